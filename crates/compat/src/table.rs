@@ -1,0 +1,144 @@
+//! The table itself. A new difference is a new row here, and nowhere else.
+
+use crate::Class;
+
+macro_rules! differences {
+    ($($class:ident $variant:ident $name:literal: $kustomize:literal => $remedy:literal;)*) => {
+        /// One difference from kustomize, or one likely mistake.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Code {
+            $(#[doc = $kustomize] $variant,)*
+        }
+
+        impl Code {
+            /// Every row.
+            pub fn all() -> impl Iterator<Item = Self> {
+                [$(Self::$variant),*].into_iter()
+            }
+
+            /// The name that messages and flags use.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+
+            /// What krustomize does about it.
+            pub fn class(self) -> Class {
+                match self { $(Self::$variant => Class::$class,)* }
+            }
+
+            /// What happens under kustomize, in Markdown.
+            pub fn symptom(self) -> &'static str {
+                match self { $(Self::$variant => $kustomize,)* }
+            }
+
+            /// The repair, the lossless result, or the advice, in Markdown.
+            pub fn remedy(self) -> &'static str {
+                match self { $(Self::$variant => $remedy,)* }
+            }
+        }
+    };
+}
+
+differences! {
+    Repair Directive "directive":
+        "Patch directives are ignored, refused, or printed as data."
+        => "`$patch`, `$retainKeys`, `$setElementOrder/x` and `$deleteFromPrimitiveList/x` are obeyed at any \
+            depth and never printed. `{$patch: delete}` removes a field whatever it holds.";
+    Repair ListEdit "list-edit":
+        "A `$patch: delete` item wipes a list that has no merge key."
+        => "The patch edits the list: the matching items go and the others stay.";
+    Repair JsonAdd "json-add":
+        "A JSON patch `add` fails under an absent or null parent."
+        => "The parent is made: a list before `-`, otherwise a map.";
+    Repair JsonSelect "json-select":
+        "A JSON patch can name a list item only by its index."
+        => "`[field=value]` picks the one item that matches exactly.";
+    Repair NullAsAbsent "null-as-absent":
+        "A null where a map, list or name is due fails the build or swallows a value."
+        => "The null counts as absent.";
+    Repair NullDeletes "null-deletes":
+        "With a `target` or under `patchesStrategicMerge`, a null label or annotation becomes `\"null\"`."
+        => "It is deleted.";
+    Repair MissingKey "missing-key":
+        "In a merged list, an item without the merge key destroys its neighbours."
+        => "The object's item survives. Such an item in a patch is an error.";
+    Repair Shape "shape":
+        "A value cannot be overridden by one of another shape or type."
+        => "With no schema the overriding value wins. Text that does not fit the type of a replacement's \
+            target is written as a string.";
+    Repair MapKey "map-key":
+        "A map key such as `8080` or `true` fails the build."
+        => "Every key is its text.";
+    Repair WholeInput "whole-input":
+        "Some input is refused, rounded or dropped."
+        => "All of it is read: UTF-16 with a byte order mark, CR line ends, JSON streams and escapes, \
+            flow-style JSON patches, long env lines, tabs, control characters, 64-bit integers, and \
+            `stringData` under a generator merge.";
+    Repair GenerateName "generate-name":
+        "An object must have `metadata.name`."
+        => "`metadata.generateName` identifies an object that has none.";
+    Repair TagSuffix "tag-suffix":
+        "`tagSuffix` is appended twice."
+        => "It is appended once.";
+    Repair EmbeddedDelimiter "embedded-delimiter":
+        "A replacement ignores `delimiter` and `index` inside embedded JSON or YAML."
+        => "They hold there too.";
+    Repair NoCrash "no-crash":
+        "kustomize panics or hangs."
+        => "The evident result, or else an error that names the cause.";
+
+    Quirk ReplacedList "replaced-list":
+        "A patch replaces a custom resource's list, dropping what it does not repeat."
+        => "Lists merge by the keys of the CRDs in the build or given with `--crd`. Embedded pod templates \
+            merge, and follow renamed ConfigMaps and Secrets. `openapi:` adds to the built-in schema.";
+    Quirk RepeatedKey "repeated-key":
+        "Any patch collapses list items that have equal keys."
+        => "They survive.";
+    Quirk PortProtocol "port-protocol":
+        "A port without `protocol` is dropped, or its patch is ignored."
+        => "It counts as TCP.";
+    Quirk DroppedNull "dropped-null":
+        "Any patch drops a bare `key:`, and `valuesInline` loses its nulls."
+        => "They survive.";
+    Quirk RetypedValue "retyped-value":
+        "The old quoting, or the text, decides the type of a written value."
+        => "The type in the patch or the source holds.";
+    Quirk RespeltValue "respelt-value":
+        "An unquoted date gains a time, a folded scalar gains a line, and a blank inside `{}` becomes `\"\"`."
+        => "The value is untouched.";
+    Quirk IgnoredReplace "ignored-replace":
+        "`$patch: replace` on a keyed item or a whole object does nothing."
+        => "It replaces.";
+    Quirk SharedLabel "shared-label":
+        "Overwriting one label also changes the selector that shares it."
+        => "Only the named place changes.";
+    Quirk OldSchema "old-schema":
+        "Cluster-scoped kinds newer than Kubernetes 1.21 get a namespace, and newer lists are replaced."
+        => "Current Kubernetes' scopes and merge keys hold.";
+    Quirk IgnoredNull "ignored-null":
+        "With a `target` or under `patchesStrategicMerge`, `labels: null` and `annotations: null` do nothing."
+        => "They remove the map.";
+    Quirk LostHistory "lost-history":
+        "Removing or replacing all of an object's annotations makes it forget its earlier names and its hash."
+        => "The hash is added, and references follow the object.";
+    Quirk DroppedField "dropped-field":
+        "A generator with `behavior: merge` drops the old object's `type`, `immutable` and other fields."
+        => "They survive.";
+
+    Mistake Unmatched "unmatched":
+        "A patch target, delete item, `images` entry, replacement target or var matches nothing."
+        => "Correct the name, or remove the entry.";
+    Mistake IgnoredText "ignored-text":
+        "A kustomization repeats a key, or it or a JSON patch has a second document."
+        => "Join the two: only one of them counts.";
+    Mistake EnvLiteral "env-literal":
+        "An env file's quotes, `export` or trailing comment become part of the data."
+        => "Write `KEY=value` and nothing else.";
+    Mistake NoBreakSpace "no-break-space":
+        "A line is indented with no-break spaces, which become part of its key."
+        => "Indent with ordinary spaces.";
+    Mistake Deprecated "deprecated":
+        "A kustomization uses `bases`, `vars`, `commonLabels`, `patchesStrategicMerge` or `patchesJson6902`."
+        => "Move to `resources`, `replacements`, `labels` and `patches`.";
+}

@@ -1,0 +1,192 @@
+//! Maps and lists. Both share their items between clones, and copy them on the first write.
+
+use std::ops::Deref;
+
+use ecow::EcoVec;
+use foldhash::{HashMap, HashMapExt};
+
+use crate::{Node, Span, Text};
+
+/// Up to this many keys, a scan beats building an index.
+pub(crate) const SCAN_LIMIT: usize = 24;
+
+/// A key and its value. Every key is text: `8080` and `"8080"` are one key.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The key.
+    pub key: Text,
+    /// Where the key was written.
+    pub span: Span,
+    /// The value.
+    pub value: Node,
+}
+
+impl Entry {
+    /// An entry whose key was written at `span`.
+    pub fn new(key: impl Into<Text>, span: Span, value: Node) -> Self {
+        Self { key: key.into(), span, value }
+    }
+}
+
+/// A mapping, in the order of its source. Keys are unique.
+#[derive(Clone, Debug, Default)]
+pub struct Map {
+    entries: EcoVec<Entry>,
+    /// Whether it was written `{like: this}`, which affects how kustomize reads some values in it.
+    pub flow: bool,
+}
+
+impl Map {
+    /// Where `key` stands among the entries.
+    #[inline]
+    pub fn position(&self, key: &str) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.key == key)
+    }
+
+    /// The entry of `key`.
+    #[inline]
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.key == key)
+    }
+
+    /// The value of `key`, even if it is null.
+    #[inline]
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    /// The value of `key`, to change. Nothing is copied if the key is absent.
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        let at = self.position(key)?;
+        Some(&mut self.entries_mut()[at].value)
+    }
+
+    /// The value of `key`, after adding `make()` if it is absent.
+    pub fn get_or_insert_with(&mut self, key: &str, make: impl FnOnce() -> Node) -> &mut Node {
+        let at = self.position(key).unwrap_or_else(|| {
+            let value = make();
+            self.entries.push(Entry::new(key, value.span, value));
+            self.entries.len() - 1
+        });
+        &mut self.entries_mut()[at].value
+    }
+
+    /// Sets `key`, in its old place if it has one.
+    pub fn insert(&mut self, key: &str, value: Node) {
+        match self.get_mut(key) {
+            Some(old) => *old = value,
+            None => self.push(Entry::new(key, value.span, value)),
+        }
+    }
+
+    /// Appends an entry whose key the caller knows to be absent.
+    pub fn push(&mut self, entry: Entry) {
+        self.entries.push(entry);
+    }
+
+    /// Sets many keys, in time that is linear in both sides.
+    pub fn overlay(&mut self, entries: &[Entry]) {
+        let places = self.positions(entries.iter().map(|entry| entry.key.as_str()));
+        for (entry, place) in entries.iter().zip(places) {
+            match place {
+                Some(at) => self.entries_mut()[at] = entry.clone(),
+                None => self.push(entry.clone()),
+            }
+        }
+    }
+
+    /// Where each of `keys` stands, in time that is linear in both sides.
+    pub fn positions<'k>(&self, keys: impl ExactSizeIterator<Item = &'k str>) -> Vec<Option<usize>> {
+        if keys.len().min(self.len()) <= SCAN_LIMIT {
+            return keys.map(|key| self.position(key)).collect();
+        }
+        let mut index = HashMap::with_capacity(self.len());
+        index.extend(self.iter().enumerate().map(|(at, entry)| (entry.key.as_str(), at)));
+        keys.map(|key| index.get(key).copied()).collect()
+    }
+
+    /// Removes `key`, and returns its value.
+    pub fn remove(&mut self, key: &str) -> Option<Node> {
+        let at = self.position(key)?;
+        Some(self.entries.remove(at).value)
+    }
+
+    /// Keeps the entries that `keep` accepts.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Entry) -> bool) {
+        self.entries.retain(|entry| keep(entry));
+    }
+
+    /// The entries, to change in place.
+    #[inline]
+    pub fn entries_mut(&mut self) -> &mut [Entry] {
+        self.entries.make_mut()
+    }
+}
+
+impl Deref for Map {
+    type Target = [Entry];
+
+    #[inline]
+    fn deref(&self) -> &[Entry] {
+        &self.entries
+    }
+}
+
+/// The keys must be unique.
+impl FromIterator<Entry> for Map {
+    fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
+        Self { entries: entries.into_iter().collect(), flow: false }
+    }
+}
+
+/// A sequence.
+#[derive(Clone, Debug, Default)]
+pub struct List {
+    items: EcoVec<Node>,
+    /// Whether it was written `[like, this]`.
+    pub flow: bool,
+}
+
+impl List {
+    /// Appends an item.
+    pub fn push(&mut self, item: Node) {
+        self.items.push(item);
+    }
+
+    /// Inserts an item before `index`, or last if there are fewer.
+    pub fn insert(&mut self, index: usize, item: Node) {
+        self.items.insert(index.min(self.len()), item);
+    }
+
+    /// Removes the item at `index`.
+    pub fn remove(&mut self, index: usize) -> Option<Node> {
+        (index < self.len()).then(|| self.items.remove(index))
+    }
+
+    /// Keeps the items that `keep` accepts.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Node) -> bool) {
+        self.items.retain(|item| keep(item));
+    }
+
+    /// The items, to change in place.
+    #[inline]
+    pub fn items_mut(&mut self) -> &mut [Node] {
+        self.items.make_mut()
+    }
+}
+
+impl Deref for List {
+    type Target = [Node];
+
+    #[inline]
+    fn deref(&self) -> &[Node] {
+        &self.items
+    }
+}
+
+impl FromIterator<Node> for List {
+    fn from_iter<I: IntoIterator<Item = Node>>(items: I) -> Self {
+        Self { items: items.into_iter().collect(), flow: false }
+    }
+}

@@ -1,0 +1,72 @@
+//! What can be wrong with a YAML text.
+
+use crate::{MAX_DEPTH, MAX_EXPANSION, Span, Text};
+
+/// A fault and its place.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{kind}")]
+#[non_exhaustive]
+pub struct Error {
+    /// What is wrong.
+    pub kind: ErrorKind,
+    /// Where.
+    pub span: Span,
+}
+
+/// The cause of an [`Error`]. No message quotes a value, since values may be secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message documents it")]
+pub enum ErrorKind {
+    #[error("invalid YAML: {0}")]
+    Syntax(String),
+    #[error("this line is indented with a tab")]
+    TabIndent,
+    #[error("this line is indented with no-break spaces")]
+    NoBreakIndent,
+    #[error("a Markdown code fence was pasted with the YAML")]
+    CodeFence,
+    #[error("a merge conflict is unresolved")]
+    ConflictMarker,
+    #[error("this is a template, not YAML")]
+    Template,
+    #[error("this file is neither UTF-8 nor UTF-16 with a byte order mark")]
+    Encoding,
+    #[error("this file holds NUL bytes: it is binary, or UTF-16 without a byte order mark")]
+    NulByte,
+    #[error("the key `{key}` is repeated")]
+    RepeatedKey { key: Text, first: Span },
+    #[error("a map key must be a scalar")]
+    ComplexKey,
+    #[error("`<<` needs a map or a list of maps")]
+    BadMerge,
+    #[error("this alias refers to the node that contains it")]
+    RecursiveAlias,
+    #[error("aliases or copies expand to more than {} MB", MAX_EXPANSION >> 20)]
+    Expansion,
+    #[error("nesting is deeper than {MAX_DEPTH} levels")]
+    Depth,
+    #[error("this value is not a valid `!!{0}`")]
+    BadTag(&'static str),
+    #[error("infinity and NaN cannot be sent to Kubernetes")]
+    NotFinite,
+}
+
+impl ErrorKind {
+    /// The error at `span`.
+    pub fn at(self, span: Span) -> Error {
+        Error { kind: self, span }
+    }
+
+    /// How to put it right, if that is evident.
+    pub fn help(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::TabIndent | Self::NoBreakIndent => "indent YAML with ordinary spaces",
+            Self::CodeFence => "remove the lines that start with ```",
+            Self::Template => "render it first, or quote values that start with `{{`",
+            Self::Encoding | Self::NulByte => "save it as UTF-8",
+            Self::NotFinite => "quote it, if it is meant as text",
+            _ => return None,
+        })
+    }
+}

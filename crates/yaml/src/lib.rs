@@ -1,0 +1,45 @@
+//! The YAML tree that krustomize works on: reading it, and printing it as kustomize does.
+//!
+//! - [`Sources`] holds every text that was read, and turns a [`Span`] back into a [`Location`].
+//! - [`read`] parses a [`Source`] into [`Node`]s. A node knows its span, and is cheap to clone:
+//!   subtrees are shared until one side writes.
+//! - [`Settler`] gives each scalar the value that kustomize's round trips would give it.
+//! - [`print`], [`to_json`] and [`reprint`] write a tree out.
+//!
+//! ```
+//! use krustomize_yaml::{Dialect, Sources, read, to_yaml};
+//!
+//! let source = Sources::default().add("app.yaml", "{name: web, enabled: yes}");
+//! let stream = read(&source, Dialect::Resource)?;
+//! assert_eq!(to_yaml(&stream.documents[0]), "enabled: \"yes\"\nname: web\n");
+//! # Ok::<(), krustomize_yaml::Error>(())
+//! ```
+
+mod collection;
+mod error;
+mod node;
+mod number;
+mod print;
+mod read;
+mod scalar;
+mod settle;
+mod source;
+mod timestamp;
+
+pub use collection::{Entry, List, Map};
+pub use error::{Error, ErrorKind};
+pub use node::{Extent, Node, Value};
+pub use print::{print, reprint, to_json, to_json_pretty, to_yaml};
+pub use read::{Dialect, Oddity, Section, Stream, read, sections};
+pub use scalar::{Link, Scalar, Style, Type};
+pub use settle::{Respelling, Settler};
+pub use source::{Location, Source, Sources, Span, decode};
+
+/// The text of keys and scalars: inline when short, shared when long.
+pub type Text = ecow::EcoString;
+
+/// How deeply collections may nest.
+pub const MAX_DEPTH: usize = 1000;
+
+/// How much aliases or copies may add to one file or object, as [`Extent::weight`] counts it.
+pub const MAX_EXPANSION: usize = 64 << 20;

@@ -1,0 +1,336 @@
+//! The tree.
+
+use serde::ser::{Serialize, Serializer};
+
+use crate::number::{self, Number};
+use crate::{Entry, ErrorKind, List, MAX_DEPTH, MAX_EXPANSION, Map, Scalar, Span, Text, Type};
+
+/// A value and the place that wrote it. Nodes are equal if they mean the same.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Node {
+    /// The value.
+    pub value: Value,
+    /// Where it was written.
+    pub span: Span,
+}
+
+/// The three shapes of YAML.
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "each variant is its type")]
+pub enum Value {
+    Scalar(Scalar),
+    List(List),
+    Map(Map),
+}
+
+impl From<Scalar> for Value {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
+    }
+}
+
+impl From<List> for Value {
+    fn from(list: List) -> Self {
+        Self::List(list)
+    }
+}
+
+impl From<Map> for Value {
+    fn from(map: Map) -> Self {
+        Self::Map(map)
+    }
+}
+
+impl Node {
+    /// A node that was written at `span`.
+    #[inline]
+    pub fn new(value: impl Into<Value>, span: Span) -> Self {
+        Self { value: value.into(), span }
+    }
+
+    /// An explicit `null`.
+    pub fn null(span: Span) -> Self {
+        Self::new(Scalar::new("null", Type::Null), span)
+    }
+
+    /// A string.
+    pub fn string(text: impl Into<Text>, span: Span) -> Self {
+        Self::new(Scalar::string(text), span)
+    }
+
+    /// A map of the given fields, whose keys must be unique.
+    pub fn map<'k>(fields: impl IntoIterator<Item = (&'k str, Node)>, span: Span) -> Self {
+        let entries = fields.into_iter().map(|(key, value)| Entry::new(key, value.span, value));
+        Self::new(entries.collect::<Map>(), span)
+    }
+
+    /// A list of the given items.
+    pub fn list(items: impl IntoIterator<Item = Node>, span: Span) -> Self {
+        Self::new(items.into_iter().collect::<List>(), span)
+    }
+
+    /// The scalar, if this is one. Null is a scalar.
+    #[inline]
+    pub fn as_scalar(&self) -> Option<&Scalar> {
+        if let Value::Scalar(scalar) = &self.value { Some(scalar) } else { None }
+    }
+
+    /// The scalar, to change.
+    pub fn as_scalar_mut(&mut self) -> Option<&mut Scalar> {
+        if let Value::Scalar(scalar) = &mut self.value { Some(scalar) } else { None }
+    }
+
+    /// The map, if this is one.
+    #[inline]
+    pub fn as_map(&self) -> Option<&Map> {
+        if let Value::Map(map) = &self.value { Some(map) } else { None }
+    }
+
+    /// The map, to change.
+    pub fn as_map_mut(&mut self) -> Option<&mut Map> {
+        if let Value::Map(map) = &mut self.value { Some(map) } else { None }
+    }
+
+    /// The list, if this is one.
+    #[inline]
+    pub fn as_list(&self) -> Option<&List> {
+        if let Value::List(list) = &self.value { Some(list) } else { None }
+    }
+
+    /// The list, to change.
+    pub fn as_list_mut(&mut self) -> Option<&mut List> {
+        if let Value::List(list) = &mut self.value { Some(list) } else { None }
+    }
+
+    /// The entries of a map, and none of anything else.
+    pub fn entries(&self) -> &[Entry] {
+        self.as_map().map_or(&[], |map| map)
+    }
+
+    /// The items of a list, and none of anything else.
+    pub fn items(&self) -> &[Node] {
+        self.as_list().map_or(&[], |list| list)
+    }
+
+    /// Whether this is null, however it is spelt.
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        self.as_scalar().is_some_and(|scalar| scalar.ty == Type::Null)
+    }
+
+    /// Whether this is the null of a key with nothing after it.
+    pub fn is_blank(&self) -> bool {
+        self.as_scalar().is_some_and(|scalar| scalar.ty == Type::Null && scalar.text.is_empty())
+    }
+
+    /// Whether this is null, `{}` or `[]`.
+    pub fn is_null_or_empty(&self) -> bool {
+        match &self.value {
+            Value::Scalar(scalar) => scalar.ty == Type::Null,
+            Value::List(list) => list.is_empty(),
+            Value::Map(map) => map.is_empty(),
+        }
+    }
+
+    /// The text of a scalar of any type but null.
+    #[inline]
+    pub fn text(&self) -> Option<&Text> {
+        self.as_scalar().filter(|scalar| scalar.ty != Type::Null).map(|scalar| &scalar.text)
+    }
+
+    /// The field `key`. This is the accessor that reads through a null: a null field is absent.
+    #[inline]
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.as_map()?.get(key).filter(|value| !value.is_null())
+    }
+
+    /// The field `key`, to change, unless it is absent or null.
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
+        self.get(key)?;
+        self.as_map_mut()?.get_mut(key)
+    }
+
+    /// The field at the end of a chain of keys, unless one of them is absent or null.
+    pub fn at(&self, keys: &[&str]) -> Option<&Node> {
+        keys.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    /// The text of the scalar at the end of a chain of keys.
+    pub fn text_at(&self, keys: &[&str]) -> Option<&str> {
+        self.at(keys)?.text().map(Text::as_str)
+    }
+
+    /// The map at the end of a chain of keys, making the maps that are absent or null.
+    /// Gives nothing if some other value is in the way.
+    pub fn make_map(&mut self, keys: &[&str], span: Span) -> Option<&mut Map> {
+        if self.is_null() {
+            *self = Self::new(Map::default(), span);
+        }
+        let map = self.as_map_mut()?;
+        match keys {
+            [] => Some(map),
+            [key, rest @ ..] => map.get_or_insert_with(key, || Self::null(span)).make_map(rest, span),
+        }
+    }
+
+    /// The shape or type in words, for messages.
+    pub fn describe(&self) -> &'static str {
+        match &self.value {
+            Value::Scalar(scalar) => scalar.ty.describe(),
+            Value::List(_) => "a list",
+            Value::Map(_) => "a map",
+        }
+    }
+
+    /// The values of a map, or the items of a list.
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
+        self.entries().iter().map(|entry| &entry.value).chain(self.items())
+    }
+
+    /// Whether `test` accepts this node or any below it.
+    pub fn any(&self, test: &mut impl FnMut(&Node) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.any(test))
+    }
+
+    /// Whether the two are one collection in memory, which makes them equal without a look inside.
+    pub fn shares(&self, other: &Self) -> bool {
+        match (&self.value, &other.value) {
+            (Value::Map(a), Value::Map(b)) => std::ptr::eq::<[Entry]>(&**a, &**b),
+            (Value::List(a), Value::List(b)) => std::ptr::eq::<[Node]>(&**a, &**b),
+            _ => false,
+        }
+    }
+
+    /// A copy with the children that `change` returns, or nothing if it returns none.
+    /// A walk that is built on this copies only the paths to what it changes.
+    #[inline]
+    pub fn rewrite_children<E>(
+        &self,
+        mut change: impl FnMut(Option<&Entry>, &Node) -> Result<Option<Node>, E>,
+    ) -> Result<Option<Node>, E> {
+        let value = match &self.value {
+            Value::Scalar(_) => None,
+            Value::Map(map) => {
+                let mut copy = None;
+                for (at, entry) in map.iter().enumerate() {
+                    if let Some(new) = change(Some(entry), &entry.value)? {
+                        copy.get_or_insert_with(|| map.clone()).entries_mut()[at].value = new;
+                    }
+                }
+                copy.map(Value::Map)
+            }
+            Value::List(list) => {
+                let mut copy = None;
+                for (at, item) in list.iter().enumerate() {
+                    if let Some(new) = change(None, item)? {
+                        copy.get_or_insert_with(|| list.clone()).items_mut()[at] = new;
+                    }
+                }
+                copy.map(Value::List)
+            }
+        };
+        Ok(value.map(|value| Self::new(value, self.span)))
+    }
+
+    /// Changes the scalars for which `change` returns a node, copying only the paths to them.
+    pub fn rewrite_scalars(&mut self, change: &mut impl FnMut(&Scalar, Span) -> Option<Node>) {
+        fn walk(node: &Node, change: &mut impl FnMut(&Scalar, Span) -> Option<Node>) -> Option<Node> {
+            match node.as_scalar() {
+                Some(scalar) => change(scalar, node.span),
+                None => node.rewrite_children(|_, child| Ok::<_, ()>(walk(child, change))).ok()?,
+            }
+        }
+        if let Some(changed) = walk(self, change) {
+            *self = changed;
+        }
+    }
+
+    /// The size of the tree once shared parts are written out. Fails as soon as a limit is passed.
+    pub fn extent(&self) -> Result<Extent, ErrorKind> {
+        fn walk(node: &Node, depth: usize, total: &mut Extent) -> Result<(), ErrorKind> {
+            total.weight += node.own_weight();
+            total.depth = total.depth.max(depth);
+            total.check()?;
+            node.children().try_for_each(|child| walk(child, depth + 1, total))
+        }
+        let mut total = Extent::default();
+        walk(self, 0, &mut total).map(|()| total)
+    }
+
+    /// What this node adds to [`Extent::weight`], apart from its children.
+    #[inline]
+    pub(crate) fn own_weight(&self) -> usize {
+        const PER_NODE: usize = 32;
+        match &self.value {
+            Value::Scalar(scalar) => PER_NODE + scalar.text.len(),
+            Value::List(_) => PER_NODE,
+            Value::Map(map) => PER_NODE + map.iter().map(|entry| entry.key.len()).sum::<usize>(),
+        }
+    }
+}
+
+/// How large a tree is.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Extent {
+    /// Roughly the bytes it would take if nothing were shared.
+    pub weight: usize,
+    /// How many collections its deepest node lies in.
+    pub depth: usize,
+}
+
+impl Extent {
+    /// Counts a copy of `other` that is put `depth` levels down.
+    pub fn add(&mut self, other: Self, depth: usize) -> Result<(), ErrorKind> {
+        self.weight += other.weight;
+        self.depth = self.depth.max(depth + other.depth);
+        self.check()
+    }
+
+    fn check(self) -> Result<(), ErrorKind> {
+        match self {
+            Self { depth, .. } if depth > MAX_DEPTH => Err(ErrorKind::Depth),
+            Self { weight, .. } if weight > MAX_EXPANSION => Err(ErrorKind::Expansion),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        self.shares(other)
+            || match (&self.value, &other.value) {
+                (Value::Scalar(a), Value::Scalar(b)) => a.same_value(b),
+                (Value::List(a), Value::List(b)) => **a == **b,
+                (Value::Map(a), Value::Map(b)) if a.len() == b.len() => {
+                    let places = b.positions(a.iter().map(|entry| entry.key.as_str()));
+                    a.iter().zip(places).all(|(entry, at)| at.is_some_and(|at| entry.value == b[at].value))
+                }
+                _ => false,
+            }
+    }
+}
+
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let scalar = match &self.value {
+            Value::List(list) => return serializer.collect_seq(list.iter()),
+            Value::Map(map) => return serializer.collect_map(map.iter().map(|e| (e.key.as_str(), &e.value))),
+            Value::Scalar(scalar) => scalar,
+        };
+        match (scalar.ty, &scalar.text) {
+            (Type::Null, _) => serializer.serialize_unit(),
+            (Type::Bool, text) => serializer.serialize_bool(text.starts_with(['t', 'T'])),
+            (Type::Str | Type::Timestamp, text) => serializer.serialize_str(text),
+            (Type::Int | Type::Float, text) => match number::parse(text) {
+                Some(Number::Int(value)) => match i64::try_from(value) {
+                    Ok(value) => serializer.serialize_i64(value),
+                    Err(_) => serializer.serialize_u64(value as u64),
+                },
+                Some(Number::Float(value)) => serializer.serialize_f64(value),
+                None => serializer.serialize_str(text),
+            },
+        }
+    }
+}

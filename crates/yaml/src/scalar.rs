@@ -1,0 +1,148 @@
+//! Scalars: their text, type and quoting.
+
+use std::num::NonZeroU32;
+
+use crate::Text;
+use crate::number::{self, Number};
+use crate::timestamp::Timestamp;
+
+/// What a scalar means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "these are YAML's own types")]
+pub enum Type {
+    Null,
+    Bool,
+    Int,
+    Float,
+    Timestamp,
+    Str,
+}
+
+impl Type {
+    /// The type that `text` has when it stands unquoted in a resource.
+    #[inline]
+    pub fn of(text: &str) -> Self {
+        match text.as_bytes().first() {
+            None => Self::Null,
+            Some(b'0'..=b'9' | b'+' | b'-' | b'.') => Self::of_numeric(text),
+            Some(_) if text.len() > 5 => Self::Str,
+            Some(_) => match text {
+                "~" | "null" | "Null" | "NULL" => Self::Null,
+                "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Self::Bool,
+                _ => Self::Str,
+            },
+        }
+    }
+
+    fn of_numeric(text: &str) -> Self {
+        match number::parse(text) {
+            Some(Number::Int(_)) => Self::Int,
+            Some(Number::Float(_)) => Self::Float,
+            None if Timestamp::parse(text).is_some() => Self::Timestamp,
+            None => Self::Str,
+        }
+    }
+
+    /// The type in words, for messages.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool => "a boolean",
+            Self::Int | Self::Float => "a number",
+            Self::Timestamp | Self::Str => "a string",
+        }
+    }
+}
+
+/// The booleans that YAML 1.1 has beyond `true` and `false`.
+pub(crate) fn old_bool(text: &str) -> Option<bool> {
+    match text {
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false),
+        _ => None,
+    }
+}
+
+/// Whether a YAML 1.1 reader would take unquoted `text` for something other than a string.
+#[inline]
+pub(crate) fn is_ambiguous(text: &str) -> bool {
+    Type::of(text) != Type::Str || (text.len() <= 3 && old_bool(text).is_some())
+}
+
+/// How a scalar was written. kustomize keeps this when it overwrites the value, which can change
+/// the new value's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "these are YAML's own styles")]
+pub enum Style {
+    Plain,
+    Single,
+    Double,
+    Literal,
+    Folded,
+}
+
+/// Marks the scalars of one object that kustomize holds as a single shared value.
+pub type Link = NonZeroU32;
+
+/// A leaf of the tree.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scalar {
+    /// The text, as the source spells it: `0x1F`, `~`, or nothing for a bare `key:`.
+    pub text: Text,
+    /// What the text means.
+    pub ty: Type,
+    /// How it was quoted.
+    pub style: Style,
+    /// Which other scalars change with this one.
+    pub link: Option<Link>,
+}
+
+impl Scalar {
+    /// An unquoted scalar of a given type.
+    pub fn new(text: impl Into<Text>, ty: Type) -> Self {
+        Self { text: text.into(), ty, style: Style::Plain, link: None }
+    }
+
+    /// A scalar that takes its type from its text.
+    pub fn plain(text: impl Into<Text>) -> Self {
+        let text = text.into();
+        let ty = Type::of(&text);
+        Self::new(text, ty)
+    }
+
+    /// A string, quoted if it could be taken for something else.
+    pub fn string(text: impl Into<Text>) -> Self {
+        let mut scalar = Self::new(text, Type::Str);
+        if scalar.needs_quotes() {
+            scalar.style = Style::Double;
+        }
+        scalar
+    }
+
+    /// Whether this is an unquoted string that YAML 1.1 would read as another type.
+    pub fn needs_quotes(&self) -> bool {
+        self.ty == Type::Str && !self.is_quoted() && !self.text.is_empty() && is_ambiguous(&self.text)
+    }
+
+    /// Whether the style alone makes this a string.
+    pub fn is_quoted(&self) -> bool {
+        self.style != Style::Plain
+    }
+
+    /// Whether the two have one meaning, however they are spelt.
+    pub fn same_value(&self, other: &Self) -> bool {
+        use Type::{Bool, Float, Int, Null, Str, Timestamp};
+        match (self.ty, other.ty) {
+            (Null, Null) => true,
+            (Bool, Bool) => self.text.eq_ignore_ascii_case(&other.text),
+            (Int | Float, Int | Float) => {
+                self.text == other.text || number::canonical(&self.text) == number::canonical(&other.text)
+            }
+            (Str | Timestamp, Str | Timestamp) => self.text == other.text,
+            _ => false,
+        }
+    }
+}

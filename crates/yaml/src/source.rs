@@ -1,0 +1,182 @@
+//! Source texts, and places in them.
+
+use std::ops::Range;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use crate::ErrorKind;
+
+/// Where a node starts: a source and a byte offset. It is eight bytes, so every node has one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// One more than the source's index, so that the default span is nowhere.
+    source: u32,
+    offset: u32,
+}
+
+impl Span {
+    /// The span of a node that no text wrote.
+    pub const NONE: Self = Self { source: 0, offset: 0 };
+
+    /// The byte offset in the source.
+    pub fn offset(self) -> usize {
+        self.offset as usize
+    }
+
+    /// This span, unless it is nowhere.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        if self == Self::NONE { other } else { self }
+    }
+}
+
+/// One text: a file, or YAML that is embedded in a string of another source.
+#[derive(Debug)]
+pub struct Source {
+    id: u32,
+    name: String,
+    text: String,
+    host: Option<Span>,
+}
+
+impl Source {
+    /// The name that messages show.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The whole text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The scalar that holds this text, if it is not a file of its own.
+    pub fn host(&self) -> Option<Span> {
+        self.host
+    }
+
+    /// The span at a byte offset.
+    pub fn span(&self, offset: usize) -> Span {
+        Span { source: self.id, offset: u32::try_from(offset).unwrap_or(u32::MAX) }
+    }
+
+    /// Whether `span` lies in this source.
+    pub fn holds(&self, span: Span) -> bool {
+        span.source == self.id
+    }
+
+    /// The bounds of the line that holds `offset`, without its line break.
+    pub fn line_at(&self, offset: usize) -> Range<usize> {
+        let (before, after) = self.text.as_bytes().split_at(offset.min(self.text.len()));
+        let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+        start..before.len() + memchr::memchr(b'\n', after).unwrap_or(after.len())
+    }
+
+    fn line_number(&self, offset: usize) -> usize {
+        memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset.min(self.text.len())]).count() + 1
+    }
+
+    /// Finds the place in this source that `offset` of the `embedded` text was written at.
+    ///
+    /// A scalar's value is its source less indentation, quotes and escapes, so the two are walked
+    /// side by side. That is exact for literal blocks, and close for the other styles.
+    fn offset_of_embedded(&self, scalar: usize, embedded: &str, offset: usize) -> usize {
+        let visible = |c: &char| c.is_alphanumeric() || matches!(c, '-' | '{' | '[' | '/' | '$');
+        let mut at = scalar;
+        let upto = embedded.floor_char_boundary(offset);
+        let next = embedded[upto..].chars().next();
+        let mut found = scalar;
+        for wanted in embedded[..upto].chars().filter(visible).chain(next.filter(|c| !c.is_whitespace())) {
+            let Some(distance) = self.text.get(at..).and_then(|rest| rest.find(wanted)) else { break };
+            found = at + distance;
+            at = found + wanted.len_utf8();
+        }
+        found
+    }
+}
+
+/// A span as people read it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file. For embedded text, this is the file that embeds it.
+    pub source: Arc<Source>,
+    /// The byte offset in that file.
+    pub offset: usize,
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1.
+    pub column: usize,
+}
+
+/// All the texts of a run. Sources can be added from several threads.
+#[derive(Debug, Default)]
+pub struct Sources(RwLock<Vec<Arc<Source>>>);
+
+impl Sources {
+    /// Registers a file's text. Its lines must end in LF, as [`decode`] leaves them.
+    pub fn add(&self, name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
+        self.push(name.into(), text.into(), None)
+    }
+
+    /// Registers the text of the scalar at `host`, so that places in it are shown in the host's file.
+    pub fn embed(&self, host: Span, text: &str) -> Arc<Source> {
+        self.push(String::new(), unify_line_ends(text.to_owned()), Some(host))
+    }
+
+    fn push(&self, name: String, text: String, host: Option<Span>) -> Arc<Source> {
+        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let id = u32::try_from(all.len() + 1).unwrap_or(u32::MAX);
+        let source = Arc::new(Source { id, name, text, host });
+        all.push(Arc::clone(&source));
+        source
+    }
+
+    /// The source that `span` lies in.
+    pub fn get(&self, span: Span) -> Option<Arc<Source>> {
+        let index = span.source.checked_sub(1)? as usize;
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(index).cloned()
+    }
+
+    /// The file and byte offset of `span`, looking through embedded texts.
+    pub fn resolve(&self, span: Span) -> Option<(Arc<Source>, usize)> {
+        let mut source = self.get(span)?;
+        let mut offset = span.offset();
+        while let Some(host) = source.host {
+            let outer = self.get(host)?;
+            offset = outer.offset_of_embedded(host.offset(), &source.text, offset);
+            source = outer;
+        }
+        let offset = source.text.floor_char_boundary(offset);
+        Some((source, offset))
+    }
+
+    /// The file, line and column of `span`.
+    pub fn locate(&self, span: Span) -> Option<Location> {
+        let (source, offset) = self.resolve(span)?;
+        let column = source.text[source.line_at(offset).start..offset].chars().count() + 1;
+        Some(Location { line: source.line_number(offset), column, offset, source })
+    }
+}
+
+/// Turns a file's bytes into text with LF line ends: UTF-8, or UTF-16 with a byte order mark.
+///
+/// On failure the error comes with the readable text before the fault.
+pub fn decode(bytes: &[u8]) -> Result<String, (ErrorKind, String)> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let fault = match (malformed, memchr::memchr(0, text.as_bytes())) {
+        (_, Some(at)) => Some((ErrorKind::NulByte, at)),
+        (true, None) => Some((ErrorKind::Encoding, text.find('\u{fffd}').unwrap_or(0))),
+        (false, None) => None,
+    };
+    match fault {
+        Some((kind, at)) => Err((kind, unify_line_ends(text[..at].to_owned()))),
+        None => Ok(unify_line_ends(text.into_owned())),
+    }
+}
+
+fn unify_line_ends(text: String) -> String {
+    match memchr::memchr(b'\r', text.as_bytes()) {
+        Some(_) => text.replace("\r\n", "\n").replace('\r', "\n"),
+        None => text,
+    }
+}
