@@ -1,0 +1,159 @@
+"""A throwaway Kubernetes API server on loopback.
+
+It needs `etcd`, `kube-apiserver` and `openssl` on PATH; conda-forge has the first two
+as `etcd` and `kubernetes-server`. No controllers run.
+"""
+
+import json
+import secrets
+import shutil
+import socket
+import ssl
+import subprocess
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+HOST = "127.0.0.1"
+START_SECONDS = 120
+STOP_SECONDS = 15
+
+
+class StartError(Exception):
+    """The server did not come up."""
+
+
+@dataclass(frozen=True)
+class ApiServer:
+    """A running server, and an administrator's credentials for it."""
+
+    url: str
+    certificate: Path
+    token: str = field(repr=False)
+
+    def read(self, path: str) -> bytes:
+        """The body of the answer to a GET of `path`."""
+        trust = ssl.create_default_context(cafile=self.certificate)
+        opener = urllib.request.build_opener(
+            # The token must not go to a proxy that the environment names.
+            urllib.request.ProxyHandler({}),
+            urllib.request.HTTPSHandler(context=trust),
+        )
+        headers = {
+            "Authorization": f"Bearer {self.token}",
+            "Accept": "application/json",
+        }
+        request = urllib.request.Request(self.url + path, headers=headers)
+        with opener.open(request, timeout=60) as response:
+            body: bytes = response.read()
+        return body
+
+    def get(self, path: str) -> Any:
+        """The JSON document at `path`."""
+        return json.loads(self.read(path))
+
+
+@contextmanager
+def running(flags: Sequence[str] = ()) -> Iterator[ApiServer]:
+    """Runs etcd and kube-apiserver, the latter with `flags`, for a `with` block."""
+    for program in ("etcd", "kube-apiserver", "openssl"):
+        if not shutil.which(program):
+            raise StartError(f"`{program}` is not on PATH")
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        client, peer, port = _free_ports(3)
+        server = ApiServer(
+            url=f"https://{HOST}:{port}",
+            certificate=home / "certs/apiserver.crt",
+            token=secrets.token_hex(),
+        )
+        (home / "tokens.csv").write_text(f"{server.token},admin,1,system:masters\n")
+        key = ["openssl", "genrsa", "-out", "sa.key", "2048"]
+        subprocess.run(key, cwd=home, check=True, capture_output=True)
+        commands = [_etcd(client, peer), [*_kube_apiserver(client, port), *flags]]
+        processes = {c[0]: stack.enter_context(_process(c, home)) for c in commands}
+        _wait_until_ready(server, processes, home)
+        yield server
+
+
+def _etcd(client_port: int, peer_port: int) -> list[str]:
+    client, peer = f"http://{HOST}:{client_port}", f"http://{HOST}:{peer_port}"
+    return [
+        "etcd",
+        "--data-dir=etcd",
+        "--unsafe-no-fsync",
+        f"--listen-client-urls={client}",
+        f"--advertise-client-urls={client}",
+        f"--listen-peer-urls={peer}",
+        f"--initial-advertise-peer-urls={peer}",
+        f"--initial-cluster=default={peer}",
+    ]
+
+
+def _kube_apiserver(etcd_port: int, port: int) -> list[str]:
+    return [
+        "kube-apiserver",
+        f"--etcd-servers=http://{HOST}:{etcd_port}",
+        f"--bind-address={HOST}",
+        f"--advertise-address={HOST}",
+        f"--secure-port={port}",
+        "--endpoint-reconciler-type=none",
+        "--cert-dir=certs",
+        "--token-auth-file=tokens.csv",
+        "--authorization-mode=RBAC",
+        f"--service-account-issuer=https://{HOST}:{port}",
+        "--service-account-key-file=sa.key",
+        "--service-account-signing-key-file=sa.key",
+        "--service-cluster-ip-range=10.0.0.0/24",
+        "--disable-admission-plugins=ServiceAccount",
+    ]
+
+
+def _free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        held = [
+            stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)
+        ]
+        return [listener.getsockname()[1] for listener in held]
+
+
+@contextmanager
+def _process(command: list[str], home: Path) -> Iterator[subprocess.Popen[bytes]]:
+    with (
+        (home / f"{command[0]}.log").open("wb") as log,
+        subprocess.Popen(command, cwd=home, stdout=log, stderr=log) as process,
+    ):
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+def _wait_until_ready(
+    server: ApiServer, processes: dict[str, subprocess.Popen[bytes]], home: Path
+) -> None:
+    def failure(program: str, what: str) -> StartError:
+        log = (home / f"{program}.log").read_text(errors="replace").splitlines()
+        return StartError("\n".join([f"{program} {what}; its log ends:", *log[-10:]]))
+
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        for program, process in processes.items():
+            if process.poll() is not None:
+                raise failure(program, f"exited with status {process.returncode}")
+        try:
+            server.read("/readyz")
+        except OSError:
+            time.sleep(0.25)
+        else:
+            return
+    raise failure("kube-apiserver", f"was not ready after {START_SECONDS} s")
