@@ -1,7 +1,7 @@
 //! Source texts, and places in them.
 
 use std::ops::Range;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use crate::ErrorKind;
 
@@ -36,6 +36,8 @@ pub struct Source {
     name: String,
     text: String,
     host: Option<Span>,
+    /// The offset of each line break. Few sources ever need it.
+    breaks: OnceLock<Vec<usize>>,
 }
 
 impl Source {
@@ -72,7 +74,8 @@ impl Source {
     }
 
     fn line_number(&self, offset: usize) -> usize {
-        memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset.min(self.text.len())]).count() + 1
+        let breaks = self.breaks.get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
+        breaks.partition_point(|&at| at < offset) + 1
     }
 
     /// Finds the place in this source that `offset` of the `embedded` text was written at.
@@ -126,7 +129,7 @@ impl Sources {
     fn push(&self, name: String, text: String, host: Option<Span>) -> Arc<Source> {
         let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
         let id = u32::try_from(all.len() + 1).unwrap_or(u32::MAX);
-        let source = Arc::new(Source { id, name, text, host });
+        let source = Arc::new(Source { id, name, text, host, breaks: OnceLock::new() });
         all.push(Arc::clone(&source));
         source
     }

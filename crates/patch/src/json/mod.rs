@@ -1,0 +1,173 @@
+//! JSON patches (RFC 6902), as lenient as kustomize's: `replace` adds a missing key, an absent key
+//! tests and copies as null, and a negative index counts from the end.
+
+mod pointer;
+
+use krustomize_compat::Code;
+use krustomize_yaml::{Extent, Node, Settler, Value};
+
+use crate::{Effects, Error};
+use pointer::{Aim, Pointer};
+
+/// A list of operations, parsed once and applied to any number of objects.
+#[derive(Clone, Debug)]
+pub struct JsonPatch(Vec<(Pointer, Operation)>);
+
+#[derive(Clone, Debug)]
+enum Operation {
+    Add(Node),
+    Remove,
+    Replace(Node),
+    Move(Pointer),
+    Copy(Pointer),
+    Test(Node),
+}
+
+const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
+
+/// Gives values the quoting that they have after a passage through JSON.
+fn json_settler(skip_reprint: bool) -> Settler {
+    let mut settler = Settler::default();
+    settler.forget_styles = true;
+    settler.skip_reprint = skip_reprint;
+    settler
+}
+
+impl JsonPatch {
+    /// Reads a list of operations.
+    pub fn parse(patch: &Node) -> Result<Self, Error> {
+        let Some(list) = patch.as_list() else {
+            return Err(Error::new(
+                patch.span,
+                format!("a JSON patch must be a list, not {}", patch.describe()),
+            ));
+        };
+        list.iter().map(parse_operation).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Applies the operations in order. After an error the object may be half patched.
+    pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<(), Error> {
+        effects.settle(object, &mut json_settler(false))?;
+        let mut copied = Extent::default();
+        for (path, operation) in &self.0 {
+            if !path.skipped().is_empty() {
+                let message =
+                    format!("`{}` is ignored, because the path does not start with `/`", path.skipped());
+                effects.note(Code::IgnoredText, path.span, message);
+            }
+            let mut counted = |value: Node| -> Result<Node, Error> {
+                let added = value.extent().and_then(|extent| copied.add(extent, path.segments.len()));
+                added.map(|()| value).map_err(|kind| kind.at(path.span).into())
+            };
+            match operation {
+                Operation::Add(value) => add(object, path, value.clone(), effects)?,
+                Operation::Remove => drop(remove(object, path, effects)?),
+                Operation::Replace(value) => replace(object, path, value.clone(), effects)?,
+                Operation::Move(from) => {
+                    let value = counted(remove(object, from, effects)?)?;
+                    add(object, path, value, effects)?;
+                }
+                Operation::Copy(from) => {
+                    let value = counted(get(object, from, effects)?)?;
+                    add(object, path, value, effects)?;
+                }
+                Operation::Test(value) => {
+                    let found = get(object, path, effects)?;
+                    if found != *value {
+                        let error = Error::new(path.span, "this `test` fails");
+                        return Err(error.related(found.span, "the object's value"));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn parse_operation(node: &Node) -> Result<(Pointer, Operation), Error> {
+    let keys = || node.entries().iter().map(|entry| entry.key.as_str());
+    let text = |key: &str| {
+        let found = node.get(key).and_then(|value| Some((value.text()?, value.span)));
+        found.ok_or_else(|| {
+            let error = Error::new(node.span, format!("this JSON patch operation has no `{key}`"));
+            match crate::nearest(key, keys()) {
+                Some(given) => error.help(format!("did you mean `{key}` instead of `{given}`?")),
+                None => error,
+            }
+        })
+    };
+    let pointer = |key| text(key).and_then(|(text, span)| Pointer::parse(text, span));
+    let value = || -> Result<Node, Error> {
+        let mut value =
+            node.as_map().and_then(|map| map.get("value")).cloned().unwrap_or(Node::null(node.span));
+        json_settler(true).settle(&mut value)?;
+        Ok(value)
+    };
+    let (name, span) = text("op")?;
+    let operation = match name.as_str() {
+        "add" => Operation::Add(value()?),
+        "remove" => Operation::Remove,
+        "replace" => Operation::Replace(value()?),
+        "move" => Operation::Move(pointer("from")?),
+        "copy" => Operation::Copy(pointer("from")?),
+        "test" => Operation::Test(value()?),
+        _ => {
+            return Err(
+                Error::new(span, format!("`{name}` is not a JSON patch operation")).suggest(name, OPERATIONS)
+            );
+        }
+    };
+    Ok((pointer("path")?, operation))
+}
+
+fn get(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<Node, Error> {
+    let Some(last) = path.segments.len().checked_sub(1) else { return Ok(object.clone()) };
+    let parent = path.parent(object, false, effects)?;
+    let found = path.place(last, parent, Aim::Item, effects)?.and_then(|at| parent.children().nth(at));
+    Ok(found.cloned().unwrap_or(Node::null(krustomize_yaml::Span::NONE)))
+}
+
+fn add(object: &mut Node, path: &Pointer, value: Node, effects: &mut Effects) -> Result<(), Error> {
+    write(object, path, value, Aim::Gap, effects)
+}
+
+fn replace(object: &mut Node, path: &Pointer, value: Node, effects: &mut Effects) -> Result<(), Error> {
+    write(object, path, value, Aim::Item, effects)
+}
+
+fn write(
+    object: &mut Node,
+    path: &Pointer,
+    value: Node,
+    aim: Aim,
+    effects: &mut Effects,
+) -> Result<(), Error> {
+    let Some(last) = path.segments.len().checked_sub(1) else {
+        *object = value;
+        return Ok(());
+    };
+    let parent = path.parent(object, aim == Aim::Gap, effects)?;
+    let place = path.place(last, parent, aim, effects)?;
+    match (&mut parent.value, place, aim) {
+        (Value::List(list), Some(at), Aim::Gap) => list.insert(at, value),
+        (Value::List(list), Some(at), Aim::Item) => list.items_mut()[at] = value,
+        (Value::Map(map), ..) => map.insert(&path.segments[last], value),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<Node, Error> {
+    let Some(last) = path.segments.len().checked_sub(1) else {
+        return Err(Error::new(path.span, "a JSON patch cannot remove the whole object")
+            .help("use a merge patch with `$patch: delete`"));
+    };
+    let parent = path.parent(object, false, effects)?;
+    let place = path.place(last, parent, Aim::Item, effects)?;
+    let removed = match (&mut parent.value, place) {
+        (Value::List(list), Some(at)) => list.remove(at),
+        (Value::Map(map), _) => map.remove(&path.segments[last]),
+        _ => None,
+    };
+    removed.ok_or_else(|| path.absent(last, parent))
+}

@@ -1,0 +1,133 @@
+//! JSON pointers, with `[field=value]` segments.
+
+use krustomize_compat::Code;
+use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
+
+use crate::{Effects, Error};
+
+#[derive(Clone, Debug)]
+pub(super) struct Pointer {
+    text: Text,
+    pub(super) span: Span,
+    pub(super) segments: Vec<Text>,
+}
+
+/// Whether an index names an item, or a gap between items.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Aim {
+    Item,
+    Gap,
+}
+
+impl Pointer {
+    pub(super) fn parse(text: &Text, span: Span) -> Result<Self, Error> {
+        if !text.is_empty() && !text.contains('/') {
+            return Err(Error::new(span, "a JSON patch path must start with `/`"));
+        }
+        let unescape = |segment: &str| Text::from(segment.replace("~1", "/").replace("~0", "~"));
+        let segments: Vec<Text> = text.split('/').skip(1).map(unescape).collect();
+        if segments.len() > MAX_DEPTH {
+            return Err(ErrorKind::Depth.at(span).into());
+        }
+        Ok(Self { text: text.clone(), span, segments })
+    }
+
+    /// The text before the first `/`, which kustomize skips.
+    pub(super) fn skipped(&self) -> &str {
+        self.text.split('/').next().unwrap_or("")
+    }
+
+    /// The pointer up to and including segment `last`.
+    fn upto(&self, last: usize) -> &str {
+        self.text.match_indices('/').nth(last + 1).map_or(&self.text, |(end, _)| &self.text[..end])
+    }
+
+    /// The error for a segment that `parent` has nothing at.
+    pub(super) fn absent(&self, at: usize, parent: &Node) -> Error {
+        let keys = parent.entries().iter().map(|entry| entry.key.as_str());
+        let error = Error::new(self.span, format!("the object has no `{}`", self.upto(at)));
+        match &parent.value {
+            Value::Map(_) => error.suggest(&self.segments[at], keys),
+            Value::List(list) => error.related(parent.span, format!("this list has {} items", list.len())),
+            Value::Scalar(_) => error.related(parent.span, format!("this is {}", parent.describe())),
+        }
+    }
+
+    /// The collection that holds what the pointer names. With `make`, absent and null ones are made.
+    pub(super) fn parent<'n>(
+        &self,
+        root: &'n mut Node,
+        make: bool,
+        effects: &mut Effects,
+    ) -> Result<&'n mut Node, Error> {
+        let mut node = root;
+        for (at, pair) in self.segments.windows(2).enumerate() {
+            let (segment, next) = (&pair[0], &pair[1]);
+            let place = self.place(at, node, Aim::Item, effects)?;
+            let makes = make && node.as_scalar().is_none() && selector(next).is_none();
+            if place.is_none() && !makes {
+                return Err(self.absent(at, node));
+            }
+            node = match (&mut node.value, place) {
+                (Value::List(list), Some(index)) => &mut list.items_mut()[index],
+                (Value::Map(map), _) => map.get_or_insert_with(segment, || Node::null(self.span)),
+                _ => return Err(Error::new(self.span, format!("the object has no `{}`", self.upto(at)))),
+            };
+            if node.is_null() && makes {
+                effects.note(
+                    Code::JsonAdd,
+                    self.span,
+                    format!("`{}` is made, since it is absent", self.upto(at)),
+                );
+                let empty: Value = if next == "-" { List::default().into() } else { Map::default().into() };
+                *node = Node::new(empty, self.span);
+            }
+        }
+        Ok(node)
+    }
+
+    /// Where segment `at` lies in `parent`. Only a map may lack it without an error.
+    pub(super) fn place(
+        &self,
+        at: usize,
+        parent: &Node,
+        aim: Aim,
+        effects: &mut Effects,
+    ) -> Result<Option<usize>, Error> {
+        let segment = &self.segments[at];
+        let list = match &parent.value {
+            Value::Map(map) => return Ok(map.position(segment)),
+            Value::List(list) => list,
+            Value::Scalar(_) => return Err(self.absent(at, parent)),
+        };
+        if let Some((field, value)) = selector(segment) {
+            effects.note(Code::JsonSelect, self.span, format!("`{segment}` picks a list item"));
+            return self.select(at, list, field, value).map(Some);
+        }
+        let count = list.len() + usize::from(aim == Aim::Gap);
+        let index = match segment.parse::<isize>() {
+            Ok(index) if index < 0 => count.checked_add_signed(index),
+            Ok(index) => Some(index.unsigned_abs()),
+            Err(_) => (segment == "-").then_some(list.len()),
+        };
+        index.filter(|&index| index < count).map(Some).ok_or_else(|| self.absent(at, parent))
+    }
+
+    fn select(&self, at: usize, list: &List, field: &str, value: &str) -> Result<usize, Error> {
+        let places: Vec<usize> =
+            (0..list.len()).filter(|&at| list[at].text_at(&[field]) == Some(value)).collect();
+        match places[..] {
+            [only] => Ok(only),
+            [] => Err(Error::new(self.span, format!("no item matches `{}`", self.upto(at)))
+                .suggest(value, list.iter().filter_map(|item| item.text_at(&[field])))),
+            _ => {
+                let message = format!("{} items match `{}`", places.len(), self.upto(at));
+                Err(Error::ambiguous(self.span, message, places.iter().map(|&at| list[at].span)))
+            }
+        }
+    }
+}
+
+fn selector(segment: &str) -> Option<(&str, &str)> {
+    segment.strip_prefix('[')?.strip_suffix(']')?.split_once('=')
+}

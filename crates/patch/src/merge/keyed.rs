@@ -1,0 +1,394 @@
+//! Lists that merge by key.
+//!
+//! kustomize has two orders. Normally the patch's items come first, then the object's others. Once
+//! any item has a second key (a port's `protocol`), only new items come first, and the object's
+//! stay in place. Either way it keeps one item for each key, which is where data gets lost.
+
+use foldhash::{HashMap, HashSet};
+use krustomize_compat::Code;
+use krustomize_yaml::{List, Node, Span, Text};
+
+use super::ops::{Holds, Item, ListOp, Op};
+use super::walk::{Merger, set_items};
+use crate::schema::Field;
+use crate::{Effects, Error, Witness};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Key {
+    first: Text,
+    /// The other keys' values, or nothing if the item gives none of them.
+    second: Option<Text>,
+}
+
+impl Key {
+    fn new<'t>(keys: &[Text], own: Option<&Text>, field: impl Fn(&str) -> Option<&'t Text>) -> Option<Self> {
+        let Some((first, others)) = keys.split_first() else {
+            return own.map(|text| Self { first: text.clone(), second: None });
+        };
+        let field = |key: &Text| field(key).filter(|text| !text.is_empty());
+        let second = match others {
+            [] => None,
+            [only] => field(only).cloned(),
+            _ => Some(
+                others
+                    .iter()
+                    .map(|key| field(key).map_or("", Text::as_str))
+                    .collect::<Vec<_>>()
+                    .join("\0")
+                    .into(),
+            ),
+        };
+        Some(Self { first: field(first)?.clone(), second })
+    }
+
+    fn of_node(node: &Node, keys: &[Text]) -> Option<Self> {
+        Self::new(keys, node.text(), |key| node.get(key)?.text())
+    }
+
+    fn of_item(item: &Item, keys: &[Text]) -> Option<Self> {
+        match item {
+            Item::Delete(fields) => Self::of_node(fields, keys),
+            Item::Keep(op) => Self::new(keys, op.text(), |key| op.field(key)?.text()),
+        }
+    }
+}
+
+/// Both sides of a merge, with their keys.
+#[derive(Clone)]
+struct Sides<'p> {
+    old: Vec<(Option<Key>, Node)>,
+    patch: Vec<(Key, &'p Item)>,
+    /// Whether some item has a second key.
+    in_place: bool,
+}
+
+impl<'p> Sides<'p> {
+    fn new(old: impl IntoIterator<Item = Node>, patch: Vec<(Key, &'p Item)>, keys: &[Text]) -> Self {
+        let old = old.into_iter().map(|node| (Key::of_node(&node, keys), node)).collect();
+        let mut sides = Self { old, patch, in_place: false };
+        let in_place = sides.keys().any(|key| key.second.is_some());
+        sides.in_place = in_place;
+        sides
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.old.iter().flat_map(|(key, _)| key).chain(self.patch.iter().map(|(key, _)| key))
+    }
+
+    /// Whether some items give the second key and some leave it out.
+    fn is_mixed(&self) -> bool {
+        self.in_place && self.keys().any(|key| key.second.is_none())
+    }
+
+    fn has_repeats(&self) -> bool {
+        repeats(self.old.iter().flat_map(|(key, _)| key)) || repeats(self.patch.iter().map(|(key, _)| key))
+    }
+
+    /// Gives every item a second key: TCP for a port, otherwise that of the object's namesake.
+    fn fill_second_keys(&mut self, keys: &[Text]) {
+        let namesakes: HashMap<Text, Text> = self
+            .old
+            .iter()
+            .rev()
+            .filter_map(|(key, _)| key.clone())
+            .filter_map(|key| Some((key.first, key.second?)))
+            .collect();
+        let is_port = keys.last().is_some_and(|key| key == "protocol");
+        let all =
+            self.old.iter_mut().flat_map(|(key, _)| key).chain(self.patch.iter_mut().map(|(key, _)| key));
+        for key in all.filter(|key| key.second.is_none()) {
+            key.second = Some(if is_port {
+                "TCP".into()
+            } else {
+                namesakes.get(&key.first).cloned().unwrap_or_default()
+            });
+        }
+    }
+
+    /// Leaves out the patch items that kustomize overlooks because they lack the second key.
+    fn overlook_short_keys(&mut self) {
+        let full: HashSet<Text> =
+            self.keys().filter(|key| key.second.is_some()).map(|key| key.first.clone()).collect();
+        self.patch.retain(|(key, item)| {
+            key.second.is_some() || (matches!(item, Item::Keep(_)) && !full.contains(&key.first))
+        });
+    }
+}
+
+fn repeats<'k>(keys: impl Iterator<Item = &'k Key> + Clone) -> bool {
+    if keys.clone().nth(8).is_none() {
+        return keys.clone().enumerate().any(|(at, key)| keys.clone().take(at).any(|earlier| earlier == key));
+    }
+    let mut seen = HashSet::default();
+    keys.into_iter().any(|key| !seen.insert(key))
+}
+
+/// An item of the result.
+struct Slot {
+    key: Option<Key>,
+    /// Nothing once it is deleted, collapsed or moved.
+    node: Option<Node>,
+    patched: bool,
+}
+
+impl Merger<'_, '_> {
+    /// Merges `op` into the list or null `node`.
+    pub(super) fn keyed(
+        &mut self,
+        node: &mut Node,
+        op: &ListOp,
+        name: &str,
+        schema: &Field,
+    ) -> Result<(), Error> {
+        let sides = if node.is_null() || op.replace.is_some() {
+            self.fresh_sides(node, op, name, schema)?
+        } else {
+            let keyed = op.items.iter().map(|item| match Key::of_item(item, &schema.keys) {
+                Some(key) => Ok((key, item)),
+                None => Err(missing_key(item, name, &schema.keys)),
+            });
+            Sides::new(node.items().to_vec(), keyed.collect::<Result<_, _>>()?, &schema.keys)
+        };
+        let span = if node.items().is_empty() { op.span } else { node.span };
+        let items = self.merge_and_report(sides, span, schema)?;
+        set_items(node, items, op);
+        Ok(())
+    }
+
+    /// With nothing to merge into, the patch's items stand as the object's.
+    fn fresh_sides<'p>(
+        &mut self,
+        node: &Node,
+        op: &ListOp,
+        name: &str,
+        schema: &Field,
+    ) -> Result<Sides<'p>, Error> {
+        if let Some(span) = op.replace.filter(|_| node.is_null()) {
+            self.effects.note(
+                Code::Directive,
+                span,
+                format!("`$patch: replace` gives the absent `{name}` its items"),
+            );
+        }
+        let keyless = |item: &&Item| Key::of_item(item, &schema.keys).is_none();
+        // If no item has the key then none is lost, and kustomize's result stands.
+        if op.replace.is_none()
+            && !op.items.iter().all(|item| keyless(&item))
+            && let Some(item) = op.items.iter().find(keyless)
+        {
+            return Err(missing_key(item, name, &schema.keys));
+        }
+        let mut items = Vec::with_capacity(op.items.len());
+        for item in &op.items {
+            match item {
+                Item::Keep(op) => items.extend(self.new_item(op, schema)?),
+                Item::Delete(fields) => self.unmatched(fields.span),
+            }
+        }
+        Ok(Sides::new(items, Vec::new(), &schema.keys))
+    }
+
+    /// What a patch does to a merged list that it does not name, if anything.
+    pub(super) fn sweep_keyed(
+        &mut self,
+        node: &Node,
+        list: &List,
+        schema: &Field,
+    ) -> Result<Option<Node>, Error> {
+        let sides = Sides::new(list.iter().cloned(), Vec::new(), &schema.keys);
+        let items = self.merge_and_report(sides, node.span, schema)?;
+        let unchanged = |(new, old): (&Node, &Node)| new.shares(old) || new.as_scalar().is_some();
+        if items.len() == list.len() && items.iter().zip(list.iter()).all(unchanged) {
+            return Ok(None);
+        }
+        let mut swept = node.clone();
+        let op = ListOp {
+            span: node.span,
+            flow: list.flow,
+            replace: None,
+            items: Vec::new(),
+            holds: Holds::default(),
+        };
+        set_items(&mut swept, items, &op);
+        Ok(Some(swept))
+    }
+
+    /// Merges, and reports each quirk whose mending would give another list.
+    fn merge_and_report(&mut self, sides: Sides, list: Span, schema: &Field) -> Result<Vec<Node>, Error> {
+        if let Some((_, keyless)) = sides.old.iter().find(|(key, _)| key.is_none())
+            && sides.keys().next().is_some()
+        {
+            self.effects.note(Code::MissingKey, keyless.span, "this item has no merge key, and is kept");
+        }
+        let suspects = [(Code::RepeatedKey, sides.has_repeats()), (Code::PortProtocol, sides.is_mixed())];
+        let suspects = suspects
+            .map(|(code, found)| (found && !self.probing && !self.effects.mends(code)).then_some(code));
+        let spare = suspects.iter().any(Option::is_some).then(|| sides.clone());
+        let items = self.merge(sides, schema)?;
+        for (code, sides) in suspects.into_iter().filter_map(|code| code.zip(spare.clone())) {
+            let effects = &mut Effects::new(self.effects.lossless.with(code));
+            let mended = Merger { effects, probing: true, ..*self }.merge(sides, schema).unwrap_or_default();
+            if mended != items {
+                self.report(code, &items, &mended, list, schema);
+            }
+        }
+        Ok(items)
+    }
+
+    fn report(&mut self, code: Code, items: &[Node], mended: &[Node], list: Span, schema: &Field) {
+        let kept: HashSet<Span> = items.iter().map(|item| item.span).collect();
+        let lost = mended.iter().map(|item| item.span).find(|span| !kept.contains(span));
+        let key = schema.keys.join("` and `");
+        let message = match (code, schema.keys.last()) {
+            (Code::RepeatedKey, None) => "a patch drops this item, because it is repeated".to_owned(),
+            (Code::RepeatedKey, _) => {
+                format!("a patch drops this item, because another has the same `{key}`")
+            }
+            (_, key) => format!(
+                "an item without `{}` makes a patch lose or ignore part of this list",
+                key.map_or("", Text::as_str)
+            ),
+        };
+        self.effects.quirk(code, lost.unwrap_or(list), Witness::Node(list), message);
+    }
+
+    fn merge(&mut self, mut sides: Sides, schema: &Field) -> Result<Vec<Node>, Error> {
+        if sides.is_mixed() && self.effects.mends(Code::PortProtocol) {
+            sides.fill_second_keys(&schema.keys);
+        } else if sides.is_mixed() {
+            sides.overlook_short_keys();
+        }
+        let (mixed, collapse) =
+            (sides.is_mixed(), sides.has_repeats() && !self.effects.mends(Code::RepeatedKey));
+        let mut old: Vec<Slot> =
+            sides.old.into_iter().map(|(key, node)| Slot { key, node: Some(node), patched: false }).collect();
+        let mut slots = self.apply_items(&mut old, &sides.patch, sides.in_place, schema)?;
+        for slot in old.iter_mut().filter(|slot| !slot.patched && slot.key.is_some()) {
+            if let Some(node) = &mut slot.node
+                && let Some(swept) = self.sweep_map(node, schema.child)?
+            {
+                *node = swept;
+            }
+        }
+        slots.append(&mut old);
+        if collapse {
+            collapse_repeats(&mut slots, sides.in_place);
+        }
+        if mixed {
+            drop_before_short_keys(&mut slots);
+        }
+        Ok(slots.into_iter().filter_map(|slot| slot.node).collect())
+    }
+
+    /// Applies the patch's items to `old`, and returns the items that go in front.
+    fn apply_items(
+        &mut self,
+        old: &mut [Slot],
+        patch: &[(Key, &Item)],
+        in_place: bool,
+        schema: &Field,
+    ) -> Result<Vec<Slot>, Error> {
+        let keep_repeats = self.effects.mends(Code::RepeatedKey);
+        // For each key: the places of the object's items, the patch's count, and how many are done.
+        let mut groups: HashMap<&Key, (Vec<usize>, usize, usize)> = HashMap::default();
+        for (key, _) in patch {
+            groups.entry(key).or_default().1 += 1;
+        }
+        for (at, slot) in old.iter().enumerate().take(if patch.is_empty() { 0 } else { usize::MAX }) {
+            if let Some((places, ..)) = slot.key.as_ref().and_then(|key| groups.get_mut(key)) {
+                places.push(at);
+            }
+        }
+        let mut front = Vec::new();
+        for (key, item) in patch {
+            let Some((places, count, done)) = groups.get_mut(key) else { continue };
+            let nth = std::mem::replace(done, *done + 1);
+            let op = match item {
+                _ if nth > 0 && !keep_repeats => continue,
+                Item::Keep(op) => op,
+                Item::Delete(fields) => {
+                    self.delete(old, places, fields.span);
+                    continue;
+                }
+            };
+            // One patch item serves all of the object's namesakes; several pair up with them in order.
+            let targets =
+                if keep_repeats && *count == 1 { &places[..] } else { places.get(nth..=nth).unwrap_or(&[]) };
+            if targets.iter().all(|&at| old[at].node.is_none()) {
+                front.push(Slot { key: Some(key.clone()), node: self.new_item(op, schema)?, patched: true });
+            }
+            for &at in targets {
+                self.patch_item(&mut old[at], op, schema)?;
+                if !in_place {
+                    front.push(Slot { key: Some(key.clone()), node: old[at].node.take(), patched: true });
+                }
+            }
+        }
+        Ok(front)
+    }
+
+    fn delete(&mut self, old: &mut [Slot], places: &[usize], span: Span) {
+        places.iter().for_each(|&at| old[at].node = None);
+        if places.is_empty() { self.unmatched(span) } else { self.effects.deletions.push(span) }
+    }
+
+    pub(super) fn unmatched(&mut self, span: Span) {
+        self.effects.note(Code::Unmatched, span, "this delete item matches nothing");
+    }
+
+    fn patch_item(&mut self, slot: &mut Slot, op: &Op, schema: &Field) -> Result<(), Error> {
+        slot.patched = true;
+        match (&mut slot.node, op) {
+            (Some(node), Op::Map(op)) if !self.ignores_replace(op, node, "a list item") => {
+                self.map(node, op, schema.child)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// An item that the object lacks, less its nulls and directives.
+    pub(super) fn new_item(&mut self, op: &Op, schema: &Field) -> Result<Option<Node>, Error> {
+        let Op::Map(map) = op else { return Ok(op.literal()) };
+        let mut node = Node::null(map.span);
+        self.map(&mut node, map, schema.child)?;
+        Ok(Some(node))
+    }
+}
+
+/// Keeps the last of the items with one key: where it stands, or else where the first does.
+fn collapse_repeats(slots: &mut [Slot], in_place: bool) {
+    let mut holders: HashMap<Key, usize> = HashMap::default();
+    for at in 0..slots.len() {
+        let Some(key) = slots[at].key.clone().filter(|_| slots[at].node.is_some()) else { continue };
+        let holder = holders.entry(key).or_insert(at);
+        if *holder != at && in_place {
+            slots[std::mem::replace(holder, at)].node = None;
+        } else if *holder != at {
+            slots[*holder].node = slots[at].node.take();
+        }
+    }
+}
+
+/// To kustomize an item without the second key is the same as every earlier one with its first.
+fn drop_before_short_keys(slots: &mut [Slot]) {
+    let mut short = HashSet::default();
+    for Slot { key, node, .. } in slots.iter_mut().rev() {
+        match key {
+            Some(Key { first, second: None }) => drop(short.insert(first.clone())),
+            Some(Key { first, .. }) if short.contains(first) => *node = None,
+            _ => {}
+        }
+    }
+}
+
+fn missing_key(item: &Item, list: &str, keys: &[Text]) -> Error {
+    let span = match item {
+        Item::Delete(fields) => fields.span,
+        Item::Keep(op) => op.span(),
+    };
+    let message = match keys.first() {
+        Some(key) => format!("this item of `{list}` has no `{key}`, which the list is merged by"),
+        None => format!("the items of `{list}` must be scalars"),
+    };
+    Error::new(span, message).help("to replace the whole list, add the item `- $patch: replace`")
+}

@@ -1,0 +1,95 @@
+//! The regular expressions of selectors and paths. Most are plain names, which need no engine.
+
+use krustomize_yaml::{Span, Text};
+use regex::Regex;
+
+use crate::Error;
+
+/// A compiled expression.
+#[derive(Clone, Debug)]
+pub struct Pattern(Matcher);
+
+#[derive(Clone, Debug)]
+enum Matcher {
+    /// All of the text, with `.` for any one character.
+    Whole(Text),
+    /// Some part of the text, literally.
+    Part(Text),
+    /// The expression, and the text that every match starts with.
+    Regex(Box<Regex>, Text),
+}
+
+fn is_special(c: char) -> bool {
+    matches!(c, '\\' | '.' | '+' | '*' | '?' | '(' | ')' | '|' | '[' | ']' | '{' | '}' | '^' | '$')
+}
+
+impl Pattern {
+    /// Whether `text` has no operator but `.`.
+    pub fn is_name(text: &str) -> bool {
+        !text.contains(|c| c != '.' && is_special(c))
+    }
+
+    /// An expression that must match a whole text.
+    pub fn whole(text: &str, span: Span) -> Result<Self, Error> {
+        if Self::is_name(text) {
+            return Ok(Self(Matcher::Whole(text.into())));
+        }
+        let mut prefix =
+            Text::from(text.split(is_special).next().filter(|_| !text.contains('|')).unwrap_or(""));
+        // A repetition that follows may make the last character optional.
+        prefix.pop();
+        Ok(Self(Matcher::Regex(compile(text, "^(?:", ")$", span)?, prefix)))
+    }
+
+    /// An expression that may match anywhere in a text.
+    pub fn anywhere(text: &str, span: Span) -> Result<Self, Error> {
+        if text.contains(is_special) {
+            Self::between("", text, "", span)
+        } else {
+            Ok(Self(Matcher::Part(text.into())))
+        }
+    }
+
+    /// The user's expression `text`, with the expressions `before` and `after` joined to it.
+    pub fn between(before: &str, text: &str, after: &str, span: Span) -> Result<Self, Error> {
+        Ok(Self(Matcher::Regex(compile(text, before, after, span)?, Text::new())))
+    }
+
+    /// Whether `text` matches.
+    pub fn matches(&self, text: &str) -> bool {
+        match &self.0 {
+            Matcher::Whole(name) => Self::strip_name(name, text) == Some(""),
+            Matcher::Part(part) => text.contains(part.as_str()),
+            Matcher::Regex(regex, _) => regex.is_match(text),
+        }
+    }
+
+    /// What follows `name` at the start of `text`, where a `.` in `name` is any character.
+    pub fn strip_name<'t>(name: &str, text: &'t str) -> Option<&'t str> {
+        let mut rest = text.chars();
+        name.chars()
+            .all(|wanted| rest.next().is_some_and(|c| c == wanted || wanted == '.'))
+            .then_some(rest.as_str())
+    }
+
+    /// A text that every match starts with, and whether a match is exactly that.
+    pub fn prefix(&self) -> (&str, bool) {
+        match &self.0 {
+            Matcher::Whole(name) => name.split_once('.').map_or((name, true), |(start, _)| (start, false)),
+            Matcher::Part(_) => ("", false),
+            Matcher::Regex(_, prefix) => (prefix, false),
+        }
+    }
+}
+
+fn compile(text: &str, before: &str, after: &str, span: Span) -> Result<Box<Regex>, Error> {
+    Regex::new(&format!("{before}{text}{after}"))
+        // In Go a brace that is not part of a repetition is literal, as in `${name}`.
+        .or_else(|_| Regex::new(&format!("{before}{}{after}", text.replace('{', "\\{").replace('}', "\\}"))))
+        .map(Box::new)
+        .map_err(|error| {
+            let reason = error.to_string();
+            let reason = reason.rsplit("error: ").next().unwrap_or(&reason);
+            Error::new(span, format!("`{text}` is neither a name nor a regular expression: {reason}"))
+        })
+}

@@ -1,0 +1,126 @@
+//! Takes merge keys and scopes from users' schemas: OpenAPI documents, CRDs and comments.
+
+use krustomize_yaml::{Dialect, Node, Sources, Span, Text, read};
+
+use super::{Field, Schema, Scope, Strategy, Type, TypeId};
+
+const GVK: &str = "x-kubernetes-group-version-kind";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    OpenApi,
+    Crd,
+}
+
+impl Schema {
+    /// Adds the `definitions` and `paths` of an OpenAPI 2 document.
+    pub fn add_openapi(&mut self, document: &Node) {
+        let definitions = document.get("definitions").map_or(&[][..], Node::entries);
+        for definition in definitions {
+            let id = self.intern(short_name(&definition.key));
+            self.types[id.0] = self.read_type(&definition.value, Origin::OpenApi);
+            for (api_version, kind) in
+                definition.value.get(GVK).into_iter().flat_map(Node::items).filter_map(gvk)
+            {
+                self.kind_mut(&api_version, kind).root = Some(id);
+            }
+        }
+        for path in document.get("paths").into_iter().flat_map(Node::entries) {
+            let Some((api_version, kind)) = path.value.at(&["get", GVK]).and_then(gvk) else { continue };
+            let kind = self.kind_mut(&api_version, kind);
+            if kind.built_in && kind.scope.is_some() {
+                continue;
+            }
+            let namespaced =
+                path.key.contains("namespaces/{namespace}") || kind.scope == Some(Scope::Namespaced);
+            kind.scope = Some(if namespaced { Scope::Namespaced } else { Scope::Cluster });
+        }
+    }
+
+    /// Adds the merge keys and scope of a CustomResourceDefinition, for kinds that have none yet.
+    pub fn add_crd(&mut self, crd: &Node, with_keys: bool, with_scope: bool) {
+        let Some(spec) = crd.get("spec") else { return };
+        let (Some(group), Some(kind)) = (spec.text_at(&["group"]), spec.text_at(&["names", "kind"])) else {
+            return;
+        };
+        let scope =
+            if spec.text_at(&["scope"]) == Some("Cluster") { Scope::Cluster } else { Scope::Namespaced };
+        let shared = spec.at(&["validation", "openAPIV3Schema"]);
+        let listed = spec.get("versions").into_iter().flat_map(Node::items);
+        let versions =
+            listed.map(|version| (version.text_at(&["name"]), version.at(&["schema", "openAPIV3Schema"])));
+        for (version, schema) in versions.chain([(spec.text_at(&["version"]), None)]) {
+            let Some(api_version) = version.map(|version| format!("{group}/{version}")) else { continue };
+            let schema = schema.or(shared).filter(|_| with_keys);
+            let root = schema.and_then(|schema| self.read_child(schema, Origin::Crd));
+            let known = self.kind_mut(&api_version, kind);
+            known.root = known.root.or(root);
+            known.scope = known.scope.or(with_scope.then_some(scope));
+        }
+    }
+
+    fn read_type(&mut self, schema: &Node, origin: Origin) -> Type {
+        let useful = |field: &Field| {
+            field.child.is_some() || field.strategy != Strategy::Replace || !field.keys.is_empty()
+        };
+        let properties = schema.get("properties").into_iter().flat_map(Node::entries);
+        let fields =
+            properties.map(|property| (property.key.clone(), self.read_field(&property.value, origin)));
+        let fields = fields.filter(|(_, field)| useful(field)).collect();
+        let others = schema.get("additionalProperties").map(|values| self.read_field(values, origin));
+        Type { fields, others: others.filter(useful) }
+    }
+
+    fn read_field(&mut self, schema: &Node, origin: Origin) -> Field {
+        let child = self.read_child(schema.get("items").unwrap_or(schema), origin);
+        let field = list_field(schema);
+        let keyed = origin == Origin::Crd && !field.keys.is_empty();
+        Field { child, strategy: if keyed { Strategy::MergeOrEdit } else { field.strategy }, ..field }
+    }
+
+    /// The type that `schema` describes, unless it says nothing about merging.
+    fn read_child(&mut self, schema: &Node, origin: Origin) -> Option<TypeId> {
+        if let Some(reference) = schema.text_at(&["$ref"]) {
+            return Some(self.intern(short_name(reference)));
+        }
+        let ty = self.read_type(schema, origin);
+        (!ty.fields.is_empty() || ty.others.is_some()).then(|| self.add_type(ty))
+    }
+}
+
+fn list_field(schema: &Node) -> Field {
+    let strategy = schema.text_at(&["x-kubernetes-patch-strategy"]).unwrap_or("");
+    let merges = strategy.split(',').any(|strategy| strategy == "merge");
+    let keys = match schema.get("x-kubernetes-list-map-keys") {
+        Some(keys) => keys.items().iter().filter_map(Node::text).cloned().collect(),
+        None => schema.text_at(&["x-kubernetes-patch-merge-key"]).map(Text::from).into_iter().collect(),
+    };
+    Field { child: None, strategy: if merges { Strategy::Merge } else { Strategy::Replace }, keys }
+}
+
+/// The name that the built-in tables know a definition by, so that references to it resolve.
+fn short_name(name: &str) -> &str {
+    let name = name.strip_prefix("#/definitions/").unwrap_or(name);
+    name.strip_prefix("io.k8s.api.")
+        .or_else(|| name.strip_prefix("io.k8s.apimachinery.pkg.apis."))
+        .unwrap_or(name)
+}
+
+fn gvk(node: &Node) -> Option<(String, &str)> {
+    let version = node.text_at(&["version"])?;
+    let api_version = match node.text_at(&["group"]).unwrap_or("") {
+        "" => version.to_owned(),
+        group => format!("{group}/{version}"),
+    };
+    Some((api_version, node.text_at(&["kind"])?))
+}
+
+/// The merge strategy that a JSON schema in the comment beside `key` gives a list.
+pub(crate) fn keys_in_comment(schema: &Schema, sources: &Sources, key: Span) -> Option<Field> {
+    let source = sources.get(key)?;
+    let json = source.comment_beside(key)?.trim_start_matches(['#', ' ']);
+    let json = Sources::default().add("", Some(json).filter(|json| json.starts_with('{'))?);
+    let hint = read(&json, Dialect::Config).ok()?.documents.pop()?;
+    let child = hint.text_at(&["items", "$ref"]).and_then(|reference| schema.named(short_name(reference)));
+    Some(Field { child, ..list_field(&hint) }).filter(|field| field.strategy == Strategy::Merge)
+}

@@ -1,0 +1,44 @@
+//! Reads the tables that are compiled in. `data/README.md` gives their format.
+
+use krustomize_yaml::Text;
+
+use super::{Field, Schema, Scope, Strategy};
+
+fn rows<const N: usize>(table: &str) -> impl Iterator<Item = [&str; N]> {
+    table.lines().skip(1).map(|line| {
+        let mut cells = line.split('\t');
+        std::array::from_fn(|_| cells.next().unwrap_or("-"))
+    })
+}
+
+impl Schema {
+    pub(super) fn add_scopes(&mut self, table: &str) {
+        for [api_version, kind, scope] in rows(table) {
+            let kind = self.kind_mut(api_version, kind);
+            kind.scope = Some(if scope == "cluster" { Scope::Cluster } else { Scope::Namespaced });
+            kind.built_in = true;
+        }
+    }
+
+    /// Adds a table of merge keys. Where the schema has a field already, the table's row wins.
+    pub(super) fn add_merge_keys(&mut self, table: &str) {
+        for [owner, name, shape, child, strategy, keys] in rows(table) {
+            let child = (!matches!(child, "-" | "scalar")).then(|| self.intern(child));
+            if shape == "kind" {
+                let kind = self.kind_mut(owner, name);
+                kind.root = child;
+                kind.built_in = true;
+                continue;
+            }
+            let field = Field {
+                child,
+                strategy: if strategy.contains("merge") { Strategy::Merge } else { Strategy::Replace },
+                keys: keys.split(',').filter(|key| *key != "-").map(Text::from).collect(),
+            };
+            let owner = self.intern(owner);
+            let fields = &mut self.types[owner.0].fields;
+            fields.retain(|(known, _)| known != name);
+            fields.push((name.into(), field));
+        }
+    }
+}
