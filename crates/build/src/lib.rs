@@ -1,1 +1,51 @@
+//! Builds kustomizations: the engine behind `krustomize build`.
+//!
+//! An [`Engine`] reads through a [`FileSystem`] and turns a directory into a [`Build`]: the
+//! [`Object`]s, and [`Diagnostic`]s about them. Its output is kustomize v5.8.1's, byte for byte,
+//! apart from the differences that [`Code`] lists.
+//!
+//! ```
+//! use krustomize_build::{Engine, Memory, Options};
+//!
+//! let files = Memory::from_iter([
+//!     ("app/kustomization.yaml", "namePrefix: prod-\nresources: [account.yaml]\n"),
+//!     ("app/account.yaml", "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}\n"),
+//! ]);
+//! let build = Engine::new(files, Options::default()).build("app")?;
+//! assert_eq!(build.to_yaml(), "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: prod-web\n");
+//! # Ok::<(), krustomize_build::Diagnostic>(())
+//! ```
 
+mod config;
+mod diagnostic;
+mod engine;
+mod finish;
+mod fs;
+mod generate;
+mod layer;
+mod load;
+mod options;
+mod output;
+mod resource;
+mod run;
+mod tables;
+mod transform;
+mod workers;
+
+pub use diagnostic::{Diagnostic, Place, Severity};
+pub use engine::Engine;
+pub use fs::{Disk, FileKind, FileSystem, Memory};
+pub use krustomize_compat::{Class, Code, Codes, KUSTOMIZE_VERSION};
+pub use options::{LoadRestrictor, Options, Order};
+pub use output::{Build, Object};
+
+type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// The limits that keep a small input from taking all of a machine. `docs/limits.md` lists them.
+mod limits {
+    pub(crate) const FILE_BYTES: u64 = 256 << 20;
+    pub(crate) const OBJECTS: usize = 200_000;
+    pub(crate) const LAYERS: usize = 1000;
+    /// Of the whole result, as [`krustomize_yaml::Extent::weight`] counts it.
+    pub(crate) const OUTPUT_WEIGHT: usize = 2 << 30;
+}

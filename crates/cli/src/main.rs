@@ -1,1 +1,26 @@
-fn main() {}
+//! The `krustomize` command.
+
+mod atomic;
+mod commands;
+mod error;
+mod flags;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+// A build is mostly small allocations, which this serves faster than the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    match commands::Cli::try_parse() {
+        Ok(cli) => cli.run(),
+        Err(usage) => {
+            // Nothing can be done about a closed pipe here. Like kustomize, a usage error exits with 1.
+            let _ = usage.print();
+            if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+        }
+    }
+}

@@ -33,7 +33,7 @@ pub use print::{print, reprint, to_json, to_json_pretty, to_yaml};
 pub use read::{Dialect, Oddity, Section, Stream, read, sections};
 pub use scalar::{Link, Scalar, Style, Type};
 pub use settle::{Respelling, Settler};
-pub use source::{Location, Source, Sources, Span, decode};
+pub use source::{Decoded, Location, Source, Sources, Span, decode};
 
 /// The text of keys and scalars: inline when short, shared when long.
 pub type Text = ecow::EcoString;

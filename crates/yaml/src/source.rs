@@ -161,20 +161,32 @@ impl Sources {
     }
 }
 
-/// Turns a file's bytes into text with LF line ends: UTF-8, or UTF-16 with a byte order mark.
+/// A file's text.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Decoded {
+    /// The text, with LF line ends.
+    pub text: String,
+    /// Whether it was saved in UTF-16 or with CR line ends, which kustomize misreads.
+    pub beyond_kustomize: bool,
+}
+
+/// Turns a file's bytes into text: UTF-8, or UTF-16 with a byte order mark.
 ///
 /// On failure the error comes with the readable text before the fault.
-pub fn decode(bytes: &[u8]) -> Result<String, (ErrorKind, String)> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+pub fn decode(bytes: impl AsRef<[u8]>) -> Result<Decoded, (ErrorKind, String)> {
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes.as_ref());
     let fault = match (malformed, memchr::memchr(0, text.as_bytes())) {
         (_, Some(at)) => Some((ErrorKind::NulByte, at)),
         (true, None) => Some((ErrorKind::Encoding, text.find('\u{fffd}').unwrap_or(0))),
         (false, None) => None,
     };
-    match fault {
-        Some((kind, at)) => Err((kind, unify_line_ends(text[..at].to_owned()))),
-        None => Ok(unify_line_ends(text.into_owned())),
+    if let Some((kind, at)) = fault {
+        return Err((kind, unify_line_ends(text[..at].to_owned())));
     }
+    let lone_cr = memchr::memchr_iter(b'\r', text.as_bytes()).any(|at| !text[at..].starts_with("\r\n"));
+    let beyond_kustomize = lone_cr || encoding != encoding_rs::UTF_8;
+    Ok(Decoded { text: unify_line_ends(text.into_owned()), beyond_kustomize })
 }
 
 fn unify_line_ends(text: String) -> String {

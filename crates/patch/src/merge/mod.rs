@@ -7,7 +7,7 @@ mod ops;
 mod walk;
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Node, Span};
+use krustomize_yaml::{Node, Span, Text};
 
 use crate::{Effects, Error, Schema};
 use ops::Op;
@@ -15,7 +15,10 @@ use walk::Merger;
 
 /// A strategic merge patch, parsed once and applied to any number of objects.
 #[derive(Clone, Debug)]
-pub struct MergePatch(Op);
+pub struct MergePatch {
+    op: Op,
+    written_for: Option<Text>,
+}
 
 /// What became of the object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,21 +34,28 @@ impl MergePatch {
     /// Reads a patch and its directives.
     pub fn parse(patch: &Node) -> Result<Self, Error> {
         match patch.as_map() {
-            Some(_) => Op::parse(patch).map(Self),
+            Some(_) => Op::parse(patch).map(|op| Self { op, written_for: None }),
             None => {
                 Err(Error::new(patch.span, format!("a merge patch must be a map, not {}", patch.describe())))
             }
         }
     }
 
+    /// Names the kind whose merge keys hold for an object whose own kind has none.
+    #[must_use]
+    pub fn written_for(self, kind: &str) -> Self {
+        Self { written_for: Some(kind.into()), ..self }
+    }
+
     /// Merges the patch into `object`. After an error the object may be half patched.
     pub fn apply(&self, object: &mut Node, schema: &Schema, effects: &mut Effects) -> Result<Outcome, Error> {
-        let Op::Map(op) = &self.0 else { return Ok(Outcome::Deleted) };
+        let Op::Map(op) = &self.op else { return Ok(Outcome::Deleted) };
         let text = |key| object.text_at(&[key]).unwrap_or("");
         let (api_version, kind) = (text("apiVersion"), text("kind"));
         let built_in =
             Schema::kustomize().is_built_in(api_version, kind) || schema.is_built_in(api_version, kind);
-        let root = schema.root(api_version, kind);
+        let root =
+            schema.root(api_version, kind).or_else(|| schema.root(api_version, self.written_for.as_ref()?));
         let mut merger = Merger { schema, effects, built_in, depth: 0, probing: false };
         if !merger.ignores_replace(op, object, "a whole object") {
             merger.map(object, op, root)?;
@@ -56,7 +66,7 @@ impl MergePatch {
 
     /// Where the patch deletes or replaces the whole map at the end of `keys`, if it does.
     pub fn clears(&self, keys: &[&str]) -> Option<Span> {
-        let mut op = &self.0;
+        let mut op = &self.op;
         for key in keys {
             op = op.field(key)?;
             match op {

@@ -167,11 +167,10 @@ impl Merger<'_, '_> {
         if !self.built_in && self.depth > 1 && self.effects.mends(Code::ReplacedList) && is_pod_spec(node) {
             return self.schema.named("core.v1.PodSpec");
         }
-        declared.or_else(|| {
-            let patch = |key| op?.fields.iter().find(|field| field.key == key)?.op.text();
-            let text = |key| node.get(key).and_then(Node::text).or_else(|| patch(key));
-            self.schema.root(text("apiVersion")?, text("kind")?)
-        })
+        let patch = |key| op?.fields.iter().find(|field| field.key == key)?.op.text();
+        declared
+            .or_else(|| self.schema.root(node.text_at(&["apiVersion"])?, node.text_at(&["kind"])?))
+            .or_else(|| self.schema.root(patch("apiVersion")?, patch("kind")?))
     }
 
     /// Whether a field that the patch does not name is lost, as a bare `key:` is in kustomize.

@@ -71,7 +71,8 @@ impl Schema {
     /// The schema that is built into kustomize: Kubernetes 1.21.
     pub fn kustomize() -> &'static Self {
         static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
-            let mut schema = Schema::scopes_only();
+            let mut schema = Schema::default();
+            schema.add_scopes(include_str!("../../data/scopes-1.21.tsv"));
             schema.add_merge_keys(include_str!("../../data/merge-keys-1.21.tsv"));
             schema
         });
@@ -89,11 +90,12 @@ impl Schema {
         &SCHEMA
     }
 
-    /// The scopes of Kubernetes 1.21 and no merge keys: what kustomize keeps beside an `openapi` file.
-    pub fn scopes_only() -> Self {
-        let mut schema = Self::default();
-        schema.add_scopes(include_str!("../../data/scopes-1.21.tsv"));
-        schema
+    /// The scopes alone, which is what kustomize keeps of its own schema beside an `openapi` file.
+    #[must_use]
+    pub fn without_keys(&self) -> Self {
+        let mut kinds = self.kinds.clone();
+        kinds.values_mut().flatten().for_each(|kind| kind.root = None);
+        Self { kinds, ..Self::default() }
     }
 
     /// The scope of a kind, if it is known.

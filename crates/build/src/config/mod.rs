@@ -1,0 +1,225 @@
+//! A kustomization as a typed plan. Reading one also reads the patches and replacements it names.
+
+mod builtin;
+mod fields;
+mod steps;
+
+use std::path::Path;
+
+use krustomize_compat::Code;
+use krustomize_yaml::{Node, Span};
+
+use crate::finish::{SortOptions, Var};
+use crate::generate::{DataGenerator, DataKind, GeneratorOptions};
+use crate::load::{Loader, Located};
+use crate::transform::Transformer;
+use crate::{Diagnostic, Result};
+pub(crate) use builtin::Builtin;
+pub(crate) use fields::{Fields, Mode, Word, expected, flag};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Kustomization,
+    Component,
+}
+
+#[derive(Debug)]
+pub(crate) struct Kustomization {
+    pub(crate) kind: Kind,
+    pub(crate) span: Span,
+    pub(crate) file_name: &'static str,
+    pub(crate) openapi: Option<OpenApi>,
+    /// `resources`, then `bases`.
+    pub(crate) resources: Vec<Word>,
+    pub(crate) configurations: Vec<Word>,
+    pub(crate) crds: Vec<Word>,
+    pub(crate) data_generators: Vec<DataGenerator>,
+    pub(crate) generators: Vec<Word>,
+    pub(crate) components: Vec<Word>,
+    /// What the other fields ask for, in the order in which kustomize does it.
+    pub(crate) steps: Vec<Transformer>,
+    pub(crate) transformers: Vec<Word>,
+    pub(crate) validators: Vec<Word>,
+    pub(crate) vars: Vec<Var>,
+    pub(crate) sort: Option<Result<SortOptions>>,
+    pub(crate) build_metadata: BuildMetadata,
+    pub(crate) notices: Vec<Diagnostic>,
+}
+
+/// The `openapi` field.
+#[derive(Debug)]
+pub(crate) struct OpenApi {
+    pub(crate) path: Option<Word>,
+    pub(crate) version: Option<Word>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct BuildMetadata {
+    pub(crate) origins: bool,
+    pub(crate) transformations: bool,
+    pub(crate) managed_by: bool,
+}
+
+/// What reading a kustomization's or a builtin's settings needs at hand.
+#[derive(Clone, Copy)]
+pub(crate) struct Home<'a> {
+    pub(crate) loader: &'a Loader,
+    /// The directory that its paths start from.
+    pub(crate) root: &'a Path,
+}
+
+impl Home<'_> {
+    pub(crate) fn file(&self, entry: &Word) -> Result<Located> {
+        self.loader.file(self.root, entry)
+    }
+
+    /// The first document of a config file, or null if it has none.
+    pub(crate) fn config(&self, entry: &Word, notices: &mut Vec<Diagnostic>) -> Result<Node> {
+        let document =
+            self.loader.config(&self.file(entry)?, notices).map_err(|error| error.through(entry.span))?;
+        Ok(document.unwrap_or(Node::null(entry.span)))
+    }
+}
+
+const DEPRECATED: [(&str, &str); 6] = [
+    ("bases", "resources"),
+    ("commonLabels", "labels"),
+    ("imageTags", "images"),
+    ("patchesJson6902", "patches"),
+    ("patchesStrategicMerge", "patches"),
+    ("vars", "replacements"),
+];
+
+impl Kustomization {
+    pub(crate) fn load(loader: &Loader, directory: &Located) -> Result<Self> {
+        let (file, file_name) = loader.kustomization_file(directory)?;
+        let mut notices = Vec::new();
+        let document = loader.config(&file, &mut notices)?;
+        let Some(document) = document else {
+            return Err(empty(directory.span, &format!("`{}`", loader.display(&file.path))));
+        };
+        let home = Home { loader, root: &directory.path };
+        let kustomization =
+            Fields::read(&document, Mode::Strict, |fields| Self::read(fields, home, file_name, notices))?;
+        let says_nothing = |entry: &krustomize_yaml::Entry| {
+            ["apiVersion", "kind"].iter().any(|name| name.eq_ignore_ascii_case(&entry.key))
+                || entry
+                    .value
+                    .as_scalar()
+                    .is_some_and(|_| entry.value.text().is_none_or(|text| text.is_empty()))
+        };
+        if document.entries().iter().all(says_nothing) {
+            return Err(empty(document.span, "this kustomization"));
+        }
+        Ok(kustomization)
+    }
+
+    fn read(
+        fields: &mut Fields,
+        home: Home,
+        file_name: &'static str,
+        mut notices: Vec<Diagnostic>,
+    ) -> Result<Self> {
+        let kind = read_kind(fields)?;
+        fields.nested("metadata", read_metadata)?;
+        refuse_helm(fields)?;
+        for (old, new) in DEPRECATED {
+            let warn = |span| {
+                Diagnostic::coded(Code::Deprecated, span, format!("`{old}` is deprecated"))
+                    .with_help(format!("use `{new}`"))
+            };
+            notices.extend(fields.entry(old).map(|entry| warn(entry.span)));
+        }
+        let options = fields.nested("generatorOptions", GeneratorOptions::read)?;
+        let mut data_generators = fields
+            .maps("configMapGenerator", |args| DataGenerator::read(args, DataKind::ConfigMap, &options))?;
+        data_generators.extend(
+            fields.maps("secretGenerator", |args| DataGenerator::read(args, DataKind::Secret, &options))?,
+        );
+        Ok(Self {
+            kind,
+            span: fields.span,
+            file_name,
+            openapi: read_openapi(fields)?,
+            resources: [fields.words("resources")?, fields.words("bases")?].concat(),
+            configurations: fields.words("configurations")?,
+            crds: fields.words("crds")?,
+            data_generators,
+            generators: fields.words("generators")?,
+            components: fields.words("components")?,
+            steps: steps::read(fields, home, &mut notices)?,
+            transformers: fields.words("transformers")?,
+            validators: fields.words("validators")?,
+            vars: fields.maps("vars", Var::read)?,
+            sort: fields.optional("sortOptions", SortOptions::read)?,
+            build_metadata: read_build_metadata(fields, &mut notices)?,
+            notices,
+        })
+    }
+}
+
+fn empty(span: Span, what: &str) -> Diagnostic {
+    Diagnostic::error(span, format!("{what} is empty")).with_help("to build nothing, write `resources: []`")
+}
+
+fn read_kind(fields: &mut Fields) -> Result<Kind> {
+    let (kind, api_version) = (fields.word("kind")?, fields.word("apiVersion")?);
+    let (known, wanted) = match kind.as_str() {
+        "" | "Kustomization" => (Kind::Kustomization, "kustomize.config.k8s.io/v1beta1"),
+        "Component" => (Kind::Component, "kustomize.config.k8s.io/v1alpha1"),
+        _ => {
+            let error = Diagnostic::error(kind.span, "the `kind` must be `Kustomization` or `Component`");
+            return Err(error.suggest(&kind, ["Kustomization", "Component"]));
+        }
+    };
+    if api_version.is_empty() || api_version.as_str() == wanted {
+        return Ok(known);
+    }
+    let error =
+        Diagnostic::error(api_version.span, format!("the `apiVersion` of a {known:?} must be `{wanted}`"));
+    let is_flux = api_version.starts_with("kustomize.toolkit.fluxcd.io/");
+    Err(if is_flux {
+        error.with_help("this is a Flux object: give it another file name, and list it under `resources`")
+    } else {
+        error
+    })
+}
+
+fn read_metadata(fields: &mut Fields) -> Result<()> {
+    fields.word("name")?;
+    fields.word("namespace")?;
+    fields.pairs("labels")?;
+    fields.pairs("annotations").map(drop)
+}
+
+fn refuse_helm(fields: &mut Fields) -> Result<()> {
+    fields.node("helmGlobals");
+    match [fields.items("helmCharts")?, fields.items("helmChartInflationGenerator")?].concat().first() {
+        Some(chart) => Err(Diagnostic::error(chart.span, "Helm charts are not supported")),
+        None => Ok(()),
+    }
+}
+
+fn read_openapi(fields: &mut Fields) -> Result<Option<OpenApi>> {
+    let pairs = fields.pairs("openapi")?;
+    let get = |key: &str| {
+        pairs
+            .iter()
+            .find(|pair| pair.key == key)
+            .and_then(|pair| Word::read(&pair.value, Mode::Lax).ok()?.non_empty())
+    };
+    Ok(Some(OpenApi { path: get("path"), version: get("version") })
+        .filter(|field| field.path.is_some() || field.version.is_some()))
+}
+
+fn read_build_metadata(fields: &mut Fields, notices: &mut Vec<Diagnostic>) -> Result<BuildMetadata> {
+    const OPTIONS: [&str; 3] = ["originAnnotations", "transformerAnnotations", "managedByLabel"];
+    let given = fields.words("buildMetadata")?;
+    for unknown in given.iter().filter(|word| !OPTIONS.contains(&word.as_str())) {
+        let message = format!("`{unknown}` is not an option of `buildMetadata`, and is ignored");
+        notices.push(Diagnostic::coded(Code::IgnoredText, unknown.span, message).suggest(unknown, OPTIONS));
+    }
+    let [origins, transformations, managed_by] =
+        OPTIONS.map(|option| given.iter().any(|word| word.as_str() == option));
+    Ok(BuildMetadata { origins, transformations, managed_by })
+}

@@ -1,0 +1,261 @@
+//! Errors, warnings and notes, each with its place.
+
+mod excerpt;
+mod render;
+
+use std::fmt;
+use std::sync::Arc;
+
+use ecow::EcoVec;
+use krustomize_compat::{Class, Code};
+use krustomize_patch::{Notice, nearest};
+use krustomize_yaml::{ErrorKind, Sources, Span};
+
+/// How much a [`Diagnostic`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// There is no result.
+    Error,
+    /// A quirk of kustomize was kept, or something looks like a mistake.
+    Warning,
+    /// A repair was made: kustomize would not give this result.
+    Note,
+}
+
+/// A place in a file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file, relative to the current directory.
+    pub path: String,
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1.
+    pub column: usize,
+}
+
+impl Place {
+    pub(crate) fn of(sources: &Sources, span: Span) -> Option<Self> {
+        let location = sources.locate(span)?;
+        Some(Self { path: location.source.name().to_owned(), line: location.line, column: location.column })
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.path, self.line, self.column)
+    }
+}
+
+/// An error, warning or note. It never shows a Secret's values.
+///
+/// [`Display`](fmt::Display) gives one line, and [`render`](Self::render) the whole message.
+#[derive(Clone)]
+pub struct Diagnostic {
+    body: Arc<Body>,
+    /// The entries that led here, innermost first.
+    chain: EcoVec<Span>,
+    /// Set when the diagnostic leaves the engine.
+    sources: Option<Arc<Sources>>,
+}
+
+#[derive(Clone, Debug)]
+struct Body {
+    severity: Severity,
+    code: Option<Code>,
+    message: String,
+    span: Span,
+    related: Vec<(Span, String)>,
+    help: Option<String>,
+    notes: Vec<String>,
+    /// An object that the help points to.
+    suggested: Option<Span>,
+    /// Whether the text at the spans may hold a Secret's values, though it may not look it.
+    secret: bool,
+    cause: Cause,
+}
+
+/// The errors that the engine itself acts on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Input,
+    /// It depends on the way by which a base was reached, so it is not remembered for the base.
+    Route,
+    /// A base brings its own schema, so the build must start again and go in order.
+    LateSchema,
+}
+
+impl Diagnostic {
+    /// An error that no file has a place for, to be reported like any other.
+    pub fn unplaced(message: impl Into<String>) -> Self {
+        Self::error(Span::NONE, message)
+    }
+
+    /// How much it matters.
+    pub fn severity(&self) -> Severity {
+        self.body.severity
+    }
+
+    /// The row of the table of differences that it belongs to.
+    pub fn code(&self) -> Option<Code> {
+        self.body.code
+    }
+
+    /// The cause, in one line.
+    pub fn message(&self) -> &str {
+        &self.body.message
+    }
+
+    /// Where it is, if a file has it.
+    pub fn place(&self) -> Option<Place> {
+        self.place_of(self.body.span)
+    }
+
+    /// How to put it right.
+    pub fn help(&self) -> Option<String> {
+        let general = self.code().and_then(|code| match code.class() {
+            Class::Quirk => Some(format!("this is kustomize's result; `--lossless={code}` mends it")),
+            _ => None,
+        });
+        let help = self.body.help.clone().or(general)?;
+        Some(match self.body.suggested.and_then(|span| self.place_of(span)) {
+            Some(place) => format!("{} ({}:{})?", help.trim_end_matches('?'), place.path, place.line),
+            None => help,
+        })
+    }
+
+    /// The same diagnostic as an error, for callers that tolerate no warnings.
+    #[must_use]
+    pub fn into_error(self) -> Self {
+        self.with(|body| body.severity = Severity::Error)
+    }
+
+    fn place_of(&self, span: Span) -> Option<Place> {
+        Place::of(self.sources.as_ref()?, span)
+    }
+
+    pub(crate) fn error(span: Span, message: impl Into<String>) -> Self {
+        let body = Body {
+            severity: Severity::Error,
+            code: None,
+            message: message.into(),
+            span,
+            related: Vec::new(),
+            help: None,
+            notes: Vec::new(),
+            suggested: None,
+            secret: false,
+            cause: Cause::Input,
+        };
+        Self { body: Arc::new(body), chain: EcoVec::new(), sources: None }
+    }
+
+    /// A warning, or for a repair a note.
+    pub(crate) fn coded(code: Code, span: Span, message: impl Into<String>) -> Self {
+        Self::error(span, message).with(|body| {
+            body.code = Some(code);
+            body.severity = if code.class() == Class::Repair { Severity::Note } else { Severity::Warning };
+        })
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Body)) -> Self {
+        change(Arc::make_mut(&mut self.body));
+        self
+    }
+
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+        self.with(|body| body.help = Some(help.into()))
+    }
+
+    pub(crate) fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        match nearest(given, known) {
+            Some(name) => self.with_help(format!("did you mean `{name}`?")),
+            None => self,
+        }
+    }
+
+    pub(crate) fn suggest_object(self, object: impl fmt::Display, span: Span) -> Self {
+        self.with_help(format!("did you mean {object}?")).with(|body| body.suggested = Some(span))
+    }
+
+    pub(crate) fn with_note(self, note: impl Into<String>) -> Self {
+        self.with(|body| body.notes.push(note.into()))
+    }
+
+    pub(crate) fn related(self, span: Span, label: impl Into<String>) -> Self {
+        self.with(|body| body.related.push((span, label.into())))
+    }
+
+    /// Hides the excerpts, if `secret` holds.
+    pub(crate) fn secret(self, secret: bool) -> Self {
+        if secret { self.with(|body| body.secret = true) } else { self }
+    }
+
+    pub(crate) fn caused_by(self, cause: Cause) -> Self {
+        self.with(|body| body.cause = cause)
+    }
+
+    pub(crate) fn cause(&self) -> Cause {
+        self.body.cause
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        self.body.span
+    }
+
+    /// Adds the entry of a kustomization that led here.
+    pub(crate) fn through(mut self, entry: Span) -> Self {
+        if entry != self.body.span {
+            self.chain.push(entry);
+        }
+        self
+    }
+
+    /// Lets the diagnostic find its places, so that it can leave the engine.
+    pub(crate) fn placed(self, sources: &Arc<Sources>) -> Self {
+        Self { sources: Some(Arc::clone(sources)), ..self }
+    }
+}
+
+impl From<krustomize_yaml::Error> for Diagnostic {
+    fn from(error: krustomize_yaml::Error) -> Self {
+        let diagnostic = Self::error(error.span, error.to_string())
+            .with(|body| body.help = error.kind.help().map(Into::into));
+        match error.kind {
+            ErrorKind::RepeatedKey { first, .. } => diagnostic.related(first, "it is first set here"),
+            _ => diagnostic,
+        }
+    }
+}
+
+impl From<krustomize_patch::Error> for Diagnostic {
+    fn from(error: krustomize_patch::Error) -> Self {
+        Self::error(error.span, error.message)
+            .with(|body| (body.help, body.related) = (error.help, error.related))
+    }
+}
+
+impl From<Notice> for Diagnostic {
+    fn from(notice: Notice) -> Self {
+        Self::coded(notice.code, notice.span, notice.message)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.place() {
+            Some(place) => write!(f, "{place}: {}", self.message()),
+            None => f.write_str(self.message()),
+        }
+    }
+}
+
+/// Written by hand, since the sources hold whole files, Secrets among them.
+impl fmt::Debug for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostic {}

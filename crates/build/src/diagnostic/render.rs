@@ -1,0 +1,137 @@
+//! A diagnostic as text for people, and as JSON for programs.
+
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use krustomize_yaml::{Location, Span};
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use super::excerpt::excerpt;
+use super::{Diagnostic, Place, Severity};
+
+/// How many entries of a long chain are shown at each end.
+const CHAIN_ENDS: usize = 4;
+
+impl Severity {
+    /// `error`, `warning` or `note`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
+impl Diagnostic {
+    /// The whole message: the cause, excerpts, help and the kustomizations that led there.
+    pub fn render(&self, color: bool) -> String {
+        let mut group = self.title();
+        let locate = |span: Span| self.sources.as_ref()?.locate(span);
+        let related = self.body.related.iter().map(|(span, label)| (*span, Some(label.as_str())));
+        let spans = [(self.body.span, None)].into_iter().chain(related);
+        let locations: Vec<_> = spans.filter_map(|(span, label)| Some((locate(span)?, label))).collect();
+        let mut hidden = Vec::new();
+        for (location, label) in &locations {
+            match (self.snippet(location, *label), label) {
+                (Some(snippet), _) => group = group.element(snippet),
+                (None, Some(label)) => {
+                    hidden.push(format!("{}:{}: {label}", location.source.name(), location.line))
+                }
+                (None, None) => {
+                    let origin =
+                        Origin::path(location.source.name()).line(location.line).char_column(location.column);
+                    group = group.element(origin);
+                    hidden.push("the line is not shown, since it may hold a Secret's value".to_owned());
+                }
+            }
+        }
+        let help = self.help().map(|help| Level::HELP.message(printable(help)));
+        let notes = self.notes(hidden).into_iter().map(|note| Level::NOTE.message(printable(note)));
+        renderer(color).render(&[group.elements(help).elements(notes)])
+    }
+
+    /// The cause, the place and the help, standing also for `others` of the same code.
+    pub fn render_short(&self, others: usize, color: bool) -> String {
+        let place =
+            self.place().map(|place| Origin::path(place.path).line(place.line).char_column(place.column));
+        let help = self.help().map(|help| Level::HELP.message(printable(help)));
+        let more =
+            (others > 0).then(|| Level::NOTE.message(format!("and {others} more; `--verbose` shows all")));
+        renderer(color).render(&[self.title().elements(place).elements(help).elements(more)])
+    }
+
+    fn title(&self) -> Group<'_> {
+        let level = match self.severity() {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let title = level.primary_title(self.message());
+        Group::with_title(match self.code() {
+            Some(code) => title.id(code.name()),
+            None => title,
+        })
+    }
+
+    fn snippet<'a>(&self, location: &'a Location, label: Option<&'a str>) -> Option<Element<'a>> {
+        let (line, token) = excerpt(location, self.body.secret)?;
+        // The renderer works out the column from the excerpt, so one that is cut would misplace it.
+        let cut = line[..token.start].chars().count() + 1 != location.column;
+        if cut {
+            return Some(
+                Origin::path(location.source.name()).line(location.line).char_column(location.column).into(),
+            );
+        }
+        let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
+        let snippet = Snippet::source(line).line_start(location.line).path(location.source.name());
+        Some(snippet.annotation(kind.span(token).label(label)).into())
+    }
+
+    fn notes(&self, mut notes: Vec<String>) -> Vec<String> {
+        notes.extend(self.body.notes.iter().cloned());
+        let mut chain: Vec<String> =
+            self.chain().map(|place| format!("reached through {}:{}", place.path, place.line)).collect();
+        if chain.len() > 2 * CHAIN_ENDS + 1 {
+            let middle = CHAIN_ENDS..chain.len() - CHAIN_ENDS;
+            chain.splice(middle.clone(), [format!("reached through {} more", middle.len())]);
+        }
+        notes.extend(chain);
+        notes
+    }
+
+    fn chain(&self) -> impl Iterator<Item = Place> {
+        self.chain.iter().filter_map(|span| self.place_of(*span))
+    }
+}
+
+fn renderer(color: bool) -> Renderer {
+    if color { Renderer::styled() } else { Renderer::plain() }
+}
+
+/// Help and notes quote users' names, which must not be able to drive a terminal.
+fn printable(text: String) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+impl Serialize for Diagnostic {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(serde::Serialize)]
+        struct Related<'a> {
+            message: &'a str,
+            place: Place,
+        }
+        let related = self.body.related.iter();
+        let related: Vec<_> = related
+            .filter_map(|(span, message)| Some(Related { message, place: self.place_of(*span)? }))
+            .collect();
+        let mut object = serializer.serialize_struct("Diagnostic", 8)?;
+        object.serialize_field("severity", self.severity().name())?;
+        object.serialize_field("code", &self.code().map(|code| code.name()))?;
+        object.serialize_field("message", self.message())?;
+        object.serialize_field("place", &self.place())?;
+        object.serialize_field("help", &self.help())?;
+        object.serialize_field("notes", &self.body.notes)?;
+        object.serialize_field("related", &related)?;
+        object.serialize_field("chain", &self.chain().collect::<Vec<_>>())?;
+        object.end()
+    }
+}

@@ -1,0 +1,118 @@
+//! The entry point, and what builds share.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use krustomize_compat::Code;
+use krustomize_yaml::Node;
+
+use crate::config::Kustomization;
+use crate::diagnostic::Cause;
+use crate::finish::finish;
+use crate::layer::{Layer, LayerMemo};
+use crate::load::{Loader, Located, Memo};
+use crate::resource::Resource;
+use crate::run::Run;
+use crate::workers::with_stack;
+use crate::{Build, Diagnostic, FileKind, FileSystem, Options, Result};
+
+/// Builds kustomizations.
+///
+/// An engine reads each file once and builds each base once, however many builds use them. It can
+/// be shared between threads. Make a new one when the files may have changed.
+pub struct Engine {
+    pub(crate) options: Options,
+    pub(crate) loader: Loader,
+    kustomizations: Memo<PathBuf, Arc<Kustomization>>,
+    /// The bases of the builds that use the default schema and track no origins.
+    pub(crate) layers: LayerMemo,
+    given_crds: OnceLock<Result<Vec<Node>>>,
+}
+
+impl Engine {
+    /// An engine that reads from `files`.
+    pub fn new(files: impl FileSystem + 'static, options: Options) -> Self {
+        Self {
+            loader: Loader::new(Box::new(files), &options),
+            options,
+            kustomizations: Memo::default(),
+            layers: LayerMemo::default(),
+            given_crds: OnceLock::new(),
+        }
+    }
+
+    /// Builds the kustomization in `directory`.
+    pub fn build(&self, directory: impl AsRef<Path>) -> Result<Build<'_>> {
+        with_stack(|| self.build_top(directory.as_ref())).map_err(|error| error.placed(&self.loader.sources))
+    }
+
+    fn build_top(&self, directory: &Path) -> Result<Build<'_>> {
+        let directory = self.loader.locate_argument(directory)?;
+        if directory.kind != FileKind::Directory {
+            let message =
+                format!("`{}` is a file, where a directory is due", self.loader.display(&directory.path));
+            return Err(Diagnostic::error(directory.span, message));
+        }
+        let top = self.kustomization(&directory)?;
+        let mut crds = self.given_crds()?.to_vec();
+        let (mut run, mut layer) = self.accumulate(&directory, &top, &crds)?;
+        // A base's patches cannot wait for a CRD that a later entry brings, so they run once more.
+        let uses_crds =
+            [Code::ReplacedList, Code::OldSchema].iter().any(|&code| self.options.lossless.contains(code));
+        if uses_crds {
+            let given = crds.len();
+            crds.extend(crate::finish::crds_in_doubt(layer.resources.iter()).cloned());
+            if crds.len() > given {
+                (run, layer) = self.accumulate(&directory, &top, &crds)?;
+            }
+        }
+        finish(&run, &top, layer)
+    }
+
+    fn accumulate(
+        &self,
+        directory: &Located,
+        top: &Kustomization,
+        crds: &[Node],
+    ) -> Result<(Run<'_>, Layer)> {
+        let attempt = |in_order| {
+            let run = Run::new(self, directory, top, crds, in_order)?;
+            run.top_layer(directory, top).map(|layer| (run, layer))
+        };
+        attempt(false)
+            .or_else(|error| if error.cause() == Cause::LateSchema { attempt(true) } else { Err(error) })
+    }
+
+    pub(crate) fn kustomization(&self, directory: &Located) -> Result<Arc<Kustomization>> {
+        self.kustomizations.get_or_try(directory.path.as_path(), || {
+            Kustomization::load(&self.loader, directory).map(Arc::new)
+        })
+    }
+
+    /// The CustomResourceDefinitions at the paths of [`Options::crds`].
+    pub(crate) fn given_crds(&self) -> Result<&[Node]> {
+        let read = || {
+            let mut crds = Vec::new();
+            for path in &self.options.crds {
+                let before = crds.len();
+                for file in self.loader.manifests_below(self.loader.locate_argument(path)?)? {
+                    let source = self.loader.text(&file)?.source;
+                    let documents =
+                        krustomize_yaml::read(&source, krustomize_yaml::Dialect::Resource)?.documents;
+                    let objects = documents.iter().flat_map(|document| {
+                        document.get("items").map_or(std::slice::from_ref(document), Node::items)
+                    });
+                    crds.extend(
+                        objects.filter(|object| object.text_at(&["kind"]) == Some(Resource::CRD)).cloned(),
+                    );
+                }
+                if crds.len() == before {
+                    let message = format!("`{}` holds no CustomResourceDefinition", path.display());
+                    return Err(Diagnostic::error(krustomize_yaml::Span::NONE, message));
+                }
+            }
+            Ok(crds)
+        };
+        self.given_crds.get_or_init(read).as_deref().map_err(Clone::clone)
+    }
+}

@@ -1,0 +1,130 @@
+//! Decides which kept quirks deserve a warning: those whose mending would change the output.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
+use krustomize_compat::Code;
+use krustomize_patch::{MergePatch, Schema, Scope, Witness};
+use krustomize_yaml::{Node, Span};
+
+use crate::resource::{Doubt, Resource, ResourceList};
+use crate::run::Run;
+use crate::{Diagnostic, Result};
+
+/// The CustomResourceDefinitions among `resources` that could settle a doubt about another of them.
+pub(crate) fn crds_in_doubt<'r>(
+    resources: impl Iterator<Item = &'r Resource> + Clone,
+) -> impl Iterator<Item = &'r Node> {
+    crds_for(resources, |doubt| !matches!(doubt, Doubt::Quirk(..)))
+}
+
+fn crds_for<'r>(
+    resources: impl Iterator<Item = &'r Resource> + Clone,
+    wanted: fn(&Doubt) -> bool,
+) -> impl Iterator<Item = &'r Node> {
+    let doubted = resources.clone().filter(|resource| resource.doubts.iter().any(wanted));
+    let kinds: HashSet<&str> = doubted.map(|resource| resource.id.kind.as_str()).collect();
+    let crds = resources.filter(|resource| resource.id.kind == Resource::CRD).map(|resource| &resource.node);
+    crds.filter(move |crd| crd.text_at(&["spec", "names", "kind"]).is_some_and(|kind| kinds.contains(kind)))
+}
+
+/// The schema that mending one quirk would give. It is only composed if a doubt calls for it.
+struct Mended {
+    code: Code,
+    crds: Vec<Node>,
+    schema: OnceLock<Cow<'static, Schema>>,
+}
+
+pub(super) struct Jury<'r> {
+    run: &'r Run<'r>,
+    lists: Mended,
+    scopes: Mended,
+}
+
+impl<'r> Jury<'r> {
+    pub(super) fn new(run: &'r Run<'r>, resources: &ResourceList) -> Result<Self> {
+        let given = run.engine.given_crds()?;
+        let mended = |code, wanted| {
+            let crds = given.iter().chain(crds_for(resources.iter(), wanted)).cloned().collect();
+            Mended { code, crds, schema: OnceLock::new() }
+        };
+        Ok(Self {
+            run,
+            lists: mended(Code::ReplacedList, |doubt| matches!(doubt, Doubt::ReplacedLists { .. })),
+            scopes: mended(Code::OldSchema, |doubt| matches!(doubt, Doubt::Namespaced(_))),
+        })
+    }
+
+    fn schema<'m>(&self, mended: &'m Mended) -> Option<&'m Schema> {
+        let compose = || self.run.schema_mending(mended.code, &mended.crds);
+        (!self.run.lossless().contains(mended.code)).then(|| &**mended.schema.get_or_init(compose))
+    }
+
+    pub(super) fn judge(&self, resource: &Resource, warnings: &mut Vec<Diagnostic>) {
+        for doubt in resource.doubts.in_order() {
+            match doubt {
+                Doubt::Quirk(warning, witness) => {
+                    warnings.extend(witness.is_in(&resource.node).then(|| warning.clone()))
+                }
+                Doubt::Namespaced(span) => warnings.extend(self.namespaced(resource, *span)),
+                Doubt::ReplacedLists { before, patch, lists } => {
+                    let built_in =
+                        Schema::kustomize().is_built_in(&resource.id.api_version, &resource.id.kind);
+                    let custom = (!built_in || self.run.has_own_schema()).then_some(&self.lists);
+                    let found = [Some(&self.scopes), custom].into_iter().flatten().find_map(|mended| {
+                        Some((
+                            mended.code,
+                            self.lossy_lists(resource, before, patch, lists, mended)
+                                .filter(|lists| !lists.is_empty())?,
+                        ))
+                    });
+                    let Some((code, lists)) = found else { continue };
+                    let warn = |span| {
+                        resource.blame(Diagnostic::coded(
+                            code,
+                            span,
+                            "this list replaces the object's, instead of merging with it",
+                        ))
+                    };
+                    warnings.extend(lists.into_iter().map(warn));
+                }
+            }
+        }
+    }
+
+    fn namespaced(&self, resource: &Resource, span: Span) -> Option<Diagnostic> {
+        let id = &resource.id;
+        let placed = resource.node.at(&["metadata", "namespace"])?.span == span;
+        let message = || format!("{} is cluster-scoped, but gets this namespace", id.kind);
+        (placed && self.schema(&self.scopes)?.scope(&id.api_version, &id.kind) == Some(Scope::Cluster))
+            .then(|| resource.blame(Diagnostic::coded(Code::OldSchema, span, message())))
+    }
+
+    /// The replaced lists that are still in the object, and that merging would have made differently.
+    fn lossy_lists(
+        &self,
+        resource: &Resource,
+        before: &Node,
+        patch: &MergePatch,
+        lists: &[Span],
+        mended: &Mended,
+    ) -> Option<Vec<Span>> {
+        let apply = |schema: &Schema, lossless| {
+            let (mut object, mut effects) = (before.clone(), self.run.effects(lossless));
+            patch.apply(&mut object, schema, &mut effects).ok().map(|_| (object, effects.replaced_lists))
+        };
+        let (merged, still_replaced) = apply(self.schema(mended)?, self.run.lossless().with(mended.code))?;
+        if still_replaced == lists {
+            return None;
+        }
+        let (replaced, _) = apply(self.run.schema(), self.run.lossless())?;
+        let differs = |span: &Span| {
+            let is_lossy = |list: &Node| {
+                list.span == *span && list.as_list().is_some() && !merged.any(&mut |other| other == list)
+            };
+            replaced.any(&mut |node| is_lossy(node)) && Witness::Node(*span).is_in(&resource.node)
+        };
+        Some(lists.iter().copied().filter(differs).collect())
+    }
+}

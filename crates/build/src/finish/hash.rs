@@ -1,0 +1,58 @@
+//! The suffix that makes a generated object's name change with its content.
+
+use ecow::eco_format;
+use krustomize_compat::Code;
+use krustomize_yaml::{Node, Settler, Span, to_json};
+use sha2::{Digest, Sha256};
+
+use crate::resource::Resource;
+use crate::run::Run;
+use crate::{Diagnostic, Result};
+
+/// Hexadecimal, less the characters that could spell words.
+const DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";
+
+/// Appends the hash to the object's name, if it asks for one.
+pub(crate) fn append_hash(run: &Run, resource: &mut Resource, notices: &mut Vec<Diagnostic>) -> Result<()> {
+    if !resource.state.needs_hash {
+        return Ok(());
+    }
+    let mut content = hashed_content(resource);
+    let mut settler = Settler::default();
+    settler.lossless = run.lossless().contains(Code::RespeltValue);
+    settler.settle(&mut content).map_err(|error| resource.blame(error.into()))?;
+    let digest = Sha256::digest(to_json(&content));
+    let suffix: String = digest[..5]
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .map(|digit| char::from(DIGITS[usize::from(digit)]))
+        .collect();
+    let hashed = eco_format!("{}-{suffix}", resource.id.name);
+    resource.remember_id();
+    run.edit(resource, notices, |object, effects| {
+        if let Some(name) = object.get_mut("metadata").and_then(|metadata| metadata.get_mut("name")) {
+            effects.overwrite_text(name, hashed, name.span);
+        }
+        Ok(())
+    })
+}
+
+fn hashed_content(resource: &Resource) -> Node {
+    let (fields, optional) = match resource.id.kind.as_str() {
+        "ConfigMap" => (&["kind", "data"][..], "binaryData"),
+        "Secret" => (&["kind", "data", "type"][..], "stringData"),
+        _ => return resource.node.clone(),
+    };
+    let field = |key: &str| match resource.node.as_map().and_then(|map| map.get(key)) {
+        Some(value) if value.as_scalar().is_none() => value.clone(),
+        scalar => scalar.map_or(Node::string("", Span::NONE), crate::resource::stringified),
+    };
+    let optional = resource
+        .node
+        .get(optional)
+        .filter(|value| value.as_map().is_some())
+        .map(|value| (optional, value.clone()));
+    // kustomize looks for the name at the top of the object, where there is none.
+    let fields = fields.iter().map(|&key| (key, field(key))).chain([("name", Node::string("", Span::NONE))]);
+    Node::map(fields.chain(optional), Span::NONE)
+}

@@ -1,0 +1,253 @@
+//! Which object a reference means, among all that have had the name.
+
+use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashSet};
+use krustomize_yaml::{Node, Span, Text};
+
+use crate::resource::{Gvk, NO_NAMESPACE, Resource, Trail};
+use crate::{Diagnostic, Result};
+
+/// Up to this many namesakes, a scan beats an index.
+const SCAN_LIMIT: usize = 16;
+
+pub(super) struct Candidates<'r> {
+    /// By a name in the history. An object without a history is never a candidate.
+    by_name: HashMap<&'r str, Namesakes<'r>>,
+    /// The original namespace of each object, with its current one and with none.
+    moves: HashSet<(&'r str, Option<&'r str>)>,
+    renamed_config: bool,
+}
+
+/// A base that is included a thousand times gives a thousand objects one past name.
+#[derive(Default)]
+struct Namesakes<'r> {
+    all: Vec<&'r Resource>,
+    /// Places in `all`.
+    by_facet: OnceLock<HashMap<Facet<'r>, Vec<usize>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Facet<'r> {
+    Namespace(&'r str),
+    OriginalNamespace(&'r str),
+    /// The outermost one, if any.
+    Prefix(Option<&'r str>),
+    Suffix(Option<&'r str>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Query<'q> {
+    pub(super) target: &'q Gvk,
+    /// What a role binding's `roleRef` says it names.
+    pub(super) role: Option<&'q Gvk>,
+    pub(super) name: &'q str,
+    pub(super) namespace: Option<&'q str>,
+}
+
+/// The object that holds the references.
+pub(super) struct Referrer<'r> {
+    resource: &'r Resource,
+    /// The namespaces that a RoleBinding's service accounts are in.
+    subject_namespaces: Vec<&'r str>,
+}
+
+impl<'r> Referrer<'r> {
+    pub(super) fn new(resource: &'r Resource) -> Self {
+        let subjects = resource
+            .node
+            .get("subjects")
+            .filter(|_| resource.id.kind == "RoleBinding")
+            .into_iter()
+            .flat_map(Node::items);
+        let accounts = subjects.filter(|subject| subject.text_at(&["kind"]) == Some("ServiceAccount"));
+        let mut subject_namespaces: Vec<&str> =
+            accounts.filter_map(|account| account.text_at(&["namespace"])).collect();
+        subject_namespaces.sort_unstable();
+        subject_namespaces.dedup();
+        Self { resource, subject_namespaces }
+    }
+
+    pub(super) fn role_ref(&self) -> Option<Gvk> {
+        let role = self.resource.node.get("roleRef")?;
+        Some(Gvk::new(role.text_at(&["apiGroup"])?, "", role.text_at(&["kind"])?))
+    }
+
+    fn namespace(&self) -> Option<&'r str> {
+        (!self.resource.id.cluster_scoped).then(|| self.resource.id.effective_namespace())
+    }
+
+    /// Only a ServiceAccount can be named from another namespace, and only by a binding.
+    fn can_name(&self, candidate: &Resource) -> bool {
+        let id = &candidate.id;
+        id.cluster_scoped
+            || self.namespace().is_none_or(|own| own == id.effective_namespace())
+            || (id.kind == "ServiceAccount"
+                && self.subject_namespaces.binary_search(&id.namespace.as_str()).is_ok())
+    }
+}
+
+fn outermost(affixes: &Trail<Text>) -> Option<&str> {
+    affixes.iter().next().map(Text::as_str)
+}
+
+/// Whether the shorter list is the outermost part of the longer. An empty one agrees with any
+/// other only if `lenient`.
+fn agree(a: &Trail<Text>, b: &Trail<Text>, lenient: bool) -> bool {
+    (lenient || a.is_empty() == b.is_empty()) && a.iter().zip(b.iter()).all(|(a, b)| a == b)
+}
+
+impl<'r> Namesakes<'r> {
+    /// The namesakes that have one of `facets`, in order. A few are all given, unlooked at.
+    fn having(&self, facets: Option<&[Facet]>) -> Vec<&'r Resource> {
+        let Some(facets) = facets.filter(|_| self.all.len() > SCAN_LIMIT) else { return self.all.clone() };
+        let mut places: Vec<usize> = facets.iter().flat_map(|facet| self.places(facet)).copied().collect();
+        places.sort_unstable();
+        places.dedup();
+        places.into_iter().map(|at| self.all[at]).collect()
+    }
+
+    fn count(&self, facets: &[Facet]) -> usize {
+        facets.iter().map(|facet| self.places(facet).len()).sum()
+    }
+
+    fn places<'s>(&'s self, facet: &Facet<'s>) -> &'s [usize] {
+        let index: &'s HashMap<Facet<'s>, Vec<usize>> = self.by_facet.get_or_init(|| {
+            let mut index: HashMap<Facet, Vec<usize>> = HashMap::default();
+            for (at, resource) in self.all.iter().enumerate() {
+                let facets = [
+                    Facet::Namespace(resource.id.effective_namespace()),
+                    Facet::OriginalNamespace(resource.original().namespace),
+                    Facet::Prefix(outermost(&resource.state.prefixes)),
+                    Facet::Suffix(outermost(&resource.state.suffixes)),
+                ];
+                facets.into_iter().for_each(|facet| index.entry(facet).or_default().push(at));
+            }
+            index
+        });
+        index.get(facet).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl<'r> Candidates<'r> {
+    pub(super) fn new(resources: &'r [Resource]) -> Self {
+        let mut candidates =
+            Self { by_name: HashMap::default(), moves: HashSet::default(), renamed_config: false };
+        for resource in resources {
+            let original = resource.original();
+            candidates.moves.extend([
+                (original.namespace, Some(resource.id.effective_namespace())),
+                (original.namespace, None),
+            ]);
+            candidates.renamed_config |=
+                matches!(original.kind, "ConfigMap" | "Secret") && original.name != resource.id.name;
+            for had in resource.past() {
+                let all = &mut candidates.by_name.entry(had.name).or_default().all;
+                if all.last().is_none_or(|last| !std::ptr::eq(*last, resource)) {
+                    all.push(resource);
+                }
+            }
+        }
+        candidates
+    }
+
+    pub(super) fn knows(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
+    pub(super) fn has_renamed_config(&self) -> bool {
+        self.renamed_config
+    }
+
+    /// A reference's namespace is an original one if any object in the referrer's sight came from it.
+    fn namespace_facet<'q>(&self, referrer: &Referrer, namespace: &'q str) -> Facet<'q> {
+        let mut in_sight =
+            [referrer.namespace()].into_iter().chain(referrer.subject_namespaces.iter().copied().map(Some));
+        let is_original = in_sight.any(|current| self.moves.contains(&(namespace, current)));
+        if is_original { Facet::OriginalNamespace(namespace) } else { Facet::Namespace(namespace) }
+    }
+
+    /// The object that is meant, if any. Several will do if they give one name and, `with_namespace`, one namespace.
+    pub(super) fn find(
+        &self,
+        referrer: &Referrer,
+        query: Query,
+        with_namespace: bool,
+        span: Span,
+    ) -> Result<Option<&'r Resource>> {
+        let Some(namesakes) = self.by_name.get(query.name) else { return Ok(None) };
+        let named = query.namespace.map(|namespace| self.namespace_facet(referrer, namespace));
+        let fits = |candidate: &&Resource| {
+            let had = |gvk: &Gvk| candidate.past().any(|had| gvk.selects(&candidate.id, had.kind));
+            let placed = match named {
+                Some(Facet::OriginalNamespace(namespace)) => candidate.original().namespace == namespace,
+                Some(Facet::Namespace(namespace)) => candidate.id.effective_namespace() == namespace,
+                _ => true,
+            };
+            had(query.target) && query.role.is_none_or(had) && placed && referrer.can_name(candidate)
+        };
+        let state = &referrer.resource.state;
+        let agrees = |candidate: &Resource, lenient| {
+            agree(&candidate.state.prefixes, &state.prefixes, lenient)
+                && agree(&candidate.state.suffixes, &state.suffixes, lenient)
+        };
+
+        let (by_place, by_affix) = if namesakes.all.len() > SCAN_LIMIT {
+            narrowings(referrer, named, namesakes)
+        } else {
+            (None, None)
+        };
+        let mut found: Vec<&Resource> = namesakes.having(by_affix.as_deref().or(by_place.as_deref()));
+        found.retain(fits);
+        // A sole candidate is the answer even if its prefixes differ, so those that differ must be counted.
+        let whole = || {
+            by_affix.as_ref().map(|_| namesakes.all.iter().copied().filter(fits).take(2).collect::<Vec<_>>())
+        };
+        if let [only] = whole().as_deref().unwrap_or(&found) {
+            return Ok(Some(only));
+        }
+        found.retain(|candidate| agrees(candidate, true));
+        if found.len() > 1 {
+            found.retain(|candidate| agrees(candidate, false));
+        }
+        let Some((first, others)) = found.split_first() else { return Ok(None) };
+        if others.iter().all(|other| {
+            other.id.name == first.id.name && (!with_namespace || other.id.namespace == first.id.namespace)
+        }) {
+            return Ok(Some(first));
+        }
+        let error =
+            Diagnostic::error(span, format!("`{}` could mean any of {} objects", query.name, found.len()));
+        Err(found
+            .iter()
+            .take(5)
+            .fold(error, |error, candidate| error.with_note(format!("it could mean {}", candidate.id))))
+    }
+}
+
+type Facets<'f> = Option<Vec<Facet<'f>>>;
+
+/// Facets that every possible answer has one of: by namespace and, if that leaves many, by affix.
+fn narrowings<'f>(
+    referrer: &Referrer<'f>,
+    named: Option<Facet<'f>>,
+    namesakes: &Namesakes,
+) -> (Facets<'f>, Facets<'f>) {
+    let in_sight = referrer.namespace().map(|own| {
+        [own, NO_NAMESPACE]
+            .into_iter()
+            .chain(referrer.subject_namespaces.iter().copied())
+            .map(Facet::Namespace)
+            .collect::<Vec<_>>()
+    });
+    let fewest =
+        |options: [Facets<'f>; 2]| options.into_iter().flatten().min_by_key(|facets| namesakes.count(facets));
+    let by_place = fewest([in_sight, named.map(|facet| vec![facet])]);
+    if by_place.as_ref().is_some_and(|facets| namesakes.count(facets) <= SCAN_LIMIT) {
+        return (by_place, None);
+    }
+    let state = &referrer.resource.state;
+    let prefix = outermost(&state.prefixes).map(|own| vec![Facet::Prefix(Some(own)), Facet::Prefix(None)]);
+    let suffix = outermost(&state.suffixes).map(|own| vec![Facet::Suffix(Some(own)), Facet::Suffix(None)]);
+    (by_place, fewest([prefix, suffix]))
+}

@@ -1,0 +1,152 @@
+//! The files that a build reads: on disk, or in memory.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::ops::Bound;
+use std::path::{Component, Path, PathBuf};
+
+/// What a path names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileKind {
+    /// Something to read, and its size in bytes if that is known, or else zero.
+    File(u64),
+    /// A directory.
+    Directory,
+    /// A symbolic link.
+    Symlink,
+}
+
+/// Read access to a tree of files. Every path that an [`Engine`](crate::Engine) passes is absolute.
+pub trait FileSystem: Send + Sync {
+    /// The directory that relative paths start from, and that messages are relative to.
+    fn current_dir(&self) -> io::Result<PathBuf>;
+
+    /// What `path` names, without following a link in its last component.
+    fn kind(&self, path: &Path) -> io::Result<FileKind>;
+
+    /// `path` with all symbolic links resolved.
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// Opens a file.
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>>;
+
+    /// The names in a directory, in any order.
+    fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>>;
+}
+
+/// The machine's own files.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl FileSystem for Disk {
+    fn current_dir(&self) -> io::Result<PathBuf> {
+        std::env::current_dir()
+    }
+
+    fn kind(&self, path: &Path) -> io::Result<FileKind> {
+        let metadata = std::fs::symlink_metadata(path)?;
+        Ok(match metadata.file_type() {
+            kind if kind.is_symlink() => FileKind::Symlink,
+            kind if kind.is_dir() => FileKind::Directory,
+            _ => FileKind::File(metadata.len()),
+        })
+    }
+
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        std::fs::canonicalize(path)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(std::fs::File::open(path)?))
+    }
+
+    fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {
+        std::fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect()
+    }
+}
+
+/// Files that are held in memory, below the current directory `/`.
+#[derive(Clone, Debug, Default)]
+pub struct Memory(BTreeMap<PathBuf, Vec<u8>>);
+
+impl Memory {
+    /// Adds or replaces a file. Its directories come into being with it.
+    pub fn insert(&mut self, path: impl AsRef<Path>, content: impl Into<Vec<u8>>) {
+        self.0.insert(join(Path::new("/"), path.as_ref()), content.into());
+    }
+
+    fn below<'a>(&'a self, directory: &'a Path) -> impl Iterator<Item = &'a Path> {
+        let after = self.0.range::<Path, _>((Bound::Excluded(directory), Bound::Unbounded));
+        after.map_while(move |(path, _)| path.strip_prefix(directory).ok())
+    }
+}
+
+impl<P: AsRef<Path>, C: Into<Vec<u8>>> FromIterator<(P, C)> for Memory {
+    fn from_iter<I: IntoIterator<Item = (P, C)>>(files: I) -> Self {
+        let mut memory = Self::default();
+        files.into_iter().for_each(|(path, content)| memory.insert(path, content));
+        memory
+    }
+}
+
+impl FileSystem for Memory {
+    fn current_dir(&self) -> io::Result<PathBuf> {
+        Ok("/".into())
+    }
+
+    fn kind(&self, path: &Path) -> io::Result<FileKind> {
+        match self.0.get(path) {
+            Some(content) => Ok(FileKind::File(content.len() as u64)),
+            None if self.below(path).next().is_some() => Ok(FileKind::Directory),
+            None => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        self.kind(path).map(|_| path.to_owned())
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(self.0.get(path).ok_or(io::ErrorKind::NotFound)?.as_slice()))
+    }
+
+    fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {
+        let mut names: Vec<OsString> =
+            self.below(path).filter_map(|rest| Some(rest.iter().next()?.into())).collect();
+        names.dedup();
+        Ok(names)
+    }
+}
+
+/// `path` from `base`, with `.` and `..` resolved as text. kustomize does this before it follows links.
+pub(crate) fn join(base: &Path, path: &Path) -> PathBuf {
+    let mut joined = PathBuf::with_capacity(base.as_os_str().len() + path.as_os_str().len() + 1);
+    joined.push(base);
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if joined.file_name().is_some() || joined.has_root() => drop(joined.pop()),
+            other => joined.push(other),
+        }
+    }
+    joined
+}
+
+/// `path` as seen from the directory `base`. Both are absolute.
+pub(crate) fn relative(base: &Path, path: &Path) -> PathBuf {
+    let found = base
+        .ancestors()
+        .enumerate()
+        .find_map(|(up, ancestor)| Some((up, ancestor, path.strip_prefix(ancestor).ok()?)));
+    match found {
+        Some((0, _, rest)) if rest.as_os_str().is_empty() => ".".into(),
+        Some((0, _, rest)) => rest.into(),
+        // Climbing all the way to the root helps nobody.
+        Some((up, shared, rest)) if shared.parent().is_some() => {
+            std::iter::repeat_n("..".as_ref(), up).chain(rest).collect()
+        }
+        _ => path.into(),
+    }
+}

@@ -1,0 +1,230 @@
+//! `configMapGenerator` and `secretGenerator`.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+use foldhash::HashMap;
+use krustomize_compat::Code;
+use krustomize_yaml::{Entry, Map, Node, Scalar, Span, Style, Text, Type};
+
+use super::{Behavior, Generated, env};
+use crate::config::{Fields, Home, Word};
+use crate::load::TextFile;
+use crate::run::Run;
+use crate::{Diagnostic, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DataKind {
+    ConfigMap,
+    Secret,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct GeneratorOptions {
+    labels: Map,
+    annotations: Map,
+    disable_hash: bool,
+    immutable: bool,
+}
+
+impl GeneratorOptions {
+    pub(crate) fn read(fields: &mut Fields) -> Result<Self> {
+        Ok(Self {
+            labels: fields.pairs("labels")?.into_iter().collect(),
+            annotations: fields.pairs("annotations")?.into_iter().collect(),
+            disable_hash: fields.flag("disableNameSuffixHash")?,
+            immutable: fields.flag("immutable")?,
+        })
+    }
+
+    /// Local labels and annotations win, but a global `true` cannot be undone.
+    fn over(self, global: &Self) -> Self {
+        let (mut labels, mut annotations) = (global.labels.clone(), global.annotations.clone());
+        labels.overlay(&self.labels);
+        annotations.overlay(&self.annotations);
+        Self {
+            labels,
+            annotations,
+            disable_hash: self.disable_hash || global.disable_hash,
+            immutable: self.immutable || global.immutable,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct DataGenerator {
+    kind: DataKind,
+    span: Span,
+    name: Word,
+    namespace: Word,
+    behavior: Behavior,
+    secret_type: Word,
+    envs: Vec<Word>,
+    literals: Vec<Word>,
+    files: Vec<Word>,
+    options: GeneratorOptions,
+}
+
+/// The keys so far.
+struct Data {
+    kind: DataKind,
+    text: Map,
+    binary: Map,
+    seen: HashMap<Text, Span>,
+}
+
+impl DataGenerator {
+    pub(crate) fn read(fields: &mut Fields, kind: DataKind, global: &GeneratorOptions) -> Result<Self> {
+        let mut envs = fields.words("envs")?;
+        envs.extend(fields.word("env")?.non_empty());
+        Ok(Self {
+            kind,
+            span: fields.span,
+            name: fields.word("name")?,
+            namespace: fields.word("namespace")?,
+            behavior: Behavior::parse(&fields.word("behavior")?),
+            secret_type: if kind == DataKind::Secret { fields.word("type")? } else { Word::default() },
+            envs,
+            literals: fields.words("literals")?,
+            files: fields.words("files")?,
+            options: fields.nested("options", GeneratorOptions::read)?.over(global),
+        })
+    }
+
+    /// Takes the name and namespace of a builtin's own metadata, where the fields give none.
+    pub(crate) fn default_to(&mut self, name: Word, namespace: Word) {
+        self.name = std::mem::take(&mut self.name).non_empty().unwrap_or(name);
+        self.namespace = std::mem::take(&mut self.namespace).non_empty().unwrap_or(namespace);
+    }
+
+    pub(crate) fn kind_name(&self) -> &'static str {
+        match self.kind {
+            DataKind::ConfigMap => "ConfigMapGenerator",
+            DataKind::Secret => "SecretGenerator",
+        }
+    }
+
+    pub(crate) fn generate(&self, run: &Run, home: Home, notices: &mut Vec<Diagnostic>) -> Result<Generated> {
+        if self.name.is_empty() {
+            return Err(Diagnostic::error(self.span, "this generator needs a `name`"));
+        }
+        let secret = self.kind == DataKind::Secret;
+        let mut own_notices = Vec::new();
+        let data = self.data(home, &mut own_notices).map_err(|error| error.secret(secret))?;
+        notices.extend(own_notices.into_iter().map(|notice| notice.secret(secret).through(self.span)));
+        let mut resource = run.resource(self.object(data));
+        resource.state.needs_hash |= !self.options.disable_hash;
+        resource.state.generated = true;
+        resource.restate_annotations();
+        Ok(Generated { resource, behavior: self.behavior, span: self.span })
+    }
+
+    fn data(&self, home: Home, notices: &mut Vec<Diagnostic>) -> Result<Data> {
+        let mut data =
+            Data { kind: self.kind, text: Map::default(), binary: Map::default(), seen: HashMap::default() };
+        for entry in &self.envs {
+            let TextFile { source, repair } =
+                home.loader.text(&home.file(entry)?).map_err(|error| error.through(entry.span))?;
+            notices.extend(repair);
+            for (key, value, span) in env::pairs(&source, notices) {
+                data.add(key, value.as_bytes(), span, notices).map_err(|error| error.through(entry.span))?;
+            }
+        }
+        for literal in &self.literals {
+            let pair = literal.split_once('=').filter(|(key, _)| !key.is_empty());
+            let (key, value) =
+                pair.ok_or_else(|| Diagnostic::error(literal.span, "a literal must be written `key=value`"))?;
+            data.add(key, unquote(value).as_bytes(), literal.span, notices)?;
+        }
+        for entry in &self.files {
+            let (key, path) = file_source(entry)?;
+            data.add(&key, &home.loader.bytes(&home.file(&path)?)?, entry.span, notices)?;
+        }
+        Ok(data)
+    }
+
+    fn object(&self, data: Data) -> Node {
+        let span = self.span;
+        let map = |key, map: &Map| (!map.is_empty()).then(|| (key, Node::new(map.clone(), span)));
+        let metadata = [
+            Some(("name", self.name.to_node())),
+            self.namespace.clone().non_empty().map(|namespace| ("namespace", namespace.to_node())),
+            map("labels", &self.options.labels),
+            map("annotations", &self.options.annotations),
+        ];
+        let secret = self.kind == DataKind::Secret;
+        // A type that nobody wrote has no place, which is how a merge tells it from a chosen one.
+        let secret_type = self.secret_type.clone().non_empty().unwrap_or(Word::new("Opaque", Span::NONE));
+        let fields = [
+            Some(("apiVersion", Node::string("v1", span))),
+            Some(("kind", Node::string(if secret { "Secret" } else { "ConfigMap" }, span))),
+            Some(("metadata", Node::map(metadata.into_iter().flatten(), span))),
+            secret.then(|| ("type", secret_type.to_node())),
+            (secret || !data.text.is_empty()).then(|| ("data", Node::new(data.text, span))),
+            map("binaryData", &data.binary),
+            self.options.immutable.then(|| ("immutable", Node::new(Scalar::plain("true"), span))),
+        ];
+        Node::map(fields.into_iter().flatten(), span)
+    }
+}
+
+impl Data {
+    fn add(&mut self, key: &str, value: &[u8], span: Span, notices: &mut Vec<Diagnostic>) -> Result<()> {
+        if let Some(first) = self.seen.insert(key.into(), span) {
+            // A value that runs over several lines of an env file is read as keys.
+            let named =
+                if self.kind == DataKind::Secret { "this key".into() } else { format!("the key `{key}`") };
+            return Err(Diagnostic::error(span, format!("{named} is repeated"))
+                .related(first, "it is first set here"));
+        }
+        if Type::of(key) != Type::Str {
+            notices.push(Diagnostic::coded(Code::MapKey, span, "this key is taken as text"));
+        }
+        let (map, text) = match (self.kind, str::from_utf8(value)) {
+            (DataKind::ConfigMap, Ok(text)) => (&mut self.text, Cow::Borrowed(text)),
+            (DataKind::ConfigMap, Err(_)) => (&mut self.binary, encode(value).into()),
+            (DataKind::Secret, _) => (&mut self.text, encode(value).into()),
+        };
+        map.push(Entry::new(key, span, data_value(&text, span)));
+        Ok(())
+    }
+}
+
+pub(super) fn data_value(text: &str, span: Span) -> Node {
+    let mut scalar = Scalar::string(text);
+    if text.contains('\n') {
+        scalar.style = Style::Literal;
+    }
+    Node::new(scalar, span)
+}
+
+/// Base64 that, from 70 characters on, is cut into lines of 70 which each end in a line break.
+pub(super) fn encode(bytes: &[u8]) -> String {
+    const LINE: usize = 70;
+    let text = BASE64_STANDARD.encode(bytes);
+    if text.len() < LINE {
+        return text;
+    }
+    (0..text.len()).step_by(LINE).flat_map(|at| [&text[at..text.len().min(at + LINE)], "\n"]).collect()
+}
+
+/// `value` without one matching pair of quotes around it.
+pub(super) fn unquote(value: &str) -> &str {
+    ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value)
+}
+
+/// The key and the path of an entry of `files`.
+fn file_source(entry: &Word) -> Result<(Text, Word)> {
+    match entry.split_once('=') {
+        None => Ok((
+            Path::new(entry.as_str()).file_name().unwrap_or_default().to_string_lossy().into(),
+            entry.clone(),
+        )),
+        Some((key, path)) if !key.is_empty() && !path.is_empty() && !path.contains('=') => {
+            Ok((key.into(), Word::new(path, entry.span)))
+        }
+        Some(_) => Err(Diagnostic::error(entry.span, "a file must be written `path` or `key=path`")),
+    }
+}

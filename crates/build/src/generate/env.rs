@@ -1,0 +1,47 @@
+//! Env files. A line is split at its first `=`, and nothing is trimmed or unquoted after that.
+
+use krustomize_compat::Code;
+use krustomize_yaml::{Source, Span};
+
+use crate::Diagnostic;
+
+/// kustomize stops reading at a line that is longer than this.
+const LONGEST_LINE: usize = 64 << 10;
+
+/// Each key and value, and where its line starts.
+pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Vec<(&'s str, &'s str, Span)> {
+    let mut pairs = Vec::new();
+    let mut end = 0;
+    for whole in source.text().split('\n') {
+        end += whole.len() + 1;
+        let line = whole.trim_start();
+        let span = source.span(end - 1 - line.len());
+        if whole.len() >= LONGEST_LINE {
+            notices.push(Diagnostic::coded(
+                Code::WholeInput,
+                span,
+                "kustomize stops reading at this long line",
+            ));
+        }
+        let (key, value) = line.split_once('=').unwrap_or((line, ""));
+        if !key.is_empty() && !key.starts_with('#') {
+            notices
+                .extend(shell_habit(key, value).map(|what| Diagnostic::coded(Code::EnvLiteral, span, what)));
+            pairs.push((key, value, span));
+        }
+    }
+    pairs
+}
+
+/// What a shell would take for syntax, but here is data.
+fn shell_habit(key: &str, value: &str) -> Option<&'static str> {
+    if key.starts_with("export ") {
+        Some("`export` becomes part of the key")
+    } else if super::data::unquote(value) != value {
+        Some("the quotes become part of the value")
+    } else if value.contains(" #") || value.contains("\t#") {
+        Some("the comment becomes part of the value")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,57 @@
+//! Generators, and how what they make joins a layer.
+
+mod absorb;
+mod data;
+mod env;
+mod iam_policy;
+
+use krustomize_yaml::Span;
+
+use crate::config::Home;
+use crate::resource::Resource;
+use crate::run::Run;
+use crate::{Diagnostic, Result};
+pub(crate) use data::{DataGenerator, DataKind, GeneratorOptions};
+pub(crate) use iam_policy::IamPolicy;
+
+#[derive(Debug)]
+pub(crate) enum Generator {
+    Data(DataGenerator),
+    IamPolicy(IamPolicy),
+}
+
+/// What a generated object does to an earlier one with its identity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Behavior {
+    Create,
+    Merge,
+    Replace,
+}
+
+impl Behavior {
+    /// As in kustomize, any other word means `create`.
+    pub(crate) fn parse(text: &str) -> Self {
+        match text {
+            "merge" => Self::Merge,
+            "replace" => Self::Replace,
+            _ => Self::Create,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Generated {
+    pub(crate) resource: Resource,
+    pub(crate) behavior: Behavior,
+    /// The generator's entry.
+    pub(crate) span: Span,
+}
+
+impl Generator {
+    pub(crate) fn generate(&self, run: &Run, home: Home, notices: &mut Vec<Diagnostic>) -> Result<Generated> {
+        match self {
+            Self::Data(generator) => generator.generate(run, home, notices),
+            Self::IamPolicy(policy) => Ok(policy.generate(run)),
+        }
+    }
+}

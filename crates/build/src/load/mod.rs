@@ -1,0 +1,285 @@
+//! Finds and reads the files that kustomizations name, within the load restrictions.
+
+mod memo;
+mod objects;
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use krustomize_compat::Code;
+use krustomize_yaml::{Source, Sources, Span, decode};
+
+use crate::config::Word;
+use crate::fs::{self, FileKind, FileSystem};
+use crate::workers::Workers;
+use crate::{Diagnostic, LoadRestrictor, Options, Result, limits};
+pub(crate) use memo::Memo;
+pub(crate) use objects::Parsed;
+
+pub(crate) const KUSTOMIZATION_FILES: [&str; 3] =
+    ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// A file or directory that exists, with its links resolved.
+#[derive(Clone, Debug)]
+pub(crate) struct Located {
+    pub(crate) path: PathBuf,
+    pub(crate) kind: FileKind,
+    /// The entry that named it.
+    pub(crate) span: Span,
+}
+
+/// A file's text.
+pub(crate) struct TextFile {
+    pub(crate) source: Arc<Source>,
+    /// A note, if the file is saved in a way that kustomize misreads.
+    pub(crate) repair: Option<Diagnostic>,
+}
+
+pub(crate) struct Loader {
+    fs: Box<dyn FileSystem>,
+    restrictor: LoadRestrictor,
+    current_dir: io::Result<PathBuf>,
+    pub(crate) sources: Arc<Sources>,
+    pub(crate) workers: Workers,
+    /// Directories that are known to have no link in their path.
+    real_directories: Memo<PathBuf, ()>,
+    parsed: Memo<PathBuf, Arc<Parsed>>,
+}
+
+impl Loader {
+    pub(crate) fn new(fs: Box<dyn FileSystem>, options: &Options) -> Self {
+        Self {
+            current_dir: fs.current_dir(),
+            fs,
+            restrictor: options.load_restrictor,
+            sources: Arc::default(),
+            workers: Workers::new(options.threads),
+            real_directories: Memo::default(),
+            parsed: Memo::default(),
+        }
+    }
+
+    /// `path` as messages show it.
+    pub(crate) fn display(&self, path: &Path) -> String {
+        let shown =
+            self.current_dir.as_ref().map_or_else(|_| path.to_owned(), |base| fs::relative(base, path));
+        shown.to_string_lossy().into_owned()
+    }
+
+    /// Finds a path that the caller gave.
+    pub(crate) fn locate_argument(&self, path: &Path) -> Result<Located> {
+        let base = match &self.current_dir {
+            Ok(base) => base,
+            Err(_) if path.is_absolute() => path,
+            Err(error) => {
+                return Err(Diagnostic::error(
+                    Span::NONE,
+                    format!("cannot find the current directory: {error}"),
+                ));
+            }
+        };
+        self.locate_path(base, path, Span::NONE)
+    }
+
+    /// Finds `entry` from `root`, a directory whose own links are resolved.
+    pub(crate) fn locate(&self, root: &Path, entry: &Word) -> Result<Located> {
+        if entry.is_empty() {
+            return Err(Diagnostic::error(entry.span, "this entry is empty, where a path is due"));
+        }
+        self.locate_path(root, Path::new(entry.as_str()), entry.span)
+    }
+
+    fn locate_path(&self, root: &Path, written: &Path, span: Span) -> Result<Located> {
+        let path = fs::join(root, written);
+        match self.resolve(root, &path) {
+            Ok((path, kind)) => Ok(Located { path, kind, span }),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Err(self.not_found(&path, written, span))
+            }
+            Err(error) => Err(self.unreadable(&path, span, &error)),
+        }
+    }
+
+    /// Resolves links, looking only at the components that are not known to be real directories.
+    fn resolve(&self, root: &Path, path: &Path) -> io::Result<(PathBuf, FileKind)> {
+        let kind = self.fs.kind(path)?;
+        if kind != FileKind::Symlink && path.parent().is_none_or(|parent| self.is_real(root, parent)) {
+            return Ok((path.to_owned(), kind));
+        }
+        let path = self.fs.canonicalize(path)?;
+        let kind = self.fs.kind(&path)?;
+        Ok((path, kind))
+    }
+
+    fn is_real(&self, root: &Path, directory: &Path) -> bool {
+        if root.as_os_str() == directory.as_os_str()
+            || root.starts_with(directory)
+            || self.real_directories.get(directory).is_some()
+        {
+            return true;
+        }
+        let real = matches!(self.fs.kind(directory), Ok(FileKind::Directory))
+            && directory.parent().is_none_or(|parent| self.is_real(root, parent));
+        if real {
+            self.real_directories.insert(directory.to_owned(), ());
+        }
+        real
+    }
+
+    fn not_found(&self, path: &Path, written: &Path, span: Span) -> Diagnostic {
+        let error = Diagnostic::error(span, format!("`{}` does not exist", written.display()));
+        if written.to_string_lossy().contains('*') {
+            return error.with_help("paths are not patterns: list each file");
+        }
+        let nearest = path.ancestors().find_map(|missing| {
+            let mut names = self.fs.read_dir(missing.parent()?).ok()?;
+            names.sort();
+            let given = missing.file_name()?.to_str()?;
+            let near = krustomize_patch::nearest(given, names.iter().filter_map(|name| name.to_str()));
+            Some(near.map(|near| {
+                written
+                    .iter()
+                    .map(|part| if part == given { near.as_ref() } else { part })
+                    .collect::<PathBuf>()
+            }))
+        });
+        match nearest.flatten() {
+            Some(near) => error.with_help(format!("did you mean `{}`?", near.display())),
+            None => error,
+        }
+    }
+
+    fn unreadable(&self, path: &Path, span: Span, error: &io::Error) -> Diagnostic {
+        Diagnostic::error(span, format!("cannot read `{}`: {error}", self.display(path)))
+    }
+
+    /// Finds the file `entry`, which the kustomization in `root` must be allowed to read.
+    pub(crate) fn file(&self, root: &Path, entry: &Word) -> Result<Located> {
+        let located = self.locate(root, entry)?;
+        if located.kind == FileKind::Directory {
+            return Err(Diagnostic::error(
+                entry.span,
+                format!("`{entry}` is a directory, where a file is due"),
+            ));
+        }
+        self.check_restriction(root, &located, entry)?;
+        Ok(located)
+    }
+
+    pub(crate) fn check_restriction(&self, root: &Path, file: &Located, entry: &str) -> Result<()> {
+        if self.restrictor == LoadRestrictor::None || file.path.starts_with(root) {
+            return Ok(());
+        }
+        let how = if fs::join(root, entry.as_ref()).starts_with(root) { "links to a file" } else { "is" };
+        Err(Diagnostic::error(file.span, format!("`{entry}` {how} outside the kustomization's directory"))
+            .with_help("include a directory that has a kustomization, or pass `--load-restrictor LoadRestrictionsNone`"))
+    }
+
+    /// The one kustomization file of `directory`, and its name.
+    pub(crate) fn kustomization_file(&self, directory: &Located) -> Result<(Located, &'static str)> {
+        let Located { path, span, .. } = directory;
+        let found = |name| {
+            let (path, kind) =
+                self.resolve(path, &path.join(name)).ok().filter(|(_, kind)| *kind != FileKind::Directory)?;
+            Some((Located { path, kind, span: *span }, name))
+        };
+        let mut files = KUSTOMIZATION_FILES.into_iter().filter_map(found);
+        let error =
+            |problem: String| Diagnostic::error(*span, format!("`{}` has {problem}", self.display(path)));
+        match (files.next(), files.next()) {
+            (Some((file, name)), None) => self.check_restriction(path, &file, name).map(|()| (file, name)),
+            (Some((_, first)), Some((_, second))) => Err(error(format!("both `{first}` and `{second}`"))),
+            (None, _) => {
+                let names = self.fs.read_dir(path).unwrap_or_default();
+                let error = error("no kustomization.yaml".to_owned());
+                Err(
+                    match krustomize_patch::nearest(
+                        KUSTOMIZATION_FILES[0],
+                        names.iter().filter_map(|name| name.to_str()),
+                    ) {
+                        Some(near) => error.with_help(format!("is `{near}` meant to be it?")),
+                        None => error,
+                    },
+                )
+            }
+        }
+    }
+
+    /// The YAML and JSON files at or below `located`, in order. Links to directories are not entered.
+    pub(crate) fn manifests_below(&self, located: Located) -> Result<Vec<Located>> {
+        if located.kind != FileKind::Directory {
+            return Ok(vec![located]);
+        }
+        let mut names = self
+            .fs
+            .read_dir(&located.path)
+            .map_err(|error| self.unreadable(&located.path, located.span, &error))?;
+        names.sort();
+        let mut files = Vec::new();
+        for name in names {
+            let is_manifest = Path::new(&name)
+                .extension()
+                .is_some_and(|end| end == "yaml" || end == "yml" || end == "json");
+            if is_manifest || matches!(self.fs.kind(&located.path.join(&name)), Ok(FileKind::Directory)) {
+                let found = self.locate_path(&located.path, name.as_ref(), located.span)?;
+                if found.kind != FileKind::Directory || found.path.parent() == Some(&located.path) {
+                    files.extend(self.manifests_below(found)?);
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    pub(crate) fn bytes(&self, file: &Located) -> Result<Vec<u8>> {
+        let too_large = || {
+            let message =
+                format!("`{}` is larger than {} MB", self.display(&file.path), limits::FILE_BYTES >> 20);
+            Err(Diagnostic::error(file.span, message))
+        };
+        let size = if let FileKind::File(size) = file.kind { size } else { 0 };
+        if size > limits::FILE_BYTES {
+            return too_large();
+        }
+        // One spare byte lets the read see the end of the file without growing the buffer.
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        let read = self
+            .fs
+            .open(&file.path)
+            .and_then(|reader| reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes));
+        match read {
+            Ok(length) if length as u64 > limits::FILE_BYTES => too_large(),
+            Ok(length) => {
+                // Opening a file costs about as much as parsing this many bytes.
+                self.workers.expect(length + 512);
+                Ok(bytes)
+            }
+            Err(error) => Err(self.unreadable(&file.path, file.span, &error)),
+        }
+    }
+
+    pub(crate) fn text(&self, file: &Located) -> Result<TextFile> {
+        self.decode(self.display(&file.path), self.bytes(file)?)
+    }
+
+    /// Registers `bytes` as the text of a file called `name`.
+    pub(crate) fn decode(&self, name: String, bytes: Vec<u8>) -> Result<TextFile> {
+        match decode(bytes) {
+            Ok(decoded) => {
+                let source = self.sources.add(name, decoded.text);
+                let note = || {
+                    Diagnostic::coded(
+                        Code::WholeInput,
+                        source.span(0),
+                        "this file is in UTF-16, or has CR line ends",
+                    )
+                };
+                Ok(TextFile { repair: decoded.beyond_kustomize.then(note), source })
+            }
+            Err((kind, readable)) => {
+                let end = readable.len();
+                Err(Diagnostic::from(kind.at(self.sources.add(name, readable).span(end))).secret(true))
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! From a text to the Kubernetes objects in it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use krustomize_compat::Code;
+use krustomize_yaml::{Dialect, Node, Oddity, Settler, Source, Span, Stream, Style, Type, read, sections};
+
+use super::{Loader, Located, TextFile};
+use crate::{Diagnostic, Result};
+
+/// Below this many bytes a file's documents are not worth sharing out among threads.
+const WORTH_SPLITTING: usize = 64 << 10;
+
+/// The objects of a text, with lists unwrapped. Each has a kind and a name.
+#[derive(Debug, Default)]
+pub(crate) struct Parsed {
+    pub(crate) objects: Vec<Node>,
+    pub(crate) notices: Vec<Diagnostic>,
+}
+
+impl Loader {
+    /// The objects of a file, which is parsed only once.
+    pub(crate) fn objects(&self, file: &Located) -> Result<Arc<Parsed>> {
+        self.parsed.get_or_try(file.path.as_path(), || {
+            let TextFile { source, repair } = self.text(file)?;
+            let mut parsed = self.parse_objects(&source)?;
+            parsed.notices.extend(repair);
+            Ok(Arc::new(parsed))
+        })
+    }
+
+    pub(crate) fn parse_objects(&self, source: &Source) -> Result<Parsed> {
+        let sections = sections(source);
+        let stream = if source.text().len() < WORTH_SPLITTING {
+            Stream::join(sections.iter().map(|section| section.read(Dialect::Resource)))
+        } else {
+            Stream::join(self.workers.map(&sections, |section| section.read(Dialect::Resource)))
+        }?;
+        let mut notices = oddity_notices(&stream);
+        let objects = unwrap_lists(stream.documents, sections.len() == 1)?;
+        for object in &objects {
+            check_object(object, &mut notices)
+                .map_err(|error| name_odd_indent(error, object, &stream.oddities))?;
+        }
+        Ok(Parsed { objects, notices })
+    }
+
+    /// The first document of a file that configures the build, if it has one.
+    pub(crate) fn config(&self, file: &Located, notices: &mut Vec<Diagnostic>) -> Result<Option<Node>> {
+        let TextFile { source, repair } = self.text(file)?;
+        notices.extend(repair);
+        Self::parse_config(&source, notices)
+    }
+
+    pub(crate) fn parse_config(source: &Source, notices: &mut Vec<Diagnostic>) -> Result<Option<Node>> {
+        let stream = read(source, Dialect::Config)?;
+        notices.extend(oddity_notices(&stream));
+        let mut documents = stream.documents.into_iter();
+        let first = documents.next();
+        let ignored = |second: Node| {
+            Diagnostic::coded(Code::IgnoredText, second.span, "this second document is ignored")
+        };
+        notices.extend(documents.next().map(ignored));
+        Ok(first)
+    }
+}
+
+fn oddity_notices(stream: &Stream) -> Vec<Diagnostic> {
+    let notice = |&(oddity, span): &(Oddity, Span)| {
+        let (code, message) = match oddity {
+            Oddity::RepeatedKey => {
+                (Code::IgnoredText, "this key is repeated, so its earlier value is ignored")
+            }
+            Oddity::NonStringKey => (Code::MapKey, "this key is taken as text"),
+            Oddity::NoBreakIndent => (Code::NoBreakSpace, "this line is indented with no-break spaces"),
+            _ => (Code::WholeInput, "kustomize cannot read this"),
+        };
+        Diagnostic::coded(code, span, message)
+    };
+    stream.oddities.iter().map(notice).collect()
+}
+
+/// No-break spaces turn fields into odd top-level keys, which is the real cause of their absence.
+fn name_odd_indent(error: Diagnostic, object: &Node, oddities: &[(Oddity, Span)]) -> Diagnostic {
+    let inside = |span: Span| {
+        object.any(&mut |node| node.span == span || node.entries().iter().any(|entry| entry.span == span))
+    };
+    match oddities.iter().find(|&&(oddity, span)| oddity == Oddity::NoBreakIndent && inside(span)) {
+        Some(&(_, span)) => krustomize_yaml::ErrorKind::NoBreakIndent.at(span).into(),
+        None => error,
+    }
+}
+
+fn unwrap_lists(documents: Vec<Node>, alone: bool) -> Result<Vec<Node>> {
+    let mut queue = VecDeque::from(documents);
+    if let (true, 1, Some(list)) = (alone, queue.len(), queue.front())
+        && matches!(list.text_at(&["kind"]), Some("List" | "ResourceList"))
+        && let Some(items) = list.get("items").and_then(Node::as_list)
+    {
+        queue = items.iter().cloned().collect();
+    }
+    let mut objects = Vec::with_capacity(queue.len());
+    while let Some(node) = queue.pop_front() {
+        let is_list = node.text_at(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
+        match node.as_map().and_then(|map| map.get("items")).filter(|_| is_list) {
+            Some(items) if items.is_null() || items.as_list().is_some() => {
+                queue.extend(as_from_json(items)?.items().to_vec())
+            }
+            Some(items) => {
+                return Err(Diagnostic::error(
+                    items.span,
+                    format!("`items` must be a list, not {}", items.describe()),
+                ));
+            }
+            None if node.is_null_or_empty() => {}
+            None => objects.push(node),
+        }
+    }
+    Ok(objects)
+}
+
+/// kustomize takes the items of most lists through JSON, which leaves every string quoted.
+fn as_from_json(items: &Node) -> Result<Node> {
+    let mut items = items.clone();
+    let mut settler = Settler::default();
+    settler.skip_reprint = true;
+    settler.settle(&mut items)?;
+    items.rewrite_scalars(&mut |scalar, span| {
+        let mut quoted = (scalar.ty == Type::Str).then(|| scalar.clone())?;
+        quoted.style = Style::Double;
+        Some(Node::new(quoted, span))
+    });
+    Ok(items)
+}
+
+fn check_object(object: &Node, notices: &mut Vec<Diagnostic>) -> Result<()> {
+    let error = |span, message: String| Err(Diagnostic::error(span, message));
+    let lacks = |within: &Node, field: &str, key: &str| {
+        let error = Diagnostic::error(within.span, format!("this object has no `{field}`"));
+        match krustomize_patch::nearest(key, within.entries().iter().map(|entry| entry.key.as_str())) {
+            Some(given) => Err(error.with_help(format!("did you mean `{key}` instead of `{given}`?"))),
+            None => Err(error),
+        }
+    };
+    if object.as_map().is_none() {
+        return error(
+            object.span,
+            format!("expected a Kubernetes object, but this is {}", object.describe()),
+        );
+    }
+    let given = |keys: &[&str]| object.text_at(keys).filter(|text| !text.is_empty());
+    let Some(kind) = given(&["kind"]) else { return lacks(object, "kind", "kind") };
+    if let Some(list) = object.at(&["metadata", "annotations"]).filter(|node| !node.items().is_empty()) {
+        return error(list.span, "`metadata.annotations` must be a map, not a list".to_owned());
+    }
+    if given(&["metadata", "name"]).is_some() || kind.ends_with("List") {
+        return Ok(());
+    }
+    match (
+        object.get("metadata"),
+        object.at(&["metadata", "generateName"]).filter(|name| name.text().is_some()),
+    ) {
+        (_, Some(name)) => notices.push(Diagnostic::coded(
+            Code::GenerateName,
+            name.span,
+            "`generateName` identifies this object",
+        )),
+        (Some(metadata), None) => return lacks(metadata, "metadata.name", "name"),
+        (None, None) => return lacks(object, "metadata.name", "metadata"),
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! What a caller can choose about a build.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use krustomize_compat::Codes;
+
+/// The settings of an [`Engine`](crate::Engine). The default is that of `kustomize build`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Which files a kustomization may read.
+    pub load_restrictor: LoadRestrictor,
+    /// The order of the objects, unless the kustomization has `sortOptions`.
+    pub order: Order,
+    /// Label every object `app.kubernetes.io/managed-by`.
+    pub managed_by_label: bool,
+    /// The quirks of kustomize to mend.
+    pub lossless: Codes,
+    /// Files, or directories of files, with CustomResourceDefinitions that are not in the build.
+    pub crds: Vec<PathBuf>,
+    /// The objects will go to a file each. kustomize then respells fewer values.
+    pub file_per_object: bool,
+    /// How many threads a large build may use. The default is one for each core.
+    pub threads: Option<NonZeroUsize>,
+}
+
+/// Which files a kustomization may read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LoadRestrictor {
+    /// Those in or below its own directory, once symbolic links are resolved.
+    #[default]
+    RootOnly,
+    /// Any.
+    None,
+}
+
+/// The order of the objects in the output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Order {
+    /// By kind, with namespaces first and webhooks last.
+    #[default]
+    Legacy,
+    /// As they were read.
+    Fifo,
+}

@@ -1,0 +1,158 @@
+//! An object's own annotations, in which kustomize keeps its state. Here the state is typed, and
+//! this is where the two forms meet.
+
+use krustomize_yaml::{Entry, Map, Node, Scalar, Style, Text, Type};
+
+use super::{Past, Resource, Trail};
+
+const INTERNAL: &str = "internal.config.kubernetes.io/";
+
+/// The names under [`INTERNAL`] that [`super::State`] stands for.
+const STATE: [&str; 7] = [
+    "previousNames",
+    "previousNamespaces",
+    "previousKinds",
+    "prefixes",
+    "suffixes",
+    "needsHashSuffix",
+    "helm-generated",
+];
+
+/// The other names under [`INTERNAL`] that never reach the output.
+const TRANSIENT: [&str; 9] = [
+    "refBy",
+    "generatorBehavior",
+    "allowNameChange",
+    "allowKindChange",
+    "path",
+    "index",
+    "id",
+    "seqindent",
+    "annotations-migration-resource-id",
+];
+
+const LEGACY: [&str; 3] = ["config.kubernetes.io/path", "config.kubernetes.io/index", "config.k8s.io/id"];
+
+/// A label or annotation value as kustomize restates it: the string of its source text.
+pub(crate) fn stringified(value: &Node) -> Node {
+    Node::string(value.as_scalar().map(|scalar| scalar.text.clone()).unwrap_or_default(), value.span)
+}
+
+fn is_restated(entry: &Entry) -> bool {
+    let settled =
+        |scalar: &Scalar| scalar.ty == Type::Str && scalar.link.is_none() && scalar.style != Style::Folded;
+    entry.value.as_scalar().is_some_and(settled)
+}
+
+fn is_state(entry: &Entry) -> bool {
+    entry.key.strip_prefix(INTERNAL).is_some_and(|name| STATE.contains(&name))
+}
+
+impl Resource {
+    pub(crate) fn annotations(&self) -> &[Entry] {
+        self.node.at(&["metadata", "annotations"]).map_or(&[], Node::entries)
+    }
+
+    pub(crate) fn annotation(&self, key: &str) -> Option<&str> {
+        Some(&self.annotations().iter().find(|entry| entry.key == key)?.value.as_scalar()?.text)
+    }
+
+    /// The annotations, which are made if there are none.
+    pub(crate) fn annotations_mut(&mut self) -> Option<&mut Map> {
+        let span = self.span();
+        let annotations =
+            self.node.make_map(&["metadata"], span)?.get_or_insert_with("annotations", || Node::null(span));
+        if annotations.as_map().is_none() {
+            *annotations = Node::new(Map::default(), span);
+        }
+        annotations.as_map_mut()
+    }
+
+    /// Has the effect of kustomize's writing to its state: the map exists, and its values are strings.
+    pub(crate) fn restate_annotations(&mut self) {
+        let existing = self.node.at(&["metadata", "annotations"]).and_then(Node::as_map);
+        if existing.is_some_and(|map| map.iter().all(is_restated)) {
+            return;
+        }
+        for entry in
+            self.annotations_mut().into_iter().flat_map(Map::entries_mut).filter(|entry| !is_restated(entry))
+        {
+            entry.value = stringified(&entry.value);
+        }
+    }
+
+    /// Moves internal annotations, which a user or a plugin may have written, into the typed state.
+    pub(super) fn absorb_annotations(&mut self) {
+        if !self.annotations().iter().any(is_state) {
+            return;
+        }
+        let get = |name: &str| self.annotation(&format!("{INTERNAL}{name}"));
+        let list = |name| get(name).map(|text| text.split(',').map(Text::from));
+        let mut state = self.state.clone();
+        if let (Some(names), Some(namespaces), Some(kinds)) =
+            (list("previousNames"), list("previousNamespaces"), list("previousKinds"))
+        {
+            state.history = names
+                .zip(namespaces)
+                .zip(kinds)
+                .map(|((name, namespace), kind)| Past { kind, name, namespace })
+                .collect();
+        }
+        state.prefixes = list("prefixes").map_or(state.prefixes, Iterator::collect);
+        state.suffixes = list("suffixes").map_or(state.suffixes, Iterator::collect);
+        state.needs_hash = get("needsHashSuffix").map_or(state.needs_hash, |text| text == "enabled");
+        state.from_helm = get("helm-generated").map_or(state.from_helm, |text| text == "true");
+        self.state = state;
+        if let Some(annotations) = self.annotations_mut() {
+            annotations.retain(|entry| !is_state(entry));
+        }
+    }
+
+    /// The state as the annotations that selectors and plugins see.
+    pub(crate) fn internal_annotations(&self) -> impl Iterator<Item = (String, String)> {
+        let state = &self.state;
+        let past = |part: fn(&Past) -> &str| {
+            state.history.in_order().into_iter().map(part).collect::<Vec<_>>().join(",")
+        };
+        let joined = |trail: &Trail<Text>| {
+            trail.in_order().into_iter().map(Text::as_str).collect::<Vec<_>>().join(",")
+        };
+        let flag = |set: bool, text: &str| if set { text.to_owned() } else { String::new() };
+        let values = [
+            past(|past| &past.name),
+            past(|past| &past.namespace),
+            past(|past| &past.kind),
+            joined(&state.prefixes),
+            joined(&state.suffixes),
+            flag(state.needs_hash, "enabled"),
+            flag(state.from_helm, "true"),
+        ];
+        STATE
+            .into_iter()
+            .zip(values)
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| (format!("{INTERNAL}{name}"), value))
+    }
+
+    /// Leaves the annotations as the output has them: strings, none internal, and no empty map.
+    pub(crate) fn finish_annotations(&mut self, also_remove: &[&str]) {
+        let transient = |entry: &Entry| match entry.key.strip_prefix(INTERNAL) {
+            Some(name) => TRANSIENT.contains(&name),
+            None => LEGACY.iter().chain(also_remove).any(|key| entry.key == *key),
+        };
+        if self.annotations().iter().any(transient)
+            && let Some(annotations) = self.annotations_mut()
+        {
+            annotations.retain(|entry| !transient(entry));
+        }
+        let span = self.span();
+        let metadata = self.node.get("metadata").and_then(Node::as_map);
+        if !self.annotations().is_empty() {
+            self.restate_annotations();
+        } else if metadata.is_none_or(|metadata| metadata.get("annotations").is_some())
+            && let Some(metadata) = self.node.make_map(&["metadata"], span)
+        {
+            metadata.remove("annotations");
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Where an object or a transformer came from, as `buildMetadata` reports it.
+
+use std::path::Path;
+
+use krustomize_yaml::{Node, Scalar, Sources, Span, Text, Type, reprint};
+
+use super::Id;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Origin {
+    /// From the top kustomization, or from the root of a remote repository.
+    pub(crate) path: Text,
+    pub(crate) repo: Text,
+    pub(crate) reference: Text,
+    /// For a generator or transformer, its `apiVersion`, kind, name and namespace. `path` is then its file.
+    configured_by: Option<[Text; 4]>,
+}
+
+impl Origin {
+    /// The origin of `entry`, which this directory's kustomization names.
+    pub(crate) fn join(&self, entry: &str) -> Self {
+        let path = crate::fs::join(Path::new(self.path.as_str()), Path::new(entry.trim_start_matches('/')));
+        Self { path: path.to_string_lossy().replace('\\', "/").into(), ..self.clone() }
+    }
+
+    /// The origin of what the config `id` in this file makes or changes.
+    pub(crate) fn configured_by(&self, id: &Id) -> Self {
+        let by = [&id.api_version, &id.kind, &id.name, &id.namespace].map(Text::clone);
+        Self { configured_by: Some(by), ..self.clone() }
+    }
+
+    /// The origin of what a field of this kustomization file makes or changes.
+    pub(crate) fn builtin(&self, kind: &str) -> Self {
+        self.configured_by(&Id { api_version: "builtin".into(), kind: kind.into(), ..Id::default() })
+    }
+
+    pub(crate) fn to_node(&self) -> Node {
+        fn texts<'a>(fields: impl IntoIterator<Item = (&'a str, &'a Text)>) -> Vec<(&'a str, Node)> {
+            let given = fields.into_iter().filter(|(_, text)| !text.is_empty());
+            given.map(|(key, text)| (key, Node::string(text.clone(), Span::NONE))).collect()
+        }
+        let (repo, reference) = (("repo", &self.repo), ("ref", &self.reference));
+        let Some(by) = &self.configured_by else {
+            return Node::map(texts([("path", &self.path), repo, reference]), Span::NONE);
+        };
+        let mut fields = texts([repo, reference, ("configuredIn", &self.path)]);
+        let by = texts(["apiVersion", "kind", "name", "namespace"].into_iter().zip(by));
+        fields.push(("configuredBy", Node::map(by, Span::NONE)));
+        Node::map(fields, Span::NONE)
+    }
+
+    /// The annotation value that holds `records` as YAML.
+    pub(crate) fn annotation(records: &Node) -> Node {
+        Node::new(Scalar::new(reprint(records, &Sources::default().add("", "")), Type::Str), Span::NONE)
+    }
+}

@@ -1,0 +1,210 @@
+//! The context of one build: its schema, and how its steps write to objects.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use krustomize_compat::{Class, Code, Codes};
+use krustomize_patch::{Effects, Schema};
+use krustomize_yaml::{Dialect, Node, read};
+
+use crate::config::{Kustomization, OpenApi, expected};
+use crate::diagnostic::Cause;
+use crate::layer::LayerMemo;
+use crate::load::{Loader, Located};
+use crate::resource::{Doubt, Resource};
+use crate::{Diagnostic, Engine, Result};
+
+/// The only `openapi.version` that kustomize has.
+const BUILT_IN_VERSION: &str = "v1.21.2";
+
+pub(crate) struct Run<'e> {
+    pub(crate) engine: &'e Engine,
+    /// Whether objects record where they came from and what ran over them.
+    pub(crate) tracking: bool,
+    /// Whether bases must be built one after another, because one of them brings a schema.
+    pub(crate) in_order: bool,
+    crds: Vec<Node>,
+    default_schema: Cow<'static, Schema>,
+    /// The first `openapi` field that was met. It holds from then on.
+    chosen: OnceLock<Chosen>,
+    /// Whether kustomize would have loaded its own schema by now, which it then keeps.
+    built_in_loaded: AtomicBool,
+    /// The bases of this build, if they cannot be shared with other builds.
+    own_layers: Option<LayerMemo>,
+}
+
+struct Chosen {
+    document: Option<Node>,
+    replaces_built_in: bool,
+    schema: Cow<'static, Schema>,
+}
+
+impl<'e> Run<'e> {
+    pub(crate) fn new(
+        engine: &'e Engine,
+        directory: &Located,
+        top: &Kustomization,
+        crds: &[Node],
+        in_order: bool,
+    ) -> Result<Self> {
+        let tracking = top.build_metadata.origins || top.build_metadata.transformations;
+        let shares = !tracking && top.openapi.is_none() && crds.len() == engine.given_crds()?.len();
+        let run = Self {
+            engine,
+            tracking,
+            in_order,
+            crds: crds.to_vec(),
+            default_schema: compose(engine.options.lossless, None, false, crds),
+            chosen: OnceLock::new(),
+            built_in_loaded: AtomicBool::new(false),
+            own_layers: (!shares).then(LayerMemo::default),
+        };
+        if let Some(openapi) = &top.openapi {
+            run.choose_schema(openapi, &directory.path)?;
+        }
+        Ok(run)
+    }
+
+    pub(crate) fn loader(&self) -> &'e Loader {
+        &self.engine.loader
+    }
+
+    pub(crate) fn lossless(&self) -> Codes {
+        self.engine.options.lossless
+    }
+
+    pub(crate) fn layers(&self) -> Option<&LayerMemo> {
+        (!self.in_order).then(|| self.own_layers.as_ref().unwrap_or(&self.engine.layers))
+    }
+
+    pub(crate) fn schema(&self) -> &Schema {
+        self.chosen.get().map_or(&self.default_schema, |chosen| &chosen.schema)
+    }
+
+    /// The schema that this build would have if it mended `code` too, and knew `crds`.
+    pub(crate) fn schema_mending(&self, code: Code, crds: &[Node]) -> Cow<'static, Schema> {
+        let chosen = self.chosen.get();
+        let document = chosen.and_then(|chosen| chosen.document.as_ref());
+        compose(
+            self.lossless().with(code),
+            document,
+            chosen.is_some_and(|chosen| chosen.replaces_built_in),
+            crds,
+        )
+    }
+
+    pub(crate) fn has_own_schema(&self) -> bool {
+        self.chosen.get().is_some_and(|chosen| chosen.document.is_some())
+    }
+
+    /// Takes up the `openapi` field of a base or component, unless an earlier one has won.
+    pub(crate) fn offer_schema(&self, openapi: &OpenApi, root: &Path) -> Result<()> {
+        match (self.chosen.get(), self.in_order) {
+            (Some(_), _) => Ok(()),
+            (None, true) => self.choose_schema(openapi, root),
+            (None, false) => Err(Diagnostic::error(Default::default(), "a base has its own schema")
+                .caused_by(Cause::LateSchema)),
+        }
+    }
+
+    fn choose_schema(&self, openapi: &OpenApi, root: &Path) -> Result<()> {
+        let document = match (&openapi.path, &openapi.version) {
+            (Some(_), Some(version)) => {
+                return Err(Diagnostic::error(
+                    version.span,
+                    "`openapi` takes a `path` or a `version`, not both",
+                ));
+            }
+            (None, Some(version)) if version.as_str() != BUILT_IN_VERSION => {
+                return Err(Diagnostic::error(
+                    version.span,
+                    format!("the only built-in schema is `{BUILT_IN_VERSION}`"),
+                ));
+            }
+            (Some(path), None) => {
+                let source = self.loader().text(&self.loader().file(root, path)?)?.source;
+                let stream = read(&source, Dialect::Config)
+                    .map_err(|error| Diagnostic::from(error).through(path.span))?;
+                let document = stream.documents.into_iter().next().unwrap_or(Node::null(source.span(0)));
+                document
+                    .as_map()
+                    .ok_or_else(|| expected("an OpenAPI document", &document).through(path.span))?;
+                Some(document)
+            }
+            (None, _) => None,
+        };
+        let replaces_built_in = document.is_some() && !self.built_in_loaded.load(Relaxed);
+        let schema = compose(self.lossless(), document.as_ref(), replaces_built_in, &self.crds);
+        self.chosen.get_or_init(|| Chosen { document, replaces_built_in, schema });
+        Ok(())
+    }
+
+    /// Records that kustomize would need its own schema at this point.
+    pub(crate) fn load_built_in_schema(&self) {
+        if self.in_order {
+            self.built_in_loaded.store(true, Relaxed);
+        }
+    }
+
+    pub(crate) fn resource(&self, node: Node) -> Resource {
+        let resource = Resource::new(node, self.schema());
+        if self.in_order && Schema::kustomize().scope(&resource.id.api_version, &resource.id.kind).is_none() {
+            self.load_built_in_schema();
+        }
+        resource
+    }
+
+    pub(crate) fn effects(&self, lossless: Codes) -> Effects<'e> {
+        let mut effects = Effects::new(lossless);
+        effects.sources = Some(&self.engine.loader.sources);
+        effects
+    }
+
+    /// Changes an object's tree. Every step writes through this, so that linked labels, the
+    /// object's identity and the notices are all seen to.
+    pub(crate) fn edit<T>(
+        &self,
+        resource: &mut Resource,
+        notices: &mut Vec<Diagnostic>,
+        change: impl FnOnce(&mut Node, &mut Effects<'e>) -> Result<T>,
+    ) -> Result<T> {
+        let mut effects = self.effects(self.lossless());
+        let value = change(&mut resource.node, &mut effects).map_err(|error| resource.blame(error))?;
+        effects.spread(&mut resource.node);
+        resource.refresh(self.schema());
+        for notice in effects.notices {
+            let (class, witness) = (notice.code.class(), notice.witness.clone());
+            let diagnostic = resource.blame(notice.into());
+            match class {
+                Class::Quirk => resource.doubts.push(Doubt::Quirk(diagnostic, witness)),
+                _ => notices.push(diagnostic),
+            }
+        }
+        Ok(value)
+    }
+}
+
+fn compose(
+    lossless: Codes,
+    openapi: Option<&Node>,
+    replaces_built_in: bool,
+    crds: &[Node],
+) -> Cow<'static, Schema> {
+    let (with_keys, with_scopes) =
+        (lossless.contains(Code::ReplacedList), lossless.contains(Code::OldSchema));
+    let mut schema = match (replaces_built_in && !with_keys, with_scopes) {
+        (true, false) => Cow::Owned(Schema::kustomize().without_keys()),
+        (true, true) => Cow::Owned(Schema::current().without_keys()),
+        (false, true) => Cow::Borrowed(Schema::current()),
+        (false, false) => Cow::Borrowed(Schema::kustomize()),
+    };
+    if let Some(document) = openapi {
+        schema.to_mut().add_openapi(document);
+    }
+    for crd in crds.iter().filter(|_| with_keys || with_scopes) {
+        schema.to_mut().add_crd(crd, with_keys, with_scopes);
+    }
+    schema
+}

@@ -1,0 +1,188 @@
+//! A field spec names a field of some kinds: `spec/template/spec/containers[]/image`.
+
+use ecow::EcoVec;
+use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
+
+use crate::config::Fields;
+use crate::resource::{Gvk, Id};
+use crate::{Diagnostic, Result};
+
+#[derive(Clone, Debug)]
+pub(crate) struct FieldSpec {
+    pub(crate) gvk: Gvk,
+    pub(crate) path: Text,
+    pub(crate) create: bool,
+    /// Nowhere, for a default one.
+    pub(crate) span: Span,
+    segments: EcoVec<Segment>,
+}
+
+#[derive(Clone, Debug)]
+struct Segment {
+    key: Text,
+    /// Written `key[]`: it is never made, but a null there becomes `[]`.
+    list: bool,
+}
+
+impl FieldSpec {
+    pub(crate) fn new(gvk: Gvk, path: &str, create: bool, span: Span) -> Self {
+        let mut segments: EcoVec<Segment> = EcoVec::new();
+        for piece in path.strip_prefix('/').unwrap_or(path).split('/') {
+            let (key, list) = piece.strip_suffix("[]").map_or((piece, false), |key| (key, true));
+            let escaped = segments
+                .last()
+                .and_then(|last| last.key.strip_suffix('\\'))
+                .map(|start| format!("{start}/{key}"));
+            if escaped.is_some() {
+                segments.pop();
+            }
+            segments.push(Segment { key: escaped.as_deref().unwrap_or(key).trim().into(), list });
+        }
+        Self { gvk, path: path.into(), create, span, segments }
+    }
+
+    pub(crate) fn read(fields: &mut Fields) -> Result<Self> {
+        let (gvk, path) = (Gvk::read(fields)?, fields.word("path")?);
+        Self::new(gvk, &path, fields.flag("create")?, path.span).within_limits()
+    }
+
+    pub(crate) fn within_limits(self) -> Result<Self> {
+        if self.segments.len() > MAX_DEPTH { Err(ErrorKind::Depth.at(self.span).into()) } else { Ok(self) }
+    }
+
+    pub(crate) fn applies_to(&self, id: &Id) -> bool {
+        self.gvk.selects(id, &id.kind)
+    }
+
+    /// The same field, as seen from the value that the first `count` segments lead to.
+    pub(crate) fn below(&self, count: usize) -> Self {
+        Self { segments: self.segments.iter().skip(count).cloned().collect(), ..self.clone() }
+    }
+
+    /// Whether `test` accepts one of the fields that are there and not null.
+    pub(crate) fn any(&self, root: &Node, test: &mut impl FnMut(&Node) -> bool) -> Result<bool> {
+        self.search(root, &self.segments, false, test)
+    }
+
+    fn search(
+        &self,
+        node: &Node,
+        rest: &[Segment],
+        null_lists: bool,
+        test: &mut impl FnMut(&Node) -> bool,
+    ) -> Result<bool> {
+        let Some((segment, after)) = rest.split_first() else { return Ok(!node.is_null() && test(node)) };
+        match &node.value {
+            Value::Map(map) => match map.get(self.key(segment)?) {
+                Some(child) if null_lists && segment.list && child.is_null() => Ok(true),
+                Some(child) => self.search(child, after, null_lists, test),
+                None => Ok(false),
+            },
+            Value::List(list) => list
+                .iter()
+                .try_fold(false, |found, item| Ok(found || self.search(item, rest, null_lists, test)?)),
+            Value::Scalar(_) => self.pass_scalar(node).map(|()| false),
+        }
+    }
+
+    /// Calls `change` on the fields, if `wanted` accepts one of them. Otherwise nothing is copied.
+    pub(crate) fn edit_if(
+        &self,
+        root: &mut Node,
+        mut wanted: impl FnMut(&Node) -> bool,
+        change: &mut impl FnMut(&mut Node) -> Result<()>,
+    ) -> Result<()> {
+        if !self.search(root, &self.segments, true, &mut wanted)? {
+            return Ok(());
+        }
+        self.walk(root, &self.segments, None, change)
+    }
+
+    /// Calls `change` on each field. With `create`, what is absent is made with `span`, and the
+    /// field itself comes as a null.
+    pub(crate) fn edit(
+        &self,
+        root: &mut Node,
+        span: Span,
+        change: &mut impl FnMut(&mut Node) -> Result<()>,
+    ) -> Result<()> {
+        if self.create {
+            self.walk(root, &self.segments, Some(span), change)
+        } else {
+            self.edit_if(root, |_| true, change)
+        }
+    }
+
+    fn walk(
+        &self,
+        node: &mut Node,
+        rest: &[Segment],
+        make: Option<Span>,
+        change: &mut impl FnMut(&mut Node) -> Result<()>,
+    ) -> Result<()> {
+        let Some((segment, after)) = rest.split_first() else {
+            return if node.is_null() && make.is_none() { Ok(()) } else { change(node) };
+        };
+        let map = match &mut node.value {
+            Value::Map(map) => map,
+            Value::List(list) => {
+                return list.items_mut().iter_mut().try_for_each(|item| self.walk(item, rest, make, change));
+            }
+            Value::Scalar(_) => return self.pass_scalar(node),
+        };
+        let child = match make.filter(|_| !segment.list) {
+            Some(span) => Some(map.get_or_insert_with(self.key(segment)?, || Node::null(span))),
+            None => map.get_mut(self.key(segment)?),
+        };
+        let Some(child) = child else { return Ok(()) };
+        if child.is_null() && segment.list {
+            child.value = List::default().into();
+        } else if child.is_null() && make.is_some() && !after.is_empty() {
+            child.value = Map::default().into();
+        }
+        self.walk(child, after, make, change)
+    }
+
+    #[inline]
+    fn key<'s>(&self, segment: &'s Segment) -> Result<&'s str> {
+        if segment.key.is_empty() {
+            return Err(Diagnostic::error(
+                self.span,
+                "this field spec's `path` is empty, or has an empty part",
+            ));
+        }
+        Ok(&segment.key)
+    }
+
+    /// A null ends the walk, and any other scalar is in its way.
+    fn pass_scalar(&self, node: &Node) -> Result<()> {
+        if node.is_null() { Ok(()) } else { Err(self.mismatch("a map or a list on the way to", node)) }
+    }
+
+    /// The error for a field that holds the wrong shape.
+    pub(crate) fn mismatch(&self, wanted: &str, node: &Node) -> Diagnostic {
+        Diagnostic::error(
+            node.span,
+            format!("expected {wanted} `{}`, but this is {}", self.path, node.describe()),
+        )
+        .related(self.span, "the field spec")
+    }
+
+    /// The text of a field that must be a scalar. A null has none.
+    pub(crate) fn text_of<'n>(&self, node: &'n Node) -> Result<&'n str> {
+        match node.as_scalar() {
+            Some(_) => Ok(node.text().map_or("", Text::as_str)),
+            None => Err(self.mismatch("a scalar at", node)),
+        }
+    }
+}
+
+impl Gvk {
+    pub(crate) fn read(fields: &mut Fields) -> Result<Self> {
+        Ok(Self {
+            group: fields.word("group")?.text,
+            version: fields.word("version")?.text,
+            kind: fields.word("kind")?.text,
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! The tables of field specs that tell each transformer where to act.
+
+mod crds;
+mod field_spec;
+
+use std::sync::{Arc, LazyLock};
+
+use krustomize_yaml::{Node, Span};
+
+use crate::config::{Fields, Mode};
+use crate::finish::default_rank;
+use crate::resource::Gvk;
+use crate::{Diagnostic, Result};
+pub(crate) use field_spec::FieldSpec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Table {
+    NamePrefix,
+    NameSuffix,
+    Namespace,
+    CommonLabels,
+    Labels,
+    TemplateLabels,
+    CommonAnnotations,
+    Images,
+    Replicas,
+    VarReference,
+}
+
+/// Each [`Table`]'s name in a `configurations` file, in the enum's order.
+const NAMES: [&str; 10] = [
+    "namePrefix",
+    "nameSuffix",
+    "namespace",
+    "commonLabels",
+    "labels",
+    "templateLabels",
+    "commonAnnotations",
+    "images",
+    "replicas",
+    "varReference",
+];
+
+/// Where a transformer acts.
+#[derive(Clone, Debug)]
+pub(crate) enum Specs {
+    /// Where its table says.
+    Table,
+    Own(Vec<FieldSpec>),
+}
+
+impl Specs {
+    pub(crate) fn or_table<'a>(&'a self, tables: &'a Tables, table: Table) -> &'a [FieldSpec] {
+        match self {
+            Self::Table => tables.get(table),
+            Self::Own(specs) => specs,
+        }
+    }
+}
+
+/// The fields that hold the name of one kind of object.
+#[derive(Clone, Debug)]
+pub(crate) struct Referrers {
+    pub(crate) target: Gvk,
+    pub(crate) specs: Arc<[FieldSpec]>,
+}
+
+/// Most layers have the defaults, and most of the others change one table. Tables are therefore
+/// shared, and merging one with itself costs nothing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tables {
+    specs: [Arc<[FieldSpec]>; NAMES.len()],
+    references: Arc<[Referrers]>,
+}
+
+impl Tables {
+    pub(crate) fn defaults() -> &'static Self {
+        static DEFAULTS: LazyLock<Tables> =
+            LazyLock::new(|| Tables::from_rows(include_str!("../../data/field-specs.tsv")));
+        &DEFAULTS
+    }
+
+    /// The rows are sorted already.
+    fn from_rows(rows: &str) -> Self {
+        let mut specs: [Vec<FieldSpec>; NAMES.len()] = Default::default();
+        let mut references: Vec<(Gvk, Vec<FieldSpec>)> = Vec::new();
+        for row in rows.lines().skip(1) {
+            let mut cells = row.split('\t').map(|cell| if cell == "*" { "" } else { cell });
+            let [table, group, version, kind, path, create, to @ ..]: [&str; 9] =
+                std::array::from_fn(|_| cells.next().unwrap_or(""));
+            let spec = FieldSpec::new(Gvk::new(group, version, kind), path, create == "yes", Span::NONE);
+            let target = Gvk::new(to[0], to[1], to[2]);
+            match (NAMES.iter().position(|name| *name == table), references.last_mut()) {
+                (Some(table), _) => specs[table].push(spec),
+                (None, Some((last, specs))) if *last == target => specs.push(spec),
+                (None, _) => references.push((target, vec![spec])),
+            }
+        }
+        let references =
+            references.into_iter().map(|(target, specs)| Referrers { target, specs: specs.into() });
+        Self { specs: specs.map(Arc::from), references: references.collect() }
+    }
+
+    /// Reads a `configurations` file.
+    pub(crate) fn read(document: &Node) -> Result<Self> {
+        Fields::read(document, Mode::Strict, |fields| {
+            let mut tables = Self::default();
+            for (table, name) in tables.specs.iter_mut().zip(NAMES) {
+                *table = sorted(fields.maps(name, FieldSpec::read)?, |spec| &spec.gvk);
+            }
+            let read = |fields: &mut Fields| {
+                Ok(Referrers {
+                    target: Gvk::read(fields)?,
+                    specs: fields.maps("fieldSpecs", FieldSpec::read)?.into(),
+                })
+            };
+            tables.references = sorted(fields.maps("nameReference", read)?, |referrers| &referrers.target);
+            Ok(tables)
+        })
+    }
+
+    pub(crate) fn get(&self, table: Table) -> &[FieldSpec] {
+        &self.specs[table as usize]
+    }
+
+    pub(crate) fn references(&self) -> &[Referrers] {
+        &self.references
+    }
+
+    pub(crate) fn merge(&mut self, other: &Self) -> Result<()> {
+        for ((own, incoming), default) in self.specs.iter_mut().zip(&other.specs).zip(&Self::defaults().specs)
+        {
+            if own.is_empty() && Arc::ptr_eq(incoming, default) {
+                *own = Arc::clone(default);
+            } else if let Some(merged) = merged(own, incoming)? {
+                *own = sorted(merged, |spec| &spec.gvk);
+            }
+        }
+        self.merge_references(&other.references)
+    }
+
+    fn merge_references(&mut self, incoming: &Arc<[Referrers]>) -> Result<()> {
+        if self.references.is_empty() && Arc::ptr_eq(incoming, &Self::defaults().references) {
+            self.references = Arc::clone(incoming);
+        }
+        if incoming.is_empty() || Arc::ptr_eq(&self.references, incoming) {
+            return Ok(());
+        }
+        let mut references = self.references.to_vec();
+        for new in incoming.iter() {
+            match references.iter_mut().find(|old| old.target == new.target) {
+                Some(old) => {
+                    old.specs =
+                        merged(&old.specs, &new.specs)?.map_or_else(|| Arc::clone(&old.specs), Arc::from)
+                }
+                None => references.push(new.clone()),
+            }
+        }
+        self.references = sorted(references, |referrers| &referrers.target);
+        Ok(())
+    }
+}
+
+/// `own` and what `incoming` adds to it, or nothing if it adds nothing.
+fn merged(own: &Arc<[FieldSpec]>, incoming: &Arc<[FieldSpec]>) -> Result<Option<Vec<FieldSpec>>> {
+    if incoming.is_empty() || Arc::ptr_eq(own, incoming) {
+        return Ok(None);
+    }
+    let mut specs = own.to_vec();
+    append_new(&mut specs, incoming)?;
+    Ok((specs.len() > own.len()).then_some(specs))
+}
+
+/// Appends the specs that are new. As in kustomize, one that covers a spec already there is not.
+pub(crate) fn append_new(specs: &mut Vec<FieldSpec>, incoming: &[FieldSpec]) -> Result<()> {
+    for new in incoming {
+        match specs.iter().find(|old| new.gvk.covers(&old.gvk) && old.path == new.path) {
+            Some(old) if old.create != new.create => {
+                let message = format!("two field specs for `{}` disagree about `create`", new.path);
+                return Err(Diagnostic::error(new.span.or(old.span), message));
+            }
+            Some(_) => {}
+            None => specs.push(new.clone()),
+        }
+    }
+    Ok(())
+}
+
+fn sorted<T>(mut items: Vec<T>, gvk: impl Fn(&T) -> &Gvk) -> Arc<[T]> {
+    items.sort_by_cached_key(|item| {
+        let Gvk { group, version, kind } = gvk(item);
+        (default_rank(kind), crate::finish::gvk_sort_key(group, version, kind))
+    });
+    items.into()
+}

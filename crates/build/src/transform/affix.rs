@@ -1,0 +1,83 @@
+//! `namePrefix` and `nameSuffix`.
+
+use ecow::eco_format;
+
+use crate::config::Word;
+use crate::resource::{Resource, ResourceList};
+use crate::run::Run;
+use crate::tables::{FieldSpec, Specs, Table, Tables};
+use crate::{Diagnostic, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum End {
+    Prefix,
+    Suffix,
+}
+
+#[derive(Debug)]
+pub(crate) struct Affix {
+    pub(crate) text: Word,
+    pub(crate) end: End,
+    pub(crate) specs: Specs,
+}
+
+impl Affix {
+    pub(super) fn apply(
+        &self,
+        run: &Run,
+        resources: &mut ResourceList,
+        tables: &Tables,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let table = if self.end == End::Prefix { Table::NamePrefix } else { Table::NameSuffix };
+        let specs = self.specs.or_table(tables, table);
+        for resource in resources.iter_mut().filter(|resource| !has_fixed_name(resource)) {
+            for spec in specs {
+                if spec.gvk.selects(&resource.id, resource.original().kind) {
+                    self.attach(run, resource, spec, notices)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn attach(
+        &self,
+        run: &Run,
+        resource: &mut Resource,
+        spec: &FieldSpec,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let Word { text: affix, span } = &self.text;
+        if spec.path == "metadata/name" && !affix.is_empty() {
+            let state = &mut resource.state;
+            if self.end == End::Prefix { &mut state.prefixes } else { &mut state.suffixes }
+                .push(affix.clone());
+            resource.remember_id();
+        }
+        if !spec.applies_to(&resource.id) {
+            return Ok(());
+        }
+        run.edit(resource, notices, |object, effects| {
+            spec.edit(object, *span, &mut |field| {
+                let old = spec.text_of(field)?;
+                let new = if self.end == End::Prefix {
+                    eco_format!("{affix}{old}")
+                } else {
+                    eco_format!("{old}{affix}")
+                };
+                effects.overwrite_text(field, new, *span);
+                Ok(())
+            })
+        })
+    }
+}
+
+/// Kubernetes dictates the names of these kinds, or other objects depend on them.
+fn has_fixed_name(resource: &Resource) -> bool {
+    match resource.original().kind {
+        "Namespace" | Resource::CRD => true,
+        "APIService" => resource.id.group() == "apiregistration.k8s.io",
+        _ => false,
+    }
+}

@@ -1,0 +1,128 @@
+//! `namespace`.
+
+use krustomize_patch::Effects;
+use krustomize_yaml::{Node, Scalar, Type};
+
+use crate::config::{Fields, Word, expected};
+use crate::resource::{Doubt, Resource, ResourceList};
+use crate::run::Run;
+use crate::tables::{FieldSpec, Specs, Table, Tables};
+use crate::{Diagnostic, Result};
+
+#[derive(Debug)]
+pub(crate) struct Namespace {
+    name: Word,
+    specs: Specs,
+    unset_only: bool,
+    subjects: Subjects,
+}
+
+/// Which subjects of a role binding get the namespace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Subjects {
+    NamedDefault,
+    ServiceAccounts,
+    None,
+}
+
+impl Namespace {
+    pub(crate) fn new(name: Word, specs: Specs) -> Self {
+        Self { name, specs, unset_only: false, subjects: Subjects::NamedDefault }
+    }
+
+    /// Reads the options that only `NamespaceTransformer` has.
+    pub(crate) fn with_options(self, fields: &mut Fields) -> Result<Self> {
+        let mode = fields.word("setRoleBindingSubjects")?;
+        let subjects = match mode.as_str() {
+            "" | "defaultOnly" => Subjects::NamedDefault,
+            "allServiceAccounts" => Subjects::ServiceAccounts,
+            "none" => Subjects::None,
+            _ => {
+                return Err(Diagnostic::error(
+                    mode.span,
+                    "expected `defaultOnly`, `allServiceAccounts` or `none`",
+                ));
+            }
+        };
+        Ok(Self { unset_only: fields.flag("unsetOnly")?, subjects, ..self })
+    }
+
+    pub(super) fn apply(
+        &self,
+        run: &Run,
+        resources: &mut ResourceList,
+        tables: &Tables,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        if self.name.is_empty() {
+            return Ok(());
+        }
+        for resource in resources.iter_mut().filter(|resource| !resource.state.from_helm) {
+            resource.remember_id();
+            self.place(run, resource, self.specs.or_table(tables, Table::Namespace), notices)?;
+        }
+        resources.check_unique(self.name.span)
+    }
+
+    pub(super) fn place(
+        &self,
+        run: &Run,
+        resource: &mut Resource,
+        specs: &[FieldSpec],
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let id = resource.id.clone();
+        if run.schema().scope(&id.api_version, &id.kind).is_none() {
+            resource.doubts.push(Doubt::Namespaced(self.name.span));
+        }
+        let is_binding = |kind: &str| matches!(kind, "RoleBinding" | "ClusterRoleBinding");
+        let handled = |spec: &FieldSpec| match spec.path.as_str() {
+            "metadata/namespace" => true,
+            "metadata/name" => id.api_version != "v1",
+            "subjects/namespace" => is_binding(&spec.gvk.kind),
+            _ => false,
+        };
+        run.edit(resource, notices, |object, effects| {
+            if !id.cluster_scoped {
+                self.set_in(object, &["metadata"], effects)?;
+            }
+            if is_binding(&id.kind) {
+                self.set_subjects(object, effects)?;
+            }
+            specs
+                .iter()
+                .filter(|spec| spec.applies_to(&id) && !handled(spec))
+                .try_for_each(|spec| spec.edit(object, self.name.span, &mut |field| self.set(field, effects)))
+        })
+    }
+
+    fn set_subjects(&self, binding: &mut Node, effects: &mut Effects) -> Result<()> {
+        let chosen = |subject: &Node| match self.subjects {
+            Subjects::NamedDefault => subject.text_at(&["name"]) == Some("default"),
+            Subjects::ServiceAccounts => subject.text_at(&["kind"]) == Some("ServiceAccount"),
+            Subjects::None => false,
+        };
+        let Some(subjects) = binding.get_mut("subjects").and_then(Node::as_list_mut) else { return Ok(()) };
+        subjects
+            .items_mut()
+            .iter_mut()
+            .filter(|subject| chosen(subject))
+            .try_for_each(|subject| self.set_in(subject, &[], effects))
+    }
+
+    fn set_in(&self, node: &mut Node, keys: &[&str], effects: &mut Effects) -> Result<()> {
+        let span = self.name.span;
+        match node.make_map(keys, span) {
+            Some(map) => self.set(map.get_or_insert_with("namespace", || Node::null(span)), effects),
+            None => Ok(()),
+        }
+    }
+
+    fn set(&self, field: &mut Node, effects: &mut Effects) -> Result<()> {
+        field.as_scalar().ok_or_else(|| expected("a namespace", field))?;
+        if !self.unset_only || field.text().is_none_or(|text| text.is_empty()) {
+            effects.overwrite(field, Scalar::new(self.name.text.clone(), Type::Str), self.name.span);
+        }
+        Ok(())
+    }
+}

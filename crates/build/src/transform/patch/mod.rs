@@ -1,0 +1,257 @@
+//! `patches`, `patchesStrategicMerge` and `patchesJson6902`: reading them, and finding their objects.
+
+mod merge;
+
+use std::sync::Arc;
+
+use krustomize_compat::Code;
+use krustomize_patch::JsonPatch;
+use krustomize_yaml::{Node, Source, Span};
+
+use crate::config::{Fields, Home, Mode, Word, expected, flag};
+use crate::load::Loader;
+use crate::resource::{Resource, ResourceList, Selector};
+use crate::run::Run;
+use crate::{Diagnostic, Result};
+use merge::{Delivery, Document};
+
+#[derive(Debug)]
+pub(crate) struct Patch {
+    /// The entry in the kustomization or config.
+    span: Span,
+    field: Field,
+    target: Option<Box<Selector>>,
+    body: Body,
+    notices: Vec<Diagnostic>,
+}
+
+/// The three ways to list a patch differ in small things.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Field {
+    Patches,
+    StrategicMerge,
+    Json6902,
+}
+
+#[derive(Debug)]
+enum Body {
+    Merge(Vec<Document>),
+    /// kustomize looks inside the operations only when an object matches, so an error waits too.
+    Json(Result<JsonPatch>),
+}
+
+/// A patch's text, before it is known which kind it is.
+struct Text {
+    source: Arc<Source>,
+    /// The `path` or `patch` field.
+    span: Span,
+    notices: Vec<Diagnostic>,
+}
+
+impl Text {
+    fn file(path: &Word, home: Home) -> Result<Self> {
+        let file = home.loader.text(&home.file(path)?).map_err(|error| error.through(path.span))?;
+        Ok(Self { source: file.source, span: path.span, notices: file.repair.into_iter().collect() })
+    }
+
+    fn inline(text: &Word, home: Home) -> Self {
+        Self { source: home.loader.sources.embed(text.span, text), span: text.span, notices: Vec::new() }
+    }
+
+    fn either(path: Word, inline: Word, inline_field: &str, entry: Span, home: Home) -> Result<Self> {
+        match (path.non_empty(), Some(inline).filter(|text| !text.trim().is_empty())) {
+            (Some(path), None) => Self::file(&path, home),
+            (None, Some(inline)) => Ok(Self::inline(&inline, home)),
+            (Some(path), Some(_)) => Err(Diagnostic::error(
+                path.span,
+                format!("a patch takes `path` or `{inline_field}`, not both"),
+            )),
+            (None, None) => {
+                Err(Diagnostic::error(entry, format!("a patch needs `path` or `{inline_field}`")))
+            }
+        }
+    }
+
+    /// The two kinds are read in different dialects, so this is decided before parsing.
+    fn is_list(&self) -> bool {
+        let is_content = |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("---");
+        let first = self.source.text().lines().map(str::trim).find(is_content);
+        first.is_some_and(|line| line == "-" || line.starts_with("- ") || line.starts_with('['))
+    }
+
+    /// Adds the entry to the chain, unless the text is in the entry itself.
+    fn place(&self, diagnostic: Diagnostic) -> Diagnostic {
+        if self.source.host().is_some() { diagnostic } else { diagnostic.through(self.span) }
+    }
+
+    fn json(&mut self) -> Result<Body> {
+        let document =
+            Loader::parse_config(&self.source, &mut self.notices)?.unwrap_or(Node::null(self.span));
+        let is_map = |item: &&Node| item.as_map().is_some();
+        if let Some(other) =
+            document.as_list().map_or(Some(&document), |list| list.iter().find(|item| !is_map(item)))
+        {
+            return Err(expected("a list of JSON patch operations", other));
+        }
+        let text = self.source.text().trim();
+        if text.starts_with('[') && serde_json::from_str::<serde::de::IgnoredAny>(text).is_err() {
+            self.notices.push(Diagnostic::coded(
+                Code::WholeInput,
+                document.span,
+                "this JSON patch is flow-style YAML",
+            ));
+        }
+        Ok(Body::Json(JsonPatch::parse(&document).map_err(Into::into)))
+    }
+
+    fn documents(&mut self, delivery: Delivery, home: Home) -> Result<Vec<Document>> {
+        let mut parsed = home.loader.parse_objects(&self.source)?;
+        self.notices.append(&mut parsed.notices);
+        let entry = self.source.host().is_none().then_some(self.span);
+        parsed.objects.into_iter().map(|node| Document::new(node, delivery, entry)).collect()
+    }
+}
+
+impl Patch {
+    /// Reads an entry of `patches`, or a `PatchTransformer`.
+    pub(crate) fn read(entry: &Node, mode: Mode, home: Home) -> Result<Self> {
+        if entry.text().is_some() {
+            return Err(expected("a map", entry).with_help("write `- path: FILE`"));
+        }
+        let (path, inline, target, options) = Fields::read(entry, mode, |fields| {
+            Ok((
+                fields.word("path")?,
+                fields.word("patch")?,
+                fields.optional("target", Selector::read)?,
+                fields.node("options"),
+            ))
+        })?;
+        let option = |name| options.and_then(|options| options.get(name)).map_or(Ok(false), flag);
+        let delivery = Delivery {
+            restated: target.is_some(),
+            rename: option("allowNameChange")?,
+            rekind: option("allowKindChange")?,
+        };
+        let mut text = Text::either(path, inline, "patch", entry.span, home)?;
+        let body = if text.is_list() { text.json() } else { text.documents(delivery, home).map(Body::Merge) };
+        Self::new(entry.span, Field::Patches, target, body, text)?.checked()
+    }
+
+    /// Reads an entry of `patchesJson6902`, or a `PatchJson6902Transformer`.
+    pub(crate) fn read_json6902(
+        entry: &Node,
+        mode: Mode,
+        inline_field: &'static str,
+        home: Home,
+    ) -> Result<Self> {
+        let (path, inline, target) = Fields::read(entry, mode, |fields| {
+            fields.node("options");
+            Ok((fields.word("path")?, fields.word(inline_field)?, fields.optional("target", Selector::read)?))
+        })?;
+        if !target.as_ref().is_some_and(Selector::names_an_object) {
+            return Err(Diagnostic::error(entry.span, "this patch needs `target.name`"));
+        }
+        let mut text = Text::either(path, inline, inline_field, entry.span, home)?;
+        Self::new(entry.span, Field::Json6902, target, text.json(), text)
+    }
+
+    /// Reads all of `patchesStrategicMerge`, whose entries are paths or patches.
+    pub(crate) fn strategic_merge(entries: &[Word], home: Home) -> Result<Self> {
+        let read = home.loader.workers.try_map(entries, |entry| {
+            let mut text =
+                if entry.is_inline_yaml() { Text::inline(entry, home) } else { Text::file(entry, home)? };
+            let delivery = Delivery { restated: true, rename: false, rekind: false };
+            let documents = text.documents(delivery, home).map_err(|error| text.place(error))?;
+            Ok::<_, Diagnostic>((documents, text.notices))
+        })?;
+        let (documents, notices): (Vec<_>, Vec<_>) = read.into_iter().unzip();
+        let documents: Vec<Document> = documents.into_iter().flatten().collect();
+        let span = entries.first().map_or(Span::NONE, |entry| entry.span);
+        if documents.is_empty() {
+            return Err(Diagnostic::error(span, "this patch is empty"));
+        }
+        Ok(Self {
+            span,
+            field: Field::StrategicMerge,
+            target: None,
+            body: Body::Merge(documents),
+            notices: notices.concat(),
+        })
+    }
+
+    fn new(
+        span: Span,
+        field: Field,
+        target: Option<Selector>,
+        body: Result<Body>,
+        text: Text,
+    ) -> Result<Self> {
+        let secret = target.as_ref().is_some_and(Selector::may_select_secrets);
+        let body = body.map_err(|error| text.place(error.secret(secret)))?;
+        let notices = text.notices.iter().map(|notice| text.place(notice.clone().secret(secret))).collect();
+        Ok(Self { span, field, target: target.map(Box::new), body, notices })
+    }
+
+    fn checked(self) -> Result<Self> {
+        match (&self.body, &self.target) {
+            (Body::Json(_), None) => Err(Diagnostic::error(self.span, "a JSON patch needs a `target`")),
+            (Body::Merge(documents), Some(target)) if documents.len() > 1 => {
+                Err(Diagnostic::error(target.span, "a patch with several documents cannot have a `target`")
+                    .with_help("each document names its own object"))
+            }
+            _ => Ok(self),
+        }
+    }
+
+    pub(super) fn kind_name(&self) -> &'static str {
+        match self.field {
+            Field::Patches => "PatchTransformer",
+            Field::StrategicMerge => "PatchStrategicMergeTransformer",
+            Field::Json6902 => "PatchJson6902Transformer",
+        }
+    }
+
+    pub(super) fn apply(
+        &self,
+        run: &Run,
+        resources: &mut ResourceList,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        notices.extend(self.notices.iter().cloned());
+        let slots = self.target.as_ref().map(|target| target.patch_targets(resources)).transpose()?;
+        if let (Some(target), Some([])) = (&self.target, slots.as_deref()) {
+            notices.push(target.unmatched("patch", resources, notices.len() < super::MAX_SUGGESTIONS));
+        }
+        match &self.body {
+            Body::Merge(documents) => documents
+                .iter()
+                .try_for_each(|document| document.apply(run, resources, slots.as_deref(), notices)),
+            Body::Json(patch) => slots.into_iter().flatten().try_for_each(|slot| {
+                let patched =
+                    resources.update(slot, |resource| self.apply_json(patch, run, resource, notices));
+                patched.map_err(|error| error.through(self.span))
+            }),
+        }
+    }
+
+    fn apply_json(
+        &self,
+        patch: &Result<JsonPatch>,
+        run: &Run,
+        resource: &mut Resource,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let patch = patch.as_ref().map_err(|error| error.clone().secret(resource.is_secret()))?;
+        if self.field == Field::Patches {
+            resource.remember_id();
+        }
+        run.edit(resource, notices, |object, effects| {
+            patch.apply(object, effects)?;
+            object.as_map().map(drop).ok_or_else(|| expected("a Kubernetes object", object))
+        })?;
+        if resource.state.is_annotated() || !resource.annotations().is_empty() {
+            resource.restate_annotations();
+        }
+        Ok(())
+    }
+}

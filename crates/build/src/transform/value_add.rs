@@ -1,0 +1,96 @@
+//! `ValueAddTransformer`: writes a value, by default the directory's name, into fields or paths.
+
+use super::Namespace;
+use crate::config::{Fields, Home, Mode, Word};
+use crate::resource::{Gvk, Resource, ResourceList, Selector};
+use crate::run::Run;
+use crate::tables::{FieldSpec, Specs};
+use crate::{Diagnostic, Result};
+
+#[derive(Debug)]
+pub(crate) struct ValueAdd {
+    value: Word,
+    targets: Vec<Target>,
+}
+
+#[derive(Debug)]
+struct Target {
+    selector: Option<Selector>,
+    field: FieldSpec,
+    /// Where, from 1, the value goes among the parts of a file path. With none it is the whole field.
+    position: usize,
+}
+
+impl ValueAdd {
+    pub(crate) fn read(fields: &mut Fields, home: Home, notices: &mut Vec<Diagnostic>) -> Result<Self> {
+        let directory = Word::new(home.root.file_name().unwrap_or_default().to_string_lossy(), fields.span);
+        let value = fields.word("value")?.non_empty().unwrap_or(directory);
+        let mut targets = fields.maps("targets", Target::read)?;
+        if let Some(path) = fields.word("targetFilePath")?.non_empty() {
+            targets.extend(Fields::read(&home.config(&path, notices)?, Mode::Lax, |file| {
+                file.maps("targets", Target::read)
+            })?);
+        }
+        if targets.is_empty() {
+            return Err(Diagnostic::error(fields.span, "this transformer needs `targets`"));
+        }
+        Ok(Self { value, targets })
+    }
+
+    pub(super) fn apply(
+        &self,
+        run: &Run,
+        resources: &mut ResourceList,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        for target in &self.targets {
+            let slots = match &target.selector {
+                Some(selector) => selector.patch_targets(resources)?,
+                None => (0..resources.end()).collect(),
+            };
+            slots.into_iter().try_for_each(|slot| {
+                resources.update(slot, |resource| self.add(target, run, resource, notices))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn add(
+        &self,
+        target: &Target,
+        run: &Run,
+        resource: &mut Resource,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        if target.field.path == "metadata/namespace" {
+            return Namespace::new(self.value.clone(), Specs::Table).place(run, resource, &[], notices);
+        }
+        run.edit(resource, notices, |object, effects| {
+            target.field.edit(object, self.value.span, &mut |field| {
+                let new = match target.position.checked_sub(1) {
+                    Some(at) => insert_part(target.field.text_of(field)?, at, &self.value).into(),
+                    None => self.value.text.clone(),
+                };
+                effects.overwrite_text(field, new, self.value.span);
+                Ok(())
+            })
+        })
+    }
+}
+
+impl Target {
+    fn read(fields: &mut Fields) -> Result<Self> {
+        let path = fields.word("fieldPath")?;
+        let position = usize::try_from(fields.integer("filePathPosition")?)
+            .map_err(|_| Diagnostic::error(fields.span, "`filePathPosition` cannot be negative"))?;
+        let field = FieldSpec::new(Gvk::default(), &path, true, path.span).within_limits()?;
+        Ok(Self { selector: fields.optional("selector", Selector::read)?, field, position })
+    }
+}
+
+fn insert_part(path: &str, at: usize, part: &str) -> String {
+    let root = if path.starts_with('/') { "/" } else { "" };
+    let mut parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+    parts.insert(at.min(parts.len()), part);
+    format!("{root}{}", parts.join("/"))
+}

@@ -1,0 +1,105 @@
+//! Ordered parallelism. Threads start only once a build has shown that it is large.
+
+use std::num::NonZeroUsize;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// How many bytes of input take long enough to pay for starting threads.
+const WORTH_THREADS: usize = 256 << 10;
+
+/// What the deepest document needs, even in a debug build. Untouched stack costs nothing.
+const STACK_NEEDED: usize = 6 << 20;
+const STACK_SIZE: usize = 32 << 20;
+
+#[derive(Debug)]
+pub(crate) struct Workers {
+    threads: Option<NonZeroUsize>,
+    /// Nothing if there is one core, or the system refuses threads.
+    pool: OnceLock<Option<ThreadPool>>,
+    bytes: AtomicUsize,
+}
+
+impl Workers {
+    pub(crate) fn new(threads: Option<NonZeroUsize>) -> Self {
+        Self { threads, pool: OnceLock::new(), bytes: AtomicUsize::new(0) }
+    }
+
+    /// Counts work that has come up, as the size of an input that would take as long to parse.
+    pub(crate) fn expect(&self, bytes: usize) {
+        self.bytes.fetch_add(bytes, Relaxed);
+    }
+
+    fn pool(&self) -> Option<&ThreadPool> {
+        if self.bytes.load(Relaxed) < WORTH_THREADS {
+            return None;
+        }
+        let start = || {
+            let threads = self.threads.or_else(|| std::thread::available_parallelism().ok())?.get();
+            (threads > 1)
+                .then(|| ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build().ok())?
+        };
+        self.pool.get_or_init(start).as_ref()
+    }
+
+    /// Maps `items` in order. Of several errors the earliest is returned, whatever the threads do.
+    pub(crate) fn try_map<T: Sync, R: Send, E: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> Result<R, E> + Sync,
+    ) -> Result<Vec<R>, E> {
+        let mut results = Vec::with_capacity(items.len());
+        while let Some(item) = items.get(results.len()) {
+            let rest = &items[results.len()..];
+            if let Some(pool) = (rest.len() > 1).then(|| self.pool()).flatten() {
+                for result in pool.install(|| until_failure(rest, &work)).into_iter().flatten() {
+                    results.push(result?);
+                }
+                break;
+            }
+            results.push(work(item)?);
+        }
+        Ok(results)
+    }
+
+    /// Maps `items` in order.
+    pub(crate) fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        let Ok(results) = self.try_map(items, |item| Ok::<_, std::convert::Infallible>(work(item)));
+        results
+    }
+
+    /// Changes `items` in place, and returns the results in order.
+    pub(crate) fn map_mut<T: Send, R: Send>(
+        &self,
+        items: &mut [T],
+        work: impl Fn(&mut T) -> R + Sync,
+    ) -> Vec<R> {
+        match self.pool() {
+            Some(pool) => pool.install(|| items.par_iter_mut().map(&work).collect()),
+            None => items.iter_mut().map(work).collect(),
+        }
+    }
+}
+
+/// Works in parallel, but skips the items that come after one that has failed.
+fn until_failure<T: Sync, R: Send, E: Send>(
+    items: &[T],
+    work: &(impl Fn(&T) -> Result<R, E> + Sync),
+) -> Vec<Option<Result<R, E>>> {
+    let failed = AtomicUsize::new(usize::MAX);
+    let attempt = |(at, item)| {
+        let result = (at < failed.load(Relaxed)).then(|| work(item))?;
+        if result.is_err() {
+            failed.fetch_min(at, Relaxed);
+        }
+        Some(result)
+    };
+    items.par_iter().enumerate().map(attempt).collect()
+}
+
+/// Runs `work` with enough stack for any input, whichever thread the caller is on.
+pub(crate) fn with_stack<R>(work: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(STACK_NEEDED, STACK_SIZE, work)
+}

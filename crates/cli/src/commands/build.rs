@@ -1,0 +1,61 @@
+//! `krustomize build`.
+
+use std::io::{self, Write};
+use std::mem::ManuallyDrop;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use krustomize_build::{Build, Disk, Engine};
+
+use crate::atomic;
+use crate::error::{Error, Result};
+use crate::flags::BuildFlags;
+use crate::report::Reporter;
+
+/// Build a kustomization and print its objects
+#[derive(Args, Debug)]
+#[command(after_long_help = "\
+Examples:
+  krustomize build overlays/production
+  krustomize build overlays/production -o rendered.yaml
+  krustomize build overlays/production --lossless --strict")]
+pub(crate) struct BuildArgs {
+    /// The directory that holds the kustomization
+    #[arg(default_value = ".")]
+    directory: PathBuf,
+
+    /// Write to this file or, if it is a directory, to a file in it for each object
+    #[arg(long, short, value_name = "PATH")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    flags: BuildFlags,
+
+    #[command(flatten)]
+    pub(super) reporter: Reporter,
+}
+
+pub(super) fn run(args: &BuildArgs) -> Result {
+    let mut options = args.flags.options();
+    let to_directory = args.output.as_deref().is_some_and(Path::is_dir);
+    options.file_per_object = to_directory;
+    // The process is about to end, so freeing every node would only waste time.
+    let engine = ManuallyDrop::new(Engine::new(Disk, options));
+    let build = ManuallyDrop::new(engine.build(&args.directory)?);
+    args.reporter.warnings(build.diagnostics())?;
+    match &args.output {
+        None => build.write_yaml(io::stdout().lock()).map_err(Error::stdout),
+        Some(directory) if to_directory => write_each(&build, directory),
+        Some(file) => atomic::write(file, |out| build.write_yaml(out)).map_err(Error::writing(file)),
+    }
+}
+
+fn write_each(build: &Build, directory: &Path) -> Result {
+    for (name, object) in build.file_names()?.iter().zip(build.objects()) {
+        let path = directory.join(name);
+        // A link of that name is replaced, not followed, so nothing is written outside the directory.
+        atomic::replace(&path, |out| out.write_all(object.to_yaml().as_bytes()))
+            .map_err(Error::writing(&path))?;
+    }
+    Ok(())
+}

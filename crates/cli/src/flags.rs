@@ -1,0 +1,94 @@
+//! The flags that decide what a build gives, shared by every command that builds.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use krustomize_build::{Class, Code, Codes, LoadRestrictor, Options, Order};
+
+#[derive(Args, Debug)]
+pub(crate) struct BuildFlags {
+    /// Which files a kustomization may read
+    #[arg(long, value_name = "RULE", default_value = "LoadRestrictionsRootOnly")]
+    load_restrictor: Restrictor,
+
+    /// Mend kustomize's quirks instead of keeping its bytes: all of them, or those listed
+    #[arg(long, value_name = "CODE,...", env = "KRUSTOMIZE_LOSSLESS", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "all", value_parser = parse_quirks)]
+    lossless: Vec<Codes>,
+
+    /// A file or directory of CustomResourceDefinitions that are not in the build
+    #[arg(long = "crd", value_name = "PATH")]
+    crds: Vec<PathBuf>,
+
+    /// The order of the objects, unless the kustomization has `sortOptions`
+    #[arg(long, default_value = "legacy", hide = true)]
+    reorder: Reorder,
+
+    /// Label every object `app.kubernetes.io/managed-by`
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
+    enable_managedby_label: bool,
+
+    /// How many threads a large build may use [default: one for each core]
+    #[arg(long, value_name = "N", env = "KRUSTOMIZE_THREADS")]
+    threads: Option<std::num::NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Restrictor {
+    /// Those in or below its own directory
+    #[value(name = "LoadRestrictionsRootOnly")]
+    RootOnly,
+    /// Any
+    #[value(name = "LoadRestrictionsNone")]
+    None,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Reorder {
+    Legacy,
+    None,
+}
+
+impl BuildFlags {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.load_restrictor = match self.load_restrictor {
+            Restrictor::RootOnly => LoadRestrictor::RootOnly,
+            Restrictor::None => LoadRestrictor::None,
+        };
+        options.order = match self.reorder {
+            Reorder::Legacy => Order::Legacy,
+            Reorder::None => Order::Fifo,
+        };
+        options.managed_by_label = self.enable_managedby_label
+            || std::env::var_os("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL").is_some_and(|value| value == "on");
+        options.lossless = self.lossless.iter().flat_map(|codes| codes.iter()).collect();
+        options.crds.clone_from(&self.crds);
+        options.threads = self.threads;
+        options
+    }
+}
+
+/// Reads a list of quirks. The words for yes and no serve the environment variable.
+fn parse_quirks(text: &str) -> Result<Codes, String> {
+    let quirks = Codes::of(Class::Quirk);
+    let quirk = |name: &str| {
+        name.trim().parse().ok().filter(|&code| quirks.contains(code)).ok_or_else(|| {
+            format!(
+                "`{name}` is not a quirk; choose from {}",
+                quirks.iter().map(Code::name).collect::<Vec<_>>().join(", ")
+            )
+        })
+    };
+    match text {
+        "all" | "1" | "true" | "on" | "yes" => Ok(quirks),
+        "" | "none" | "0" | "false" | "off" | "no" => Ok(Codes::NONE),
+        list => list.split(',').map(quirk).collect(),
+    }
+}
+
+/// Accepts the name of any row of the table of differences.
+pub(crate) fn code_parser() -> impl TypedValueParser<Value = Code> {
+    PossibleValuesParser::new(Code::all().map(Code::name)).try_map(|name| name.parse::<Code>())
+}

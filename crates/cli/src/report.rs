@@ -1,0 +1,115 @@
+//! Prints errors and warnings to stderr, for people or for CI.
+
+use std::io::Write;
+
+use clap::{Args, ValueEnum};
+use krustomize_build::{Code, Diagnostic, Severity};
+
+use crate::error::{Error, Result};
+use crate::flags::code_parser;
+
+#[derive(Args, Debug, Default)]
+#[command(next_help_heading = "Messages")]
+pub(crate) struct Reporter {
+    /// Fail if there is a warning
+    #[arg(long)]
+    strict: bool,
+
+    /// Silence the warnings with this code
+    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = code_parser(), hide_possible_values = true)]
+    allow: Vec<Code>,
+
+    /// Silence all warnings
+    #[arg(long, short)]
+    quiet: bool,
+
+    /// Show every warning in full, and every repair
+    #[arg(long, short, conflicts_with = "quiet")]
+    verbose: bool,
+
+    /// The form of errors and warnings
+    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    message_format: Format,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// With excerpts
+    #[default]
+    Human,
+    /// One JSON object a line
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+impl Reporter {
+    /// Prints a build's warnings. Under `--strict` it fails if there are any.
+    pub(crate) fn warnings(&self, diagnostics: &[Diagnostic]) -> Result {
+        let shown = diagnostics
+            .iter()
+            .filter(|diagnostic| diagnostic.code().is_none_or(|code| !self.allow.contains(&code)));
+        let (warnings, notes): (Vec<_>, Vec<_>) =
+            shown.partition(|diagnostic| diagnostic.severity() == Severity::Warning);
+        if self.strict && !warnings.is_empty() {
+            warnings.into_iter().for_each(|warning| self.diagnostic(&warning.clone().into_error()));
+            return Err(Error::Reported);
+        }
+        match self.message_format {
+            _ if self.quiet => {}
+            _ if self.verbose => {
+                warnings.into_iter().chain(notes).for_each(|diagnostic| self.diagnostic(diagnostic))
+            }
+            Format::Human => summarise(&warnings),
+            Format::Json | Format::Github => {
+                warnings.into_iter().for_each(|warning| self.diagnostic(warning))
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn error(&self, error: &Error) {
+        match error {
+            Error::Diagnostic(diagnostic) => self.diagnostic(diagnostic),
+            Error::Message(message) => self.diagnostic(&Diagnostic::unplaced(message)),
+            Error::Reported | Error::ClosedPipe => {}
+        }
+    }
+
+    pub(crate) fn diagnostic(&self, diagnostic: &Diagnostic) {
+        emit(&match self.message_format {
+            Format::Human => diagnostic.render(true),
+            Format::Json => serde_json::to_string(diagnostic).unwrap_or_default(),
+            Format::Github => github(diagnostic),
+        });
+    }
+}
+
+/// The stream drops colour unless stderr is a terminal and `NO_COLOR` is unset.
+fn emit(text: &str) {
+    // With stderr gone there is nowhere left to complain.
+    let _ = writeln!(anstream::stderr().lock(), "{text}");
+}
+
+/// One short entry for each code: its first place, and how many more there are.
+fn summarise(warnings: &[&Diagnostic]) {
+    for code in Code::all() {
+        let mut alike = warnings.iter().filter(|warning| warning.code() == Some(code));
+        if let Some(first) = alike.next() {
+            emit(&first.render_short(alike.count(), true));
+        }
+    }
+}
+
+fn github(diagnostic: &Diagnostic) -> String {
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let level = if diagnostic.severity() == Severity::Note { "notice" } else { diagnostic.severity().name() };
+    let place = diagnostic
+        .place()
+        .map(|place| format!("file={},line={},col={}", property(&place.path), place.line, place.column));
+    let title = diagnostic.code().map(|code| format!("title={code}"));
+    let properties = place.into_iter().chain(title).collect::<Vec<_>>().join(",");
+    let help = diagnostic.help().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
+    format!("::{level} {properties}::{}{}", data(diagnostic.message()), data(&help))
+}

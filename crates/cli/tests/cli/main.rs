@@ -1,0 +1,4 @@
+//! The binary as a user runs it, a module for each subject.
+
+mod build;
+mod support;
