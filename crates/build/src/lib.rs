@@ -11,7 +11,8 @@
 //!     ("app/kustomization.yaml", "namePrefix: prod-\nresources: [account.yaml]\n"),
 //!     ("app/account.yaml", "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: web}\n"),
 //! ]);
-//! let build = Engine::new(files, Options::default()).build("app")?;
+//! let engine = Engine::new(files, Options::default());
+//! let build = engine.build("app")?;
 //! assert_eq!(build.to_yaml(), "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: prod-web\n");
 //! # Ok::<(), krustomize_build::Diagnostic>(())
 //! ```

@@ -1,0 +1,152 @@
+//! The entries of `resources` and `components`: files, and other kustomizations.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use krustomize_yaml::Span;
+
+use super::{Frame, Include, Layer};
+use crate::config::{Kind, Word};
+use crate::diagnostic::Cause;
+use crate::load::{KUSTOMIZATION_FILES, Located, Parsed};
+use crate::resource::Origin;
+use crate::run::Run;
+use crate::workers::with_stack;
+use crate::{Diagnostic, FileKind, Result};
+
+/// What an entry of `resources` stands for.
+pub(super) enum Entry {
+    File(Arc<Parsed>, Option<Arc<Origin>>),
+    Base(Arc<Layer>, PathBuf),
+}
+
+impl Run<'_> {
+    /// Loads `entries` side by side, and appends them in order.
+    pub(super) fn accumulate(&self, frame: &Frame, entries: &[Word], layer: &mut Layer) -> Result<()> {
+        let load = |entry: &Word| self.entry(frame, entry).map_err(|error| error.through(entry.span));
+        let loaded = match self.in_order {
+            true => entries.iter().map(load).collect(),
+            false => self.loader().workers.try_map(entries, load),
+        }?;
+        let mut ends = Vec::with_capacity(entries.len());
+        for (entry, loaded) in entries.iter().zip(loaded) {
+            self.append(loaded, entry.span, layer).map_err(|error| error.through(entry.span))?;
+            ends.push(layer.resources.end());
+        }
+        match (!entries.is_empty()).then(|| layer.resources.first_duplicate()).flatten() {
+            Some((first, second)) => {
+                let entry = |slot| {
+                    entries
+                        .get(ends.partition_point(|&end| end <= slot))
+                        .map_or(Span::NONE, |entry| entry.span)
+                };
+                Err(layer.resources.duplicate_error([first, second], [entry(first), entry(second)]))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn entry(&self, frame: &Frame, entry: &Word) -> Result<Entry> {
+        let located = self.locate(frame, entry)?;
+        if located.kind == FileKind::Directory {
+            return Ok(Entry::Base(self.base(&frame.child(&located, entry)?, &located)?, located.path));
+        }
+        self.loader().check_restriction(frame.root, &located, entry)?;
+        let parsed = self.loader().objects(&located).map_err(|error| {
+            let is_kustomization = KUSTOMIZATION_FILES.iter().any(|name| located.path.ends_with(name));
+            if is_kustomization {
+                error.with_help("to include a kustomization, list its directory")
+            } else {
+                error
+            }
+        })?;
+        if self.in_order {
+            // What has been read so far decides whether a later schema replaces the built-in one.
+            parsed.objects.iter().for_each(|object| drop(self.resource(object.clone())));
+        }
+        Ok(Entry::File(parsed, frame.origin.as_ref().map(|origin| Arc::new(origin.join(entry)))))
+    }
+
+    fn locate(&self, frame: &Frame, entry: &Word) -> Result<Located> {
+        let is_remote = entry.contains("://") || entry.starts_with("git@") || entry.starts_with("github.com");
+        self.loader().locate(frame.root, entry).map_err(|error| match is_remote {
+            true => Diagnostic::error(entry.span, "remote resources are not supported").secret(true),
+            false => error,
+        })
+    }
+
+    pub(super) fn append(&self, entry: Entry, span: Span, layer: &mut Layer) -> Result<()> {
+        match entry {
+            Entry::File(parsed, origin) => {
+                layer.adopt(&parsed.notices, span);
+                let resources = parsed
+                    .objects
+                    .iter()
+                    .map(|object| self.resource(object.clone()).with_origin(origin.clone()));
+                layer.resources.extend(resources, span)
+            }
+            Entry::Base(base, directory) => {
+                layer.adopt(&base.notices, span);
+                layer.includes.push(Arc::new(Include { directory, span, includes: base.includes.clone() }));
+                layer.resources.extend(base.resources.iter().cloned(), span)?;
+                layer.tables.merge(&base.tables)?;
+                layer.vars.merge(&base.vars)
+            }
+        }
+    }
+
+    fn base(&self, frame: &Frame, directory: &Located) -> Result<Arc<Layer>> {
+        let build = || {
+            with_stack(|| self.enter(frame, directory, Kind::Kustomization, Layer::default()).map(Arc::new))
+        };
+        let Some(memo) = self.layers() else { return build() };
+        let key = (directory.path.clone(), frame.origin.clone());
+        if let Some(known) = memo.get(&key) {
+            return known.and_then(|layer| {
+                frame.check_no_cycle_through(&layer.includes, &mut HashSet::default()).map(|()| layer)
+            });
+        }
+        match build() {
+            Err(error) if error.cause() != Cause::Input || error.span() == directory.span => Err(error),
+            result => memo.insert(key, result),
+        }
+    }
+
+    pub(super) fn component(&self, frame: &Frame, entry: &Word, mut layer: Layer) -> Result<Layer> {
+        let directory = self.locate(frame, entry)?;
+        if directory.kind != FileKind::Directory {
+            return Err(Diagnostic::error(
+                entry.span,
+                format!("`{entry}` is a file, but a component is a directory"),
+            ));
+        }
+        let (notices, includes) = (std::mem::take(&mut layer.notices), std::mem::take(&mut layer.includes));
+        let mut layer =
+            with_stack(|| self.enter(&frame.child(&directory, entry)?, &directory, Kind::Component, layer))?;
+        let own_notices = std::mem::replace(&mut layer.notices, notices);
+        let own_includes = std::mem::replace(&mut layer.includes, includes);
+        layer.adopt(&own_notices, entry.span);
+        layer.includes.push(Arc::new(Include {
+            directory: directory.path,
+            span: entry.span,
+            includes: own_includes,
+        }));
+        Ok(layer)
+    }
+
+    fn enter(&self, frame: &Frame, directory: &Located, kind: Kind, layer: Layer) -> Result<Layer> {
+        let kustomization = self.engine.kustomization(directory)?;
+        if kustomization.kind != kind {
+            let field = if kind == Kind::Component { "resources" } else { "components" };
+            let message = format!("this is a {:?}, where a {kind:?} is due", kustomization.kind);
+            return Err(
+                Diagnostic::error(directory.span, message).with_help(format!("list it under `{field}`"))
+            );
+        }
+        if let Some(openapi) = &kustomization.openapi {
+            self.offer_schema(openapi, frame.root)?;
+        }
+        self.apply(frame, &kustomization, layer)
+    }
+}

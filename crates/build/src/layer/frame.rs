@@ -1,0 +1,70 @@
+//! The chain of kustomizations that led to the one being built, which must hold no cycle.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use krustomize_yaml::Span;
+
+use super::Include;
+use crate::config::Word;
+use crate::diagnostic::Cause;
+use crate::load::Located;
+use crate::resource::Origin;
+use crate::{Diagnostic, Result, limits};
+
+/// A kustomization on the way from the top to the one being built.
+pub(super) struct Frame<'a> {
+    pub(super) root: &'a Path,
+    /// Set only if the build tracks origins.
+    pub(super) origin: Option<Origin>,
+    parent: Option<&'a Frame<'a>>,
+    depth: usize,
+}
+
+impl<'a> Frame<'a> {
+    pub(super) fn top(root: &'a Path, tracking: bool) -> Self {
+        Self { root, origin: tracking.then(Origin::default), parent: None, depth: 0 }
+    }
+
+    pub(super) fn child<'c>(&'c self, directory: &'c Located, entry: &Word) -> Result<Frame<'c>> {
+        if Path::new(entry.as_str()).is_absolute() {
+            return Err(Diagnostic::error(entry.span, "the path of a directory must be relative"));
+        }
+        self.check_no_cycle(&directory.path, entry.span)?;
+        if self.depth >= limits::LAYERS {
+            let message = format!("kustomizations include each other more than {} deep", limits::LAYERS);
+            return Err(Diagnostic::error(entry.span, message).caused_by(Cause::Route));
+        }
+        let origin = self.origin.as_ref().map(|origin| origin.join(entry));
+        Ok(Frame { root: &directory.path, origin, parent: Some(self), depth: self.depth + 1 })
+    }
+
+    fn check_no_cycle(&self, directory: &Path, span: Span) -> Result<()> {
+        let mut chain = std::iter::successors(Some(self), |frame| frame.parent);
+        let length = directory.as_os_str().len();
+        let message = match chain
+            .find(|frame| frame.root.as_os_str().len() >= length && frame.root.starts_with(directory))
+        {
+            None => return Ok(()),
+            Some(frame) if frame.root == directory => "this is a cycle: the directory includes itself",
+            Some(_) => "this counts as a cycle: the directory contains a kustomization that led here",
+        };
+        Err(Diagnostic::error(span, message).caused_by(Cause::Route))
+    }
+
+    /// A base that was built by another route may close a cycle on this one.
+    pub(super) fn check_no_cycle_through(
+        &self,
+        includes: &[Arc<Include>],
+        seen: &mut HashSet<*const Include>,
+    ) -> Result<()> {
+        for include in includes.iter().filter(|include| seen.insert(Arc::as_ptr(include))).collect::<Vec<_>>()
+        {
+            self.check_no_cycle(&include.directory, include.span)?;
+            self.check_no_cycle_through(&include.includes, seen)
+                .map_err(|error| error.through(include.span))?;
+        }
+        Ok(())
+    }
+}

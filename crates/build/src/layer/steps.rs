@@ -1,0 +1,140 @@
+//! The steps of one kustomization, in kustomize's order.
+
+use std::sync::Arc;
+
+use super::entries::Entry;
+use super::{Frame, Layer};
+use crate::config::{Builtin, Home, Kustomization, Word};
+use crate::load::Located;
+use crate::resource::{Origin, Resource, ResourceList};
+use crate::run::Run;
+use crate::tables::Tables;
+use crate::transform::Transformer;
+use crate::{Diagnostic, Result};
+
+impl Run<'_> {
+    pub(crate) fn top_layer(&self, directory: &Located, top: &Kustomization) -> Result<Layer> {
+        self.apply(&Frame::top(&directory.path, self.tracking), top, Layer::default())
+    }
+
+    /// Runs a kustomization: from nothing, or for a component on what its parent has so far.
+    pub(super) fn apply(
+        &self,
+        frame: &Frame,
+        kustomization: &Kustomization,
+        mut layer: Layer,
+    ) -> Result<Layer> {
+        let home = Home { loader: self.loader(), root: frame.root };
+        let file = frame.origin.as_ref().map(|origin| origin.join(kustomization.file_name));
+        let origin_of = |kind| file.as_ref().map(|file| Arc::new(file.builtin(kind)));
+        layer.notices.extend(kustomization.notices.iter().cloned());
+
+        self.accumulate(frame, &kustomization.resources, &mut layer)?;
+        Self::merge_tables(kustomization, home, &mut layer)?;
+        for generator in &kustomization.data_generators {
+            self.absorb(
+                generator.generate(self, home, &mut layer.notices)?,
+                origin_of(generator.kind_name()),
+                &mut layer,
+            )?;
+        }
+        for config in self.configs(frame, &kustomization.generators, file.as_ref(), &mut layer)? {
+            let generated =
+                Builtin::new(&config, home)?.generator()?.generate(self, home, &mut layer.notices)?;
+            self.absorb(generated, configured_by(&config), &mut layer)?;
+        }
+        for entry in &kustomization.components {
+            layer = self.component(frame, entry, layer).map_err(|error| error.through(entry.span))?;
+        }
+
+        for step in &kustomization.steps {
+            step.apply(self, &mut layer)?;
+            record(&mut layer.resources, origin_of(step.kind_name()), step.record_count());
+        }
+        for config in self.configs(frame, &kustomization.transformers, file.as_ref(), &mut layer)? {
+            self.transform(&config, home, &mut layer)?;
+            record(&mut layer.resources, configured_by(&config), 1);
+        }
+        for config in self.configs(frame, &kustomization.validators, file.as_ref(), &mut layer)? {
+            self.validate(&config, home, &mut layer)?;
+        }
+        layer.vars.bind(&kustomization.vars, &mut layer.resources, self.schema())?;
+        Ok(layer)
+    }
+
+    fn merge_tables(kustomization: &Kustomization, home: Home, layer: &mut Layer) -> Result<()> {
+        let mut custom = Tables::default();
+        for entry in &kustomization.configurations {
+            let tables = Tables::read(&home.config(entry, &mut layer.notices)?);
+            tables.and_then(|tables| custom.merge(&tables)).map_err(|error| error.through(entry.span))?;
+        }
+        let mut own = Tables::defaults().clone();
+        own.merge(&custom)?;
+        layer.tables.merge(&own)?;
+        for entry in &kustomization.crds {
+            let tables = Tables::from_crd_types(&home.config(entry, &mut layer.notices)?);
+            tables
+                .and_then(|tables| layer.tables.merge(&tables))
+                .map_err(|error| error.through(entry.span))?;
+        }
+        Ok(())
+    }
+
+    /// The configs that `entries` hold or name. As in kustomize, the inline ones come first.
+    fn configs(
+        &self,
+        frame: &Frame,
+        entries: &[Word],
+        file: Option<&Origin>,
+        layer: &mut Layer,
+    ) -> Result<Vec<Resource>> {
+        if entries.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (inline, paths): (Vec<Word>, Vec<Word>) = entries.iter().cloned().partition(Word::is_inline_yaml);
+        let mut configs = Layer::default();
+        for entry in inline {
+            let parsed = self.loader().parse_objects(&self.loader().sources.embed(entry.span, &entry))?;
+            self.append(
+                Entry::File(Arc::new(parsed), file.cloned().map(Arc::new)),
+                entry.span,
+                &mut configs,
+            )?;
+        }
+        self.accumulate(frame, &paths, &mut configs)?;
+        layer.notices.append(&mut configs.notices);
+        layer.includes.append(&mut configs.includes);
+        Ok(configs.resources.into_vec())
+    }
+
+    fn transform(&self, config: &Resource, home: Home, layer: &mut Layer) -> Result<()> {
+        let transformers: Vec<Transformer> = Builtin::new(config, home)?.transformers(&mut layer.notices)?;
+        transformers.iter().try_for_each(|transformer| transformer.apply(self, layer))
+    }
+
+    fn validate(&self, config: &Resource, home: Home, layer: &mut Layer) -> Result<()> {
+        let before = layer.resources.clone();
+        self.transform(config, home, layer)?;
+        let mut after = layer.resources.iter();
+        match before.iter().find(|old| after.next().is_none_or(|new| new.node != old.node)) {
+            Some(changed) => {
+                Err(Diagnostic::error(config.span(), format!("this validator changes {}", changed.id))
+                    .with_help("list it under `transformers`"))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn configured_by(config: &Resource) -> Option<Arc<Origin>> {
+    config.origin.as_ref().map(|origin| Arc::new(origin.configured_by(&config.id)))
+}
+
+/// Notes on every object that a transformer ran, whether or not it changed the object.
+fn record(resources: &mut ResourceList, origin: Option<Arc<Origin>>, count: usize) {
+    let Some(origin) = origin else { return };
+    for resource in resources.iter_mut() {
+        (0..count).for_each(|_| resource.transformations.push(Arc::clone(&origin)));
+        resource.restate_annotations();
+    }
+}
