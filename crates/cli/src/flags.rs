@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use krustomize_build::{Class, Code, Codes, LoadRestrictor, Options, Order};
+use krustomize_build::{Class, Code, Codes, Disk, Engine, LoadRestrictor, Options, Order};
 
 #[derive(Args, Debug)]
 pub(crate) struct BuildFlags {
@@ -51,6 +51,11 @@ enum Reorder {
 }
 
 impl BuildFlags {
+    /// The engine of every command that builds. `options` are [`Self::options`], perhaps adjusted.
+    pub(crate) fn engine(&self, options: Options) -> Engine {
+        Engine::new(Disk, options)
+    }
+
     pub(crate) fn options(&self) -> Options {
         let mut options = Options::default();
         options.load_restrictor = match self.load_restrictor {

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use krustomize_build::{Build, Disk, Engine};
+use krustomize_build::Build;
 
 use crate::atomic;
 use crate::error::{Error, Result};
@@ -40,7 +40,7 @@ pub(super) fn run(args: &BuildArgs) -> Result {
     let to_directory = args.output.as_deref().is_some_and(Path::is_dir);
     options.file_per_object = to_directory;
     // The process is about to end, so freeing every node would only waste time.
-    let engine = ManuallyDrop::new(Engine::new(Disk, options));
+    let engine = ManuallyDrop::new(args.flags.engine(options));
     let build = ManuallyDrop::new(engine.build(&args.directory)?);
     args.reporter.warnings(build.diagnostics())?;
     match &args.output {
