@@ -4,6 +4,7 @@ mod atomic;
 mod commands;
 mod error;
 mod flags;
+mod name;
 mod report;
 
 use std::process::ExitCode;

@@ -1,6 +1,7 @@
 //! The commands, one to a file.
 
 mod build;
+mod version;
 
 use std::process::ExitCode;
 
@@ -11,7 +12,7 @@ use crate::report::Reporter;
 
 /// kustomize, rebuilt: the same output, patches that work, and clear errors.
 #[derive(Debug, Parser)]
-#[command(name = "krustomize", args_override_self = true)]
+#[command(name = "krustomize", version, args_override_self = true)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -24,12 +25,14 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Build(build::BuildArgs),
+    Version(version::VersionArgs),
 }
 
 impl Cli {
     pub(crate) fn run(self) -> ExitCode {
         match &self.command {
             Command::Build(args) => exit(build::run(args), &args.reporter),
+            Command::Version(args) => exit(version::run(args), &Reporter::default()),
         }
     }
 }

@@ -60,6 +60,16 @@ impl Workspace {
     pub(crate) fn run(&self, args: &[&str]) -> Outcome {
         Outcome::of(self.command().args(args))
     }
+
+    /// Runs the binary through a link with this name.
+    #[cfg(unix)]
+    pub(crate) fn run_as(&self, name: &str, args: &[&str]) -> Outcome {
+        let link = self.path(name);
+        if !link.exists() {
+            std::os::unix::fs::symlink(BINARY, &link).expect("the link can be made");
+        }
+        Outcome::of(Command::new(link).current_dir(self.0.path()).args(args))
+    }
 }
 
 impl Outcome {
