@@ -69,7 +69,7 @@ impl Engine {
         finish(&run, &top, layer)
     }
 
-    fn accumulate(
+    pub(crate) fn accumulate(
         &self,
         directory: &Located,
         top: &Kustomization,

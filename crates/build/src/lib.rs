@@ -18,6 +18,7 @@
 //! ```
 
 mod config;
+mod deps;
 mod diagnostic;
 mod engine;
 mod finish;
@@ -33,6 +34,7 @@ mod tables;
 mod transform;
 mod workers;
 
+pub use deps::{Dependencies, Dependency, DependencyKind};
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use engine::Engine;
 pub use fs::{Disk, FileKind, FileSystem, Memory};

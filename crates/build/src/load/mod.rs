@@ -60,6 +60,10 @@ impl Loader {
         }
     }
 
+    pub(crate) fn files(&self) -> &dyn FileSystem {
+        &*self.fs
+    }
+
     /// `path` as messages show it.
     pub(crate) fn display(&self, path: &Path) -> String {
         let shown =

@@ -1,4 +1,5 @@
 //! Whole builds on trees in memory, a module for each subject.
 
+mod deps;
 mod resources;
 mod support;

@@ -1,0 +1,132 @@
+//! The fields that name files. They are read leniently, so that one mistake hides nothing else.
+
+use krustomize_yaml::{Dialect, Node, read};
+
+use super::scan::Scan;
+use crate::config::Word;
+
+/// The nodes at a path of keys, through any lists. As in a build, keys match in any case.
+fn select<'n>(node: &'n Node, path: &str) -> Vec<&'n Node> {
+    path.split('.').fold(vec![node], |nodes, key| {
+        let entries = nodes.into_iter().flat_map(Node::entries);
+        let values = entries.filter(|entry| entry.key.eq_ignore_ascii_case(key)).map(|entry| &entry.value);
+        values.flat_map(|value| value.as_list().map_or(std::slice::from_ref(value), |list| list)).collect()
+    })
+}
+
+fn word(node: &Node) -> Option<Word> {
+    Word::new(node.text()?.clone(), node.span).non_empty()
+}
+
+fn words(node: &Node, path: &str) -> impl Iterator<Item = Word> {
+    select(node, path).into_iter().filter_map(word)
+}
+
+fn first(node: &Node, paths: &[&str]) -> Option<Word> {
+    paths.iter().find_map(|path| words(node, path).next())
+}
+
+impl Scan<'_> {
+    /// Follows a kustomization's fields in the order in which they take effect.
+    pub(super) fn fields(&mut self, document: &Node) {
+        self.files(document, "openapi.path", "openapi");
+        self.entries(document, "resources");
+        self.entries(document, "bases");
+        self.files(document, "configurations", "configurations");
+        self.files(document, "crds", "crds");
+        for field in ["configMapGenerator", "secretGenerator"] {
+            select(document, field).into_iter().for_each(|generator| self.data(generator, field));
+        }
+        let home = first(document, &["helmGlobals.chartHome", "helmChartInflationGenerator.chartHome"]);
+        for field in ["helmCharts", "helmChartInflationGenerator"] {
+            select(document, field).into_iter().for_each(|chart| self.chart(chart, home.as_ref(), field));
+        }
+        self.steps(document, "generators");
+        self.entries(document, "components");
+        self.merge_patches(document, "patchesStrategicMerge", "patchesStrategicMerge");
+        self.files(document, "patches.path", "patches");
+        self.files(document, "patchesJson6902.path", "patchesJson6902");
+        self.files(document, "replacements.path", "replacements");
+        self.steps(document, "transformers");
+        self.steps(document, "validators");
+    }
+
+    fn entries(&mut self, document: &Node, field: &'static str) {
+        words(document, field).for_each(|entry| drop(self.entry(&entry, field)));
+    }
+
+    fn files(&mut self, node: &Node, path: &str, field: &'static str) {
+        words(node, path).for_each(|entry| self.file(&entry, field));
+    }
+
+    fn merge_patches(&mut self, node: &Node, path: &str, field: &'static str) {
+        words(node, path).filter(|entry| !entry.is_inline_yaml()).for_each(|entry| self.file(&entry, field));
+    }
+
+    fn data(&mut self, generator: &Node, field: &'static str) {
+        self.files(generator, "envs", field);
+        self.files(generator, "env", field);
+        for entry in words(generator, "files") {
+            let path = entry.split_once('=').map_or(entry.as_str(), |(_, path)| path);
+            self.file(&Word::new(path, entry.span), field);
+        }
+    }
+
+    fn chart(&mut self, chart: &Node, home: Option<&Word>, field: &'static str) {
+        if let Some(name) = first(chart, &["name", "chartName"]) {
+            let home = home.map_or("charts", Word::as_str);
+            let repo = first(chart, &["repo", "chartRepoUrl"]);
+            let version = first(chart, &["version", "chartVersion"]).filter(|_| repo.is_some());
+            let path = match &version {
+                Some(version) => format!("{home}/{name}-{version}/{name}"),
+                None => format!("{home}/{name}"),
+            };
+            let url = repo.map(|repo| {
+                let version = version.map(|version| format!(":{version}")).unwrap_or_default();
+                format!("{}/{name}{version}", repo.trim_end_matches('/'))
+            });
+            self.directory(&Word::new(path, name.span), url, field);
+        }
+        for path in ["valuesFile", "values", "additionalValuesFiles"] {
+            self.files(chart, path, field);
+        }
+    }
+
+    /// The paths in a step's config start from the kustomization that lists it, wherever it is written.
+    fn steps(&mut self, document: &Node, field: &'static str) {
+        for entry in words(document, field) {
+            self.configs(&entry, field).iter().for_each(|config| self.config(config, field));
+        }
+    }
+
+    fn config(&mut self, config: &Node, field: &'static str) {
+        if config.text_at(&["apiVersion"]) != Some("builtin") {
+            return self.plugin(config, field);
+        }
+        match config.text_at(&["kind"]).unwrap_or_default() {
+            "ConfigMapGenerator" | "SecretGenerator" => self.data(config, field),
+            "HelmChartInflationGenerator" => {
+                self.chart(config, first(config, &["chartHome"]).as_ref(), field)
+            }
+            "PatchTransformer" | "PatchJson6902Transformer" => self.files(config, "path", field),
+            "PatchStrategicMergeTransformer" => self.merge_patches(config, "paths", field),
+            "ReplacementTransformer" => self.files(config, "replacements.path", field),
+            "ValueAddTransformer" => self.files(config, "targetFilePath", field),
+            _ => {}
+        }
+    }
+
+    /// Only a plugin knows what it reads, so every value of its config that is a file's path counts.
+    fn plugin(&mut self, config: &Node, field: &'static str) {
+        let function =
+            config.at(&["metadata", "annotations", "config.kubernetes.io/function"]).and_then(word);
+        let function = function
+            .and_then(|text| read(&self.engine.loader.sources.embed(text.span, &text), Dialect::Config).ok());
+        for node in function.iter().flat_map(|stream| &stream.documents).chain([config]) {
+            node.any(&mut |value| {
+                word(value).into_iter().for_each(|entry| self.file_if_present(&entry, field));
+                false
+            });
+        }
+    }
+}

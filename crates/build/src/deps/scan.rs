@@ -1,0 +1,221 @@
+//! Looks up what one kustomization names.
+
+use std::path::{Path, PathBuf};
+
+use krustomize_yaml::{Node, Span};
+
+use super::{Dependency, DependencyKind};
+use crate::config::Word;
+use crate::load::Located;
+use crate::{Diagnostic, Engine, FileKind, Place, Result, fs};
+
+pub(super) struct Scan<'e> {
+    pub(super) engine: &'e Engine,
+    root: PathBuf,
+    found: Vec<Dependency>,
+    problems: Vec<Diagnostic>,
+}
+
+type Findings = (Vec<Dependency>, Vec<Diagnostic>);
+
+impl<'e> Scan<'e> {
+    fn new(engine: &'e Engine, root: &Path) -> Self {
+        Self { engine, root: root.to_owned(), found: Vec::new(), problems: Vec::new() }
+    }
+
+    /// Looks up paths that the caller gave. Those that are directories are taken as `directories`.
+    pub(super) fn arguments(
+        engine: &'e Engine,
+        paths: impl IntoIterator<Item: AsRef<Path>>,
+        field: &'static str,
+        directories: DependencyKind,
+    ) -> Findings {
+        let here = engine.loader.locate_argument(".".as_ref()).map(|here| here.path).unwrap_or_default();
+        let mut scan = Self::new(engine, &here);
+        for path in paths {
+            let located = engine.loader.locate_argument(path.as_ref());
+            scan.add(path.as_ref(), Span::NONE, located, field, directories);
+        }
+        (scan.found, scan.problems)
+    }
+
+    pub(super) fn kustomization(engine: &'e Engine, root: &Path) -> Findings {
+        let mut scan = Self::new(engine, root);
+        let directory = Located { path: root.to_owned(), kind: FileKind::Directory, span: Span::NONE };
+        let document = engine.loader.kustomization_file(&directory).and_then(|(file, name)| {
+            scan.add(name.as_ref(), Span::NONE, Ok(file.clone()), "", DependencyKind::File);
+            engine.loader.config(&file, &mut Vec::new())
+        });
+        match document {
+            Ok(document) => document.iter().for_each(|document| scan.fields(document)),
+            Err(problem) => scan.problems.push(problem),
+        }
+        (scan.found, scan.problems)
+    }
+
+    /// A file, a kustomization or a URL.
+    pub(super) fn entry(&mut self, entry: &Word, field: &'static str) -> Option<Located> {
+        self.local_or_remote(
+            entry,
+            is_url(entry).then(|| entry.to_string()),
+            field,
+            DependencyKind::Kustomization,
+        )
+    }
+
+    pub(super) fn file(&mut self, entry: &Word, field: &'static str) {
+        self.local_or_remote(entry, is_url(entry).then(|| entry.to_string()), field, DependencyKind::File);
+    }
+
+    pub(super) fn file_if_present(&mut self, entry: &Word, field: &'static str) {
+        let may_be_path = entry.contains(['.', '/']) && !entry.contains('\n') && !entry.starts_with('/');
+        let located = may_be_path.then(|| self.engine.loader.locate(&self.root, entry).ok()).flatten();
+        if located.is_some_and(|located| located.kind != FileKind::Directory) {
+            self.file(entry, field);
+        }
+    }
+
+    /// A directory that is read whole. If it is not there, it is fetched from `url`.
+    pub(super) fn directory(&mut self, entry: &Word, url: Option<String>, field: &'static str) {
+        self.local_or_remote(entry, url, field, DependencyKind::Directory);
+    }
+
+    /// The configs that an entry of `generators`, `transformers` or `validators` holds or names.
+    pub(super) fn configs(&mut self, entry: &Word, field: &'static str) -> Vec<Node> {
+        let loader = &self.engine.loader;
+        let configs = if entry.is_inline_yaml() {
+            loader.parse_objects(&loader.sources.embed(entry.span, entry)).map(|parsed| parsed.objects)
+        } else {
+            match self.entry(entry, field) {
+                Some(directory) if directory.kind == FileKind::Directory => self.built_configs(&directory),
+                Some(file) => loader.objects(&file).map(|parsed| parsed.objects.clone()),
+                None => Ok(Vec::new()),
+            }
+        };
+        configs.map_err(|problem| self.problems.push(problem.through(entry.span))).unwrap_or_default()
+    }
+
+    /// A kustomization may patch the paths in its configs, so it has to be built.
+    fn built_configs(&self, directory: &Located) -> Result<Vec<Node>> {
+        let kustomization = self.engine.kustomization(directory)?;
+        let (_, layer) = self.engine.accumulate(directory, &kustomization, self.engine.given_crds()?)?;
+        Ok(layer.resources.iter().map(|config| config.node.clone()).collect())
+    }
+
+    fn local_or_remote(
+        &mut self,
+        entry: &Word,
+        url: Option<String>,
+        field: &'static str,
+        directories: DependencyKind,
+    ) -> Option<Located> {
+        let written = Path::new(entry.as_str());
+        match (self.engine.loader.locate(&self.root, entry), url) {
+            (Err(_), Some(url)) => {
+                let absent = self.absent(written, entry.span, field);
+                self.found.push(Dependency { kind: DependencyKind::Remote, name: redacted(&url), ..absent });
+                None
+            }
+            (located, _) => self.add(written, entry.span, located, field, directories),
+        }
+    }
+
+    fn add(
+        &mut self,
+        written: &Path,
+        span: Span,
+        located: Result<Located>,
+        field: &'static str,
+        directories: DependencyKind,
+    ) -> Option<Located> {
+        let dependency = match &located {
+            Ok(located) if located.kind != FileKind::Directory => {
+                self.dependency(written, &located.path, DependencyKind::File, span, field)
+            }
+            Ok(located) => {
+                let mut directory = self.dependency(written, &located.path, directories, span, field);
+                if directories == DependencyKind::Directory {
+                    directory.files = self.files_below(&located.path, field);
+                }
+                directory
+            }
+            Err(_) => self.absent(written, span, field),
+        };
+        self.found.push(dependency);
+        located.map_err(|problem| self.problems.push(problem)).ok()
+    }
+
+    fn absent(&self, written: &Path, span: Span, field: &'static str) -> Dependency {
+        let files = self.engine.loader.files();
+        let asked = fs::join(&self.root, written);
+        let (mut path, mut dangling) = (asked.clone(), false);
+        for above in asked.ancestors() {
+            if let (Ok(real), Ok(rest)) = (files.canonicalize(above), asked.strip_prefix(above)) {
+                path = fs::join(&real, rest);
+                break;
+            }
+            dangling |= matches!(files.kind(above), Ok(FileKind::Symlink));
+        }
+        Dependency { dangling, ..self.dependency(written, &path, DependencyKind::Missing, span, field) }
+    }
+
+    /// Every file below `directory`, in order. As Helm does, this follows links.
+    fn files_below(&self, directory: &Path, field: &'static str) -> Vec<Dependency> {
+        let loader = &self.engine.loader;
+        let mut entered = foldhash::HashSet::default();
+        let (mut stack, mut files) = (vec![directory.to_owned()], Vec::new());
+        while let Some(next) = stack.pop() {
+            match loader.locate_argument(&next) {
+                Ok(Located { kind: FileKind::Directory, path, .. }) if entered.insert(path.clone()) => {
+                    let mut names = loader.files().read_dir(&path).unwrap_or_default();
+                    names.sort();
+                    stack.extend(names.iter().rev().map(|name| path.join(name)));
+                }
+                Ok(Located { kind: FileKind::Directory, .. }) => {}
+                Ok(file) => {
+                    files.push(self.dependency(&next, &file.path, DependencyKind::File, Span::NONE, field))
+                }
+                Err(_) => files.push(self.absent(&next, Span::NONE, field)),
+            }
+        }
+        files
+    }
+
+    fn dependency(
+        &self,
+        written: &Path,
+        path: &Path,
+        kind: DependencyKind,
+        span: Span,
+        field: &'static str,
+    ) -> Dependency {
+        let loader = &self.engine.loader;
+        Dependency {
+            link: Some(fs::join(&self.root, written)).filter(|link| link != path),
+            path: path.to_owned(),
+            name: loader.display(path),
+            kind,
+            field,
+            place: Place::of(&loader.sources, span),
+            files: Vec::new(),
+            dangling: false,
+        }
+    }
+}
+
+fn is_url(entry: &str) -> bool {
+    entry.contains("://") || entry.starts_with("git@") || entry.starts_with("github.com")
+}
+
+/// `url` without its user and password, or any parameter but the revision.
+fn redacted(url: &str) -> String {
+    let (address, query) = url.split_once('?').unwrap_or((url, ""));
+    let address = match address.split_once("://") {
+        Some((scheme, rest)) => format!("{scheme}://{}", rest.rsplit('@').next().unwrap_or(rest)),
+        None => address.to_owned(),
+    };
+    match query.split('&').find(|pair| pair.starts_with("ref=") || pair.starts_with("version=")) {
+        Some(revision) => format!("{address}?{revision}"),
+        None => address,
+    }
+}
