@@ -46,6 +46,18 @@ impl Engine {
         with_stack(|| self.build_top(directory.as_ref())).map_err(|error| error.placed(&self.loader.sources))
     }
 
+    /// Builds each of `directories`, in parallel, and passes each result to `then` as it comes.
+    /// What `then` returns is gathered in the order of the directories.
+    pub fn build_each<'e, P: AsRef<Path> + Sync, R: Send>(
+        &'e self,
+        directories: &[P],
+        then: impl Fn(&P, Result<Build<'e>>) -> R + Sync,
+    ) -> Vec<R> {
+        // Even a build whose files are all known takes about as long as parsing this many bytes.
+        self.loader.workers.expect(directories.len() * (16 << 10));
+        self.loader.workers.map(directories, |directory| then(directory, self.build(directory)))
+    }
+
     fn build_top(&self, directory: &Path) -> Result<Build<'_>> {
         let directory = self.loader.locate_argument(directory)?;
         if directory.kind != FileKind::Directory {

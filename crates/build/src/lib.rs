@@ -20,6 +20,7 @@
 mod config;
 mod deps;
 mod diagnostic;
+mod discover;
 mod engine;
 mod finish;
 mod fs;

@@ -210,27 +210,36 @@ impl Loader {
         }
     }
 
+    /// The names in a directory, and the directories among them that are neither hidden nor links.
+    pub(crate) fn list(&self, directory: &Located) -> Result<(Vec<std::ffi::OsString>, Vec<Located>)> {
+        let Located { path, span, .. } = directory;
+        let mut names = self.fs.read_dir(path).map_err(|error| self.unreadable(path, *span, &error))?;
+        names.sort();
+        let visible = names
+            .iter()
+            .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
+            .map(|name| path.join(name));
+        let directories = visible.filter(|path| matches!(self.fs.kind(path), Ok(FileKind::Directory)));
+        let directories =
+            directories.map(|path| Located { path, kind: FileKind::Directory, span: *span }).collect();
+        Ok((names, directories))
+    }
+
     /// The YAML and JSON files at or below `located`, in order. Links to directories are not entered.
     pub(crate) fn manifests_below(&self, located: Located) -> Result<Vec<Located>> {
         if located.kind != FileKind::Directory {
             return Ok(vec![located]);
         }
-        let mut names = self
-            .fs
-            .read_dir(&located.path)
-            .map_err(|error| self.unreadable(&located.path, located.span, &error))?;
-        names.sort();
-        let mut files = Vec::new();
-        for name in names {
-            let is_manifest = Path::new(&name)
-                .extension()
-                .is_some_and(|end| end == "yaml" || end == "yml" || end == "json");
-            if is_manifest || matches!(self.fs.kind(&located.path.join(&name)), Ok(FileKind::Directory)) {
-                let found = self.locate_path(&located.path, name.as_ref(), located.span)?;
-                if found.kind != FileKind::Directory || found.path.parent() == Some(&located.path) {
-                    files.extend(self.manifests_below(found)?);
-                }
-            }
+        let (names, directories) = self.list(&located)?;
+        let is_manifest =
+            |name: &&Path| name.extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json");
+        let names = names.iter().map(Path::new).filter(is_manifest);
+        let mut files = names
+            .map(|name| self.locate_path(&located.path, name, located.span))
+            .collect::<Result<Vec<_>>>()?;
+        files.retain(|file| file.kind != FileKind::Directory);
+        for directory in directories {
+            files.extend(self.manifests_below(directory)?);
         }
         Ok(files)
     }
