@@ -41,6 +41,23 @@ impl Engine {
         }
     }
 
+    /// An engine for other `files` that shares this one's sources, threads and CRDs, so that nodes
+    /// and diagnostics can pass between the two. `adjust` changes its copy of the options.
+    pub fn beside(&self, files: impl FileSystem + 'static, adjust: impl FnOnce(&mut Options)) -> Self {
+        let mut options = self.options.clone();
+        adjust(&mut options);
+        let mut engine = Self::new(files, options);
+        engine.loader.sources = Arc::clone(&self.loader.sources);
+        engine.loader.workers = Arc::clone(&self.loader.workers);
+        engine.given_crds = self.given_crds().map(<[Node]>::to_vec).into();
+        engine
+    }
+
+    /// The settings that it was made with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// Builds the kustomization in `directory`.
     pub fn build(&self, directory: impl AsRef<Path>) -> Result<Build<'_>> {
         with_stack(|| self.build_top(directory.as_ref())).map_err(|error| error.placed(&self.loader.sources))
@@ -65,9 +82,12 @@ impl Engine {
                 format!("`{}` is a file, where a directory is due", self.loader.display(&directory.path));
             return Err(Diagnostic::error(directory.span, message));
         }
-        let top = self.kustomization(&directory)?;
+        self.build_planned(&directory, &*self.kustomization(&directory)?)
+    }
+
+    pub(crate) fn build_planned(&self, directory: &Located, top: &Kustomization) -> Result<Build<'_>> {
         let mut crds = self.given_crds()?.to_vec();
-        let (mut run, mut layer) = self.accumulate(&directory, &top, &crds)?;
+        let (mut run, mut layer) = self.accumulate(directory, top, &crds)?;
         // A base's patches cannot wait for a CRD that a later entry brings, so they run once more.
         let uses_crds =
             [Code::ReplacedList, Code::OldSchema].iter().any(|&code| self.options.lossless.contains(code));
@@ -75,10 +95,10 @@ impl Engine {
             let given = crds.len();
             crds.extend(crate::finish::crds_in_doubt(layer.resources.iter()).cloned());
             if crds.len() > given {
-                (run, layer) = self.accumulate(&directory, &top, &crds)?;
+                (run, layer) = self.accumulate(directory, top, &crds)?;
             }
         }
-        finish(&run, &top, layer)
+        finish(&run, top, layer)
     }
 
     pub(crate) fn accumulate(

@@ -17,6 +17,7 @@
 //! # Ok::<(), krustomize_build::Diagnostic>(())
 //! ```
 
+mod amend;
 mod config;
 mod deps;
 mod diagnostic;
@@ -35,6 +36,7 @@ mod tables;
 mod transform;
 mod workers;
 
+pub use amend::{Draft, KUSTOMIZATION_FILE_NAMES};
 pub use deps::{Dependencies, Dependency, DependencyKind};
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use engine::Engine;

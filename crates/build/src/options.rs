@@ -21,6 +21,8 @@ pub struct Options {
     pub crds: Vec<PathBuf>,
     /// The objects will go to a file each. kustomize then respells fewer values.
     pub file_per_object: bool,
+    /// An `openapi` schema adds to the built-in one instead of replacing it, as under Flux.
+    pub extend_schema: bool,
     /// How many threads a large build may use. The default is one for each core.
     pub threads: Option<NonZeroUsize>,
 }

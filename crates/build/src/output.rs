@@ -52,6 +52,13 @@ impl Object {
         &self.node
     }
 
+    /// The same object with other content, whose identity is read again.
+    #[must_use]
+    pub fn with_node(mut self, node: Node) -> Self {
+        self.id.refresh(&node, krustomize_patch::Schema::kustomize());
+        Self { node, ..self }
+    }
+
     /// The object as one YAML document.
     pub fn to_yaml(&self) -> String {
         with_stack(|| to_yaml(&self.node))

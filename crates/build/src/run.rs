@@ -58,7 +58,7 @@ impl<'e> Run<'e> {
             crds: crds.to_vec(),
             default_schema: compose(engine.options.lossless, None, false, crds),
             chosen: OnceLock::new(),
-            built_in_loaded: AtomicBool::new(false),
+            built_in_loaded: AtomicBool::new(engine.options.extend_schema),
             own_layers: (!shares).then(LayerMemo::default),
         };
         if let Some(openapi) = &top.openapi {

@@ -125,6 +125,17 @@ differences! {
     Quirk DroppedField "dropped-field":
         "A generator with `behavior: merge` drops the old object's `type`, `immutable` and other fields."
         => "They survive.";
+    Quirk FluxExpansion "flux-expansion":
+        "In Flux's substitution `:+` and `:?` act as `:-`, an offset after a space is ignored, and \
+            `${v/#a/}` removes nothing."
+        => "They work as in a shell.";
+    Quirk FluxRetyped "flux-retyped":
+        "Flux drops the quotes of `\"${n}\"` before it substitutes, so the value may become a number, a \
+            boolean, null or a collection."
+        => "A quoted value stays a string.";
+    Quirk FluxOrigin "flux-origin":
+        "Flux adds origin annotations when a kustomization file has no `resources`."
+        => "Only `buildMetadata` adds them.";
 
     Mistake Unmatched "unmatched":
         "A patch target, delete item, `images` entry, replacement target or var matches nothing."
@@ -141,4 +152,14 @@ differences! {
     Mistake Deprecated "deprecated":
         "A kustomization uses `bases`, `vars`, `commonLabels`, `patchesStrategicMerge` or `patchesJson6902`."
         => "Move to `resources`, `replacements`, `labels` and `patches`.";
+    Mistake FluxUnset "flux-unset":
+        "A variable with no default is unset, or a `substituteFrom` entry cannot be looked up. Flux's \
+            controller fails on both."
+        => "Set the variable, give it a default, write `$${name}`, or pass `--vars`.";
+    Mistake FluxSource "flux-source":
+        "A Flux Kustomization is not rendered, since its source is not at hand."
+        => "Name a checkout of it with `--local-sources`.";
+    Mistake FluxAbsent "flux-absent":
+        "A Flux build reads a symbolic link or an ignored file, which the cluster's copy of the source lacks."
+        => "Name the file itself, or change `.sourceignore`.";
 }

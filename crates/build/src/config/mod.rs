@@ -98,9 +98,8 @@ impl Kustomization {
         let Some(document) = document else {
             return Err(empty(directory.span, &format!("`{}`", loader.display(&file.path))));
         };
-        let home = Home { loader, root: &directory.path };
         let kustomization =
-            Fields::read(&document, Mode::Strict, |fields| Self::read(fields, home, file_name, notices))?;
+            Self::from_document(loader, directory, &document, file_name, Mode::Strict, notices)?;
         let says_nothing = |entry: &krustomize_yaml::Entry| {
             ["apiVersion", "kind"].iter().any(|name| name.eq_ignore_ascii_case(&entry.key))
                 || entry
@@ -112,6 +111,18 @@ impl Kustomization {
             return Err(empty(document.span, "this kustomization"));
         }
         Ok(kustomization)
+    }
+
+    pub(crate) fn from_document(
+        loader: &Loader,
+        directory: &Located,
+        document: &Node,
+        file_name: &'static str,
+        mode: Mode,
+        notices: Vec<Diagnostic>,
+    ) -> Result<Self> {
+        let home = Home { loader, root: &directory.path };
+        Fields::read(document, mode, |fields| Self::read(fields, home, file_name, notices))
     }
 
     fn read(

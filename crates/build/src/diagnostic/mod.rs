@@ -135,7 +135,8 @@ impl Diagnostic {
         Place::of(self.sources.as_ref()?, span)
     }
 
-    pub(crate) fn error(span: Span, message: impl Into<String>) -> Self {
+    /// An error at `span`. It shows its place once it is [`placed`](Self::placed).
+    pub fn error(span: Span, message: impl Into<String>) -> Self {
         let body = Body {
             severity: Severity::Error,
             code: None,
@@ -152,7 +153,7 @@ impl Diagnostic {
     }
 
     /// A warning, or for a repair a note.
-    pub(crate) fn coded(code: Code, span: Span, message: impl Into<String>) -> Self {
+    pub fn coded(code: Code, span: Span, message: impl Into<String>) -> Self {
         Self::error(span, message).with(|body| {
             body.code = Some(code);
             body.severity = if code.class() == Class::Repair { Severity::Note } else { Severity::Warning };
@@ -164,11 +165,15 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+    /// Says how to put it right.
+    #[must_use]
+    pub fn with_help(self, help: impl Into<String>) -> Self {
         self.with(|body| body.help = Some(help.into()))
     }
 
-    pub(crate) fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+    /// Suggests the one of `known` that is nearest to `given`, if any is near.
+    #[must_use]
+    pub fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         match nearest(given, known) {
             Some(name) => self.with_help(format!("did you mean `{name}`?")),
             None => self,
@@ -179,16 +184,21 @@ impl Diagnostic {
         self.with_help(format!("did you mean {object}?")).with(|body| body.suggested = Some(span))
     }
 
-    pub(crate) fn with_note(self, note: impl Into<String>) -> Self {
+    /// Adds a line of explanation.
+    #[must_use]
+    pub fn with_note(self, note: impl Into<String>) -> Self {
         self.with(|body| body.notes.push(note.into()))
     }
 
-    pub(crate) fn related(self, span: Span, label: impl Into<String>) -> Self {
+    /// Adds a second place.
+    #[must_use]
+    pub fn related(self, span: Span, label: impl Into<String>) -> Self {
         self.with(|body| body.related.push((span, label.into())))
     }
 
     /// Hides the excerpts, if `secret` holds.
-    pub(crate) fn secret(self, secret: bool) -> Self {
+    #[must_use]
+    pub fn secret(self, secret: bool) -> Self {
         if secret { self.with(|body| body.secret = true) } else { self }
     }
 
@@ -205,7 +215,8 @@ impl Diagnostic {
     }
 
     /// Adds the entry of a kustomization that led here.
-    pub(crate) fn through(mut self, entry: Span) -> Self {
+    #[must_use]
+    pub fn through(mut self, entry: Span) -> Self {
         if entry != self.body.span {
             self.chain.push(entry);
         }
@@ -213,7 +224,8 @@ impl Diagnostic {
     }
 
     /// Lets the diagnostic find its places, so that it can leave the engine.
-    pub(crate) fn placed(self, sources: &Arc<Sources>) -> Self {
+    #[must_use]
+    pub fn placed(self, sources: &Arc<Sources>) -> Self {
         Self { sources: Some(Arc::clone(sources)), ..self }
     }
 }

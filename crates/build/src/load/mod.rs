@@ -41,7 +41,7 @@ pub(crate) struct Loader {
     restrictor: LoadRestrictor,
     current_dir: io::Result<PathBuf>,
     pub(crate) sources: Arc<Sources>,
-    pub(crate) workers: Workers,
+    pub(crate) workers: Arc<Workers>,
     /// Directories that are known to have no link in their path.
     real_directories: Memo<PathBuf, ()>,
     parsed: Memo<PathBuf, Arc<Parsed>>,
@@ -54,7 +54,7 @@ impl Loader {
             fs,
             restrictor: options.load_restrictor,
             sources: Arc::default(),
-            workers: Workers::new(options.threads),
+            workers: Arc::new(Workers::new(options.threads)),
             real_directories: Memo::default(),
             parsed: Memo::default(),
         }
@@ -73,6 +73,11 @@ impl Loader {
 
     /// Finds a path that the caller gave.
     pub(crate) fn locate_argument(&self, path: &Path) -> Result<Located> {
+        self.locate_named(path, Span::NONE)
+    }
+
+    /// Finds a path that the caller gave, and that is named at `span`.
+    pub(crate) fn locate_named(&self, path: &Path, span: Span) -> Result<Located> {
         let base = match &self.current_dir {
             Ok(base) => base,
             Err(_) if path.is_absolute() => path,
@@ -83,7 +88,7 @@ impl Loader {
                 ));
             }
         };
-        self.locate_path(base, path, Span::NONE)
+        self.locate_path(base, path, span)
     }
 
     /// Finds `entry` from `root`, a directory whose own links are resolved.
