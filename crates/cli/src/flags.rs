@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use krustomize_build::{Class, Code, Codes, Disk, Engine, LoadRestrictor, Options, Order};
+use krustomize_build::{Class, Code, Codes, Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
 
 #[derive(Args, Debug)]
 pub(crate) struct BuildFlags {
@@ -53,7 +53,12 @@ enum Reorder {
 impl BuildFlags {
     /// The engine of every command that builds. `options` are [`Self::options`], perhaps adjusted.
     pub(crate) fn engine(&self, options: Options) -> Engine {
-        Engine::new(Disk, options)
+        self.engine_over(Disk, options)
+    }
+
+    /// The same engine, reading `files` instead of the disk.
+    pub(crate) fn engine_over(&self, files: impl FileSystem + 'static, options: Options) -> Engine {
+        Engine::new(files, options)
     }
 
     pub(crate) fn options(&self) -> Options {

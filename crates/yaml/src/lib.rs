@@ -30,7 +30,7 @@ pub use collection::{Entry, List, Map};
 pub use error::{Error, ErrorKind};
 pub use node::{Extent, Node, Value};
 pub use print::{print, reprint, to_json, to_json_pretty, to_yaml};
-pub use read::{Dialect, Oddity, Section, Stream, read, sections};
+pub use read::{Dialect, Oddity, Section, Stream, Token, TokenKind, read, sections};
 pub use scalar::{Link, Scalar, Style, Type};
 pub use settle::{Respelling, Settler};
 pub use source::{Decoded, Location, Source, Sources, Span, decode};

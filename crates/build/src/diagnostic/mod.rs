@@ -131,6 +131,12 @@ impl Diagnostic {
         self.with(|body| body.severity = Severity::Error)
     }
 
+    /// The same diagnostic as a warning, for a fault that does not stop the caller.
+    #[must_use]
+    pub fn into_warning(self) -> Self {
+        self.with(|body| body.severity = Severity::Warning)
+    }
+
     fn place_of(&self, span: Span) -> Option<Place> {
         Place::of(self.sources.as_ref()?, span)
     }

@@ -1,6 +1,8 @@
 //! The commands, one to a file.
 
 mod build;
+mod create;
+mod edit;
 mod version;
 
 use std::process::ExitCode;
@@ -25,6 +27,8 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Build(build::BuildArgs),
+    Create(create::CreateArgs),
+    Edit(Box<edit::EditArgs>),
     Version(version::VersionArgs),
 }
 
@@ -32,6 +36,8 @@ impl Cli {
     pub(crate) fn run(self) -> ExitCode {
         match &self.command {
             Command::Build(args) => exit(build::run(args), &args.reporter),
+            Command::Create(args) => exit(create::run(args), &Reporter::default()),
+            Command::Edit(args) => exit(edit::run(args), &Reporter::default()),
             Command::Version(args) => exit(version::run(args), &Reporter::default()),
         }
     }

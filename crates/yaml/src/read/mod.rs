@@ -2,11 +2,13 @@
 
 mod diagnose;
 mod events;
+mod token;
 mod tree;
 
 use std::ops::Range;
 
 use crate::{Error, Extent, Node, Source, Span};
+pub use token::{Token, TokenKind};
 
 /// Which of kustomize's two readers to agree with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,6 +116,11 @@ impl Section<'_> {
             }
             None => Err(diagnose::name_cause(error, self.source, self.range())),
         })
+    }
+
+    /// The section as it is written, for tools that change its text.
+    pub fn tokens(&self) -> Result<Vec<Token>, Error> {
+        events::tokens(self.source, self.range())
     }
 
     /// The bounds of each value, if the section is several JSON values in a row.

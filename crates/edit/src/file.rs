@@ -1,0 +1,87 @@
+//! A text file that is written back as it was saved: encoding, line ends, mode and links.
+
+use std::collections::{HashMap, VecDeque};
+use std::fs::{self, File};
+use std::io::{self, Write as _};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use tempfile::{Builder, NamedTempFile};
+
+use crate::Diagnostic;
+
+pub(crate) fn failure(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
+    let shown = path.strip_prefix(".").ok().filter(|rest| *rest != "").unwrap_or(path);
+    Diagnostic::unplaced(format!("cannot {action} `{}`: {error}", shown.display()))
+}
+
+/// `text`, whose lines end in LF, in the encoding and with the line ends of the `original` bytes.
+pub(crate) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+    let (old, encoding, _) = encoding_rs::UTF_8.decode(original);
+    let text = end_lines_like(&old, text);
+    let mut bytes = original[..Encoding::for_bom(original).map_or(0, |(_, length)| length)].to_vec();
+    match encoding {
+        _ if encoding == UTF_16LE => bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
+        _ if encoding == UTF_16BE => bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
+        _ => bytes.extend(text.bytes()),
+    }
+    bytes
+}
+
+/// A line that `old` has keeps its own line end, and any other ends like the line before it.
+fn end_lines_like(old: &str, new: &str) -> String {
+    let mut ends: HashMap<&str, VecDeque<&str>> = HashMap::new();
+    let mut usual = None;
+    let mut rest = old;
+    while let Some(at) = rest.find(['\r', '\n']) {
+        let end = if rest[at..].starts_with("\r\n") { "\r\n" } else { &rest[at..=at] };
+        ends.entry(&rest[..at]).or_default().push_back(end);
+        usual.get_or_insert(end);
+        rest = &rest[at + end.len()..];
+    }
+    let mut end = usual.unwrap_or("\n");
+    let mut out = String::with_capacity(new.len());
+    for line in new.split_inclusive('\n') {
+        let Some(line) = line.strip_suffix('\n') else { return out + line };
+        // After a CR, an empty line's LF would read as the same line break.
+        let own =
+            ends.get_mut(line).and_then(VecDeque::pop_front).filter(|_| !line.is_empty() || end != "\r");
+        end = own.unwrap_or(end);
+        out.extend([line, end]);
+    }
+    out
+}
+
+/// Replaces the file that `path` leads to in one step, so that no reader ever sees half of it.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let target = fs::canonicalize(path)?;
+    // A rename would go through even if the file is read-only.
+    let old = File::options().write(true).open(&target)?.metadata()?;
+    let draft = draft(&target, bytes, &mut Builder::new())?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt as _, fchown};
+        // Only root may give a file away, and only a member may set the group.
+        let _best_effort = fchown(&draft, Some(old.uid()), Some(old.gid()))
+            .or_else(|_| fchown(&draft, None, Some(old.gid())));
+    }
+    draft.as_file().set_permissions(old.permissions())?;
+    draft.persist(target)?;
+    Ok(())
+}
+
+/// Makes the file at `path` in one step, unless there is one.
+pub(crate) fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut builder = Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    draft(path, bytes, &mut builder)?.persist_noclobber(path)?;
+    Ok(())
+}
+
+fn draft(beside: &Path, bytes: &[u8], builder: &mut Builder) -> io::Result<NamedTempFile> {
+    let mut draft = builder.prefix(".kustomization.").tempfile_in(beside.parent().unwrap_or(beside))?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    Ok(draft)
+}

@@ -1,0 +1,156 @@
+//! `edit fix`: replacing deprecated fields, with the build as the judge of every step.
+
+mod vars;
+
+use std::fmt;
+
+use krustomize_build::Engine;
+use krustomize_yaml::{Node, Span};
+
+use crate::editor::{API_VERSION, COMPONENT_API_VERSION};
+use crate::fields::{self, string, text, text_of};
+use crate::trial::{MakeEngine, Outcome};
+use crate::{Diagnostic, Draft, Editor, Result};
+
+/// A deprecated field, and the one that took its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Migration {
+    from: &'static str,
+    to: &'static str,
+}
+
+impl fmt::Display for Migration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} -> {}", self.from, self.to)
+    }
+}
+
+const BASES: Migration = Migration { from: "bases", to: "resources" };
+const IMAGE_TAGS: Migration = Migration { from: "imageTags", to: "images" };
+const MERGE_PATCHES: Migration = Migration { from: "patchesStrategicMerge", to: "patches" };
+const JSON_PATCHES: Migration = Migration { from: "patchesJson6902", to: "patches" };
+const COMMON_LABELS: Migration = Migration { from: "commonLabels", to: "labels" };
+const VARS: Migration = Migration { from: "vars", to: "replacements" };
+
+/// The fields that apply after `patches` and before `patchesJson6902`.
+const BETWEEN_PATCHES: [&str; 6] =
+    ["namespace", "namePrefix", "nameSuffix", "labels", "commonLabels", "commonAnnotations"];
+
+impl Editor {
+    /// Replaces the deprecated fields, `vars` only if asked, and adds a missing `apiVersion` and `kind`.
+    /// Fails unless the kustomization builds, and to the same objects afterwards. `engine` makes the
+    /// engine for each of those builds.
+    pub fn fix(&mut self, with_vars: bool, engine: &dyn Fn(Draft) -> Engine) -> Result<Vec<Migration>> {
+        let mut due = vec![BASES, IMAGE_TAGS, MERGE_PATCHES, JSON_PATCHES, COMMON_LABELS];
+        due.extend(with_vars.then_some(VARS));
+        due.retain(|migration| fields::position(&self.tree, migration.from).is_some());
+        if !due.is_empty() {
+            let before = self.build(engine).map_err(|error| {
+                error.with_note("`edit fix` compares the build before and after, so it needs one that works")
+            })?;
+            for &migration in &due {
+                self.migrate(migration, &before.objects, engine)?;
+                self.expect_same_build(migration, &before, engine)?;
+            }
+        }
+        self.add_type()?;
+        Ok(due)
+    }
+
+    fn migrate(&mut self, migration: Migration, before: &[Node], engine: MakeEngine) -> Result<()> {
+        let Migration { from, to } = migration;
+        if fields::get(&self.tree, from).is_none_or(Node::is_null_or_empty) {
+            fields::remove(&mut self.tree, from);
+            return Ok(());
+        }
+        // By itself a component has few objects or none, so that its build proves little.
+        let reorders = migration == JSON_PATCHES
+            && BETWEEN_PATCHES.iter().any(|field| fields::get(&self.tree, field).is_some());
+        if self.is_component() && (reorders || migration == VARS) {
+            return Err(Diagnostic::unplaced(format!(
+                "moving `{from}` to `{to}` may change the builds that use this component"
+            ))
+            .with_help("move it by hand, and compare those builds"));
+        }
+        match migration {
+            MERGE_PATCHES => self.migrate_merge_patches(),
+            COMMON_LABELS => self.migrate_common_labels(),
+            VARS => self.migrate_vars(before, engine),
+            _ => fields::move_items(&mut self.tree, from, to),
+        }
+    }
+
+    /// `patchesStrategicMerge` apply before `patches`, so they go to the front.
+    fn migrate_merge_patches(&mut self) -> Result<()> {
+        let Migration { from, to } = MERGE_PATCHES;
+        let list = fields::list(&mut self.tree, from)?;
+        for item in list.items_mut() {
+            let field = if self.dir.join(text_of(item)).exists() { "path" } else { "patch" };
+            *item = Node::map([(field, item.clone())], item.span);
+        }
+        let count = list.len();
+        fields::move_items(&mut self.tree, from, to)?;
+        fields::list(&mut self.tree, to)?.items_mut().rotate_right(count);
+        Ok(())
+    }
+
+    fn migrate_common_labels(&mut self) -> Result<()> {
+        let Migration { from, to } = COMMON_LABELS;
+        let pairs = fields::slot(&mut self.tree, from)?;
+        let entry = Node::map([("pairs", pairs.clone()), ("includeSelectors", fields::yes())], Span::NONE);
+        *pairs = Node::list([entry], Span::NONE);
+        fields::move_items(&mut self.tree, from, to)
+    }
+
+    fn expect_same_build(&self, migration: Migration, before: &Outcome, engine: MakeEngine) -> Result<()> {
+        let Migration { from, to } = migration;
+        let effect = match self.build(engine) {
+            Ok(after) if after.objects == before.objects => {
+                match after.repairs.iter().find(|&code| !before.repairs.contains(code)) {
+                    Some(code) => format!("need the `{code}` repair, which kustomize lacks"),
+                    None => return Ok(()),
+                }
+            }
+            Ok(after) => match before.objects.iter().zip(&after.objects).find(|(old, new)| old != new) {
+                Some((object, _)) => format!("change {}", describe(object)),
+                None => "change the number of objects".to_owned(),
+            },
+            Err(error) => format!("break the build: {}", error.message()),
+        };
+        let help = match migration {
+            JSON_PATCHES => {
+                "`patches` apply before the namespace, name prefix and suffix, labels and annotations are \
+                             set, and `patchesJson6902` after; adapt the patch by hand"
+            }
+            VARS => {
+                "a replacement sees names without their hash, and keeps its target's type; convert this var by hand"
+            }
+            _ => "move it by hand",
+        };
+        Err(Diagnostic::unplaced(format!("moving `{from}` to `{to}` would {effect}")).with_help(help))
+    }
+
+    fn is_component(&self) -> bool {
+        text(&self.tree, "kind") == "Component"
+    }
+
+    fn add_type(&mut self) -> Result<()> {
+        let version = if self.is_component() { COMPONENT_API_VERSION } else { API_VERSION };
+        let mut at = 0;
+        for (field, value) in [("apiVersion", version), ("kind", "Kustomization")] {
+            match fields::position(&self.tree, field) {
+                None => fields::insert(&mut self.tree, at, field, string(value))?,
+                Some(_) if text(&self.tree, field).is_empty() => {
+                    fields::set_text(&mut self.tree, field, value)?
+                }
+                Some(_) => {}
+            }
+            at = fields::position(&self.tree, field).map_or(0, |at| at + 1);
+        }
+        Ok(())
+    }
+}
+
+fn describe(object: &Node) -> String {
+    format!("{} {}", text(object, "kind"), object.text_at(&["metadata", "name"]).unwrap_or_default())
+}

@@ -1,0 +1,78 @@
+//! Spelling a scalar so that every YAML reader, 1.1 included, gives back its value.
+
+use std::fmt::Write as _;
+
+use krustomize_yaml::{Node, Scalar, Span, Style, Type, to_yaml};
+
+/// `scalar` on one line, in the `wanted` style if that can hold it.
+pub(super) fn inline(scalar: &Scalar, wanted: Style, in_flow: bool) -> String {
+    match scalar.ty {
+        Type::Null => "null".to_owned(),
+        Type::Str | Type::Timestamp => string(&scalar.text, wanted, in_flow),
+        _ => scalar.text.to_string(),
+    }
+}
+
+pub(super) fn string(text: &str, wanted: Style, in_flow: bool) -> String {
+    match wanted {
+        Style::Single if text.chars().all(is_ordinary) => format!("'{}'", text.replace('\'', "''")),
+        Style::Single | Style::Double => double_quoted(text),
+        _ if can_be_plain(text, in_flow) => text.to_owned(),
+        _ => double_quoted(text),
+    }
+}
+
+/// `text` as a `|` block whose lines start at `column`, if it has several lines and a block can hold it.
+pub(super) fn literal(text: &str, column: usize) -> Option<String> {
+    let (header, body) = text.strip_suffix('\n').map_or(("|-", text), |body| ("|", body));
+    let fits = text.contains('\n')
+        && body.trim() == body
+        && !body.is_empty()
+        && !body.contains(" \n")
+        && body.chars().all(|c| c == '\n' || is_ordinary(c));
+    fits.then(|| format!("{header}{}", shift(&format!("\n{body}"), 0, column)))
+}
+
+/// Moves every line of `text` but the first from column `from` to column `to`.
+pub(super) fn shift(text: &str, from: usize, to: usize) -> String {
+    let mut lines = text.split('\n');
+    let mut out = lines.next().unwrap_or_default().to_owned();
+    for line in lines {
+        out.push('\n');
+        let indent = line.len() - line.trim_start_matches(' ').len();
+        if !line.is_empty() {
+            out.push_str(&" ".repeat(to));
+            out.push_str(&line[indent.min(from)..]);
+        }
+    }
+    out
+}
+
+fn can_be_plain(text: &str, in_flow: bool) -> bool {
+    // `=` and `<<` are types of their own in YAML 1.1.
+    let special =
+        matches!(text, "=" | "<<") || (in_flow && text.contains([',', ':', '?', '[', ']', '{', '}']));
+    !special && !to_yaml(&Node::string(text, Span::NONE)).starts_with(['"', '\'', '|'])
+}
+
+/// Whether `c` can stand for itself: it is neither a control character nor a line break.
+fn is_ordinary(c: char) -> bool {
+    !c.is_control() && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// Uses only the escapes that JSON has too, so that a JSON file stays JSON.
+fn double_quoted(text: &str) -> String {
+    let mut out = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => out.extend(['\\', c]),
+            '\n' => out.push_str("\\n"),
+            '\t' => out.push_str("\\t"),
+            _ if is_ordinary(c) => out.push(c),
+            _ => {
+                let _infallible = write!(out, "\\u{:04x}", u32::from(c));
+            }
+        }
+    }
+    out + "\""
+}

@@ -1,0 +1,357 @@
+//! Writing a changed tree, copying the old text wherever it still says the right thing.
+
+use std::collections::{HashMap, HashSet};
+
+use krustomize_yaml::{Node, Style, Value};
+
+use super::gaps::{Gaps, has_comment, whole_lines};
+use super::habits::Habits;
+use super::layout::{Anchor, Collection, Form, Member, Written, column, line_end};
+use super::plan::{self, Step, node_of, place};
+use super::scalar::{self, shift};
+
+/// Turns `text`, whose first document is `old` and is laid out as `root`, into a text for `new`.
+pub(super) fn splice(text: &str, root: Option<&Written>, habits: Habits, old: &Node, new: &Node) -> String {
+    let mut splicer = Splicer { text, habits, stale: HashSet::new(), moved: HashMap::new() };
+    let Some(root) = root else { return format!("{text}{}\n", splicer.block(new, 0)) };
+    splicer.find_moved(root, old, new);
+    let body = match &root.form {
+        Form::Collection(map) if !map.members.is_empty() => splicer.collection(root, map, old, new),
+        _ => splicer.block(new, 0),
+    };
+    format!("{}{}{}", &text[..root.range.start], body.trim_start_matches('\n'), &text[root.range.end..])
+}
+
+/// The text of a value whose field is gone, and which is wanted elsewhere.
+#[derive(Clone)]
+struct Moved<'a> {
+    member: &'a Member,
+    old: &'a Node,
+    /// The comment lines above it.
+    comments: &'a str,
+}
+
+struct Splicer<'a> {
+    text: &'a str,
+    habits: Habits,
+    /// The anchors whose value has changed or gone. Their aliases are written out, to keep theirs.
+    stale: HashSet<Anchor>,
+    moved: HashMap<usize, Moved<'a>>,
+}
+
+impl<'a> Splicer<'a> {
+    /// Notes the top-level values and list items that go to another field, as in `edit fix`.
+    fn find_moved(&mut self, root: &'a Written, old: &'a Node, new: &Node) {
+        let mut wanted = HashSet::new();
+        new.any(&mut |node| {
+            wanted.extend(place(node.span));
+            false
+        });
+        let gone =
+            old.entries().iter().filter(|field| !new.entries().iter().any(|kept| kept.key == field.key));
+        for field in gone.filter(|_| root.is_block_collection()) {
+            let is_field = |member: &&Member| member.key.as_ref().map(|key| key.start) == place(field.span);
+            let Some(member) = root.members().iter().find(is_field) else { continue };
+            let mut candidates = vec![Moved { member, old: &field.value, comments: "" }];
+            if member.value.is_block_collection() && field.value.as_list().is_some() {
+                let mut from = member.value.range.start;
+                candidates.clear();
+                for (member, old) in member.value.members().iter().zip(field.value.items()) {
+                    candidates.push(Moved {
+                        member,
+                        old,
+                        comments: whole_lines(&self.text[from..member.range.start]),
+                    });
+                    from = member.range.end;
+                }
+            }
+            let placed = candidates.into_iter().filter_map(|moved| Some((place(moved.old.span)?, moved)));
+            self.moved.extend(placed.filter(|(at, _)| wanted.contains(at)));
+        }
+    }
+
+    fn moved(&self, node: &Node) -> Option<Moved<'a>> {
+        self.moved.get(&place(node.span)?).cloned()
+    }
+
+    fn is_stale(&self, value: &Written) -> bool {
+        !self.stale.is_empty()
+            && value
+                .descendants()
+                .any(|below| matches!(below.form, Form::Alias(to) if self.stale.contains(&to)))
+    }
+
+    fn retire_anchors(&mut self, value: &Written) {
+        self.stale.extend(value.descendants().filter_map(|below| below.anchor));
+    }
+
+    fn collection(&mut self, written: &Written, collection: &Collection, old: &Node, new: &Node) -> String {
+        let members = &collection.members;
+        let steps = match collection.is_map {
+            true => plan::map(self.text, members, (old, new), |member| self.is_stale(&member.value)),
+            false => plan::list(old, new),
+        };
+        if !steps.iter().filter_map(|step| step.written()).is_sorted() {
+            self.retire_anchors(written);
+        }
+        let mut gaps = Gaps::of(self.text, written, collection);
+        let left_over = self.drop_members(collection, old, &steps, &mut gaps);
+        let column = gaps.new_line.len() - 1;
+
+        let mut out = gaps.open.to_owned();
+        let mut in_comment = has_comment(gaps.open);
+        for (position, &step) in steps.iter().enumerate() {
+            let lead = self.lead(step, position, &gaps);
+            out += if in_comment && !lead.starts_with('\n') { &gaps.new_line } else { &lead };
+            out += &match step {
+                Step::Keep { at, old, new, renamed } => {
+                    self.member(&members[at], renamed, (old, new), collection.flow)
+                }
+                Step::Hidden { at } => self.text[members[at].range.clone()].to_owned(),
+                Step::Add { key, value } if collection.flow => self.flow_member(key, value),
+                Step::Add { key, value } => self.block_member(key, value, column),
+            };
+            if collection.flow && (position + 1 < steps.len() || gaps.last_comma) {
+                out.push(',');
+            }
+            let trail = step.written().map_or("", |at| &gaps.trails[at]);
+            in_comment = has_comment(trail);
+            out += trail;
+        }
+        out += &left_over;
+        if (in_comment || !left_over.is_empty()) && collection.flow && !gaps.close.starts_with('\n') {
+            out += &gaps.new_line;
+        }
+        out + &gaps.close
+    }
+
+    fn lead(&self, step: Step, position: usize, gaps: &Gaps) -> String {
+        let plain = if position == 0 { &gaps.first_lead } else { &gaps.usual_lead };
+        match step {
+            Step::Add { key: None, value } => match self.moved(value) {
+                Some(moved) if has_comment(moved.comments) && moved.member.key.is_none() => {
+                    let from = column(self.text, moved.member.range.start);
+                    shift(moved.comments, from, gaps.new_line.len() - 1) + &gaps.new_line
+                }
+                _ => plain.clone(),
+            },
+            Step::Add { .. } => plain.clone(),
+            Step::Keep { at, .. } | Step::Hidden { at } => {
+                let fits = has_comment(&gaps.leads[at]) || (at == 0) == (position == 0);
+                if fits { &gaps.leads[at] } else { plain }.clone()
+            }
+        }
+    }
+
+    /// Hands the comment lines around each member that goes to the next one that stays, and returns
+    /// those after the last.
+    fn drop_members(
+        &mut self,
+        collection: &Collection,
+        old: &Node,
+        steps: &[Step],
+        gaps: &mut Gaps,
+    ) -> String {
+        let kept: HashSet<usize> = steps.iter().filter_map(|step| step.written()).collect();
+        let mut orphans = String::new();
+        for (at, member) in collection.members.iter().enumerate() {
+            let lead = &mut gaps.leads[at];
+            let follows_blank = orphans.ends_with('\n') && lead.starts_with("\n\n");
+            if follows_blank {
+                orphans.pop();
+            }
+            if !kept.contains(&at) {
+                self.retire_anchors(&member.value);
+                orphans += whole_lines(lead);
+                if member.key.is_some() && !collection.flow {
+                    orphans += &self.comments_in_field(member, node_of(old, at, member));
+                }
+            } else if !orphans.is_empty() {
+                *lead =
+                    std::mem::take(&mut orphans) + if lead.starts_with('\n') { lead } else { &gaps.new_line };
+            }
+        }
+        orphans.trim_ascii_end().to_owned()
+    }
+
+    /// The comments that outlive a field: those between and after its members, unless these have moved.
+    fn comments_in_field(&self, field: &Member, old: Option<&Node>) -> String {
+        if old.is_some_and(|old| old.as_list().is_none() && self.moved(old).is_some()) {
+            return String::new();
+        }
+        let mut comments = String::new();
+        let mut from = field.value.range.start;
+        let items = old.map_or(&[][..], Node::items);
+        if items.iter().any(|item| self.moved(item).is_some()) && has_comment(self.remark(field)) {
+            comments = format!(
+                "\n{:1$}{2}",
+                "",
+                column(self.text, field.range.start),
+                self.remark(field).trim_start()
+            );
+        }
+        for (at, member) in
+            field.value.members().iter().enumerate().filter(|_| field.value.is_block_collection())
+        {
+            let lines = whole_lines(&self.text[from..member.range.start]);
+            if has_comment(lines) && items.get(at).is_none_or(|item| self.moved(item).is_none()) {
+                comments += lines;
+            }
+            from = member.range.end;
+        }
+        comments + self.below(field)
+    }
+
+    /// A written member with its new value.
+    fn member(
+        &mut self,
+        member: &Member,
+        renamed: Option<&str>,
+        change: (&Node, &Node),
+        in_flow: bool,
+    ) -> String {
+        let mut head = self.text[member.range.start..member.head_end].to_owned();
+        if let Some(key) = renamed {
+            head = self.key(key, in_flow);
+        } else if member.key.as_ref().is_some_and(|key| key.end == member.head_end) && change.0 != change.1 {
+            head.push(':');
+        }
+        head + &self.tail(member, change, in_flow)
+    }
+
+    /// What follows the `key:` or `-` of a written member.
+    fn tail(&mut self, member: &Member, (old, new): (&Node, &Node), in_flow: bool) -> String {
+        let Member { value, head_end, range, .. } = member;
+        if old == new && !self.is_stale(value) {
+            return self.text[*head_end..range.end].to_owned();
+        }
+        if old != new {
+            self.stale.extend(value.anchor);
+        }
+        if let Some(changed) = self.change_in_place(value, old, new, in_flow) {
+            return [
+                &self.text[*head_end..value.range.start],
+                &changed,
+                &self.text[value.range.end..range.end],
+            ]
+            .concat();
+        }
+        self.retire_anchors(value);
+        if in_flow {
+            return format!("{}{}", if member.key.is_some() { " " } else { "" }, self.flow(new));
+        }
+        let mut tail = self.block_tail(member.key.is_some(), new, column(self.text, range.start));
+        for (comment, at) in [(self.below(member), tail.len()), (self.remark(member), line_end(&tail, 0))] {
+            // A value that has moved brings its own comments.
+            if comment.trim_ascii().lines().next().is_some_and(|first| !tail.contains(first)) {
+                tail.insert_str(at, comment);
+            }
+        }
+        tail
+    }
+
+    /// The new text of a value that keeps its shape and style.
+    fn change_in_place(
+        &mut self,
+        written: &Written,
+        old: &Node,
+        new: &Node,
+        in_flow: bool,
+    ) -> Option<String> {
+        match (&written.form, &new.value) {
+            (Form::Scalar(Style::Literal | Style::Folded), _) => None,
+            (Form::Scalar(style), Value::Scalar(new)) => {
+                let style = if *style == Style::Plain { self.habits.quotes } else { *style };
+                Some(scalar::inline(new, style, in_flow))
+            }
+            (Form::Collection(collection), Value::Map(_) | Value::List(_)) => {
+                // An empty `[]` or `{}` is a placeholder, not a choice of style.
+                let fits = collection.is_map == new.as_map().is_some()
+                    && (in_flow || !collection.members.is_empty())
+                    && (collection.flow || !new.is_null_or_empty());
+                fits.then(|| self.collection(written, collection, old, new))
+            }
+            _ => None,
+        }
+    }
+
+    /// The comment on the first line of a block member, with the space before it.
+    fn remark(&self, member: &Member) -> &'a str {
+        let Written { range, form, .. } = &member.value;
+        let line = match form {
+            Form::Collection(Collection { flow: false, .. }) => member.head_end..range.start,
+            Form::Scalar(Style::Literal | Style::Folded) => range.start..line_end(self.text, range.start),
+            _ => range.end..line_end(self.text, range.end),
+        };
+        let line = &self.text[line];
+        line.find(" #").map_or("", |at| &line[line[..at].trim_ascii_end().len()..])
+    }
+
+    /// The comment lines that are indented below a block member.
+    fn below(&self, member: &Member) -> &'a str {
+        &self.text[line_end(self.text, member.value.range.end)..member.range.end]
+    }
+
+    fn key(&self, key: &str, in_flow: bool) -> String {
+        scalar::string(key, self.habits.quotes, in_flow) + ":"
+    }
+
+    /// The members of a new block collection, the first of them at the cursor.
+    fn block(&mut self, node: &Node, column: usize) -> String {
+        let entries = node.entries().iter().map(|entry| (Some(entry.key.as_str()), &entry.value));
+        let members = entries.chain(node.items().iter().map(|item| (None, item)));
+        let written: Vec<_> = members.map(|(key, value)| self.block_member(key, value, column)).collect();
+        written.join(&format!("\n{:column$}", ""))
+    }
+
+    fn block_member(&mut self, key: Option<&str>, value: &Node, at: usize) -> String {
+        let head = key.map_or_else(|| "-".to_owned(), |key| self.key(key, false));
+        let reusable = self.moved(value).filter(|moved| {
+            let is_scalar = moved.old.as_scalar().is_some() && value.as_scalar().is_some();
+            is_scalar || (moved.old.as_map().is_some() && moved.member.key.is_some() == key.is_some())
+        });
+        head + &match reusable {
+            Some(Moved { member, old, .. }) => {
+                shift(&self.tail(member, (old, value), false), column(self.text, member.range.start), at)
+            }
+            None => self.block_tail(key.is_some(), value, at),
+        }
+    }
+
+    /// A new value after the key or dash that stands at `column`.
+    fn block_tail(&mut self, after_key: bool, value: &Node, column: usize) -> String {
+        let Habits { map_indent, list_indent, item_indent, quotes, literals } = self.habits;
+        let (space, inner) =
+            if after_key { (1, column + map_indent) } else { (item_indent - 1, column + item_indent) };
+        let text = match &value.value {
+            Value::Scalar(value) => scalar::literal(&value.text, inner)
+                .filter(|_| literals)
+                .unwrap_or_else(|| scalar::inline(value, quotes, false)),
+            _ if value.is_null_or_empty() => self.flow(value),
+            _ if !after_key => self.block(value, inner),
+            shape => {
+                let inner = if matches!(shape, Value::List(_)) { column + list_indent } else { inner };
+                return format!("\n{:inner$}{}", "", self.block(value, inner));
+            }
+        };
+        " ".repeat(space) + &text
+    }
+
+    fn flow(&self, node: &Node) -> String {
+        let join = |members: Vec<String>| members.join(", ");
+        match &node.value {
+            Value::Scalar(value) => scalar::inline(value, self.habits.quotes, true),
+            Value::List(list) => format!("[{}]", join(list.iter().map(|item| self.flow(item)).collect())),
+            Value::Map(map) => {
+                format!(
+                    "{{{}}}",
+                    join(map.iter().map(|e| self.flow_member(Some(&e.key), &e.value)).collect())
+                )
+            }
+        }
+    }
+
+    fn flow_member(&self, key: Option<&str>, value: &Node) -> String {
+        key.map(|key| self.key(key, true) + " ").unwrap_or_default() + &self.flow(value)
+    }
+}
