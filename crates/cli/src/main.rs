@@ -18,7 +18,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     match commands::Cli::try_parse() {
         Ok(cli) => cli.run(),
+        Err(_) if std::env::args_os().len() < 2 => {
+            name::command().print_help().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+        }
         Err(usage) => {
+            // Help is put under the name that was called only now, so that a build does not pay for it.
+            let usage = name::command().try_get_matches().err().unwrap_or(usage);
             // Nothing can be done about a closed pipe here. Like kustomize, a usage error exits with 1.
             let _ = usage.print();
             if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }

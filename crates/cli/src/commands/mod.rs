@@ -1,8 +1,12 @@
 //! The commands, one to a file.
 
 mod build;
+mod cfg;
+mod completion;
 mod create;
 mod edit;
+mod man;
+mod openapi;
 mod version;
 
 use std::process::ExitCode;
@@ -15,6 +19,10 @@ use crate::report::Reporter;
 /// kustomize, rebuilt: the same output, patches that work, and clear errors.
 #[derive(Debug, Parser)]
 #[command(name = "krustomize", version, args_override_self = true)]
+#[command(after_help = "\
+Examples:
+  krustomize build overlays/production | kubectl apply -f -
+  krustomize help build")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -29,6 +37,10 @@ enum Command {
     Build(build::BuildArgs),
     Create(create::CreateArgs),
     Edit(Box<edit::EditArgs>),
+    Cfg(cfg::CfgArgs),
+    Openapi(openapi::OpenapiArgs),
+    Completion(completion::CompletionArgs),
+    Man(man::ManArgs),
     Version(version::VersionArgs),
 }
 
@@ -38,6 +50,10 @@ impl Cli {
             Command::Build(args) => exit(build::run(args), &args.reporter),
             Command::Create(args) => exit(create::run(args), &Reporter::default()),
             Command::Edit(args) => exit(edit::run(args), &Reporter::default()),
+            Command::Cfg(args) => exit(cfg::run(args), &Reporter::default()),
+            Command::Openapi(args) => exit(openapi::run(args), &Reporter::default()),
+            Command::Completion(args) => exit(completion::run(args), &Reporter::default()),
+            Command::Man(args) => exit(man::run(args), &Reporter::default()),
             Command::Version(args) => exit(version::run(args), &Reporter::default()),
         }
     }

@@ -1,6 +1,9 @@
 //! The binary as a user runs it, a module for each subject.
 
 mod build;
+mod cfg;
 mod edit;
+mod help;
+mod openapi;
 mod support;
 mod version;

@@ -1,0 +1,75 @@
+//! `krustomize cfg`: looks at manifests as they are written, without building them.
+
+mod cat;
+mod count;
+mod grep;
+mod manifest;
+mod path;
+mod tree;
+
+use std::io::{self, Write};
+
+use clap::{ArgAction, Args, Subcommand};
+
+use self::manifest::Manifest;
+use crate::error::{Error, Result};
+
+/// Print, count, search or outline manifests, without building them
+#[derive(Args, Debug)]
+#[command(after_long_help = "\
+Examples:
+  krustomize cfg tree base --image --replicas
+  krustomize build overlays/production | krustomize cfg grep kind=Service")]
+pub(crate) struct CfgArgs {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Debug, Subcommand)]
+enum Action {
+    Cat(cat::CatArgs),
+    Count(count::CountArgs),
+    Grep(grep::GrepArgs),
+    Tree(tree::TreeArgs),
+}
+
+#[derive(Args, Debug)]
+struct Subpackages {
+    /// Also read the directories that have a `Krmfile` of their own
+    #[arg(long = "recurse-subpackages", short = 'R', value_name = "BOOL", action = ArgAction::Set)]
+    #[arg(num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true")]
+    recurse: bool,
+}
+
+#[derive(Args, Debug)]
+struct Locality {
+    /// Include the objects that are annotated `config.kubernetes.io/local-config`
+    #[arg(long)]
+    include_local: bool,
+
+    /// Leave out those that are not
+    #[arg(long)]
+    exclude_non_local: bool,
+}
+
+impl Locality {
+    fn admits(&self, manifest: &Manifest) -> bool {
+        match manifest.annotation("config.kubernetes.io/local-config") {
+            None | Some("false") => !self.exclude_non_local,
+            Some(_) => self.include_local,
+        }
+    }
+}
+
+pub(super) fn run(args: &CfgArgs) -> Result {
+    match &args.action {
+        Action::Cat(args) => cat::run(args),
+        Action::Count(args) => count::run(args),
+        Action::Grep(args) => grep::run(args),
+        Action::Tree(args) => tree::run(args),
+    }
+}
+
+fn print(text: &str) -> Result {
+    io::stdout().write_all(text.as_bytes()).map_err(Error::stdout)
+}

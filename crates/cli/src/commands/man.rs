@@ -1,0 +1,53 @@
+//! `krustomize man`.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Command};
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
+
+use crate::error::{Error, Result};
+use crate::{atomic, name};
+
+/// Write a man page for each command
+#[derive(Args, Debug)]
+#[command(after_long_help = "\
+Examples:
+  krustomize man ~/.local/share/man/man1")]
+pub(crate) struct ManArgs {
+    /// Where to put the pages; it is made if it is missing
+    directory: PathBuf,
+}
+
+pub(super) fn run(args: &ManArgs) -> Result {
+    fs::create_dir_all(&args.directory).map_err(Error::writing(&args.directory))?;
+    let mut command = name::command().disable_help_subcommand(true);
+    command.build();
+    write_pages(&command, &args.directory)
+}
+
+fn write_pages(command: &Command, directory: &Path) -> Result {
+    // clap_mangen would run the examples together, under the heading EXTRA.
+    let examples = command.get_after_long_help().or(command.get_after_help()).map(ToString::to_string);
+    let bare = command.clone().after_help(None::<&str>).after_long_help(None::<&str>);
+    let page = Man::new(bare).source(concat!("krustomize ", env!("CARGO_PKG_VERSION")));
+    let path = directory.join(page.get_filename());
+    atomic::write(&path, |out| {
+        page.render(out)?;
+        examples.iter().try_for_each(|examples| write_examples(examples, out))
+    })
+    .map_err(Error::writing(&path))?;
+    let mut shown = command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set());
+    shown.try_for_each(|subcommand| write_pages(subcommand, directory))
+}
+
+fn write_examples(examples: &str, out: &mut impl Write) -> io::Result<()> {
+    let mut roff = Roff::new();
+    roff.control("SH", ["EXAMPLES"]).control("nf", []);
+    for line in examples.lines().filter(|line| *line != "Examples:") {
+        roff.text([roman(line.strip_prefix("  ").unwrap_or(line))]);
+    }
+    out.write_all(roff.control("fi", []).render().as_bytes())
+}
