@@ -22,10 +22,17 @@ def run(*command: str | Path, cwd: Path) -> str:
     """Returns the stdout of a command that must succeed."""
     environment = {**os.environ, "CARGO_TARGET_DIR": str(TARGET)}
     done = subprocess.run(
-        command, cwd=cwd, env=environment, stdout=subprocess.PIPE, text=True, check=False
+        command,
+        cwd=cwd,
+        env=environment,
+        stdout=subprocess.PIPE,
+        text=True,
+        check=False,
     )
     if done.returncode != 0:
-        sys.exit(f"`{' '.join(map(str, command))}` failed with status {done.returncode}")
+        sys.exit(
+            f"`{' '.join(map(str, command))}` failed with status {done.returncode}"
+        )
     return done.stdout
 
 
@@ -38,8 +45,12 @@ def package(checkout: Path, into: Path) -> dict[str, Path]:
         name = f"{crate['name']}-{crate['version']}"
         with tarfile.open(TARGET / "package" / f"{name}.crate") as archive:
             archive.extractall(into, filter="data")
-        missing = [key for key in ("description", "license", "keywords") if not crate[key]]
-        missing += [f for f in ("LICENSE", "README.md") if not (into / name / f).is_file()]
+        missing = [
+            key for key in ("description", "license", "keywords") if not crate[key]
+        ]
+        missing += [
+            f for f in ("LICENSE", "README.md") if not (into / name / f).is_file()
+        ]
         if missing:
             sys.exit(f"{name} has no {', '.join(missing)}")
         crates[crate["name"]] = into / name
@@ -85,7 +96,9 @@ def main() -> None:
         work = shutil.copytree(checkout / "examples", scratch / "work")
 
         install_from_packages(package(checkout, unpacked), scratch / "packages")
-        install("--git", checkout.as_uri(), "krustomize", root=scratch / "git", cwd=scratch)
+        install(
+            "--git", checkout.as_uri(), "krustomize", root=scratch / "git", cwd=scratch
+        )
 
         shutil.rmtree(checkout)
         shutil.rmtree(unpacked)

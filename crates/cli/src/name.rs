@@ -24,7 +24,7 @@ pub(crate) fn is_kustomize() -> bool {
 /// The command line, with usage and examples that can be typed as they stand.
 pub(crate) fn command() -> Command {
     let name = invoked();
-    with_examples_for(&name, Cli::command()).bin_name(&name).display_name(&name)
+    with_examples_for(&name, Cli::command()).bin_name(name)
 }
 
 fn with_examples_for(name: &str, command: Command) -> Command {

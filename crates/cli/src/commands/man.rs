@@ -23,7 +23,7 @@ pub(crate) struct ManArgs {
 
 pub(super) fn run(args: &ManArgs) -> Result {
     fs::create_dir_all(&args.directory).map_err(Error::writing(&args.directory))?;
-    let mut command = name::command().disable_help_subcommand(true);
+    let mut command = name::command().display_name(name::invoked()).disable_help_subcommand(true);
     command.build();
     write_pages(&command, &args.directory)
 }
