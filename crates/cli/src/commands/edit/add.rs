@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use krustomize_edit::{GeneratorKind, GeneratorSources, Metadata, Pair, PathList};
 
-use super::operands::{CommaList, GeneratorName, PatchArgs, Switch as _, split_files};
+use super::operands::{BuildMetadataArgs, CommaList, GeneratorName, PatchArgs, Switch as _, split_files};
 use super::{edit, help};
 use crate::error::{Error, Result};
 
@@ -73,11 +73,7 @@ pub(super) enum Add {
     Patch(PatchArgs),
     /// Add options to `buildMetadata`
     #[command(after_help = examples!("edit add buildmetadata originAnnotations,managedByLabel"))]
-    Buildmetadata {
-        /// originAnnotations, transformerAnnotations or managedByLabel
-        #[arg(value_name = "OPTION[,OPTION]")]
-        options: CommaList,
-    },
+    Buildmetadata(BuildMetadataArgs),
     #[command(external_subcommand)]
     Unknown(Vec<String>),
 }
@@ -153,7 +149,7 @@ pub(super) fn run(what: Option<&Add>) -> Result {
             edit(|editor| editor.add_generator(generator.name.of(GeneratorKind::Secret), &sources))
         }
         Some(Add::Patch(args)) => edit(|editor| editor.add_patch(&args.to_patch())),
-        Some(Add::Buildmetadata { options }) => edit(|editor| editor.add_build_metadata(&options.0)),
+        Some(Add::Buildmetadata(args)) => edit(|editor| editor.add_build_metadata(&args.options.0)),
     }
 }
 

@@ -45,6 +45,13 @@ pub(super) fn split_files(value: &str) -> impl Iterator<Item = String> {
 }
 
 #[derive(Debug, Args)]
+pub(super) struct BuildMetadataArgs {
+    /// originAnnotations, transformerAnnotations or managedByLabel
+    #[arg(value_name = "OPTION[,OPTION]")]
+    pub options: CommaList,
+}
+
+#[derive(Debug, Args)]
 pub(super) struct GeneratorName {
     /// The generator's name
     name: String,

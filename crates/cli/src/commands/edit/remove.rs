@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use krustomize_edit::{Generator, GeneratorKind, PathList};
 
-use super::operands::{CommaList, PatchArgs, Switch as _};
+use super::operands::{BuildMetadataArgs, CommaList, PatchArgs, Switch as _};
 use super::{edit, help};
 use crate::error::Result;
 
@@ -32,11 +32,7 @@ pub(super) enum Remove {
     Patch(PatchArgs),
     /// Remove options from `buildMetadata`
     #[command(after_help = examples!("edit remove buildmetadata originAnnotations"))]
-    Buildmetadata {
-        /// originAnnotations, transformerAnnotations or managedByLabel
-        #[arg(value_name = "OPTION[,OPTION]")]
-        options: CommaList,
-    },
+    Buildmetadata(BuildMetadataArgs),
     #[command(external_subcommand)]
     Unknown(Vec<String>),
 }
@@ -91,7 +87,7 @@ pub(super) fn run(what: Option<&Remove>) -> Result {
             edit(|editor| editor.remove_generators(&args.of(GeneratorKind::Secret)))
         }
         Some(Remove::Patch(args)) => edit(|editor| editor.remove_patch(&args.to_patch())),
-        Some(Remove::Buildmetadata { options }) => edit(|editor| editor.remove_build_metadata(&options.0)),
+        Some(Remove::Buildmetadata(args)) => edit(|editor| editor.remove_build_metadata(&args.options.0)),
     }
 }
 

@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 use krustomize_edit::{GeneratorKind, Image, Metadata, Pair, Replicas, Setting};
 
-use super::operands::{CommaList, GeneratorName};
+use super::operands::{BuildMetadataArgs, GeneratorName};
 use super::{edit, help};
 use crate::error::Result;
 
@@ -49,11 +49,7 @@ pub(super) enum Set {
     Secret(GeneratorArgs),
     /// Replace the options of `buildMetadata`
     #[command(after_help = examples!("edit set buildmetadata originAnnotations"))]
-    Buildmetadata {
-        /// originAnnotations, transformerAnnotations or managedByLabel
-        #[arg(value_name = "OPTION[,OPTION]")]
-        options: CommaList,
-    },
+    Buildmetadata(BuildMetadataArgs),
     #[command(external_subcommand)]
     Unknown(Vec<String>),
 }
@@ -96,7 +92,7 @@ pub(super) fn run(what: Option<&Set>) -> Result {
         Some(Set::Annotation(args)) => edit(|editor| editor.set_annotations(&args.pairs)),
         Some(Set::Configmap(args)) => args.apply(GeneratorKind::ConfigMap),
         Some(Set::Secret(args)) => args.apply(GeneratorKind::Secret),
-        Some(Set::Buildmetadata { options }) => edit(|editor| editor.set_build_metadata(&options.0)),
+        Some(Set::Buildmetadata(args)) => edit(|editor| editor.set_build_metadata(&args.options.0)),
     }
 }
 
