@@ -83,12 +83,11 @@ impl Source {
     /// A scalar's value is its source less indentation, quotes and escapes, so the two are walked
     /// side by side. That is exact for literal blocks, and close for the other styles.
     fn offset_of_embedded(&self, scalar: usize, embedded: &str, offset: usize) -> usize {
-        let visible = |c: &char| c.is_alphanumeric() || matches!(c, '-' | '{' | '[' | '/' | '$');
-        let mut at = scalar;
-        let upto = embedded.floor_char_boundary(offset);
-        let next = embedded[upto..].chars().next();
+        let quoted = matches!(self.text.as_bytes().get(scalar), Some(b'"' | b'\''));
+        let mut at = scalar + usize::from(quoted);
         let mut found = scalar;
-        for wanted in embedded[..upto].chars().filter(visible).chain(next.filter(|c| !c.is_whitespace())) {
+        // Other characters may be written as escapes, and so not be found.
+        for wanted in embedded.bytes().take(offset + 1).filter(u8::is_ascii_graphic).map(char::from) {
             let Some(distance) = self.text.get(at..).and_then(|rest| rest.find(wanted)) else { break };
             found = at + distance;
             at = found + wanted.len_utf8();
