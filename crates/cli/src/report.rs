@@ -44,14 +44,26 @@ enum Format {
 }
 
 impl Reporter {
+    /// Whether stderr is for a person to read, and so may show progress.
+    pub(crate) fn is_for_people(&self) -> bool {
+        !self.quiet && self.message_format == Format::Human
+    }
+
+    fn shows(&self, diagnostic: &Diagnostic) -> bool {
+        diagnostic.code().is_none_or(|code| !self.allow.contains(&code))
+    }
+
+    /// Whether `--strict` fails a build that has these diagnostics.
+    pub(crate) fn refuses(&self, diagnostics: &[Diagnostic]) -> bool {
+        self.strict && diagnostics.iter().any(|one| one.severity() == Severity::Warning && self.shows(one))
+    }
+
     /// Prints a build's warnings. Under `--strict` it fails if there are any.
     pub(crate) fn warnings(&self, diagnostics: &[Diagnostic]) -> Result {
-        let shown = diagnostics
-            .iter()
-            .filter(|diagnostic| diagnostic.code().is_none_or(|code| !self.allow.contains(&code)));
+        let shown = diagnostics.iter().filter(|diagnostic| self.shows(diagnostic));
         let (warnings, notes): (Vec<_>, Vec<_>) =
             shown.partition(|diagnostic| diagnostic.severity() == Severity::Warning);
-        if self.strict && !warnings.is_empty() {
+        if self.refuses(diagnostics) {
             warnings.into_iter().for_each(|warning| self.diagnostic(&warning.clone().into_error()));
             return Err(Error::Reported);
         }

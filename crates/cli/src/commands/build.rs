@@ -18,13 +18,20 @@ use crate::report::Reporter;
 Examples:
   krustomize build overlays/production
   krustomize build overlays/production -o rendered.yaml
-  krustomize build overlays/production --lossless --strict")]
+  krustomize build overlays/production --lossless --strict
+  krustomize build --recursive . -o rendered")]
 pub(crate) struct BuildArgs {
     /// The directory that holds the kustomization
-    #[arg(default_value = ".")]
-    directory: PathBuf,
+    #[arg(default_value = ".", value_name = "DIR")]
+    directories: Vec<PathBuf>,
+
+    /// Build every kustomization at or below DIR that no other one includes
+    #[arg(long, short)]
+    recursive: bool,
 
     /// Write to this file or, if it is a directory, to a file in it for each object
+    ///
+    /// With several builds this is a directory, which gets a file for each build.
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
 
@@ -37,11 +44,21 @@ pub(crate) struct BuildArgs {
 
 pub(super) fn run(args: &BuildArgs) -> Result {
     let mut options = args.flags.options();
+    let ([directory], false) = (&args.directories[..], args.recursive) else {
+        let engine = ManuallyDrop::new(args.flags.engine(options));
+        return super::build_many::run(
+            &engine,
+            &args.directories,
+            args.recursive,
+            args.output.as_deref(),
+            &args.reporter,
+        );
+    };
     let to_directory = args.output.as_deref().is_some_and(Path::is_dir);
     options.file_per_object = to_directory;
     // The process is about to end, so freeing every node would only waste time.
     let engine = ManuallyDrop::new(args.flags.engine(options));
-    let build = ManuallyDrop::new(engine.build(&args.directory)?);
+    let build = ManuallyDrop::new(engine.build(directory)?);
     args.reporter.warnings(build.diagnostics())?;
     match &args.output {
         None => build.write_yaml(io::stdout().lock()).map_err(Error::stdout),

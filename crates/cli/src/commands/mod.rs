@@ -1,6 +1,7 @@
 //! The commands, one to a file.
 
 mod build;
+mod build_many;
 mod cfg;
 mod completion;
 mod create;

@@ -1,0 +1,158 @@
+//! `krustomize build` with several directories, or with `--recursive`.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::path::{self, Component, Path, PathBuf};
+
+use indicatif::ProgressBar;
+use krustomize_build::{Build, Diagnostic, Engine};
+
+use crate::atomic;
+use crate::error::{Error, Result};
+use crate::report::Reporter;
+
+/// One build, and the file that it goes to if not to stdout.
+struct Job {
+    directory: PathBuf,
+    file: Option<PathBuf>,
+}
+
+impl AsRef<Path> for Job {
+    fn as_ref(&self) -> &Path {
+        &self.directory
+    }
+}
+
+/// What is left of a build once it has been written or printed.
+struct Done {
+    diagnostics: Vec<Diagnostic>,
+    yaml: Vec<u8>,
+}
+
+/// Builds them all, whichever fail. Files are written for those that succeed, but stdout gets all or nothing.
+pub(super) fn run(
+    engine: &Engine,
+    arguments: &[PathBuf],
+    recursive: bool,
+    output: Option<&Path>,
+    reporter: &Reporter,
+) -> Result {
+    let jobs = plan(engine, arguments, recursive, output)?;
+    // The bar hides itself unless stderr is a terminal.
+    let progress =
+        if reporter.is_for_people() { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
+    let results = engine.build_each(&jobs, |job, build| {
+        progress.inc(1);
+        deliver(job, &build?, reporter)
+    });
+    progress.finish_and_clear();
+
+    // Overlays share their bases, and so their bases' warnings and errors.
+    let mut seen = HashSet::new();
+    let mut is_new = |diagnostic: &Diagnostic| seen.insert(diagnostic.to_string());
+    let diagnostics = results.iter().flatten().flat_map(|done| &done.diagnostics);
+    let warned =
+        reporter.warnings(&diagnostics.filter(|diagnostic| is_new(diagnostic)).cloned().collect::<Vec<_>>());
+    let mut failed = Vec::new();
+    for (job, error) in
+        jobs.iter().zip(&results).filter_map(|(job, result)| Some((job, result.as_ref().err()?)))
+    {
+        if !matches!(error, Error::Diagnostic(diagnostic) if !is_new(diagnostic)) {
+            reporter.error(error);
+        }
+        failed.push(job.directory.display().to_string());
+    }
+    if !failed.is_empty() {
+        return Err(Error::Message(format!(
+            "{} of {} builds failed: {}",
+            failed.len(),
+            jobs.len(),
+            failed.join(", ")
+        )));
+    }
+    warned?;
+    let streams: Vec<Vec<u8>> =
+        results.into_iter().flatten().map(|done| done.yaml).filter(|yaml| !yaml.is_empty()).collect();
+    io::stdout().lock().write_all(&streams.join(&b"---\n"[..])).map_err(Error::stdout)
+}
+
+fn deliver(job: &Job, build: &Build, reporter: &Reporter) -> Result<Done> {
+    let mut yaml = Vec::new();
+    match &job.file {
+        _ if reporter.refuses(build.diagnostics()) => {}
+        None => build.write_yaml(&mut yaml).map_err(Error::stdout)?,
+        Some(file) => atomic::replace(file, |out| build.write_yaml(out)).map_err(Error::writing(file))?,
+    }
+    Ok(Done { diagnostics: build.diagnostics().to_vec(), yaml })
+}
+
+fn plan(engine: &Engine, arguments: &[PathBuf], recursive: bool, output: Option<&Path>) -> Result<Vec<Job>> {
+    let mut directories = Vec::new();
+    for argument in arguments {
+        let found = if recursive { engine.find_top_level(argument)? } else { vec![argument.clone()] };
+        if found.is_empty() {
+            return Err(Error::Message(format!(
+                "there is no kustomization at or below `{}`",
+                argument.display()
+            )));
+        }
+        directories.extend(found);
+    }
+    let mut seen = HashSet::new();
+    directories.retain(|directory| seen.insert(normal(directory)));
+    let Some(output) = output else {
+        return Ok(directories.into_iter().map(|directory| Job { directory, file: None }).collect());
+    };
+    let root = match arguments {
+        [root] => normal(root),
+        _ => common_ancestor(arguments),
+    };
+    let jobs: Vec<Job> = directories
+        .into_iter()
+        .map(|directory| Job { file: Some(output.join(mirrored(&root, &directory))), directory })
+        .collect();
+    let (mut files, mut parents) = (HashSet::new(), HashSet::new());
+    for file in jobs.iter().filter_map(|job| job.file.as_deref()) {
+        if !files.insert(file) {
+            return Err(Error::Message(format!("two builds would be written to `{}`", file.display())));
+        }
+        if let Some(parent) = file.parent().filter(|parent| parents.insert(*parent)) {
+            std::fs::create_dir_all(parent).map_err(Error::writing(parent))?;
+        }
+    }
+    Ok(jobs)
+}
+
+/// `path` from the root of the file system, without `.` and `..`.
+fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path::absolute(path).unwrap_or_else(|_| path.into()).components() {
+        match component {
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// The current directory if all of `paths` lie in it, or else the nearest one that they do.
+fn common_ancestor(paths: &[PathBuf]) -> PathBuf {
+    let paths: Vec<PathBuf> = paths.iter().map(|path| normal(path)).collect();
+    let current = normal(Path::new("."));
+    let candidates =
+        [current.as_path()].into_iter().chain(paths.iter().take(1).flat_map(|first| first.ancestors()));
+    candidates
+        .into_iter()
+        .find(|candidate| paths.iter().all(|path| path.starts_with(candidate)))
+        .unwrap_or(&current)
+        .into()
+}
+
+/// `overlays/prod.yaml` for `ROOT/overlays/prod`. The root's own build is named after it.
+fn mirrored(root: &Path, directory: &Path) -> PathBuf {
+    let directory = normal(directory);
+    let below = directory.strip_prefix(root).ok().filter(|below| below.file_name().is_some());
+    below
+        .unwrap_or_else(|| directory.file_name().unwrap_or("root".as_ref()).as_ref())
+        .with_added_extension("yaml")
+}

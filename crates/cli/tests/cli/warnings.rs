@@ -1,0 +1,87 @@
+use crate::support::{Outcome, Workspace};
+
+const TWO_QUIRKS: &str = "
+-- kustomization.yaml
+resources: ['a,b.yaml']
+-- a,b.yaml
+kind: A
+metadata: {name: a}
+from: 2001-01-02
+to: 2001-01-03
+";
+
+fn build(flags: &[&str]) -> Outcome {
+    Workspace::new(TWO_QUIRKS).run(&[&["build"], flags].concat())
+}
+
+#[test]
+fn each_code_gets_one_short_entry_unless_verbose() {
+    let expected = "\
+warning[respelt-value]: this unquoted date is rewritten as an RFC 3339 time
+ --> a,b.yaml:3:7
+ = help: this is kustomize's result; `--lossless=respelt-value` mends it
+ = note: and 1 more; `--verbose` shows all
+";
+    assert_eq!(build(&[]).stderr, expected);
+    assert!(build(&["--verbose"]).stderr.contains("4 | to: 2001-01-03"));
+}
+
+#[test]
+fn warnings_can_be_silenced_or_made_errors() {
+    for flags in [&["--quiet"][..], &["--allow", "respelt-value", "--strict"]] {
+        let outcome = build(flags);
+        assert_eq!(outcome.stderr, "");
+        assert!(outcome.success().contains("T00:00:00Z"));
+    }
+    assert!(build(&["--strict"]).failure().starts_with("error[respelt-value]"));
+}
+
+#[test]
+fn lossless_comes_from_a_flag_or_a_variable() {
+    let mended = build(&["--lossless", "."]).success();
+    assert!(mended.contains("from: \"2001-01-02\"\n"));
+    assert_eq!(build(&["--lossless=old-schema,respelt-value"]).success(), mended);
+    assert_ne!(build(&["--lossless=old-schema"]).success(), mended);
+    assert_eq!(
+        Outcome::of(Workspace::new(TWO_QUIRKS).command().arg("build").env("KRUSTOMIZE_LOSSLESS", "1"))
+            .success(),
+        mended
+    );
+    assert!(build(&["--lossless=directive"]).failure().contains("is not a quirk"));
+}
+
+#[test]
+fn json_and_github_give_a_line_for_each_message() {
+    let stderr = build(&["--message-format", "json"]).stderr;
+    let lines: Vec<serde_json::Value> =
+        stderr.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(lines.len(), 2);
+    assert_eq!(lines[1]["code"], "respelt-value");
+    assert_eq!(lines[1]["place"], serde_json::json!({"path": "a,b.yaml", "line": 4, "column": 5}));
+
+    let stderr = build(&["--message-format", "github"]).stderr;
+    assert_eq!(stderr.lines().count(), 2);
+    assert!(
+        stderr.starts_with("::warning file=a%2Cb.yaml,line=3,col=7,title=respelt-value::this unquoted"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn colour_is_off_unless_asked_for_and_no_color_wins() {
+    let coloured = |variables: &[(&str, &str)]| {
+        Outcome::of(Workspace::new(TWO_QUIRKS).command().arg("build").envs(variables.iter().copied()))
+            .stderr
+            .contains('\x1b')
+    };
+    assert!(!coloured(&[]));
+    assert!(coloured(&[("CLICOLOR_FORCE", "1")]));
+    assert!(!coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+}
+
+#[test]
+fn a_file_over_the_limit_is_refused_unread() {
+    let workspace = Workspace::new(TWO_QUIRKS);
+    std::fs::File::create(workspace.path("a,b.yaml")).unwrap().set_len((256 << 20) + 1).unwrap();
+    assert!(workspace.run(&["build"]).failure().contains("is larger than 256 MB"));
+}
