@@ -52,6 +52,8 @@ mod limits {
     pub(crate) const FILE_BYTES: u64 = 256 << 20;
     pub(crate) const OBJECTS: usize = 200_000;
     pub(crate) const LAYERS: usize = 1000;
+    /// Components are run afresh for each use, so those that double at each level need a limit too.
+    pub(crate) const RERUNS: usize = 100_000;
     /// Of the whole result, as [`krustomize_yaml::Extent::weight`] counts it.
     pub(crate) const OUTPUT_WEIGHT: usize = 2 << 30;
 }

@@ -3,18 +3,18 @@
 use std::borrow::Cow;
 use std::path::Path;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use krustomize_compat::{Class, Code, Codes};
 use krustomize_patch::{Effects, Schema};
-use krustomize_yaml::{Dialect, Node, read};
+use krustomize_yaml::{Dialect, Node, Span, read};
 
 use crate::config::{Kustomization, OpenApi, expected};
 use crate::diagnostic::Cause;
 use crate::layer::LayerMemo;
 use crate::load::{Loader, Located};
 use crate::resource::{Doubt, Resource};
-use crate::{Diagnostic, Engine, Result};
+use crate::{Diagnostic, Engine, Result, limits};
 
 /// The only `openapi.version` that kustomize has.
 const BUILT_IN_VERSION: &str = "v1.21.2";
@@ -31,6 +31,7 @@ pub(crate) struct Run<'e> {
     chosen: OnceLock<Chosen>,
     /// Whether kustomize would have loaded its own schema by now, which it then keeps.
     built_in_loaded: AtomicBool,
+    reruns: AtomicUsize,
     /// The bases of this build, if they cannot be shared with other builds.
     own_layers: Option<LayerMemo>,
 }
@@ -59,6 +60,7 @@ impl<'e> Run<'e> {
             default_schema: compose(engine.options.lossless, None, false, crds),
             chosen: OnceLock::new(),
             built_in_loaded: AtomicBool::new(engine.options.extend_schema),
+            reruns: AtomicUsize::new(0),
             own_layers: (!shares).then(LayerMemo::default),
         };
         if let Some(openapi) = &top.openapi {
@@ -77,6 +79,15 @@ impl<'e> Run<'e> {
 
     pub(crate) fn layers(&self) -> Option<&LayerMemo> {
         (!self.in_order).then(|| self.own_layers.as_ref().unwrap_or(&self.engine.layers))
+    }
+
+    /// Counts a run of a kustomization whose result cannot be remembered.
+    pub(crate) fn count_rerun(&self, entry: Span) -> Result<()> {
+        if self.reruns.fetch_add(1, Relaxed) < limits::RERUNS {
+            return Ok(());
+        }
+        let message = format!("components and bases are run more than {} times", limits::RERUNS);
+        Err(Diagnostic::error(entry, message).caused_by(Cause::Route))
     }
 
     pub(crate) fn schema(&self) -> &Schema {
@@ -104,8 +115,9 @@ impl<'e> Run<'e> {
         match (self.chosen.get(), self.in_order) {
             (Some(_), _) => Ok(()),
             (None, true) => self.choose_schema(openapi, root),
-            (None, false) => Err(Diagnostic::error(Default::default(), "a base has its own schema")
-                .caused_by(Cause::LateSchema)),
+            (None, false) => {
+                Err(Diagnostic::error(Span::NONE, "a base has its own schema").caused_by(Cause::LateSchema))
+            }
         }
     }
 

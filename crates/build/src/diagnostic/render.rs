@@ -56,7 +56,10 @@ impl Diagnostic {
         let help = self.help().map(|help| Level::HELP.message(printable(help)));
         let more =
             (others > 0).then(|| Level::NOTE.message(format!("and {others} more; `--verbose` shows all")));
-        renderer(color).render(&[self.title().elements(place).elements(help).elements(more)])
+        // With no excerpt the renderer leaves no margin, and the arrow would start the line.
+        renderer(color)
+            .render(&[self.title().elements(place).elements(help).elements(more)])
+            .replacen('\n', "\n ", 1)
     }
 
     fn title(&self) -> Group<'_> {

@@ -136,6 +136,9 @@ impl Run<'_> {
     }
 
     fn enter(&self, frame: &Frame, directory: &Located, kind: Kind, layer: Layer) -> Result<Layer> {
+        if kind == Kind::Component || self.layers().is_none() {
+            self.count_rerun(directory.span)?;
+        }
         let kustomization = self.engine.kustomization(directory)?;
         if kustomization.kind != kind {
             let field = if kind == Kind::Component { "resources" } else { "components" };

@@ -2,5 +2,15 @@
 
 mod deps;
 mod discover;
+mod generators;
+mod json_patch;
+mod limits;
+mod manual;
+mod merge;
+mod messages;
+mod quirks;
+mod replacements;
 mod resources;
 mod support;
+mod threads;
+mod transformers;

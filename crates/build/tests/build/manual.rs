@@ -1,0 +1,85 @@
+//! Keeps the manual true: its recipes are run, and its page of differences is the table.
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+
+use krustomize_build::{Class, Code};
+
+use crate::support::tree;
+
+fn page(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(name)
+}
+
+/// A block marked `result` is what the last `patch` makes of the last `objects`.
+#[test]
+fn the_patching_recipes_give_what_they_show() {
+    let text = std::fs::read_to_string(page("patching.md")).unwrap();
+    let (mut objects, mut patch, mut checked) = ("", "", 0);
+    for (role, body) in
+        text.split("```yaml ").skip(1).filter_map(|rest| rest.split_once("```")?.0.split_once('\n'))
+    {
+        match role {
+            "objects" => objects = body,
+            "patch" => patch = body,
+            _ => {
+                let target = if patch.starts_with('-') { "target: {}" } else { "" };
+                let kustomization =
+                    format!("\n-- k\nresources: [objects.yaml]\npatches: [{{path: patch.yaml, {target}}}]");
+                let recipe = tree(&kustomization).with("objects.yaml", objects).with("patch.yaml", patch);
+                let built = if role == "result --lossless" { recipe.lossless() } else { recipe }.yaml();
+                assert_eq!(
+                    built,
+                    tree("\n-- k\nresources: [result.yaml]").with("result.yaml", body).yaml(),
+                    "{patch}"
+                );
+                checked += 1;
+            }
+        }
+    }
+    assert!(checked > 0 && checked == text.matches("```yaml result").count());
+}
+
+const SECTIONS: [(Class, &str, &str, &str); 3] = [
+    (
+        Class::Repair,
+        "Repairs",
+        "kustomize fails here, or prints something that nobody can rely on. Repairs are always on, and `--verbose` shows where one was made.",
+        "| In kustomize | In krustomize |",
+    ),
+    (
+        Class::Quirk,
+        "Kept quirks",
+        "Clusters run these results today, so krustomize prints kustomize's bytes. It warns when `--lossless` would change the output. \
+         `--lossless` mends all of them, `--lossless=CODE,CODE` some, and the variable `KRUSTOMIZE_LOSSLESS` takes `all` or the same list.",
+        "| By default | Under `--lossless` |",
+    ),
+    (
+        Class::Mistake,
+        "Likely mistakes",
+        "The bytes are kustomize's, with a warning.",
+        "| When | What to do |",
+    ),
+];
+
+#[test]
+fn the_page_of_differences_is_the_table() {
+    let mut text = "# Differences from kustomize\n\n\
+        <!-- Generated from crates/compat/src/table.rs by `UPDATE_DOCS=1 cargo test -p krustomize-build manual`. -->\n\n\
+        If kustomize v5.8.1 builds it, krustomize prints the same bytes, apart from the repairs on this page.\n"
+        .to_owned();
+    for (class, title, introduction, columns) in SECTIONS {
+        write!(text, "\n## {title}\n\n{introduction}\n\n| Code {columns}\n|---|---|---|\n").unwrap();
+        for code in Code::all().filter(|code| code.class() == class) {
+            writeln!(text, "| `{code}` | {} | {} |", code.symptom(), code.remedy()).unwrap();
+        }
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(page("differences.md"), &text).unwrap();
+    }
+    assert_eq!(
+        std::fs::read_to_string(page("differences.md")).unwrap(),
+        text,
+        "run this test with UPDATE_DOCS=1"
+    );
+}
