@@ -1,21 +1,24 @@
 //! The one place that knows the parser library.
 
-use std::borrow::Cow;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use granit_parser::{self as granit, Event, Marker, Parser, ScalarStyle, StructureStyle};
 
+use super::mend::Mended;
 use super::tree::{Shape, TreeBuilder};
-use super::{Dialect, Stream, Token, TokenKind};
+use super::{Dialect, Oddity, Stream, Token, TokenKind};
 use crate::{Error, ErrorKind, MAX_DEPTH, Source, Style};
 
-/// How many comments that touch their value are forgiven in one document. Each costs a new parse.
-const MAX_RETRIES: usize = 32;
+/// Each mend costs a new parse, so a document gets as many as fit in this many bytes, within bounds.
+const MEND_BUDGET: usize = 8 << 20;
+const MENDS: (usize, usize) = (32, 1024);
 
 enum Failure {
     Scan(granit::ScanError),
     Tree(Error),
+    /// A plain scalar that ends in a colon inside `[]` or `{}`, where YAML 1.2 sees a key.
+    Colon(Range<usize>),
 }
 
 /// Parses `range` of `source`.
@@ -29,8 +32,9 @@ pub(super) fn tokens(source: &Source, range: Range<usize>) -> Result<Vec<Token>,
     let base = range.start;
     forgiving(source, range, |text| {
         let mut tokens = Vec::new();
-        for step in Parser::new_from_str_with_options(text, options()) {
+        for step in parser(text.text()) {
             let (event, place) = step.map_err(Failure::Scan)?;
+            check_colon(&event, &place, text.text())?;
             let (kind, anchor) = match event {
                 Event::Scalar { style, anchor_id, .. } => (TokenKind::Scalar(convert(style)), anchor_id),
                 Event::MappingStart { style, anchor_id, .. } => {
@@ -43,7 +47,8 @@ pub(super) fn tokens(source: &Source, range: Range<usize>) -> Result<Vec<Token>,
                 Event::Alias { anchor_id, .. } => (TokenKind::Alias, anchor_id),
                 _ => continue,
             };
-            let range = base + offset(&place.start)..base + offset(&place.end);
+            let range =
+                base + text.first_offset(offset(&place.start))..base + text.first_offset(offset(&place.end));
             tokens.push(Token { kind, range, anchor: NonZeroUsize::new(anchor) });
         }
         Ok(tokens)
@@ -54,29 +59,35 @@ pub(super) fn tokens(source: &Source, range: Range<usize>) -> Result<Vec<Token>,
 fn forgiving<T>(
     source: &Source,
     range: Range<usize>,
-    parse: impl Fn(&str) -> Result<T, Failure>,
+    parse: impl Fn(&Mended) -> Result<T, Failure>,
 ) -> Result<T, Error> {
     let base = range.start;
-    let mut text = Cow::Borrowed(&source.text()[range]);
-    let mut retries = 0..MAX_RETRIES;
+    let mut mends = 0..(MEND_BUDGET / range.len().max(1)).clamp(MENDS.0, MENDS.1);
+    let mut text = Mended::new(&source.text()[range]);
     loop {
+        let may_mend = mends.next().is_some();
         let error = match parse(&text) {
             Ok(parsed) => return Ok(parsed),
             Err(Failure::Tree(error)) => return Err(error),
             Err(Failure::Scan(error)) => error,
+            Err(Failure::Colon(scalar)) if may_mend => {
+                text.quote(scalar);
+                continue;
+            }
+            Err(Failure::Colon(scalar)) => {
+                let kind = ErrorKind::Syntax("a value that ends in `:` needs quotes".into());
+                return Err(kind.at(source.span(base + text.first_offset(scalar.start))));
+            }
         };
-        let at = text.floor_char_boundary(offset(error.marker()));
-        // kustomize takes `"b"#c` for a value and a comment. Blanking the comment keeps all offsets.
-        if text[at..].starts_with('#') && retries.next().is_some() {
-            let length = text[at..].find('\n').unwrap_or(text.len() - at);
-            text.to_mut().replace_range(at..at + length, &" ".repeat(length));
+        let at = text.text().floor_char_boundary(offset(error.marker()));
+        if may_mend && text.mend(at, ends_in_flow) {
             continue;
         }
         let kind = match error.kind() {
             granit::ErrorKind::RecursionLimitExceeded => ErrorKind::Depth,
             _ => ErrorKind::Syntax(error.info()),
         };
-        return Err(kind.at(source.span(base + at)));
+        return Err(kind.at(source.span(base + text.first_offset(at))));
     }
 }
 
@@ -84,27 +95,50 @@ fn offset(marker: &Marker) -> usize {
     marker.byte_offset().unwrap_or_else(|| marker.index())
 }
 
-fn options() -> granit::Options {
-    granit::options! {
+/// Whether `text` breaks off inside `[]` or `{}`.
+fn ends_in_flow(text: &str) -> bool {
+    let error = parser(text).find_map(Result::err);
+    error.is_some_and(|error| matches!(error.kind(), granit::ErrorKind::UnclosedFlowCollection { .. }))
+}
+
+fn parser(text: &str) -> Parser<'_, granit::StrInput<'_>> {
+    let options = granit::options! {
         block_scalar_eof_without_line_feed: true,
         block_scalar_indent_at_least_one: true,
         bom_inside_document_as_content: true,
         flow_nesting_limit: MAX_DEPTH + 1,
         block_nesting_limit: MAX_DEPTH + 1,
+    };
+    Parser::new_from_str_with_options(text, options)
+}
+
+#[inline]
+fn check_colon(event: &Event, place: &granit::Span, text: &str) -> Result<(), Failure> {
+    let (start, end) = (offset(&place.start), offset(&place.end));
+    match (text.as_bytes().get(end..), event) {
+        (Some([b':', b',' | b']' | b'}', ..]), Event::Scalar { value, style, .. })
+            if convert(*style) == Style::Plain && place.slice(text) == Some(value) =>
+        {
+            Err(Failure::Colon(start..end + 1))
+        }
+        _ => Ok(()),
     }
 }
 
-fn feed(text: &str, source: &Source, base: usize, dialect: Dialect) -> Result<Stream, Failure> {
+fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Result<Stream, Failure> {
+    let text = mended.text();
     let mut tree = TreeBuilder::new(dialect);
-    for step in Parser::new_from_str_with_options(text, options()) {
+    for step in parser(text) {
         let (event, place) = step.map_err(Failure::Scan)?;
-        let span = source.span(base + offset(&place.start));
+        check_colon(&event, &place, text)?;
+        let span = source.span(base + mended.first_offset(offset(&place.start)));
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let style = convert(style);
                 // The parser spells an empty value `~`, but here the two differ.
                 let blank = style == Style::Plain && value == "~" && place.slice(text) != Some("~");
-                let tag = tag.as_deref().map(|tag| tag.core_suffix().unwrap_or_else(|| tag.suffix()));
+                // A lone `!` changes nothing, and a tag of the author's own makes a string.
+                let tag = tag.as_deref().filter(|tag| tag.suffix() != "!").map(type_name);
                 tree.scalar(if blank { "" } else { &value }, style, tag, anchor_id, span)
             }
             Event::MappingStart { style, anchor_id, .. } => {
@@ -114,12 +148,20 @@ fn feed(text: &str, source: &Source, base: usize, dialect: Dialect) -> Result<St
                 tree.open(Shape::List, style == StructureStyle::Flow, anchor_id, span)
             }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => tree.close(),
+            Event::Alias { .. } if dialect == Dialect::Embedded => {
+                tree.scalar(place.slice(text).unwrap_or(""), Style::Plain, None, 0, span)
+            }
             Event::Alias { anchor_id, .. } => tree.alias(anchor_id, span),
             _ => Ok(()),
         }
         .map_err(Failure::Tree)?;
     }
-    Ok(tree.finish())
+    let mut stream = tree.finish();
+    // Of the documents between two `---` lines, kustomize reads only the first.
+    if let (Dialect::Resource, Some(second)) = (dialect, stream.documents.get(1)) {
+        stream.oddities.push((Oddity::BeyondKustomize, second.span));
+    }
+    Ok(stream)
 }
 
 fn convert(style: ScalarStyle) -> Style {
@@ -130,4 +172,8 @@ fn convert(style: ScalarStyle) -> Style {
         ScalarStyle::Folded { .. } => Style::Folded,
         _ => Style::Plain,
     }
+}
+
+fn type_name(tag: &granit::Tag) -> &str {
+    tag.core_suffix().unwrap_or(if tag.handle() == "tag:yaml.org,2002:" { tag.suffix() } else { "str" })
 }

@@ -2,6 +2,7 @@
 
 mod diagnose;
 mod events;
+mod mend;
 mod token;
 mod tree;
 
@@ -10,7 +11,7 @@ use std::ops::Range;
 use crate::{Error, Extent, Node, Source, Span};
 pub use token::{Token, TokenKind};
 
-/// Which of kustomize's two readers to agree with.
+/// Which of kustomize's readers to agree with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Dialect {
@@ -18,6 +19,9 @@ pub enum Dialect {
     Resource,
     /// Kustomizations and JSON patches: `yes` is true, a date is text, and a repeated key's last value wins.
     Config,
+    /// Text that is to be [reprinted](crate::reprint): an alias is a scalar that spells it, `<<` is a
+    /// key like any other, and tags are left in the source.
+    Embedded,
 }
 
 /// Something that was read without error, but that the caller may want to report.

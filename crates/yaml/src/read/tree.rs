@@ -66,7 +66,7 @@ impl TreeBuilder {
         anchor: usize,
         span: Span,
     ) -> Result<(), Error> {
-        let mut scalar = match tag {
+        let mut scalar = match tag.filter(|_| self.dialect != Dialect::Embedded) {
             Some(tag) => tagged(text, tag).map_err(|kind| kind.at(span))?,
             None if style == Style::Plain => Scalar::plain(text),
             None => Scalar::new(text, Type::Str),
@@ -142,7 +142,7 @@ impl TreeBuilder {
         } else {
             let Value::Scalar(key) = node.value else { return Err(ErrorKind::ComplexKey.at(node.span)) };
             match (key.ty, key.style, key.text.as_bytes()) {
-                (Type::Str, Style::Plain, b"<<") => open.merges = true,
+                (Type::Str, Style::Plain, b"<<") => open.merges = self.dialect != Dialect::Embedded,
                 (Type::Str, Style::Plain, [0xc2, 0xa0, ..]) => {
                     self.stream.oddities.push((Oddity::NoBreakIndent, node.span));
                 }
@@ -171,7 +171,7 @@ impl TreeBuilder {
                 continue;
             }
             match (seen.insert(entry.key.clone(), entry.span), self.dialect) {
-                (Some(first), Dialect::Resource) => {
+                (Some(first), Dialect::Resource | Dialect::Embedded) => {
                     return Err(ErrorKind::RepeatedKey { key: entry.key, first }.at(entry.span));
                 }
                 (Some(_), Dialect::Config) => self.stream.oddities.push((Oddity::RepeatedKey, entry.span)),
