@@ -1,41 +1,87 @@
-//! Finds the comments around a node in its source. The tree holds none, since output has none.
+//! Finds a node's comments, anchor and tag in its source. The tree holds none, since output has none.
 
 use crate::{Node, Source, Span, Style, Value};
 
-/// The comment lines between two pieces of content.
+/// The comment lines between two pieces of content. An empty line stands for blank lines.
 #[derive(Default)]
 pub(super) struct Gap<'a> {
-    /// Those that touch the earlier content and not the later, and their column.
-    pub(super) foot: (Vec<&'a str>, usize),
-    /// The rest. An empty line stands for blank lines between or after them.
+    /// The comments that belong to the earlier content.
+    pub(super) feet: Vec<Foot<'a>>,
+    /// The rest.
     pub(super) head: Vec<&'a str>,
+}
+
+pub(super) struct Foot<'a> {
+    pub(super) lines: Vec<&'a str>,
+    /// The column of the collection that it ends, unless that is the innermost one.
+    pub(super) column: Option<usize>,
+}
+
+/// What a gap follows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Before {
+    /// The column of the innermost open collection.
+    pub(super) column: usize,
+    /// The column of a block scalar's lines, which may look like comments.
+    pub(super) block: Option<usize>,
+    /// Whether it is a key or bracket that still awaits its value.
+    pub(super) opens: bool,
 }
 
 fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 
-/// The comments above the line at `offset`. Lines at or past column `block` belong to a block scalar.
-pub(super) fn above(source: &Source, offset: usize, block: Option<usize>) -> Gap<'_> {
-    let end = if offset >= source.text().len() { source.text().len() } else { source.line_at(offset).start };
-    let is_gap = |line: &&str| {
-        line.trim().is_empty()
-            || (line.trim().starts_with('#') && block.is_none_or(|block| indent(line) < block))
+fn is_marker(line: &str) -> bool {
+    line.trim_end() == "---"
+}
+
+/// The comments above the line at `offset`.
+///
+/// A comment belongs to the earlier content if it touches it and a blank line follows, or if the
+/// next line leaves that content's collection and does not start in the comment's column.
+pub(super) fn above(source: &Source, offset: usize, before: Before) -> Gap<'_> {
+    let at_end = offset >= source.text().len();
+    let end = if at_end { source.text().len() } else { source.line_at(offset).start };
+    let is_gap = |line: &&str| match line.trim().chars().next() {
+        Some('#') => before.block.is_none_or(|block| indent(line) < block),
+        Some(_) => is_marker(line),
+        None => true,
     };
-    let before = &source.text()[..end];
-    let mut lines: Vec<&str> = before.lines().rev().take_while(is_gap).collect();
-    let at_start = before.lines().nth_back(lines.len()).is_none_or(|line| line.trim() == "---");
+    let (earlier, later) = source.text().split_at(end);
+    let mut lines: Vec<&str> = earlier.lines().rev().take_while(is_gap).collect();
+    let at_start = earlier.lines().nth_back(lines.len()).is_none();
+    // Only the blank line that parts a file's header from its content is kept.
+    let keeps_blank = at_start && !lines.iter().any(|line| is_marker(line));
     lines.reverse();
-    let column = lines.first().map_or(0, |line| indent(line));
-    let mut head: Vec<&str> = lines.iter().map(|line| line.trim_start()).collect();
-    head.dedup_by(|a, b| a.is_empty() && b.is_empty());
-    let foot_length =
-        head.iter().position(|line| line.is_empty()).or((end == source.text().len()).then_some(head.len()));
-    let foot = head.drain(..foot_length.filter(|_| !at_start).unwrap_or(0)).collect();
-    if head.first() == Some(&"") {
-        head.remove(0);
+    lines.retain(|line| !is_marker(line));
+
+    let mut gap = Gap::default();
+    let (mut column, mut touches) = (0, !at_start);
+    // The end of the text acts as a blank line.
+    for line in lines.into_iter().chain([later.lines().next().unwrap_or("")]) {
+        let text = line.trim_start();
+        let dedented = column < before.column;
+        let ends_foot = match text {
+            "" => std::mem::take(&mut touches) && (dedented || !before.opens),
+            _ => indent(line) < before.column && indent(line) != column,
+        };
+        if ends_foot && !gap.head.is_empty() {
+            let innermost = gap.feet.is_empty() && !(text.is_empty() && dedented);
+            gap.head.pop_if(|line| line.is_empty());
+            gap.feet
+                .push(Foot { lines: std::mem::take(&mut gap.head), column: (!innermost).then_some(column) });
+        }
+        if gap.head.is_empty() {
+            column = indent(line);
+        }
+        if text.starts_with('#') || (text.is_empty() && gap.head.last().is_some_and(|line| !line.is_empty()))
+        {
+            gap.head.push(text);
+        }
     }
-    Gap { foot: (foot, column), head }
+    gap.head.pop_if(|line| line.is_empty() && !keeps_blank);
+    gap
 }
 
 /// The column at which the lines of a block scalar start.
@@ -44,24 +90,86 @@ pub(super) fn block_column(source: &Source, node: &Node) -> Option<usize> {
     block.then(|| indent(&source.text()[source.line_at(node.span.offset())]))
 }
 
+/// Where the dash of a block list's item is. It may be some lines above the item.
+pub(super) fn dash(source: &Source, item: Span) -> Span {
+    let mut end = item.offset();
+    while source.holds(item) {
+        let start = source.line_at(end).start;
+        let code = source.text().get(start..end).and_then(|line| line.split('#').next()).unwrap_or("");
+        if let Some(at) = code.rfind("- ").or_else(|| code.strip_suffix('-').map(str::len)) {
+            return source.span(start + at);
+        }
+        let Some(previous) = start.checked_sub(1).filter(|_| code.trim().is_empty()) else { break };
+        end = previous;
+    }
+    item
+}
+
+/// The characters of `text` outside quotes. Of a comment only the `#` is given.
+fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let (mut closer, mut previous, mut escaped) = (None, ' ', false);
+    text.char_indices().filter(move |&(_, c)| {
+        let after = std::mem::replace(&mut previous, c);
+        let outside = closer.is_none();
+        match (closer, c) {
+            _ if std::mem::take(&mut escaped) => {}
+            (Some('"'), '\\') => escaped = true,
+            (Some(end), _) if c == end => closer = None,
+            (None, '"' | '\'') if matches!(after, ' ' | '\n' | '[' | '{' | ',' | '\'') => closer = Some(c),
+            (None, '#') if after.is_ascii_whitespace() => closer = Some('\n'),
+            (None, '#') => return false,
+            _ => {}
+        }
+        outside
+    })
+}
+
 /// The comment that ends the line on which `span` starts.
 pub(super) fn beside(source: &Source, span: Span) -> Option<&str> {
     let line =
         source.text().get(span.offset()..source.line_at(span.offset()).end).filter(|_| source.holds(span))?;
-    let mut quote = None;
-    let mut previous = ' ';
-    let mut chars = line.char_indices();
-    while let Some((at, c)) = chars.next() {
-        match (quote, c) {
-            (Some('"'), '\\') => drop(chars.next()),
-            (Some(open), _) if c == open => quote = None,
-            (None, '"' | '\'') if matches!(previous, ' ' | '[' | '{' | ',' | '\'') => quote = Some(c),
-            (None, '#') if matches!(previous, ' ' | '\t') => return Some(&line[at..]),
-            _ => {}
+    unquoted(line).find(|&(_, c)| c == '#').map(|(at, _)| &line[at..])
+}
+
+/// Where a flow collection's closing bracket or a quoted scalar's last line is.
+pub(super) fn last_line(source: &Source, node: &Node) -> Option<Span> {
+    let start = node.span.offset();
+    let text = source.text().get(start..).filter(|_| source.holds(node.span))?;
+    let (at, _) = match text.chars().next()? {
+        '"' | '\'' => unquoted(text).find(|&(_, c)| c != '"' && c != '\'')?,
+        '[' | '{' => {
+            let mut depth = 0;
+            unquoted(text).find(|&(_, c)| {
+                depth += i32::from(matches!(c, '[' | '{')) - i32::from(matches!(c, ']' | '}'));
+                depth == 0
+            })?
         }
-        previous = c;
+        _ => return None,
+    };
+    Some(source.span(start + at))
+}
+
+/// The anchor and the tag, in that order, of the value whose key or dash is at `lead`.
+pub(super) fn properties(source: &Source, lead: Span) -> Vec<&str> {
+    let Some(text) = source.text().get(lead.offset()..).filter(|_| source.holds(lead)) else {
+        return Vec::new();
+    };
+    let is_colon = |&(at, c): &(usize, char)| c == ':' && text[at + 1..].starts_with([' ', '\n']);
+    let end = if text.starts_with("- ") {
+        Some(0)
+    } else {
+        unquoted(text).take_while(|&(_, c)| !matches!(c, '\n' | ',' | '}')).find(is_colon).map(|(at, _)| at)
+    };
+    let words = end.map_or("", |at| &text[at + 1..]).split_inclusive([' ', '\n']).filter(|&word| word != " ");
+    let mut found = Vec::new();
+    for word in words.take_while(|word| word.starts_with(['&', '!'])) {
+        found.push(word.trim_end());
+        if word.ends_with('\n') {
+            break;
+        }
     }
-    None
+    found.sort_by_key(|word| word.starts_with('!'));
+    found
 }
 
 /// Whether `node` is written on lines of its own, below its key.

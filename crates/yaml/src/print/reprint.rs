@@ -1,10 +1,11 @@
 //! Prints a tree in the order and styles of its source, with that source's comments.
 //! kustomize does this to YAML that is embedded in a string, when a replacement writes into it.
 
-use super::comments::{self, is_block_collection};
+use super::MAX_SIMPLE_KEY;
+use super::comments::{self, Before, Gap, is_block_collection};
 use super::quoting::kept_style;
 use super::writer::Writer;
-use crate::{Node, Scalar, Source, Span, Style, Type, Value};
+use crate::{Entry, Node, Scalar, Source, Span, Style, Type, Value};
 
 /// `node`, which was read from `source` and perhaps changed since, indented afresh.
 pub fn reprint(node: &Node, source: &Source) -> String {
@@ -13,8 +14,10 @@ pub fn reprint(node: &Node, source: &Source) -> String {
         writer: Writer::unbounded(&mut out),
         source,
         seen: None,
-        block: None,
+        before: Before::default(),
         levels: Vec::new(),
+        carried: Vec::new(),
+        foot_indent: None,
     };
     printer.value(node, node.span, 0);
     printer.comments_above(source.span(source.text().len()), 0);
@@ -27,13 +30,24 @@ struct Reprinter<'a> {
     source: &'a Source,
     /// The start of the last source line whose comments were printed.
     seen: Option<usize>,
-    /// The source column of the last value, if that was a block scalar.
-    block: Option<usize>,
-    /// The source column and output column of each map that the last value lay in.
-    levels: Vec<(usize, usize)>,
+    before: Before,
+    /// The collections that the last value lay in, outermost first.
+    levels: Vec<Level>,
+    /// Foot comments with no field to follow, which kustomize moves below the next field or item.
+    carried: Vec<&'a str>,
+    /// The column of a foot comment that was just written.
+    foot_indent: Option<usize>,
 }
 
-impl Reprinter<'_> {
+struct Level {
+    /// Its column in the source.
+    column: usize,
+    /// Its column in the output.
+    indent: usize,
+    is_map: bool,
+}
+
+impl<'a> Reprinter<'a> {
     /// Writes `node` where the cursor stands. Its line comment is the one on the line of `line`.
     fn value(&mut self, node: &Node, line: Span, indent: usize) {
         match &node.value {
@@ -42,18 +56,33 @@ impl Reprinter<'_> {
                     if at > 0 || self.seen.is_none() {
                         self.open_line(entry.span, indent);
                     }
-                    self.enter_level(entry.span, indent);
-                    self.writer.key(&entry.key, self.key_style(&entry.key, entry.span, false));
-                    self.field_value(&entry.value, entry.span, indent);
+                    self.enter_level(entry.span, indent, true);
+                    let carried = std::mem::take(&mut self.carried);
+                    self.key(entry, Some(indent));
+                    self.field_value(entry, indent);
+                    self.foot(&carried, indent);
                 }
             }
             Value::List(list) if is_block_collection(node) => {
                 for (at, item) in list.iter().enumerate() {
+                    let dash = comments::dash(self.source, item.span);
                     if at > 0 || self.seen.is_none() {
-                        self.open_line(item.span, indent);
+                        self.open_line(dash, indent);
                     }
-                    self.writer.push(if item.is_blank() { "-" } else { "- " });
-                    self.value(item, item.span, indent + 2);
+                    self.enter_level(dash, indent, false);
+                    self.writer.push("-");
+                    if self.properties(dash) && is_block_collection(item) {
+                        self.writer.start_line(indent + 2);
+                    } else if !item.is_blank() {
+                        self.writer.push(" ");
+                    }
+                    self.comments_below_dash(item, dash, indent + 2);
+                    match comments::beside(self.source, dash).filter(|_| item.is_blank()) {
+                        Some(comment) => self.lines(&[comment], indent),
+                        None => self.value(item, dash, indent + 2),
+                    }
+                    let carried = std::mem::take(&mut self.carried);
+                    self.foot(&carried, indent);
                 }
             }
             Value::Scalar(scalar) if matches!(style(scalar, false), Style::Literal | Style::Folded) => {
@@ -62,25 +91,32 @@ impl Reprinter<'_> {
                     self.comment_beside(line);
                 }
                 self.writer.block_lines(&scalar.text, style(scalar, false), indent);
-                self.block = comments::block_column(self.source, node);
+                self.before.block = comments::block_column(self.source, node);
             }
             _ => {
                 self.inline(node, false, indent);
-                self.comment_beside(line);
+                self.comment_beside(comments::last_line(self.source, node).unwrap_or(line));
+                self.before.opens = node.is_blank();
+                self.before.block = comments::block_column(self.source, node);
             }
         }
     }
 
-    fn field_value(&mut self, value: &Node, key: Span, indent: usize) {
-        if !is_block_collection(value) {
+    fn field_value(&mut self, entry: &Entry, indent: usize) {
+        let (value, key) = (&entry.value, entry.span);
+        if !is_block_collection(value) || entry.key.len() > MAX_SIMPLE_KEY {
             self.writer.push(if value.is_blank() { "" } else { " " });
             return self.value(value, key, indent + 2);
         }
         self.comment_beside(key);
         let (first, indent) = match value.entries().first() {
             Some(entry) => (entry.span, indent + 2),
-            None => (value.items().first().map_or(Span::NONE, |item| item.span), indent),
+            None => (
+                value.items().first().map_or(Span::NONE, |item| comments::dash(self.source, item.span)),
+                indent,
+            ),
         };
+        self.before.opens = true;
         self.open_line(first, indent);
         self.value(value, value.span, indent);
     }
@@ -88,26 +124,92 @@ impl Reprinter<'_> {
     fn inline(&mut self, node: &Node, in_flow: bool, indent: usize) {
         match &node.value {
             Value::Scalar(_) if in_flow && node.is_blank() => self.writer.push("''"),
+            Value::Scalar(scalar) if self.is_alias(node) => self.writer.push(&scalar.text),
             Value::Scalar(scalar) => self.writer.scalar(&scalar.text, style(scalar, in_flow), indent),
-            Value::List(list) => {
-                self.writer.push("[");
-                for (at, item) in list.iter().enumerate() {
-                    self.writer.push(if at > 0 { ", " } else { "" });
-                    self.inline(item, true, indent);
-                }
-                self.writer.push("]");
+            Value::List(_) | Value::Map(_) => self.flow(node, indent),
+        }
+    }
+
+    /// Writes a flow collection on one line, which only comments break.
+    fn flow(&mut self, node: &Node, indent: usize) {
+        let (open, close) = if node.as_map().is_some() { ("{", "}") } else { ("[", "]") };
+        let keys = node.entries().iter().map(Some).chain(std::iter::repeat(None));
+        let mut previous = None;
+        self.writer.push(open);
+        for (value, entry) in node.children().zip(keys) {
+            let start = entry.map_or(value.span, |entry| entry.span);
+            let broken = self.comments_in_flow(previous, start, indent);
+            match (broken, previous) {
+                (true, _) => self.writer.start_line(indent),
+                (false, Some(_)) => self.writer.push(", "),
+                (false, None) => {}
             }
-            Value::Map(map) => {
-                self.writer.push("{");
-                for (at, entry) in map.iter().enumerate() {
-                    self.writer.push(if at > 0 { ", " } else { "" });
-                    self.writer.key(&entry.key, self.key_style(&entry.key, entry.span, true));
-                    self.writer.push(" ");
-                    self.inline(&entry.value, true, indent);
-                }
-                self.writer.push("}");
+            if let Some(entry) = entry {
+                self.key(entry, None);
+                self.writer.push(" ");
+            }
+            self.inline(value, true, indent + 2);
+            previous = Some(comments::last_line(self.source, value).unwrap_or(value.span));
+        }
+        let end = comments::last_line(self.source, node).unwrap_or(Span::NONE);
+        if self.comments_in_flow(previous, end, indent) {
+            self.writer.start_line(indent.saturating_sub(2));
+        }
+        self.writer.push(close);
+    }
+
+    /// Writes the comments between two places in a flow collection, and says whether there were any.
+    fn comments_in_flow(&mut self, previous: Option<Span>, next: Span, indent: usize) -> bool {
+        self.before = Before { opens: previous.is_none(), ..Before::default() };
+        let Some(gap) = self.gap_above(next) else { return false };
+        let beside = previous.and_then(|span| comments::beside(self.source, span));
+        if beside.is_none() && gap.feet.is_empty() && gap.head.is_empty() {
+            return false;
+        }
+        self.writer.push(if previous.is_some() { "," } else { "" });
+        self.comment_beside(previous.unwrap_or(Span::NONE));
+        for foot in &gap.feet {
+            self.lines(&foot.lines, indent);
+            if !self.source.text()[next.offset()..].starts_with([']', '}']) {
+                self.lines(&[""], 0);
             }
         }
+        self.lines(&gap.head, indent);
+        true
+    }
+
+    /// Writes a key, its colon, and its value's anchor and tag. In a flow map there is no `indent`.
+    fn key(&mut self, entry: &Entry, indent: Option<usize>) {
+        let style = self.key_style(&entry.key, entry.span, indent.is_none());
+        if entry.key == "<<" && style == Style::Plain {
+            self.writer.push("!!merge ");
+        }
+        if entry.key.len() > MAX_SIMPLE_KEY {
+            self.writer.push("? ");
+            self.writer.scalar(&entry.key, style, 0);
+            match indent {
+                Some(indent) => self.writer.start_line(indent),
+                None => self.writer.push(" "),
+            }
+            self.writer.push(":");
+        } else {
+            self.writer.key(&entry.key, style);
+        }
+        self.properties(entry.span);
+    }
+
+    /// Says whether there were any.
+    fn properties(&mut self, lead: Span) -> bool {
+        let words = comments::properties(self.source, lead);
+        for word in &words {
+            self.writer.push(" ");
+            self.writer.push(word);
+        }
+        !words.is_empty()
+    }
+
+    fn is_alias(&self, node: &Node) -> bool {
+        self.source.holds(node.span) && self.source.text().as_bytes().get(node.span.offset()) == Some(&b'*')
     }
 
     /// Keys keep no style in the tree, so it is read off the source.
@@ -121,10 +223,13 @@ impl Reprinter<'_> {
         }
     }
 
-    fn enter_level(&mut self, key: Span, indent: usize) {
-        self.levels.retain(|&(_, outer)| outer < indent);
-        if self.source.holds(key) {
-            self.levels.push((key.offset() - self.source.line_at(key.offset()).start, indent));
+    fn enter_level(&mut self, start: Span, indent: usize, is_map: bool) {
+        // A list may start in the column of its key.
+        self.levels
+            .retain(|level| level.indent < indent || (level.is_map && !is_map && level.indent == indent));
+        if self.source.holds(start) {
+            let column = start.offset() - self.source.line_at(start.offset()).start;
+            self.levels.push(Level { column, indent, is_map });
         }
     }
 
@@ -134,23 +239,62 @@ impl Reprinter<'_> {
         self.writer.start_line(indent);
     }
 
-    fn comments_above(&mut self, span: Span, indent: usize) {
-        let line =
-            self.source.line_at(span.offset()).start.max(span.offset() * usize::from(self.is_end(span)));
+    /// The comments above the line of `span`, unless they have been printed.
+    fn gap_above(&mut self, span: Span) -> Option<Gap<'a>> {
+        let line = if self.is_end(span) { span.offset() } else { self.source.line_at(span.offset()).start };
+        let before = std::mem::take(&mut self.before);
         if !self.source.holds(span) || self.seen.is_some_and(|seen| seen >= line) {
-            return;
+            return None;
         }
         self.seen = Some(line);
-        let gap = comments::above(self.source, span.offset(), self.block.take());
-        let (foot, column) = gap.foot;
-        let level =
-            self.levels.iter().rfind(|&&(source, _)| source <= column).map_or(0, |&(_, output)| output);
-        self.lines(&foot, level);
-        let parted = !foot.is_empty() && level == indent;
-        if (parted && !self.is_end(span)) || (self.is_end(span) && !gap.head.is_empty()) {
+        Some(comments::above(self.source, span.offset(), before))
+    }
+
+    fn comments_above(&mut self, span: Span, indent: usize) {
+        self.before.column = self.levels.last().map_or(0, |level| level.column);
+        let is_first = self.before.opens && self.levels.last().is_some_and(|level| level.indent < indent);
+        let gap = self.gap_above(span).unwrap_or_default();
+        let next = span.offset() - self.source.line_at(span.offset()).start;
+        let is_item = self.source.text().get(span.offset()..).is_some_and(|rest| rest.starts_with('-'));
+        for foot in gap.feet {
+            let mut levels = self.levels.iter().rev();
+            let owner = match foot.column {
+                None => levels.next().filter(|_| !is_first),
+                Some(column) => levels.filter(|level| level.is_map).find(|level| {
+                    (level.column == next && !is_item) || (level.column == column && column > next)
+                }),
+            };
+            match owner {
+                Some(level) => self.foot(&foot.lines, level.indent),
+                None => self.carried.extend(foot.lines),
+            }
+        }
+        let parted = self.foot_indent.take() == Some(indent);
+        if if self.is_end(span) { !gap.head.is_empty() } else { parted } {
             self.lines(&[""], 0);
         }
         self.lines(&gap.head, indent);
+    }
+
+    /// Writes a foot comment. A blank line parts it from whatever comes next in the same column.
+    fn foot(&mut self, lines: &[&str], indent: usize) {
+        if !lines.is_empty() && self.foot_indent.replace(indent) == Some(indent) {
+            self.lines(&[""], 0);
+        }
+        self.lines(lines, indent);
+    }
+
+    /// Writes the comments between a dash that stands alone and its item.
+    fn comments_below_dash(&mut self, item: &Node, dash: Span, indent: usize) {
+        if !is_block_collection(item) || self.source.line_at(dash.offset()).contains(&item.span.offset()) {
+            return;
+        }
+        self.before.opens = true;
+        let below = self.gap_above(item.span).unwrap_or_default().head;
+        for line in comments::beside(self.source, dash).into_iter().chain(below) {
+            self.writer.push(line);
+            self.writer.start_line(indent);
+        }
     }
 
     fn is_end(&self, span: Span) -> bool {

@@ -1,0 +1,60 @@
+//! Embedded YAML, printed again as kustomize v5.8.1 prints it after a replacement.
+
+use krustomize_yaml::{Dialect, Sources, read, reprint};
+
+#[track_caller]
+fn check(text: &str, expected: &str) {
+    let source = Sources::default().add("test.yaml", text);
+    let stream = read(&source, Dialect::Embedded).expect("the text should parse");
+    assert_eq!(reprint(&stream.documents[0], &source), expected);
+}
+
+#[test]
+fn comments_above_and_beside_stay() {
+    check(
+        "# top\n\nt: x # why\n\n# next\n\na:\n    # first\n    b: 1\n",
+        "# top\n\nt: x # why\n# next\na:\n  # first\n  b: 1\n",
+    );
+    check("# top\n---\nt: x\n", "# top\nt: x\n");
+    check(
+        "t: x\na:\n  # first\n\n  - b # why\n  # second\n  - | # how\n    c\n",
+        "t: x\na:\n# first\n- b # why\n# second\n- | # how\n  c\n",
+    );
+}
+
+#[test]
+fn a_comment_that_ends_a_collection_stays_in_it() {
+    check("t: x\na:\n    b: 1\n    # c: 2\nd: 3\n", "t: x\na:\n  b: 1\n  # c: 2\nd: 3\n");
+    check("t: x\na:\n  - b\n  # - c\nd: 3\n", "t: x\na:\n- b\n# - c\n\nd: 3\n");
+    check("t: x\n# foot\n\na: 1\n\n# end\n", "t: x\n# foot\n\na: 1\n\n# end\n");
+}
+
+#[test]
+fn a_comment_with_nothing_to_end_moves_below_the_next_field() {
+    check(
+        "t: x\na:\n- b: 1\n# - c: 2\n\n- d: 3\n  e: 4\n",
+        "t: x\na:\n- b: 1\n- d: 3\n  # - c: 2\n\n  e: 4\n",
+    );
+}
+
+#[test]
+fn comments_break_a_flow_collection() {
+    check("t: x\na: [\n  b, # why\n  # next\n  c\n] # end\n", "t: x\na: [b, # why\n  # next\n  c] # end\n");
+}
+
+#[test]
+fn lines_of_a_block_scalar_are_not_comments() {
+    check("a: |\n  b \n  # c\nt: x\n", "a: \"b \\n# c\\n\"\nt: x\n");
+}
+
+#[test]
+fn anchors_aliases_and_tags_stay() {
+    check(
+        "t: x\na: &base\n    b: !secret key\nc:\n    <<: *base\n    d: [*base]\n",
+        "t: x\na: &base\n  b: !secret key\nc:\n  !!merge <<: *base\n  d: [*base]\n",
+    );
+    check(
+        "t: x\na:\n  - &one 1\n  - &two\n    b: !!str true\n  - {c: &three 3}\n",
+        "t: x\na:\n- &one 1\n- &two\n  b: !!str true\n- {c: &three 3}\n",
+    );
+}
