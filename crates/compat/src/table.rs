@@ -84,6 +84,12 @@ differences! {
     Repair EmbeddedDelimiter "embedded-delimiter":
         "A replacement ignores `delimiter` and `index` inside embedded JSON or YAML."
         => "They hold there too.";
+    Repair LeakedState "leaked-state":
+        "A replacement that copies all of `metadata.annotations` prints kustomize's internal ones too."
+        => "Only the object's own annotations are copied.";
+    Repair SelfCopy "self-copy":
+        "A replacement that copies a map into a new field of that map copies the half-made field too."
+        => "The map is copied as it was.";
     Repair NoCrash "no-crash":
         "kustomize panics or hangs."
         => "The evident result, or else an error that names the cause.";
@@ -105,7 +111,8 @@ differences! {
         "The old quoting, or the text, decides the type of a written value."
         => "The type in the patch or the source holds.";
     Quirk RespeltValue "respelt-value":
-        "An unquoted date gains a time, a folded scalar gains a line, and a blank inside `{}` becomes `\"\"`."
+        "An unquoted date gains a time, a folded scalar gains a line, a blank inside `{}` becomes `\"\"`, and \
+         after a JSON patch 1000000 is copied into a string as `1e+06`."
         => "The value is untouched.";
     Quirk IgnoredReplace "ignored-replace":
         "`$patch: replace` on a keyed item or a whole object does nothing."

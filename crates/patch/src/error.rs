@@ -1,5 +1,6 @@
 //! Why a patch could not be read or applied.
 
+use krustomize_compat::Code;
 use krustomize_yaml::Span;
 
 /// A fault and its place. No message quotes a value of the object, since that may be secret.
@@ -15,11 +16,17 @@ pub struct Error {
     pub help: Option<String>,
     /// Other places that play a part, and which.
     pub related: Vec<(Span, String)>,
+    /// The repair that makes this an error, where kustomize would have gone on.
+    pub repair: Option<Code>,
 }
 
 impl Error {
     pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
-        Self { message: message.into(), span, help: None, related: Vec::new() }
+        Self { message: message.into(), span, help: None, related: Vec::new(), repair: None }
+    }
+
+    pub(crate) fn under(self, repair: Code) -> Self {
+        Self { repair: Some(repair), ..self }
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {

@@ -62,6 +62,13 @@ impl FieldPath {
         self.span
     }
 
+    /// Whether the path names the field at the end of `keys`, or a map that it lies in.
+    pub fn leads_to(&self, keys: &[&str]) -> bool {
+        let is_key =
+            |(segment, key): (&Segment, &&str)| matches!(segment, Segment::Name(name) if name == key);
+        self.segments.len() <= keys.len() && self.segments.iter().zip(keys).all(is_key)
+    }
+
     /// The value that the path names as a source: `[field=value]` is the first exact match.
     pub fn find<'n>(&self, root: &'n Node) -> Result<&'n Node, Error> {
         self.segments

@@ -72,6 +72,19 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
     }
 }
 
+/// How a whole number is spelt after a JSON patch, if not in digits: `1e+06`, or `-0`.
+///
+/// That shows only where the text is copied into a string.
+pub(crate) fn via_float(text: &str) -> Option<String> {
+    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    let value = match parse(text)? {
+        Number::Int(value) => value as f64,
+        Number::Float(value) => value,
+    };
+    let is_negative_zero = value == 0.0 && value.is_sign_negative();
+    (is_negative_zero || (1e6..EXACT).contains(&value.abs())).then(|| shortest(value, -4..6, 2))
+}
+
 /// The number as Go's JSON encoder spells it.
 pub(crate) fn json(text: &str) -> Option<String> {
     match parse(text)? {

@@ -98,12 +98,14 @@ pub struct Scalar {
     pub style: Style,
     /// Which other scalars change with this one.
     pub link: Option<Link>,
+    /// Whether a new text decides the type anew, as in a field that a replacement made.
+    pub untyped: bool,
 }
 
 impl Scalar {
     /// An unquoted scalar of a given type.
     pub fn new(text: impl Into<Text>, ty: Type) -> Self {
-        Self { text: text.into(), ty, style: Style::Plain, link: None }
+        Self { text: text.into(), ty, style: Style::Plain, link: None, untyped: false }
     }
 
     /// A scalar that takes its type from its text.

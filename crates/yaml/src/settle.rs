@@ -74,8 +74,8 @@ impl Settler {
             let style = if current.ty == Type::Str { output_style(&current.text) } else { Style::Plain };
             // One quoted style acts like another, except the folded one.
             let stale = current.is_quoted() != (style != Style::Plain) || current.style == Style::Folded;
-            if stale || current.link.is_some() {
-                settled = Some(Scalar { style, link: None, ..current.clone() });
+            if stale || current.link.is_some() || current.untyped {
+                settled = Some(Scalar { style, link: None, untyped: false, ..current.clone() });
             }
         }
         Ok(settled.map(|scalar| Node::new(scalar, span)))
@@ -94,6 +94,13 @@ impl Settler {
             Type::Null => (text != "null").then(|| Scalar::new("null", Type::Null)),
             Type::Bool if matches!(text, "true" | "false") => None,
             Type::Bool => Some(Scalar::new(text.to_ascii_lowercase(), Type::Bool)),
+            Type::Int | Type::Float
+                if self.forget_styles
+                    && !self.lossless
+                    && let Some(spelt) = number::via_float(text) =>
+            {
+                Some(Scalar::new(spelt, Type::Float))
+            }
             Type::Int | Type::Float if number::is_simple_int(text) => None,
             Type::Int | Type::Float => {
                 let canonical = number::canonical(text).ok_or(ErrorKind::NotFinite.at(span))?;

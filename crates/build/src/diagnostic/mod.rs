@@ -166,6 +166,11 @@ impl Diagnostic {
         })
     }
 
+    /// Marks an error as the work of a repair: kustomize would have gone on.
+    pub(crate) fn under(self, repair: Code) -> Self {
+        self.with(|body| body.code = Some(repair))
+    }
+
     fn with(mut self, change: impl FnOnce(&mut Body)) -> Self {
         change(Arc::make_mut(&mut self.body));
         self
@@ -250,7 +255,7 @@ impl From<krustomize_yaml::Error> for Diagnostic {
 impl From<krustomize_patch::Error> for Diagnostic {
     fn from(error: krustomize_patch::Error) -> Self {
         Self::error(error.span, error.message)
-            .with(|body| (body.help, body.related) = (error.help, error.related))
+            .with(|body| (body.help, body.related, body.code) = (error.help, error.related, error.repair))
     }
 }
 

@@ -94,7 +94,9 @@ pub(super) fn sort(resources: &mut [Resource], options: Option<SortOptions>, fla
         let rank = kinds
             .as_ref()
             .map_or_else(|| default_rank(&id.kind), |(first, last)| rank(&id.kind, first, last));
-        let is_core_namespace = id.kind == "Namespace" && id.group().is_empty();
+        // The core group comes first only where Namespaces have a rank to themselves.
+        let is_ranked = kinds.as_ref().is_none_or(|(first, _)| rank != first.len());
+        let is_core_namespace = is_ranked && id.kind == "Namespace" && id.group().is_empty();
         let name = [or(&id.namespace, "~X"), or(&id.name, "~N")].join("|");
         (rank, !is_core_namespace, gvk_sort_key(id.group(), id.version(), &id.kind), name)
     });

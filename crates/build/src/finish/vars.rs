@@ -150,10 +150,9 @@ impl Vars {
                 // A selector gets a label's var only through their shared value, so that is no quirk here.
                 let mut effects = Effects::new(Codes::NONE);
                 for spec in tables.get(Table::VarReference).iter().filter(|spec| spec.applies_to(&id)) {
-                    let has_dollar = |node: &Node| node.text().is_some_and(|text| text.contains('$'));
                     let wanted = |field: &Node| {
-                        has_dollar(field)
-                            || field.children().any(has_dollar)
+                        is_changed(field)
+                            || field.children().any(is_changed)
                             || field.items().iter().any(is_odd_item)
                     };
                     spec.edit_if(object, wanted, &mut |field| expander.field(field, &mut effects))?;
@@ -193,8 +192,13 @@ impl Vars {
     }
 }
 
+/// A field that a replacement made counts as a string, and comes out as one.
 fn is_string(node: &Node) -> bool {
-    node.as_scalar().is_some_and(|scalar| scalar.ty == Type::Str)
+    node.as_scalar().is_some_and(|scalar| scalar.ty == Type::Str || scalar.untyped)
+}
+
+fn is_changed(node: &Node) -> bool {
+    is_string(node) && node.as_scalar().is_some_and(|scalar| scalar.untyped || scalar.text.contains('$'))
 }
 
 /// A list that vars are looked for in must hold strings.
@@ -225,8 +229,8 @@ impl Expander {
     }
 
     fn scalar(&mut self, node: &mut Node, effects: &mut Effects) {
-        if let Some(text) = node.text().filter(|text| is_string(node) && text.contains('$')) {
-            let expanded = self.expand(text);
+        if let Some(scalar) = node.as_scalar().filter(|_| is_changed(node)) {
+            let expanded = self.expand(&scalar.text);
             effects.store(node, expanded, node.span);
         }
     }

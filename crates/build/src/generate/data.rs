@@ -7,7 +7,7 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use foldhash::HashMap;
 use krustomize_compat::Code;
-use krustomize_yaml::{Entry, Map, Node, Scalar, Span, Style, Text, Type};
+use krustomize_yaml::{Dialect, Entry, Map, Node, Scalar, Sources, Span, Style, Text, Type};
 
 use super::{Behavior, Generated, env};
 use crate::config::{Fields, Home, Word};
@@ -196,8 +196,18 @@ pub(super) fn data_value(text: &str, span: Span) -> Node {
     let mut scalar = Scalar::string(text);
     if text.contains('\n') {
         scalar.style = Style::Literal;
+    } else if reads_as_collection(text) {
+        scalar.style = Style::Double;
     }
     Node::new(scalar, span)
+}
+
+/// Whether a line, such as `a: b` or `[1]`, is a YAML map or list. kustomize quotes those too.
+fn reads_as_collection(line: &str) -> bool {
+    let may_be = line.starts_with(['[', '{', '-', '?']) || line.ends_with(':') || line.contains(": ");
+    may_be
+        && krustomize_yaml::read(&Sources::default().add("", line), Dialect::Config)
+            .is_ok_and(|stream| stream.documents.iter().any(|document| document.as_scalar().is_none()))
 }
 
 /// Base64 that, from 70 characters on, is cut into lines of 70 which each end in a line break.

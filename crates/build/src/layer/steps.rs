@@ -134,7 +134,13 @@ fn configured_by(config: &Resource) -> Option<Arc<Origin>> {
 fn record(resources: &mut ResourceList, origin: Option<Arc<Origin>>, count: usize) {
     let Some(origin) = origin else { return };
     for resource in resources.iter_mut() {
-        (0..count).for_each(|_| resource.transformations.push(Arc::clone(&origin)));
+        for _ in 0..count {
+            // An object that has lost its origin is put down to the transformer.
+            match resource.origin {
+                Some(_) => resource.transformations.push(Arc::clone(&origin)),
+                None => resource.origin = Some(Arc::clone(&origin)),
+            }
+        }
         resource.restate_annotations();
     }
 }

@@ -38,7 +38,9 @@ impl Loader {
             Stream::join(self.workers.map(&sections, |section| section.read(Dialect::Resource)))
         }?;
         let mut notices = oddity_notices(&stream);
-        let objects = unwrap_lists(stream.documents, sections.len() == 1)?;
+        // Even a `---` with nothing after it counts, unless it is the first line.
+        let alone = sections.len() == 1 && !source.text().trim_end_matches('-').contains("\n---");
+        let objects = unwrap_lists(stream.documents, alone)?;
         for object in &objects {
             check_object(object, &mut notices)
                 .map_err(|error| name_odd_indent(error, object, &stream.oddities))?;
@@ -120,7 +122,8 @@ fn unwrap_lists(documents: Vec<Node>, alone: bool) -> Result<Vec<Node>> {
     Ok(objects)
 }
 
-/// kustomize takes the items of most lists through JSON, which leaves every string quoted.
+/// kustomize takes the items of most lists through JSON, which leaves them in flow style
+/// and every string quoted.
 fn as_from_json(items: &Node) -> Result<Node> {
     let mut items = items.clone();
     let mut settler = Settler::default();
@@ -131,6 +134,9 @@ fn as_from_json(items: &Node) -> Result<Node> {
         quoted.style = Style::Double;
         Some(Node::new(quoted, span))
     });
+    for item in items.as_list_mut().into_iter().flat_map(|list| list.items_mut()) {
+        item.as_map_mut().into_iter().for_each(|map| map.flow = true);
+    }
     Ok(items)
 }
 

@@ -1,9 +1,12 @@
 //! An object's own annotations, in which kustomize keeps its state. Here the state is typed, and
 //! this is where the two forms meet.
 
-use krustomize_yaml::{Entry, Map, Node, Scalar, Style, Text, Type};
+use krustomize_compat::{Code, Codes};
+use krustomize_patch::Witness;
+use krustomize_yaml::{Entry, Map, Node, Scalar, Span, Style, Text, Type};
 
-use super::{Past, Resource, Trail};
+use super::{Doubt, Past, Resource, State, Trail};
+use crate::Diagnostic;
 
 const INTERNAL: &str = "internal.config.kubernetes.io/";
 
@@ -68,7 +71,14 @@ impl Resource {
         annotations.as_map_mut()
     }
 
-    /// Has the effect of kustomize's writing to its state: the map exists, and its values are strings.
+    /// Has the effect of kustomize's setting one annotation of its own: the map exists.
+    pub(super) fn ensure_annotations(&mut self) {
+        if self.node.at(&["metadata", "annotations"]).and_then(Node::as_map).is_none() {
+            self.annotations_mut();
+        }
+    }
+
+    /// Has the effect of kustomize's writing all annotations back: their values are strings.
     pub(crate) fn restate_annotations(&mut self) {
         let existing = self.node.at(&["metadata", "annotations"]).and_then(Node::as_map);
         if existing.is_some_and(|map| map.iter().all(is_restated)) {
@@ -79,6 +89,26 @@ impl Resource {
         {
             entry.value = stringified(&entry.value);
         }
+    }
+
+    /// Drops what kustomize loses when the step at `span` replaces or removes all annotations.
+    pub(crate) fn forget_state(&mut self, span: Span, lossless: Codes) {
+        if lossless.contains(Code::LostHistory) {
+            return;
+        }
+        if self.state.needs_hash || self.past().any(|had| had.name != self.id.name) {
+            let message = "clearing the annotations makes the object forget its earlier names and its hash";
+            let warning = self.blame(Diagnostic::coded(Code::LostHistory, span, message));
+            self.doubts.push(Doubt::Quirk(warning, Witness::Always));
+        }
+        self.state = State::default();
+        self.forget_origins();
+    }
+
+    /// Drops what `buildMetadata` reports.
+    pub(crate) fn forget_origins(&mut self) {
+        self.origin = None;
+        self.transformations = Trail::default();
     }
 
     /// Moves internal annotations, which a user or a plugin may have written, into the typed state.

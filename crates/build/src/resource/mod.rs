@@ -105,7 +105,7 @@ impl Resource {
 
     pub(crate) fn with_origin(mut self, origin: Option<Arc<Origin>>) -> Self {
         if origin.is_some() {
-            self.restate_annotations();
+            self.ensure_annotations();
         }
         Self { origin, ..self }
     }
@@ -138,7 +138,7 @@ impl Resource {
                 namespace,
             });
         }
-        self.restate_annotations();
+        self.ensure_annotations();
     }
 
     /// The identities in the history, newest first.

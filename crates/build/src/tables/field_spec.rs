@@ -59,6 +59,18 @@ impl FieldSpec {
         Self { segments: self.segments.iter().skip(count).cloned().collect(), ..self.clone() }
     }
 
+    /// The null, if any, that stands in the place of the field or of a map on the way to it.
+    pub(crate) fn null_on_the_way<'n>(&self, root: &'n Node) -> Option<&'n Node> {
+        let mut node = root;
+        for segment in &self.segments {
+            node = node.as_map()?.get(&segment.key)?;
+            if node.is_null() {
+                return Some(node);
+            }
+        }
+        None
+    }
+
     /// Whether `test` accepts one of the fields that are there and not null.
     pub(crate) fn any(&self, root: &Node, test: &mut impl FnMut(&Node) -> bool) -> Result<bool> {
         self.search(root, &self.segments, false, test)
@@ -95,7 +107,19 @@ impl FieldSpec {
         if !self.search(root, &self.segments, true, &mut wanted)? {
             return Ok(());
         }
-        self.walk(root, &self.segments, None, change)
+        self.walk(root, &self.segments, None, &mut |field| {
+            if field.is_null() { Ok(()) } else { change(field) }
+        })
+    }
+
+    /// Like [`edit`](Self::edit), but a field that is null comes as such even without `create`.
+    pub(crate) fn edit_with_nulls(
+        &self,
+        root: &mut Node,
+        span: Span,
+        change: &mut impl FnMut(&mut Node) -> Result<()>,
+    ) -> Result<()> {
+        self.walk(root, &self.segments, self.create.then_some(span), change)
     }
 
     /// Calls `change` on each field. With `create`, what is absent is made with `span`, and the
@@ -120,9 +144,7 @@ impl FieldSpec {
         make: Option<Span>,
         change: &mut impl FnMut(&mut Node) -> Result<()>,
     ) -> Result<()> {
-        let Some((segment, after)) = rest.split_first() else {
-            return if node.is_null() && make.is_none() { Ok(()) } else { change(node) };
-        };
+        let Some((segment, after)) = rest.split_first() else { return change(node) };
         let map = match &mut node.value {
             Value::Map(map) => map,
             Value::List(list) => {

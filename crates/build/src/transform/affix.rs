@@ -1,6 +1,7 @@
 //! `namePrefix` and `nameSuffix`.
 
 use ecow::eco_format;
+use krustomize_compat::Code;
 
 use crate::config::Word;
 use crate::resource::{Resource, ResourceList};
@@ -59,7 +60,11 @@ impl Affix {
             return Ok(());
         }
         run.edit(resource, notices, |object, effects| {
-            spec.edit(object, *span, &mut |field| {
+            spec.edit_with_nulls(object, *span, &mut |field| {
+                if field.is_null() && !spec.create {
+                    effects.note(Code::NullAsAbsent, field.span, "this null gets no prefix or suffix");
+                    return Ok(());
+                }
                 let old = spec.text_of(field)?;
                 let new = if self.end == End::Prefix {
                     eco_format!("{affix}{old}")

@@ -89,10 +89,9 @@ impl Namespace {
             if is_binding(&id.kind) {
                 self.set_subjects(object, effects)?;
             }
-            specs
-                .iter()
-                .filter(|spec| spec.applies_to(&id) && !handled(spec))
-                .try_for_each(|spec| spec.edit(object, self.name.span, &mut |field| self.set(field, effects)))
+            specs.iter().filter(|spec| spec.applies_to(&id) && !handled(spec)).try_for_each(|spec| {
+                spec.edit_with_nulls(object, self.name.span, &mut |field| self.set(field, effects))
+            })
         })
     }
 

@@ -66,7 +66,7 @@ impl Replicas {
             return Ok(());
         }
         run.edit(resource, notices, |object, effects| {
-            spec.edit(object, self.span, &mut |field| {
+            spec.edit_with_nulls(object, self.span, &mut |field| {
                 spec.text_of(field)?;
                 effects.overwrite(field, Scalar::plain(self.count.to_string()), self.span);
                 Ok(())

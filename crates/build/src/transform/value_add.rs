@@ -1,5 +1,7 @@
 //! `ValueAddTransformer`: writes a value, by default the directory's name, into fields or paths.
 
+use krustomize_compat::Code;
+
 use super::Namespace;
 use crate::config::{Fields, Home, Mode, Word};
 use crate::resource::{Gvk, Resource, ResourceList, Selector};
@@ -66,6 +68,9 @@ impl ValueAdd {
             return Namespace::new(self.value.clone(), Specs::Table).place(run, resource, &[], notices);
         }
         run.edit(resource, notices, |object, effects| {
+            if let Some(null) = target.field.null_on_the_way(object) {
+                effects.note(Code::NullAsAbsent, null.span, "a value is added in the place of this null");
+            }
             target.field.edit(object, self.value.span, &mut |field| {
                 let new = match target.position.checked_sub(1) {
                     Some(at) => insert_part(target.field.text_of(field)?, at, &self.value).into(),

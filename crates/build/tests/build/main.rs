@@ -11,6 +11,7 @@ mod messages;
 mod quirks;
 mod replacements;
 mod resources;
+mod side_effects;
 mod support;
 mod threads;
 mod transformers;

@@ -33,6 +33,12 @@ fn json_settler(skip_reprint: bool) -> Settler {
     settler
 }
 
+fn settled(value: &Node, effects: &mut Effects) -> Result<Node, Error> {
+    let mut value = value.clone();
+    effects.settle(&mut value, &mut json_settler(true))?;
+    Ok(value)
+}
+
 impl JsonPatch {
     /// Reads a list of operations.
     pub fn parse(patch: &Node) -> Result<Self, Error> {
@@ -43,6 +49,18 @@ impl JsonPatch {
             ));
         };
         list.iter().map(parse_operation).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Whether some operation replaces or removes the whole map at the end of `keys`.
+    pub fn clears(&self, keys: &[&str]) -> bool {
+        let covers = |path: &Pointer| {
+            path.segments.len() <= keys.len() && path.segments.iter().zip(keys).all(|(step, key)| step == key)
+        };
+        self.0.iter().any(|(path, operation)| match operation {
+            Operation::Test(_) => false,
+            Operation::Move(from) => covers(from) || covers(path),
+            _ => covers(path),
+        })
     }
 
     /// Applies the operations in order. After an error the object may be half patched.
@@ -60,9 +78,9 @@ impl JsonPatch {
                 added.map(|()| value).map_err(|kind| kind.at(path.span).into())
             };
             match operation {
-                Operation::Add(value) => add(object, path, value.clone(), effects)?,
+                Operation::Add(value) => add(object, path, settled(value, effects)?, effects)?,
                 Operation::Remove => drop(remove(object, path, effects)?),
-                Operation::Replace(value) => replace(object, path, value.clone(), effects)?,
+                Operation::Replace(value) => replace(object, path, settled(value, effects)?, effects)?,
                 Operation::Move(from) => {
                     let value = counted(remove(object, from, effects)?)?;
                     add(object, path, value, effects)?;
@@ -97,20 +115,15 @@ fn parse_operation(node: &Node) -> Result<(Pointer, Operation), Error> {
         })
     };
     let pointer = |key| text(key).and_then(|(text, span)| Pointer::parse(text, span));
-    let value = || -> Result<Node, Error> {
-        let mut value =
-            node.as_map().and_then(|map| map.get("value")).cloned().unwrap_or(Node::null(node.span));
-        json_settler(true).settle(&mut value)?;
-        Ok(value)
-    };
+    let value = || node.as_map().and_then(|map| map.get("value")).cloned().unwrap_or(Node::null(node.span));
     let (name, span) = text("op")?;
     let operation = match name.as_str() {
-        "add" => Operation::Add(value()?),
+        "add" => Operation::Add(value()),
         "remove" => Operation::Remove,
-        "replace" => Operation::Replace(value()?),
+        "replace" => Operation::Replace(value()),
         "move" => Operation::Move(pointer("from")?),
         "copy" => Operation::Copy(pointer("from")?),
-        "test" => Operation::Test(value()?),
+        "test" => Operation::Test(value()),
         _ => {
             return Err(
                 Error::new(span, format!("`{name}` is not a JSON patch operation")).suggest(name, OPERATIONS)

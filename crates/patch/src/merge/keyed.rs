@@ -109,9 +109,23 @@ impl<'p> Sides<'p> {
     fn overlook_short_keys(&mut self) {
         let full: HashSet<Text> =
             self.keys().filter(|key| key.second.is_some()).map(|key| key.first.clone()).collect();
+        let mut seen = HashSet::default();
         self.patch.retain(|(key, item)| {
-            key.second.is_some() || (matches!(item, Item::Keep(_)) && !full.contains(&key.first))
+            key.second.is_some()
+                || (seen.insert(key.first.clone())
+                    && matches!(item, Item::Keep(_))
+                    && !full.contains(&key.first))
         });
+    }
+
+    /// A delete item that kustomize adds to the list, since the patch also has it without the second key.
+    fn undone_deletion(&self) -> Option<Span> {
+        let short: HashSet<&Text> =
+            self.patch.iter().filter(|(key, _)| key.second.is_none()).map(|(key, _)| &key.first).collect();
+        self.patch.iter().find_map(|(key, item)| match item {
+            Item::Delete(fields) if key.second.is_some() && short.contains(&key.first) => Some(fields.span),
+            _ => None,
+        })
     }
 }
 
@@ -219,6 +233,9 @@ impl Merger<'_, '_> {
             && sides.keys().next().is_some()
         {
             self.effects.note(Code::MissingKey, keyless.span, "this item has no merge key, and is kept");
+        }
+        if let Some(span) = sides.is_mixed().then(|| sides.undone_deletion()).flatten() {
+            self.effects.note(Code::Directive, span, "this item is deleted, not added");
         }
         let suspects = [(Code::RepeatedKey, sides.has_repeats()), (Code::PortProtocol, sides.is_mixed())];
         let suspects = suspects
@@ -390,5 +407,7 @@ fn missing_key(item: &Item, list: &str, keys: &[Text]) -> Error {
         Some(key) => format!("this item of `{list}` has no `{key}`, which the list is merged by"),
         None => format!("the items of `{list}` must be scalars"),
     };
-    Error::new(span, message).help("to replace the whole list, add the item `- $patch: replace`")
+    Error::new(span, message)
+        .under(Code::MissingKey)
+        .help("to replace the whole list, add the item `- $patch: replace`")
 }

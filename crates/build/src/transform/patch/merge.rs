@@ -7,7 +7,7 @@ use krustomize_compat::Code;
 use krustomize_patch::{Effects, MergePatch, Outcome, Schema, Witness};
 use krustomize_yaml::{Map, Node, Span};
 
-use crate::resource::{Doubt, Id, Resource, ResourceList, Slot, State, stringified};
+use crate::resource::{Doubt, Id, Resource, ResourceList, Slot, stringified};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
 
@@ -122,7 +122,9 @@ impl Document {
         if !lists.is_empty() {
             resource.doubts.push(Doubt::ReplacedLists { before, patch: Arc::clone(&self.patch), lists });
         }
-        self.forget_state(run, resource);
+        if let Some(span) = self.patch.clears(&["metadata", "annotations"]) {
+            resource.forget_state(span, run.lossless());
+        }
         Ok(outcome == Outcome::Deleted)
     }
 
@@ -166,24 +168,6 @@ impl Document {
                 );
             }
         }
-    }
-
-    /// kustomize keeps its state in annotations, so a patch that clears them clears that too.
-    fn forget_state(&self, run: &Run, resource: &mut Resource) {
-        let Some(span) = self.patch.clears(&["metadata", "annotations"]) else { return };
-        if run.lossless().contains(Code::LostHistory) {
-            return;
-        }
-        if resource.state.needs_hash || resource.past().any(|had| had.name != resource.id.name) {
-            let message = "clearing the annotations makes the object forget its earlier names and its hash";
-            resource.doubts.push(Doubt::Quirk(
-                resource.blame(Diagnostic::coded(Code::LostHistory, span, message)),
-                Witness::Always,
-            ));
-        }
-        resource.state = State::default();
-        resource.origin = None;
-        resource.transformations = Default::default();
     }
 }
 

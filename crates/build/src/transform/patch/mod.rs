@@ -132,6 +132,8 @@ impl Patch {
             rename: option("allowNameChange")?,
             rekind: option("allowKindChange")?,
         };
+        // kustomize trims this text, so a block scalar at its end has no final line break.
+        let inline = Word::new(inline.trim_end(), inline.span);
         let mut text = Text::either(path, inline, "patch", entry.span, home)?;
         let body = if text.is_list() { text.json() } else { text.documents(delivery, home).map(Body::Merge) };
         Self::new(entry.span, Field::Patches, target, body, text)?.checked()
@@ -249,6 +251,9 @@ impl Patch {
             patch.apply(object, effects)?;
             object.as_map().map(drop).ok_or_else(|| expected("a Kubernetes object", object))
         })?;
+        if patch.clears(&["metadata", "annotations"]) && !run.lossless().contains(Code::LostHistory) {
+            resource.forget_origins();
+        }
         if resource.state.is_annotated() || !resource.annotations().is_empty() {
             resource.restate_annotations();
         }

@@ -2,6 +2,7 @@
 
 mod write;
 
+use krustomize_compat::Code;
 use krustomize_patch::FieldPath;
 use krustomize_yaml::{Node, Scalar, Span};
 
@@ -79,6 +80,11 @@ fn field_path(path: &Word) -> Result<FieldPath> {
     Ok(FieldPath::parse(if path.is_empty() { "metadata.name" } else { path }, path.span)?)
 }
 
+/// Whether `path` names all of an object's own annotations, where kustomize keeps its state.
+fn holds_annotations(path: &FieldPath) -> bool {
+    path.leads_to(&["metadata", "annotations"])
+}
+
 impl Replacement {
     /// Reads `replacements`, whose entries are replacements or the paths of files that hold some.
     pub(crate) fn read_all(
@@ -138,6 +144,15 @@ impl Replacement {
             }
         };
         let secret = home.and_then(|(slot, _)| resources.get(slot)).is_some_and(Resource::is_secret);
+        if let Some((slot, field)) = home
+            && holds_annotations(&field.path)
+            && resources
+                .get(slot)
+                .is_some_and(|source| source.state.is_annotated() || source.origin.is_some())
+        {
+            let message = "kustomize's internal annotations are not copied with these";
+            notices.push(Diagnostic::coded(Code::LeakedState, field.path.span(), message));
+        }
         for target in &self.targets {
             let selected = target.select.replacement_targets(resources)?;
             if selected.is_empty() {
@@ -160,11 +175,19 @@ impl Replacement {
                                 secret: secret || resource.is_secret(),
                             };
                             run.edit(resource, notices, |object, effects| write.at(path, object, effects))?;
+                            if holds_annotations(path) {
+                                resource.forget_state(path.span(), run.lossless());
+                            }
                             // In kustomize the value is the source field itself, so a write to that shows in later ones.
                             if let Some((_, field)) = home
                                 .filter(|(home, field)| *home == slot && field.options.delimiter.is_empty())
                             {
-                                value = field.value(resource).unwrap_or(value.clone());
+                                let now = field.value(resource).unwrap_or(value.clone());
+                                if target.options.create && value.as_scalar().is_none() && now != value {
+                                    let message = "this field gets its parent as that was before";
+                                    notices.push(Diagnostic::coded(Code::SelfCopy, path.span(), message));
+                                }
+                                value = now;
                             }
                         }
                         Ok(())

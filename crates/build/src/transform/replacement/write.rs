@@ -1,7 +1,7 @@
 //! Writes a replacement's value into a field, or into the JSON or YAML that a field holds.
 
 use krustomize_compat::Code;
-use krustomize_patch::{Effects, FieldPath, Found};
+use krustomize_patch::{Effects, FieldPath, Found, Witness};
 use krustomize_yaml::{
     Dialect, Extent, Node, Scalar, Settler, Source, Span, Text, Type, read, reprint, to_json, to_json_pretty,
 };
@@ -21,18 +21,27 @@ impl Write<'_> {
     pub(super) fn at(&self, path: &FieldPath, object: &mut Node, effects: &mut Effects) -> Result<()> {
         match path.split_at_scalar(object).and_then(|(outer, inner)| Some((outer.find_mut(object)?, inner))) {
             Some((field, inner)) => self.embedded(field, &inner, effects),
-            None => self.each(path, object, effects),
+            None => self.each(path, object, None, effects),
         }
     }
 
-    fn each(&self, path: &FieldPath, root: &mut Node, effects: &mut Effects) -> Result<()> {
+    /// Writes to each field at `path`. In an `embedded` text a scalar keeps its place, and so its comments.
+    fn each(
+        &self,
+        path: &FieldPath,
+        root: &mut Node,
+        embedded: Option<&Source>,
+        effects: &mut Effects,
+    ) -> Result<()> {
         // A value can be copied into itself again and again, doubling each time.
         let size = self.value.extent().map_err(|kind| kind.at(path.span()))?;
         let mut copied = Extent::default();
         let mut failure = Ok(());
         path.for_each(root, self.options.create, effects, &mut |field, found, effects| {
             copied.add(size, 0).map_err(|kind| kind.at(path.span()))?;
+            let place = Some(field.span).filter(|&span| embedded.is_some_and(|source| source.holds(span)));
             failure = failure.clone().and_then(|()| self.set(field, found, path.span(), effects));
+            field.span = place.filter(|_| field.as_scalar().is_some()).unwrap_or(field.span);
             Ok(())
         })?;
         failure
@@ -56,8 +65,12 @@ impl Write<'_> {
             }
         };
         let new = match (found, field.as_scalar()) {
-            (Found::Existing, Some(old)) => retyped(old, text, meant, span, effects),
-            _ => effects.typed_by_text(text, meant, span),
+            (Found::Existing, Some(old)) if !old.untyped => retyped(old, text, meant, span, effects),
+            _ => {
+                let mut new = effects.typed_by_text(text, meant, span);
+                new.untyped = true;
+                new
+            }
         };
         effects.store(field, new, span);
         Ok(())
@@ -81,6 +94,7 @@ impl Write<'_> {
             true => {
                 Diagnostic::error(path.span(), format!("`{path}` finds nothing in the text of this Secret"))
             }
+            false if error.span() == self.options.delimiter.span => error.under(Code::EmbeddedDelimiter),
             false => error.through(path.span()),
         })?;
         if !self.options.delimiter.is_empty() {
@@ -97,7 +111,7 @@ impl Write<'_> {
     }
 
     fn edit_text(&self, source: &Source, path: &FieldPath, effects: &mut Effects) -> Result<String> {
-        let mut documents = read(source, Dialect::Resource)?.documents.into_iter();
+        let mut documents = read(source, Dialect::Embedded)?.documents.into_iter();
         let mut root = documents.next().unwrap_or(Node::new(Scalar::string(""), source.span(0)));
         if let Some(second) = documents.next() {
             return Err(Diagnostic::error(
@@ -107,10 +121,10 @@ impl Write<'_> {
         }
         // The text becomes one string, in which nothing of a notice's witness would be left to see.
         let first_notice = effects.notices.len();
-        self.each(path, &mut root, effects)?;
+        self.each(path, &mut root, Some(source), effects)?;
         effects.notices[first_notice..]
             .iter_mut()
-            .for_each(|notice| notice.witness = krustomize_patch::Witness::Node(path.span()));
+            .for_each(|notice| notice.witness = Witness::Node(path.span()));
         let text = source.text();
         if !text.trim_start().starts_with(['{', '[']) {
             return Ok(reprint(&root, source).trim().to_owned());
@@ -124,6 +138,13 @@ impl Write<'_> {
 fn retyped(old: &Scalar, text: Text, meant: Type, span: Span, effects: &mut Effects) -> Scalar {
     let mut new = old.clone();
     new.ty = match (old.ty, Type::of(&text)) {
+        (Type::Str, _)
+            if meant == Type::Float && text.contains("e+") && !effects.mends(Code::RespeltValue) =>
+        {
+            let message = "this number is copied in exponent form, as a JSON patch leaves it";
+            effects.quirk(Code::RespeltValue, span, Witness::Node(span), message);
+            Type::Str
+        }
         (Type::Str, _) => Type::Str,
         (Type::Null, _) => {
             effects.note(Code::NullAsAbsent, span, "this fills a null");

@@ -1,0 +1,203 @@
+//! What one step does, in passing, to the values that a later step sees.
+
+use krustomize_build::Severity;
+
+use crate::support::{Tree, tree};
+
+const ITEM: &str = "{apiVersion: v1, kind: A, metadata: {name: a, annotations: {n: 1.50}}, port: 80}";
+
+/// A kustomization with these fields over [`ITEM`].
+fn over_item(fields: &str) -> Tree {
+    tree(&format!("\n-- k\nresources: [a.yaml]\n{fields}\n-- a.yaml\n{ITEM}"))
+}
+
+fn json_patch(operation: &str) -> String {
+    format!("patches: [{{target: {{kind: A}}, patch: \"- {operation}\"}}]")
+}
+
+fn copy(from: &str, to: &str) -> String {
+    format!(
+        "- source: {{kind: A, fieldPath: {from}}}\n  \
+           targets: [{{select: {{kind: A}}, fieldPaths: [{to}], options: {{create: true}}}}]\n"
+    )
+}
+
+#[test]
+fn an_inline_patch_loses_its_final_line_break_and_a_file_does_not() {
+    let operation = "op: add\n  path: /x\n  value: |\n    text\n";
+    assert_eq!(over_item(&json_patch(&operation.replace('\n', "\\n"))).json("A", "x"), r#""text""#);
+    let tree =
+        over_item("patches: [{target: {kind: A}, path: p.yaml}]").with("p.yaml", format!("- {operation}"));
+    assert_eq!(tree.json("A", "x"), r#""text\n""#);
+}
+
+#[test]
+fn a_json_patch_sees_an_annotation_as_a_number() {
+    let tree = over_item(&json_patch("{op: add, path: /x, value: 1}"));
+    assert_eq!(tree.json("A", "metadata.annotations.n"), r#""1.5""#);
+}
+
+#[test]
+fn a_prefix_leaves_an_annotation_shared_with_the_pod_template() {
+    let tree = tree(
+        "
+-- k
+resources: [base]
+namePrefix: p-
+replacements: [{sourceValue: new, targets: [{select: {kind: Deployment}, fieldPaths: [metadata.annotations.a]}]}]
+-- base/k
+resources: [a.yaml]
+commonAnnotations: {a: old}
+-- base/a.yaml
+{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}
+",
+    );
+    assert_eq!(tree.json("Deployment", "spec.template.metadata.annotations.a"), r#""new""#);
+    assert_eq!(tree.lossless().json("Deployment", "spec.template.metadata.annotations.a"), r#""old""#);
+}
+
+#[test]
+fn only_a_list_with_no_separator_after_it_keeps_its_spellings() {
+    for (before, after, expected) in
+        [("---\n", "", "1.50"), ("", "---\n", "1.5"), ("# top\n---\n", "", "1.5")]
+    {
+        let tree = over_item("").with("a.yaml", format!("{before}kind: List\nitems: [{ITEM}]\n{after}"));
+        assert_eq!(tree.json("A", "metadata.annotations.n"), format!("\"{expected}\""));
+    }
+}
+
+#[test]
+fn the_items_of_a_typed_list_are_in_flow_style() {
+    let tree = over_item("patches: [{path: p.yaml}]")
+        .with("a.yaml", "kind: AList\nitems:\n- kind: A\n  metadata:\n    name: a\n")
+        .with("p.yaml", "kind: A\nmetadata: {name: a}\nx:\n- blank:\n");
+    assert_eq!(tree.json("A", "x"), r#"[{"blank":""}]"#);
+}
+
+#[test]
+fn replacing_all_annotations_makes_the_patch_the_origin() {
+    let patch = json_patch("{op: add, path: /metadata/annotations, value: {}}");
+    let tree = over_item(&format!("buildMetadata: [originAnnotations, transformerAnnotations]\n{patch}"));
+    assert_eq!(
+        tree.json("A", "metadata.annotations"),
+        r#"{"config.kubernetes.io/origin":"configuredIn: kustomization.yaml\nconfiguredBy:\n  apiVersion: builtin\n  kind: PatchTransformer\n"}"#
+    );
+}
+
+#[test]
+fn copied_annotations_hold_no_internal_ones() {
+    let tree = over_item(&format!("namePrefix: p-\nreplacements:\n{}", copy("metadata.annotations", "x")));
+    assert_eq!(tree.json("A", "x"), r#"{"n":1.5}"#);
+    assert_eq!(tree.codes(Severity::Note), ["leaked-state kustomization.yaml:4"]);
+}
+
+#[test]
+fn a_replacement_over_all_annotations_loses_the_hash() {
+    let tree = over_item(
+        "configMapGenerator: [{name: c}]
+replacements:
+- source: {kind: A, fieldPath: metadata.annotations}
+  targets: [{select: {kind: ConfigMap}, fieldPaths: [metadata.annotations]}]",
+    );
+    assert_eq!(tree.json("ConfigMap", "metadata.name"), r#""c""#);
+    assert_eq!(tree.warnings(), ["lost-history kustomization.yaml:5"]);
+    assert_eq!(tree.lossless().json("ConfigMap", "metadata.name"), r#""c-6ct58987ht""#);
+}
+
+#[test]
+fn a_field_that_a_replacement_made_is_typed_by_its_last_text() {
+    let tree = over_item(&format!("replacements:\n{}{}", copy("kind", "x"), copy("port", "x")));
+    assert_eq!(tree.json("A", "x"), "80");
+}
+
+#[test]
+fn any_var_makes_a_string_of_a_label_that_a_replacement_made() {
+    let replacement = format!("replacements:\n{}", copy("port", "metadata.labels.x"));
+    assert_eq!(over_item(&replacement).json("A", "metadata.labels.x"), "80");
+    let var = "vars: [{name: V, objref: {apiVersion: v1, kind: A, name: a}}]";
+    assert_eq!(over_item(&(replacement + var)).json("A", "metadata.labels.x"), r#""80""#);
+}
+
+#[test]
+fn a_literal_that_reads_as_a_collection_counts_as_quoted() {
+    let tree = tree(
+        "
+-- k
+configMapGenerator: [{name: c, literals: [a=b, 'b=c: d', 'c=[1]']}]
+patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: 7, b: 7, c: 7}}'}]
+",
+    );
+    assert_eq!(tree.json("ConfigMap", "data"), r#"{"a":7,"b":"7","c":"7"}"#);
+}
+
+#[test]
+fn a_namespace_that_the_sort_options_leave_out_is_sorted_like_any_kind() {
+    let tree = over_item("sortOptions: {order: legacy, legacySortOptions: {}}")
+        .with("a.yaml", format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: n}}}}\n---\n{ITEM}"));
+    assert!(tree.yaml().starts_with("apiVersion: v1\nkind: A\n"));
+}
+
+#[test]
+fn a_value_added_below_a_null_is_a_repair() {
+    let tree = over_item("transformers: [t.yaml]")
+        .with("a.yaml", "kind: A\nmetadata: {name: a}\nspec: null\n")
+        .with(
+            "t.yaml",
+            "{apiVersion: builtin, kind: ValueAddTransformer, metadata: {name: v}, targets: [{fieldPath: spec/x}]}",
+        );
+    assert_eq!(tree.codes(Severity::Note), ["null-as-absent a.yaml:3"]);
+}
+
+#[test]
+fn an_error_that_kustomize_would_not_give_names_its_repair() {
+    let tree = over_item("patches: [{path: a.yaml}]")
+        .with("a.yaml", "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {ports: [{name: p}]}}");
+    assert!(tree.error().starts_with("error[missing-key]"));
+}
+
+#[test]
+fn a_large_number_is_copied_in_exponent_form_after_a_json_patch() {
+    let patch = json_patch("{op: add, path: /user, value: 1000650000}");
+    let tree = over_item(&format!("{patch}\nreplacements:\n{}", copy("user", "apiVersion")));
+    assert_eq!(tree.json("A", "user"), "1000650000");
+    assert_eq!(tree.json("A", "apiVersion"), r#""1.00065e+09""#);
+    assert_eq!(tree.warnings(), ["respelt-value kustomization.yaml:5"]);
+    assert_eq!(tree.lossless().json("A", "apiVersion"), r#""1000650000""#);
+}
+
+#[test]
+fn a_null_takes_a_namespace_but_no_prefix() {
+    let tree = over_item("namespace: shop\nnamePrefix: p-\nconfigurations: [c.yaml]")
+        .with("a.yaml", "kind: A\nmetadata: {name: a}\nspec: {home: null, peer: null}\n")
+        .with("c.yaml", "namespace: [{path: spec/home}]\nnamePrefix: [{path: spec/peer}]\n");
+    assert_eq!(tree.json("A", "spec"), r#"{"home":"shop","peer":null}"#);
+    assert_eq!(tree.codes(Severity::Note), ["null-as-absent a.yaml:3"]);
+}
+
+#[test]
+fn a_replaced_item_of_embedded_yaml_keeps_its_comments() {
+    let tree = over_item(&format!("replacements:\n{}", copy("kind", "text.list.0")))
+        .with("a.yaml", "kind: A\nmetadata: {name: a}\ntext: |\n  list:\n  # above\n  - old # beside\n");
+    assert_eq!(tree.json("A", "text"), r#""list:\n# above\n- A # beside""#);
+}
+
+#[test]
+fn a_map_is_copied_into_itself_as_it_was() {
+    let tree = over_item(&format!("replacements:\n{}", copy("spec", "spec.old")))
+        .with("a.yaml", "kind: A\nmetadata: {name: a}\nspec: {x: 1}\n");
+    assert_eq!(tree.json("A", "spec.old"), r#"{"x":1}"#);
+    assert_eq!(tree.codes(Severity::Note), ["self-copy kustomization.yaml:4"]);
+}
+
+#[test]
+fn a_deleted_port_stays_deleted_beside_one_without_a_protocol() {
+    let service = |ports| {
+        format!("{{apiVersion: v1, kind: Service, metadata: {{name: a}}, spec: {{ports: [{ports}]}}}}")
+    };
+    let tree = over_item("patches: [{path: p.yaml}]")
+        .with("a.yaml", service("{port: 53, protocol: UDP}"))
+        .with("p.yaml", service("{port: 53, protocol: UDP, $patch: delete}, {port: 53}"));
+    assert_eq!(tree.json("Service", "spec.ports"), "[]");
+    assert_eq!(tree.codes(Severity::Note), ["directive p.yaml:1"]);
+    assert_eq!(tree.lossless().json("Service", "spec.ports"), r#"[{"port":53}]"#);
+}
