@@ -38,9 +38,10 @@ class Run:
     stderr: bytes = b""
 
     def repairs(self) -> set[str]:
-        """The codes of the repairs that krustomize reported."""
+        """The codes of the repairs that krustomize reported, as notes or an error."""
         lines = [line for line in self.stderr.splitlines() if line.startswith(b"{")]
-        return {m["code"] for m in map(json.loads, lines) if m["severity"] == "note"}
+        messages = [m for m in map(json.loads, lines) if m["severity"] != "warning"]
+        return {message["code"] for message in messages if message["code"]}
 
 
 @dataclass

@@ -68,6 +68,7 @@ def _old_fields(dice: Dice, root: Any, value: Any) -> list[tuple[Path, Any]]:
         (path, old)
         for path, old in values.walk(root)
         if len(path) > 1 and (fits(old) or dice.dare(0.2))
+        if path[0] != "metadata" or len(path) > 2
         if path[-1] == "image" or path[-1] not in REFERENCES
         if values.is_scalar(value) or path[-1] in values.KEYS
     ]
