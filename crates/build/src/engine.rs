@@ -14,7 +14,7 @@ use crate::load::{Loader, Located, Memo};
 use crate::resource::Resource;
 use crate::run::Run;
 use crate::workers::with_stack;
-use crate::{Build, Diagnostic, FileKind, FileSystem, Options, Result};
+use crate::{Build, Diagnostic, FileSystem, Options, Remote, Result};
 
 /// Builds kustomizations.
 ///
@@ -41,14 +41,15 @@ impl Engine {
         }
     }
 
-    /// An engine for other `files` that shares this one's sources, threads and CRDs, so that nodes
-    /// and diagnostics can pass between the two. `adjust` changes its copy of the options.
+    /// An engine for other `files` that shares this one's sources, threads, remote and CRDs, so that
+    /// nodes and diagnostics can pass between the two. `adjust` changes its copy of the options.
     pub fn beside(&self, files: impl FileSystem + 'static, adjust: impl FnOnce(&mut Options)) -> Self {
         let mut options = self.options.clone();
         adjust(&mut options);
         let mut engine = Self::new(files, options);
         engine.loader.sources = Arc::clone(&self.loader.sources);
         engine.loader.workers = Arc::clone(&self.loader.workers);
+        engine.loader.remotes.remote = self.loader.remotes.remote.clone();
         engine.given_crds = self.given_crds().map(<[Node]>::to_vec).into();
         engine
     }
@@ -58,7 +59,14 @@ impl Engine {
         &self.options
     }
 
-    /// Builds the kustomization in `directory`.
+    /// Lets kustomizations name remote bases and files, which `remote` then fetches.
+    #[must_use]
+    pub fn with_remote(mut self, remote: Arc<dyn Remote>) -> Self {
+        self.loader.remotes.remote = Some(remote);
+        self
+    }
+
+    /// Builds the kustomization in `directory`, which may be the URL of one in a repository.
     pub fn build(&self, directory: impl AsRef<Path>) -> Result<Build<'_>> {
         with_stack(|| self.build_top(directory.as_ref())).map_err(|error| error.placed(&self.loader.sources))
     }
@@ -76,12 +84,7 @@ impl Engine {
     }
 
     fn build_top(&self, directory: &Path) -> Result<Build<'_>> {
-        let directory = self.loader.locate_argument(directory)?;
-        if directory.kind != FileKind::Directory {
-            let message =
-                format!("`{}` is a file, where a directory is due", self.loader.display(&directory.path));
-            return Err(Diagnostic::error(directory.span, message));
-        }
+        let directory = self.loader.locate_top(directory)?;
         self.build_planned(&directory, &*self.kustomization(&directory)?)
     }
 

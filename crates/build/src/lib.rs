@@ -28,8 +28,10 @@ mod fs;
 mod generate;
 mod layer;
 mod load;
+mod localize;
 mod options;
 mod output;
+mod remote;
 mod resource;
 mod run;
 mod tables;
@@ -42,8 +44,10 @@ pub use diagnostic::{Diagnostic, Place, Severity};
 pub use engine::Engine;
 pub use fs::{Disk, FileKind, FileSystem, Memory};
 pub use krustomize_compat::{Class, Code, Codes, KUSTOMIZE_VERSION};
+pub use localize::{Localized, LocalizedFile};
 pub use options::{LoadRestrictor, Options, Order};
 pub use output::{Build, Object};
+pub use remote::{Remote, RemoteFile, Repository};
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 

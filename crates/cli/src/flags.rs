@@ -6,6 +6,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use krustomize_build::{Class, Code, Codes, Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
 
+use crate::remote::RemoteFlags;
+
 #[derive(Args, Debug)]
 pub(crate) struct BuildFlags {
     /// Which files a kustomization may read
@@ -32,6 +34,9 @@ pub(crate) struct BuildFlags {
     /// How many threads a large build may use [default: one for each core]
     #[arg(long, value_name = "N", env = "KRUSTOMIZE_THREADS")]
     threads: Option<std::num::NonZeroUsize>,
+
+    #[command(flatten)]
+    remote: RemoteFlags,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -58,7 +63,7 @@ impl BuildFlags {
 
     /// The same engine, reading `files` instead of the disk.
     pub(crate) fn engine_over(&self, files: impl FileSystem + 'static, options: Options) -> Engine {
-        Engine::new(files, options)
+        Engine::new(files, options).with_remote(self.remote.remote(false))
     }
 
     pub(crate) fn options(&self) -> Options {

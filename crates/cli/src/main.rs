@@ -1,10 +1,12 @@
 //! The `krustomize` command.
 
 mod atomic;
+mod cleanup;
 mod commands;
 mod error;
 mod flags;
 mod name;
+mod remote;
 mod report;
 
 use std::process::ExitCode;
@@ -16,6 +18,7 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    let _cleanup = cleanup::AtExit;
     match commands::Cli::try_parse() {
         Ok(cli) => cli.run(),
         Err(_) if std::env::args_os().len() < 2 => {

@@ -80,6 +80,13 @@ impl Reporter {
         Ok(())
     }
 
+    /// Tells a person what a command has done.
+    pub(crate) fn status(&self, text: std::fmt::Arguments) {
+        if !self.quiet && self.message_format == Format::Human {
+            emit(&text.to_string());
+        }
+    }
+
     pub(crate) fn error(&self, error: &Error) {
         match error {
             Error::Diagnostic(diagnostic) => self.diagnostic(diagnostic),

@@ -1,9 +1,12 @@
 //! The fields that name files. They are read leniently, so that one mistake hides nothing else.
 
+use std::path::Path;
+
 use krustomize_yaml::{Dialect, Node, read};
 
-use super::scan::Scan;
 use crate::config::Word;
+use crate::load::Located;
+use crate::{Diagnostic, Engine, FileKind, Result};
 
 /// The nodes at a path of keys, through any lists. As in a build, keys match in any case.
 fn select<'n>(node: &'n Node, path: &str) -> Vec<&'n Node> {
@@ -26,9 +29,25 @@ fn first(node: &Node, paths: &[&str]) -> Option<Word> {
     paths.iter().find_map(|path| words(node, path).next())
 }
 
-impl Scan<'_> {
+/// Visits what one kustomization names. Each visit is given the `field` that names the thing.
+pub(crate) trait Follow {
+    fn engine(&self) -> &Engine;
+
+    /// The kustomization's directory.
+    fn root(&self) -> &Path;
+
+    fn problem(&mut self, problem: Diagnostic);
+
+    /// A file, a kustomization or a URL.
+    fn entry(&mut self, entry: &Word, field: &'static str) -> Option<Located>;
+
+    fn file(&mut self, entry: &Word, field: &'static str);
+
+    /// The directory of a `chart`, below `home`. If it is not there, it is pulled from `url`.
+    fn chart_in(&mut self, home: &Word, chart: &Word, url: Option<String>, field: &'static str);
+
     /// Follows a kustomization's fields in the order in which they take effect.
-    pub(super) fn fields(&mut self, document: &Node) {
+    fn fields(&mut self, document: &Node) {
         self.files(document, "openapi.path", "openapi");
         self.entries(document, "resources");
         self.entries(document, "bases");
@@ -74,7 +93,7 @@ impl Scan<'_> {
 
     fn chart(&mut self, chart: &Node, home: Option<&Word>, field: &'static str) {
         if let Some(name) = first(chart, &["name", "chartName"]) {
-            let home = home.map_or("charts", Word::as_str);
+            let home = home.cloned().unwrap_or(Word::new("charts", name.span));
             let repo = first(chart, &["repo", "chartRepoUrl"]);
             let version = first(chart, &["version", "chartVersion"]).filter(|_| repo.is_some());
             let path = match &version {
@@ -85,7 +104,7 @@ impl Scan<'_> {
                 let version = version.map(|version| format!(":{version}")).unwrap_or_default();
                 format!("{}/{name}{version}", repo.trim_end_matches('/'))
             });
-            self.directory(&Word::new(path, name.span), url, field);
+            self.chart_in(&home, &Word::new(path, name.span), url, field);
         }
         for path in ["valuesFile", "values", "additionalValuesFiles"] {
             self.files(chart, path, field);
@@ -97,6 +116,36 @@ impl Scan<'_> {
         for entry in words(document, field) {
             self.configs(&entry, field).iter().for_each(|config| self.config(config, field));
         }
+    }
+
+    fn file_if_present(&mut self, entry: &Word, field: &'static str) {
+        let may_be_path = entry.contains(['.', '/']) && !entry.contains('\n') && !entry.starts_with('/');
+        let located = may_be_path.then(|| self.engine().loader.locate(self.root(), entry).ok()).flatten();
+        if located.is_some_and(|located| located.kind != FileKind::Directory) {
+            self.file(entry, field);
+        }
+    }
+
+    /// The configs that an entry of `generators`, `transformers` or `validators` holds or names.
+    fn configs(&mut self, entry: &Word, field: &'static str) -> Vec<Node> {
+        let configs = if entry.is_inline_yaml() {
+            let loader = &self.engine().loader;
+            loader.parse_objects(&loader.sources.embed(entry.span, entry)).map(|parsed| parsed.objects)
+        } else {
+            match self.entry(entry, field) {
+                Some(directory) if directory.kind == FileKind::Directory => self.built_configs(&directory),
+                Some(file) => self.engine().loader.objects(&file).map(|parsed| parsed.objects.clone()),
+                None => Ok(Vec::new()),
+            }
+        };
+        configs.map_err(|problem| self.problem(problem.through(entry.span))).unwrap_or_default()
+    }
+
+    /// A kustomization may patch the paths in its configs, so it has to be built.
+    fn built_configs(&self, directory: &Located) -> Result<Vec<Node>> {
+        let kustomization = self.engine().kustomization(directory)?;
+        let (_, layer) = self.engine().accumulate(directory, &kustomization, self.engine().given_crds()?)?;
+        Ok(layer.resources.iter().map(|config| config.node.clone()).collect())
     }
 
     fn config(&mut self, config: &Node, field: &'static str) {
@@ -120,8 +169,9 @@ impl Scan<'_> {
     fn plugin(&mut self, config: &Node, field: &'static str) {
         let function =
             config.at(&["metadata", "annotations", "config.kubernetes.io/function"]).and_then(word);
-        let function = function
-            .and_then(|text| read(&self.engine.loader.sources.embed(text.span, &text), Dialect::Config).ok());
+        let function = function.and_then(|text| {
+            read(&self.engine().loader.sources.embed(text.span, &text), Dialect::Config).ok()
+        });
         for node in function.iter().flat_map(|stream| &stream.documents).chain([config]) {
             node.any(&mut |value| {
                 word(value).into_iter().for_each(|entry| self.file_if_present(&entry, field));

@@ -14,6 +14,7 @@ use foldhash::{HashMap, HashSet};
 use crate::load::KUSTOMIZATION_FILES;
 use crate::workers::with_stack;
 use crate::{Diagnostic, Engine, Place};
+pub(crate) use fields::Follow;
 use scan::Scan;
 
 /// Something that a kustomization names.

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use krustomize_yaml::{Node, Span};
+use krustomize_yaml::Span;
 
-use super::{Dependency, DependencyKind};
+use super::{Dependency, DependencyKind, Follow};
 use crate::config::Word;
-use crate::load::Located;
+use crate::load::{Located, is_url};
 use crate::{Diagnostic, Engine, FileKind, Place, Result, fs};
 
 pub(super) struct Scan<'e> {
-    pub(super) engine: &'e Engine,
+    engine: &'e Engine,
     root: PathBuf,
     found: Vec<Dependency>,
     problems: Vec<Diagnostic>,
@@ -51,55 +51,6 @@ impl<'e> Scan<'e> {
             Err(problem) => scan.problems.push(problem),
         }
         (scan.found, scan.problems)
-    }
-
-    /// A file, a kustomization or a URL.
-    pub(super) fn entry(&mut self, entry: &Word, field: &'static str) -> Option<Located> {
-        self.local_or_remote(
-            entry,
-            is_url(entry).then(|| entry.to_string()),
-            field,
-            DependencyKind::Kustomization,
-        )
-    }
-
-    pub(super) fn file(&mut self, entry: &Word, field: &'static str) {
-        self.local_or_remote(entry, is_url(entry).then(|| entry.to_string()), field, DependencyKind::File);
-    }
-
-    pub(super) fn file_if_present(&mut self, entry: &Word, field: &'static str) {
-        let may_be_path = entry.contains(['.', '/']) && !entry.contains('\n') && !entry.starts_with('/');
-        let located = may_be_path.then(|| self.engine.loader.locate(&self.root, entry).ok()).flatten();
-        if located.is_some_and(|located| located.kind != FileKind::Directory) {
-            self.file(entry, field);
-        }
-    }
-
-    /// A directory that is read whole. If it is not there, it is fetched from `url`.
-    pub(super) fn directory(&mut self, entry: &Word, url: Option<String>, field: &'static str) {
-        self.local_or_remote(entry, url, field, DependencyKind::Directory);
-    }
-
-    /// The configs that an entry of `generators`, `transformers` or `validators` holds or names.
-    pub(super) fn configs(&mut self, entry: &Word, field: &'static str) -> Vec<Node> {
-        let loader = &self.engine.loader;
-        let configs = if entry.is_inline_yaml() {
-            loader.parse_objects(&loader.sources.embed(entry.span, entry)).map(|parsed| parsed.objects)
-        } else {
-            match self.entry(entry, field) {
-                Some(directory) if directory.kind == FileKind::Directory => self.built_configs(&directory),
-                Some(file) => loader.objects(&file).map(|parsed| parsed.objects.clone()),
-                None => Ok(Vec::new()),
-            }
-        };
-        configs.map_err(|problem| self.problems.push(problem.through(entry.span))).unwrap_or_default()
-    }
-
-    /// A kustomization may patch the paths in its configs, so it has to be built.
-    fn built_configs(&self, directory: &Located) -> Result<Vec<Node>> {
-        let kustomization = self.engine.kustomization(directory)?;
-        let (_, layer) = self.engine.accumulate(directory, &kustomization, self.engine.given_crds()?)?;
-        Ok(layer.resources.iter().map(|config| config.node.clone()).collect())
     }
 
     fn local_or_remote(
@@ -203,8 +154,35 @@ impl<'e> Scan<'e> {
     }
 }
 
-fn is_url(entry: &str) -> bool {
-    entry.contains("://") || entry.starts_with("git@") || entry.starts_with("github.com")
+impl Follow for Scan<'_> {
+    fn engine(&self) -> &Engine {
+        self.engine
+    }
+
+    fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn problem(&mut self, problem: Diagnostic) {
+        self.problems.push(problem);
+    }
+
+    fn entry(&mut self, entry: &Word, field: &'static str) -> Option<Located> {
+        self.local_or_remote(
+            entry,
+            is_url(entry).then(|| entry.to_string()),
+            field,
+            DependencyKind::Kustomization,
+        )
+    }
+
+    fn file(&mut self, entry: &Word, field: &'static str) {
+        self.local_or_remote(entry, is_url(entry).then(|| entry.to_string()), field, DependencyKind::File);
+    }
+
+    fn chart_in(&mut self, _: &Word, chart: &Word, url: Option<String>, field: &'static str) {
+        self.local_or_remote(chart, url, field, DependencyKind::Directory);
+    }
 }
 
 /// `url` without its user and password, or any parameter but the revision.

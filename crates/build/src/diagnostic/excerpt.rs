@@ -10,17 +10,24 @@ use krustomize_yaml::{Location, Source, sections};
 /// How many bytes of a long line are shown on each side of the place.
 const CONTEXT: usize = 200;
 
-/// The line at `location` and the token to underline in it, unless it may hold a Secret's value.
+/// The line at `location` and the token to underline in it, unless it may hold a secret.
 pub(super) fn excerpt(location: &Location, secret: bool) -> Option<(&str, Range<usize>)> {
     let Location { source, offset, .. } = location;
     let (text, line) = (source.text(), source.line_at(*offset));
-    if (secret || may_be_secret(source, *offset)) && !is_identity(source, &line) {
+    if has_credentials(location) || (secret || may_be_secret(source, *offset)) && !is_identity(source, &line)
+    {
         return None;
     }
     let start = text.ceil_char_boundary(offset.saturating_sub(CONTEXT)).max(line.start);
     let end = text.floor_char_boundary(offset + CONTEXT).min(line.end);
     let at = offset - start;
     Some((&text[start..end], at..at + token_length(&text[*offset..end])))
+}
+
+/// Whether the line at `location` has a URL with credentials.
+pub(super) fn has_credentials(Location { source, offset, .. }: &Location) -> bool {
+    let line = &source.text()[source.line_at(*offset)];
+    crate::remote::redact(line) != line
 }
 
 fn token_length(rest: &str) -> usize {

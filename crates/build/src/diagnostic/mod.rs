@@ -48,7 +48,7 @@ impl fmt::Display for Place {
     }
 }
 
-/// An error, warning or note. It never shows a Secret's values.
+/// An error, warning or note. It never shows a Secret's values, or the credentials in a URL.
 ///
 /// [`Display`](fmt::Display) gives one line, and [`render`](Self::render) the whole message.
 #[derive(Clone)]
@@ -146,7 +146,7 @@ impl Diagnostic {
         let body = Body {
             severity: Severity::Error,
             code: None,
-            message: message.into(),
+            message: redacted(message),
             span,
             related: Vec::new(),
             help: None,
@@ -179,7 +179,7 @@ impl Diagnostic {
     /// Says how to put it right.
     #[must_use]
     pub fn with_help(self, help: impl Into<String>) -> Self {
-        self.with(|body| body.help = Some(help.into()))
+        self.with(|body| body.help = Some(redacted(help)))
     }
 
     /// Suggests the one of `known` that is nearest to `given`, if any is near.
@@ -198,7 +198,7 @@ impl Diagnostic {
     /// Adds a line of explanation.
     #[must_use]
     pub fn with_note(self, note: impl Into<String>) -> Self {
-        self.with(|body| body.notes.push(note.into()))
+        self.with(|body| body.notes.push(redacted(note)))
     }
 
     /// Adds a second place.
@@ -239,6 +239,12 @@ impl Diagnostic {
     pub fn placed(self, sources: &Arc<Sources>) -> Self {
         Self { sources: Some(Arc::clone(sources)), ..self }
     }
+}
+
+/// Any text of a message may quote an entry, and so a URL with its credentials.
+fn redacted(text: impl Into<String>) -> String {
+    let text = text.into();
+    if text.contains("://") { crate::remote::redact(&text).into_owned() } else { text }
 }
 
 impl From<krustomize_yaml::Error> for Diagnostic {

@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 use krustomize_yaml::{Location, Span};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::excerpt::excerpt;
+use super::excerpt::{excerpt, has_credentials};
 use super::{Diagnostic, Place, Severity};
 
 /// How many entries of a long chain are shown at each end.
@@ -40,7 +40,8 @@ impl Diagnostic {
                     let origin =
                         Origin::path(location.source.name()).line(location.line).char_column(location.column);
                     group = group.element(origin);
-                    hidden.push("the line is not shown, since it may hold a Secret's value".to_owned());
+                    let what = if has_credentials(location) { "credentials" } else { "a Secret's value" };
+                    hidden.push(format!("the line is not shown, since it may hold {what}"));
                 }
             }
         }

@@ -1,6 +1,5 @@
 //! The entries of `resources` and `components`: files, and other kustomizations.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -18,12 +17,13 @@ use crate::{Diagnostic, FileKind, Result};
 /// What an entry of `resources` stands for.
 pub(super) enum Entry {
     File(Arc<Parsed>, Option<Arc<Origin>>),
-    Base(Arc<Layer>, PathBuf),
+    Base(Arc<Layer>, Include),
 }
 
 impl Run<'_> {
     /// Loads `entries` side by side, and appends them in order.
     pub(super) fn accumulate(&self, frame: &Frame, entries: &[Word], layer: &mut Layer) -> Result<()> {
+        self.loader().prefetch(entries, |entry| self.loader().resource(frame.root, entry));
         let load = |entry: &Word| self.entry(frame, entry).map_err(|error| error.through(entry.span));
         let loaded = match self.in_order {
             true => entries.iter().map(load).collect(),
@@ -48,9 +48,11 @@ impl Run<'_> {
     }
 
     fn entry(&self, frame: &Frame, entry: &Word) -> Result<Entry> {
-        let located = self.locate(frame, entry)?;
+        let located = self.loader().resource(frame.root, entry)?;
         if located.kind == FileKind::Directory {
-            return Ok(Entry::Base(self.base(&frame.child(&located, entry)?, &located)?, located.path));
+            let base = self.base(&frame.child(&located, entry)?, &located)?;
+            let include = Include::new(located.path, entry, base.includes.clone());
+            return Ok(Entry::Base(base, include));
         }
         self.loader().check_restriction(frame.root, &located, entry)?;
         let parsed = self.loader().objects(&located).map_err(|error| {
@@ -68,14 +70,6 @@ impl Run<'_> {
         Ok(Entry::File(parsed, frame.origin.as_ref().map(|origin| Arc::new(origin.join(entry)))))
     }
 
-    fn locate(&self, frame: &Frame, entry: &Word) -> Result<Located> {
-        let is_remote = entry.contains("://") || entry.starts_with("git@") || entry.starts_with("github.com");
-        self.loader().locate(frame.root, entry).map_err(|error| match is_remote {
-            true => Diagnostic::error(entry.span, "remote resources are not supported").secret(true),
-            false => error,
-        })
-    }
-
     pub(super) fn append(&self, entry: Entry, span: Span, layer: &mut Layer) -> Result<()> {
         match entry {
             Entry::File(parsed, origin) => {
@@ -86,9 +80,9 @@ impl Run<'_> {
                     .map(|object| self.resource(object.clone()).with_origin(origin.clone()));
                 layer.resources.extend(resources, span)
             }
-            Entry::Base(base, directory) => {
+            Entry::Base(base, include) => {
                 layer.adopt(&base.notices, span);
-                layer.includes.push(Arc::new(Include { directory, span, includes: base.includes.clone() }));
+                layer.includes.push(Arc::new(include));
                 layer.resources.extend(base.resources.iter().cloned(), span)?;
                 layer.tables.merge(&base.tables)?;
                 layer.vars.merge(&base.vars)
@@ -114,7 +108,7 @@ impl Run<'_> {
     }
 
     pub(super) fn component(&self, frame: &Frame, entry: &Word, mut layer: Layer) -> Result<Layer> {
-        let directory = self.locate(frame, entry)?;
+        let directory = self.loader().directory(frame.root, entry)?;
         if directory.kind != FileKind::Directory {
             return Err(Diagnostic::error(
                 entry.span,
@@ -127,11 +121,7 @@ impl Run<'_> {
         let own_notices = std::mem::replace(&mut layer.notices, notices);
         let own_includes = std::mem::replace(&mut layer.includes, includes);
         layer.adopt(&own_notices, entry.span);
-        layer.includes.push(Arc::new(Include {
-            directory: directory.path,
-            span: entry.span,
-            includes: own_includes,
-        }));
+        layer.includes.push(Arc::new(Include::new(directory.path, entry, own_includes)));
         Ok(layer)
     }
 

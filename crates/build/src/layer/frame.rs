@@ -9,7 +9,7 @@ use krustomize_yaml::Span;
 use super::Include;
 use crate::config::Word;
 use crate::diagnostic::Cause;
-use crate::load::Located;
+use crate::load::{Located, is_url};
 use crate::resource::Origin;
 use crate::{Diagnostic, Result, limits};
 
@@ -20,32 +20,40 @@ pub(super) struct Frame<'a> {
     pub(super) origin: Option<Origin>,
     parent: Option<&'a Frame<'a>>,
     depth: usize,
+    by_url: bool,
 }
 
 impl<'a> Frame<'a> {
     pub(super) fn top(root: &'a Path, tracking: bool) -> Self {
-        Self { root, origin: tracking.then(Origin::default), parent: None, depth: 0 }
+        Self { root, origin: tracking.then(Origin::default), parent: None, depth: 0, by_url: false }
     }
 
     pub(super) fn child<'c>(&'c self, directory: &'c Located, entry: &Word) -> Result<Frame<'c>> {
         if Path::new(entry.as_str()).is_absolute() {
             return Err(Diagnostic::error(entry.span, "the path of a directory must be relative"));
         }
-        self.check_no_cycle(&directory.path, entry.span)?;
+        let by_url = is_url(entry);
+        self.check_no_cycle(&directory.path, by_url, entry.span)?;
         if self.depth >= limits::LAYERS {
             let message = format!("kustomizations include each other more than {} deep", limits::LAYERS);
             return Err(Diagnostic::error(entry.span, message).caused_by(Cause::Route));
         }
         let origin = self.origin.as_ref().map(|origin| origin.join(entry));
-        Ok(Frame { root: &directory.path, origin, parent: Some(self), depth: self.depth + 1 })
+        Ok(Frame { root: &directory.path, origin, parent: Some(self), depth: self.depth + 1, by_url })
     }
 
-    fn check_no_cycle(&self, directory: &Path, span: Span) -> Result<()> {
+    fn check_no_cycle(&self, directory: &Path, by_url: bool, span: Span) -> Result<()> {
         let mut chain = std::iter::successors(Some(self), |frame| frame.parent);
         let length = directory.as_os_str().len();
-        let message = match chain
-            .find(|frame| frame.root.as_os_str().len() >= length && frame.root.starts_with(directory))
-        {
+        // kustomize clones anew for each URL, so beyond one no directory contains another.
+        let mut same_tree = !by_url;
+        let closes = |frame: &&Self| {
+            let contained = frame.root.as_os_str().len() >= length && frame.root.starts_with(directory);
+            let closes = contained && (same_tree || frame.root == directory);
+            same_tree &= !frame.by_url;
+            closes
+        };
+        let message = match chain.find(closes) {
             None => return Ok(()),
             Some(frame) if frame.root == directory => "this is a cycle: the directory includes itself",
             Some(_) => "this counts as a cycle: the directory contains a kustomization that led here",
@@ -59,9 +67,9 @@ impl<'a> Frame<'a> {
         includes: &[Arc<Include>],
         seen: &mut HashSet<*const Include>,
     ) -> Result<()> {
-        for include in includes.iter().filter(|include| seen.insert(Arc::as_ptr(include))).collect::<Vec<_>>()
-        {
-            self.check_no_cycle(&include.directory, include.span)?;
+        let unseen = includes.iter().filter(|include| !include.by_url && seen.insert(Arc::as_ptr(include)));
+        for include in unseen.collect::<Vec<_>>() {
+            self.check_no_cycle(&include.directory, false, include.span)?;
             self.check_no_cycle_through(&include.includes, seen)
                 .map_err(|error| error.through(include.span))?;
         }

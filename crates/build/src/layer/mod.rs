@@ -10,8 +10,9 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use krustomize_yaml::Span;
 
+use crate::config::Word;
 use crate::finish::Vars;
-use crate::load::Memo;
+use crate::load::{Memo, is_url};
 use crate::resource::{Origin, ResourceList};
 use crate::tables::Tables;
 use crate::{Diagnostic, Result};
@@ -35,7 +36,14 @@ pub(crate) struct Layer {
 struct Include {
     directory: PathBuf,
     span: Span,
+    by_url: bool,
     includes: Vec<Arc<Include>>,
+}
+
+impl Include {
+    fn new(directory: PathBuf, entry: &Word, includes: Vec<Arc<Self>>) -> Self {
+        Self { directory, span: entry.span, by_url: is_url(entry), includes }
+    }
 }
 
 impl Layer {

@@ -43,6 +43,7 @@ impl Run<'_> {
                 Builtin::new(&config, home)?.generator()?.generate(self, home, &mut layer.notices)?;
             self.absorb(generated, configured_by(&config), &mut layer)?;
         }
+        self.loader().prefetch(&kustomization.components, |entry| self.loader().directory(frame.root, entry));
         for entry in &kustomization.components {
             layer = self.component(frame, entry, layer).map_err(|error| error.through(entry.span))?;
         }

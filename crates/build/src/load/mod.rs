@@ -2,7 +2,9 @@
 
 mod memo;
 mod objects;
+mod remote;
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,9 +15,11 @@ use krustomize_yaml::{Source, Sources, Span, decode};
 use crate::config::Word;
 use crate::fs::{self, FileKind, FileSystem};
 use crate::workers::Workers;
-use crate::{Diagnostic, LoadRestrictor, Options, Result, limits};
+use crate::{Diagnostic, LoadRestrictor, Options, RemoteFile, Result, limits};
 pub(crate) use memo::Memo;
 pub(crate) use objects::Parsed;
+use remote::Remotes;
+pub(crate) use remote::is_url;
 
 pub(crate) const KUSTOMIZATION_FILES: [&str; 3] =
     ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -42,6 +46,7 @@ pub(crate) struct Loader {
     current_dir: io::Result<PathBuf>,
     pub(crate) sources: Arc<Sources>,
     pub(crate) workers: Arc<Workers>,
+    pub(crate) remotes: Remotes,
     /// Directories that are known to have no link in their path.
     real_directories: Memo<PathBuf, ()>,
     parsed: Memo<PathBuf, Arc<Parsed>>,
@@ -55,6 +60,7 @@ impl Loader {
             restrictor: options.load_restrictor,
             sources: Arc::default(),
             workers: Arc::new(Workers::new(options.threads)),
+            remotes: Remotes::default(),
             real_directories: Memo::default(),
             parsed: Memo::default(),
         }
@@ -66,9 +72,27 @@ impl Loader {
 
     /// `path` as messages show it.
     pub(crate) fn display(&self, path: &Path) -> String {
+        if let Some(name) = self.remotes.display(path) {
+            return name;
+        }
         let shown =
             self.current_dir.as_ref().map_or_else(|_| path.to_owned(), |base| fs::relative(base, path));
         shown.to_string_lossy().into_owned()
+    }
+
+    /// Finds the directory that the caller wants built, here or in a repository.
+    pub(crate) fn locate_top(&self, path: &Path) -> Result<Located> {
+        let top = match (path.to_str().filter(|text| is_url(text)), &self.current_dir) {
+            (Some(url), Ok(base)) => self.directory(base, &Word::new(url, Span::NONE)),
+            _ => self.locate_argument(path),
+        }?;
+        if top.kind != FileKind::Directory {
+            return Err(Diagnostic::unplaced(format!(
+                "`{}` is a file, where a directory is due",
+                self.display(&top.path)
+            )));
+        }
+        Ok(top)
     }
 
     /// Finds a path that the caller gave.
@@ -99,8 +123,9 @@ impl Loader {
         self.locate_path(root, Path::new(entry.as_str()), entry.span)
     }
 
-    fn locate_path(&self, root: &Path, written: &Path, span: Span) -> Result<Located> {
+    pub(crate) fn locate_path(&self, root: &Path, written: &Path, span: Span) -> Result<Located> {
         let path = fs::join(root, written);
+        self.confine(root, &path, written, span)?;
         match self.resolve(root, &path) {
             Ok((path, kind)) => Ok(Located { path, kind, span }),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
@@ -138,6 +163,12 @@ impl Loader {
 
     fn not_found(&self, path: &Path, written: &Path, span: Span) -> Diagnostic {
         let error = Diagnostic::error(span, format!("`{}` does not exist", written.display()));
+        if written.to_string_lossy().contains("://") {
+            return error.with_help(
+                "a remote directory is written like `https://host/org/repo//path?ref=v1`, \
+                 and a remote file needs an `http` or `https` URL",
+            );
+        }
         if written.to_string_lossy().contains('*') {
             return error.with_help("paths are not patterns: list each file");
         }
@@ -165,6 +196,9 @@ impl Loader {
 
     /// Finds the file `entry`, which the kustomization in `root` must be allowed to read.
     pub(crate) fn file(&self, root: &Path, entry: &Word) -> Result<Located> {
+        if let Some(file) = RemoteFile::parse(entry) {
+            return self.download(&file, entry.span);
+        }
         let located = self.locate(root, entry)?;
         if located.kind == FileKind::Directory {
             return Err(Diagnostic::error(
@@ -177,12 +211,19 @@ impl Loader {
     }
 
     pub(crate) fn check_restriction(&self, root: &Path, file: &Located, entry: &str) -> Result<()> {
-        if self.restrictor == LoadRestrictor::None || file.path.starts_with(root) {
+        if file.path.starts_with(root) || self.remotes.download_at(&file.path).is_some() {
             return Ok(());
         }
+        let help = match (self.remotes.checkout_of(root), self.restrictor) {
+            (Some(_), _) => "`--load-restrictor` does not lift this rule for a remote base",
+            (None, LoadRestrictor::None) => return Ok(()),
+            (None, LoadRestrictor::RootOnly) => {
+                "include a directory that has a kustomization, or pass `--load-restrictor LoadRestrictionsNone`"
+            }
+        };
         let how = if fs::join(root, entry.as_ref()).starts_with(root) { "links to a file" } else { "is" };
         Err(Diagnostic::error(file.span, format!("`{entry}` {how} outside the kustomization's directory"))
-            .with_help("include a directory that has a kustomization, or pass `--load-restrictor LoadRestrictionsNone`"))
+            .with_help(help))
     }
 
     /// The one kustomization file of `directory`, and its name.
@@ -216,10 +257,9 @@ impl Loader {
     }
 
     /// The names in a directory, and the directories among them that are neither hidden nor links.
-    pub(crate) fn list(&self, directory: &Located) -> Result<(Vec<std::ffi::OsString>, Vec<Located>)> {
+    pub(crate) fn list(&self, directory: &Located) -> Result<(Vec<OsString>, Vec<Located>)> {
         let Located { path, span, .. } = directory;
-        let mut names = self.fs.read_dir(path).map_err(|error| self.unreadable(path, *span, &error))?;
-        names.sort();
+        let names = self.names_in(directory)?;
         let visible = names
             .iter()
             .filter(|name| !name.as_encoded_bytes().starts_with(b"."))
@@ -228,6 +268,13 @@ impl Loader {
         let directories =
             directories.map(|path| Located { path, kind: FileKind::Directory, span: *span }).collect();
         Ok((names, directories))
+    }
+
+    /// The names in a directory, in order.
+    pub(crate) fn names_in(&self, Located { path, span, .. }: &Located) -> Result<Vec<OsString>> {
+        let mut names = self.fs.read_dir(path).map_err(|error| self.unreadable(path, *span, &error))?;
+        names.sort();
+        Ok(names)
     }
 
     /// The YAML and JSON files at or below `located`, in order. Links to directories are not entered.
@@ -258,6 +305,10 @@ impl Loader {
         let size = if let FileKind::File(size) = file.kind { size } else { 0 };
         if size > limits::FILE_BYTES {
             return too_large();
+        }
+        if let Some((_, bytes)) = self.remotes.download_at(&file.path) {
+            self.workers.expect(bytes.len());
+            return Ok(bytes.to_vec());
         }
         // One spare byte lets the read see the end of the file without growing the buffer.
         let mut bytes = Vec::with_capacity(size as usize + 1);

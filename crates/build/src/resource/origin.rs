@@ -5,6 +5,7 @@ use std::path::Path;
 use krustomize_yaml::{Node, Scalar, Sources, Span, Text, Type, reprint};
 
 use super::Id;
+use crate::remote::RemoteDirectory;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Origin {
@@ -19,6 +20,16 @@ pub(crate) struct Origin {
 impl Origin {
     /// The origin of `entry`, which this directory's kustomization names.
     pub(crate) fn join(&self, entry: &str) -> Self {
+        if let Some(RemoteDirectory { repository, path, .. }) = RemoteDirectory::parse(entry) {
+            // kustomize's placeholder for the clone's directory shows if nothing follows it.
+            let path = if path.as_os_str().is_empty() { "notCloned".as_ref() } else { path.as_path() };
+            return Self {
+                path: path.to_string_lossy().replace('\\', "/").into(),
+                repo: repository.url().into(),
+                reference: repository.reference().unwrap_or_default().into(),
+                ..self.clone()
+            };
+        }
         let path = crate::fs::join(Path::new(self.path.as_str()), Path::new(entry.trim_start_matches('/')));
         Self { path: path.to_string_lossy().replace('\\', "/").into(), ..self.clone() }
     }

@@ -9,6 +9,7 @@ mod manual;
 mod merge;
 mod messages;
 mod quirks;
+mod remote;
 mod replacements;
 mod resources;
 mod side_effects;

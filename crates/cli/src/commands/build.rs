@@ -21,7 +21,7 @@ Examples:
   krustomize build overlays/production --lossless --strict
   krustomize build --recursive . -o rendered")]
 pub(crate) struct BuildArgs {
-    /// The directory that holds the kustomization
+    /// The directory that holds the kustomization, or its URL in a git repository
     #[arg(default_value = ".", value_name = "DIR")]
     directories: Vec<PathBuf>,
 

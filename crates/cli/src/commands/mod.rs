@@ -6,6 +6,7 @@ mod cfg;
 mod completion;
 mod create;
 mod edit;
+mod localize;
 mod man;
 mod openapi;
 mod version;
@@ -38,6 +39,7 @@ enum Command {
     Build(build::BuildArgs),
     Create(create::CreateArgs),
     Edit(Box<edit::EditArgs>),
+    Localize(localize::LocalizeArgs),
     Cfg(cfg::CfgArgs),
     Openapi(openapi::OpenapiArgs),
     Completion(completion::CompletionArgs),
@@ -51,6 +53,7 @@ impl Cli {
             Command::Build(args) => exit(build::run(args), &args.reporter),
             Command::Create(args) => exit(create::run(args), &Reporter::default()),
             Command::Edit(args) => exit(edit::run(args), &Reporter::default()),
+            Command::Localize(args) => exit(localize::run(args), &args.reporter),
             Command::Cfg(args) => exit(cfg::run(args), &Reporter::default()),
             Command::Openapi(args) => exit(openapi::run(args), &Reporter::default()),
             Command::Completion(args) => exit(completion::run(args), &Reporter::default()),

@@ -6,6 +6,7 @@ mod cfg;
 mod edit;
 mod help;
 mod openapi;
+mod remote;
 mod support;
 mod version;
 mod warnings;

@@ -1,0 +1,56 @@
+//! What must be undone before the process ends, however it ends.
+//!
+//! Destructors will not do: a signal runs none, and commands leak their engine to end sooner.
+
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+type Task = Box<dyn FnOnce() + Send>;
+
+static TASKS: Mutex<Vec<Task>> = Mutex::new(Vec::new());
+
+/// Runs the tasks when it is dropped. `main` holds one.
+pub(crate) struct AtExit;
+
+impl Drop for AtExit {
+    fn drop(&mut self) {
+        drop(run());
+    }
+}
+
+/// Has `task` run at the end, and on a signal once [`watch_signals`] has been called.
+pub(crate) fn defer(task: impl FnOnce() + Send + 'static) {
+    hold().push(Box::new(task));
+}
+
+/// Keeps a signal from ending the process, and the tasks from running, until the result is dropped.
+pub(crate) fn hold() -> MutexGuard<'static, Vec<Task>> {
+    TASKS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Call this before making something that a task removes. It costs a thread, so most runs do without.
+pub(crate) fn watch_signals() {
+    static WATCHING: Once = Once::new();
+    WATCHING.call_once(|| {
+        #[cfg(unix)]
+        {
+            use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+            let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM]) else {
+                return;
+            };
+            std::thread::spawn(move || {
+                if let Some(signal) = signals.forever().next() {
+                    let _held = run();
+                    // Dying of the signal, not with a status, tells a shell to stop its script too.
+                    let _ = signal_hook::low_level::emulate_default_handler(signal);
+                }
+            });
+        }
+    });
+}
+
+fn run() -> MutexGuard<'static, Vec<Task>> {
+    let mut tasks = hold();
+    tasks.drain(..).rev().for_each(|task| task());
+    tasks
+}

@@ -1,0 +1,54 @@
+//! The credentials in a URL reach its server, and no message.
+
+use super::files::SITE;
+use super::server::Server;
+use super::{account, assert_has};
+use crate::support::Workspace;
+
+#[test]
+fn the_server_gets_them() {
+    let workspace = Workspace::new(SITE);
+    let server = Server::start(workspace.path("www"));
+    let url = server.url.replace("://", "://me:p%40ss@");
+    assert_eq!(
+        workspace.build_app(&format!("resources: ['{url}/moved/account.yaml?token=t']")).success(),
+        account("site")
+    );
+    let requests = server.requests();
+    assert_has(&requests[0], &["?token=t ", "Basic bWU6cEBzcw=="]);
+    assert_has(&requests[1], &["Basic bWU6cEBzcw=="]);
+}
+
+#[test]
+fn no_message_has_them() {
+    let workspace = Workspace::new(SITE);
+    workspace.fake_git(r#"case "$*" in *fetch*) echo "fatal: $*" >&2; echo "remote: bad $*" | sed 's|://| |' >&2; exit 128;; esac"#);
+    let server = Server::start(workspace.path("www"));
+    let login = server.url.replace("://", "://me:hunter2@");
+    let urls = [
+        format!("{login}/org/repo//base?ref=v1"),
+        format!("{login}/broken.yaml"),
+        format!("{}/org/repo", server.url.replace("://", "://hunter2@")),
+        format!("{}/gone.yaml?private_token=hunter2", server.url),
+        "ssh://me:hunter2@h.test/org/repo".to_owned(),
+        "ftp://me:hunter2@h.test/file".to_owned(),
+    ];
+    let fields = [
+        "resources: ['URL']",
+        "components: ['URL']",
+        "patches: [path: 'URL']",
+        "resource: ['URL']",
+        "resources: ['URL",
+    ];
+    for (url, field) in urls.iter().flat_map(|url| fields.map(|field| (url, field))) {
+        workspace.write("kustomization.yaml", field.replace("URL", url));
+        for format in ["human", "json"] {
+            let error = workspace.fetching(&["build", "--message-format", format]).failure();
+            assert!(error.contains("kustomization.yaml") && !error.contains("hunter2"), "{error}");
+        }
+    }
+    for (url, command) in urls.iter().flat_map(|url| [(url, "build"), (url, "localize")]) {
+        let error = workspace.fetching(&[command, url]).failure();
+        assert!(!error.contains("hunter2"), "{error}");
+    }
+}

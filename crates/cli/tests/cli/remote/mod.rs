@@ -1,0 +1,137 @@
+//! Remote bases and files, and `localize`. Every repository and server is the test's own.
+#![cfg(unix)]
+
+mod bases;
+mod cache;
+mod credentials;
+mod files;
+mod interruption;
+mod kustomize;
+mod localize;
+mod server;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use crate::support::{Outcome, Workspace};
+
+const REPOSITORY: &str = "
+-- repo/kustomization.yaml
+resources: [base]
+-- repo/base/kustomization.yaml
+resources: [account.yaml]
+-- repo/base/account.yaml
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}
+-- repo/prod/kustomization.yaml
+namePrefix: prod-
+resources: [../base]
+-- repo/team/kustomization.yaml
+kind: Component
+commonAnnotations: {team: shop}
+-- repo/steps/kustomization.yaml
+resources: [suffix.yaml]
+-- repo/steps/suffix.yaml
+{apiVersion: builtin, kind: SuffixTransformer, metadata: {name: s}, suffix: -v1, fieldSpecs: [path: metadata/name]}
+";
+
+fn account(name: &str) -> String {
+    format!("apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n")
+}
+
+impl Workspace {
+    /// A workspace whose `repo` is a git repository with the tag `v1`.
+    fn with_repository() -> Self {
+        let workspace = Self::new(REPOSITORY);
+        workspace.commit("repo");
+        workspace.git("repo", &["tag", "v1"]);
+        workspace
+    }
+
+    fn git(&self, directory: &str, args: &[&str]) -> String {
+        let mut git = Command::new("git");
+        self.isolate(&mut git).current_dir(self.path(directory));
+        Outcome::of(git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args))
+            .success()
+    }
+
+    /// Commits all of `directory`, and returns the commit's id.
+    fn commit(&self, directory: &str) -> String {
+        self.git(directory, &["init", "--initial-branch=main"]);
+        self.git(directory, &["add", "."]);
+        self.git(directory, &["commit", "--message=test"]);
+        self.git(directory, &["rev-parse", "HEAD"]).trim().to_owned()
+    }
+
+    fn url(&self, rest: &str) -> String {
+        format!("file://{}{rest}", self.path("repo").display())
+    }
+
+    /// Leaves `command` nothing of the user's, and puts `bin` first on its PATH.
+    fn isolate<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        fs::create_dir_all(self.path("tmp")).expect("the directory can be made");
+        let path = format!("{}:{}", self.path("bin").display(), std::env::var("PATH").unwrap_or_default());
+        command.env_clear().env("PATH", path).env("HOME", self.path("home")).env("TMPDIR", self.path("tmp"));
+        command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_TERMINAL_PROMPT", "0").current_dir(self.path(""))
+    }
+
+    fn isolated(&self, args: &[&str]) -> Command {
+        let mut command = self.command();
+        self.isolate(&mut command).args(args);
+        command
+    }
+
+    /// Runs the binary, which must leave no temporary directory.
+    #[track_caller]
+    fn fetching(&self, args: &[&str]) -> Outcome {
+        let outcome = Outcome::of(&mut self.isolated(args));
+        self.assert_tidy();
+        outcome
+    }
+
+    #[track_caller]
+    fn build_app(&self, kustomization: &str) -> Outcome {
+        self.write("app/kustomization.yaml", kustomization);
+        self.fetching(&["build", "app"])
+    }
+
+    #[track_caller]
+    fn assert_tidy(&self) {
+        assert_eq!(
+            [self.names_in("tmp"), self.names_in("home/.cache/krustomize/git-v1/staging")].concat(),
+            [""; 0]
+        );
+    }
+
+    fn names_in(&self, directory: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(directory)).into_iter().flatten().flatten();
+        let mut names: Vec<String> =
+            entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
+        names.sort();
+        names
+    }
+
+    /// Puts a script in git's place. `$log` is the file `log`, and `$PATH` leads to the real programs.
+    fn fake_git(&self, script: &str) {
+        let log = self.path("log");
+        self.write("bin/git", format!("#!/bin/sh\nlog='{}'\nPATH=${{PATH#*:}}\n{script}\n", log.display()));
+        fs::set_permissions(self.path("bin/git"), fs::Permissions::from_mode(0o755))
+            .expect("the mode can be set");
+    }
+
+    fn record_git(&self) {
+        self.write("log", "");
+        self.fake_git(r#"echo "$*" >> "$log"; exec git "$@""#);
+    }
+
+    fn fetches(&self) -> usize {
+        self.read("log").matches(" fetch ").count()
+    }
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no `{part}` in:\n{text}");
+    }
+}
