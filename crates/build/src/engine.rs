@@ -26,6 +26,8 @@ pub struct Engine {
     kustomizations: Memo<PathBuf, Arc<Kustomization>>,
     /// The bases of the builds that use the default schema and track no origins.
     pub(crate) layers: LayerMemo,
+    /// Whether helm is a version that will do. It is asked once.
+    pub(crate) helm_version: OnceLock<Result<()>>,
     given_crds: OnceLock<Result<Vec<Node>>>,
 }
 
@@ -37,6 +39,7 @@ impl Engine {
             options,
             kustomizations: Memo::default(),
             layers: LayerMemo::default(),
+            helm_version: OnceLock::new(),
             given_crds: OnceLock::new(),
         }
     }

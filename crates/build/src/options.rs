@@ -23,8 +23,16 @@ pub struct Options {
     pub file_per_object: bool,
     /// An `openapi` schema adds to the built-in one instead of replacing it, as under Flux.
     pub extend_schema: bool,
+    /// Leave to render Helm charts. Without it, a chart is an error.
+    pub helm: Option<crate::Helm>,
     /// How many threads a large build may use. The default is one for each core.
     pub threads: Option<NonZeroUsize>,
+}
+
+impl Options {
+    pub(crate) fn runs_programs(&self) -> bool {
+        self.helm.is_some()
+    }
 }
 
 /// Which files a kustomization may read.

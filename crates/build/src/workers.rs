@@ -32,6 +32,11 @@ impl Workers {
         self.bytes.fetch_add(bytes, Relaxed);
     }
 
+    /// Notes that the build will wait for other programs, which is always worth threads.
+    pub(crate) fn expect_waiting(&self) {
+        self.expect(WORTH_THREADS);
+    }
+
     fn pool(&self) -> Option<&ThreadPool> {
         if self.bytes.load(Relaxed) < WORTH_THREADS {
             return None;

@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use krustomize_build::{Class, Code, Codes, Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
 
+use crate::program_flags::{ProgramFlags, Switch};
 use crate::remote::RemoteFlags;
 
 #[derive(Args, Debug)]
@@ -28,7 +29,7 @@ pub(crate) struct BuildFlags {
     reorder: Reorder,
 
     /// Label every object `app.kubernetes.io/managed-by`
-    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
+    #[arg(long, hide = true, switch())]
     enable_managedby_label: bool,
 
     /// How many threads a large build may use [default: one for each core]
@@ -37,6 +38,9 @@ pub(crate) struct BuildFlags {
 
     #[command(flatten)]
     remote: RemoteFlags,
+
+    #[command(flatten)]
+    programs: ProgramFlags,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -81,6 +85,7 @@ impl BuildFlags {
         options.lossless = self.lossless.iter().flat_map(|codes| codes.iter()).collect();
         options.crds.clone_from(&self.crds);
         options.threads = self.threads;
+        self.programs.apply(&mut options);
         options
     }
 }

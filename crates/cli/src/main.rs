@@ -6,6 +6,7 @@ mod commands;
 mod error;
 mod flags;
 mod name;
+mod program_flags;
 mod remote;
 mod report;
 

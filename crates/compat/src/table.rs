@@ -90,6 +90,9 @@ differences! {
     Repair SelfCopy "self-copy":
         "A replacement that copies a map into a new field of that map copies the half-made field too."
         => "The map is copied as it was.";
+    Repair NoValues "no-values":
+        "A Helm chart must have a `values.yaml`."
+        => "It may have none, as in Helm.";
     Repair NoCrash "no-crash":
         "kustomize panics or hangs."
         => "The evident result, or else an error that names the cause.";
@@ -143,6 +146,9 @@ differences! {
     Quirk FluxOrigin "flux-origin":
         "Flux adds origin annotations when a kustomization file has no `resources`."
         => "Only `buildMetadata` adds them.";
+    Quirk DroppedAlias "dropped-alias":
+        "With `valuesInline`, the fields that are YAML aliases in a chart's values file are lost, even if overridden."
+        => "They survive.";
 
     Mistake Unmatched "unmatched":
         "A patch target, delete item, `images` entry, replacement target or var matches nothing."

@@ -4,6 +4,7 @@ use krustomize_yaml::{Node, Settler};
 
 use super::{Fields, Home, Mode, Word};
 use crate::generate::{DataGenerator, DataKind, Generator, GeneratorOptions, IamPolicy};
+use crate::helm::Chart;
 use crate::resource::Resource;
 use crate::tables::{FieldSpec, Specs};
 use crate::transform::{
@@ -11,8 +12,7 @@ use crate::transform::{
 };
 use crate::{Diagnostic, Result};
 
-const GENERATORS: [&str; 4] =
-    ["ConfigMapGenerator", "SecretGenerator", "IAMPolicyGenerator", "HelmChartInflationGenerator"];
+const GENERATORS: [&str; 4] = ["ConfigMapGenerator", "SecretGenerator", "IAMPolicyGenerator", Chart::KIND];
 
 const TRANSFORMERS: [&str; 14] = [
     "AnnotationsTransformer",
@@ -60,9 +60,7 @@ impl<'a> Builtin<'a> {
             "ConfigMapGenerator" => data(fields, DataKind::ConfigMap),
             "SecretGenerator" => data(fields, DataKind::Secret),
             "IAMPolicyGenerator" => IamPolicy::read(fields).map(Generator::IamPolicy),
-            "HelmChartInflationGenerator" => {
-                Err(Diagnostic::error(fields.span, "Helm charts are not supported"))
-            }
+            Chart::KIND => Chart::read_builtin(fields).map(|chart| Generator::Chart(Box::new(chart))),
             _ => Err(self.unknown("generator", &GENERATORS)),
         })
     }

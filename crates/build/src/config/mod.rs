@@ -11,6 +11,7 @@ use krustomize_yaml::{Node, Span};
 
 use crate::finish::{SortOptions, Var};
 use crate::generate::{DataGenerator, DataKind, GeneratorOptions};
+use crate::helm::Chart;
 use crate::load::{Loader, Located};
 use crate::transform::Transformer;
 use crate::{Diagnostic, Result};
@@ -34,6 +35,9 @@ pub(crate) struct Kustomization {
     pub(crate) configurations: Vec<Word>,
     pub(crate) crds: Vec<Word>,
     pub(crate) data_generators: Vec<DataGenerator>,
+    pub(crate) charts: Vec<Chart>,
+    /// Also the default of its charts, and of those of its bases.
+    pub(crate) namespace: Word,
     pub(crate) generators: Vec<Word>,
     pub(crate) components: Vec<Word>,
     /// What the other fields ask for, in the order in which kustomize does it.
@@ -133,7 +137,6 @@ impl Kustomization {
     ) -> Result<Self> {
         let kind = read_kind(fields)?;
         fields.nested("metadata", read_metadata)?;
-        refuse_helm(fields)?;
         for (old, new) in DEPRECATED {
             let warn = |span| {
                 Diagnostic::coded(Code::Deprecated, span, format!("`{old}` is deprecated"))
@@ -156,6 +159,8 @@ impl Kustomization {
             configurations: fields.words("configurations")?,
             crds: fields.words("crds")?,
             data_generators,
+            charts: Chart::read_all(fields, &mut notices)?,
+            namespace: fields.word("namespace")?,
             generators: fields.words("generators")?,
             components: fields.words("components")?,
             steps: steps::read(fields, home, &mut notices)?,
@@ -201,14 +206,6 @@ fn read_metadata(fields: &mut Fields) -> Result<()> {
     fields.word("namespace")?;
     fields.pairs("labels")?;
     fields.pairs("annotations").map(drop)
-}
-
-fn refuse_helm(fields: &mut Fields) -> Result<()> {
-    fields.node("helmGlobals");
-    match [fields.items("helmCharts")?, fields.items("helmChartInflationGenerator")?].concat().first() {
-        Some(chart) => Err(Diagnostic::error(chart.span, "Helm charts are not supported")),
-        None => Ok(()),
-    }
 }
 
 fn read_openapi(fields: &mut Fields) -> Result<Option<OpenApi>> {

@@ -37,7 +37,11 @@ impl Run<'_> {
             }
             (slots @ [_], Behavior::Create) => {
                 let error = Diagnostic::error(span, format!("{id} exists already"));
-                Err(resources.show(error, slots).with_help("add `behavior: merge` or `behavior: replace`"))
+                let error = resources.show(error, slots);
+                Err(match resource.state.from_helm {
+                    true => error,
+                    false => error.with_help("add `behavior: merge` or `behavior: replace`"),
+                })
             }
             (&[slot], _) => resources.update(slot, |old| {
                 if behavior == Behavior::Replace {

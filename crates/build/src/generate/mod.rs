@@ -7,7 +7,8 @@ mod iam_policy;
 
 use krustomize_yaml::Span;
 
-use crate::config::Home;
+use crate::config::{Home, Word};
+use crate::helm::Chart;
 use crate::resource::Resource;
 use crate::run::Run;
 use crate::{Diagnostic, Result};
@@ -18,6 +19,7 @@ pub(crate) use iam_policy::IamPolicy;
 pub(crate) enum Generator {
     Data(DataGenerator),
     IamPolicy(IamPolicy),
+    Chart(Box<Chart>),
 }
 
 /// What a generated object does to an earlier one with its identity.
@@ -48,10 +50,16 @@ pub(crate) struct Generated {
 }
 
 impl Generator {
-    pub(crate) fn generate(&self, run: &Run, home: Home, notices: &mut Vec<Diagnostic>) -> Result<Generated> {
+    pub(crate) fn generate(
+        &self,
+        run: &Run,
+        home: Home,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Generated>> {
         match self {
-            Self::Data(generator) => generator.generate(run, home, notices),
-            Self::IamPolicy(policy) => Ok(policy.generate(run)),
+            Self::Data(generator) => generator.generate(run, home, notices).map(|one| vec![one]),
+            Self::IamPolicy(policy) => Ok(vec![policy.generate(run)]),
+            Self::Chart(chart) => run.inflate(std::slice::from_ref(chart), home, &Word::default(), notices),
         }
     }
 }

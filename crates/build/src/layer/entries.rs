@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use krustomize_yaml::Span;
 
-use super::{Frame, Include, Layer};
+use super::{Frame, Include, Layer, Reuse};
 use crate::config::{Kind, Word};
 use crate::diagnostic::Cause;
 use crate::load::{KUSTOMIZATION_FILES, Located, Parsed};
@@ -83,6 +83,7 @@ impl Run<'_> {
             Entry::Base(base, include) => {
                 layer.adopt(&base.notices, span);
                 layer.includes.push(Arc::new(include));
+                layer.limit_reuse(base.reuse);
                 layer.resources.extend(base.resources.iter().cloned(), span)?;
                 layer.tables.merge(&base.tables)?;
                 layer.vars.merge(&base.vars)
@@ -95,15 +96,20 @@ impl Run<'_> {
             with_stack(|| self.enter(frame, directory, Kind::Kustomization, Layer::default()).map(Arc::new))
         };
         let Some(memo) = self.layers() else { return build() };
-        let key = (directory.path.clone(), frame.origin.clone());
-        if let Some(known) = memo.get(&key) {
+        let key = |namespace| (directory.path.clone(), frame.origin.clone(), namespace);
+        let key_of_charts = || key(Some(frame.namespace.text.clone()));
+        let runs_programs = self.engine.options.runs_programs();
+        if let Some(known) = memo.get(&key(None)).or_else(|| memo.get(&runs_programs.then(key_of_charts)?)) {
             return known.and_then(|layer| {
                 frame.check_no_cycle_through(&layer.includes, &mut HashSet::default()).map(|()| layer)
             });
         }
         match build() {
             Err(error) if error.cause() != Cause::Input || error.span() == directory.span => Err(error),
-            result => memo.insert(key, result),
+            Err(error) if runs_programs => Err(error),
+            Ok(layer) if layer.reuse == Reuse::Never => Ok(layer),
+            Ok(layer) if layer.reuse == Reuse::SameNamespace => memo.insert(key_of_charts(), Ok(layer)),
+            result => memo.insert(key(None), result),
         }
     }
 

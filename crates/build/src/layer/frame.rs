@@ -14,10 +14,13 @@ use crate::resource::Origin;
 use crate::{Diagnostic, Result, limits};
 
 /// A kustomization on the way from the top to the one being built.
+#[derive(Clone)]
 pub(super) struct Frame<'a> {
     pub(super) root: &'a Path,
     /// Set only if the build tracks origins.
     pub(super) origin: Option<Origin>,
+    /// The nearest `namespace` on the chain, which Helm charts inherit.
+    pub(super) namespace: Word,
     parent: Option<&'a Frame<'a>>,
     depth: usize,
     by_url: bool,
@@ -25,7 +28,20 @@ pub(super) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub(super) fn top(root: &'a Path, tracking: bool) -> Self {
-        Self { root, origin: tracking.then(Origin::default), parent: None, depth: 0, by_url: false }
+        Self {
+            root,
+            origin: tracking.then(Origin::default),
+            namespace: Word::default(),
+            parent: None,
+            depth: 0,
+            by_url: false,
+        }
+    }
+
+    /// This frame, under its own kustomization's `namespace` if that has one.
+    pub(super) fn in_namespace(&self, own: &Word) -> Self {
+        let namespace = if own.is_empty() { &self.namespace } else { own };
+        Self { namespace: namespace.clone(), ..self.clone() }
     }
 
     pub(super) fn child<'c>(&'c self, directory: &'c Located, entry: &Word) -> Result<Frame<'c>> {
@@ -39,7 +55,14 @@ impl<'a> Frame<'a> {
             return Err(Diagnostic::error(entry.span, message).caused_by(Cause::Route));
         }
         let origin = self.origin.as_ref().map(|origin| origin.join(entry));
-        Ok(Frame { root: &directory.path, origin, parent: Some(self), depth: self.depth + 1, by_url })
+        Ok(Frame {
+            root: &directory.path,
+            origin,
+            namespace: self.namespace.clone(),
+            parent: Some(self),
+            depth: self.depth + 1,
+            by_url,
+        })
     }
 
     fn check_no_cycle(&self, directory: &Path, by_url: bool, span: Span) -> Result<()> {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use krustomize_yaml::Span;
+use krustomize_yaml::{Span, Text};
 
 use crate::config::Word;
 use crate::finish::Vars;
@@ -19,7 +19,8 @@ use crate::{Diagnostic, Result};
 use frame::Frame;
 
 /// Bases by directory and, if origins are tracked, by the path that they are known by.
-pub(crate) type LayerMemo = Memo<(PathBuf, Option<Origin>), Result<Arc<Layer>>>;
+/// One with Helm charts is also filed under the namespace that it inherited.
+pub(crate) type LayerMemo = Memo<(PathBuf, Option<Origin>, Option<Text>), Result<Arc<Layer>>>;
 
 /// What a kustomization passes to its parent.
 #[derive(Debug, Default)]
@@ -30,6 +31,18 @@ pub(crate) struct Layer {
     pub(crate) notices: Vec<Diagnostic>,
     /// The directories of the bases and components that it was built from.
     includes: Vec<Arc<Include>>,
+    reuse: Reuse,
+}
+
+/// Where else a built base holds, from the widest to the narrowest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Reuse {
+    #[default]
+    Anywhere,
+    /// It has Helm charts.
+    SameNamespace,
+    /// It ran a plugin, which may answer otherwise next time.
+    Never,
 }
 
 #[derive(Debug)]
@@ -47,6 +60,10 @@ impl Include {
 }
 
 impl Layer {
+    fn limit_reuse(&mut self, reuse: Reuse) {
+        self.reuse = self.reuse.max(reuse);
+    }
+
     /// Takes over the notices of what the entry at `span` brought.
     fn adopt(&mut self, notices: &[Diagnostic], span: Span) {
         // A base that is included many times would otherwise multiply its notices at each level.

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::entries::Entry;
-use super::{Frame, Layer};
+use super::{Frame, Layer, Reuse};
 use crate::config::{Builtin, Home, Kustomization, Word};
+use crate::generate::Generated;
+use crate::helm::Chart;
 use crate::load::Located;
 use crate::resource::{Origin, Resource, ResourceList};
 use crate::run::Run;
@@ -24,6 +26,7 @@ impl Run<'_> {
         kustomization: &Kustomization,
         mut layer: Layer,
     ) -> Result<Layer> {
+        let frame = &frame.in_namespace(&kustomization.namespace);
         let home = Home { loader: self.loader(), root: frame.root };
         let file = frame.origin.as_ref().map(|origin| origin.join(kustomization.file_name));
         let origin_of = |kind| file.as_ref().map(|file| Arc::new(file.builtin(kind)));
@@ -38,10 +41,16 @@ impl Run<'_> {
                 &mut layer,
             )?;
         }
+        for generated in self.inflate(&kustomization.charts, home, &frame.namespace, &mut layer.notices)? {
+            self.absorb(generated, origin_of(Chart::KIND), &mut layer)?;
+        }
+        if !kustomization.charts.is_empty() {
+            layer.limit_reuse(Reuse::SameNamespace);
+        }
         for config in self.configs(frame, &kustomization.generators, file.as_ref(), &mut layer)? {
-            let generated =
-                Builtin::new(&config, home)?.generator()?.generate(self, home, &mut layer.notices)?;
-            self.absorb(generated, configured_by(&config), &mut layer)?;
+            for generated in self.generate(&config, home, &mut layer)? {
+                self.absorb(generated, configured_by(&config), &mut layer)?;
+            }
         }
         self.loader().prefetch(&kustomization.components, |entry| self.loader().directory(frame.root, entry));
         for entry in &kustomization.components {
@@ -104,8 +113,13 @@ impl Run<'_> {
         }
         self.accumulate(frame, &paths, &mut configs)?;
         layer.notices.append(&mut configs.notices);
+        layer.limit_reuse(configs.reuse);
         layer.includes.append(&mut configs.includes);
         Ok(configs.resources.into_vec())
+    }
+
+    fn generate(&self, config: &Resource, home: Home, layer: &mut Layer) -> Result<Vec<Generated>> {
+        Builtin::new(config, home)?.generator()?.generate(self, home, &mut layer.notices)
     }
 
     fn transform(&self, config: &Resource, home: Home, layer: &mut Layer) -> Result<()> {

@@ -23,11 +23,16 @@ impl Loader {
     /// The objects of a file, which is parsed only once.
     pub(crate) fn objects(&self, file: &Located) -> Result<Arc<Parsed>> {
         self.parsed.get_or_try(file.path.as_path(), || {
-            let TextFile { source, repair } = self.text(file)?;
-            let mut parsed = self.parse_objects(&source)?;
-            parsed.notices.extend(repair);
-            Ok(Arc::new(parsed))
+            self.objects_in(self.display(&file.path), self.bytes(file)?).map(Arc::new)
         })
+    }
+
+    /// The objects in `bytes`, which messages will call `name`.
+    pub(crate) fn objects_in(&self, name: String, bytes: Vec<u8>) -> Result<Parsed> {
+        let TextFile { source, repair } = self.decode(name, bytes)?;
+        let mut parsed = self.parse_objects(&source)?;
+        parsed.notices.extend(repair);
+        Ok(parsed)
     }
 
     pub(crate) fn parse_objects(&self, source: &Source) -> Result<Parsed> {

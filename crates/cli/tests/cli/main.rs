@@ -4,8 +4,12 @@ mod build;
 mod build_many;
 mod cfg;
 mod edit;
+#[cfg(unix)]
+mod helm;
 mod help;
 mod openapi;
+#[cfg(unix)]
+mod programs;
 mod remote;
 mod support;
 mod version;

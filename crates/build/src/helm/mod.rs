@@ -1,0 +1,160 @@
+//! Helm charts, rendered by the real `helm`.
+
+mod aliases;
+mod call;
+mod chart;
+mod values;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use crate::config::{Home, Word};
+use crate::generate::{Behavior, Generated};
+use crate::load::Located;
+use crate::run::Run;
+use crate::{Diagnostic, FileKind, Programs, Result};
+use call::Call;
+pub(crate) use chart::Chart;
+use values::ValuesFile;
+
+/// Leave to run helm, and its settings. Helm reads charts from disk, whatever the engine reads from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Helm {
+    /// The program: helm 3 or 4.
+    pub command: PathBuf,
+    /// `Capabilities.KubeVersion`, for the charts that do not set `kubeVersion`.
+    pub kube_version: Option<String>,
+    /// `Capabilities.APIVersions`, for the charts that do not set `apiVersions`.
+    pub api_versions: Vec<String>,
+    /// Pass `--debug`, and show what was rendered if helm fails.
+    pub debug: bool,
+    programs: Arc<dyn Programs>,
+}
+
+impl Helm {
+    /// The `helm` on `PATH`, run through `programs`.
+    pub fn new(programs: impl Programs + 'static) -> Self {
+        let programs = Arc::new(programs);
+        Self { command: "helm".into(), kube_version: None, api_versions: Vec::new(), debug: false, programs }
+    }
+}
+
+impl Run<'_> {
+    /// Renders `charts` side by side. `namespace` is for those that have none of their own.
+    pub(crate) fn inflate(
+        &self,
+        charts: &[Chart],
+        home: Home,
+        namespace: &Word,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Generated>> {
+        let Some(first) = charts.first() else { return Ok(Vec::new()) };
+        let Some(helm) = &self.engine.options.helm else {
+            let error = Diagnostic::error(first.span, "a Helm chart needs `--enable-helm`");
+            return Err(discreet(error, first));
+        };
+        let jobs: Vec<Job> = charts.iter().map(|chart| Job::new(helm, chart, home, namespace)).collect();
+        jobs.iter().try_for_each(|job| job.attempt(Job::check))?;
+        let version = || jobs[0].attempt(|_| Call::new(helm, first)?.check_version());
+        self.engine.helm_version.get_or_init(version).clone()?;
+
+        let workers = &home.loader.workers;
+        workers.expect_waiting();
+        // Of the charts that would be pulled to one place, the first wins.
+        let mut seen = HashSet::default();
+        let absent: Vec<&Job> =
+            jobs.iter().filter(|job| !job.directory.is_dir() && seen.insert(&job.directory)).collect();
+        workers.try_map(&absent, |job| job.attempt(Job::pull))?;
+
+        let mut generated = Vec::new();
+        for (objects, mut own) in workers.try_map(&jobs, |job| job.attempt(|job| job.render(self)))? {
+            generated.extend(objects);
+            notices.append(&mut own);
+        }
+        Ok(generated)
+    }
+}
+
+/// Hides the excerpts of a chart whose entry holds a password.
+fn discreet(diagnostic: Diagnostic, chart: &Chart) -> Diagnostic {
+    diagnostic.secret(chart.credentials().is_some())
+}
+
+/// One chart on its way to objects.
+struct Job<'a> {
+    helm: &'a Helm,
+    chart: &'a Chart,
+    home: Home<'a>,
+    namespace: &'a Word,
+    directory: PathBuf,
+}
+
+impl<'a> Job<'a> {
+    fn new(helm: &'a Helm, chart: &'a Chart, home: Home<'a>, inherited: &'a Word) -> Self {
+        let namespace = if chart.namespace.is_empty() { inherited } else { &chart.namespace };
+        Self { helm, chart, home, namespace, directory: chart.directory(home.root) }
+    }
+
+    fn attempt<T>(&self, step: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        step(self).map_err(|error| discreet(error, self.chart))
+    }
+
+    fn check(&self) -> Result<()> {
+        self.chart.check(self.namespace)
+    }
+
+    fn pull(&self) -> Result<()> {
+        let (Home { loader, root }, span) = (self.home, self.chart.span);
+        if self.chart.repo.is_empty() {
+            let message = format!("there is no chart at `{}`", loader.display(&self.directory));
+            return Err(Diagnostic::error(span, message).with_help("to pull it, add `repo`"));
+        }
+        if self.chart.values.uses_defaults() {
+            // Its values could not be read, so nothing should be written there.
+            self.check_restriction(root)?;
+        }
+        Call::new(self.helm, self.chart)?.pull(&self.directory)
+    }
+
+    fn check_restriction(&self, root: &Path) -> Result<()> {
+        let path = self.directory.canonicalize().unwrap_or_else(|_| self.directory.clone());
+        let chart = Located { path, kind: FileKind::Directory, span: self.chart.span };
+        let written = crate::fs::relative(root, &self.directory);
+        self.home.loader.check_restriction(root, &chart, &written.to_string_lossy())
+    }
+
+    fn render(&self, run: &Run) -> Result<(Vec<Generated>, Vec<Diagnostic>)> {
+        let Self { chart, home, directory, .. } = self;
+        let mut notices = Vec::new();
+        if chart.values.uses_defaults() && !directory.join("values.yaml").exists() {
+            self.check_restriction(home.root)?;
+        }
+        let values = chart.values.prepare(*home, (directory, chart.span), run.lossless(), &mut notices)?;
+        let read = |entry| ValuesFile::read(*home, &home.file(entry)?);
+        let additional = chart.values.additional.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let mut call = Call::new(self.helm, chart)?;
+        let mut template =
+            |first| call.template(directory, self.namespace, std::iter::once(first).chain(&additional));
+        let output = template(&values.file)?;
+        // Only the templates know whether a value matters.
+        for (mended, warning) in &values.mended {
+            if template(mended).ok().is_none_or(|other| other != output) {
+                notices.push(discreet(warning.clone(), chart).through(chart.span));
+            }
+        }
+
+        let name = format!("<chart {}>", chart.name);
+        let parsed = home.loader.objects_in(name, output).map_err(|error| error.through(chart.span))?;
+        notices.extend(parsed.notices.into_iter().map(|notice| notice.through(chart.span)));
+        let generated = |object| {
+            let mut resource = run.resource(object);
+            resource.state.from_helm = true;
+            resource.annotations_mut();
+            Generated { resource, behavior: Behavior::Create, span: chart.span }
+        };
+        Ok((parsed.objects.into_iter().map(generated).collect(), notices))
+    }
+}

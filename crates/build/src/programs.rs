@@ -1,0 +1,100 @@
+//! The programs that a build runs: helm, plugins and docker. None runs unless the caller allows it.
+
+use std::fmt::Debug;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use krustomize_yaml::Span;
+use tempfile::TempDir;
+
+use crate::{Diagnostic, Result};
+
+/// How many of the last lines of a program's complaint a message holds.
+const MAX_LINES: usize = 200;
+
+/// Runs programs for an [`Engine`](crate::Engine). An implementation may confine, record or refuse them.
+pub trait Programs: Debug + Send + Sync {
+    /// Runs `command` to its end with `stdin` as its input, and gathers what it prints.
+    fn run(&self, command: &mut Command, stdin: &[u8]) -> io::Result<Output>;
+
+    /// Receives what a plugin that succeeded wrote to its stderr.
+    fn log(&self, _stderr: &[u8]) {}
+}
+
+/// Runs programs as children of this process, and logs to its stderr.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Processes;
+
+impl Programs for Processes {
+    fn run(&self, command: &mut Command, stdin: &[u8]) -> io::Result<Output> {
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let pipe = child.stdin.take().filter(|_| !stdin.is_empty());
+        std::thread::scope(|scope| {
+            // A program may print before it has read everything, or never read at all.
+            let feed = |mut pipe: std::process::ChildStdin| {
+                std::thread::Builder::new().spawn_scoped(scope, move || drop(pipe.write_all(stdin)))
+            };
+            let feeder = pipe.map(feed).transpose();
+            let output = child.wait_with_output();
+            feeder.and(output)
+        })
+    }
+
+    fn log(&self, stderr: &[u8]) {
+        // There is nowhere left to report a closed stderr.
+        let _ = io::stderr().write_all(stderr);
+    }
+}
+
+/// The error for a program that the entry at `span` needs, and that did not start.
+pub(crate) fn not_started(span: Span, program: &str, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(span, format!("cannot run `{program}`: {error}"))
+}
+
+/// The error for a program that failed, with its own words.
+pub(crate) fn failed(span: Span, program: &str, output: &Output, words: &str) -> Diagnostic {
+    let error = Diagnostic::error(span, format!("`{program}` failed ({})", output.status));
+    let lines: Vec<&str> = words.trim().lines().collect();
+    match &lines[lines.len().saturating_sub(MAX_LINES)..] {
+        [] => error,
+        last => error.with_note(last.join("\n").replace('\t', "    ")),
+    }
+}
+
+/// A private directory for the files of one call. It goes when this is dropped.
+pub(crate) struct Scratch {
+    directory: TempDir,
+    span: Span,
+}
+
+impl Scratch {
+    pub(crate) fn new(span: Span) -> Result<Self> {
+        Self::within(&std::env::temp_dir(), span)
+    }
+
+    pub(crate) fn within(parent: &Path, span: Span) -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        match builder.prefix(".krustomize-").tempdir_in(parent) {
+            Ok(directory) => Ok(Self { directory, span }),
+            Err(error) => Err(Diagnostic::error(span, format!("cannot make a temporary directory: {error}"))),
+        }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.directory.path()
+    }
+
+    pub(crate) fn write(&self, name: &str, content: &[u8]) -> Result<std::path::PathBuf> {
+        let path = self.path().join(name);
+        match std::fs::write(&path, content) {
+            Ok(()) => Ok(path),
+            Err(error) => {
+                Err(Diagnostic::error(self.span, format!("cannot write a temporary file: {error}")))
+            }
+        }
+    }
+}
