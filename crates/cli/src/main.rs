@@ -28,9 +28,9 @@ fn main() -> ExitCode {
         Err(usage) => {
             // Help is put under the name that was called only now, so that a build does not pay for it.
             let usage = name::command().try_get_matches().err().unwrap_or(usage);
-            // Nothing can be done about a closed pipe here. Like kustomize, a usage error exits with 1.
+            // Nothing can be done about a closed pipe here.
             let _ = usage.print();
-            if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+            if usage.use_stderr() { commands::usage_status() } else { ExitCode::SUCCESS }
         }
     }
 }

@@ -5,6 +5,7 @@ mod build_many;
 mod cfg;
 mod completion;
 mod create;
+mod diff;
 mod edit;
 mod localize;
 mod man;
@@ -37,6 +38,7 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Build(build::BuildArgs),
+    Diff(diff::DiffArgs),
     Create(create::CreateArgs),
     Edit(Box<edit::EditArgs>),
     Localize(localize::LocalizeArgs),
@@ -51,6 +53,7 @@ impl Cli {
     pub(crate) fn run(self) -> ExitCode {
         match &self.command {
             Command::Build(args) => exit(build::run(args), &args.reporter),
+            Command::Diff(args) => diff::run(args),
             Command::Create(args) => exit(create::run(args), &Reporter::default()),
             Command::Edit(args) => exit(edit::run(args), &Reporter::default()),
             Command::Localize(args) => exit(localize::run(args), &args.reporter),
@@ -61,6 +64,12 @@ impl Cli {
             Command::Version(args) => exit(version::run(args), &Reporter::default()),
         }
     }
+}
+
+/// The status of a command line that cannot be read. It is kustomize's 1, except where 1 means "there are changes".
+pub(crate) fn usage_status() -> ExitCode {
+    let command = std::env::args_os().skip(1).find(|arg| !arg.as_encoded_bytes().starts_with(b"-"));
+    if command.is_some_and(|command| command == "diff") { diff::TROUBLE.into() } else { ExitCode::FAILURE }
 }
 
 fn exit(result: Result, reporter: &Reporter) -> ExitCode {

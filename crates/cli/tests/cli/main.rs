@@ -3,6 +3,7 @@
 mod build;
 mod build_many;
 mod cfg;
+mod diff;
 mod edit;
 #[cfg(unix)]
 mod helm;

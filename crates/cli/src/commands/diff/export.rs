@@ -1,0 +1,99 @@
+//! A commit's files in a temporary directory. They are on disk because Helm and plugins read them too.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+use std::{env, fs};
+
+use krustomize_build::{Disk, FileKind, FileSystem};
+use tempfile::TempDir;
+
+use super::git::{Commit, Repository};
+use crate::error::{Error, Result};
+
+/// The copy lies as deep below `top` as the repository does below `/`, so no `..` leads out of it.
+pub(super) struct Export {
+    _directory: TempDir,
+    top: PathBuf,
+    current_dir: PathBuf,
+}
+
+impl Export {
+    pub(super) fn new(repository: &Repository, commit: &Commit, current_dir: &Path) -> Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        // A checkout filter may decrypt secrets.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let directory = builder.prefix("krustomize-").tempdir().map_err(Error::writing(&env::temp_dir()))?;
+        let scratch = directory.path().canonicalize().map_err(Error::writing(directory.path()))?;
+        let export =
+            Self { _directory: directory, top: scratch.join("files"), current_dir: current_dir.into() };
+        repository.export(commit, &export.copy_of(&repository.root), &scratch.join("index"))?;
+        let start = export.copy_of(current_dir);
+        fs::create_dir_all(&start).map_err(Error::writing(&start))?;
+        Ok(export)
+    }
+
+    /// The place here of an absolute path of the machine.
+    pub(super) fn copy_of(&self, path: &Path) -> PathBuf {
+        let names = path.components().filter(|component| matches!(component, Component::Normal(_)));
+        self.top.components().chain(names).collect()
+    }
+
+    /// The path of the machine that `copy` stands for.
+    pub(super) fn original_of(&self, copy: &Path) -> Option<PathBuf> {
+        Some(self.current_dir.ancestors().last()?.join(copy.strip_prefix(&self.top).ok()?))
+    }
+
+    /// Copies in those of `files` that git knows nothing of, such as an ignored `.env`. They count as
+    /// unchanged. Says whether there were any.
+    pub(super) fn borrow(
+        &self,
+        files: impl Iterator<Item: AsRef<Path>>,
+        changed: &HashSet<PathBuf>,
+    ) -> Result<bool> {
+        let mut any = false;
+        for file in files {
+            let (file, copy) = (file.as_ref(), self.copy_of(file.as_ref()));
+            let is_absent = copy.symlink_metadata().is_err() && file.is_file();
+            // A link of the commit's could lead the copy anywhere.
+            let is_direct = || !copy.ancestors().any(Path::is_symlink);
+            if is_absent && !file.ancestors().any(|above| changed.contains(above)) && is_direct() {
+                let made = copy.parent().map_or(Ok(()), fs::create_dir_all);
+                made.and_then(|()| fs::copy(file, &copy)).map_err(Error::writing(&copy))?;
+                any = true;
+            }
+        }
+        Ok(any)
+    }
+
+    /// The files, seen from the copy of the current directory, so that messages give the usual paths.
+    pub(super) fn files(&self) -> impl FileSystem + 'static {
+        DiskFrom(self.copy_of(&self.current_dir))
+    }
+}
+
+struct DiskFrom(PathBuf);
+
+impl FileSystem for DiskFrom {
+    fn current_dir(&self) -> io::Result<PathBuf> {
+        Ok(self.0.clone())
+    }
+
+    fn kind(&self, path: &Path) -> io::Result<FileKind> {
+        Disk.kind(path)
+    }
+
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        Disk.canonicalize(path)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        Disk.open(path)
+    }
+
+    fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {
+        Disk.read_dir(path)
+    }
+}

@@ -1,0 +1,152 @@
+//! Asks the system's git about a repository. Nothing here writes to it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use krustomize_build::Diagnostic;
+
+use crate::error::{Error, Result};
+
+/// The mode that marks a submodule in a tree.
+const SUBMODULE: &str = "160000";
+
+/// The id of a commit. Only these reach a command as operands, so a ref cannot pass for an option.
+pub(super) struct Commit(String);
+
+impl Commit {
+    fn parse(text: &str) -> Option<Self> {
+        let id = text.trim();
+        (!id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| Self(id.into()))
+    }
+}
+
+pub(super) struct Repository {
+    /// The top of the working tree, with links resolved.
+    pub(super) root: PathBuf,
+    is_submodule: bool,
+}
+
+impl Repository {
+    pub(super) fn around(directory: &Path) -> Result<Self> {
+        let inside = Self { root: directory.into(), is_submodule: false };
+        let up = inside.ask(&["rev-parse", "--show-cdup"])?;
+        let root = directory.join(up.trim_end()).canonicalize();
+        Ok(Self {
+            root: root.map_err(|error| Error::Message(format!("cannot find the repository: {error}")))?,
+            ..inside
+        })
+    }
+
+    pub(super) fn resolve(&self, reference: &str) -> Result<Commit> {
+        let found = self.ask(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{reference}^{{commit}}"),
+        ]);
+        if let Some(commit) = found.ok().as_deref().and_then(Commit::parse) {
+            return Ok(commit);
+        }
+        let names = self.ask(&["for-each-ref", "--format=%(refname:short)"])?;
+        let error = Diagnostic::unplaced(format!("this repository has no commit `{reference}`"));
+        // A checkout in CI often has `origin/main` and no `main`.
+        let remote =
+            names.lines().find(|name| name.split_once('/').is_some_and(|(_, branch)| branch == reference));
+        let error = match remote {
+            Some(name) => error.with_help(format!("did you mean `{name}`?")),
+            None => error.suggest(reference, names.lines().chain(["HEAD"])),
+        };
+        Err(self.noting_depth(error))
+    }
+
+    pub(super) fn merge_base(&self, commit: &Commit) -> Result<Commit> {
+        let found = self.ask(&["merge-base", &commit.0, "HEAD"]).ok().as_deref().and_then(Commit::parse);
+        found.ok_or_else(|| {
+            self.noting_depth(Diagnostic::unplaced("HEAD and `--base` have no commit in common"))
+        })
+    }
+
+    fn noting_depth(&self, error: Diagnostic) -> Error {
+        match self.ask(&["rev-parse", "--is-shallow-repository"]).as_deref().map(str::trim) {
+            Ok("true") => {
+                error.with_note("the clone is shallow; `git fetch --unshallow` gets the rest").into()
+            }
+            _ => error.into(),
+        }
+    }
+
+    /// The files that may differ from `commit`: edited, deleted or new, whether staged or not.
+    pub(super) fn changed_since(&self, commit: &Commit) -> Result<Vec<PathBuf>> {
+        // `git diff` would refresh the index. This names a file that was only touched too, which costs a build.
+        let tracked = self.ask(&[
+            "diff-index",
+            "--name-only",
+            "--no-renames",
+            "--ignore-submodules=none",
+            "-z",
+            &commit.0,
+            "--",
+        ])?;
+        let untracked = self.ask(&["ls-files", "--others", "--exclude-standard", "-z"])?;
+        Ok([tracked, untracked].concat().split_terminator('\0').map(|path| self.root.join(path)).collect())
+    }
+
+    /// Writes the files of `commit` below `destination` as a checkout would, with `index` as its scratch file.
+    pub(super) fn export(&self, commit: &Commit, destination: &Path, index: &Path) -> Result {
+        let mut prefix = std::ffi::OsString::from("--prefix=");
+        prefix.extend([destination.as_os_str(), "/".as_ref()]);
+        let scratch = || {
+            let mut git = self.git();
+            // Each of these features would write to the repository, or leave files out.
+            for setting in ["core.splitIndex=false", "core.sparseCheckout=false", "core.hooksPath=/dev/null"]
+            {
+                git.args(["-c", setting]);
+            }
+            git.env("GIT_INDEX_FILE", index);
+            git
+        };
+        output(scratch().args(["read-tree", "--no-recurse-submodules", &commit.0]))?;
+        output(scratch().args(["checkout-index", "--all", "--force"]).arg(prefix))?;
+
+        for entry in output(scratch().args(["ls-files", "--stage", "-z"]))?.split_terminator('\0') {
+            let Some((id, path)) = entry.strip_prefix(SUBMODULE).and_then(|rest| rest.split_once('\t'))
+            else {
+                continue;
+            };
+            let submodule = Self { root: self.root.join(path), is_submodule: true };
+            let commit = id.split_whitespace().next().and_then(Commit::parse);
+            if let Some(commit) = commit.filter(|_| submodule.root.join(".git").exists()) {
+                submodule.export(&commit, &destination.join(path), index)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn git(&self) -> Command {
+        let mut git = Command::new("git");
+        git.arg("-C").arg(&self.root).args(["-c", "core.fsmonitor=false"]).env("GIT_OPTIONAL_LOCKS", "0");
+        if self.is_submodule {
+            // In a hook these name the outer repository.
+            git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+        }
+        git
+    }
+
+    fn ask(&self, args: &[&str]) -> Result<String> {
+        output(self.git().args(args))
+    }
+}
+
+fn output(git: &mut Command) -> Result<String> {
+    let output = git
+        .output()
+        .map_err(|error| Error::Message(format!("`--base` needs `git`, which cannot be run: {error}")))?;
+    if !output.status.success() {
+        return Err(Error::Message(format!(
+            "git failed: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        )));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}

@@ -1,0 +1,115 @@
+//! Which object on one side is which on the other.
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use foldhash::HashMap;
+use krustomize_yaml::{Node, Text};
+
+/// The characters of the hash that ends a generated object's name, and how many it has.
+const HASH_DIGITS: &str = "2456789bcdfghkmt";
+const HASH_LENGTH: usize = 10;
+
+#[derive(Clone, Debug, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Id {
+    api_version: String,
+    pub(crate) kind: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) namespace: String,
+    pub(crate) name: String,
+}
+
+impl Id {
+    pub(crate) fn of(object: &Node) -> Self {
+        let Key { kind, namespace, name, .. } = Key::of(object);
+        let api_version = object.text_at(&["apiVersion"]).unwrap_or_default().into();
+        Self { api_version, kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
+    }
+}
+
+/// What a cluster knows an object by. Its version is only a way to look at it.
+#[derive(PartialEq, Eq, Hash)]
+struct Key<'n> {
+    group: &'n str,
+    kind: &'n str,
+    namespace: &'n str,
+    name: &'n str,
+}
+
+impl<'n> Key<'n> {
+    fn of(object: &'n Node) -> Self {
+        let text = |keys| object.text_at(keys).unwrap_or_default();
+        Self {
+            group: text(&["apiVersion"]).split_once('/').map_or("", |(group, _)| group),
+            kind: text(&["kind"]),
+            namespace: text(&["metadata", "namespace"]),
+            name: object.text_at(&["metadata", "name"]).unwrap_or(text(&["metadata", "generateName"])),
+        }
+    }
+
+    fn without_hash(self) -> Self {
+        Self { name: stem(self.name), ..self }
+    }
+}
+
+/// `name` without its hash, if it has one.
+pub(crate) fn stem(name: &str) -> &str {
+    let is_hash = |end: &str| end.len() == HASH_LENGTH && end.chars().all(|c| HASH_DIGITS.contains(c));
+    name.rsplit_once('-').filter(|(_, end)| is_hash(end)).map_or(name, |(stem, _)| stem)
+}
+
+/// Each new object with its old self, if it had one, and then the old objects that are gone.
+pub(crate) fn pair<'n>(
+    old: &'n [Node],
+    new: &'n [Node],
+    across_namespaces: bool,
+) -> Vec<(Option<&'n Node>, Option<&'n Node>)> {
+    let mut left: Vec<Option<&Node>> = old.iter().map(Some).collect();
+    let mut pairs: Vec<(Option<&Node>, &Node)> = new.iter().map(|new| (None, new)).collect();
+    let mut pair_by = |key: fn(&'n Node) -> Key<'n>| {
+        let mut waiting: HashMap<Key, VecDeque<usize>> = HashMap::default();
+        for (at, old) in left.iter().enumerate().filter_map(|(at, old)| Some((at, (*old)?))) {
+            waiting.entry(key(old)).or_default().push_back(at);
+        }
+        for (old, new) in pairs.iter_mut().filter(|(old, _)| old.is_none()) {
+            *old = waiting.get_mut(&key(new)).and_then(VecDeque::pop_front).and_then(|at| left[at].take());
+        }
+    };
+    pair_by(Key::of);
+    pair_by(|object| Key::of(object).without_hash());
+    if across_namespaces {
+        pair_by(|object| Key { namespace: "", ..Key::of(object).without_hash() });
+    }
+    let gone = left.into_iter().flatten().map(|old| (Some(old), None));
+    pairs.into_iter().map(|(old, new)| (old, Some(new))).chain(gone).collect()
+}
+
+/// The objects whose hash changed, each under a number of the caller's.
+#[derive(Default)]
+pub(crate) struct Renames {
+    by_old_name: HashMap<Text, Vec<(Id, usize)>>,
+}
+
+impl Renames {
+    pub(crate) fn add(&mut self, old_name: &str, new: &Id, number: usize) {
+        self.by_old_name.entry(old_name.into()).or_default().push((new.clone(), number));
+    }
+
+    /// The renamed object that accounts for the whole change from `old` to `new`, in an object of `namespace`.
+    pub(crate) fn explaining(&self, old: &str, new: &str, namespace: &str) -> Option<usize> {
+        // A name may stand in a longer text, as in `--config=shop/web-7tk5cg9h2b`.
+        let words = old.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '.');
+        let candidates = words.filter_map(|word| Some((word, self.by_old_name.get(word)?)));
+        let renames = candidates.flat_map(|(word, renames)| renames.iter().map(move |rename| (word, rename)));
+        let fitting = renames.filter(|(word, (id, _))| old.replace(word, &id.name) == new);
+        fitting.min_by_key(|(_, (id, _))| id.namespace != namespace).map(|(_, &(_, number))| number)
+    }
+}

@@ -1,0 +1,89 @@
+//! Compares two lists of objects.
+
+use krustomize_yaml::Node;
+
+use crate::fields::{self, FieldDiff};
+use crate::identity::{Id, Renames, pair};
+use crate::{Settings, Status, mask};
+
+/// The kinds that replace their pods when `spec.template` changes.
+const ROLLING: [&str; 5] = ["Deployment", "StatefulSet", "DaemonSet", "DeploymentConfig", "Rollout"];
+
+#[derive(Debug)]
+pub(crate) struct ObjectDiff {
+    /// Who it is now, or who it was if it is gone.
+    pub(crate) id: Id,
+    pub(crate) old: Option<Node>,
+    pub(crate) new: Option<Node>,
+    /// Its name under its former hash.
+    pub(crate) previous_name: Option<String>,
+    pub(crate) fields: Vec<FieldDiff>,
+    /// The workloads whose pods its new name replaces.
+    pub(crate) restarts: Vec<Id>,
+    /// The other objects that take its new name.
+    pub(crate) referrers: Vec<Id>,
+}
+
+impl ObjectDiff {
+    fn new(old: Option<&Node>, new: Option<&Node>, settings: Settings) -> Option<Self> {
+        let id = Id::of(new.or(old)?);
+        let previous_name = old.map(|old| Id::of(old).name).filter(|name| *name != id.name);
+        let (mut old, mut new) = (old.cloned(), new.cloned());
+        if !settings.show_secrets {
+            mask::mask(&mut old, &mut new);
+        }
+        Some(Self {
+            id,
+            old,
+            new,
+            previous_name,
+            fields: Vec::new(),
+            restarts: Vec::new(),
+            referrers: Vec::new(),
+        })
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        Status::of(self.old.as_ref(), self.new.as_ref())
+    }
+
+    /// Whether its whole change is that it names other objects by their new hashes.
+    pub(crate) fn only_follows(&self) -> bool {
+        self.status() == Status::Changed && self.fields.is_empty() && self.previous_name.is_none()
+    }
+}
+
+pub(crate) fn compare(old: &[Node], new: &[Node], settings: Settings) -> Vec<ObjectDiff> {
+    let pairs = pair(old, new, settings.across_namespaces).into_iter();
+    let differing = pairs.filter(|&(old, new)| old.zip(new).is_none_or(|(old, new)| !fields::same(old, new)));
+    let mut objects: Vec<_> =
+        differing.filter_map(|(old, new)| ObjectDiff::new(old, new, settings)).collect();
+    objects.sort_by_key(ObjectDiff::status);
+
+    let mut renames = Renames::default();
+    for (at, object) in objects.iter().enumerate() {
+        if let Some(previous) = &object.previous_name {
+            renames.add(previous, &object.id, at);
+        }
+    }
+    for at in 0..objects.len() {
+        let ObjectDiff { id, old: Some(old), new: Some(new), .. } = &objects[at] else { continue };
+        let (id, found) = (id.clone(), fields::compare(old, new, &id.namespace, &renames));
+        objects[at].fields = found.fields;
+        for (renamed, in_pod_template) in found.followed.into_iter().filter(|&(renamed, _)| renamed != at) {
+            let ObjectDiff { restarts, referrers, .. } = &mut objects[renamed];
+            let list =
+                if in_pod_template && ROLLING.contains(&id.kind.as_str()) { restarts } else { referrers };
+            list.push(id.clone());
+        }
+    }
+    if settings.across_namespaces {
+        // It was asked for because the namespaces differ, so that is no news.
+        objects.retain_mut(|object| {
+            let count = object.fields.len();
+            object.fields.retain(|field| field.path != "metadata.namespace");
+            count == 0 || !object.only_follows()
+        });
+    }
+    objects
+}

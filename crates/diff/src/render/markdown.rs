@@ -1,0 +1,70 @@
+//! A report as a comment on a pull request.
+//!
+//! The user's text appears only in code spans and fenced blocks, so it cannot become a link, a mention or HTML.
+
+use super::sections::{self, Section};
+use super::{Totals, counted, printable, summary};
+use crate::{Report, Status};
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const MAX_BYTES: usize = 60_000;
+const NAMED_REMOVALS: usize = 20;
+
+pub(crate) fn markdown(report: &Report, full: bool) -> String {
+    let mut out = format!("**{}**\n{}", summary(report), removals(report));
+    for section in sections::of(report, full) {
+        let room = if full { usize::MAX } else { MAX_BYTES.saturating_sub(out.len()) };
+        let (text, is_whole) = block(&section, room);
+        out += &text;
+        if !is_whole {
+            return out + "\nThe rest does not fit in a comment; `--full` prints it all.\n";
+        }
+    }
+    out
+}
+
+/// What will be pruned comes first, since the end of a long report may be cut.
+fn removals(report: &Report) -> String {
+    let removed = Totals::of(report).removed;
+    if removed == 0 {
+        return String::new();
+    }
+    let mut out = format!("\n> [!WARNING]\n> Pruning will delete {}:\n", counted(removed, "object"));
+    let objects =
+        report.0.iter().flat_map(|comparison| comparison.listed().map(move |object| (comparison, object)));
+    for (comparison, object) in
+        objects.filter(|(_, object)| object.status() == Status::Removed).take(NAMED_REMOVALS)
+    {
+        out += &format!("> - {} in {}\n", code(&object.id.to_string()), code(&comparison.name));
+    }
+    if removed > NAMED_REMOVALS {
+        out += &format!("> - and {} more\n", removed - NAMED_REMOVALS);
+    }
+    out
+}
+
+/// As much of `section` as fits in `room` bytes, and whether that is all.
+fn block(section: &Section, room: usize) -> (String, bool) {
+    let name = if section.name.is_empty() { String::new() } else { code(&section.name) };
+    let title = format!("\n#### {}\n", [name.as_str(), &section.remark].join(" ").trim());
+    let body: String = section.lines.iter().map(|line| format!("{line}\n")).collect();
+    let fence = backticks(&body, 3);
+    let Some(room) = room.checked_sub(title.len() + 2 * fence.len()) else { return (String::new(), false) };
+    let end =
+        body.match_indices('\n').map(|(at, _)| at + 1).take_while(|&end| end <= room).last().unwrap_or(0);
+    let text = if end == 0 { title } else { format!("{title}\n{fence}diff\n{}{fence}\n", &body[..end]) };
+    (text, end == body.len())
+}
+
+fn code(text: &str) -> String {
+    let text = printable(text);
+    let quote = backticks(&text, 1);
+    let pad = if text.contains('`') { " " } else { "" };
+    format!("{quote}{pad}{text}{pad}{quote}")
+}
+
+/// A run of backticks that nothing in `text` can close.
+fn backticks(text: &str, at_least: usize) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(at_least.max(longest + 1))
+}
