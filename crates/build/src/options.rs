@@ -25,6 +25,8 @@ pub struct Options {
     pub extend_schema: bool,
     /// Leave to render Helm charts. Without it, a chart is an error.
     pub helm: Option<crate::Helm>,
+    /// Keep what each step does to each object, for [`Build::histories`](crate::Build::histories).
+    pub history: bool,
     /// How many threads a large build may use. The default is one for each core.
     pub threads: Option<NonZeroUsize>,
 }

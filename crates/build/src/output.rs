@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use foldhash::{HashMap, HashSet};
 use krustomize_yaml::{Node, Span, print, to_yaml};
 
+use crate::history::{History, Journal};
 use crate::resource::{Id, Resource};
 use crate::workers::with_stack;
 use crate::{Diagnostic, Engine, Result};
@@ -77,10 +78,16 @@ pub struct Build<'e> {
     engine: &'e Engine,
     objects: Vec<Object>,
     diagnostics: Vec<Diagnostic>,
+    histories: Vec<History>,
 }
 
 impl<'e> Build<'e> {
-    pub(crate) fn new(engine: &'e Engine, objects: Vec<Object>, notices: Vec<Diagnostic>) -> Self {
+    pub(crate) fn new(
+        engine: &'e Engine,
+        objects: Vec<Object>,
+        notices: Vec<Diagnostic>,
+        journal: Journal,
+    ) -> Self {
         let mut seen = HashSet::default();
         let fresh: Vec<bool> =
             notices.iter().map(|notice| seen.insert((notice.span(), notice.message()))).collect();
@@ -88,6 +95,7 @@ impl<'e> Build<'e> {
         Self {
             engine,
             objects,
+            histories: journal.into_histories(&engine.loader.sources),
             diagnostics: fresh.map(|(notice, _)| notice.clone().placed(&engine.loader.sources)).collect(),
         }
     }
@@ -100,6 +108,12 @@ impl<'e> Build<'e> {
     /// The warnings, and a note for each repair, each given once.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
+    }
+
+    /// What happened to each object, in the order of the output, and then to those that were deleted.
+    /// It is empty unless [`Options::history`](crate::Options::history) is set.
+    pub fn histories(&self) -> &[History] {
+        &self.histories
     }
 
     /// All objects as one YAML stream.

@@ -9,6 +9,7 @@ mod name;
 mod program_flags;
 mod remote;
 mod report;
+mod terminal;
 
 use std::process::ExitCode;
 

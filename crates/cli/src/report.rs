@@ -112,6 +112,10 @@ fn emit(text: &str) {
 
 /// One short entry for each code: its first place, and how many more there are.
 fn summarise(warnings: &[&Diagnostic]) {
+    warnings
+        .iter()
+        .filter(|warning| warning.code().is_none())
+        .for_each(|warning| emit(&warning.render_short(0, true)));
     for code in Code::all() {
         let mut alike = warnings.iter().filter(|warning| warning.code() == Some(code));
         if let Some(first) = alike.next() {

@@ -67,7 +67,8 @@ impl Dependency {
         self.kind
     }
 
-    /// The field that names it, such as `patches`. It is empty for a kustomization's own file.
+    /// The field that names it, such as `patches`. It is empty for a kustomization's own file, and for
+    /// the files of a directory.
     pub fn field(&self) -> &str {
         self.field
     }

@@ -86,7 +86,7 @@ impl<'e> Scan<'e> {
             Ok(located) => {
                 let mut directory = self.dependency(written, &located.path, directories, span, field);
                 if directories == DependencyKind::Directory {
-                    directory.files = self.files_below(&located.path, field);
+                    directory.files = self.files_below(&located.path);
                 }
                 directory
             }
@@ -111,7 +111,7 @@ impl<'e> Scan<'e> {
     }
 
     /// Every file below `directory`, in order. As Helm does, this follows links.
-    fn files_below(&self, directory: &Path, field: &'static str) -> Vec<Dependency> {
+    fn files_below(&self, directory: &Path) -> Vec<Dependency> {
         let loader = &self.engine.loader;
         let mut entered = foldhash::HashSet::default();
         let (mut stack, mut files) = (vec![directory.to_owned()], Vec::new());
@@ -124,9 +124,9 @@ impl<'e> Scan<'e> {
                 }
                 Ok(Located { kind: FileKind::Directory, .. }) => {}
                 Ok(file) => {
-                    files.push(self.dependency(&next, &file.path, DependencyKind::File, Span::NONE, field))
+                    files.push(self.dependency(&next, &file.path, DependencyKind::File, Span::NONE, ""))
                 }
-                Err(_) => files.push(self.absent(&next, Span::NONE, field)),
+                Err(_) => files.push(self.absent(&next, Span::NONE, "")),
             }
         }
         files

@@ -12,6 +12,7 @@ use krustomize_compat::KUSTOMIZE_VERSION;
 use krustomize_yaml::{Entry, Node, Settler, Span};
 
 use crate::config::{BuildMetadata, Kustomization};
+use crate::history::{Action, Step};
 use crate::layer::Layer;
 use crate::resource::{Origin, Resource, ResourceList};
 use crate::run::Run;
@@ -22,16 +23,24 @@ pub(crate) use hash::append_hash;
 pub(crate) use sort::{SortOptions, default_rank, gvk_sort_key};
 pub(crate) use vars::{Var, Vars};
 
-const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
+pub(crate) const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 const ORIGIN: &str = "config.kubernetes.io/origin";
 const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 
 pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Result<Build<'e>> {
-    let Layer { mut resources, tables, vars, mut notices, .. } = layer;
+    let Layer { mut resources, tables, vars, mut notices, mut journal, .. } = layer;
+    let mut note = |resources: &mut dyn Iterator<Item = &mut Resource>, action: &dyn Fn() -> Action| {
+        if run.keeps_history() {
+            journal.record(resources, action());
+        }
+    };
     resources.iter_mut().try_for_each(|resource| append_hash(run, resource, &mut notices))?;
     let mut resources = resources.into_vec();
+    note(&mut resources.iter_mut(), &|| Action::new(Step::Hash, Span::NONE));
     references::follow(run, &mut resources, &tables, &mut notices)?;
+    note(&mut resources.iter_mut(), &|| Action::new(Step::NameReference, Span::NONE));
     vars.substitute(run, &mut resources, &tables, &mut notices)?;
+    note(&mut resources.iter_mut(), &|| vars.action());
 
     let mut resources: ResourceList = resources.into_iter().collect();
     resources.check_unique(Span::NONE)?;
@@ -39,10 +48,12 @@ pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Re
         let value = Node::string(format!("kustomize-{KUSTOMIZE_VERSION}"), top.span);
         let label = Pairs::metadata_labels(vec![Entry::new("app.kubernetes.io/managed-by", top.span, value)]);
         label.apply(run, &mut resources, &tables, &mut notices)?;
+        note(&mut resources.iter_mut(), &|| label.action());
     }
     let jury = doubts::Jury::new(run, &resources)?;
     let mut resources = resources.into_vec();
     resources.retain(|resource| resource.annotation(LOCAL_CONFIG).is_none_or(|value| value == "false"));
+    note(&mut resources.iter_mut(), &|| Action::new(Step::LocalConfig, Span::NONE));
     sort::sort(&mut resources, top.sort.clone().transpose()?, run.engine.options.order);
 
     let weight = AtomicUsize::new(0);
@@ -59,13 +70,14 @@ pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Re
             format!("the output would be larger than {} GB", limits::OUTPUT_WEIGHT >> 30),
         ));
     }
+    note(&mut resources.iter_mut(), &|| Action::new(Step::Output, Span::NONE));
     let mut objects = Vec::with_capacity(resources.len());
     for (resource, settled) in resources.into_iter().zip(settled) {
         let (weight, mut own) = settled?;
         notices.append(&mut own);
         objects.push(Object::new(resource, weight));
     }
-    Ok(Build::new(run.engine, objects, notices))
+    Ok(Build::new(run.engine, objects, notices, journal))
 }
 
 fn annotate(resource: &mut Resource, wanted: BuildMetadata) {

@@ -3,9 +3,10 @@
 use foldhash::{HashMap, HashSet};
 use krustomize_compat::{Code, Codes};
 use krustomize_patch::{Effects, FieldPath, Schema};
-use krustomize_yaml::{Node, Scalar, Text, Type, Value, to_json};
+use krustomize_yaml::{Node, Scalar, Span, Text, Type, Value, to_json};
 
 use crate::config::{Fields, Word, expected};
+use crate::history::{Action, Copied, Detail, Step};
 use crate::resource::{Gvk, Id, Resource, ResourceList, effective, split_api_version};
 use crate::run::Run;
 use crate::tables::{Table, Tables};
@@ -131,6 +132,12 @@ impl Vars {
             self.add(&var)?;
         }
         Ok(())
+    }
+
+    pub(super) fn action(&self) -> Action {
+        let copied =
+            |var: &Var| (var.name.clone(), Copied::new(&var.object.kind, &var.object.name, &var.path));
+        Action::new(Step::Var, Span::NONE).with(Detail::Vars(self.vars.iter().map(copied).collect()))
     }
 
     pub(super) fn substitute(

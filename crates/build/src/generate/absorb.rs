@@ -8,6 +8,7 @@ use krustomize_yaml::{Entry, Map, Node, Span, Text};
 
 use super::data::{data_value, encode};
 use super::{Behavior, Generated};
+use crate::history::{Action, Step};
 use crate::layer::Layer;
 use crate::resource::{Origin, Resource, stringified};
 use crate::run::Run;
@@ -20,6 +21,14 @@ impl Run<'_> {
         origin: Option<Arc<Origin>>,
         layer: &mut Layer,
     ) -> Result<()> {
+        let step = if generated.resource.state.from_helm { Step::Helm } else { Step::Generator };
+        let action = Action::new(step, generated.span);
+        self.join(generated, origin, layer)?;
+        self.note_step(layer, || action);
+        Ok(())
+    }
+
+    fn join(&self, generated: Generated, origin: Option<Arc<Origin>>, layer: &mut Layer) -> Result<()> {
         let Generated { resource, behavior, span } = generated;
         let Layer { resources, notices, .. } = layer;
         let id = &resource.id;

@@ -85,6 +85,7 @@ impl Run<'_> {
                 layer.includes.push(Arc::new(include));
                 layer.limit_reuse(base.reuse);
                 layer.resources.extend(base.resources.iter().cloned(), span)?;
+                layer.journal.adopt(&base.journal);
                 layer.tables.merge(&base.tables)?;
                 layer.vars.merge(&base.vars)
             }

@@ -12,6 +12,7 @@ use krustomize_yaml::{Span, Text};
 
 use crate::config::Word;
 use crate::finish::Vars;
+use crate::history::Journal;
 use crate::load::{Memo, is_url};
 use crate::resource::{Origin, ResourceList};
 use crate::tables::Tables;
@@ -29,6 +30,7 @@ pub(crate) struct Layer {
     pub(crate) tables: Tables,
     pub(crate) vars: Vars,
     pub(crate) notices: Vec<Diagnostic>,
+    pub(crate) journal: Journal,
     /// The directories of the bases and components that it was built from.
     includes: Vec<Arc<Include>>,
     reuse: Reuse,

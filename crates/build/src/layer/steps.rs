@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use krustomize_yaml::Span;
+
 use super::entries::Entry;
 use super::{Frame, Layer, Reuse};
 use crate::config::{Builtin, Home, Kustomization, Word};
 use crate::generate::Generated;
 use crate::helm::Chart;
+use crate::history::{Action, Step};
 use crate::load::Located;
 use crate::resource::{Origin, Resource, ResourceList};
 use crate::run::Run;
@@ -33,6 +36,7 @@ impl Run<'_> {
         layer.notices.extend(kustomization.notices.iter().cloned());
 
         self.accumulate(frame, &kustomization.resources, &mut layer)?;
+        self.note_step(&mut layer, || Action::new(Step::Resource, Span::NONE));
         Self::merge_tables(kustomization, home, &mut layer)?;
         for generator in &kustomization.data_generators {
             self.absorb(

@@ -85,6 +85,11 @@ impl ResourceList {
         self.slots.iter_mut().flatten()
     }
 
+    /// Every object, for changes that leave its identity alone.
+    pub(crate) fn iter_mut_keeping_ids(&mut self) -> impl Iterator<Item = &mut Resource> {
+        self.slots.iter_mut().flatten()
+    }
+
     pub(crate) fn into_vec(self) -> Vec<Resource> {
         self.slots.into_iter().flatten().collect()
     }

@@ -15,6 +15,7 @@ use krustomize_patch::{MergePatch, Schema, Witness};
 use krustomize_yaml::{Link, Node, Span, Text};
 
 use crate::Diagnostic;
+use crate::history::Revision;
 pub(crate) use annotations::stringified;
 pub(crate) use id::{Gvk, Id, NO_NAMESPACE, Name, effective, fits, split_api_version};
 pub(crate) use list::{ResourceList, Slot};
@@ -34,6 +35,8 @@ pub(crate) struct Resource {
     pub(crate) origin: Option<Arc<Origin>>,
     pub(crate) transformations: Trail<Arc<Origin>>,
     pub(crate) doubts: Trail<Doubt>,
+    /// Empty unless the build keeps history.
+    pub(crate) revisions: Trail<Revision>,
     links: u32,
 }
 
@@ -97,6 +100,7 @@ impl Resource {
             origin: None,
             transformations: Trail::default(),
             doubts: Trail::default(),
+            revisions: Trail::default(),
             links: 0,
         };
         resource.absorb_annotations();

@@ -73,7 +73,7 @@ impl Image {
     }
 
     /// The field of the entry that a changed image is traced to.
-    fn span(&self) -> Span {
+    pub(super) fn span(&self) -> Span {
         let given = [&self.new_tag, &self.digest, &self.tag_suffix, &self.new_name]
             .into_iter()
             .find(|word| !word.is_empty());

@@ -9,7 +9,10 @@ mod replacement;
 mod replicas;
 mod value_add;
 
+use krustomize_yaml::Span;
+
 use crate::Result;
+use crate::history::{Action, Step};
 use crate::layer::Layer;
 use crate::run::Run;
 use crate::tables::{Specs, Table};
@@ -40,25 +43,56 @@ pub(crate) enum Transformer {
 
 impl Transformer {
     pub(crate) fn apply(&self, run: &Run, layer: &mut Layer) -> Result<()> {
+        self.change(run, layer)?;
+        run.note_step(layer, || self.action());
+        Ok(())
+    }
+
+    /// A step of several parts notes each of them itself, since one may overwrite another's work.
+    fn change(&self, run: &Run, layer: &mut Layer) -> Result<()> {
         let Layer { resources, tables, notices, .. } = layer;
         match self {
-            Self::Patch(patch) => patch.apply(run, resources, notices),
+            Self::Patch(patch) => patch.apply(run, layer),
             Self::Namespace(namespace) => namespace.apply(run, resources, tables, notices),
             Self::Affix(affix) => affix.apply(run, resources, tables, notices),
             Self::Pairs(pairs) => pairs.apply(run, resources, tables, notices),
             Self::Replicas(replicas, specs) => {
                 replicas.apply(run, resources, specs.or_table(tables, Table::Replicas), notices)
             }
+            Self::Images(images, specs) if run.keeps_history() => images.chunks(1).try_for_each(|image| {
+                let specs = specs.or_table(&layer.tables, Table::Images);
+                images::apply(image, run, &mut layer.resources, specs, &mut layer.notices)?;
+                run.note_step(layer, || Action::new(Step::Images, image[0].span()));
+                Ok(())
+            }),
             Self::Images(images, specs) => {
                 images::apply(images, run, resources, specs.or_table(tables, Table::Images), notices)
             }
-            Self::Replacements(all) => {
-                all.iter().try_for_each(|replacement| replacement.apply(run, resources, notices))
-            }
+            Self::Replacements(all) => all.iter().try_for_each(|replacement| {
+                let action = run.keeps_history().then(|| replacement.action(&layer.resources));
+                replacement.apply(run, &mut layer.resources, &mut layer.notices)?;
+                action.into_iter().for_each(|action| run.note_step(layer, || action));
+                Ok(())
+            }),
             Self::ValueAdd(value_add) => value_add.apply(run, resources, notices),
             Self::Hash => resources
                 .iter_mut()
                 .try_for_each(|resource| crate::finish::append_hash(run, resource, notices)),
+        }
+    }
+
+    fn action(&self) -> Action {
+        match self {
+            Self::Patch(patch) => patch.action(),
+            Self::Namespace(namespace) => Action::new(Step::Namespace, namespace.name.span),
+            Self::Affix(Affix { text, end: End::Prefix, .. }) => Action::new(Step::NamePrefix, text.span),
+            Self::Affix(Affix { text, end: End::Suffix, .. }) => Action::new(Step::NameSuffix, text.span),
+            Self::Pairs(pairs) => pairs.action(),
+            Self::Replicas(replicas, _) => Action::new(Step::Replicas, replicas.span),
+            Self::Images(..) => Action::new(Step::Images, Span::NONE),
+            Self::Replacements(_) => Action::new(Step::Replacement, Span::NONE),
+            Self::ValueAdd(value_add) => Action::new(Step::ValueAdd, value_add.value.span),
+            Self::Hash => Action::new(Step::Hash, Span::NONE),
         }
     }
 

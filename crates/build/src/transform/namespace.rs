@@ -11,7 +11,7 @@ use crate::{Diagnostic, Result};
 
 #[derive(Debug)]
 pub(crate) struct Namespace {
-    name: Word,
+    pub(super) name: Word,
     specs: Specs,
     unset_only: bool,
     subjects: Subjects,

@@ -7,6 +7,7 @@ use krustomize_yaml::{Entry, Link, Map, Node, Span};
 use smallvec::SmallVec;
 
 use crate::config::Fields;
+use crate::history::{Action, Step};
 use crate::resource::{Gvk, ResourceList};
 use crate::run::Run;
 use crate::tables::{FieldSpec, Table, Tables, append_new};
@@ -63,6 +64,13 @@ impl Pairs {
         } else {
             "LabelTransformer"
         }
+    }
+
+    pub(crate) fn action(&self) -> Action {
+        let annotates = self.reach == Reach::Table(Table::CommonAnnotations)
+            || self.own.first().is_some_and(|spec| spec.path.ends_with("annotations"));
+        let span = self.pairs.first().map_or(Span::NONE, |pair| pair.span);
+        Action::new(if annotates { Step::Annotations } else { Step::Labels }, span)
     }
 
     fn specs<'a>(&'a self, tables: &'a Tables) -> Result<Cow<'a, [FieldSpec]>> {

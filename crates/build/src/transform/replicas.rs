@@ -12,7 +12,7 @@ use crate::{Diagnostic, Result};
 pub(crate) struct Replicas {
     name: Word,
     count: i64,
-    span: Span,
+    pub(super) span: Span,
 }
 
 impl Replicas {

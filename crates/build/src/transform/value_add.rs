@@ -11,7 +11,7 @@ use crate::{Diagnostic, Result};
 
 #[derive(Debug)]
 pub(crate) struct ValueAdd {
-    value: Word,
+    pub(super) value: Word,
     targets: Vec<Target>,
 }
 

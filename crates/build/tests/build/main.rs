@@ -3,6 +3,7 @@
 mod deps;
 mod discover;
 mod generators;
+mod history;
 mod json_patch;
 mod limits;
 mod manual;

@@ -5,8 +5,10 @@ mod build_many;
 mod cfg;
 mod completion;
 mod create;
+mod deps;
 mod diff;
 mod edit;
+mod explain;
 mod localize;
 mod man;
 mod openapi;
@@ -39,6 +41,8 @@ pub(crate) struct Cli {
 enum Command {
     Build(build::BuildArgs),
     Diff(diff::DiffArgs),
+    Explain(explain::ExplainArgs),
+    Deps(deps::DepsArgs),
     Create(create::CreateArgs),
     Edit(Box<edit::EditArgs>),
     Localize(localize::LocalizeArgs),
@@ -54,6 +58,8 @@ impl Cli {
         match &self.command {
             Command::Build(args) => exit(build::run(args), &args.reporter),
             Command::Diff(args) => diff::run(args),
+            Command::Explain(args) => exit(explain::run(args), &args.reporter),
+            Command::Deps(args) => exit(deps::run(args), &args.reporter),
             Command::Create(args) => exit(create::run(args), &Reporter::default()),
             Command::Edit(args) => exit(edit::run(args), &Reporter::default()),
             Command::Localize(args) => exit(localize::run(args), &args.reporter),

@@ -3,8 +3,11 @@
 mod build;
 mod build_many;
 mod cfg;
+mod deps;
 mod diff;
 mod edit;
+mod edit;
+mod explain;
 #[cfg(unix)]
 mod helm;
 mod help;
@@ -13,5 +16,6 @@ mod openapi;
 mod programs;
 mod remote;
 mod support;
+mod transcript;
 mod version;
 mod warnings;

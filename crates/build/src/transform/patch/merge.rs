@@ -23,7 +23,7 @@ pub(super) struct Delivery {
 #[derive(Debug)]
 pub(super) struct Document {
     /// As it was written, for the identity that it names.
-    node: Node,
+    pub(super) node: Node,
     delivery: Delivery,
     /// The entry that names its file.
     entry: Option<Span>,

@@ -9,8 +9,10 @@ use krustomize_patch::JsonPatch;
 use krustomize_yaml::{Node, Source, Span};
 
 use crate::config::{Fields, Home, Mode, Word, expected, flag};
+use crate::history::{Action, Detail, Step};
+use crate::layer::Layer;
 use crate::load::Loader;
-use crate::resource::{Resource, ResourceList, Selector};
+use crate::resource::{Resource, Selector};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
 use merge::{Delivery, Document};
@@ -37,7 +39,8 @@ enum Field {
 enum Body {
     Merge(Vec<Document>),
     /// kustomize looks inside the operations only when an object matches, so an error waits too.
-    Json(Result<JsonPatch>),
+    /// The node is the patch as it was written.
+    Json(Result<JsonPatch>, Node),
 }
 
 /// A patch's text, before it is known which kind it is.
@@ -101,7 +104,7 @@ impl Text {
                 "this JSON patch is flow-style YAML",
             ));
         }
-        Ok(Body::Json(JsonPatch::parse(&document).map_err(Into::into)))
+        Ok(Body::Json(JsonPatch::parse(&document).map_err(Into::into), document))
     }
 
     fn documents(&mut self, delivery: Delivery, home: Home) -> Result<Vec<Document>> {
@@ -196,7 +199,7 @@ impl Patch {
 
     fn checked(self) -> Result<Self> {
         match (&self.body, &self.target) {
-            (Body::Json(_), None) => Err(Diagnostic::error(self.span, "a JSON patch needs a `target`")),
+            (Body::Json(..), None) => Err(Diagnostic::error(self.span, "a JSON patch needs a `target`")),
             (Body::Merge(documents), Some(target)) if documents.len() > 1 => {
                 Err(Diagnostic::error(target.span, "a patch with several documents cannot have a `target`")
                     .with_help("each document names its own object"))
@@ -213,22 +216,29 @@ impl Patch {
         }
     }
 
-    pub(super) fn apply(
-        &self,
-        run: &Run,
-        resources: &mut ResourceList,
-        notices: &mut Vec<Diagnostic>,
-    ) -> Result<()> {
+    pub(super) fn action(&self) -> Action {
+        let action = Action::new(Step::Patch, self.span);
+        if let Body::Json(_, written) = &self.body {
+            action.with(Detail::JsonPatch(written.clone()))
+        } else {
+            action
+        }
+    }
+
+    pub(super) fn apply(&self, run: &Run, layer: &mut Layer) -> Result<()> {
+        let Layer { resources, notices, .. } = layer;
         notices.extend(self.notices.iter().cloned());
         let slots = self.target.as_ref().map(|target| target.patch_targets(resources)).transpose()?;
         if let (Some(target), Some([])) = (&self.target, slots.as_deref()) {
             notices.push(target.unmatched("patch", resources, notices.len() < super::MAX_SUGGESTIONS));
         }
         match &self.body {
-            Body::Merge(documents) => documents
-                .iter()
-                .try_for_each(|document| document.apply(run, resources, slots.as_deref(), notices)),
-            Body::Json(patch) => slots.into_iter().flatten().try_for_each(|slot| {
+            Body::Merge(documents) => documents.iter().try_for_each(|document| {
+                document.apply(run, &mut layer.resources, slots.as_deref(), &mut layer.notices)?;
+                run.note_step(layer, || self.action().with(Detail::MergePatch(document.node.clone())));
+                Ok(())
+            }),
+            Body::Json(patch, _) => slots.into_iter().flatten().try_for_each(|slot| {
                 let patched =
                     resources.update(slot, |resource| self.apply_json(patch, run, resource, notices));
                 patched.map_err(|error| error.through(self.span))

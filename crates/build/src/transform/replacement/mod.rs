@@ -7,6 +7,7 @@ use krustomize_patch::FieldPath;
 use krustomize_yaml::{Node, Scalar, Span};
 
 use crate::config::{Fields, Home, Mode, Word};
+use crate::history::{Action, Copied, Detail, Step};
 use crate::resource::{Gvk, Name, Resource, ResourceList, Selector, Slot, effective, fits};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
@@ -129,6 +130,16 @@ impl Replacement {
             _ => return Err(Diagnostic::error(span, "a replacement needs a `source` and `targets`")),
         };
         Ok(Self { span, source, targets: fields.list("targets", Target::read)? })
+    }
+
+    /// `resources` are as it will find them.
+    pub(super) fn action(&self, resources: &ResourceList) -> Action {
+        let copied = |field: &SourceField| {
+            let source = resources.get(field.find(resources).ok()?.0)?;
+            Some(Copied::new(&source.id.kind, &source.id.name, &field.path.to_string()))
+        };
+        let copied = if let Source::Field(field) = &self.source { copied(field) } else { None };
+        Action::new(Step::Replacement, self.span).with(copied.map_or(Detail::None, Detail::Copy))
     }
 
     pub(super) fn apply(

@@ -1,0 +1,172 @@
+//! An object's history, field by field and line by line.
+
+use krustomize_yaml::{Dialect, Node, Sources, Span, read, to_yaml};
+
+use super::life::{Advance, Life};
+use super::{Blame, History, path};
+use crate::Result;
+use crate::workers::with_stack;
+
+/// Whether an [`Explanation`] gives a Secret's values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Secrets {
+    /// Each reads `<secret>`, in the Secret and where a replacement or a var has copied it to.
+    #[default]
+    Mask,
+    /// They are given like any other.
+    Show,
+}
+
+/// A value that a step gave a field, or the field's deletion.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// The field's whole path.
+    pub path: String,
+    /// Who did it.
+    pub blame: Blame,
+    /// The new value, unless the field was deleted.
+    pub value: Option<Node>,
+}
+
+/// A field that an object has or had.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its whole path.
+    pub path: String,
+    /// Its value in the output, unless it or its object is deleted.
+    pub value: Option<Node>,
+    /// What was done to it and to the fields below it, in order.
+    pub changes: Vec<Change>,
+}
+
+/// A line of an object's YAML.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Line {
+    /// The line, without its line break.
+    pub text: String,
+    /// Who last wrote it. A line that only goes on with the value above has nobody.
+    pub blame: Option<Blame>,
+}
+
+/// Who wrote each field of one object.
+pub struct Explanation<'h> {
+    history: &'h History,
+    object: Life,
+}
+
+impl History {
+    /// Works out who wrote each field.
+    pub fn explain(&self, secrets: Secrets) -> Explanation<'_> {
+        let mut object = Life::default();
+        let is_secret = self.names.iter().any(|name| name.kind == "Secret");
+        let mut before = None;
+        for (revision, (action, node)) in self.revisions.iter().enumerate() {
+            let Some(whole) = before.or(node.as_ref()) else { continue };
+            let sources = &self.sources;
+            let mut advance =
+                Advance { revision, action, object: whole, is_secret, secrets, sources, path: Vec::new() };
+            with_stack(|| advance.field(&mut object, node.as_ref(), Span::NONE));
+            before = node.as_ref();
+        }
+        Explanation { history: self, object }
+    }
+}
+
+impl Explanation<'_> {
+    /// The object's YAML as it is in the output, or as it was when it was deleted.
+    pub fn lines(&self) -> Vec<Line> {
+        with_stack(|| {
+            let text = self.object.shown.as_ref().map(to_yaml).unwrap_or_default();
+            let mut lines: Vec<Line> =
+                text.lines().map(|text| Line { text: text.to_owned(), blame: None }).collect();
+            // Reading the text back tells which line each field is on, however the printer laid it out.
+            let sources = Sources::default();
+            let printed = read(&sources.add("", text), Dialect::Resource).map(|stream| stream.documents);
+            for document in printed.iter().flatten() {
+                mark(&self.object, document, &mut |span, blame| {
+                    if let Some(line) = sources.locate(span).and_then(|at| lines.get_mut(at.line - 1)) {
+                        line.blame = Some(blame.clone());
+                    }
+                });
+            }
+            lines
+        })
+    }
+
+    /// The fields that were deleted from the object, in order.
+    pub fn deletions(&self) -> Vec<Change> {
+        let mut deletions = Vec::new();
+        let end = self.object.events.last().filter(|_| !self.object.is_present()).map(|event| event.revision);
+        with_stack(|| deleted_below(&self.object, "", end, &mut deletions));
+        in_order(deletions)
+    }
+
+    /// The fields that `path` names, or failing that those whose paths end in it.
+    ///
+    /// A path is made of keys, `[key=value]`, `[=value]`, `[index]` and `[*]`. It is an error, with
+    /// the nearest names, if the object never had such a field.
+    pub fn fields(&self, path: &str) -> Result<Vec<Field>> {
+        let field = |(path, life): path::Found| {
+            let mut changes = Vec::new();
+            changes_of(life, &path, &[], &mut changes);
+            Field {
+                value: life.shown.clone().filter(|_| life.is_present()),
+                changes: in_order(changes),
+                path,
+            }
+        };
+        let name = self.history.name().to_string();
+        with_stack(|| Ok(path::find(&self.object, &name, path)?.into_iter().map(field).collect()))
+    }
+}
+
+/// Of the fields that start on one line, as in `- name: app`, the innermost is marked last.
+fn mark(life: &Life, printed: &Node, line: &mut impl FnMut(Span, &Blame)) {
+    let fields = printed
+        .entries()
+        .iter()
+        .filter_map(|entry| Some((life.fields.get(&entry.key)?, &entry.value, entry.span)));
+    let items = life.items.iter().zip(printed.items()).map(|(item, node)| (item, node, node.span));
+    for (child, node, span) in fields.chain(items) {
+        if let Some(event) = child.events.iter().rfind(|event| event.value.is_some()) {
+            line(span, &event.blame);
+        }
+        mark(child, node, line);
+    }
+}
+
+/// `end` is the revision that deleted the whole object, which says nothing about one field.
+fn deleted_below(life: &Life, path: &str, end: Option<usize>, deletions: &mut Vec<(usize, Change)>) {
+    for (path, child) in life.children(path) {
+        match child.events.last().filter(|event| event.value.is_none() && Some(event.revision) != end) {
+            Some(event) => {
+                deletions.push((event.revision, Change { path, blame: event.blame.clone(), value: None }))
+            }
+            None => deleted_below(child, &path, end, deletions),
+        }
+    }
+}
+
+/// `covered` are the revisions that set a field further up, whose value says it all.
+fn changes_of(life: &Life, path: &str, covered: &[usize], changes: &mut Vec<(usize, Change)>) {
+    let mut covered = covered.to_vec();
+    for event in &life.events {
+        if !covered.contains(&event.revision) {
+            covered.push(event.revision);
+            let change =
+                Change { path: path.to_owned(), blame: event.blame.clone(), value: event.value.clone() };
+            changes.push((event.revision, change));
+        }
+    }
+    life.children(path).for_each(|(path, child)| changes_of(child, &path, &covered, changes));
+}
+
+fn in_order(mut changes: Vec<(usize, Change)>) -> Vec<Change> {
+    changes
+        .sort_by_key(|(revision, change)| (*revision, change.blame.place.as_ref().map(|place| place.line)));
+    changes.into_iter().map(|(_, change)| change).collect()
+}

@@ -1,0 +1,224 @@
+//! Who made, changed and deleted each object and field.
+//!
+//! A build only keeps each object's tree after every step (`journal`). Which field a step changed is
+//! worked out later, and only for the objects that are asked about (`life`).
+
+mod align;
+mod explanation;
+mod journal;
+mod life;
+mod path;
+mod step;
+
+use std::fmt;
+use std::sync::Arc;
+
+use krustomize_yaml::{Node, Sources, Span};
+
+use crate::layer::Layer;
+use crate::resource::Trail;
+use crate::run::Run;
+use crate::workers::with_stack;
+use crate::{Diagnostic, Result};
+pub use explanation::{Change, Explanation, Field, Line, Secrets};
+pub(crate) use journal::{Journal, Revision};
+pub(crate) use step::{Action, Copied, Detail};
+pub use step::{Blame, Step};
+
+/// How many names a message offers.
+const MAX_NAMES: usize = 12;
+
+impl Run<'_> {
+    pub(crate) fn keeps_history(&self) -> bool {
+        self.engine.options.history
+    }
+
+    /// Puts down to `action` whatever has happened to the layer's objects since the last call.
+    pub(crate) fn note_step(&self, layer: &mut Layer, action: impl FnOnce() -> Action) {
+        if self.keeps_history() {
+            layer.journal.record(layer.resources.iter_mut_keeping_ids(), action());
+        }
+    }
+}
+
+/// What an object is or was called. It is shown as `Kind/namespace/name`, or `Kind/name`.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ObjectName {
+    /// Its `apiVersion`.
+    pub api_version: String,
+    /// Its `kind`.
+    pub kind: String,
+    /// Its `metadata.namespace`.
+    pub namespace: Option<String>,
+    /// Its `metadata.name`, or failing that its `metadata.generateName`.
+    pub name: String,
+}
+
+impl ObjectName {
+    fn of(object: &Node) -> Self {
+        let text = |keys: &[&str]| object.text_at(keys).filter(|text| !text.is_empty()).map(str::to_owned);
+        Self {
+            api_version: text(&["apiVersion"]).unwrap_or_default(),
+            kind: text(&["kind"]).unwrap_or_default(),
+            namespace: text(&["metadata", "namespace"]),
+            name: text(&["metadata", "name"]).or(text(&["metadata", "generateName"])).unwrap_or_default(),
+        }
+    }
+
+    fn is(&self, parts: &[&str]) -> bool {
+        let of_kind = |kind: &str| self.kind.eq_ignore_ascii_case(kind);
+        match *parts {
+            [word] => of_kind(word) || self.name == word,
+            [kind, name] => of_kind(kind) && self.name == name,
+            [kind, namespace, name] => {
+                self.is(&[kind, name]) && self.namespace.as_deref().unwrap_or("default") == namespace
+            }
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for ObjectName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(f, "{}/{namespace}/{}", self.kind, self.name),
+            None => write!(f, "{}/{}", self.kind, self.name),
+        }
+    }
+}
+
+/// Everything that happened to one object. See [`Options::history`](crate::Options::history).
+#[derive(Clone)]
+pub struct History {
+    /// In order. Only the last can lack a tree.
+    revisions: Vec<(Arc<Action>, Option<Node>)>,
+    /// In order, and never empty.
+    names: Vec<ObjectName>,
+    source: Blame,
+    deletion: Option<Blame>,
+    sources: Arc<Sources>,
+}
+
+impl History {
+    fn new(revisions: &Trail<Revision>, sources: &Arc<Sources>) -> Option<Self> {
+        let revisions = revisions.in_order().into_iter();
+        let revisions: Vec<_> =
+            revisions.map(|one| (Arc::clone(&one.action), one.node.as_ref().map(tidy))).collect();
+        let trees = || revisions.iter().filter_map(|(_, node)| node.as_ref());
+        let mut names: Vec<ObjectName> = trees().map(ObjectName::of).collect();
+        names.dedup();
+        let blame = |action: &Action, object, new| {
+            action.blame(&step::Write { path: &[], old: None, new, object }, sources)
+        };
+        let (first, last) = (trees().next()?, trees().next_back()?);
+        let source = blame(&revisions.first()?.0, first, Some(first.span));
+        let deletion =
+            revisions.last().filter(|(_, node)| node.is_none()).map(|(action, _)| blame(action, last, None));
+        Some(Self { revisions, names, source, deletion, sources: Arc::clone(sources) })
+    }
+
+    /// Those of `all` that `name` names: `Kind/name`, `Kind/namespace/name`, or a kind or a name alone.
+    ///
+    /// Earlier names count if no object ends up with this one. If none fits, the error has the nearest.
+    pub fn find<'h>(all: &'h [Self], name: &str) -> Result<Vec<&'h Self>> {
+        let parts: Vec<&str> = name.splitn(3, '/').collect();
+        let mut found: Vec<&Self> = all.iter().filter(|history| history.name().is(&parts)).collect();
+        if found.iter().all(|history| history.deletion.is_some()) {
+            found = all.iter().filter(|history| history.names.iter().any(|had| had.is(&parts))).collect();
+        }
+        if found.is_empty() {
+            let error = Diagnostic::error(Span::NONE, format!("no object is or was called `{name}`"));
+            return Err(error.with_help(nearest_objects(all, &parts)));
+        }
+        Ok(found)
+    }
+
+    /// What it is called in the end.
+    pub fn name(&self) -> &ObjectName {
+        &self.names[self.names.len() - 1]
+    }
+
+    /// What it was called before, in order.
+    pub fn earlier_names(&self) -> &[ObjectName] {
+        &self.names[..self.names.len() - 1]
+    }
+
+    /// Who made it.
+    pub fn source(&self) -> &Blame {
+        &self.source
+    }
+
+    /// Who deleted it, if it is not in the output.
+    pub fn deletion(&self) -> Option<&Blame> {
+        self.deletion.as_ref()
+    }
+
+    /// The kinds of step that changed a value of it, in the order in which they first did.
+    pub fn steps(&self) -> Vec<Step> {
+        let mut steps = Vec::new();
+        for ((_, old), (action, new)) in self.revisions.iter().zip(&self.revisions[1..]) {
+            if new.is_some() && !steps.contains(&action.step) && with_stack(|| old != new) {
+                steps.push(action.step);
+            }
+        }
+        steps
+    }
+}
+
+/// Shows the name alone, since the content may be secret.
+impl fmt::Debug for History {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.name())
+    }
+}
+
+/// Drops the empty `annotations` that stand for kustomize's own, and that the output never has.
+fn tidy(object: &Node) -> Node {
+    let mut object = object.clone();
+    let annotations =
+        object.get("metadata").and_then(Node::as_map).and_then(|metadata| metadata.get("annotations"));
+    if annotations.is_some_and(Node::is_null_or_empty) {
+        object.get_mut("metadata").and_then(Node::as_map_mut).map(|metadata| metadata.remove("annotations"));
+    }
+    object
+}
+
+fn nearest_objects(all: &[History], parts: &[&str]) -> String {
+    let (kind, name) = (parts[0], parts[parts.len() - 1]);
+    let names = || all.iter().flat_map(|history| &history.names);
+    let kinds = || names().map(|had| had.kind.as_str());
+    let kind = kinds()
+        .find(|known| known.eq_ignore_ascii_case(kind))
+        .or_else(|| krustomize_patch::nearest(kind, kinds()));
+    let of_kind = |had: &ObjectName| kind.is_none_or(|kind| had.kind == kind);
+    let near =
+        krustomize_patch::nearest(name, names().filter(|had| of_kind(had)).map(|had| had.name.as_str()));
+    let tests: [&dyn Fn(&ObjectName) -> bool; 4] = [
+        &|had| of_kind(had) && had.name == name,
+        &|had| of_kind(had) && Some(had.name.as_str()) == near,
+        &|had| of_kind(had) && had.name.contains(name),
+        &|had| had.name == name,
+    ];
+    let those = |test: &dyn Fn(&ObjectName) -> bool| -> Vec<String> {
+        all.iter()
+            .filter(|history| history.names.iter().any(test))
+            .map(|history| history.name().to_string())
+            .collect()
+    };
+    match tests.into_iter().map(those).find(|found| !found.is_empty()) {
+        Some(found) if found.len() == 1 => format!("did you mean {}?", list_names(found)),
+        Some(found) => format!("the nearest are {}", list_names(found)),
+        None if all.is_empty() => "the build has no objects".to_owned(),
+        None => format!("the build has {}", list_names(those(&of_kind))),
+    }
+}
+
+fn list_names(names: Vec<String>) -> String {
+    let shown: Vec<String> = names.iter().take(MAX_NAMES).map(|name| format!("`{name}`")).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,34 @@
+//! Sessions at a shell: each `$ krustomize …` line, and then all that it prints.
+
+use std::path::Path;
+
+use crate::support::{Outcome, Workspace, repository};
+
+/// Words are split at spaces, except within single quotes.
+fn words(line: &str) -> Vec<&str> {
+    let parts = line.split('\'').enumerate();
+    parts
+        .flat_map(|(at, part)| if at % 2 == 1 { vec![part] } else { part.split_whitespace().collect() })
+        .collect()
+}
+
+/// Runs the commands of `transcript` in `directory`. stderr follows stdout, and a failure ends in `[status]`.
+#[track_caller]
+pub(crate) fn replay(directory: &Path, transcript: &str) {
+    let mut actual = String::new();
+    for line in transcript.lines().filter_map(|line| line.strip_prefix("$ krustomize ")) {
+        let outcome = Outcome::of(Workspace::new("").command().current_dir(directory).args(words(line)));
+        let status = if outcome.status == 0 { String::new() } else { format!("[{}]\n", outcome.status) };
+        actual.extend(["$ krustomize ", line, "\n", &outcome.stdout, &outcome.stderr, &status]);
+    }
+    assert!(!actual.is_empty(), "the transcript has no command");
+    assert!(actual.trim() == transcript.trim(), "expected:\n{transcript}\nactual:\n{actual}");
+}
+
+/// Replays the `console` blocks of a page of the manual in `examples`.
+#[track_caller]
+pub(crate) fn replay_page(page: &str) {
+    let text = std::fs::read_to_string(repository().join(page)).expect("the page can be read");
+    let blocks = text.split("```console\n").skip(1).filter_map(|rest| rest.split("```").next());
+    replay(&repository().join("examples"), &blocks.collect::<String>());
+}
