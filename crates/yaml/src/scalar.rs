@@ -26,16 +26,19 @@ impl Type {
         match text.as_bytes().first() {
             None => Self::Null,
             Some(b'0'..=b'9' | b'+' | b'-' | b'.') => Self::of_numeric(text),
-            Some(_) if text.len() > 5 => Self::Str,
-            Some(_) => match text {
+            Some(b'~' | b'n' | b'N' | b't' | b'T' | b'f' | b'F') if text.len() <= 5 => match text {
                 "~" | "null" | "Null" | "NULL" => Self::Null,
                 "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => Self::Bool,
                 _ => Self::Str,
             },
+            Some(_) => Self::Str,
         }
     }
 
     fn of_numeric(text: &str) -> Self {
+        if number::is_simple_int(text) {
+            return Self::Int;
+        }
         match number::parse(text) {
             Some(Number::Int(_)) => Self::Int,
             Some(Number::Float(_)) => Self::Float,

@@ -71,7 +71,14 @@ impl Settler {
         let mut settled = self.value(scalar, span, in_flow)?;
         if self.forget_styles {
             let current = settled.as_ref().unwrap_or(scalar);
-            let style = if current.ty == Type::Str { output_style(&current.text) } else { Style::Plain };
+            let style = match (current.ty, current.style) {
+                // A schema's many descriptions need no closer look: several lines are never plain.
+                (Type::Str, Style::Literal) if memchr::memchr(b'\n', current.text.as_bytes()).is_some() => {
+                    Style::Literal
+                }
+                (Type::Str, _) => output_style(&current.text),
+                _ => Style::Plain,
+            };
             // One quoted style acts like another, except the folded one.
             let stale = current.is_quoted() != (style != Style::Plain) || current.style == Style::Folded;
             if stale || current.link.is_some() || current.untyped {

@@ -1,5 +1,6 @@
 //! Source texts, and places in them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
@@ -173,8 +174,9 @@ pub struct Decoded {
 /// Turns a file's bytes into text: UTF-8, or UTF-16 with a byte order mark.
 ///
 /// On failure the error comes with the readable text before the fault.
-pub fn decode(bytes: impl AsRef<[u8]>) -> Result<Decoded, (ErrorKind, String)> {
-    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes.as_ref());
+pub fn decode(bytes: impl Into<Vec<u8>>) -> Result<Decoded, (ErrorKind, String)> {
+    let bytes = bytes.into();
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let fault = match (malformed, memchr::memchr(0, text.as_bytes())) {
         (_, Some(at)) => Some((ErrorKind::NulByte, at)),
         (true, None) => Some((ErrorKind::Encoding, text.find('\u{fffd}').unwrap_or(0))),
@@ -185,7 +187,12 @@ pub fn decode(bytes: impl AsRef<[u8]>) -> Result<Decoded, (ErrorKind, String)> {
     }
     let lone_cr = memchr::memchr_iter(b'\r', text.as_bytes()).any(|at| !text[at..].starts_with("\r\n"));
     let beyond_kustomize = lone_cr || encoding != encoding_rs::UTF_8;
-    Ok(Decoded { text: unify_line_ends(text.into_owned()), beyond_kustomize })
+    // Most files are their own text, and copying them would double the memory that reading touches.
+    let text = match text {
+        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
+        text => text.into_owned(),
+    };
+    Ok(Decoded { text: unify_line_ends(text), beyond_kustomize })
 }
 
 fn unify_line_ends(text: String) -> String {

@@ -191,18 +191,20 @@ pub(super) fn apply(
             Ok(())
         })?;
     }
+    let mut names: Vec<&str> = names.iter().map(|image| split(image).0).collect();
+    names.sort_unstable();
+    names.dedup();
     for (nth, (entry, _)) in entries.iter().zip(matched).filter(|(_, matched)| !matched).enumerate() {
         let warning = Diagnostic::coded(
             Code::Unmatched,
             entry.name.span,
             format!("no image is called `{}`", entry.name),
         );
-        let known = names.iter().map(|image| split(image).0).take(if nth < super::MAX_SUGGESTIONS {
-            usize::MAX
+        notices.push(if super::may_suggest(nth, names.len()) {
+            warning.suggest(&entry.name, names.iter().copied())
         } else {
-            0
+            warning
         });
-        notices.push(warning.suggest(&entry.name, known));
     }
     Ok(())
 }

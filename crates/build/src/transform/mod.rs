@@ -25,8 +25,10 @@ pub(crate) use replacement::Replacement;
 pub(crate) use replicas::Replicas;
 pub(crate) use value_add::ValueAdd;
 
-/// How many warnings of a layer get a "did you mean". Each is a search of all its objects.
-const MAX_SUGGESTIONS: usize = 20;
+/// Whether a warning gets a "did you mean". Each is a search of all candidates, so it is for the first few.
+fn may_suggest(earlier_warnings: usize, candidates: usize) -> bool {
+    earlier_warnings < 20 && candidates < 5000
+}
 
 #[derive(Debug)]
 pub(crate) enum Transformer {

@@ -17,18 +17,28 @@ const NEWLINE: u8 = 1;
 const INDICATOR: u8 = 2;
 const UNUSUAL: u8 = 4;
 
+const TRAITS: [u8; 256] = {
+    let mut table = [UNUSUAL; 256];
+    let mut byte = b' ';
+    while byte <= b'~' {
+        table[byte as usize] = if matches!(byte, b':' | b'#') { INDICATOR } else { 0 };
+        byte += 1;
+    }
+    table[b'\n' as usize] = NEWLINE;
+    table
+};
+
 #[inline]
 fn traits(text: &str) -> u8 {
-    // Free of branches, so that it is vectorised.
-    text.bytes().fold(0, |found, byte| {
-        let newline = byte == b'\n';
-        let indicator = (byte == b':') | (byte == b'#');
-        let unusual = !newline & !(b' '..=b'~').contains(&byte);
-        found
-            | (u8::from(newline) * NEWLINE)
-            | (u8::from(indicator) * INDICATOR)
-            | (u8::from(unusual) * UNUSUAL)
-    })
+    let by_table = |bytes: &[u8]| bytes.iter().fold(0, |found, &byte| found | TRAITS[usize::from(byte)]);
+    // Most of a long text has no trait, which a vectorised test of a whole chunk shows sooner.
+    let is_dull = |chunk: &[u8; 16]| {
+        chunk
+            .iter()
+            .fold(true, |dull, &byte| dull & (byte.wrapping_sub(b' ') < 95) & (byte != b':') & (byte != b'#'))
+    };
+    let (chunks, rest) = text.as_bytes().as_chunks::<16>();
+    chunks.iter().filter(|chunk| !is_dull(chunk)).fold(by_table(rest), |found, chunk| found | by_table(chunk))
 }
 
 /// The style of `text` in kustomize's output.

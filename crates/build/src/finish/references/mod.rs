@@ -58,7 +58,8 @@ pub(super) fn follow(
             }
             Ok(())
         })?;
-        Ok::<_, Diagnostic>(Some((Box::new(changed), notices)))
+        let is_same = changed.node.shares(&resource.node) && !custom && notices.is_empty();
+        Ok::<_, Diagnostic>((!is_same).then(|| (Box::new(changed), notices)))
     })?;
     for (resource, changed) in resources.iter_mut().zip(changed) {
         if let Some((changed, mut own)) = changed {

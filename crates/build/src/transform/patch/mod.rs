@@ -230,7 +230,11 @@ impl Patch {
         notices.extend(self.notices.iter().cloned());
         let slots = self.target.as_ref().map(|target| target.patch_targets(resources)).transpose()?;
         if let (Some(target), Some([])) = (&self.target, slots.as_deref()) {
-            notices.push(target.unmatched("patch", resources, notices.len() < super::MAX_SUGGESTIONS));
+            notices.push(target.unmatched(
+                "patch",
+                resources,
+                super::may_suggest(notices.len(), resources.end()),
+            ));
         }
         match &self.body {
             Body::Merge(documents) => documents.iter().try_for_each(|document| {

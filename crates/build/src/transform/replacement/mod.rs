@@ -170,7 +170,7 @@ impl Replacement {
                 notices.push(target.select.unmatched(
                     "replacement's target",
                     resources,
-                    notices.len() < super::MAX_SUGGESTIONS,
+                    super::may_suggest(notices.len(), resources.end()),
                 ));
             }
             for slot in selected {
