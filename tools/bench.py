@@ -76,17 +76,23 @@ def chart(rows: list[Row]) -> str:
     scale = width / max(row.ratio for row in rows)
     height = step * len(rows) + 44
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + width + 60}"'
-        f' height="{height}" font-family="sans-serif" font-size="13">',
+        (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + width + 60}"'
+            f' height="{height}" font-family="sans-serif" font-size="13">'
+        ),
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{left}" y="20" font-weight="bold">'
-        "kustomize's CPU time over krustomize's</text>",
+        (
+            f'<text x="{left}" y="20" font-weight="bold">'
+            "kustomize's CPU time over krustomize's</text>"
+        ),
     ]
     for at, row in enumerate(rows):
         top, bar = 34 + step * at, row.ratio * scale
         lines += [
-            f'<text x="{left - 8}" y="{top + 13}" text-anchor="end">'
-            f"{escape(row.name)}</text>",
+            (
+                f'<text x="{left - 8}" y="{top + 13}" text-anchor="end">'
+                f"{escape(row.name)}</text>"
+            ),
             f'<rect x="{left}" y="{top}" width="{bar:.0f}" height="17" fill="#326ce5"/>',
             f'<text x="{left + bar + 6:.0f}" y="{top + 13}">{row.ratio:.0f}x</text>',
         ]
