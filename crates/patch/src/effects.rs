@@ -1,6 +1,6 @@
 //! What writing to an object brings with it: kustomize's quirks, and notices of them.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use krustomize_compat::{Code, Codes};
 use krustomize_yaml::{Link, Node, Respelling, Scalar, Settler, Sources, Span, Style, Text, Type};
 
@@ -21,7 +21,7 @@ pub struct Notice {
 }
 
 /// A mark that a quirk leaves on an object.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Witness {
     /// The notice holds whatever follows.
@@ -33,15 +33,27 @@ pub enum Witness {
 }
 
 impl Witness {
-    /// Whether `object` bears the mark.
-    pub fn is_in(&self, object: &Node) -> bool {
-        match self {
-            Self::Always => true,
-            Self::Node(span) => object.any(&mut |node| node.span == *span),
-            Self::Missing(span, key) => object.any(&mut |node| {
-                node.span == *span && node.as_map().is_some_and(|map| map.get(key).is_none())
-            }),
+    /// Those of `witnesses` whose mark `object` bears. It takes one walk, however many there are.
+    pub fn present<'w>(witnesses: impl IntoIterator<Item = &'w Self>, object: &Node) -> HashSet<&'w Self> {
+        let mut present = HashSet::default();
+        let mut sought: HashMap<Span, Vec<&Self>> = HashMap::default();
+        for witness in witnesses {
+            match witness {
+                Self::Always => drop(present.insert(witness)),
+                Self::Node(span) | Self::Missing(span, _) => sought.entry(*span).or_default().push(witness),
+            }
         }
+        object.any(&mut |node| {
+            if let Some(here) = sought.get_mut(&node.span) {
+                let keys: HashSet<&Text> = node.entries().iter().map(|entry| &entry.key).collect();
+                present.extend(here.extract_if(.., |witness| match witness {
+                    Self::Missing(_, key) => node.as_map().is_some() && !keys.contains(key),
+                    _ => true,
+                }));
+            }
+            sought.is_empty()
+        });
+        present
     }
 }
 

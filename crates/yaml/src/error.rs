@@ -24,6 +24,10 @@ pub enum ErrorKind {
     TabIndent,
     #[error("this line is indented with no-break spaces")]
     NoBreakIndent,
+    #[error("a no-break space follows this key's colon")]
+    NoBreakAfterKey,
+    #[error("`//` does not start a comment in YAML or JSON")]
+    SlashComment,
     #[error("a Markdown code fence was pasted with the YAML")]
     CodeFence,
     #[error("a merge conflict is unresolved")]
@@ -62,6 +66,8 @@ impl ErrorKind {
     pub fn help(&self) -> Option<&'static str> {
         Some(match self {
             Self::TabIndent | Self::NoBreakIndent => "indent YAML with ordinary spaces",
+            Self::NoBreakAfterKey => "replace it with an ordinary space",
+            Self::SlashComment => "remove it, or start it with `#`",
             Self::CodeFence => "remove the lines that start with ```",
             Self::Template => "render it first, or quote values that start with `{{`",
             Self::Encoding | Self::NulByte => "save it as UTF-8",

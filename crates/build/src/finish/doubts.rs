@@ -62,35 +62,30 @@ impl<'r> Jury<'r> {
     }
 
     pub(super) fn judge(&self, resource: &Resource, warnings: &mut Vec<Diagnostic>) {
+        let mut suspects = Vec::new();
         for doubt in resource.doubts.in_order() {
             match doubt {
-                Doubt::Quirk(warning, witness) => {
-                    warnings.extend(witness.is_in(&resource.node).then(|| warning.clone()))
-                }
+                Doubt::Quirk(warning, witness) => suspects.push((warning.clone(), witness.clone())),
                 Doubt::Namespaced(span) => warnings.extend(self.namespaced(resource, *span)),
                 Doubt::ReplacedLists { before, patch, lists } => {
-                    let built_in =
-                        Schema::kustomize().is_built_in(&resource.id.api_version, &resource.id.kind);
-                    let custom = (!built_in || self.run.has_own_schema()).then_some(&self.lists);
-                    let found = [Some(&self.scopes), custom].into_iter().flatten().find_map(|mended| {
-                        Some((
-                            mended.code,
-                            self.lossy_lists(resource, before, patch, lists, mended)
-                                .filter(|lists| !lists.is_empty())?,
-                        ))
-                    });
-                    let Some((code, lists)) = found else { continue };
-                    let warn = |span| {
-                        resource.blame(Diagnostic::coded(
-                            code,
-                            span,
-                            "this list replaces the object's, instead of merging with it",
-                        ))
-                    };
-                    warnings.extend(lists.into_iter().map(warn));
+                    const MESSAGE: &str = "this list replaces the object's, instead of merging with it";
+                    for mended in self.schemas_for(resource) {
+                        let lossy = self.lossy_lists(before, patch, lists, mended).into_iter().flatten();
+                        let warning = |span| resource.blame(Diagnostic::coded(mended.code, span, MESSAGE));
+                        suspects.extend(lossy.map(|span| (warning(span), Witness::Node(span))));
+                    }
                 }
             }
         }
+        let present = Witness::present(suspects.iter().map(|(_, witness)| witness), &resource.node);
+        let guilty = suspects.iter().filter(|(_, witness)| present.contains(witness));
+        warnings.extend(guilty.map(|(warning, _)| warning.clone()));
+    }
+
+    /// The schemas that could give a list of this object a merge key.
+    fn schemas_for(&self, resource: &Resource) -> impl Iterator<Item = &Mended> {
+        let built_in = Schema::kustomize().is_built_in(&resource.id.api_version, &resource.id.kind);
+        [&self.scopes].into_iter().chain((!built_in || self.run.has_own_schema()).then_some(&self.lists))
     }
 
     fn namespaced(&self, resource: &Resource, span: Span) -> Option<Diagnostic> {
@@ -101,10 +96,9 @@ impl<'r> Jury<'r> {
             .then(|| resource.blame(Diagnostic::coded(Code::OldSchema, span, message())))
     }
 
-    /// The replaced lists that are still in the object, and that merging would have made differently.
+    /// The replaced lists that merging would have made differently.
     fn lossy_lists(
         &self,
-        resource: &Resource,
         before: &Node,
         patch: &MergePatch,
         lists: &[Span],
@@ -123,7 +117,7 @@ impl<'r> Jury<'r> {
             let is_lossy = |list: &Node| {
                 list.span == *span && list.as_list().is_some() && !merged.any(&mut |other| other == list)
             };
-            replaced.any(&mut |node| is_lossy(node)) && Witness::Node(*span).is_in(&resource.node)
+            replaced.any(&mut |node| is_lossy(node))
         };
         Some(lists.iter().copied().filter(differs).collect())
     }

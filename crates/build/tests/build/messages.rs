@@ -92,6 +92,8 @@ fn everyday_causes_of_bad_yaml_are_named() {
         ("kind: A\nmetadata:\n\u{a0}\u{a0}name: a\n", "no-break spaces", "a.yaml:3:1"),
         ("```yaml\nkind: A\nmetadata: {name: a}\n```\n", "code fence", "a.yaml:1:1"),
         ("kind: A\nmetadata: {name: a}\n```\n", "code fence", "a.yaml:3:1"),
+        ("kind:\u{a0}A\nmetadata: {name: a}\n", "a no-break space follows", "a.yaml:1:6"),
+        ("// note\n{\"kind\": \"A\",\n\"x\": 1}\n", "`//` does not start a comment", "a.yaml:1:1"),
         ("kind: A\n<<<<<<< HEAD\nx: 1\n=======\n", "merge conflict", "a.yaml:2:1"),
         ("kind: A\nmetadata:\n  name: {{ .Values.name }}\n", "a template", "a.yaml:3:9"),
         ("kind: A\nmetadata: {name: a}\n---\nkind: A\nkind: B\n", "`kind` is repeated", "a.yaml:5:1"),
@@ -138,4 +140,11 @@ fn a_secrets_values_never_show() {
         let shown: String = diagnostics.iter().map(|one| one.render(false) + &serde_json::to_string(one).unwrap()).collect();
         assert!(shown.contains("--> ") && !shown.contains("hunter2"), "{text}\n{shown}");
     }
+}
+
+#[test]
+fn an_empty_patch_file_warns_but_one_of_comments_does_not() {
+    let patch = |text| tree("\n-- k\npatches: [{path: p.yaml}]").with("p.yaml", text).warnings();
+    assert_eq!(patch(""), ["unmatched kustomization.yaml:1"]);
+    assert_eq!(patch("# to come"), [""; 0]);
 }

@@ -27,6 +27,10 @@ fn cause(line: &str, near: bool, failed: bool) -> Option<(ErrorKind, usize)> {
     let indent = line.len() - content.len();
     if content.starts_with("```") && (indent == 0 || near) {
         Some((ErrorKind::CodeFence, indent))
+    } else if content.starts_with("//") && near {
+        Some((ErrorKind::SlashComment, indent))
+    } else if let Some(at) = line.find(":\u{a0}").filter(|_| near) {
+        Some((ErrorKind::NoBreakAfterKey, at + 1))
     } else if line.starts_with("<<<<<<< ") {
         Some((ErrorKind::ConflictMarker, 0))
     } else if content.starts_with(['\u{a0}', '\u{202f}', '\u{2007}']) && (indent == 0 || near) {

@@ -110,6 +110,10 @@ impl Text {
     fn documents(&mut self, delivery: Delivery, home: Home) -> Result<Vec<Document>> {
         let mut parsed = home.loader.parse_objects(&self.source)?;
         self.notices.append(&mut parsed.notices);
+        // A file of comments is a placeholder, but one with nothing in it is more likely a failed export.
+        if self.source.text().trim().is_empty() {
+            self.notices.push(Diagnostic::coded(Code::Unmatched, self.span, "this patch file is empty"));
+        }
         let entry = self.source.host().is_none().then_some(self.span);
         parsed.objects.into_iter().map(|node| Document::new(node, delivery, entry)).collect()
     }
