@@ -53,7 +53,7 @@ pub use localize::{Localized, LocalizedFile};
 pub use options::{LoadRestrictor, Options, Order};
 pub use output::{Build, Object};
 pub use programs::{Processes, Programs};
-pub use remote::{Remote, RemoteFile, Repository};
+pub use remote::{FetchError, Remote, RemoteFile, Repository};
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 

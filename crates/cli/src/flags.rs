@@ -67,7 +67,8 @@ impl BuildFlags {
 
     /// The same engine, reading `files` instead of the disk.
     pub(crate) fn engine_over(&self, files: impl FileSystem + 'static, options: Options) -> Engine {
-        Engine::new(files, options).with_remote(self.remote.remote(false))
+        let writable = options.helm.is_some();
+        Engine::new(files, options).with_remote(self.remote.remote(writable))
     }
 
     pub(crate) fn options(&self) -> Options {
@@ -86,6 +87,7 @@ impl BuildFlags {
         options.crds.clone_from(&self.crds);
         options.threads = self.threads;
         self.programs.apply(&mut options);
+        options.helm.iter_mut().for_each(|helm| helm.offline = self.remote.offline);
         options
     }
 }

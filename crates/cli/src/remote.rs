@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use clap::Args;
 use clap::builder::FalseyValueParser;
-use krustomize_build::{Remote, RemoteFile, Repository};
+use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
 use krustomize_remote::{Fetcher, Settings};
 
 use crate::cleanup;
@@ -16,7 +16,7 @@ use crate::cleanup;
 pub(crate) struct RemoteFlags {
     /// Fetch nothing: take remote bases from the cache, which holds those pinned to a commit id
     #[arg(long, env = "KRUSTOMIZE_OFFLINE", value_parser = FalseyValueParser::new())]
-    offline: bool,
+    pub(crate) offline: bool,
 
     /// Neither read nor write the cache of remote bases
     #[arg(long, env = "KRUSTOMIZE_NO_CACHE", value_parser = FalseyValueParser::new())]
@@ -67,13 +67,13 @@ impl Shared {
 }
 
 impl Remote for Shared {
-    fn checkout(&self, repository: &Repository) -> Result<PathBuf, String> {
+    fn checkout(&self, repository: &Repository) -> Result<PathBuf, FetchError> {
         let fetcher = self.fetcher();
         cleanup::watch_signals();
         fetcher.checkout(repository)
     }
 
-    fn download(&self, file: &RemoteFile) -> Result<Arc<[u8]>, String> {
+    fn download(&self, file: &RemoteFile) -> Result<Arc<[u8]>, FetchError> {
         self.fetcher().download(file)
     }
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use krustomize_build::Repository;
+use krustomize_build::{FetchError, Repository};
 
 use crate::process::CAN_PROMPT;
 use crate::scratch::Scratch;
@@ -95,13 +95,13 @@ impl<'a> Git<'a> {
         match run().map_err(|error| format!("cannot run `git`: {error}"))? {
             (Some(status), stdout, _) if status.success() => Ok(stdout),
             (Some(status), _, stderr) if stderr.trim().is_empty() => {
-                Err(format!("`git {name}` ended with {status}"))
+                Err(format!("`git {name}` ended with {status}").into())
             }
-            (Some(_), _, stderr) => Err(stderr),
-            (None, _, stderr) => Err(format!(
+            (Some(_), _, stderr) => Err(stderr.into()),
+            (None, _, stderr) => Err(FetchError::timed_out(format!(
                 "`git {name}` took longer than {:?}\n`timeout=2m` in the URL's query allows more\n{stderr}",
                 self.timeout
-            )),
+            ))),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use krustomize_build::RemoteFile;
+use krustomize_build::{FetchError, RemoteFile};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use ureq::config::RedirectAuthHeaders;
 use ureq::http::Uri;
@@ -49,14 +49,14 @@ impl Client {
         }
         let config = request
             .config()
-            .proxy(proxy(&uri)?)
+            .proxy(proxy(&uri, |name| std::env::var(name).ok())?)
             .timeout_resolve(Some(timeout))
             .timeout_connect(Some(timeout))
             .timeout_per_read(Some(timeout))
             .timeout_global(Some(timeout * TIMEOUTS_IN_ALL));
         let mut response = config.build().call().map_err(explain)?;
         if !response.status().is_success() {
-            return Err(format!("the server answered {}", response.status()));
+            return Err(format!("the server answered {}", response.status()).into());
         }
         response.body_mut().with_config().limit(RemoteFile::MAX_BYTES).read_to_vec().map_err(explain)
     }
@@ -77,26 +77,43 @@ fn basic(login: &str) -> String {
 }
 
 /// As in kustomize, each scheme has a variable of its own, and this machine is reached directly.
-fn proxy(uri: &Uri) -> Result<Option<Proxy>> {
+fn proxy(uri: &Uri, variable: impl Fn(&str) -> Option<String>) -> Result<Option<Proxy>> {
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
     if is_local || Proxy::try_from_env().is_some_and(|proxy| proxy.is_no_proxy(uri)) {
         return Ok(None);
     }
     let name = format!("{}_proxy", uri.scheme_str().unwrap_or_default());
-    let set = |name: String| Some((std::env::var(&name).ok().filter(|value| !value.is_empty())?, name));
-    let chosen = set(name.to_ascii_uppercase()).or_else(|| set(name));
-    chosen.map(|(url, name)| Proxy::new(&url).map_err(|_| format!("`{name}` holds no valid URL"))).transpose()
+    let set = |name: String| Some((variable(&name).filter(|value| !value.is_empty())?, name));
+    let Some((url, name)) = set(name.to_ascii_uppercase()).or_else(|| set(name)) else { return Ok(None) };
+    Proxy::new(&url).map(Some).map_err(|_| format!("`{name}` holds no valid URL").into())
 }
 
-fn explain(error: Error, timeout: Duration) -> String {
+fn explain(error: Error, timeout: Duration) -> FetchError {
     match error {
         Error::Timeout(ureq::Timeout::Global) => {
-            format!("it took longer than {:?}", timeout * TIMEOUTS_IN_ALL)
+            FetchError::timed_out(format!("it took longer than {:?}", timeout * TIMEOUTS_IN_ALL))
         }
-        Error::Timeout(_) => format!("the server was silent for {timeout:?}"),
-        Error::BodyExceedsLimit(limit) => format!("it is larger than {} MB", limit >> 20),
-        Error::Io(error) => error.to_string(),
-        other => other.to_string(),
+        Error::Timeout(_) => FetchError::timed_out(format!("the server was silent for {timeout:?}")),
+        Error::BodyExceedsLimit(limit) => format!("it is larger than {} MB", limit >> 20).into(),
+        Error::Io(error) => error.to_string().into(),
+        other => other.to_string().into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_scheme_has_its_own_proxy() {
+        let port = |url: &str| {
+            let variable = |name: &str| (name == "https_proxy").then(|| "proxy.test:3128".to_owned());
+            proxy(&url.parse().unwrap(), variable).unwrap().map(|proxy| proxy.port())
+        };
+        assert_eq!(
+            ["https://h.test/a", "http://h.test/a", "https://[::1]/a"].map(port),
+            [Some(3128), None, None]
+        );
     }
 }

@@ -28,14 +28,13 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use krustomize_build::{Remote, RemoteFile, Repository};
+use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
 
 use cache::Cache;
 use git::Git;
 use scratch::Scratch;
 
-/// An error is its reason in plain words, as [`Remote`] wants it.
-type Result<T> = std::result::Result<T, String>;
+type Result<T> = std::result::Result<T, FetchError>;
 
 /// The settings of a [`Fetcher`]. By default it keeps nothing, and says nothing.
 #[derive(Clone, Debug, Default)]
@@ -106,13 +105,13 @@ impl Fetcher {
     fn temporary(&self) -> Result<PathBuf> {
         let parent = std::env::temp_dir();
         let made = self.scratch.directory_in(&parent);
-        made.map_err(|error| format!("cannot make a directory in `{}`: {error}", parent.display()))
+        made.map_err(|error| format!("cannot make a directory in `{}`: {error}", parent.display()).into())
     }
 
     fn copy(&self, kept: &Path) -> Result<PathBuf> {
         let directory = self.temporary()?;
         let copied = self.scratch.while_open(|| cache::copy(kept, &directory));
-        copied.map(|()| directory).map_err(|error| format!("cannot copy it from the cache: {error}"))
+        copied.map(|()| directory).map_err(|error| format!("cannot copy it from the cache: {error}").into())
     }
 }
 
@@ -124,7 +123,7 @@ impl Remote for Fetcher {
 
     fn download(&self, file: &RemoteFile) -> Result<Arc<[u8]>> {
         if self.settings.offline {
-            return Err("this build is offline, and files are never cached".to_owned());
+            return Err("this build is offline, and files are never cached".into());
         }
         self.downloads.once(file.clone(), || {
             self.announce(file);
@@ -133,12 +132,12 @@ impl Remote for Fetcher {
     }
 }
 
-fn not_cached(repository: &Repository) -> String {
+fn not_cached(repository: &Repository) -> FetchError {
     match repository.commit() {
         Some(_) => "this build is offline, and the commit is not in the cache",
         None => "this build is offline, and only a `ref` that is a full commit id is ever cached",
     }
-    .to_owned()
+    .into()
 }
 
 /// Results by key. Whoever asks first does the work, and the others wait for it.

@@ -6,7 +6,7 @@ use krustomize_yaml::Span;
 
 use super::{Dependency, DependencyKind, Follow};
 use crate::config::Word;
-use crate::load::{Located, is_url};
+use crate::load::{self, Located};
 use crate::{Diagnostic, Engine, FileKind, Place, Result, fs};
 
 pub(super) struct Scan<'e> {
@@ -183,6 +183,11 @@ impl Follow for Scan<'_> {
     fn chart_in(&mut self, _: &Word, chart: &Word, url: Option<String>, field: &'static str) {
         self.local_or_remote(chart, url, field, DependencyKind::Directory);
     }
+}
+
+/// A URL that no build can fetch counts too, since shown as a path it would keep its credentials.
+fn is_url(entry: &str) -> bool {
+    entry.contains("://") || load::is_url(entry)
 }
 
 /// `url` without its user and password, or any parameter but the revision.

@@ -84,6 +84,8 @@ pub(crate) enum Cause {
     Route,
     /// A base brings its own schema, so the build must start again and go in order.
     LateSchema,
+    /// A server did not answer in time, so it is not asked in another way.
+    Timeout,
 }
 
 impl Diagnostic {

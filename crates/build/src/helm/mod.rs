@@ -31,6 +31,8 @@ pub struct Helm {
     pub api_versions: Vec<String>,
     /// Pass `--debug`, and show what was rendered if helm fails.
     pub debug: bool,
+    /// Refuse a chart that would have to be pulled.
+    pub offline: bool,
     programs: Arc<dyn Programs>,
 }
 
@@ -38,7 +40,14 @@ impl Helm {
     /// The `helm` on `PATH`, run through `programs`.
     pub fn new(programs: impl Programs + 'static) -> Self {
         let programs = Arc::new(programs);
-        Self { command: "helm".into(), kube_version: None, api_versions: Vec::new(), debug: false, programs }
+        Self {
+            command: "helm".into(),
+            kube_version: None,
+            api_versions: Vec::new(),
+            debug: false,
+            offline: false,
+            programs,
+        }
     }
 }
 
@@ -112,6 +121,13 @@ impl<'a> Job<'a> {
             let message = format!("there is no chart at `{}`", loader.display(&self.directory));
             return Err(Diagnostic::error(span, message).with_help("to pull it, add `repo`"));
         }
+        if self.helm.offline {
+            let message = format!(
+                "this build is offline, and there is no chart at `{}`",
+                loader.display(&self.directory)
+            );
+            return Err(Diagnostic::error(span, message));
+        }
         if self.chart.values.uses_defaults() {
             // Its values could not be read, so nothing should be written there.
             self.check_restriction(root)?;
@@ -129,6 +145,7 @@ impl<'a> Job<'a> {
     fn render(&self, run: &Run) -> Result<(Vec<Generated>, Vec<Diagnostic>)> {
         let Self { chart, home, directory, .. } = self;
         let mut notices = Vec::new();
+        home.loader.confine_links(home.root, directory, chart.span)?;
         if chart.values.uses_defaults() && !directory.join("values.yaml").exists() {
             self.check_restriction(home.root)?;
         }

@@ -128,6 +128,14 @@ impl Loader {
         self.confine(root, &path, written, span)?;
         match self.resolve(root, &path) {
             Ok((path, kind)) => Ok(Located { path, kind, span }),
+            // Shown as a path, a URL would lose a slash, and with it the masking of its credentials.
+            Err(_) if written.to_string_lossy().contains("://") => {
+                Err(Diagnostic::error(span, format!("`{}` is no URL that can stand here", written.display()))
+                    .with_help(
+                        "a remote directory is written like `https://host/org/repo//path?ref=v1`, \
+                     and a remote file needs an `http` or `https` URL",
+                    ))
+            }
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 Err(self.not_found(&path, written, span))
             }
@@ -163,12 +171,6 @@ impl Loader {
 
     fn not_found(&self, path: &Path, written: &Path, span: Span) -> Diagnostic {
         let error = Diagnostic::error(span, format!("`{}` does not exist", written.display()));
-        if written.to_string_lossy().contains("://") {
-            return error.with_help(
-                "a remote directory is written like `https://host/org/repo//path?ref=v1`, \
-                 and a remote file needs an `http` or `https` URL",
-            );
-        }
         if written.to_string_lossy().contains('*') {
             return error.with_help("paths are not patterns: list each file");
         }

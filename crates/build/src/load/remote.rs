@@ -5,14 +5,16 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use foldhash::HashSet;
 use krustomize_yaml::Span;
 use sha2::{Digest, Sha256};
 
 use super::{Loader, Located, Memo};
 use crate::config::Word;
+use crate::diagnostic::Cause;
 use crate::remote::{RemoteDirectory, scrub};
 use crate::workers::with_stack;
-use crate::{Diagnostic, FileKind, Remote, RemoteFile, Result, fs};
+use crate::{Diagnostic, FetchError, FileKind, Remote, RemoteFile, Result, fs};
 
 /// How many entries of one list are fetched at a time. They wait on the network, not on a core.
 const FETCHES_AT_ONCE: usize = 8;
@@ -102,7 +104,7 @@ impl Loader {
         });
     }
 
-    /// An `https` URL may be either. The likelier is tried first, and its failure is the one to report.
+    /// An `https` URL may be either. The likelier is tried first.
     fn file_or_checkout(
         &self,
         file: &RemoteFile,
@@ -114,24 +116,24 @@ impl Loader {
         let checkout = || self.checkout(directory, entry);
         let address = entry.split('?').next().unwrap_or_default();
         let is_manifest = [".yaml", ".yml", ".json"].iter().any(|end| address.ends_with(end));
-        if directory.unmistakable && !is_manifest {
-            return checkout().or_else(|error| download().map_err(|_| error));
-        }
-        download().or_else(|as_file| {
-            checkout().map_err(|as_repository| match is_manifest {
-                true => as_file,
-                false if as_file.message() == as_repository.message() => as_repository,
-                false => {
-                    as_repository.with_note(format!("it is no file of objects either: {}", as_file.message()))
-                }
-            })
+        let repository_first = directory.unmistakable && !is_manifest;
+        let attempt = |as_repository| if as_repository { checkout() } else { download() };
+        let first = match attempt(repository_first) {
+            Err(error) if error.cause() != Cause::Timeout => error,
+            settled => return settled,
+        };
+        attempt(!repository_first).map_err(|second| {
+            if repository_first || is_manifest || first.message() == second.message() {
+                return first;
+            }
+            second.with_note(format!("it is no file of objects either: {}", first.message()))
         })
     }
 
     pub(super) fn download(&self, file: &RemoteFile, span: Span) -> Result<Located> {
         let fetched = self.remotes.remote(span)?.download(file);
         let bytes =
-            fetched.map_err(|words| failed(span, &format!("download `{file}`"), &words, file.url()))?;
+            fetched.map_err(|failure| failed(span, &format!("download `{file}`"), &failure, file.url()))?;
         let path = PathBuf::from(BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(file.url())));
         let kind = FileKind::File(bytes.len() as u64);
         self.remotes.downloads.insert(path.clone(), (file.clone(), bytes));
@@ -146,8 +148,8 @@ impl Loader {
         if path.components().next() == Some(Component::ParentDir) {
             return Err(outside(path, span));
         }
-        let root = self.remotes.remote(span)?.checkout(repository).map_err(|words| {
-            let error = failed(span, &format!("fetch `{repository}`"), &words, entry);
+        let root = self.remotes.remote(span)?.checkout(repository).map_err(|failure| {
+            let error = failed(span, &format!("fetch `{repository}`"), &failure, entry);
             let is_short_id =
                 |id: &str| (7..40).contains(&id.len()) && id.bytes().all(|b| b.is_ascii_hexdigit());
             match repository.reference().is_some_and(is_short_id) {
@@ -177,6 +179,21 @@ impl Loader {
             _ => Err(outside(written, span)),
         }
     }
+
+    /// Refuses a `directory` from which a link leaves the checkout of `root`. Helm follows links.
+    pub(crate) fn confine_links(&self, root: &Path, directory: &Path, span: Span) -> Result<()> {
+        if self.remotes.checkout_of(root).is_none() {
+            return Ok(());
+        }
+        let (mut paths, mut entered) = (vec![directory.to_owned()], HashSet::default());
+        while let Some(path) = paths.pop() {
+            self.confine(root, &path, &fs::relative(root, &path), span)?;
+            if let Some(real) = self.fs.canonicalize(&path).ok().filter(|real| entered.insert(real.clone())) {
+                paths.extend(self.fs.read_dir(&real).unwrap_or_default().iter().map(|name| real.join(name)));
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Whether `entry` is written as a URL.
@@ -188,10 +205,11 @@ fn outside(written: &Path, span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("`{}` leads outside the repository", written.display()))
 }
 
-fn failed(span: Span, action: &str, words: &str, url: &str) -> Diagnostic {
-    let words = scrub(words, url);
+fn failed(span: Span, action: &str, failure: &FetchError, url: &str) -> Diagnostic {
+    let words = scrub(&failure.reason, url);
     let mut lines = words.lines().map(str::trim).filter(|line| !line.is_empty());
     let error =
         Diagnostic::error(span, format!("cannot {action}: {}", lines.next().unwrap_or("no reason given")));
-    lines.fold(error, Diagnostic::with_note)
+    let cause = if failure.timed_out { Cause::Timeout } else { Cause::Input };
+    lines.fold(error.caused_by(cause), Diagnostic::with_note)
 }

@@ -17,14 +17,36 @@ pub use repository::Repository;
 /// Fetches what kustomizations name by URL. An [`Engine`](crate::Engine) without one refuses URLs.
 ///
 /// The engine asks each time it meets a URL, perhaps from several threads at once, so an
-/// implementation should remember its answers, failures included. An error is the reason in plain
-/// words, with the most telling line first; the engine takes the URL's credentials out of it.
+/// implementation should remember its answers, failures included.
 pub trait Remote: Send + Sync {
     /// Checks out a repository, and returns its directory in the engine's file system.
-    fn checkout(&self, repository: &Repository) -> Result<PathBuf, String>;
+    fn checkout(&self, repository: &Repository) -> Result<PathBuf, FetchError>;
 
     /// The content of a file.
-    fn download(&self, file: &RemoteFile) -> Result<Arc<[u8]>, String>;
+    fn download(&self, file: &RemoteFile) -> Result<Arc<[u8]>, FetchError>;
+}
+
+/// Why a [`Remote`] failed. It converts from the reason alone.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FetchError {
+    /// In plain words, with the most telling line first. The engine takes credentials out of it.
+    pub reason: String,
+    /// Whether time ran out, so that the same server is not worth asking in another way.
+    pub timed_out: bool,
+}
+
+impl FetchError {
+    /// The error of a fetch whose time ran out.
+    pub fn timed_out(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), timed_out: true }
+    }
+}
+
+impl<T: Into<String>> From<T> for FetchError {
+    fn from(reason: T) -> Self {
+        Self { reason: reason.into(), timed_out: false }
+    }
 }
 
 /// A file at an `http` or `https` URL. It is displayed without its credentials.

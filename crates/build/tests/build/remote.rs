@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use krustomize_build::{Engine, Memory, Options, Remote, RemoteFile, Repository};
+use krustomize_build::{Engine, FetchError, Memory, Options, Remote, RemoteFile, Repository};
 
 fn engine(kustomization: &str) -> Engine {
     let files = [
@@ -31,11 +31,11 @@ fn a_remote_may_answer_from_the_engines_own_files() {
     struct Mirror;
 
     impl Remote for Mirror {
-        fn checkout(&self, repository: &Repository) -> Result<PathBuf, String> {
+        fn checkout(&self, repository: &Repository) -> Result<PathBuf, FetchError> {
             Ok(PathBuf::from("/mirror").join(repository.reference().ok_or("no ref")?))
         }
 
-        fn download(&self, _: &RemoteFile) -> Result<Arc<[u8]>, String> {
+        fn download(&self, _: &RemoteFile) -> Result<Arc<[u8]>, FetchError> {
             Err("no files".into())
         }
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{self, Component, Path, PathBuf};
 
 use indicatif::ProgressBar;
-use krustomize_build::{Build, Diagnostic, Engine};
+use krustomize_build::{Build, Diagnostic, Engine, Repository};
 
 use crate::atomic;
 use crate::error::{Error, Result};
@@ -103,6 +103,11 @@ fn plan(engine: &Engine, arguments: &[PathBuf], recursive: bool, output: Option<
     let Some(output) = output else {
         return Ok(directories.into_iter().map(|directory| Job { directory, file: None }).collect());
     };
+    if let Some(url) =
+        arguments.iter().filter(|path| !path.exists()).find_map(|path| Repository::parse(path.to_str()?))
+    {
+        return Err(Error::Message(format!("`{url}` has no path to name a file after; build it alone")));
+    }
     let root = match arguments {
         [root] => normal(root),
         _ => common_ancestor(arguments),

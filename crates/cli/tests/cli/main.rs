@@ -6,7 +6,6 @@ mod cfg;
 mod deps;
 mod diff;
 mod edit;
-mod edit;
 mod explain;
 #[cfg(unix)]
 mod helm;

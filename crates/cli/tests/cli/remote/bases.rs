@@ -2,8 +2,9 @@
 
 use std::os::unix::fs::symlink;
 
+use super::account;
 use super::server::Server;
-use super::{account, assert_has};
+use crate::programs::assert_holds;
 use crate::support::{Outcome, Workspace};
 
 #[test]
@@ -17,7 +18,7 @@ fn bases_components_and_steps_of_one_ref_take_one_fetch() {
         "resources: ['{base}', '{prod}']\ncomponents: ['{team}']\ntransformers: ['{steps}']"
     ));
     assert_eq!(built.stderr, "");
-    assert_has(&built.success(), &["name: web-v1", "name: prod-web-v1", "team: shop"]);
+    assert_holds(&built.success(), &["name: web-v1", "name: prod-web-v1", "team: shop"]);
     assert_eq!(workspace.fetches(), 1);
 }
 
@@ -55,7 +56,7 @@ fn submodules_come_unless_they_are_declined() {
     workspace.git("outer", &["submodule", "add", "../repo", "inner"]);
     let url = format!("file://{}?ref={}", workspace.path("outer").display(), workspace.commit("outer"));
     assert_eq!(workspace.fetching(&["build", &url]).success(), account("prod-web"));
-    assert_has(
+    assert_holds(
         &workspace.fetching(&["build", &format!("{url}&submodules=false")]).failure(),
         &["`inner/prod` does not exist"],
     );
@@ -67,7 +68,7 @@ fn a_failed_fetch_gives_gits_words_and_the_entry() {
     let workspace = Workspace::with_repository();
     let error =
         workspace.build_app(&format!("resources:\n- {}", workspace.url("//base?ref=abc1234"))).failure();
-    assert_has(
+    assert_holds(
         &error,
         &["couldn't find remote ref abc1234", "app/kustomization.yaml:2:3", "only by its full id"],
     );
@@ -81,15 +82,15 @@ fn a_fault_in_a_repository_is_placed_in_it() {
     workspace.commit("repo");
     let error =
         workspace.build_app(&format!("resources: ['{}']", workspace.url("//prod?ref=main"))).failure();
-    assert_has(
+    assert_holds(
         &error,
         &[&workspace.url("@main//base/kustomization.yaml:1:1"), "reached through app/kustomization.yaml:1"],
     );
-    assert_has(
+    assert_holds(
         &workspace.fetching(&["build", &workspace.url("//prud")]).failure(),
         &["did you mean `prod`?"],
     );
-    assert_has(
+    assert_holds(
         &workspace.fetching(&["build", &workspace.url("//base/account.yaml")]).failure(),
         &["is a file"],
     );
@@ -134,7 +135,7 @@ fn only_a_true_cycle_through_a_url_is_one() {
     workspace.write("repo/loop/kustomization.yaml", format!("resources: ['{}']", workspace.url("//loop")));
     workspace.commit("repo");
     assert_eq!(workspace.fetching(&["build", &workspace.url("//up")]).success(), account("web"));
-    assert_has(&workspace.fetching(&["build", &workspace.url("//loop")]).failure(), &["this is a cycle"]);
+    assert_holds(&workspace.fetching(&["build", &workspace.url("//loop")]).failure(), &["this is a cycle"]);
 }
 
 #[test]
@@ -157,12 +158,12 @@ fn an_entrys_text_reaches_git_only_as_operands() {
     let workspace = Workspace::new("");
     workspace.fake_git(r#"printf '[%s]' "$@" >> "$log"; echo 'resources: []' > kustomization.yaml"#);
     workspace.fetching(&["build", "git@h.test:o/r --x?ref=a+--b"]).success();
-    assert_has(
+    assert_holds(
         &workspace.read("log"),
         &["[--][origin][git@h.test:o/r --x]", "[--][git@h.test:o/r --x][a --b]"],
     );
     workspace.write("log", "");
-    assert_has(
+    assert_holds(
         &workspace.fetching(&["build", "git@h.test:o/r?ref=--all"]).failure(),
         &["cannot start with `-`"],
     );
@@ -173,7 +174,7 @@ fn an_entrys_text_reaches_git_only_as_operands() {
 fn a_missing_git_is_named() {
     let workspace = Workspace::new("\n-- kustomization.yaml\nresources: ['file:///repo//base']");
     let error = Outcome::of(workspace.isolated(&["build"]).env("PATH", workspace.path("bin"))).failure();
-    assert_has(&error, &["cannot run `git`: it is not installed", "kustomization.yaml:1:13"]);
+    assert_holds(&error, &["cannot run `git`: it is not installed", "kustomization.yaml:1:13"]);
     workspace.assert_tidy();
 }
 

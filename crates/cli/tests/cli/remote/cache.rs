@@ -3,7 +3,8 @@
 use std::fs;
 use std::process::Stdio;
 
-use super::{account, assert_has};
+use super::account;
+use crate::programs::assert_holds;
 use crate::support::Workspace;
 
 const CACHE: &str = "home/.cache/krustomize/git-v1";
@@ -19,14 +20,14 @@ fn pinned() -> (Workspace, String) {
 #[ignore = "needs git"]
 fn a_commit_is_fetched_once_and_then_needs_neither_git_nor_the_repository() {
     let (workspace, url) = pinned();
-    assert_has(&workspace.fetching(&["build", "--offline", &url]).failure(), &["not in the cache"]);
+    assert_holds(&workspace.fetching(&["build", "--offline", &url]).failure(), &["not in the cache"]);
     assert_eq!(workspace.fetching(&["build", &url]).success(), account("prod-web"));
     fs::remove_dir_all(workspace.path("repo")).unwrap();
     workspace.write("log", "");
     assert_eq!(workspace.fetching(&["build", &url]).success(), account("prod-web"));
     assert_eq!(workspace.fetching(&["build", "--offline", &url]).success(), account("prod-web"));
     assert_eq!(workspace.read("log"), "");
-    assert_has(&workspace.fetching(&["build", "--no-cache", &url]).failure(), &["cannot fetch"]);
+    assert_holds(&workspace.fetching(&["build", "--no-cache", &url]).failure(), &["cannot fetch"]);
 }
 
 #[test]
@@ -34,11 +35,11 @@ fn a_commit_is_fetched_once_and_then_needs_neither_git_nor_the_repository() {
 fn a_tag_is_never_cached() {
     let (workspace, url) = (Workspace::with_repository(), "//base?ref=v1");
     workspace.fetching(&["build", &workspace.url(url)]).success();
-    assert_has(
+    assert_holds(
         &workspace.fetching(&["build", "--offline", &workspace.url(url)]).failure(),
         &["full commit id"],
     );
-    assert_eq!(workspace.names_in(CACHE), [""; 0]);
+    assert!(!workspace.path(CACHE).exists());
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! The credentials in a URL reach its server, and no message.
 
+use super::account;
 use super::files::SITE;
 use super::server::Server;
-use super::{account, assert_has};
+use crate::programs::assert_holds;
 use crate::support::Workspace;
 
 #[test]
@@ -15,8 +16,8 @@ fn the_server_gets_them() {
         account("site")
     );
     let requests = server.requests();
-    assert_has(&requests[0], &["?token=t ", "Basic bWU6cEBzcw=="]);
-    assert_has(&requests[1], &["Basic bWU6cEBzcw=="]);
+    assert_holds(&requests[0], &["?token=t ", "Basic bWU6cEBzcw=="]);
+    assert_holds(&requests[1], &["Basic bWU6cEBzcw=="]);
 }
 
 #[test]
@@ -32,6 +33,7 @@ fn no_message_has_them() {
         format!("{}/gone.yaml?private_token=hunter2", server.url),
         "ssh://me:hunter2@h.test/org/repo".to_owned(),
         "ftp://me:hunter2@h.test/file".to_owned(),
+        format!("ftp://me:{}@h.test/file", "hunter2".repeat(50)),
     ];
     let fields = [
         "resources: ['URL']",
@@ -47,6 +49,8 @@ fn no_message_has_them() {
             assert!(error.contains("kustomization.yaml") && !error.contains("hunter2"), "{error}");
         }
     }
+    let error = workspace.fetching(&["build", &urls[0], &urls[2], "--output", "out"]).failure();
+    assert!(error.contains("build it alone") && !error.contains("hunter2"), "{error}");
     for (url, command) in urls.iter().flat_map(|url| [(url, "build"), (url, "localize")]) {
         let error = workspace.fetching(&[command, url]).failure();
         assert!(!error.contains("hunter2"), "{error}");

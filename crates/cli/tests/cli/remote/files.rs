@@ -1,7 +1,8 @@
 //! Files over HTTP.
 
+use super::account;
 use super::server::Server;
-use super::{account, assert_has};
+use crate::programs::assert_holds;
 use crate::support::{Outcome, Workspace};
 
 pub(super) const SITE: &str = "
@@ -54,7 +55,7 @@ fn site() -> (Workspace, Server) {
 fn every_kind_of_file_can_be_a_url_and_is_downloaded_once() {
     let (workspace, server) = site();
     let built = workspace.build_app(&uses_site(&server.url)).success();
-    assert_has(
+    assert_holds(
         &built,
         &["patched: \"yes\"", "MODE: fast", "settings.env: |", "again: |", "account: site", "name: made-"],
     );
@@ -66,22 +67,22 @@ fn a_failed_download_gives_the_reason_and_the_entry() {
     let (workspace, server) = site();
     let failure =
         |rest: &str| workspace.build_app(&format!("resources: ['{}/{rest}']", server.url)).failure();
-    assert_has(
+    assert_holds(
         &failure("v1/gone.yaml"),
         &["cannot download", "404 Not Found", "app/kustomization.yaml:1:13"],
     );
-    assert_has(&failure("org/gone"), &["fatal: no repository", "404 Not Found"]);
-    assert_has(&failure("broken.yaml"), &[&format!("{}/broken.yaml:", server.url)]);
-    assert_has(&failure("short.yaml"), &["cannot download"]);
-    assert_has(&failure("silent.yaml?timeout=200ms"), &["silent for 200ms"]);
-    assert_has(&failure(&format!("{}a.yaml", "moved/".repeat(11))), &["too many redirects"]);
+    assert_holds(&failure("org/gone"), &["fatal: no repository", "404 Not Found"]);
+    assert_holds(&failure("broken.yaml"), &[&format!("{}/broken.yaml:", server.url)]);
+    assert_holds(&failure("short.yaml"), &["cannot download"]);
+    assert_holds(&failure("silent.yaml?timeout=200ms"), &["silent for 200ms"]);
+    assert_holds(&failure(&format!("{}a.yaml", "moved/".repeat(11))), &["too many redirects"]);
 }
 
 #[test]
 fn offline_nothing_is_asked_for() {
     let (workspace, server) = site();
     workspace.write("kustomization.yaml", uses_site(&server.url));
-    assert_has(
+    assert_holds(
         &Outcome::of(workspace.isolated(&["build"]).env("KRUSTOMIZE_OFFLINE", "1")).failure(),
         &["offline"],
     );

@@ -2,7 +2,8 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use super::assert_has;
+use super::server::Server;
+use crate::programs::assert_holds;
 use crate::support::Workspace;
 
 #[test]
@@ -10,8 +11,19 @@ fn a_fetch_is_stopped_at_its_timeout() {
     let workspace = Workspace::new("");
     workspace.fake_git(r#"case "$*" in *fetch*) echo $$ > "$log"; exec sleep 600;; esac"#);
     let error = workspace.build_app("resources: ['file:///repo//base?timeout=2']").failure();
-    assert_has(&error, &["`git fetch` took longer than 2s", "app/kustomization.yaml:1:13"]);
+    assert_holds(&error, &["`git fetch` took longer than 2s", "app/kustomization.yaml:1:13"]);
     assert!(!is_running(&workspace));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_silent_server_is_asked_once() {
+    let workspace = Workspace::new("");
+    let server = Server::start(workspace.path(""));
+    let error =
+        workspace.build_app(&format!("resources: ['{}/silent/repo//base?timeout=2']", server.url)).failure();
+    assert_holds(&error, &["`git fetch` took longer than 2s"]);
+    assert_eq!(server.requests().len(), 1);
 }
 
 #[test]

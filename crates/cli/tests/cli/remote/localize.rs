@@ -2,14 +2,15 @@
 
 use super::files::{SITE, uses_site};
 use super::server::Server;
-use super::{REPOSITORY, account, assert_has};
+use super::{REPOSITORY, account};
+use crate::programs::assert_holds;
 use crate::support::Workspace;
 
 impl Workspace {
     pub(super) fn files_below(&self, directory: &str) -> Vec<String> {
-        let below = |name: String| match self.files_below(&format!("{directory}/{name}")) {
-            files if files.is_empty() => vec![name],
-            files => files.iter().map(|file| format!("{name}/{file}")).collect(),
+        let below = |name: String| match format!("{directory}/{name}") {
+            path if self.path(&path).is_file() => vec![name],
+            path => self.files_below(&path).iter().map(|file| format!("{name}/{file}")).collect(),
         };
         self.names_in(directory).into_iter().flat_map(below).collect()
     }
@@ -35,8 +36,8 @@ fn a_remote_target_is_named_for_its_directory_and_ref() {
         workspace.files_below("localized-prod-v1"),
         ["base/account.yaml", "base/kustomization.yaml", "prod/kustomization.yaml"]
     );
-    assert_has(&workspace.fetching(&["localize", &workspace.url("//prod")]).failure(), &["needs a `ref`"]);
-    assert_has(
+    assert_holds(&workspace.fetching(&["localize", &workspace.url("//prod")]).failure(), &["needs a `ref`"]);
+    assert_holds(
         &workspace.fetching(&["localize", &workspace.url("?ref=v1"), "--scope", "."]).failure(),
         &["scope"],
     );
@@ -54,17 +55,17 @@ fn origins_may_differ_and_a_cycle_is_an_error() {
     let url = workspace.url("//loop?ref=main");
     workspace.write("repo/loop/kustomization.yaml", format!("resources: ['{url}']"));
     workspace.commit("repo");
-    assert_has(&workspace.fetching(&["localize", "--no-verify", &url]).failure(), &["cycle"]);
+    assert_holds(&workspace.fetching(&["localize", "--no-verify", &url]).failure(), &["cycle"]);
 }
 
 #[test]
 fn the_scope_bounds_what_is_copied() {
     let workspace = Workspace::new(REPOSITORY);
-    assert_has(
+    assert_holds(
         &workspace.fetching(&["localize", "repo/prod"]).failure(),
         &["outside the scope", "repo/prod/kustomization.yaml:2:13"],
     );
-    assert_has(
+    assert_holds(
         &workspace.fetching(&["localize", "repo/prod", "--scope", "repo/base"]).failure(),
         &["outside the scope"],
     );
@@ -74,7 +75,7 @@ fn the_scope_bounds_what_is_copied() {
         workspace.files_below("out"),
         ["base/account.yaml", "base/kustomization.yaml", "prod/kustomization.yaml"]
     );
-    assert_has(&workspace.fetching(&["localize", "repo/base", "out"]).failure(), &["already exists"]);
+    assert_holds(&workspace.fetching(&["localize", "repo/base", "out"]).failure(), &["already exists"]);
 }
 
 #[test]
@@ -119,7 +120,7 @@ configMapGenerator: [name: a]
 transformers:
 - '{apiVersion: builtin, kind: ValueAddTransformer, metadata: {name: directory}, targets: [fieldPath: metadata/namespace]}'",
     );
-    assert_has(
+    assert_holds(
         &workspace.fetching(&["localize", "app"]).failure(),
         &["does not build the same", "ConfigMap"],
     );

@@ -3,6 +3,7 @@
 
 mod bases;
 mod cache;
+mod charts;
 mod credentials;
 mod files;
 mod interruption;
@@ -11,7 +12,6 @@ mod localize;
 mod server;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::support::{Outcome, Workspace};
@@ -97,26 +97,18 @@ impl Workspace {
 
     #[track_caller]
     fn assert_tidy(&self) {
-        assert_eq!(
-            [self.names_in("tmp"), self.names_in("home/.cache/krustomize/git-v1/staging")].concat(),
-            [""; 0]
-        );
-    }
-
-    fn names_in(&self, directory: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(directory)).into_iter().flatten().flatten();
-        let mut names: Vec<String> =
-            entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
-        names.sort();
-        names
+        for directory in ["tmp", "home/.cache/krustomize/git-v1/staging"] {
+            assert!(
+                !self.path(directory).exists() || self.names_in(directory).is_empty(),
+                "{directory} is not empty"
+            );
+        }
     }
 
     /// Puts a script in git's place. `$log` is the file `log`, and `$PATH` leads to the real programs.
     fn fake_git(&self, script: &str) {
         let log = self.path("log");
-        self.write("bin/git", format!("#!/bin/sh\nlog='{}'\nPATH=${{PATH#*:}}\n{script}\n", log.display()));
-        fs::set_permissions(self.path("bin/git"), fs::Permissions::from_mode(0o755))
-            .expect("the mode can be set");
+        self.script("bin/git", &format!("log='{}'\nPATH=${{PATH#*:}}\n{script}", log.display()));
     }
 
     fn record_git(&self) {
@@ -126,12 +118,5 @@ impl Workspace {
 
     fn fetches(&self) -> usize {
         self.read("log").matches(" fetch ").count()
-    }
-}
-
-#[track_caller]
-fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no `{part}` in:\n{text}");
     }
 }
