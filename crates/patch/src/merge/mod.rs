@@ -3,6 +3,7 @@
 mod edit;
 mod extras;
 mod keyed;
+mod keys;
 mod ops;
 mod walk;
 
