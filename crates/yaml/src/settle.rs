@@ -27,6 +27,8 @@ pub struct Settler {
     pub skip_reprint: bool,
     /// Forget quoting and links too, as a JSON patch does.
     pub forget_styles: bool,
+    /// Spell numbers as JSON has them, which differs for `1e-7` and `-0`.
+    pub json_numbers: bool,
     /// The values whose meaning was changed.
     pub respelt: Vec<(Respelling, Span)>,
     /// The [weight](crate::Extent::weight) of all that was settled.
@@ -110,8 +112,9 @@ impl Settler {
             }
             Type::Int | Type::Float if number::is_simple_int(text) => None,
             Type::Int | Type::Float => {
-                let canonical = number::canonical(text).ok_or(ErrorKind::NotFinite.at(span))?;
-                (canonical != text).then(|| Scalar::plain(canonical))
+                let spell = if self.json_numbers { number::json } else { number::canonical };
+                let spelt = spell(text).ok_or(ErrorKind::NotFinite.at(span))?;
+                (spelt != text).then(|| Scalar::plain(spelt))
             }
             Type::Timestamp => {
                 // Inside `{}` a colon forces quotes, and so the reprinted value is a string.

@@ -125,6 +125,9 @@ impl Run<'_> {
         let (notices, includes) = (std::mem::take(&mut layer.notices), std::mem::take(&mut layer.includes));
         let mut layer =
             with_stack(|| self.enter(&frame.child(&directory, entry)?, &directory, Kind::Component, layer))?;
+        // kustomize merges the tables once more here, which drops a spec that covers a new one.
+        let tables = std::mem::take(&mut layer.tables);
+        layer.tables.merge(&tables)?;
         let own_notices = std::mem::replace(&mut layer.notices, notices);
         let own_includes = std::mem::replace(&mut layer.includes, includes);
         layer.adopt(&own_notices, entry.span);

@@ -133,6 +133,7 @@ fn as_from_json(items: &Node) -> Result<Node> {
     let mut items = items.clone();
     let mut settler = Settler::default();
     settler.skip_reprint = true;
+    settler.json_numbers = true;
     settler.settle(&mut items)?;
     items.rewrite_scalars(&mut |scalar, span| {
         let mut quoted = (scalar.ty == Type::Str).then(|| scalar.clone())?;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use krustomize_compat::Code;
 use krustomize_patch::Effects;
 use krustomize_yaml::{Entry, Link, Map, Node, Span};
 use smallvec::SmallVec;
@@ -107,6 +108,16 @@ impl Pairs {
             let links = (!single).then(|| resource.reserve_links(self.pairs.len()));
             run.edit(resource, notices, |object, effects| {
                 specs.iter().try_for_each(|spec| {
+                    if self.reach == Reach::Own
+                        && !spec.create
+                        && let Some(null) = spec.null_on_the_way(object)
+                    {
+                        effects.note(
+                            Code::NullAsAbsent,
+                            null.span,
+                            "without `create`, this null stays empty",
+                        );
+                    }
                     spec.edit(object, first.span, &mut |field| {
                         match field.make_map(&[], first.span) {
                             Some(map) => self.set(map, links, effects),

@@ -201,3 +201,40 @@ fn a_deleted_port_stays_deleted_beside_one_without_a_protocol() {
     assert_eq!(tree.codes(Severity::Note), ["directive p.yaml:1"]);
     assert_eq!(tree.lossless().json("Service", "spec.ports"), r#"[{"port":53}]"#);
 }
+
+#[test]
+fn a_components_field_spec_ousts_a_broader_one() {
+    let tree = over_item("components: [c]\nconfigurations: [t.yaml]\nnameSuffix: -s")
+        .with("t.yaml", "nameSuffix: [{path: x, create: true}]")
+        .with("c/kustomization.yaml", "kind: Component\nconfigurations: [t.yaml]")
+        .with("c/t.yaml", "nameSuffix: [{path: x, create: true, kind: B}]");
+    assert_eq!(tree.json("A", "x"), "absent");
+}
+
+#[test]
+fn embedded_json_spells_numbers_as_json() {
+    let tree = over_item(&format!("replacements:\n{}", copy("kind", "text.k")))
+        .with("a.yaml", r#"{kind: A, metadata: {name: a}, text: '{"k": "", "x": [-0.0, -0, 1E-7, 1.0]}'}"#);
+    assert_eq!(tree.json("A", "text"), r#""{\"k\":\"A\",\"x\":[-0,0,1e-7,1]}""#);
+}
+
+#[test]
+fn of_new_items_with_one_key_the_last_stays_as_written() {
+    let pod = |spec| format!("{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, spec: {{{spec}}}}}");
+    let tree = over_item("patches: [{path: p.yaml}]")
+        .with("a.yaml", pod(""))
+        .with("p.yaml", pod("volumes: [{name: v}, {name: v, emptyDir: null}]"));
+    assert_eq!(tree.json("Pod", "spec.volumes"), r#"[{"emptyDir":null,"name":"v"}]"#);
+}
+
+#[test]
+fn a_merge_patch_makes_a_string_of_a_number_that_a_replacement_made() {
+    let patch = "transformers: [t.yaml]";
+    let tree = over_item(&format!("replacements:\n{}{patch}", copy("port", "x"))).with(
+        "t.yaml",
+        "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: t}, \
+          patch: '{apiVersion: v1, kind: A, metadata: {name: a}, z: 1}'}",
+    );
+    assert_eq!(tree.json("A", "x"), r#""80""#);
+    assert_eq!(tree.lossless().json("A", "x"), "80");
+}

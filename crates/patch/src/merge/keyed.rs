@@ -70,8 +70,14 @@ impl Merger<'_, '_> {
             return Err(missing_key(item, name, &schema.keys));
         }
         let mut items = Vec::with_capacity(op.items.len());
+        let mut seen = HashSet::default();
         for item in &op.items {
+            let repeats = Key::of_item(item, &schema.keys).is_some_and(|key| !seen.insert(key));
             match item {
+                // kustomize looks inside only the first item with a key, so a later one keeps its nulls.
+                Item::Keep(op) if repeats && !self.effects.mends(Code::RepeatedKey) => {
+                    items.extend(op.literal())
+                }
                 Item::Keep(op) => items.extend(self.new_item(op, schema)?),
                 Item::Delete(fields) => self.unmatched(fields.span),
             }

@@ -1,7 +1,7 @@
 //! Walks an object and a patch together.
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Entry, List, Map, Node, Span, Style, Value};
+use krustomize_yaml::{Entry, List, Map, Node, Scalar, Span, Style, Type, Value};
 
 use super::is_pod_spec;
 use super::ops::{FieldOp, ListOp, MapOp, Op};
@@ -217,9 +217,13 @@ impl Merger<'_, '_> {
 }
 
 /// A plain `yes` or `on` gains quotes when a patch passes over it, and keeps them when overwritten.
+/// So does a number, boolean or `null` that a replacement made, which is then a string.
 fn quoted(node: &Node) -> Option<Node> {
-    let mut scalar = node.as_scalar().filter(|scalar| scalar.needs_quotes())?.clone();
-    scalar.style = Style::Double;
+    let is_made = |scalar: &Scalar| {
+        scalar.untyped && !scalar.text.is_empty() && !matches!(scalar.ty, Type::Str | Type::Timestamp)
+    };
+    let mut scalar = node.as_scalar().filter(|scalar| scalar.needs_quotes() || is_made(scalar))?.clone();
+    (scalar.style, scalar.ty, scalar.untyped) = (Style::Double, Type::Str, false);
     Some(Node::new(scalar, node.span))
 }
 

@@ -29,6 +29,7 @@ fn write(node: &Node, indent: Option<usize>, out: &mut String) {
         Value::Scalar(scalar) => match scalar.ty {
             Type::Null => out.push_str("null"),
             Type::Bool => out.push_str(&scalar.text.to_ascii_lowercase()),
+            Type::Int if scalar.text == "-0" => out.push_str("-0"),
             Type::Int | Type::Float => out.push_str(number::json(&scalar.text).as_deref().unwrap_or("null")),
             Type::Str | Type::Timestamp => string(&scalar.text, out),
         },

@@ -318,5 +318,9 @@ impl<'a> Reprinter<'a> {
 }
 
 fn style(scalar: &Scalar, in_flow: bool) -> Style {
-    if scalar.ty == Type::Str { kept_style(&scalar.text, scalar.style, in_flow) } else { Style::Plain }
+    match scalar.ty {
+        Type::Str => kept_style(&scalar.text, scalar.style, in_flow),
+        Type::Timestamp if in_flow && scalar.text.contains(':') => Style::Single,
+        _ => Style::Plain,
+    }
 }

@@ -68,7 +68,7 @@ impl Write<'_> {
             (Found::Existing, Some(old)) if !old.untyped => retyped(old, text, meant, span, effects),
             _ => {
                 let mut new = effects.typed_by_text(text, meant, span);
-                new.untyped = true;
+                new.untyped = !effects.mends(Code::RetypedValue);
                 new
             }
         };
@@ -129,7 +129,9 @@ impl Write<'_> {
         if !text.trim_start().starts_with(['{', '[']) {
             return Ok(reprint(&root, source).trim().to_owned());
         }
-        Settler::default().settle(&mut root)?;
+        let mut settler = Settler::default();
+        settler.json_numbers = true;
+        settler.settle(&mut root)?;
         Ok(if text.contains('\n') && text.contains("  ") { to_json_pretty(&root) } else { to_json(&root) })
     }
 }
