@@ -19,7 +19,7 @@ def options(dice: Dice) -> Map:
 def _env_file(dice: Dice) -> str:
     lines = []
     for key in dice.some(("HOST", "PORT", "DEBUG", "db.url", "x-y"), 4):
-        value = values.text(dice).replace("\n", " ")
+        value = values.text(dice).replace("\r", "").replace("\n", " ")
         odd = (f'{key}="{value}"', f"  {key}={value} ", f"{key}={value} # why", key)
         lines.append(dice.pick(*odd, f"{key}==") if dice.odd(0.3) else f"{key}={value}")
         if dice.chance(0.2):

@@ -46,6 +46,8 @@ class _Patcher:
             patch.setdefault("ports", pods.items(dice, "containerPorts"))
         if dice.dare(0.02):
             patch["$retainKeys"] = list(patch)
+            for key in set(keys) - set(patch):
+                del old[key]
         return patch
 
     def value(self, parent: Map, key: str) -> Any:
