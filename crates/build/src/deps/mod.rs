@@ -57,7 +57,7 @@ impl Dependency {
         (self.kind != DependencyKind::Remote).then_some(&self.path)
     }
 
-    /// Its path from the current directory, or its URL without credentials.
+    /// Its path from the current directory, or its URL with any credentials masked.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -7,6 +7,7 @@ use krustomize_yaml::Span;
 use super::{Dependency, DependencyKind, Follow};
 use crate::config::Word;
 use crate::load::{self, Located};
+use crate::remote::redact;
 use crate::{Diagnostic, Engine, FileKind, Place, Result, fs};
 
 pub(super) struct Scan<'e> {
@@ -64,7 +65,11 @@ impl<'e> Scan<'e> {
         match (self.engine.loader.locate(&self.root, entry), url) {
             (Err(_), Some(url)) => {
                 let absent = self.absent(written, entry.span, field);
-                self.found.push(Dependency { kind: DependencyKind::Remote, name: redacted(&url), ..absent });
+                self.found.push(Dependency {
+                    kind: DependencyKind::Remote,
+                    name: redact(&url).into_owned(),
+                    ..absent
+                });
                 None
             }
             (located, _) => self.add(written, entry.span, located, field, directories),
@@ -188,17 +193,4 @@ impl Follow for Scan<'_> {
 /// A URL that no build can fetch counts too, since shown as a path it would keep its credentials.
 fn is_url(entry: &str) -> bool {
     entry.contains("://") || load::is_url(entry)
-}
-
-/// `url` without its user and password, or any parameter but the revision.
-fn redacted(url: &str) -> String {
-    let (address, query) = url.split_once('?').unwrap_or((url, ""));
-    let address = match address.split_once("://") {
-        Some((scheme, rest)) => format!("{scheme}://{}", rest.rsplit('@').next().unwrap_or(rest)),
-        None => address.to_owned(),
-    };
-    match query.split('&').find(|pair| pair.starts_with("ref=") || pair.starts_with("version=")) {
-        Some(revision) => format!("{address}?{revision}"),
-        None => address,
-    }
 }

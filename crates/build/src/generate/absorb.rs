@@ -21,7 +21,12 @@ impl Run<'_> {
         origin: Option<Arc<Origin>>,
         layer: &mut Layer,
     ) -> Result<()> {
-        let step = if generated.resource.state.from_helm { Step::Helm } else { Step::Generator };
+        // A builtin's object is placed at its entry, and another program's in what it printed.
+        let step = match &generated.resource {
+            resource if resource.span() == generated.span => Step::Generator,
+            resource if resource.state.from_helm => Step::Helm,
+            _ => Step::Plugin,
+        };
         let action = Action::new(step, generated.span);
         self.join(generated, origin, layer)?;
         self.note_step(layer, || action);

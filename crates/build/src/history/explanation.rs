@@ -1,5 +1,6 @@
 //! An object's history, field by field and line by line.
 
+use foldhash::HashSet;
 use krustomize_yaml::{Dialect, Node, Sources, Span, read, to_yaml};
 
 use super::life::{Advance, Life};
@@ -63,12 +64,20 @@ impl History {
     pub fn explain(&self, secrets: Secrets) -> Explanation<'_> {
         let mut object = Life::default();
         let is_secret = self.names.iter().any(|name| name.kind == "Secret");
-        let mut before = None;
+        let (mut before, mut secret_spans) = (None, HashSet::default());
         for (revision, (action, node)) in self.revisions.iter().enumerate() {
             let Some(whole) = before.or(node.as_ref()) else { continue };
             let sources = &self.sources;
-            let mut advance =
-                Advance { revision, action, object: whole, is_secret, secrets, sources, path: Vec::new() };
+            let mut advance = Advance {
+                revision,
+                action,
+                object: whole,
+                is_secret,
+                secrets,
+                secret_spans: &mut secret_spans,
+                sources,
+                path: Vec::new(),
+            };
             with_stack(|| advance.field(&mut object, node.as_ref(), Span::NONE));
             before = node.as_ref();
         }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use krustomize_yaml::{Node, Sources, Span, Text};
+use foldhash::HashSet;
+use krustomize_yaml::{Node, Sources, Span, Style, Text};
 
 use super::align::{align, list_key};
 use super::step::{Segment, Write};
@@ -44,12 +45,20 @@ pub(super) struct Advance<'a> {
     pub(super) object: &'a Node,
     pub(super) is_secret: bool,
     pub(super) secrets: Secrets,
+    /// Where the secret values so far were written. A value that is moved or copied keeps its span.
+    pub(super) secret_spans: &'a mut HashSet<Span>,
     pub(super) sources: &'a Sources,
     pub(super) path: Vec<Segment>,
 }
 
 fn is_leaf(node: &Node) -> bool {
     node.children().next().is_none()
+}
+
+/// Whether the value is written from the line below its key on.
+fn starts_below(node: &Node) -> bool {
+    !is_leaf(node)
+        || node.as_scalar().is_some_and(|scalar| matches!(scalar.style, Style::Literal | Style::Folded))
 }
 
 impl Life {
@@ -75,13 +84,13 @@ impl Advance<'_> {
         };
         self.fields(life, new);
         self.items(life, new);
-        life.secret |= is_set && (self.in_secret_data() || self.action.copies_secret(old.as_ref()));
         if let Some(new) = new {
+            life.secret |= is_set && self.writes_secret(old.as_ref(), new);
             life.shown = Some(self.masked(life, new));
         }
         if is_set {
-            // A collection starts on the line below its key.
-            let span = new.map(|new| if is_leaf(new) || old.is_some() { new.span } else { key.or(new.span) });
+            let span =
+                new.map(|new| if old.is_none() && starts_below(new) { key.or(new.span) } else { new.span });
             let write = Write { path: &self.path, old: old.as_ref(), new: span, object: self.object };
             let blame = self.action.blame(&write, self.sources);
             life.events.push(Event { revision: self.revision, blame, value: new.and(life.shown.clone()) });
@@ -96,6 +105,15 @@ impl Advance<'_> {
             _ => false,
         };
         old.span != new.span && !only_names_its_item && !self.action.rewrites_all()
+    }
+
+    fn writes_secret(&mut self, old: Option<&Node>, new: &Node) -> bool {
+        let secret =
+            self.in_secret_data() || self.action.copies_secret(old) || self.secret_spans.contains(&new.span);
+        if secret && new.text().is_some() && new.span != Span::NONE {
+            self.secret_spans.insert(new.span);
+        }
+        secret
     }
 
     fn in_secret_data(&self) -> bool {

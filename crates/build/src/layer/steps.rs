@@ -67,10 +67,13 @@ impl Run<'_> {
         }
         for config in self.configs(frame, &kustomization.transformers, file.as_ref(), &mut layer)? {
             self.transform(&config, home, &mut layer)?;
+            // A builtin has noted its own work by now.
+            self.note_step(&mut layer, || Action::new(Step::Plugin, config.span()));
             record(&mut layer.resources, configured_by(&config), 1);
         }
         for config in self.configs(frame, &kustomization.validators, file.as_ref(), &mut layer)? {
             self.validate(&config, home, &mut layer)?;
+            self.note_step(&mut layer, || Action::new(Step::Plugin, config.span()));
         }
         layer.vars.bind(&kustomization.vars, &mut layer.resources, self.schema())?;
         Ok(layer)

@@ -133,7 +133,7 @@ resources: [
             "Missing app/gone.yaml",
             "Kustomization broken",
             "File broken/kustomization.yaml",
-            "Remote https://example.com/repo//dir?ref=v1",
+            "Remote https://***@example.com/repo//dir?token=***&ref=v1",
             "File app/patch.yaml",
         ]
     );

@@ -195,3 +195,31 @@ vars:
         ["var kustomization.yaml:4 \"db\"", "var kustomization.yaml:5 \"\\u003csecret\\u003e\""]
     );
 }
+
+#[test]
+fn a_secret_value_stays_masked_when_a_patch_moves_it() {
+    let tree = tree(
+        "
+-- k
+resources: [secret.yaml]
+patches: [{path: patch.yaml, target: {name: db}}]
+-- secret.yaml
+apiVersion: v1
+kind: Secret
+metadata: {name: db}
+stringData:
+  key: |
+    hunter2
+-- patch.yaml
+- {op: move, from: /stringData, path: /metadata/annotations}
+",
+    );
+    assert_eq!(
+        changes(&tree, "db", "key"),
+        [
+            r#"patch patch.yaml:1 "\u003csecret\u003e""#,
+            r#"resource secret.yaml:5 "\u003csecret\u003e""#,
+            "patch patch.yaml:1 deleted",
+        ]
+    );
+}

@@ -33,7 +33,7 @@ $ krustomize deps good
 good/kustomization.yaml
 base/kustomization.yaml
 base/a "b" <i>.yaml
-https://example.com/repo?ref=v1
+https://***@example.com/repo?ref=v1
 $ krustomize deps good --format dot
 digraph deps {
   rankdir=LR;
@@ -42,7 +42,7 @@ digraph deps {
   n2 [label="base", shape=folder];
   n3 [label="base/kustomization.yaml", shape=note];
   n4 [label="base/a \"b\" <i>.yaml", shape=note];
-  n5 [label="https://example.com/repo?ref=v1", shape=box, style=rounded];
+  n5 [label="https://***@example.com/repo?ref=v1", shape=box, style=rounded];
   n0 -> n1;
   n0 -> n2;
   n0 -> n5;
@@ -56,7 +56,7 @@ flowchart LR
   n2[["base"]]
   n3["base/kustomization.yaml"]
   n4["base/a#32;#34;b#34;#32;#60;i#62;.yaml"]
-  n5(["https#58;//example.com/repo#63;ref#61;v1"])
+  n5(["https#58;//#42;#42;#42;#64;example.com/repo#63;ref#61;v1"])
   n0 --> n1
   n0 --> n2
   n0 --> n5
@@ -83,7 +83,7 @@ $ krustomize deps good --format json --no-files
           }
         },
         {
-          "path": "https://example.com/repo?ref=v1",
+          "path": "https://***@example.com/repo?ref=v1",
           "field": "resources",
           "place": {
             "path": "good/kustomization.yaml",
@@ -98,7 +98,7 @@ $ krustomize deps good --format json --no-files
       "kind": "kustomization"
     },
     {
-      "path": "https://example.com/repo?ref=v1",
+      "path": "https://***@example.com/repo?ref=v1",
       "kind": "remote"
     }
   ]
@@ -118,7 +118,7 @@ good/
 ├── base/
 │   ├── kustomization.yaml
 │   └── a "b" <i>.yaml
-└── https://example.com/repo?ref=v1
+└── https://***@example.com/repo?ref=v1
 lacking/
 ├── kustomization.yaml
 ├── deleted.yaml (missing)

@@ -331,6 +331,11 @@ error: no object is or was called `Deployment/wbe`
  |
  = help: did you mean `Deployment/shop-web`?
 [1]
+$ krustomize explain Deployment/web
+error: `Deployment/web` does not exist
+ |
+ = help: the directory comes before the object, as in `explain . Deployment/web`
+[1]
 $ krustomize explain prod Service/web
 error: no object is or was called `Service/web`
  |
@@ -387,7 +392,7 @@ ServiceAccount/red\u{1b}[31m\nforged
 …/it/account.yaml:2  resource │ kind: ServiceAccount
 …/it/account.yaml:3  resource │ metadata:
 …/it/account.yaml:5  resource │   annotations:
-…/it/account.yaml:7  resource │     note: |
+…/it/account.yaml:6  resource │     note: |
                               │       one
                               │
                               │       two
@@ -411,4 +416,37 @@ fn json_has_the_lines_and_deletions_and_no_secret() {
     assert_eq!(object["deletions"][0]["place"]["line"], 7);
     let all = json("web") + &json("Secret");
     assert!(all.contains("PASSWORD") && !all.contains("swordfish") && !all.contains("aHVudGVyMg"), "{all}");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_value_from_a_chart_names_its_template() {
+    let tree = "
+-- kustomization.yaml
+helmCharts:
+- {name: web, releaseName: web}
+replicas: [{name: web, count: 3}]
+-- charts/web/Chart.yaml
+{apiVersion: v2, name: web, version: 1.0.0}
+-- charts/web/values.yaml
+replicas: 2
+-- charts/web/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: {{ .Values.replicas }}
+";
+    session(
+        tree,
+        "
+$ krustomize explain . Deployment/web replicas --enable-helm
+Deployment/web  from web/templates/deployment.yaml
+spec.replicas
+  helm      kustomization.yaml:2  from web/templates/deployment.yaml
+            2
+  replicas  kustomization.yaml:3
+            3
+",
+    );
 }

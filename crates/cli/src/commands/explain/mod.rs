@@ -7,7 +7,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use krustomize_build::{Change, Code, Field, History, Line, Secrets};
+use krustomize_build::{Change, Code, Diagnostic, Field, History, Line, Secrets};
 
 use crate::error::Result;
 use crate::flags::BuildFlags;
@@ -62,6 +62,13 @@ enum Answer {
 }
 
 pub(super) fn run(args: &ExplainArgs) -> Result {
+    let first = args.directory.to_string_lossy();
+    if first.starts_with(char::is_uppercase) && args.field.is_none() && !args.directory.exists() {
+        let error = Diagnostic::unplaced(format!("`{first}` does not exist"));
+        return Err(error
+            .with_help(format!("the directory comes before the object, as in `explain . {first}`"))
+            .into());
+    }
     let mut options = args.flags.options();
     options.history = true;
     // The process is about to end, so freeing every node would only waste time.

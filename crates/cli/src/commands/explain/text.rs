@@ -76,9 +76,14 @@ fn heading(history: &History) -> Vec<String> {
     names.retain(|name| *name != history.name().name);
     names.dedup();
     let earlier = (!names.is_empty()).then(|| paint(DIM, format!("  (was {})", names.join(", "))));
+    let template = history.source().note.as_ref().map(|note| paint(DIM, format!("  {note}")));
     let deleted =
         history.deletion().map(|blame| format!("{} {}", paint(RED, "deleted by"), attribution(blame, 0)));
-    std::iter::once(paint(BOLD, history.name()) + &earlier.unwrap_or_default()).chain(deleted).collect()
+    std::iter::once(
+        paint(BOLD, history.name()) + &earlier.unwrap_or_default() + &template.unwrap_or_default(),
+    )
+    .chain(deleted)
+    .collect()
 }
 
 fn object(history: &History, lines: &[Line], deletions: &[Change]) -> [Vec<String>; 4] {
