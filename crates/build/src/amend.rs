@@ -11,7 +11,7 @@ use krustomize_yaml::{Node, Settler, Sources, Span};
 use crate::config::{Kustomization, Mode};
 use crate::load::{KUSTOMIZATION_FILES, Located};
 use crate::workers::with_stack;
-use crate::{Build, Diagnostic, Engine, FileKind, Result};
+use crate::{Build, Diagnostic, Engine, FileKind, FileSystem, Remote, Result};
 
 /// The names that a kustomization file may have.
 pub const KUSTOMIZATION_FILE_NAMES: [&str; 3] = KUSTOMIZATION_FILES;
@@ -37,6 +37,16 @@ impl Engine {
     /// Every text that has been read. The spans of this engine's nodes lie in these.
     pub fn sources(&self) -> &Arc<Sources> {
         &self.loader.sources
+    }
+
+    /// The files that it reads.
+    pub fn files(&self) -> &dyn FileSystem {
+        self.loader.files()
+    }
+
+    /// What fetches remote bases and files, if anything does.
+    pub fn remote(&self) -> Option<&dyn Remote> {
+        self.loader.remotes.remote.as_deref()
     }
 
     /// `path` as messages show it.

@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::load::KUSTOMIZATION_FILES;
 use crate::workers::with_stack;
-use crate::{Diagnostic, Engine, Place};
+use crate::{Diagnostic, Draft, Engine, Place};
 pub(crate) use fields::Follow;
 use scan::Scan;
 
@@ -32,6 +32,8 @@ pub struct Dependency {
     files: Vec<Dependency>,
     /// It is a link to nowhere, so any deleted file may have been its target.
     dangling: bool,
+    /// For a [`DependencyKind::Group`], the paths at or below which any change matters.
+    watched: Vec<PathBuf>,
 }
 
 /// What a [`Dependency`] turned out to be.
@@ -49,12 +51,30 @@ pub enum DependencyKind {
     Remote,
     /// A path at which there is nothing.
     Missing,
+    /// What has a name but no path, such as a Flux Kustomization.
+    Group,
 }
 
 impl Dependency {
-    /// Its absolute path with links resolved, unless it is remote.
+    /// A name for `parts`. Any change at or below one of the absolute paths `watched` reaches it too.
+    pub fn group(name: impl Into<String>, parts: Vec<Self>, watched: Vec<PathBuf>) -> Self {
+        let (path, kind) = (PathBuf::new(), DependencyKind::Group);
+        Self {
+            path,
+            link: None,
+            name: name.into(),
+            kind,
+            field: "",
+            place: None,
+            files: parts,
+            dangling: false,
+            watched,
+        }
+    }
+
+    /// Its absolute path with links resolved, unless it is remote or a group.
     pub fn path(&self) -> Option<&Path> {
-        (self.kind != DependencyKind::Remote).then_some(&self.path)
+        (!matches!(self.kind, DependencyKind::Remote | DependencyKind::Group)).then_some(&self.path)
     }
 
     /// Its path from the current directory, or its URL with any credentials masked.
@@ -91,7 +111,12 @@ impl Dependency {
                 }
         };
         (self.dangling && changes.has_deletion)
-            || std::iter::once(&self.path).chain(&self.link).any(touched)
+            || Some(&self.path)
+                .filter(|_| self.kind != DependencyKind::Group)
+                .into_iter()
+                .chain(&self.link)
+                .chain(&self.watched)
+                .any(touched)
             || self.files.iter().any(|file| file.is_touched_by(changes))
     }
 }
@@ -145,6 +170,21 @@ impl Engine {
         }
         let problems = problems.into_iter().map(|problem| problem.placed(&self.loader.sources)).collect();
         Dependencies { engine: self, roots, given, kustomizations, problems }
+    }
+
+    /// Every file and URL that the build of `draft` names, directly or not.
+    pub fn files_of(&self, draft: &Draft) -> Vec<Dependency> {
+        let named = with_stack(|| Scan::draft(self, draft));
+        let included = named.iter().filter(|one| one.kind == DependencyKind::Kustomization);
+        let below = self.dependencies(included.map(|one| &one.path));
+        let mut seen = HashSet::default();
+        let all = named.iter().chain(below.all()).filter(|one| one.kind != DependencyKind::Kustomization);
+        all.filter(|one| one.field != "--crd" && seen.insert(&one.name)).cloned().collect()
+    }
+
+    /// The [groups](Dependency::group) `roots` as an answer, which `problems` say may fall short.
+    pub fn grouped(&self, roots: Vec<Dependency>, problems: Vec<Diagnostic>) -> Dependencies<'_> {
+        Dependencies { roots, problems, ..self.dependencies(std::iter::empty::<&Path>()) }
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Dependency, DependencyKind, Follow};
 use crate::config::Word;
 use crate::load::{self, Located};
 use crate::remote::redact;
-use crate::{Diagnostic, Engine, FileKind, Place, Result, fs};
+use crate::{Diagnostic, Draft, Engine, FileKind, Place, Result, fs};
 
 pub(super) struct Scan<'e> {
     engine: &'e Engine,
@@ -52,6 +52,15 @@ impl<'e> Scan<'e> {
             Err(problem) => scan.problems.push(problem),
         }
         (scan.found, scan.problems)
+    }
+
+    pub(super) fn draft(engine: &'e Engine, draft: &Draft) -> Vec<Dependency> {
+        let mut scan = Self::new(engine, draft.directory());
+        if let Ok((file, name)) = engine.loader.kustomization_file(&draft.directory) {
+            scan.add(name.as_ref(), Span::NONE, Ok(file), "", DependencyKind::File);
+        }
+        draft.document.iter().for_each(|document| scan.fields(document));
+        scan.found
     }
 
     fn local_or_remote(
@@ -155,6 +164,7 @@ impl<'e> Scan<'e> {
             place: Place::of(&loader.sources, span),
             files: Vec::new(),
             dangling: false,
+            watched: Vec::new(),
         }
     }
 }

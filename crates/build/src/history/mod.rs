@@ -135,6 +135,16 @@ impl History {
         Ok(found)
     }
 
+    /// Records that `step`, which runs after the build and is written at `span`, has left the object as `node`.
+    pub fn append(&mut self, step: Step, span: Span, node: &Node) {
+        if self.revisions.last().is_some_and(|(_, last)| last.as_ref().is_some_and(|last| !last.shares(node)))
+        {
+            self.revisions.push((Arc::new(Action::new(step, span)), Some(tidy(node))));
+            self.names.push(ObjectName::of(node));
+            self.names.dedup();
+        }
+    }
+
     /// What it is called in the end.
     pub fn name(&self) -> &ObjectName {
         &self.names[self.names.len() - 1]

@@ -49,6 +49,14 @@ pub enum Step {
     LocalConfig,
     /// The last touches: `buildMetadata`, and the values that kustomize respells.
     Output,
+    /// Flux: what SOPS has encrypted is decrypted or masked.
+    Sops,
+    /// Flux: post-build substitution.
+    Substitute,
+    /// Flux: the labels that name the Kustomization.
+    Owner,
+    /// Flux: `commonMetadata`.
+    CommonMetadata,
 }
 
 impl Step {
@@ -74,6 +82,10 @@ impl Step {
             Self::Var => "var",
             Self::LocalConfig => "local-config",
             Self::Output => "output",
+            Self::Sops => "sops",
+            Self::Substitute => "substitute",
+            Self::Owner => "owner",
+            Self::CommonMetadata => "commonMetadata",
         }
     }
 }

@@ -9,6 +9,7 @@ mod deps;
 mod diff;
 mod edit;
 mod explain;
+mod flux;
 mod localize;
 mod man;
 mod openapi;
@@ -43,6 +44,7 @@ enum Command {
     Diff(diff::DiffArgs),
     Explain(explain::ExplainArgs),
     Deps(deps::DepsArgs),
+    Flux(flux::FluxArgs),
     Create(create::CreateArgs),
     Edit(Box<edit::EditArgs>),
     Localize(localize::LocalizeArgs),
@@ -60,6 +62,7 @@ impl Cli {
             Command::Diff(args) => diff::run(args),
             Command::Explain(args) => exit(explain::run(args), &args.reporter),
             Command::Deps(args) => exit(deps::run(args), &args.reporter),
+            Command::Flux(args) => exit(flux::run(args), args.reporter()),
             Command::Create(args) => exit(create::run(args), &Reporter::default()),
             Command::Edit(args) => exit(edit::run(args), &Reporter::default()),
             Command::Localize(args) => exit(localize::run(args), &args.reporter),

@@ -7,6 +7,7 @@ mod deps;
 mod diff;
 mod edit;
 mod explain;
+mod flux;
 #[cfg(unix)]
 mod helm;
 mod help;

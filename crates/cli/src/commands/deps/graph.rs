@@ -36,7 +36,9 @@ impl<'d> Graph<'d> {
             let label =
                 printable(node.name()).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
             let look = match node.kind() {
-                DependencyKind::Kustomization | DependencyKind::Directory => "shape=folder",
+                DependencyKind::Kustomization | DependencyKind::Directory | DependencyKind::Group => {
+                    "shape=folder"
+                }
                 DependencyKind::Remote => "shape=box, style=rounded",
                 DependencyKind::Missing => "shape=note, style=dashed, color=red",
                 _ => "shape=note",
@@ -69,7 +71,7 @@ impl<'d> Graph<'d> {
             };
             let label: String = printable(node.name()).chars().map(escaped).collect();
             match node.kind() {
-                DependencyKind::Kustomization | DependencyKind::Directory => {
+                DependencyKind::Kustomization | DependencyKind::Directory | DependencyKind::Group => {
                     format!("  n{at}[[\"{label}\"]]")
                 }
                 DependencyKind::Remote => format!("  n{at}([\"{label}\"])"),

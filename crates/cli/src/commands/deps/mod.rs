@@ -5,14 +5,17 @@ mod tree;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use krustomize_build::{Dependencies, Dependency, DependencyKind, Engine, Place};
+use krustomize_build::{Code, Dependencies, Dependency, DependencyKind, Engine, Place};
+use krustomize_flux::Renderer;
 use krustomize_yaml::Span;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
+use crate::flux_flags::{FluxMode, cluster_name, find_clusters};
 use crate::report::Reporter;
 use crate::terminal::{self, printable};
 use graph::Graph;
@@ -45,6 +48,9 @@ pub(crate) struct DepsArgs {
 
     #[command(flatten)]
     flags: BuildFlags,
+
+    #[command(flatten)]
+    flux: FluxMode,
 
     #[command(flatten)]
     pub(super) reporter: Reporter,
@@ -89,8 +95,11 @@ impl<'d> View<'d> {
 }
 
 pub(super) fn run(args: &DepsArgs) -> Result {
-    let engine = args.flags.engine(args.flags.options());
-    let dependencies = engine.dependencies(tops(&engine, args)?);
+    let engine = Arc::new(args.flags.engine(args.flags.options()));
+    let dependencies = match args.flux.is_on {
+        true => of_clusters(&engine, args)?,
+        false => engine.dependencies(tops(&engine, args)?),
+    };
     let Some(changed) = &args.affected else {
         show(&dependencies, args)?;
         dependencies.problems().iter().for_each(|problem| args.reporter.diagnostic(problem));
@@ -103,8 +112,32 @@ pub(super) fn run(args: &DepsArgs) -> Result {
     let affected = dependencies.affected(changed).into_iter().map(|at| &dependencies.roots()[at]);
     match args.format {
         Format::List => terminal::print(affected.map(|root| printable(root.name()).into_owned())),
+        _ if args.flux.is_on => show(&engine.grouped(affected.cloned().collect(), Vec::new()), args),
         _ => show(&engine.dependencies(affected.filter_map(Dependency::path)), args),
     }
+}
+
+/// A group for each cluster. A Kustomization's paths may hold variables, so the clusters have to be rendered.
+fn of_clusters<'e>(engine: &'e Arc<Engine>, args: &DepsArgs) -> Result<Dependencies<'e>> {
+    let renderer = Renderer::new(Arc::clone(engine), args.flux.settings());
+    let (mut roots, mut problems) = (Vec::new(), Vec::new());
+    for folder in find_clusters(&renderer, &args.directories)? {
+        let name = cluster_name(&folder);
+        match renderer.cluster(&folder) {
+            Ok(cluster) => {
+                let skipped =
+                    cluster.diagnostics().into_iter().filter(|one| one.code() == Some(Code::FluxSource));
+                args.reporter.warnings(&skipped.collect::<Vec<_>>())?;
+                problems.extend(cluster.errors());
+                roots.push(renderer.dependencies(&name, &cluster));
+            }
+            Err(error) => {
+                problems.push(error);
+                roots.push(Dependency::group(name, Vec::new(), folder.canonicalize().into_iter().collect()));
+            }
+        }
+    }
+    Ok(engine.grouped(roots, problems))
 }
 
 /// The directories to take as builds.

@@ -36,6 +36,9 @@ fn label(one: &Dependency, parent: &str, repeated: bool) -> String {
     let name = match one.kind() {
         DependencyKind::Kustomization => paint(BOLD, format!("{}/", one.name())),
         DependencyKind::Directory => paint(PLAIN, format!("{}/", one.name())),
+        DependencyKind::Group => {
+            paint(BOLD, one.name().strip_prefix(&format!("{parent}: ")).unwrap_or(one.name()))
+        }
         DependencyKind::Remote => paint(CYAN, one.name()),
         DependencyKind::Missing => paint(RED, format!("{} (missing)", inside.unwrap_or(one.name()))),
         _ => paint(PLAIN, inside.unwrap_or(one.name())),

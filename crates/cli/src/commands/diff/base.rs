@@ -41,6 +41,13 @@ pub(super) fn compare(args: &DiffArgs, reference: &str) -> Result<Vec<Compared>>
     let mut options = args.flags.options();
     options.crds.iter_mut().for_each(|path| *path = here.join(&path));
     let old_engine = || args.flags.engine_over(export.files(), options.clone());
+    if args.flux.is_on {
+        // A source's root is inferred from where `.git` is, so both sides need one.
+        let marker = export.copy_of(&repository.root).join(".git");
+        std::fs::create_dir_all(&marker).map_err(Error::writing(&marker))?;
+        let engines = (old_engine(), args.flags.engine(options.clone()));
+        return super::flux::since(args, engines, (&export, reference), &here, &roots);
+    }
     let mut sides =
         Sides { old: old_engine(), new: args.flags.engine(options.clone()), export: &export, changed };
 
@@ -58,7 +65,7 @@ pub(super) fn compare(args: &DiffArgs, reference: &str) -> Result<Vec<Compared>>
 }
 
 /// `path` made absolute, with links resolved as far as it exists.
-fn resolved(here: &Path, path: &Path) -> PathBuf {
+pub(super) fn resolved(here: &Path, path: &Path) -> PathBuf {
     let whole = here.join(path);
     let found = whole
         .ancestors()

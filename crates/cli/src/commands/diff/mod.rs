@@ -2,6 +2,7 @@
 
 mod base;
 mod export;
+mod flux;
 mod git;
 
 use std::collections::HashSet;
@@ -16,6 +17,7 @@ use krustomize_yaml::Node;
 
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
+use crate::flux_flags::FluxMode;
 use crate::report::Reporter;
 
 /// As with diff(1), status 1 means that there are changes, so trouble needs another.
@@ -67,6 +69,9 @@ pub(crate) struct DiffArgs {
     flags: BuildFlags,
 
     #[command(flatten)]
+    flux: FluxMode,
+
+    #[command(flatten)]
     reporter: Reporter,
 }
 
@@ -109,6 +114,9 @@ pub(super) fn run(args: &DiffArgs) -> ExitCode {
 
 fn directories(args: &DiffArgs, old: &Path, new: &Path) -> Result<Vec<Compared>> {
     let engine = args.flags.engine(args.flags.options());
+    if args.flux.is_on {
+        return flux::directories(args, engine, old, new);
+    }
     let (before, after) = (engine.build(old)?, engine.build(new)?);
     let name = format!("{} → {}", old.display(), new.display());
     let name = if matches!(args.format, Format::Unified) { new.display().to_string() } else { name };

@@ -7,10 +7,12 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use krustomize_build::{Change, Code, Diagnostic, Field, History, Line, Secrets};
+use krustomize_build::{Change, Code, Diagnostic, Engine, Field, History, Line, Secrets};
+use krustomize_flux::{Rendered, Renderer, Unit};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
+use crate::flux_flags::FluxMode;
 use crate::report::Reporter;
 use crate::terminal;
 
@@ -45,6 +47,9 @@ pub(crate) struct ExplainArgs {
     flags: BuildFlags,
 
     #[command(flatten)]
+    flux: FluxMode,
+
+    #[command(flatten)]
     pub(super) reporter: Reporter,
 }
 
@@ -71,14 +76,33 @@ pub(super) fn run(args: &ExplainArgs) -> Result {
     }
     let mut options = args.flags.options();
     options.history = true;
+    if args.flux.is_on {
+        return run_flux(args, args.flags.engine(options));
+    }
     // The process is about to end, so freeing every node would only waste time.
     let engine = ManuallyDrop::new(args.flags.engine(options));
     let build = ManuallyDrop::new(engine.build(&args.directory)?);
-    // A patch that matches nothing may be the answer, but a deprecated field would only bury it.
-    let mut warnings = build.diagnostics().to_vec();
-    warnings.retain(|warning| warning.code() != Some(Code::Deprecated));
-    args.reporter.warnings(&warnings)?;
+    warn(args, build.diagnostics().to_vec())?;
     show(args, build.histories())
+}
+
+/// Answers from the Kustomizations that could be rendered, and then fails if some could not.
+fn run_flux(args: &ExplainArgs, engine: Engine) -> Result {
+    let mut settings = args.flux.settings();
+    settings.mask_secret_variables = !args.show_secrets;
+    let cluster = Renderer::new(engine, settings).cluster(&args.directory)?;
+    let errors = cluster.errors();
+    errors.iter().for_each(|error| args.reporter.diagnostic(error));
+    warn(args, cluster.diagnostics())?;
+    let rendered = cluster.units().iter().filter_map(Unit::rendered);
+    show(args, &rendered.flat_map(Rendered::histories).cloned().collect::<Vec<_>>())?;
+    if errors.is_empty() { Ok(()) } else { Err(Error::Reported) }
+}
+
+/// A patch that matches nothing may be the answer, but a deprecated field would only bury it.
+fn warn(args: &ExplainArgs, mut warnings: Vec<Diagnostic>) -> Result {
+    warnings.retain(|warning| warning.code() != Some(Code::Deprecated));
+    args.reporter.warnings(&warnings)
 }
 
 /// Answers the question in `args` from the histories of any builds.

@@ -1,0 +1,89 @@
+//! The flags that decide how Flux Kustomizations are rendered, shared by every command that renders them.
+
+use std::path::{Component, Path, PathBuf};
+
+use clap::Args;
+use krustomize_build::Diagnostic;
+use krustomize_flux::{Id, Renderer, Settings};
+
+use crate::program_flags::Switch;
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Flux")]
+pub(crate) struct FluxFlags {
+    /// The directories that hold other sources than the repository's own
+    #[arg(long, value_name = "KIND/NAMESPACE/NAME=DIR", value_delimiter = ',', value_parser = parse_source)]
+    local_sources: Vec<(Id, PathBuf)>,
+
+    /// For `substituteFrom`: ConfigMaps and Secrets, a YAML map of variables, or NAME=value lines
+    #[arg(long, value_name = "FILE")]
+    vars: Vec<PathBuf>,
+
+    /// The root of the repository's own source; nothing outside it is read [default: inferred]
+    #[arg(long, value_name = "DIR")]
+    source_root: Option<PathBuf>,
+
+    /// Fail on an unset variable that has no default, as Flux's controller does
+    #[arg(long, switch())]
+    strict_substitute: bool,
+
+    /// Leave out the entries that match these patterns, in the syntax of .gitignore
+    #[arg(long, value_name = "PATTERN,...", value_delimiter = ',')]
+    ignore_paths: Vec<String>,
+}
+
+impl FluxFlags {
+    pub(crate) fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        settings.local_sources.clone_from(&self.local_sources);
+        settings.variable_files.clone_from(&self.vars);
+        settings.source_root.clone_from(&self.source_root);
+        settings.strict_substitute = self.strict_substitute;
+        settings.ignore_paths.clone_from(&self.ignore_paths);
+        settings
+    }
+}
+
+/// `--flux`, for the commands that work on plain kustomizations without it.
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Flux")]
+#[command(mut_group("FluxFlags", |group| group.requires("flux")))]
+pub(crate) struct FluxMode {
+    /// Take each directory for the folder of a Flux cluster, and work on all that the cluster receives
+    #[arg(long = "flux", id = "flux")]
+    pub(crate) is_on: bool,
+
+    #[command(flatten)]
+    flags: FluxFlags,
+}
+
+impl FluxMode {
+    pub(crate) fn settings(&self) -> Settings {
+        self.flags.settings()
+    }
+}
+
+/// The clusters at or below `directories`, each given once.
+pub(crate) fn find_clusters(
+    renderer: &Renderer,
+    directories: &[PathBuf],
+) -> Result<Vec<PathBuf>, Diagnostic> {
+    let mut all: Vec<PathBuf> = Vec::new();
+    for directory in directories {
+        let mut found = renderer.find_clusters(directory)?;
+        found.retain(|folder| all.iter().all(|known| cluster_name(known) != cluster_name(folder)));
+        all.extend(found);
+    }
+    Ok(all)
+}
+
+/// A cluster's folder, as the user would write it.
+pub(crate) fn cluster_name(folder: &Path) -> String {
+    let name: PathBuf = folder.components().filter(|part| *part != Component::CurDir).collect();
+    if name.as_os_str().is_empty() { ".".to_owned() } else { name.display().to_string() }
+}
+
+fn parse_source(text: &str) -> Result<(Id, PathBuf), &'static str> {
+    let parsed = text.split_once('=').and_then(|(id, directory)| Some((id.parse().ok()?, directory.into())));
+    parsed.ok_or("write it as in `GitRepository/flux-system/apps=../apps`")
+}

@@ -1,0 +1,185 @@
+//! Merges a Kustomization's spec into the kustomization of its directory, or makes one.
+
+use std::path::Path;
+
+use krustomize_build::{Code, Diagnostic, Draft, FileKind, KUSTOMIZATION_FILE_NAMES};
+use krustomize_yaml::{List, Map, Node, Span};
+
+use crate::kustomization::{given, is_true};
+use crate::source::{Rules, Source, join};
+use crate::{Kustomization, Result};
+
+/// The fields of the spec that replace a field of the file.
+const REPLACING: [(&str, &str); 4] = [
+    ("targetNamespace", "namespace"),
+    ("namePrefix", "namePrefix"),
+    ("nameSuffix", "nameSuffix"),
+    ("buildMetadata", "buildMetadata"),
+];
+
+/// A draft that is ready to build.
+#[derive(Clone, Debug)]
+pub(crate) struct Amended {
+    pub(crate) draft: Draft,
+    /// The directory has no kustomization of its own.
+    pub(crate) is_generated: bool,
+    pub(crate) notices: Vec<Diagnostic>,
+    /// The warning to give if there are objects for Flux's stray origin annotations to land on.
+    pub(crate) stray_origins: Option<Diagnostic>,
+}
+
+/// What amending needs at hand.
+struct Amender<'a> {
+    source: &'a Source,
+    directory: &'a Path,
+    /// Patterns to leave out, beyond those of the source.
+    left_out: Rules,
+}
+
+pub(crate) fn amend(
+    kustomization: &Kustomization,
+    source: &Source,
+    directory: &Path,
+    ignore_paths: &[String],
+) -> Result<Amended> {
+    let (spec, span) = (&kustomization.spec, kustomization.path_span());
+    let mut draft = source.engine().draft(directory, span)?;
+    let directory = draft.directory().to_owned();
+    let left_out = Rules::parse(&directory, ignore_paths.iter().map(String::as_str), "--ignore-paths");
+    let amender = Amender { source, directory: &directory, left_out };
+    let (mut notices, mut stray_origins) = (kustomization.notices.clone(), None);
+
+    let is_generated = draft.document.is_none();
+    let mut document = match draft.document.take() {
+        Some(document) => document,
+        None => Node::map([("resources", amender.scan(span)?)], span),
+    };
+    let file_span = document.span;
+    // What is not a map stays as it is, for the build to say so.
+    if let Some(file) = document.make_map(&[], file_span) {
+        if !is_generated {
+            amender.drop_ignored(file, &mut notices);
+            if given(spec, "buildMetadata").is_none() && !source.mends(Code::FluxOrigin) {
+                stray_origins = add_stray_origins(file, file_span);
+            }
+        }
+        for (from, to) in REPLACING {
+            given(spec, from).into_iter().for_each(|value| *field(file, to) = value.clone());
+        }
+        append(file, "patches", kustomization.items(&["patches"]).to_vec());
+        append(file, "components", amender.components(kustomization)?);
+        kustomization.items(&["images"]).iter().for_each(|image| merge_image(file, image));
+    }
+    draft.document = Some(document);
+    Ok(Amended { draft, is_generated, notices, stray_origins })
+}
+
+impl Amender<'_> {
+    /// The `resources` of a directory that has no kustomization.
+    fn scan(&self, span: Span) -> Result<Node> {
+        let mut resources = Vec::new();
+        let is_kustomization = |directory: &Path| {
+            let kind = |name| self.source.files().kind(&directory.join(name));
+            KUSTOMIZATION_FILE_NAMES
+                .iter()
+                .any(|name| kind(name).is_ok_and(|kind| kind != FileKind::Directory))
+        };
+        self.source.walk(self.directory, span, |path, kind| {
+            let is_directory = kind == FileKind::Directory;
+            let is_listed = match is_directory {
+                true => is_kustomization(path),
+                false => [".yaml", ".yml"].iter().any(|end| path.to_string_lossy().ends_with(end)),
+            };
+            if is_listed && self.left_out.excluding(path, is_directory).is_none() {
+                let below = path.strip_prefix(self.directory).unwrap_or(path);
+                resources.push(Node::string(format!("./{}", below.display()), span));
+            }
+            !is_listed
+        })?;
+        Ok(Node::list(resources, span))
+    }
+
+    /// Takes the ignored entries out of the file's own lists, as Flux's command does.
+    fn drop_ignored(&self, file: &mut Map, notices: &mut Vec<Diagnostic>) {
+        let mut keep = |entry: &Node| {
+            let Some(written) = entry.text().filter(|text| !is_remote(text)) else { return true };
+            let path = join(self.directory, written);
+            let is_directory = matches!(self.source.files().kind(&path), Ok(FileKind::Directory));
+            if self.left_out.excluding(&path, is_directory).is_some() {
+                return false;
+            }
+            let Some(rule) = self.source.tolerated(&path) else { return true };
+            let message =
+                format!("`{written}` is left out, as {rule} excludes it; in a cluster this entry fails");
+            notices.push(Diagnostic::coded(Code::FluxAbsent, entry.span, message));
+            false
+        };
+        for name in ["resources", "components", "crds"] {
+            field(file, name).as_list_mut().into_iter().for_each(|list| list.retain(&mut keep));
+        }
+    }
+
+    fn components(&self, kustomization: &Kustomization) -> Result<Vec<Node>> {
+        let mut components = Vec::new();
+        for component in kustomization.items(&["components"]) {
+            let written = component.text().map_or("", |text| text);
+            if is_remote(written) || Path::new(written).has_root() {
+                let message = "a Kustomization's component must be a local path, relative to its `path`";
+                return Err(Diagnostic::error(component.span, message).secret(is_remote(written)));
+            }
+            let exists = || self.source.files().kind(&join(self.directory, written)).is_ok();
+            if !is_true(&kustomization.spec, "ignoreMissingComponents") || exists() {
+                components.push(component.clone());
+            }
+        }
+        Ok(components)
+    }
+}
+
+fn is_remote(entry: &str) -> bool {
+    entry.contains("://")
+        || ["git@", "git::", "github.com/", "github.com:"].iter().any(|start| entry.starts_with(start))
+}
+
+/// Flux keeps a file with no `resources` from being empty by setting its `buildMetadata`.
+fn add_stray_origins(file: &mut Map, span: Span) -> Option<Diagnostic> {
+    if !field(file, "resources").is_null_or_empty() {
+        return None;
+    }
+    let origins = Node::list([Node::string("originAnnotations", span)], span);
+    let message = "this file has no `resources`, so Flux sets its `buildMetadata` to `originAnnotations`";
+    (std::mem::replace(field(file, "buildMetadata"), origins.clone()) != origins)
+        .then(|| Diagnostic::coded(Code::FluxOrigin, span, message))
+}
+
+/// A field of a kustomization, which is added as null if it is absent. Its name matches in any case.
+fn field<'m>(map: &'m mut Map, name: &str) -> &'m mut Node {
+    let spelt =
+        map.iter().map(|entry| &entry.key).filter(|key| key.eq_ignore_ascii_case(name)).max().cloned();
+    map.get_or_insert_with(spelt.as_deref().unwrap_or(name), || Node::null(Span::NONE))
+}
+
+fn append(file: &mut Map, name: &str, items: Vec<Node>) {
+    let list = field(file, name);
+    for item in items {
+        if list.is_null() {
+            *list = Node::new(List::default(), item.span);
+        }
+        list.as_list_mut().into_iter().for_each(|list| list.push(item.clone()));
+    }
+}
+
+fn merge_image(file: &mut Map, image: &Node) {
+    let entries = field(file, "images").as_list_mut().map(List::items_mut).unwrap_or_default();
+    let same = entries.iter_mut().find(|entry| entry.get("name") == image.get("name"));
+    let Some(entry) = same.and_then(Node::as_map_mut) else {
+        return append(file, "images", vec![image.clone()]);
+    };
+    for together in [&["newName"][..], &["newTag", "digest"]] {
+        if together.iter().any(|name| given(image, name).is_some()) {
+            for name in together {
+                *field(entry, name) = image.get(name).cloned().unwrap_or(Node::null(image.span));
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! A whole cluster: every Kustomization that a folder, or a first Kustomization, leads to.
+
+mod catalog;
+mod deps;
+mod discover;
+mod order;
+mod root;
+mod sources;
+mod vars_file;
+mod walk;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use krustomize_build::Diagnostic;
+
+use crate::renderer::distinct;
+use crate::source::real_directory;
+use crate::{Id, Kustomization, Rendered, Renderer, Result};
+use walk::{Scope, Start};
+
+/// The Kustomizations of a cluster, each after the one that makes it and those that it depends on.
+#[derive(Debug)]
+pub struct Cluster {
+    units: Vec<Unit>,
+    errors: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+}
+
+/// One Kustomization of a [`Cluster`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Unit {
+    /// Nothing for the cluster's own folder, if the tree does not hold the Kustomization that applies it.
+    pub id: Option<Id>,
+    /// What became of it.
+    pub outcome: Outcome,
+    origin: Option<deps::Origin>,
+}
+
+/// What became of a Kustomization.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// Its objects.
+    Rendered(Rendered),
+    /// Its source is not at hand, as this warning says.
+    Skipped(Diagnostic),
+    /// It has an error.
+    Failed(Diagnostic),
+}
+
+impl Renderer {
+    /// Renders the folder `directory`, and in parallel every Kustomization that it leads to.
+    ///
+    /// Fails only if there is nothing to start from. Other errors are in the result, and hide nothing else.
+    pub fn cluster(&self, directory: impl AsRef<Path>) -> Result<Cluster> {
+        let start = || root::of_folder(self, real_directory(&self.engine, directory.as_ref())?);
+        start().and_then(|start| walk::walk(self, &start, Scope::Cluster)).map_err(|error| self.placed(error))
+    }
+
+    /// Renders `kustomization` from `directory` instead of its `spec.path`, as `flux build kustomization`
+    /// does. If `recursive` holds, the Kustomizations that it leads to follow.
+    pub fn local(
+        &self,
+        kustomization: Kustomization,
+        directory: impl AsRef<Path>,
+        recursive: bool,
+    ) -> Result<Cluster> {
+        let directory = real_directory(&self.engine, directory.as_ref())?;
+        let root = root::of_kustomization(self, &kustomization, &directory)?;
+        let start =
+            Start { own: kustomization.source().map(|source| source.id), kustomization, root, directory };
+        let scope = if recursive { Scope::Branch } else { Scope::Single };
+        walk::walk(self, &start, scope).map_err(|error| self.placed(error))
+    }
+}
+
+impl Cluster {
+    /// The Kustomizations, in order.
+    pub fn units(&self) -> &[Unit] {
+        &self.units
+    }
+
+    /// The errors of all Kustomizations, and then those of `dependsOn`.
+    pub fn errors(&self) -> Vec<Diagnostic> {
+        let failures = self.units.iter().filter_map(|unit| match &unit.outcome {
+            Outcome::Failed(error) => Some(error),
+            _ => None,
+        });
+        distinct(failures.chain(&self.errors).cloned())
+    }
+
+    /// The cycles in `dependsOn`, and the entries that name nothing.
+    pub fn dependency_errors(&self) -> &[Diagnostic] {
+        &self.errors
+    }
+
+    /// All warnings and notes, each given once.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let own = self.units.iter().flat_map(|unit| match &unit.outcome {
+            Outcome::Rendered(rendered) => rendered.diagnostics(),
+            Outcome::Skipped(warning) => std::slice::from_ref(warning),
+            Outcome::Failed(_) => &[],
+        });
+        distinct(own.chain(&self.warnings).cloned())
+    }
+
+    /// Writes the objects of every Kustomization that was rendered.
+    pub fn write_yaml(&self, mut out: impl Write) -> io::Result<()> {
+        self.units
+            .iter()
+            .filter_map(Unit::rendered)
+            .try_for_each(|rendered| rendered.write_yaml(&mut out))?;
+        out.flush()
+    }
+}
+
+impl Unit {
+    /// `namespace/name`, or `(folder)` if it has no [`id`](Self::id).
+    pub fn name(&self) -> String {
+        self.id.as_ref().map_or_else(|| "(folder)".to_owned(), order::short)
+    }
+
+    /// Its objects, if it was rendered.
+    pub fn rendered(&self) -> Option<&Rendered> {
+        if let Outcome::Rendered(rendered) = &self.outcome { Some(rendered) } else { None }
+    }
+}

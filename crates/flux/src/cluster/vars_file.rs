@@ -1,0 +1,79 @@
+//! The files that stand in for what `substituteFrom` would find in the cluster.
+
+use std::path::PathBuf;
+
+use krustomize_build::{Diagnostic, Engine};
+use krustomize_yaml::{Dialect, Entry, Node, Source, read};
+
+use super::catalog::Catalog;
+use crate::Result;
+use crate::variables::is_name;
+
+#[derive(Default)]
+pub(super) struct Given {
+    /// ConfigMaps and Secrets, which hide those of the tree.
+    pub(super) objects: Catalog,
+    /// Bare variables, which answer for any reference.
+    pub(super) pairs: Vec<Entry>,
+}
+
+impl Given {
+    /// Each file holds objects, a YAML map of variables, or `NAME=value` lines. A later file wins.
+    pub(super) fn read(engine: &Engine, paths: &[PathBuf]) -> Result<Self> {
+        let mut given = Self::default();
+        let mut objects = Vec::new();
+        for path in paths {
+            let source = engine.read_text(path)?;
+            given.add(engine, &source, &mut objects).map_err(|error| error.secret(true))?;
+        }
+        objects.iter().rev().for_each(|object| given.objects.add(object));
+        Ok(given)
+    }
+
+    fn add(&mut self, engine: &Engine, source: &Source, objects: &mut Vec<Node>) -> Result<()> {
+        if lines(source).next().is_some_and(|(_, line)| assignment(line).is_some()) {
+            return self.add_assignments(source);
+        }
+        let documents = read(source, Dialect::Resource)?.documents;
+        if documents.iter().any(|document| document.get("kind").and(document.get("apiVersion")).is_some()) {
+            objects.extend(engine.read_objects(source)?);
+            return Ok(());
+        }
+        for document in &documents {
+            let nested = document.children().find(|value| value.as_scalar().is_none());
+            if let Some(other) = if document.as_map().is_some() { nested } else { Some(document) } {
+                let message = "expected ConfigMaps and Secrets, a map of variables, or `NAME=value` lines";
+                return Err(Diagnostic::error(other.span, message));
+            }
+            self.pairs.extend(document.entries().iter().cloned());
+        }
+        Ok(())
+    }
+
+    fn add_assignments(&mut self, source: &Source) -> Result<()> {
+        for (offset, line) in lines(source) {
+            let span = source.span(offset);
+            let (name, value) =
+                assignment(line).ok_or_else(|| Diagnostic::error(span, "expected `NAME=value`"))?;
+            self.pairs.push(Entry::new(
+                name,
+                span,
+                Node::string(value, source.span(offset + name.len() + 1)),
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// The lines that are neither blank nor comments, with their offsets.
+fn lines(source: &Source) -> impl Iterator<Item = (usize, &str)> {
+    let all = source.text().split('\n').scan(0, |next, line| {
+        *next += line.len() + 1;
+        Some((*next - 1 - line.trim_start().len(), line.trim_start()))
+    });
+    all.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+fn assignment(line: &str) -> Option<(&str, &str)> {
+    line.split_once('=').filter(|(name, _)| is_name(name))
+}

@@ -1,0 +1,140 @@
+//! The shapes of the Flux fields that rendering reads, checked once so that the rest can trust them.
+
+use krustomize_build::{Code, Diagnostic};
+use krustomize_yaml::{Entry, Map, Node, Type};
+
+use crate::Result;
+use Shape::{Any, Choice, Flag, List, Pairs, Record, Required, Text};
+
+pub(crate) enum Shape {
+    /// A field that does not affect the objects.
+    Any,
+    Text,
+    Flag,
+    Choice(&'static [&'static str]),
+    /// A map of strings.
+    Pairs,
+    List(&'static Shape),
+    Record(&'static [(&'static str, Shape)]),
+    Required(&'static Shape),
+}
+
+const NAME: (&str, Shape) = ("name", Required(&Text));
+
+const TARGET: Shape = Record(&[
+    ("group", Text),
+    ("version", Text),
+    ("kind", Text),
+    ("name", Text),
+    ("namespace", Text),
+    ("labelSelector", Text),
+    ("annotationSelector", Text),
+]);
+
+const POST_BUILD: Shape = Record(&[
+    ("substitute", Pairs),
+    (
+        "substituteFrom",
+        List(&Record(&[("kind", Required(&Choice(&["ConfigMap", "Secret"]))), NAME, ("optional", Flag)])),
+    ),
+    ("substituteStrategy", Choice(&["WithVariables", "Always"])),
+]);
+
+const SOURCE_KIND: Shape = Choice(&["GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"]);
+
+/// A Kustomization's `spec`.
+pub(crate) const KUSTOMIZATION: Shape = Record(&[
+    ("buildMetadata", List(&Choice(&["originAnnotations", "transformerAnnotations"]))),
+    ("commonMetadata", Record(&[("labels", Pairs), ("annotations", Pairs)])),
+    ("components", List(&Text)),
+    ("decryption", Any),
+    ("deletionPolicy", Any),
+    ("dependsOn", List(&Record(&[NAME, ("namespace", Text), ("readyExpr", Any)]))),
+    ("force", Any),
+    ("healthCheckExprs", Any),
+    ("healthChecks", Any),
+    ("ignore", Any),
+    ("ignoreMissingComponents", Flag),
+    ("images", List(&Record(&[NAME, ("newName", Text), ("newTag", Text), ("digest", Text)]))),
+    ("interval", Any),
+    ("kubeConfig", Any),
+    ("namePrefix", Text),
+    ("nameSuffix", Text),
+    ("patches", List(&Record(&[("patch", Required(&Text)), ("target", TARGET)]))),
+    ("path", Text),
+    ("postBuild", POST_BUILD),
+    ("prune", Any),
+    ("retryInterval", Any),
+    ("serviceAccountName", Any),
+    (
+        "sourceRef",
+        Record(&[("apiVersion", Any), ("kind", Required(&SOURCE_KIND)), NAME, ("namespace", Text)]),
+    ),
+    ("suspend", Any),
+    ("targetNamespace", Text),
+    ("timeout", Any),
+    ("wait", Any),
+]);
+
+/// One of an ArtifactGenerator's `copy` operations.
+pub(crate) const COPY: Shape = Record(&[
+    ("from", Required(&Text)),
+    ("to", Required(&Text)),
+    ("exclude", List(&Text)),
+    ("strategy", Choice(&["Overwrite", "Merge", "Extract"])),
+]);
+
+impl Shape {
+    /// `node` without its unknown fields, each of which gets a warning.
+    pub(crate) fn check(&self, node: &Node, notices: &mut Vec<Diagnostic>) -> Result<Node> {
+        let expected =
+            |what| Diagnostic::error(node.span, format!("expected {what}, but this is {}", node.describe()));
+        match (self, node.as_scalar().map(|scalar| scalar.ty)) {
+            (Any, _) | (Text, Some(Type::Str | Type::Timestamp)) | (Flag, Some(Type::Bool)) => {
+                Ok(node.clone())
+            }
+            (Required(shape), _) => shape.check(node, notices),
+            (Text, Some(Type::Null) | None) => Err(expected("a string")),
+            (Text, Some(_)) => Err(expected("a string").with_help("put it in quotes")),
+            (Flag, _) => Err(expected("`true` or `false`")),
+            (Choice(choices), _) => match node.text().map_or("", |text| text.as_str()) {
+                given if choices.contains(&given) => Ok(node.clone()),
+                _ => Err(Diagnostic::error(node.span, format!("expected `{}`", choices.join("` or `")))),
+            },
+            (List(item), _) => {
+                let items = node.as_list().ok_or_else(|| expected("a list"))?.iter();
+                let items: Result<Vec<Node>> = items.map(|node| item.check(node, notices)).collect();
+                Ok(Node::list(items?, node.span))
+            }
+            (Pairs, _) => {
+                let pair = |Entry { key, span, value, .. }: &Entry| {
+                    let value = if value.is_null() { &Node::string("", *span) } else { value };
+                    Ok(Entry::new(key.clone(), *span, Text.check(value, notices)?))
+                };
+                let pairs: Result<Map> =
+                    node.as_map().ok_or_else(|| expected("a map"))?.iter().map(pair).collect();
+                Ok(Node::new(pairs?, node.span))
+            }
+            (Record(fields), _) if node.as_map().is_some() => check_record(fields, node, notices),
+            (Record(_), _) => Err(expected("a map")),
+        }
+    }
+}
+
+fn check_record(fields: &[(&str, Shape)], node: &Node, notices: &mut Vec<Diagnostic>) -> Result<Node> {
+    let mut known = Map::default();
+    for Entry { key, span, value, .. } in node.entries() {
+        match fields.iter().find(|(name, _)| key == name) {
+            Some(_) if value.is_null() => {}
+            Some((_, shape)) => known.push(Entry::new(key.clone(), *span, shape.check(value, notices)?)),
+            None => notices.push(
+                Diagnostic::coded(Code::IgnoredText, *span, format!("Flux has no field `{key}` here"))
+                    .suggest(key, fields.iter().map(|(name, _)| *name)),
+            ),
+        }
+    }
+    match fields.iter().find(|(name, shape)| matches!(shape, Required(_)) && known.get(name).is_none()) {
+        Some((name, _)) => Err(Diagnostic::error(node.span, format!("this needs the field `{name}`"))),
+        None => Ok(Node::new(known, node.span)),
+    }
+}

@@ -1,0 +1,242 @@
+//! A directory as a source: nothing outside it, and nothing that it ignores.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use foldhash::HashMap;
+use krustomize_build::{Code, Diagnostic, Engine, FileKind, FileSystem};
+use krustomize_yaml::{Span, Text};
+
+use super::ignore::{Rules, VERSION_CONTROL, Verdict};
+
+pub(super) const IGNORE_FILE: &str = ".sourceignore";
+
+/// What becomes of the files that a source ignores.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Filter {
+    /// They are gone already, as in an artifact from a cluster.
+    None,
+    /// They are not listed. If they are `readable`, a build that names one gets it, with a warning.
+    Ignore {
+        /// The source's own `spec.ignore`.
+        patterns: Text,
+        readable: bool,
+    },
+}
+
+#[derive(Clone)]
+pub(super) struct Checkout(Arc<State>);
+
+struct State {
+    host: Arc<Engine>,
+    /// With its links resolved.
+    root: PathBuf,
+    filter: Filter,
+    given: Rules,
+    ignore_files: Mutex<HashMap<PathBuf, Result<Arc<Rules>, String>>>,
+    defaults: OnceLock<Rules>,
+    has_ignore_file: OnceLock<bool>,
+    warnings: Mutex<BTreeSet<String>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Checkout {
+    pub(super) fn new(host: Arc<Engine>, root: PathBuf, filter: Filter) -> Self {
+        let given = match &filter {
+            Filter::Ignore { patterns, .. } => {
+                Rules::parse(&root, patterns.lines(), "the source's `spec.ignore`")
+            }
+            Filter::None => Rules::default(),
+        };
+        Self(Arc::new(State {
+            host,
+            root,
+            filter,
+            given,
+            ignore_files: Mutex::default(),
+            defaults: OnceLock::new(),
+            has_ignore_file: OnceLock::new(),
+            warnings: Mutex::default(),
+        }))
+    }
+
+    pub(super) fn tolerated(&self, path: &Path) -> Option<String> {
+        let kind = self.0.tolerates().then(|| self.kind(path).ok())??;
+        self.0.excluding(path, kind).ok()?
+    }
+
+    pub(super) fn warnings(&self) -> Vec<Diagnostic> {
+        lock(&self.0.warnings)
+            .iter()
+            .map(|message| Diagnostic::coded(Code::FluxAbsent, Span::NONE, message))
+            .collect()
+    }
+}
+
+impl State {
+    fn files(&self) -> &dyn FileSystem {
+        self.host.files()
+    }
+
+    fn tolerates(&self) -> bool {
+        matches!(self.filter, Filter::Ignore { readable: true, .. })
+    }
+
+    fn confine(&self, path: &Path, how: &str) -> io::Result<()> {
+        match path.starts_with(&self.root) {
+            true => Ok(()),
+            false => Err(io::Error::other(format!(
+                "it {how} outside the source's root, `{}`",
+                self.host.display(&self.root)
+            ))),
+        }
+    }
+
+    /// `path` with its links resolved, if both lie in the root.
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
+        self.confine(path, "is")?;
+        let real = self.files().canonicalize(path)?;
+        self.confine(&real, "links to a place")?;
+        if real != path && self.filter != Filter::None {
+            let is_link = |above: &&Path| matches!(self.files().kind(above), Ok(FileKind::Symlink));
+            let link = self.host.display(path.ancestors().filter(is_link).last().unwrap_or(path));
+            lock(&self.warnings)
+                .insert(format!("`{link}` is a symbolic link, which Flux leaves out of a source"));
+        }
+        Ok(real)
+    }
+
+    fn ignore_file(&self, directory: &Path) -> io::Result<Arc<Rules>> {
+        let read = || {
+            let path = directory.join(IGNORE_FILE);
+            if !matches!(self.files().kind(&path), Ok(FileKind::File(_))) {
+                return Ok(Arc::default());
+            }
+            let source = self.resolve(&path).map_err(|error| error.to_string())?;
+            let source = self.host.read_text(source).map_err(|error| error.to_string())?;
+            Ok(Arc::new(Rules::parse(directory, source.text().lines(), source.name())))
+        };
+        lock(&self.ignore_files)
+            .entry(directory.to_owned())
+            .or_insert_with(read)
+            .clone()
+            .map_err(io::Error::other)
+    }
+
+    /// The rule that excludes `path`. A directory is there as long as any file below it is.
+    fn excluding(&self, path: &Path, kind: FileKind) -> io::Result<Option<String>> {
+        if self.filter == Filter::None {
+            return Ok(None);
+        }
+        let below = path.strip_prefix(&self.root).unwrap_or(path);
+        if below.iter().any(|name| VERSION_CONTROL.iter().any(|known| name == *known)) {
+            return Ok(Some("Flux's list of git's own files".to_owned()));
+        }
+        let rule = self.matching(path, kind == FileKind::Directory)?;
+        if rule.is_some() && kind == FileKind::Directory {
+            for name in self.files().read_dir(path).unwrap_or_default() {
+                if self.is_listed(&path.join(name))? {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(rule)
+    }
+
+    fn is_listed(&self, path: &Path) -> io::Result<bool> {
+        Ok(self.excluding(path, self.files().kind(path)?)?.is_none())
+    }
+
+    fn matching(&self, path: &Path, is_directory: bool) -> io::Result<Option<String>> {
+        let rule = |verdict: Verdict| verdict.rule().map(str::to_owned);
+        if let Some(verdict) = self.given.verdict(path, is_directory) {
+            return Ok(rule(verdict));
+        }
+        let mut has_patterns = !self.given.is_empty();
+        for directory in path.ancestors().skip(1).take_while(|above| above.starts_with(&self.root)) {
+            let rules = self.ignore_file(directory)?;
+            has_patterns |= !rules.is_empty();
+            if let Some(verdict) = rules.verdict(path, is_directory) {
+                return Ok(rule(verdict));
+            }
+        }
+        if has_patterns {
+            return Ok(None);
+        }
+        // A pattern anywhere turns the defaults off, but the search is made only when it matters.
+        let default = self.defaults.get_or_init(|| Rules::defaults(&self.root)).verdict(path, is_directory);
+        Ok(default
+            .filter(|_| !self.has_ignore_file.get_or_init(|| self.has_patterns_below(&self.root)))
+            .and_then(rule))
+    }
+
+    fn has_patterns_below(&self, directory: &Path) -> bool {
+        let names = self.files().read_dir(directory).unwrap_or_default();
+        let mut below = names.iter().filter(|name| *name != ".git").map(|name| directory.join(name));
+        self.ignore_file(directory).is_ok_and(|rules| !rules.is_empty())
+            || below.any(|path| {
+                matches!(self.files().kind(&path), Ok(FileKind::Directory)) && self.has_patterns_below(&path)
+            })
+    }
+
+    /// Fails if `path` is ignored, unless that is tolerated: then it gives the rule.
+    fn admit(&self, path: &Path, kind: FileKind) -> io::Result<Option<String>> {
+        match self.excluding(path, kind)? {
+            Some(rule) if !self.tolerates() => {
+                Err(io::Error::other(format!("it is not in the source, as {rule} excludes it")))
+            }
+            rule => Ok(rule),
+        }
+    }
+
+    /// The real path of something that is about to be read.
+    fn access(&self, path: &Path) -> io::Result<PathBuf> {
+        let real = self.resolve(path)?;
+        if let Some(rule) = self.admit(&real, self.files().kind(&real)?)? {
+            let shown = self.host.display(&real);
+            lock(&self.warnings)
+                .insert(format!("`{shown}` is not in the cluster's source, as {rule} excludes it"));
+        }
+        Ok(real)
+    }
+}
+
+impl FileSystem for Checkout {
+    fn current_dir(&self) -> io::Result<PathBuf> {
+        self.0.files().current_dir()
+    }
+
+    fn kind(&self, path: &Path) -> io::Result<FileKind> {
+        self.0.confine(path, "is")?;
+        // Not even whether something exists may be learnt through a link that leads out.
+        let parent = path.parent().filter(|_| path != self.0.root);
+        parent.map(|parent| self.0.resolve(parent)).transpose()?;
+        let kind = self.0.files().kind(path)?;
+        self.0.admit(path, kind).map(|_| kind)
+    }
+
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        self.0.resolve(path)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        self.0.files().open(&self.0.access(path)?)
+    }
+
+    fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {
+        let real = self.0.access(path)?;
+        let mut listed = Vec::new();
+        for name in self.0.files().read_dir(&real)? {
+            if self.0.is_listed(&real.join(&name))? {
+                listed.push(name);
+            }
+        }
+        Ok(listed)
+    }
+}

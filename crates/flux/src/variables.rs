@@ -1,0 +1,107 @@
+//! The variables of post-build substitution.
+
+use std::fmt;
+
+use foldhash::HashMap;
+use krustomize_build::Diagnostic;
+use krustomize_yaml::{Entry, Node, Span, Text};
+
+use crate::{Reference, Result, mask, sops};
+
+/// Named values, each with the place that set it. A later value replaces an earlier one.
+#[derive(Clone, Default)]
+pub struct Variables {
+    values: HashMap<Text, Variable>,
+    /// The first that could not be read. Like Flux, rendering fails on it only if it substitutes.
+    fault: Option<Diagnostic>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Variable {
+    /// Any mask in it is disguised.
+    pub(crate) value: Text,
+    pub(crate) span: Span,
+}
+
+impl Variables {
+    /// Sets one variable.
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.insert(name, Span::NONE, value, Span::NONE);
+    }
+
+    /// Sets the variables of `object`, the ConfigMap or Secret that `reference` names.
+    pub fn load(&mut self, reference: &Reference, object: &Node) {
+        let entries = |field| object.get(field).map_or(&[][..], Node::entries);
+        if reference.id.kind != "Secret" {
+            return self.extend(entries("data"), None);
+        }
+        // A Secret's variable is placed at the reference, so that no excerpt can show its value.
+        for Entry { key, value, .. } in entries("data") {
+            let text = value.text().map_or("", |text| text);
+            match sops::decode(text) {
+                Some(decoded) => self.insert(key, reference.span, &decoded, reference.span),
+                None if sops::is_encrypted(text) => self.insert(key, reference.span, text, reference.span),
+                None => {
+                    let message = format!("the value of `{key}` in {} is not base64", reference.id);
+                    self.fault.get_or_insert(Diagnostic::error(value.span, message).secret(true));
+                }
+            }
+        }
+        self.extend(entries("stringData"), Some(reference.span));
+    }
+
+    /// Sets `pairs`, placing them at `stand_in` if there is one.
+    pub(crate) fn extend(&mut self, pairs: &[Entry], stand_in: Option<Span>) {
+        for Entry { key, span, value, .. } in pairs {
+            let text = value.text().map_or("", |text| text);
+            self.insert(key, stand_in.unwrap_or(*span), text, stand_in.unwrap_or(value.span));
+        }
+    }
+
+    fn insert(&mut self, name: &str, name_span: Span, value: &str, span: Span) {
+        if !is_name(name) {
+            let error = Diagnostic::error(name_span, format!("`{name}` cannot be the name of a variable"));
+            self.fault.get_or_insert(error.with_help("use letters, digits and `_`, and start with no digit"));
+        }
+        let value = if sops::is_encrypted(value) { sops::MASK } else { value };
+        let value = mask::disguise(&value.replace('\n', "")).into();
+        self.values.insert(name.into(), Variable { value, span });
+    }
+
+    /// Puts a mask in the place of each value that the Secret at `reference` has set.
+    pub(crate) fn conceal(&mut self, reference: &Reference) {
+        let own =
+            self.values.values_mut().filter(|one| one.span == reference.span && !mask::is_in(&one.value));
+        own.for_each(|variable| variable.value = mask::disguise(mask::SECRET).into());
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.fault.clone().map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Variable> {
+        self.values.get(name)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.fault.is_none()
+    }
+
+    pub(crate) fn names(&self) -> Vec<&str> {
+        let mut names: Vec<&str> = self.values.keys().map(Text::as_str).collect();
+        names.sort_unstable();
+        names
+    }
+}
+
+pub(crate) fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// Shows the names alone, since the values may be secret.
+impl fmt::Debug for Variables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.names()).finish()
+    }
+}

@@ -1,0 +1,10 @@
+//! Tests of the library, on trees that are written inline.
+
+mod amend;
+mod artifact;
+mod cluster;
+mod grammar;
+mod reference;
+mod source;
+mod substitution;
+mod support;

@@ -1,0 +1,201 @@
+//! Substitution in objects: types, opt-outs, places and secrets.
+
+use std::sync::Arc;
+
+use krustomize_flux::{Renderer, Settings, Variables};
+use krustomize_yaml::Node;
+
+use crate::support::{Tree, config_map, kustomization, tree};
+
+/// An object `it` whose `spec` starts on line 5.
+fn object(spec: &str, variables: &str) -> Tree {
+    let spec: String = spec.lines().map(|line| format!("  {line}\n")).collect();
+    tree("")
+        .with("app/it.yaml", format!("apiVersion: x/v1\nkind: Thing\nmetadata: {{name: it}}\nspec:\n{spec}"))
+        .spec(&format!("postBuild:\n  substitute: {{{variables}}}"))
+}
+
+#[test]
+fn the_text_decides_the_type() {
+    let run = object(
+        "number: ${n}\nflag: ${f}\nlist: ${l}\nblank: ${e}\ntext: ${q}${n}${q}\n${k}: key\nkept: ['1', 'yes', 2]",
+        r#"n: '0x10', f: 'yes', l: '[a, b]', e: '', q: '"', k: name"#,
+    )
+    .app();
+    assert_eq!(
+        run.json("it", "/spec"),
+        r#"{"blank":null,"flag":true,"kept":["1","yes",2],"list":["a","b"],"name":"key","number":16,"text":"0x10"}"#
+    );
+    assert!(run.warnings().is_empty());
+}
+
+#[test]
+fn lost_quotes_warn_and_can_be_kept() {
+    let tree = object("a: \"${n}\"\nb: \"v${n}\"", "n: '1'");
+    assert_eq!(tree.app().json("it", "/spec"), r#"{"a":1,"b":"v1"}"#);
+    assert_eq!(tree.app().warnings(), ["flux-retyped app/it.yaml:5"]);
+    let mended = tree.lossless().app();
+    assert_eq!((mended.json("it", "/spec/a"), mended.warnings()), (r#""1""#.to_owned(), vec![]));
+}
+
+#[test]
+fn traps_of_the_grammar_warn_and_can_be_mended() {
+    let tree =
+        object("a: x${v:+d}\nb: x${n:+d}\nc: 'x${v: -1}'\nd: x${v/#a/}\ne: x${v/#z/}\nf: x${v:?d}", "v: abc");
+    assert_eq!(
+        tree.app().json("it", "/spec"),
+        r#"{"a":"xabc","b":"xd","c":"xabc","d":"xabc","e":"xabc","f":"xabc"}"#
+    );
+    assert_eq!(tree.app().warnings(), [5, 6, 7, 8].map(|line| format!("flux-expansion app/it.yaml:{line}")));
+    assert_eq!(
+        tree.lossless().app().json("it", "/spec"),
+        r#"{"a":"xd","b":"x","c":"xc","d":"xbc","e":"xabc","f":"xabc"}"#
+    );
+    let required = object("a: ${n:?why}", "v: abc").lossless().app();
+    assert_eq!(required.error(), "app/it.yaml:5:6: the variable `n` is not set");
+}
+
+#[test]
+fn an_unset_variable_is_named_at_its_place() {
+    let tree = object("z: ${domain}\nscript: |\n  echo $${HOME} ${domain}\n  curl ${domian}/x", "domain: a");
+    assert_eq!(tree.app().json("it", "/spec/script"), r#""echo ${HOME} a\ncurl /x\n""#);
+    assert_eq!(tree.app().warnings(), ["flux-unset app/it.yaml:8"]);
+    let strict = tree.set(|settings| settings.strict_substitute = true).app();
+    assert_eq!(strict.error(), "app/it.yaml:8:10: the variable `domian` is not set");
+    assert_eq!(strict.errors()[0].help().as_deref(), Some("did you mean `domain`?"));
+}
+
+#[test]
+fn a_fault_in_a_patch_is_placed_in_the_flux_object() {
+    let run = tree("").with("app/a.yaml", config_map("a", "")).spec(
+        "postBuild: {substitute: {v: x}}
+patches:
+- target: {name: a}
+  patch: |
+    - op: add
+      path: /data/k
+      value: a-${v.w}",
+    );
+    assert!(run.app().error().starts_with("ks.yaml:13:18: the name in this `${`"), "{}", run.app().error());
+}
+
+#[test]
+fn a_value_that_breaks_the_yaml_is_named_with_its_variable() {
+    let run = object("a: ${fine}\nb: ${host}", "fine: x, host: '*.example.com'").app();
+    assert_eq!(
+        run.error(),
+        "app/it.yaml:6:6: this is no longer valid YAML once its variables are substituted"
+    );
+    assert!(run.errors()[0].render(false).contains("ks.yaml:8"));
+}
+
+#[test]
+fn nothing_happens_without_variables_unless_asked() {
+    let tree = || tree("").with("app/a.yaml", config_map("a", "k: '$$ ${n:=d}'"));
+    assert_eq!(tree().spec("").app().json("a", "/data/k"), r#""$$ ${n:=d}""#);
+    assert_eq!(tree().spec("postBuild: {substitute: {}}").app().json("a", "/data/k"), r#""$$ ${n:=d}""#);
+    assert_eq!(tree().spec("postBuild: {substituteStrategy: Always}").app().json("a", "/data/k"), r#""$ d""#);
+}
+
+#[test]
+fn an_object_can_opt_out() {
+    for (field, value, result) in
+        [("labels", "disabled", "${v}"), ("annotations", "disabled", "${v}"), ("labels", "Disabled", "x")]
+    {
+        let name = format!("a, {field}: {{kustomize.toolkit.fluxcd.io/substitute: {value}}}");
+        let run = tree("")
+            .with("app/a.yaml", config_map(&name, "k: '${v}'"))
+            .spec("postBuild: {substitute: {v: x}}");
+        assert_eq!(run.app().json("a", "/data/k"), format!("\"{result}\""));
+    }
+}
+
+#[test]
+fn a_bad_name_or_value_is_placed() {
+    assert_eq!(
+        object("a: b", "a-b: x").app().error(),
+        "ks.yaml:8:18: `a-b` cannot be the name of a variable"
+    );
+    assert_eq!(object("a: b", "n: 1").app().error(), "ks.yaml:8:21: expected a string, but this is a number");
+}
+
+#[test]
+fn values_keep_their_places_and_changed_ones_trace_to_their_variable() {
+    let tree = object("z: plain\nb: x-${v}\na: ${n:=d}\nc: ${l}", "v: one,\n    l: '[p]'");
+    let engine = Arc::new(tree.engine());
+    let renderer = Renderer::new(Arc::clone(&engine), Settings::default());
+    let app = renderer.find("ks.yaml", "flux-system", "app").unwrap();
+    let rendered = renderer.render(&app, &renderer.source(".").unwrap(), &Variables::default()).unwrap();
+    let spec = rendered.objects()[0].node().get("spec").unwrap();
+    let place = |node: &Node| {
+        let location = engine.sources().locate(node.span).unwrap();
+        format!("{}:{}", location.source.name(), location.line)
+    };
+    let places = ["z", "b", "a"].map(|key| place(spec.get(key).unwrap()));
+    assert_eq!(places, ["app/it.yaml:5", "ks.yaml:8", "app/it.yaml:7"]);
+    assert_eq!(place(&spec.get("c").unwrap().items()[0]), "ks.yaml:9");
+}
+
+#[test]
+fn objects_are_decrypted_before_they_are_substituted() {
+    let renderer = object("a: b", "v: x").renderer();
+    let app = renderer.find("ks.yaml", "flux-system", "app").unwrap();
+    let decrypt = |object: &mut Node| {
+        *object.get_mut("spec").unwrap() = Node::string("${v}", object.span);
+        Ok(())
+    };
+    let rendered =
+        renderer.render_decrypting(&app, &renderer.source(".").unwrap(), &Variables::default(), decrypt);
+    assert_eq!(rendered.unwrap().objects()[0].node().text_at(&["spec"]), Some("x"));
+}
+
+#[test]
+fn no_message_shows_a_secret() {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {token: '*hunter2', own: 'hunter2${'}";
+    let errors = tree("")
+        .with("clusters/prod/s.yaml", secret.replace("hunter2${", "x"))
+        .with(
+            "clusters/prod/a.yaml",
+            kustomization("a", "a", "postBuild: {substituteFrom: [{kind: Secret, name: s}]}"),
+        )
+        .with("clusters/prod/b.yaml", kustomization("b", "b", "postBuild: {substitute: {v: x}}"))
+        .with("a/a.yaml", config_map("a", "k: '${token}'"))
+        .with("b/s.yaml", secret)
+        .cluster()
+        .errors();
+    assert_eq!(errors.len(), 2);
+    assert!(!format!("{errors:?}").contains("hunter2"), "{errors:?}");
+}
+
+#[test]
+fn encrypted_values_are_masked() {
+    let sealed = |name: &str, fields: &str| {
+        format!(
+            "{{apiVersion: v1, kind: Secret, metadata: {{name: {name}}}, {fields}, sops: {{mac: 'ENC[m]'}}}}\n"
+        )
+    };
+    let tree = tree("")
+        .with(
+            "app/a.yaml",
+            sealed("a", "data: {k: 'ENC[AES256_GCM,data:x]'}, stringData: {s: 'ENC[AES256_GCM,data:y]'}"),
+        )
+        .with("app/b.yaml", sealed("b", "type: kubernetes.io/dockerconfigjson, stringData: {c: 'ENC[x]'}"))
+        .with(
+            "app/c/kustomization.yaml",
+            "secretGenerator: [{name: c, envs: [e], options: {disableNameSuffixHash: true}}]",
+        )
+        .with("app/c/e", format!("k=ENC[AES256_GCM,data:{}]\nplain=x\n", "x".repeat(80)))
+        .spec("");
+    let run = tree.app();
+    assert_eq!(
+        [run.json("a", "/data/k"), run.json("a", "/stringData/s")],
+        [r#""KipTT1BTKio=""#, r#""**SOPS**""#]
+    );
+    assert_eq!(run.json("a", "/sops"), "absent");
+    assert_eq!(run.json("b", "/stringData/c"), r#""{\"mask\":\"**SOPS**\"}""#);
+    assert_eq!(run.json("c", "/data"), r#"{"k":"KipTT1BTKio=","plain":"eA=="}"#);
+    assert_eq!(
+        tree.set(|settings| settings.keep_encrypted = true).app().json("a", "/sops/mac"),
+        r#""ENC[m]""#
+    );
+}
