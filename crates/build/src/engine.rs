@@ -28,10 +28,13 @@ pub struct Engine {
     pub(crate) layers: LayerMemo,
     /// Whether helm is a version that will do. It is asked once.
     pub(crate) helm_version: OnceLock<Result<()>>,
+    pub(crate) input: Option<Vec<u8>>,
     given_crds: OnceLock<Result<Vec<Node>>>,
 }
 
 impl Engine {
+    pub(crate) const INPUT: &str = "<stdin>";
+
     /// An engine that reads from `files`.
     pub fn new(files: impl FileSystem + 'static, options: Options) -> Self {
         Self {
@@ -40,6 +43,7 @@ impl Engine {
             kustomizations: Memo::default(),
             layers: LayerMemo::default(),
             helm_version: OnceLock::new(),
+            input: None,
             given_crds: OnceLock::new(),
         }
     }
@@ -67,6 +71,13 @@ impl Engine {
     pub fn with_remote(mut self, remote: Arc<dyn Remote>) -> Self {
         self.loader.remotes.remote = Some(remote);
         self
+    }
+
+    /// Adds the objects in `yaml` to the resources of each kustomization that is built, but not to
+    /// those of its bases. Messages call the text `<stdin>`.
+    #[must_use]
+    pub fn with_input(self, yaml: impl Into<Vec<u8>>) -> Self {
+        Self { input: Some(yaml.into()), ..self }
     }
 
     /// Builds the kustomization in `directory`, which may be the URL of one in a repository.

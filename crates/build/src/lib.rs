@@ -33,6 +33,7 @@ mod load;
 mod localize;
 mod options;
 mod output;
+mod plugin;
 mod programs;
 mod remote;
 mod resource;
@@ -52,6 +53,7 @@ pub use krustomize_compat::{Class, Code, Codes, KUSTOMIZE_VERSION};
 pub use localize::{Localized, LocalizedFile};
 pub use options::{LoadRestrictor, Options, Order};
 pub use output::{Build, Object};
+pub use plugin::{Mount, Pipeline, Plugins, Reconciled};
 pub use programs::{Processes, Programs};
 pub use remote::{FetchError, Remote, RemoteFile, Repository};
 

@@ -27,13 +27,15 @@ pub struct Options {
     pub helm: Option<crate::Helm>,
     /// Keep what each step does to each object, for [`Build::histories`](crate::Build::histories).
     pub history: bool,
+    /// Leave to run plugins and functions. Without it, a config that is no builtin's is an error.
+    pub plugins: Option<crate::Plugins>,
     /// How many threads a large build may use. The default is one for each core.
     pub threads: Option<NonZeroUsize>,
 }
 
 impl Options {
     pub(crate) fn runs_programs(&self) -> bool {
-        self.helm.is_some()
+        self.helm.is_some() || self.plugins.is_some()
     }
 }
 

@@ -20,6 +20,9 @@ pub trait Programs: Debug + Send + Sync {
 
     /// Receives what a plugin that succeeded wrote to its stderr.
     fn log(&self, _stderr: &[u8]) {}
+
+    /// Learns of a new temporary directory. The engine removes it, unless a signal ends the process first.
+    fn note_temporary(&self, _directory: &Path) {}
 }
 
 /// Runs programs as children of this process, and logs to its stderr.
@@ -70,16 +73,19 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
-    pub(crate) fn new(span: Span) -> Result<Self> {
-        Self::within(&std::env::temp_dir(), span)
+    pub(crate) fn new(programs: &dyn Programs, span: Span) -> Result<Self> {
+        Self::within(&std::env::temp_dir(), programs, span)
     }
 
-    pub(crate) fn within(parent: &Path, span: Span) -> Result<Self> {
+    pub(crate) fn within(parent: &Path, programs: &dyn Programs, span: Span) -> Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         match builder.prefix(".krustomize-").tempdir_in(parent) {
-            Ok(directory) => Ok(Self { directory, span }),
+            Ok(directory) => {
+                programs.note_temporary(directory.path());
+                Ok(Self { directory, span })
+            }
             Err(error) => Err(Diagnostic::error(span, format!("cannot make a temporary directory: {error}"))),
         }
     }

@@ -67,7 +67,7 @@ impl BuildFlags {
 
     /// The same engine, reading `files` instead of the disk.
     pub(crate) fn engine_over(&self, files: impl FileSystem + 'static, options: Options) -> Engine {
-        let writable = options.helm.is_some();
+        let writable = options.helm.is_some() || options.plugins.is_some();
         Engine::new(files, options).with_remote(self.remote.remote(writable))
     }
 

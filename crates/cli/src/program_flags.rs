@@ -1,10 +1,14 @@
 //! The flags that let a build run other programs.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
 
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, Args};
-use krustomize_build::{Helm, Options, Processes};
+use krustomize_build::{Helm, Mount, Options, Plugins, Processes, Programs};
+
+use crate::cleanup;
 
 /// Lets a flag be written as kustomize's can: `--flag`, `--flag=true` or `--flag=false`.
 pub(crate) trait Switch {
@@ -47,17 +51,113 @@ pub(crate) struct ProgramFlags {
     /// Run helm with `--debug`, and show what it rendered if it fails
     #[arg(long, switch())]
     helm_debug: bool,
+
+    /// Run exec plugins and container functions, and render Helm charts
+    #[arg(long, switch())]
+    enable_alpha_plugins: bool,
+
+    #[command(flatten)]
+    functions: FunctionFlags,
+
+    /// Accepted for kustomize's sake, where it has no effect either
+    #[arg(long, value_name = "NAME", hide = true)]
+    network_name: Option<String>,
+}
+
+#[derive(Args, Debug)]
+pub(crate) struct FunctionFlags {
+    /// Also run the functions that are named by a path. They can do whatever you can
+    #[arg(long, switch())]
+    enable_exec: bool,
+
+    /// Set a variable for functions, or pass one on to containers
+    #[arg(long, short, value_name = "KEY[=VALUE]")]
+    env: Vec<String>,
+
+    /// Mount storage in every container, such as `type=bind,src=data,dst=/data`
+    #[arg(long)]
+    mount: Vec<Mount>,
+
+    /// Give the host's network to the containers that ask for it
+    #[arg(long, switch())]
+    pub(crate) network: bool,
+
+    /// Run containers as you, not as `nobody`
+    #[arg(long, switch())]
+    as_current_user: bool,
 }
 
 impl ProgramFlags {
     pub(crate) fn apply(&self, options: &mut Options) {
-        options.helm = self.enable_helm.then(|| {
-            let mut helm = Helm::new(Processes);
+        options.helm = (self.enable_helm || self.enable_alpha_plugins).then(|| {
+            let mut helm = Helm::new(Children);
             helm.command.clone_from(&self.helm_command);
             helm.kube_version.clone_from(&self.helm_kube_version);
             helm.api_versions.clone_from(&self.helm_api_versions);
             helm.debug = self.helm_debug;
             helm
         });
+        options.plugins = self.enable_alpha_plugins.then(|| self.functions.plugins());
     }
+}
+
+impl FunctionFlags {
+    pub(crate) fn plugins(&self) -> Plugins {
+        let mut plugins = Plugins::new(Children);
+        plugins.home = plugin_home();
+        plugins.exec_functions = self.enable_exec;
+        plugins.env.clone_from(&self.env);
+        plugins.mounts.clone_from(&self.mount);
+        plugins.network = self.network;
+        if let Some(user) = self.as_current_user.then(current_user).flatten() {
+            plugins.user = user;
+        }
+        plugins
+    }
+}
+
+/// Child processes, whose temporary directories go even if a signal ends the run.
+#[derive(Debug)]
+struct Children;
+
+impl Programs for Children {
+    fn run(&self, command: &mut Command, stdin: &[u8]) -> io::Result<Output> {
+        Processes.run(command, stdin)
+    }
+
+    fn log(&self, stderr: &[u8]) {
+        Processes.log(stderr);
+    }
+
+    fn note_temporary(&self, directory: &Path) {
+        let directory = directory.to_owned();
+        cleanup::defer(|| drop(std::fs::remove_dir_all(directory)));
+        cleanup::watch_signals();
+    }
+}
+
+/// The first of kustomize's places for plugins that exists.
+fn plugin_home() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from);
+    let home = std::env::home_dir();
+    let parents = [variable("XDG_CONFIG_HOME"), home.as_ref().map(|home| home.join(".config")), home];
+    let usual = parents.into_iter().flatten().map(|parent| parent.join("kustomize/plugin"));
+    let found = variable("KUSTOMIZE_PLUGIN_HOME").into_iter().chain(usual).find(|path| path.is_dir());
+    std::path::absolute(found?).ok()
+}
+
+/// The standard library has no `getuid`, but a new pipe belongs to the process that made it.
+#[cfg(unix)]
+fn current_user() -> Option<String> {
+    use std::os::fd::OwnedFd;
+    use std::os::unix::fs::MetadataExt;
+
+    let (pipe, _) = io::pipe().ok()?;
+    let owner = std::fs::File::from(OwnedFd::from(pipe)).metadata().ok()?;
+    Some(format!("{}:{}", owner.uid(), owner.gid()))
+}
+
+#[cfg(not(unix))]
+fn current_user() -> Option<String> {
+    None
 }

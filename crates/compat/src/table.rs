@@ -93,6 +93,11 @@ differences! {
     Repair NoValues "no-values":
         "A Helm chart must have a `values.yaml`."
         => "It may have none, as in Helm.";
+    Repair PluginHash "plugin-hash":
+        "The hash suffix of a plugin's object that is no ConfigMap or Secret changes with its comments, layout \
+            and line numbers."
+        => "It depends on the object's content alone. The name therefore differs from kustomize's, so this \
+            repair is a warning.";
     Repair NoCrash "no-crash":
         "kustomize panics or hangs."
         => "The evident result, or else an error that names the cause.";
@@ -162,6 +167,9 @@ differences! {
     Mistake NoBreakSpace "no-break-space":
         "A line is indented with no-break spaces, which become part of its key."
         => "Indent with ordinary spaces.";
+    Mistake SkippedFunction "skipped-function":
+        "An exec function does nothing without `--enable-exec`, nor does a function that names no program."
+        => "Pass `--enable-exec`, or remove the entry.";
     Mistake Deprecated "deprecated":
         "A kustomization uses `bases`, `vars`, `commonLabels`, `patchesStrategicMerge` or `patchesJson6902`."
         => "Move to `resources`, `replacements`, `labels` and `patches`.";

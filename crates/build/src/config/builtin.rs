@@ -40,10 +40,6 @@ pub(crate) struct Builtin<'a> {
 
 impl<'a> Builtin<'a> {
     pub(crate) fn new(config: &'a Resource, home: Home<'a>) -> Result<Self> {
-        if config.id.api_version != "builtin" {
-            let message = format!("{} needs an external plugin, and those are not supported", config.id);
-            return Err(Diagnostic::error(config.span(), message));
-        }
         // kustomize prints a config before it reads it, so `1.10` arrives as `1.1`.
         let mut node = config.node.clone();
         Settler::default().settle(&mut node)?;

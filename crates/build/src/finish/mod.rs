@@ -24,8 +24,8 @@ pub(crate) use sort::{SortOptions, default_rank, gvk_sort_key};
 pub(crate) use vars::{Var, Vars};
 
 pub(crate) const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
-const ORIGIN: &str = "config.kubernetes.io/origin";
-const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
+pub(crate) const ORIGIN: &str = "config.kubernetes.io/origin";
+pub(crate) const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 
 pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Result<Build<'e>> {
     let Layer { mut resources, tables, vars, mut notices, mut journal, .. } = layer;

@@ -6,6 +6,7 @@ use std::process::{Command, Output};
 use super::values::ValuesFile;
 use super::{Chart, Helm};
 use crate::programs::{Scratch, failed, not_started};
+use crate::remote::scrub;
 use crate::{Diagnostic, Result};
 
 /// Helm, with a home of its own unless the kustomization names one.
@@ -19,7 +20,7 @@ pub(super) struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub(super) fn new(helm: &'a Helm, chart: &'a Chart) -> Result<Self> {
-        Ok(Self { helm, chart, scratch: Scratch::new(chart.span)?, aliases: Vec::new() })
+        Ok(Self { helm, chart, scratch: Scratch::new(&*helm.programs, chart.span)?, aliases: Vec::new() })
     }
 
     pub(super) fn check_version(&self) -> Result<()> {
@@ -41,8 +42,11 @@ impl<'a> Call<'a> {
     pub(super) fn pull(&self, directory: &Path) -> Result<()> {
         let Chart { span, name, repo, version, .. } = self.chart;
         let parent = directory.parent().unwrap_or(directory);
-        let staging =
-            Scratch::within(parent.ancestors().find(|path| path.is_dir()).unwrap_or(parent), *span)?;
+        let staging = Scratch::within(
+            parent.ancestors().find(|path| path.is_dir()).unwrap_or(parent),
+            &*self.helm.programs,
+            *span,
+        )?;
         let mut command = self.command();
         command.args(["pull", "--untar", "--untardir"]).arg(staging.path());
         match repo.starts_with("oci://") {
@@ -137,10 +141,7 @@ impl<'a> Call<'a> {
         for (path, name) in &self.aliases {
             words = words.replace(&*path.to_string_lossy(), name);
         }
-        match self.chart.credentials() {
-            Some(credentials) => words.replace(&format!("{credentials}@"), "***@"),
-            None => words,
-        }
+        scrub(&words, &self.chart.repo)
     }
 }
 

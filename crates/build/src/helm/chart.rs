@@ -142,10 +142,4 @@ impl Chart {
         };
         join(&join(root, home.as_ref()), below.as_ref())
     }
-
-    /// The user name and password in the repository's URL.
-    pub(super) fn credentials(&self) -> Option<&str> {
-        let (_, rest) = self.repo.split_once("://")?;
-        Some(rest.rsplit_once('@')?.0).filter(|credentials| !credentials.is_empty())
-    }
 }

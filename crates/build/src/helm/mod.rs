@@ -62,12 +62,11 @@ impl Run<'_> {
     ) -> Result<Vec<Generated>> {
         let Some(first) = charts.first() else { return Ok(Vec::new()) };
         let Some(helm) = &self.engine.options.helm else {
-            let error = Diagnostic::error(first.span, "a Helm chart needs `--enable-helm`");
-            return Err(discreet(error, first));
+            return Err(Diagnostic::error(first.span, "a Helm chart needs `--enable-helm`"));
         };
         let jobs: Vec<Job> = charts.iter().map(|chart| Job::new(helm, chart, home, namespace)).collect();
-        jobs.iter().try_for_each(|job| job.attempt(Job::check))?;
-        let version = || jobs[0].attempt(|_| Call::new(helm, first)?.check_version());
+        jobs.iter().try_for_each(Job::check)?;
+        let version = || Call::new(helm, first)?.check_version();
         self.engine.helm_version.get_or_init(version).clone()?;
 
         let workers = &home.loader.workers;
@@ -76,20 +75,15 @@ impl Run<'_> {
         let mut seen = HashSet::default();
         let absent: Vec<&Job> =
             jobs.iter().filter(|job| !job.directory.is_dir() && seen.insert(&job.directory)).collect();
-        workers.try_map(&absent, |job| job.attempt(Job::pull))?;
+        workers.try_map(&absent, |job| job.pull())?;
 
         let mut generated = Vec::new();
-        for (objects, mut own) in workers.try_map(&jobs, |job| job.attempt(|job| job.render(self)))? {
+        for (objects, mut own) in workers.try_map(&jobs, |job| job.render(self))? {
             generated.extend(objects);
             notices.append(&mut own);
         }
         Ok(generated)
     }
-}
-
-/// Hides the excerpts of a chart whose entry holds a password.
-fn discreet(diagnostic: Diagnostic, chart: &Chart) -> Diagnostic {
-    diagnostic.secret(chart.credentials().is_some())
 }
 
 /// One chart on its way to objects.
@@ -107,12 +101,10 @@ impl<'a> Job<'a> {
         Self { helm, chart, home, namespace, directory: chart.directory(home.root) }
     }
 
-    fn attempt<T>(&self, step: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        step(self).map_err(|error| discreet(error, self.chart))
-    }
-
     fn check(&self) -> Result<()> {
-        self.chart.check(self.namespace)
+        self.chart.check(self.namespace)?;
+        let written = crate::fs::relative(self.home.root, &self.directory);
+        self.home.loader.confine(self.home.root, &self.directory, &written, self.chart.span)
     }
 
     fn pull(&self) -> Result<()> {
@@ -159,7 +151,7 @@ impl<'a> Job<'a> {
         // Only the templates know whether a value matters.
         for (mended, warning) in &values.mended {
             if template(mended).ok().is_none_or(|other| other != output) {
-                notices.push(discreet(warning.clone(), chart).through(chart.span));
+                notices.push(warning.clone().through(chart.span));
             }
         }
 

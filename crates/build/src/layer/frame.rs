@@ -44,6 +44,10 @@ impl<'a> Frame<'a> {
         Self { namespace: namespace.clone(), ..self.clone() }
     }
 
+    pub(super) fn is_top(&self) -> bool {
+        self.parent.is_none()
+    }
+
     pub(super) fn child<'c>(&'c self, directory: &'c Located, entry: &Word) -> Result<Frame<'c>> {
         if Path::new(entry.as_str()).is_absolute() {
             return Err(Diagnostic::error(entry.span, "the path of a directory must be relative"));

@@ -11,11 +11,12 @@ use crate::generate::Generated;
 use crate::helm::Chart;
 use crate::history::{Action, Step};
 use crate::load::Located;
+use crate::plugin::Plugin;
 use crate::resource::{Origin, Resource, ResourceList};
 use crate::run::Run;
 use crate::tables::Tables;
 use crate::transform::Transformer;
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Engine, Result};
 
 impl Run<'_> {
     pub(crate) fn top_layer(&self, directory: &Located, top: &Kustomization) -> Result<Layer> {
@@ -36,6 +37,9 @@ impl Run<'_> {
         layer.notices.extend(kustomization.notices.iter().cloned());
 
         self.accumulate(frame, &kustomization.resources, &mut layer)?;
+        if frame.is_top() {
+            self.add_input(frame, &mut layer)?;
+        }
         self.note_step(&mut layer, || Action::new(Step::Resource, Span::NONE));
         Self::merge_tables(kustomization, home, &mut layer)?;
         for generator in &kustomization.data_generators {
@@ -77,6 +81,18 @@ impl Run<'_> {
         }
         layer.vars.bind(&kustomization.vars, &mut layer.resources, self.schema())?;
         Ok(layer)
+    }
+
+    /// Adds the engine's input, as if it were the last entry of `resources`.
+    fn add_input(&self, frame: &Frame, layer: &mut Layer) -> Result<()> {
+        let Some(input) = &self.engine.input else { return Ok(()) };
+        let parsed = self.loader().objects_in(Engine::INPUT.to_owned(), input.clone())?;
+        let origin = frame.origin.as_ref().map(|origin| Arc::new(origin.join(Engine::INPUT)));
+        self.append(Entry::File(Arc::new(parsed), origin), Span::NONE, layer)?;
+        match layer.resources.first_duplicate() {
+            Some(slots) => Err(layer.resources.duplicate_error(slots.into(), [Span::NONE; 2])),
+            None => Ok(()),
+        }
     }
 
     fn merge_tables(kustomization: &Kustomization, home: Home, layer: &mut Layer) -> Result<()> {
@@ -125,16 +141,35 @@ impl Run<'_> {
         Ok(configs.resources.into_vec())
     }
 
+    /// The plugin that `config` calls for, unless it is a builtin's.
+    fn plugin<'a>(
+        &'a self,
+        config: &'a Resource,
+        home: Home<'a>,
+        layer: &mut Layer,
+    ) -> Result<Option<Plugin<'a>>> {
+        Ok(Plugin::find(self, config, home)?.inspect(|_| layer.limit_reuse(Reuse::Never)))
+    }
+
     fn generate(&self, config: &Resource, home: Home, layer: &mut Layer) -> Result<Vec<Generated>> {
+        if let Some(plugin) = self.plugin(config, home, layer)? {
+            return plugin.generate(&mut layer.notices);
+        }
         Builtin::new(config, home)?.generator()?.generate(self, home, &mut layer.notices)
     }
 
     fn transform(&self, config: &Resource, home: Home, layer: &mut Layer) -> Result<()> {
+        if let Some(plugin) = self.plugin(config, home, layer)? {
+            return plugin.transform(&mut layer.resources, &mut layer.notices);
+        }
         let transformers: Vec<Transformer> = Builtin::new(config, home)?.transformers(&mut layer.notices)?;
         transformers.iter().try_for_each(|transformer| transformer.apply(self, layer))
     }
 
     fn validate(&self, config: &Resource, home: Home, layer: &mut Layer) -> Result<()> {
+        if let Some(plugin) = self.plugin(config, home, layer)? {
+            return plugin.validate(&mut layer.resources, &mut layer.notices);
+        }
         let before = layer.resources.clone();
         self.transform(config, home, layer)?;
         let mut after = layer.resources.iter();

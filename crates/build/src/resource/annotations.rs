@@ -47,6 +47,11 @@ fn is_restated(entry: &Entry) -> bool {
     entry.value.as_scalar().is_some_and(settled)
 }
 
+/// Whether an annotation only serves while tools pass objects to each other.
+pub(crate) fn is_transient(key: &str) -> bool {
+    key.strip_prefix(INTERNAL).map_or_else(|| LEGACY.contains(&key), |name| TRANSIENT.contains(&name))
+}
+
 fn is_state(entry: &Entry) -> bool {
     entry.key.strip_prefix(INTERNAL).is_some_and(|name| STATE.contains(&name))
 }
@@ -166,10 +171,7 @@ impl Resource {
 
     /// Leaves the annotations as the output has them: strings, none internal, and no empty map.
     pub(crate) fn finish_annotations(&mut self, also_remove: &[&str]) {
-        let transient = |entry: &Entry| match entry.key.strip_prefix(INTERNAL) {
-            Some(name) => TRANSIENT.contains(&name),
-            None => LEGACY.iter().chain(also_remove).any(|key| entry.key == *key),
-        };
+        let transient = |entry: &Entry| is_transient(&entry.key) || also_remove.contains(&entry.key.as_str());
         if self.annotations().iter().any(transient)
             && let Some(annotations) = self.annotations_mut()
         {

@@ -16,7 +16,7 @@ use krustomize_yaml::{Link, Node, Span, Text};
 
 use crate::Diagnostic;
 use crate::history::Revision;
-pub(crate) use annotations::stringified;
+pub(crate) use annotations::{is_transient, stringified};
 pub(crate) use id::{Gvk, Id, NO_NAMESPACE, Name, effective, fits, split_api_version};
 pub(crate) use list::{ResourceList, Slot};
 pub(crate) use origin::Origin;

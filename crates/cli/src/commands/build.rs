@@ -1,6 +1,6 @@
 //! `krustomize build`.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
@@ -35,6 +35,10 @@ pub(crate) struct BuildArgs {
     #[arg(long, short, value_name = "PATH")]
     output: Option<PathBuf>,
 
+    /// Add the objects on stdin to the kustomization's resources, as a Helm post-renderer must
+    #[arg(long)]
+    stdin: bool,
+
     #[command(flatten)]
     flags: BuildFlags,
 
@@ -45,6 +49,9 @@ pub(crate) struct BuildArgs {
 pub(super) fn run(args: &BuildArgs) -> Result {
     let mut options = args.flags.options();
     let ([directory], false) = (&args.directories[..], args.recursive) else {
+        if args.stdin {
+            return Err(Error::Message("`--stdin` goes with one kustomization, not several".to_owned()));
+        }
         let engine = ManuallyDrop::new(args.flags.engine(options));
         return super::build_many::run(
             &engine,
@@ -56,8 +63,12 @@ pub(super) fn run(args: &BuildArgs) -> Result {
     };
     let to_directory = args.output.as_deref().is_some_and(Path::is_dir);
     options.file_per_object = to_directory;
+    let mut engine = args.flags.engine(options);
+    if args.stdin {
+        engine = engine.with_input(read_stdin()?);
+    }
     // The process is about to end, so freeing every node would only waste time.
-    let engine = ManuallyDrop::new(args.flags.engine(options));
+    let engine = ManuallyDrop::new(engine);
     let build = ManuallyDrop::new(engine.build(directory)?);
     args.reporter.warnings(build.diagnostics())?;
     match &args.output {
@@ -65,6 +76,14 @@ pub(super) fn run(args: &BuildArgs) -> Result {
         Some(directory) if to_directory => write_each(&build, directory),
         Some(file) => atomic::write(file, |out| build.write_yaml(out)).map_err(Error::writing(file)),
     }
+}
+
+pub(super) fn read_stdin() -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    io::stdin()
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::Message(format!("cannot read stdin: {error}")))?;
+    Ok(bytes)
 }
 
 fn write_each(build: &Build, directory: &Path) -> Result {

@@ -10,6 +10,7 @@ mod diff;
 mod edit;
 mod explain;
 mod flux;
+mod function;
 mod localize;
 mod man;
 mod openapi;
@@ -49,6 +50,7 @@ enum Command {
     Edit(Box<edit::EditArgs>),
     Localize(localize::LocalizeArgs),
     Cfg(cfg::CfgArgs),
+    Fn(function::FunctionArgs),
     Openapi(openapi::OpenapiArgs),
     Completion(completion::CompletionArgs),
     Man(man::ManArgs),
@@ -67,6 +69,9 @@ impl Cli {
             Command::Edit(args) => exit(edit::run(args), &Reporter::default()),
             Command::Localize(args) => exit(localize::run(args), &args.reporter),
             Command::Cfg(args) => exit(cfg::run(args), &Reporter::default()),
+            Command::Fn(function::FunctionArgs { command: function::FunctionCommand::Run(args) }) => {
+                exit(function::run(args), &args.reporter)
+            }
             Command::Openapi(args) => exit(openapi::run(args), &Reporter::default()),
             Command::Completion(args) => exit(completion::run(args), &Reporter::default()),
             Command::Man(args) => exit(man::run(args), &Reporter::default()),

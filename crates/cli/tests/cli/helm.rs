@@ -150,6 +150,21 @@ fn a_failed_pull_leaves_nothing_and_shows_no_password() {
 }
 
 #[test]
+#[ignore = "needs git"]
+fn a_remote_base_keeps_its_charts_inside_its_repository() {
+    let workspace = with_script("", "");
+    let home = workspace.path("charts").display().to_string();
+    let chart = "helmCharts: [{name: demo, valuesFile: kustomization.yaml}]";
+    workspace.write("repo/kustomization.yaml", format!("{chart}\nhelmGlobals: {{chartHome: '{home}'}}"));
+    for args in ["init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm base"] {
+        Outcome::of(&mut workspace.program("git", &format!("-C repo {args}"))).success();
+    }
+    let error =
+        workspace.ours(&format!("build --enable-helm file://{}", workspace.path("repo").display())).failure();
+    assert_holds(&error, &["leads outside the repository"]);
+}
+
+#[test]
 fn an_oci_chart_is_pulled_by_its_reference() {
     let workspace = with_chart("helmCharts: [{name: other, version: 1.0.0, repo: 'oci://127.0.0.1:1/x/'}]");
     workspace.script(

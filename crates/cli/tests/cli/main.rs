@@ -9,12 +9,18 @@ mod edit;
 mod explain;
 mod flux;
 #[cfg(unix)]
+mod fn_run;
+#[cfg(unix)]
 mod helm;
 mod help;
 mod openapi;
 #[cfg(unix)]
+mod plugins;
+#[cfg(unix)]
 mod programs;
 mod remote;
+#[cfg(unix)]
+mod stdin;
 mod support;
 mod transcript;
 mod version;

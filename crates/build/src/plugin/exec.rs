@@ -1,0 +1,82 @@
+//! Exec plugins: programs in the plugin home that read and print plain YAML.
+
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+
+use krustomize_yaml::{Node, Span, to_yaml};
+
+use super::Plugins;
+use crate::config::{Fields, Home, Mode};
+use crate::programs::{Scratch, failed};
+use crate::resource::Resource;
+use crate::{Diagnostic, Result};
+
+/// Linux refuses to start a program with a longer variable, its name included.
+const MAX_VARIABLE: usize = (128 << 10) - 32;
+
+pub(super) struct ExecPlugin {
+    path: PathBuf,
+    /// The path as messages show it.
+    pub(super) name: String,
+    span: Span,
+    arguments: Vec<String>,
+}
+
+impl ExecPlugin {
+    pub(super) fn find(config: &Resource, plugins: &Plugins, home: Home) -> Result<Self> {
+        let (id, span) = (&config.id, config.span());
+        let below: PathBuf = [id.group(), id.version(), &id.kind.to_lowercase(), &id.kind].iter().collect();
+        if !below.components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(Diagnostic::error(span, "this `apiVersion` or `kind` leads out of the plugin home"));
+        }
+        let absent = || Diagnostic::error(span, format!("there is no plugin for {id}"));
+        let Some(path) = plugins.home.as_ref().map(|plugins| plugins.join(&below)) else {
+            let help =
+                format!("put it at `{}`", Path::new("~/.config/kustomize/plugin").join(below).display());
+            return Err(absent().with_help(help + ", or set `KUSTOMIZE_PLUGIN_HOME`"));
+        };
+        let name = home.loader.display(&path);
+        if path.exists() {
+            let arguments = Fields::read(&config.node, Mode::Lax, |fields| arguments(fields, home))?;
+            Ok(Self { path, name, span, arguments })
+        } else if path.with_added_extension("so").exists() {
+            Err(Diagnostic::error(span, format!("`{name}.so` is a Go plugin, which only kustomize can load"))
+                .with_help("rewrite it as an exec plugin or a KRM function"))
+        } else {
+            Err(absent().with_help(format!("put it at `{name}`")))
+        }
+    }
+
+    pub(super) fn run(&self, plugins: &Plugins, home: Home, config: &Node, stdin: &str) -> Result<Vec<u8>> {
+        let (config, scratch) = (to_yaml(config), Scratch::new(&*plugins.programs, self.span)?);
+        let mut command = Command::new(&self.path);
+        command.arg(scratch.write("config.yaml", config.as_bytes())?).args(&self.arguments);
+        command.current_dir(home.root).env("KUSTOMIZE_PLUGIN_CONFIG_ROOT", home.root);
+        if config.len() <= MAX_VARIABLE {
+            command.env("KUSTOMIZE_PLUGIN_CONFIG_STRING", &config);
+        }
+        let output = plugins.run(&mut command, stdin, &self.name, self.span)?;
+        match output.status.success() {
+            true => Ok(output.stdout),
+            false => Err(failed(self.span, &self.name, &output, &String::from_utf8_lossy(&output.stderr))),
+        }
+    }
+}
+
+fn arguments(fields: &mut Fields, home: Home) -> Result<Vec<String>> {
+    let line = fields.word("argsOneLiner")?;
+    let unclosed = || Diagnostic::error(line.span, "`argsOneLiner` ends inside quotes, or after a backslash");
+    let mut arguments = shlex::split(&line).ok_or_else(unclosed)?;
+    if let Some(entry) = fields.word("argsFromFile")?.non_empty() {
+        let source = home.loader.text(&home.file(&entry)?)?.source;
+        arguments.extend(
+            source
+                .text()
+                .lines()
+                .map(|line| line.trim_start_matches(' '))
+                .filter(|line| !line.is_empty())
+                .map(Into::into),
+        );
+    }
+    Ok(arguments)
+}

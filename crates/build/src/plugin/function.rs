@@ -1,0 +1,178 @@
+//! KRM functions: programs that a config names in an annotation, and that read and print a `ResourceList`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use krustomize_compat::Code;
+use krustomize_yaml::{Dialect, Node, Sources, Span, read};
+
+use super::Plugins;
+use super::container::Container;
+use crate::config::{Fields, Mode, Word};
+use crate::load::Loader;
+use crate::programs::failed;
+use crate::{Diagnostic, Result};
+
+pub(super) const LIST_KIND: &str = "ResourceList";
+pub(super) const ANNOTATION: &str = "config.kubernetes.io/function";
+
+#[derive(Default)]
+pub(super) struct Function {
+    span: Span,
+    container: Container,
+    exec: Exec,
+    /// Under `fn run`, the later functions run even if this one fails.
+    pub(super) defers_failure: bool,
+}
+
+#[derive(Default)]
+struct Exec {
+    path: Word,
+    arguments: Vec<Word>,
+    env: Vec<Word>,
+}
+
+impl Exec {
+    fn read(fields: &mut Fields) -> Result<Self> {
+        Ok(Self { path: fields.word("path")?, arguments: fields.words("args")?, env: fields.words("envs")? })
+    }
+
+    fn command(&self, plugins: &Plugins, directory: &Path) -> Command {
+        let path = Path::new(self.path.as_str());
+        let on_path = !self.path.contains(std::path::is_separator);
+        let mut command = Command::new(if on_path { path.to_owned() } else { directory.join(path) });
+        command.args(self.arguments.iter().map(Word::as_str)).envs(Environment::new(&self.env, plugins).set);
+        command
+    }
+}
+
+/// A function's variables, with those of the command line on top.
+#[derive(Default)]
+pub(super) struct Environment<'a> {
+    pub(super) set: BTreeMap<&'a str, &'a str>,
+    /// Those that keep the value that they have here.
+    pub(super) passed: Vec<&'a str>,
+}
+
+impl<'a> Environment<'a> {
+    pub(super) fn new(own: &'a [Word], plugins: &'a Plugins) -> Self {
+        let mut environment = Self::default();
+        for entry in own.iter().map(Word::as_str).chain(plugins.env.iter().map(String::as_str)) {
+            match entry.split_once('=') {
+                Some((key, value)) => drop(environment.set.insert(key, value)),
+                None if environment.passed.contains(&entry) => {}
+                None => environment.passed.push(entry),
+            }
+        }
+        environment
+    }
+}
+
+impl Function {
+    /// The function that `config` names, in today's way or in one of the three older ones.
+    pub(super) fn read(config: &Node, loader: &Loader) -> Result<Option<Self>> {
+        let annotation = |key| {
+            let node = config.at(&["metadata", "annotations", key])?;
+            Word::new(node.text()?.clone(), node.span).non_empty()
+        };
+        let spec = match annotation(ANNOTATION).or_else(|| annotation("config.k8s.io/function")) {
+            Some(text) => {
+                let stream = read(&loader.sources.embed(text.span, &text), Dialect::Config)?;
+                Some(stream.documents.into_iter().next().unwrap_or(Node::null(text.span)))
+            }
+            None => config.at(&["metadata", "configFn"]).cloned(),
+        };
+        let span = config.span;
+        let Some(spec) = spec else {
+            let of_image = |image| Self { span, container: Container::of(image), ..Self::default() };
+            return Ok(annotation("config.kubernetes.io/container").map(of_image));
+        };
+        Fields::read(&spec, Mode::Strict, |fields| {
+            Ok(Some(Self {
+                span,
+                container: fields.nested("container", Container::read)?,
+                exec: fields.nested("exec", Exec::read)?,
+                defers_failure: fields.flag("deferFailure")?,
+            }))
+        })
+    }
+
+    /// Its image or its path.
+    pub(super) fn name(&self) -> &str {
+        if self.container.image.is_empty() { &self.exec.path } else { &self.container.image }
+    }
+
+    /// Runs the function in `directory`. Gives nothing, and warns, if it is skipped.
+    pub(super) fn run(
+        &self,
+        plugins: &Plugins,
+        directory: &Path,
+        input: &str,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<Option<Output>> {
+        let (mut command, program) = if !self.container.image.is_empty() {
+            (self.container.command(plugins, directory)?, "docker")
+        } else if !self.exec.path.is_empty() && plugins.exec_functions {
+            (self.exec.command(plugins, directory), self.name())
+        } else {
+            notices.push(self.skipped());
+            return Ok(None);
+        };
+        plugins.run(command.current_dir(directory), input, program, self.span).map(Some)
+    }
+
+    fn skipped(&self) -> Diagnostic {
+        let warning = |message| Diagnostic::coded(Code::SkippedFunction, self.span, message);
+        match self.name() {
+            "" => warning("this function is skipped".to_owned())
+                .with_help("give it `container.image` or `exec.path`"),
+            name => warning(format!("the function `{name}` is skipped"))
+                .with_help("to run it, pass `--enable-exec`"),
+        }
+    }
+
+    /// What the function printed, or if it failed, an error with its stderr and its `results`.
+    pub(super) fn stdout(&self, output: Output) -> Result<Vec<u8>> {
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let mut words = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
+        let results = results(&output);
+        // Before version 1 of the protocol, the results were the `items` of a map.
+        let results = results.iter().flat_map(|results| results.get("items").unwrap_or(results).items());
+        for message in results.filter_map(|result| result.text_at(&["message"])) {
+            if !words.contains(message) {
+                words = format!("{words}\n{message}");
+            }
+        }
+        Err(failed(self.span, self.name(), &output, &words))
+    }
+}
+
+/// The `results` of the `ResourceList` that a function printed.
+pub(super) fn results(output: &Output) -> Option<Node> {
+    let source = Sources::default().add("", String::from_utf8_lossy(&output.stdout));
+    read(&source, Dialect::Resource).ok()?.documents.first()?.get("results").cloned()
+}
+
+/// The text of a `ResourceList`, from the texts of its parts.
+pub(super) fn wrap(items: &[String], config: &str) -> String {
+    let mut list = format!("apiVersion: config.kubernetes.io/v1\nkind: {LIST_KIND}\nitems:");
+    list += if items.is_empty() { " []\n" } else { "\n" };
+    items.iter().for_each(|item| nest(&mut list, "- ", item));
+    list += "functionConfig:\n";
+    nest(&mut list, "  ", config);
+    list
+}
+
+fn nest(out: &mut String, first: &str, text: &str) {
+    for (at, line) in text.split_inclusive('\n').enumerate() {
+        *out += match (at, line) {
+            (0, _) => first,
+            (_, "\n") => "",
+            _ => "  ",
+        };
+        *out += line;
+    }
+}
