@@ -38,7 +38,8 @@ def run(*command: str | Path, cwd: Path) -> str:
 
 def package(checkout: Path, into: Path) -> dict[str, Path]:
     """Packages and unpacks every crate. Returns each one's directory."""
-    run("cargo", "package", "--workspace", "--locked", cwd=checkout)
+    # Installing compiles them, so cargo need not do it here too.
+    run("cargo", "package", "--workspace", "--locked", "--no-verify", cwd=checkout)
     metadata = run("cargo", "metadata", "--no-deps", "--format-version=1", cwd=checkout)
     crates = {}
     for crate in json.loads(metadata)["packages"]:

@@ -25,6 +25,7 @@ jobs:
         if: github.ref_type == 'tag'
         run: test "v$(cargo pkgid -p krustomize | sed 's/.*[@#]//')" = "$GITHUB_REF_NAME"
       - run: cargo test --workspace --locked
+      - run: cargo package --workspace --locked
       - run: python3 tools/check_install.py
 
   binary:

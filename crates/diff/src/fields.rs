@@ -29,6 +29,9 @@ const KEYS: [&str; 14] = [
     "type",
 ];
 
+/// The lists that say what a rule is about, though they are no key.
+const SUBJECTS: [&str; 3] = ["resources", "nonResourceURLs", "hosts"];
+
 /// After this long, the alignment of two sequences settles for one that is right but not the shortest.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -40,6 +43,8 @@ pub(crate) struct FieldDiff {
     pub(crate) new: Option<Node>,
     /// The field is a list whose items changed places, and `old` and `new` are their keys.
     pub(crate) reordered: bool,
+    /// What the item that it lies in is about, where the path has only its index.
+    pub(crate) subject: Option<String>,
 }
 
 #[derive(Default)]
@@ -81,7 +86,13 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn record(&mut self, old: Option<&Node>, new: Option<&Node>, reordered: bool) {
         let path = self.path.strip_prefix('.').unwrap_or(&self.path).to_owned();
-        self.found.fields.push(FieldDiff { path, old: old.cloned(), new: new.cloned(), reordered });
+        self.found.fields.push(FieldDiff {
+            path,
+            old: old.cloned(),
+            new: new.cloned(),
+            reordered,
+            subject: None,
+        });
     }
 
     fn step(&mut self, step: std::fmt::Arguments, old: Option<&Node>, new: Option<&Node>) {
@@ -164,10 +175,24 @@ impl Walk<'_> {
             loop {
                 let (from, to) = (was.next(), is.next());
                 let Some(at) = to.or(from) else { break };
-                self.step(format_args!("[{at}]"), from.map(|at| &old[at]), to.map(|at| &new[at]));
+                let (old, new, start) =
+                    (from.map(|at| &old[at]), to.map(|at| &new[at]), self.found.fields.len());
+                self.step(format_args!("[{at}]"), old, new);
+                for field in self.found.fields[start..].iter_mut().filter(|field| field.subject.is_none()) {
+                    field.subject = old.and(new).and_then(subject);
+                }
             }
         }
     }
+}
+
+fn subject(item: &Node) -> Option<String> {
+    SUBJECTS.iter().find_map(|field| {
+        let names: Vec<&str> =
+            item.get(field)?.items().iter().filter_map(|name| Some(name.text()?.as_str())).collect();
+        let more = if names.len() > 3 { ", …" } else { "" };
+        (!names.is_empty()).then(|| format!("{field}: {}{more}", names[..names.len().min(3)].join(", ")))
+    })
 }
 
 type Keyed<'n> = (&'n str, &'n Node);

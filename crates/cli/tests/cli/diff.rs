@@ -222,7 +222,10 @@ fn a_broken_overlay_does_not_hide_the_others() {
     edit(&workspace, "dev/kustomization.yaml", "../base", "../base, absent.yaml");
     let broken = diff(&workspace, "--base main");
     assert_eq!(broken.status, 2);
-    assert!(broken.stdout.starts_with("dev (failed)\n") && broken.stdout.contains("image: web:1 → web:2"));
+    assert!(
+        broken.stdout.starts_with("Failed to build\n! dev\n")
+            && broken.stdout.contains("image: web:1 → web:2")
+    );
     assert!(broken.stderr.contains("--> dev/kustomization.yaml:2:"), "{}", broken.stderr);
 
     commit(&workspace);
@@ -308,4 +311,21 @@ fn a_ref_is_only_ever_a_ref() {
         );
     }
     assert_eq!(git(&workspace, "status --porcelain"), "");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn only_the_warnings_that_the_change_brings_are_shown() {
+    let workspace = repository(SHOP);
+    edit(
+        &workspace,
+        "base/kustomization.yaml",
+        "resources:",
+        "images: [{name: absent, newTag: x}]\nresources:",
+    );
+    let strict = diff(&workspace, "--base main --strict");
+    assert_eq!((strict.status, strict.stderr.matches("no image is called `absent`").count()), (2, 1));
+    commit(&workspace);
+    edit(&workspace, "base/web.yaml", "web:1", "web:2");
+    changes(diff(&workspace, "--base main --strict"));
 }

@@ -65,7 +65,8 @@ impl fmt::Display for Line {
 }
 
 pub(super) fn field(field: &FieldDiff, full: bool) -> Vec<Line> {
-    let path = &field.path;
+    let subject = field.subject.as_ref().map(|subject| format!(" ({subject})")).unwrap_or_default();
+    let path = &format!("{}{subject}", field.path);
     let (heading, below) = match (&field.old, &field.new) {
         (Some(old), Some(new)) if field.reordered => {
             let keys = |list: &Node| list.items().iter().filter_map(inline).collect::<Vec<_>>().join(", ");

@@ -1,6 +1,8 @@
 //! Arranges a report for reading: a section for each kustomization, and one for each change that many
 //! objects share, so that a change to a base is told once.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 
 use super::lines::{self, Line, Mark};
@@ -39,7 +41,7 @@ pub(super) fn of(report: &Report, full: bool) -> Vec<Section> {
     }
     alike.retain(|_, members| members.len() >= MANY && members[0].1.status() == Status::Changed);
 
-    let (mut sections, mut shared) = (Vec::new(), Vec::new());
+    let (mut sections, mut shared) = (failures(report, full), Vec::new());
     for (comparison, objects) in report.0.iter().zip(&bodies) {
         let mut own = Vec::new();
         for (object, body) in objects {
@@ -51,7 +53,7 @@ pub(super) fn of(report: &Report, full: bool) -> Vec<Section> {
                 None => own.extend([vec![heading(object, "")], body.clone(), effects(object, full)].concat()),
             }
         }
-        if !own.is_empty() || objects.is_empty() {
+        if !own.is_empty() || (objects.is_empty() && comparison.is_change()) {
             sections.push(own_section(comparison, own, full));
         }
     }
@@ -59,17 +61,30 @@ pub(super) fn of(report: &Report, full: bool) -> Vec<Section> {
     sections
 }
 
+/// A section for each error. A fault in a base fails all of its overlays alike.
+fn failures(report: &Report, full: bool) -> Vec<Section> {
+    let mut by_error: BTreeMap<&str, Vec<Line>> = BTreeMap::new();
+    for comparison in &report.0 {
+        if let Some(error) = &comparison.error {
+            by_error.entry(error).or_default().push(Line::new(Mark::Failed, 0, &comparison.name));
+        }
+    }
+    let section = |(error, names)| {
+        let mut lines = shortened(names, NAMED, "kustomizations", full);
+        lines.push(Line::new(Mark::Note, 1, error));
+        Section { mark: Mark::Failed, name: String::new(), remark: "Failed to build".into(), lines }
+    };
+    by_error.into_iter().map(section).collect()
+}
+
 fn own_section(comparison: &Comparison, lines: Vec<Line>, full: bool) -> Section {
     let objects = counted(comparison.objects.len(), "object");
-    let (mark, remark, lines) = match (&comparison.error, comparison.status) {
-        (Some(error), _) => (Mark::Failed, "(failed)".into(), vec![Line::new(Mark::Failed, 0, error)]),
-        (None, Status::Removed) => (Mark::Removed, format!("(removed, with {objects})"), lines),
-        (None, Status::Added) => {
-            (Mark::Added, format!("(added, with {objects})"), shortened(lines, 4 * NAMED, "objects", full))
-        }
-        (None, Status::Changed) => (Mark::Changed, String::new(), lines),
+    let (remark, lines) = match comparison.status {
+        Status::Removed => (format!("(removed, with {objects})"), lines),
+        Status::Added => (format!("(added, with {objects})"), shortened(lines, 4 * NAMED, "objects", full)),
+        Status::Changed => (String::new(), lines),
     };
-    Section { mark, name: comparison.name.clone(), remark, lines }
+    Section { mark: comparison.status.into(), name: comparison.name.clone(), remark, lines }
 }
 
 fn shared_section(members: &[Member], body: &[Line], has_places: bool, full: bool) -> Section {

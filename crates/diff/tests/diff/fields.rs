@@ -71,6 +71,14 @@ fn an_insertion_among_plain_items_does_not_shift_the_rest() {
 }
 
 #[test]
+fn a_rule_is_named_by_its_resources() {
+    assert_eq!(
+        spec("[{resources: [pods], verbs: [get]}]", "[{resources: [pods], verbs: [get, delete]}]"),
+        ["+   spec[0].verbs[1] (resources: pods): delete"]
+    );
+}
+
+#[test]
 fn a_text_of_many_lines_shows_those_that_changed() {
     assert_eq!(
         spec(r#""1\n2\n3\n4\n5\n""#, r#""1\n2\n3\n4\nfive""#),

@@ -31,11 +31,11 @@ The same change to 3 objects in 3 kustomizations
 
 #[test]
 fn a_failure_is_not_passed_off_as_no_change() {
-    let report = Report::from_iter([Comparison::failed("app", "no such file")]);
+    let report = Report::from_iter(["a", "b"].map(|name| Comparison::failed(name, "no such file")));
     assert!(report.has_failures() && !report.has_changes());
     assert_eq!(
         plain(&report, Format::Terminal),
-        "app (failed)\n! no such file\n\n1 kustomization could not be compared\n"
+        "Failed to build\n! a\n! b\n    no such file\n\n2 kustomizations could not be compared\n"
     );
 }
 

@@ -3,13 +3,14 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args, ValueEnum};
+use clap::{Args, ValueEnum};
 use krustomize_yaml::{Node, Span, Value};
 
 use super::manifest::{self, Manifest, without_comments};
 use super::{Locality, Subpackages, print};
 use crate::atomic;
 use crate::error::{Error, Result};
+use crate::program_flags::Switch as _;
 
 /// The fields that say what a thing is, in the order that people write them. Others follow by name.
 const LEADING: [&str; 22] = [
@@ -57,8 +58,7 @@ pub(super) struct CatArgs {
     dest: Option<PathBuf>,
 
     /// Put the fields in a conventional order, unless comment lines stand between them
-    #[arg(long, value_name = "BOOL", action = ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true")]
+    #[arg(long, switch(), default_value = "true", hide_default_value = false)]
     format: bool,
 
     /// Leave out the comments

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args};
+use clap::Args;
 
 use super::manifest::{self, Manifest};
 use super::{Subpackages, print};
 use crate::error::Result;
+use crate::program_flags::Switch as _;
 
 /// Count the manifests below a directory
 #[derive(Args, Debug)]
@@ -20,8 +21,7 @@ pub(super) struct CountArgs {
     directory: Option<PathBuf>,
 
     /// Count each kind apart
-    #[arg(long, value_name = "BOOL", action = ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true")]
+    #[arg(long, switch(), default_value = "true", hide_default_value = false)]
     kind: bool,
 
     #[command(flatten)]

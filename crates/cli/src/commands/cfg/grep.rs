@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args};
+use clap::Args;
 use krustomize_patch::Pattern;
 use krustomize_yaml::Node;
 
@@ -11,6 +11,7 @@ use super::manifest::{self, without_comments};
 use super::path::{self, Step};
 use super::{Subpackages, print};
 use crate::error::Result;
+use crate::program_flags::Switch as _;
 
 /// Print the manifests that have a field with some value
 #[derive(Args, Debug)]
@@ -28,8 +29,7 @@ pub(super) struct GrepArgs {
     directory: Option<PathBuf>,
 
     /// Annotate each object with its file and its place there
-    #[arg(long, value_name = "BOOL", action = ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true")]
+    #[arg(long, switch(), default_value = "true", hide_default_value = false)]
     annotate: bool,
 
     /// Print those that do not match

@@ -9,10 +9,11 @@ mod tree;
 
 use std::io::{self, Write};
 
-use clap::{ArgAction, Args, Subcommand};
+use clap::{Args, Subcommand};
 
 use self::manifest::Manifest;
 use crate::error::{Error, Result};
+use crate::program_flags::Switch as _;
 
 /// Print, count, search or outline manifests, without building them
 #[derive(Args, Debug)]
@@ -36,8 +37,13 @@ enum Action {
 #[derive(Args, Debug)]
 struct Subpackages {
     /// Also read the directories that have a `Krmfile` of their own
-    #[arg(long = "recurse-subpackages", short = 'R', value_name = "BOOL", action = ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true")]
+    #[arg(
+        long = "recurse-subpackages",
+        short = 'R',
+        switch(),
+        default_value = "true",
+        hide_default_value = false
+    )]
     recurse: bool,
 }
 

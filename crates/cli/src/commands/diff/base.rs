@@ -149,21 +149,29 @@ impl Sides<'_> {
     fn build(&self, targets: &[Target], args: &DiffArgs, reference: &str) -> Vec<Compared> {
         let old = build_side(&self.old, targets.iter().map(|target| target.old.as_ref()));
         let new = build_side(&self.new, targets.iter().map(|target| target.new.as_ref()));
-        let compare =
-            |(Target { name, .. }, ((old, _), (new, warnings))): (&Target, ((Side, _), (Side, _)))| {
-                let (comparison, error) = match (old, new) {
-                    (Ok(old), Ok(new)) => {
-                        (Comparison::new(name, old.as_deref(), new.as_deref(), args.settings()), None)
-                    }
-                    (_, Err(error)) => (Comparison::failed(name, error.to_string()), Some(error)),
-                    (Err(error), _) => (
-                        Comparison::failed(name, format!("at {reference}: {error}")),
-                        Some(error.with_note(format!("this is how the files were at `{reference}`"))),
-                    ),
-                };
-                Compared { comparison, error, warnings }
+        // Old warnings would bury those that the change brings. Lines shift, so they are known by their file.
+        let key =
+            |warning: &Diagnostic| (warning.message().to_owned(), warning.place().map(|place| place.path));
+        let known: HashSet<_> = old.iter().flat_map(|(_, warnings)| warnings).map(key).collect();
+
+        let mut compared = Vec::new();
+        for (Target { name, .. }, ((old, _), (new, mut warnings))) in
+            targets.iter().zip(old.into_iter().zip(new))
+        {
+            warnings.retain(|warning| !known.contains(&key(warning)));
+            let (comparison, error) = match (old, new) {
+                (Ok(old), Ok(new)) => {
+                    (Comparison::new(name, old.as_deref(), new.as_deref(), args.settings()), None)
+                }
+                (_, Err(error)) => (Comparison::failed(name, error.to_string()), Some(error)),
+                (Err(error), _) => (
+                    Comparison::failed(name, format!("at {reference}: {error}")),
+                    Some(error.with_note(format!("this is how the files were at `{reference}`"))),
+                ),
             };
-        targets.iter().zip(old.into_iter().zip(new)).map(compare).collect()
+            compared.push(Compared { comparison, error, warnings });
+        }
+        compared
     }
 }
 

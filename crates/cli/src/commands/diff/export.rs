@@ -7,28 +7,30 @@ use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
 use krustomize_build::{Disk, FileKind, FileSystem};
-use tempfile::TempDir;
 
 use super::git::{Commit, Repository};
+use crate::cleanup;
 use crate::error::{Error, Result};
 
 /// The copy lies as deep below `top` as the repository does below `/`, so no `..` leads out of it.
 pub(super) struct Export {
-    _directory: TempDir,
     top: PathBuf,
     current_dir: PathBuf,
 }
 
 impl Export {
     pub(super) fn new(repository: &Repository, commit: &Commit, current_dir: &Path) -> Result<Self> {
+        cleanup::watch_signals();
+        // A signal must wait until git has stopped writing.
+        let mut tasks = cleanup::hold();
         let mut builder = tempfile::Builder::new();
         // A checkout filter may decrypt secrets.
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let directory = builder.prefix("krustomize-").tempdir().map_err(Error::writing(&env::temp_dir()))?;
         let scratch = directory.path().canonicalize().map_err(Error::writing(directory.path()))?;
-        let export =
-            Self { _directory: directory, top: scratch.join("files"), current_dir: current_dir.into() };
+        tasks.push(Box::new(|| drop(directory)));
+        let export = Self { top: scratch.join("files"), current_dir: current_dir.into() };
         repository.export(commit, &export.copy_of(&repository.root), &scratch.join("index"))?;
         let start = export.copy_of(current_dir);
         fs::create_dir_all(&start).map_err(Error::writing(&start))?;
