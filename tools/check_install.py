@@ -16,6 +16,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
+# A package has no workspace to take its profile from, and another profile would compile everything again.
+PROFILE = [
+    '--config=profile.dev.debug="line-tables-only"',
+    '--config=profile.dev.package."*".debug=false',
+]
 
 
 def run(*command: str | Path, cwd: Path) -> str:
@@ -72,7 +77,17 @@ def install_from_packages(crates: dict[str, Path], root: Path) -> None:
 
 
 def install(*source: str, root: Path, cwd: Path) -> None:
-    run("cargo", "install", "--debug", "--locked", "--root", root, *source, cwd=cwd)
+    run(
+        "cargo",
+        "install",
+        "--debug",
+        "--locked",
+        "--root",
+        root,
+        *PROFILE,
+        *source,
+        cwd=cwd,
+    )
 
 
 def try_out(root: Path, work: Path) -> None:
