@@ -12,6 +12,7 @@ import ssl
 import subprocess
 import tempfile
 import time
+import urllib.error
 import urllib.request
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -36,8 +37,8 @@ class ApiServer:
     certificate: Path
     token: str = field(repr=False)
 
-    def read(self, path: str) -> bytes:
-        """The body of the answer to a GET of `path`."""
+    def read(self, path: str, method: str = "GET", sent: str | None = None) -> bytes:
+        """The body of the answer to a request, which may send YAML or JSON."""
         trust = ssl.create_default_context(cafile=self.certificate)
         opener = urllib.request.build_opener(
             # The token must not go to a proxy that the environment names.
@@ -47,8 +48,10 @@ class ApiServer:
         headers = {
             "Authorization": f"Bearer {self.token}",
             "Accept": "application/json",
+            "Content-Type": "application/yaml",
         }
-        request = urllib.request.Request(self.url + path, headers=headers)
+        data = sent.encode() if sent else None
+        request = urllib.request.Request(self.url + path, data, headers, method=method)
         with opener.open(request, timeout=60) as response:
             body: bytes = response.read()
         return body
@@ -56,6 +59,16 @@ class ApiServer:
     def get(self, path: str) -> Any:
         """The JSON document at `path`."""
         return json.loads(self.read(path))
+
+    def refusal(self, path: str, item: str) -> Any:
+        """The Status with which a dry run refuses to create `item`, or None."""
+        query = "?dryRun=All&fieldValidation=Strict"
+        try:
+            self.read(path + query, "POST", item)
+        except urllib.error.HTTPError as error:
+            with error:
+                return json.load(error)
+        return None
 
 
 @contextmanager

@@ -138,7 +138,21 @@ impl Engine {
         })
     }
 
+    /// A diagnostic about the node at `span`, for callers that look into the objects of a build.
+    pub fn diagnostic(
+        &self,
+        code: Code,
+        span: krustomize_yaml::Span,
+        message: impl Into<String>,
+    ) -> Diagnostic {
+        Diagnostic::coded(code, span, message).placed(&self.loader.sources)
+    }
+
     /// The CustomResourceDefinitions at the paths of [`Options::crds`].
+    pub fn crds(&self) -> Result<&[Node]> {
+        with_stack(|| self.given_crds()).map_err(|error| error.placed(&self.loader.sources))
+    }
+
     pub(crate) fn given_crds(&self) -> Result<&[Node]> {
         let read = || {
             let mut crds = Vec::new();

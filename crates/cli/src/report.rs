@@ -95,12 +95,35 @@ impl Reporter {
         }
     }
 
+    /// What the flags make of a diagnostic: itself, an error, or nothing.
+    pub(crate) fn admit(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
+        match diagnostic.severity() {
+            _ if diagnostic.code().is_some_and(|code| self.allow.contains(&code)) => None,
+            Severity::Warning if self.strict => Some(diagnostic.into_error()),
+            Severity::Warning if self.quiet => None,
+            Severity::Note if !self.verbose => None,
+            _ => Some(diagnostic),
+        }
+    }
+
+    pub(crate) fn is_verbose(&self) -> bool {
+        self.verbose
+    }
+
+    pub(crate) fn is_human(&self) -> bool {
+        self.message_format == Format::Human
+    }
+
     pub(crate) fn diagnostic(&self, diagnostic: &Diagnostic) {
-        emit(&match self.message_format {
+        emit(&self.render(diagnostic));
+    }
+
+    pub(crate) fn render(&self, diagnostic: &Diagnostic) -> String {
+        match self.message_format {
             Format::Human => diagnostic.render(true),
             Format::Json => serde_json::to_string(diagnostic).unwrap_or_default(),
             Format::Github => github(diagnostic),
-        });
+        }
     }
 }
 

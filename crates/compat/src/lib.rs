@@ -23,6 +23,8 @@ pub enum Class {
     Quirk,
     /// Both tools agree, but the author probably meant something else.
     Mistake,
+    /// Both tools build it, but the API server refuses it. Only `check` looks for these.
+    Invalid,
 }
 
 /// A name that is not in the table.

@@ -183,4 +183,26 @@ differences! {
     Mistake FluxAbsent "flux-absent":
         "A Flux build reads a symbolic link or an ignored file, which the cluster's copy of the source lacks."
         => "Name the file itself, or change `.sourceignore`.";
+    Mistake Unincluded "unincluded":
+        "A manifest lies beside a kustomization, and nothing includes it. Only `check` looks for this."
+        => "List it, or delete it.";
+    Mistake NoImage "no-image":
+        "A container has no image, as when a patch misspells its name. Only `check` looks for this."
+        => "Correct the name, or give the image.";
+    Mistake UnservedKind "unserved-kind":
+        "Kubernetes, or the kind's CRD, does not serve this kind in this version. Only `check` looks for this."
+        => "Correct the `kind`, or move to a version that is served.";
+
+    Invalid UnknownField "unknown-field":
+        "The schema has no such field."
+        => "Correct its name or its indentation.";
+    Invalid WrongType "wrong-type":
+        "A value is not of the field's type."
+        => "Quote a string, and leave a number or a boolean unquoted.";
+    Invalid MissingField "missing-field":
+        "A required field is absent or null, and has no default."
+        => "Add it.";
+    Invalid InvalidValue "invalid-value":
+        "A value is not one of the field's choices, not a quantity, not base64, or too large."
+        => "Correct it.";
 }

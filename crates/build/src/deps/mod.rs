@@ -5,6 +5,7 @@
 
 mod fields;
 mod scan;
+mod unincluded;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

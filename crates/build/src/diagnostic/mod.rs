@@ -164,7 +164,11 @@ impl Diagnostic {
     pub fn coded(code: Code, span: Span, message: impl Into<String>) -> Self {
         Self::error(span, message).with(|body| {
             body.code = Some(code);
-            body.severity = if code.class() == Class::Repair { Severity::Note } else { Severity::Warning };
+            body.severity = match code.class() {
+                Class::Repair => Severity::Note,
+                Class::Invalid => Severity::Error,
+                _ => Severity::Warning,
+            };
         })
     }
 

@@ -40,7 +40,7 @@ fn the_patching_recipes_give_what_they_show() {
     assert!(checked > 0 && checked == text.matches("```yaml result").count());
 }
 
-const SECTIONS: [(Class, &str, &str, &str); 3] = [
+const SECTIONS: [(Class, &str, &str, &str); 4] = [
     (
         Class::Repair,
         "Repairs",
@@ -58,6 +58,12 @@ const SECTIONS: [(Class, &str, &str, &str); 3] = [
         Class::Mistake,
         "Likely mistakes",
         "The bytes are kustomize's, with a warning.",
+        "| When | What to do |",
+    ),
+    (
+        Class::Invalid,
+        "Invalid objects",
+        "Both programs build these, and the API server refuses them. They are the errors of [`check`](check.md).",
         "| When | What to do |",
     ),
 ];

@@ -3,6 +3,7 @@
 mod build;
 mod build_many;
 mod cfg;
+mod check;
 mod completion;
 mod create;
 mod deps;
@@ -42,6 +43,7 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Build(build::BuildArgs),
+    Check(check::CheckArgs),
     Diff(diff::DiffArgs),
     Explain(explain::ExplainArgs),
     Deps(deps::DepsArgs),
@@ -61,6 +63,7 @@ impl Cli {
     pub(crate) fn run(self) -> ExitCode {
         match &self.command {
             Command::Build(args) => exit(build::run(args), &args.reporter),
+            Command::Check(args) => exit(check::run(args), &args.reporter),
             Command::Diff(args) => diff::run(args),
             Command::Explain(args) => exit(explain::run(args), &args.reporter),
             Command::Deps(args) => exit(deps::run(args), &args.reporter),

@@ -192,7 +192,7 @@ base/kustomization.yaml:2   namePrefix  │   name: shop-web
 base/web.yaml:7             resource    │ spec:
 prod/kustomization.yaml:12  patch       │   minReadySeconds: 3
 prod/kustomization.yaml:21  replicas    │   replicas: 3
-prod/kustomization.yaml:18  patch       │   strategy:
+prod/kustomization.yaml:16  patch       │   strategy:
 prod/kustomization.yaml:18  patch       │     type: Recreate
 base/web.yaml:10            resource    │   template:
 base/web.yaml:11            resource    │     spec:

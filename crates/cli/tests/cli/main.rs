@@ -3,6 +3,7 @@
 mod build;
 mod build_many;
 mod cfg;
+mod check;
 mod deps;
 mod diff;
 mod edit;

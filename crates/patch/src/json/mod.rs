@@ -164,7 +164,8 @@ fn write(
     match (&mut parent.value, place, aim) {
         (Value::List(list), Some(at), Aim::Gap) => list.insert(at, value),
         (Value::List(list), Some(at), Aim::Item) => list.items_mut()[at] = value,
-        (Value::Map(map), ..) => map.insert(&path.segments[last], value),
+        // It is the path that writes a new key.
+        (Value::Map(map), ..) => *map.get_or_insert_with(&path.segments[last], || Node::null(path.span)) = value,
         _ => {}
     }
     Ok(())

@@ -1,0 +1,8 @@
+- id: krustomize-check
+  name: krustomize check
+  description: Build every kustomization and validate its objects. Needs krustomize on PATH.
+  entry: krustomize check
+  language: system
+  # A generator may read a file of any name, and deleting a file can break a build too.
+  always_run: true
+  pass_filenames: false

@@ -1,0 +1,35 @@
+//! Says whether built objects are going to apply: the library behind `krustomize check`.
+//!
+//! A [`Checker`] validates the objects of one build against Kubernetes' own types and the
+//! CustomResourceDefinitions at hand, and gives an [`Outcome`]. A [`Report`] gathers the outcomes of
+//! many builds, so that a fault in a shared base is told once. Neither knows where builds come from.
+//!
+//! ```
+//! use krustomize_build::{Engine, Memory, Options};
+//! use krustomize_check::{Checker, Report};
+//!
+//! let files = Memory::from_iter([
+//!     ("app/kustomization.yaml", "resources: [config.yaml]\n"),
+//!     ("app/config.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\ndate: {}\n"),
+//! ]);
+//! let engine = Engine::new(files, Options::default());
+//! let mut report = Report::default();
+//! report.add("app", Checker::new(&engine)?.check(engine.build("app")));
+//! assert_eq!(report.findings()[0].diagnostic.to_string(), "app/config.yaml:4:1: unknown field `date`");
+//! # Ok::<(), krustomize_build::Diagnostic>(())
+//! ```
+
+mod checker;
+mod containers;
+mod report;
+mod scalar;
+mod schema;
+mod validate;
+
+pub use checker::{Checker, Outcome};
+pub use report::{Finding, Report};
+
+/// The Kubernetes release whose types are built in, such as `1.34`.
+pub fn kubernetes_release() -> &'static str {
+    schema::Kubernetes::get().release
+}

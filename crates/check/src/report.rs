@@ -1,0 +1,127 @@
+//! Gathers the outcomes of many builds.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use krustomize_build::{Code, Diagnostic, Place, Severity};
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use crate::Outcome;
+
+/// The version of the JSON form. It changes only if a member is removed or changes its meaning.
+const FORMAT_VERSION: u32 = 1;
+
+/// A diagnostic, and the builds that gave it.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// As the first of the builds gave it.
+    #[serde(flatten)]
+    pub diagnostic: Diagnostic,
+    /// Their names. There are none if it is about the tree, not about a build.
+    pub builds: Vec<String>,
+}
+
+#[derive(Debug, serde::Serialize)]
+struct Checked {
+    name: String,
+    built: bool,
+    objects: usize,
+}
+
+/// All that a check has found. It serialises to the document of `check --format json`.
+#[derive(Debug, Default)]
+pub struct Report {
+    builds: Vec<Checked>,
+    findings: Vec<Finding>,
+    known: HashMap<(Option<Place>, Option<Code>, String), usize>,
+    without_schema: BTreeMap<(String, String), usize>,
+}
+
+impl Report {
+    /// Adds a build. What it shares with earlier builds is not told again.
+    pub fn add(&mut self, name: &str, outcome: Outcome) {
+        for diagnostic in outcome.diagnostics {
+            let builds = &mut self.finding(diagnostic).builds;
+            if builds.last().is_none_or(|last| last != name) {
+                builds.push(name.to_owned());
+            }
+        }
+        for (kind, count) in outcome.without_schema {
+            *self.without_schema.entry(kind).or_default() += count;
+        }
+        self.builds.push(Checked { name: name.to_owned(), built: outcome.built, objects: outcome.objects });
+    }
+
+    /// Adds what belongs to no one build.
+    pub fn add_diagnostic(&mut self, diagnostic: Diagnostic) {
+        self.finding(diagnostic);
+    }
+
+    fn finding(&mut self, diagnostic: Diagnostic) -> &mut Finding {
+        let key = (diagnostic.place(), diagnostic.code(), diagnostic.message().to_owned());
+        let at = *self.known.entry(key).or_insert_with(|| {
+            self.findings.push(Finding { diagnostic, builds: Vec::new() });
+            self.findings.len() - 1
+        });
+        &mut self.findings[at]
+    }
+
+    /// The findings by place, with the errors last, where a terminal leaves them in view.
+    pub fn findings(&self) -> Vec<&Finding> {
+        let mut findings: Vec<&Finding> = self.findings.iter().collect();
+        findings.sort_by_cached_key(|Finding { diagnostic, .. }| {
+            let place = diagnostic.place().map(|place| (place.path, place.line, place.column));
+            (diagnostic.severity() == Severity::Error, place)
+        });
+        findings
+    }
+
+    /// How many findings have this severity.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.diagnostic.severity() == severity).count()
+    }
+
+    /// How many builds were added.
+    pub fn builds(&self) -> usize {
+        self.builds.len()
+    }
+
+    /// How many of them failed before they had objects.
+    pub fn broken(&self) -> usize {
+        self.builds.iter().filter(|build| !build.built).count()
+    }
+
+    /// How many objects they have. One that is in several builds counts for each.
+    pub fn objects(&self) -> usize {
+        self.builds.iter().map(|build| build.objects).sum()
+    }
+
+    /// The `apiVersion`, kind and number of the objects that had no schema.
+    pub fn without_schema(&self) -> impl Iterator<Item = (&str, &str, usize)> {
+        self.without_schema.iter().map(|((version, kind), count)| (version.as_str(), kind.as_str(), *count))
+    }
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(serde::Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Skipped<'a> {
+            api_version: &'a str,
+            kind: &'a str,
+            objects: usize,
+        }
+        let skipped =
+            self.without_schema().map(|(api_version, kind, objects)| Skipped { api_version, kind, objects });
+        let mut report = serializer.serialize_struct("Report", 7)?;
+        report.serialize_field("version", &FORMAT_VERSION)?;
+        report.serialize_field("kubernetes", crate::kubernetes_release())?;
+        report.serialize_field("errors", &self.count(Severity::Error))?;
+        report.serialize_field("warnings", &self.count(Severity::Warning))?;
+        report.serialize_field("builds", &self.builds)?;
+        report.serialize_field("withoutSchema", &skipped.collect::<Vec<_>>())?;
+        report.serialize_field("findings", &self.findings())?;
+        report.end()
+    }
+}

@@ -1,0 +1,89 @@
+//! The report of `check`, for people and as JSON.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use krustomize_build::Severity;
+use krustomize_check::{Finding, Report, kubernetes_release};
+
+use crate::report::Reporter;
+
+/// How many of the kinds that have no schema are named, unless all are asked for.
+const KINDS_SHOWN: usize = 3;
+
+pub(super) fn json(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{}", serde_json::to_string_pretty(report)?)
+}
+
+pub(super) fn text(report: &Report, reporter: &Reporter, out: &mut impl Write) -> io::Result<()> {
+    let gap = if reporter.is_human() { "\n" } else { "" };
+    for Finding { diagnostic, builds, .. } in report.findings() {
+        let note = match &builds[..] {
+            [] => None,
+            [_] if report.builds() == 1 => None,
+            [one] => Some(format!("in the build of {one}")),
+            [one, two] => Some(format!("in the builds of {one} and {two}")),
+            [one, rest @ ..] => Some(format!("in the builds of {one} and {} others", rest.len())),
+        };
+        let diagnostic =
+            note.into_iter().fold(diagnostic.clone(), |diagnostic, note| diagnostic.with_note(note));
+        writeln!(out, "{}{gap}", reporter.render(&diagnostic))?;
+    }
+    if reporter.is_human() { summary(report, reporter.is_verbose(), out) } else { Ok(()) }
+}
+
+fn summary(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    let (builds, objects) = (counted(report.builds(), "kustomization"), counted(report.objects(), "object"));
+    writeln!(out, "Checked {builds} with {objects} against Kubernetes {}.", kubernetes_release())?;
+    if report.broken() > 0 {
+        writeln!(out, "{} did not build.", counted(report.broken(), "kustomization"))?;
+    }
+    without_schema(report, verbose, out)?;
+    let tallies = [Severity::Error, Severity::Warning].map(|severity| tally(report, severity));
+    match tallies {
+        [None, None] => writeln!(out, "No errors or warnings."),
+        tallies => tallies.iter().flatten().try_for_each(|tally| writeln!(out, "{tally}")),
+    }
+}
+
+fn without_schema(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
+    let mut kinds: Vec<_> = report.without_schema().collect();
+    kinds.sort_by_key(|&(.., count)| Reverse(count));
+    let objects = kinds.iter().map(|(.., count)| count).sum();
+    if objects == 0 {
+        return Ok(());
+    }
+    writeln!(out, "No schema for {} (`--crd PATH` adds schemas):", counted(objects, "object"))?;
+    let shown = if verbose || kinds.len() <= KINDS_SHOWN + 1 { kinds.len() } else { KINDS_SHOWN };
+    for (api_version, kind, count) in &kinds[..shown] {
+        writeln!(out, "{count:>6} {} ({})", kind.escape_debug(), api_version.escape_debug())?;
+    }
+    match kinds.len() - shown {
+        0 => Ok(()),
+        more => writeln!(out, "       and {more} more kinds; `--verbose` lists them"),
+    }
+}
+
+/// Such as `3 errors: 2 unknown-field, 1 other.`
+fn tally(report: &Report, severity: Severity) -> Option<String> {
+    let total = Some(report.count(severity)).filter(|&total| total > 0)?;
+    let mut codes = BTreeMap::<_, usize>::new();
+    for finding in report.findings().iter().filter(|finding| finding.diagnostic.severity() == severity) {
+        *codes.entry(finding.diagnostic.code()).or_default() += 1;
+    }
+    let mut codes = Vec::from_iter(codes);
+    codes.sort_by_key(|&(code, count)| (code.is_none(), Reverse(count)));
+    let part = |&(code, count): &(Option<krustomize_build::Code>, usize)| {
+        format!("{count} {}", code.map_or("other", |code| code.name()))
+    };
+    let total = counted(total, severity.name());
+    Some(match codes[..] {
+        [(None, _)] => format!("{total}."),
+        _ => format!("{total}: {}.", codes.iter().map(part).collect::<Vec<_>>().join(", ")),
+    })
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
