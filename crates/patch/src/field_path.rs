@@ -234,7 +234,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// The children of `node` that `segment` names, after adding one if that is called for.
-    fn places(&self, node: &mut Node, segment: &Segment) -> Result<Vec<usize>, Error> {
+    fn places(&mut self, node: &mut Node, segment: &Segment) -> Result<Vec<usize>, Error> {
         let span = self.path.span;
         let count = node.children().count();
         let places: Vec<usize> = match (segment, node.as_list()) {
@@ -256,6 +256,13 @@ impl Walk<'_, '_, '_> {
                 list.push(Node::null(span))
             }
             (Segment::Select { field, value, .. }, Value::List(list)) => {
+                if value.starts_with('^') || value.ends_with('$') {
+                    self.effects.note(
+                        Code::NoCrash,
+                        span,
+                        format!("an item is made for the pattern `{value}`"),
+                    );
+                }
                 // The item that `^name$` asks for is called `name`.
                 let value = value.strip_prefix('^').unwrap_or(value);
                 let value = Node::new(Scalar::plain(value.strip_suffix('$').unwrap_or(value)), span);

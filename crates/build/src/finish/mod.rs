@@ -3,6 +3,7 @@
 mod doubts;
 mod hash;
 mod references;
+mod repairs;
 mod sort;
 mod vars;
 
@@ -54,6 +55,7 @@ pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Re
     let mut resources = resources.into_vec();
     resources.retain(|resource| resource.annotation(LOCAL_CONFIG).is_none_or(|value| value == "false"));
     note(&mut resources.iter_mut(), &|| Action::new(Step::LocalConfig, Span::NONE));
+    repairs::review(&resources, &mut notices);
     sort::sort(&mut resources, top.sort.clone().transpose()?, run.engine.options.order);
 
     let weight = AtomicUsize::new(0);

@@ -187,9 +187,20 @@ impl Data {
             (DataKind::ConfigMap, Err(_)) => (&mut self.binary, encode(value).into()),
             (DataKind::Secret, _) => (&mut self.text, encode(value).into()),
         };
+        if trips_kustomize(&text) {
+            let message = "this text starts with a tab, or holds a control character";
+            notices.push(Diagnostic::coded(Code::WholeInput, span, message));
+        }
         map.push(Entry::new(key, span, data_value(&text, span)));
         Ok(())
     }
+}
+
+/// Whether kustomize prints `text` in a way that it cannot read back.
+fn trips_kustomize(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let is_control = |at: usize| bytes[at] == 0x7f || matches!(bytes.get(at + 1), Some(0x80..=0x9f));
+    (text.starts_with('\t') && text.contains('\n')) || memchr::memchr2_iter(0x7f, 0xc2, bytes).any(is_control)
 }
 
 pub(super) fn data_value(text: &str, span: Span) -> Node {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use krustomize_compat::Code;
 use krustomize_patch::Effects;
-use krustomize_yaml::{Entry, Link, Map, Node, Span};
+use krustomize_yaml::{Entry, Link, Map, Node, Span, Type};
 use smallvec::SmallVec;
 
 use crate::config::Fields;
@@ -138,6 +138,9 @@ impl Pairs {
             match place {
                 Some(at) => effects.overwrite(&mut map.entries_mut()[at].value, value, pair.value.span),
                 None => {
+                    if Type::of(&pair.key) != Type::Str {
+                        effects.note(Code::MapKey, pair.span, "this key is taken as text");
+                    }
                     value.link = links.map(|first| first.saturating_add(offset));
                     map.push(Entry::new(pair.key.clone(), pair.span, Node::new(value, pair.value.span)));
                 }

@@ -11,6 +11,7 @@ mod merge;
 mod messages;
 mod quirks;
 mod remote;
+mod repairs;
 mod replacements;
 mod resources;
 mod side_effects;

@@ -4,7 +4,7 @@
 mod pointer;
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Extent, Node, Settler, Value};
+use krustomize_yaml::{Extent, Node, Settler, Type, Value};
 
 use crate::{Effects, Error};
 use pointer::{Aim, Pointer};
@@ -98,8 +98,28 @@ impl JsonPatch {
                 }
             }
         }
+        note_wide_integer(object, effects);
         Ok(())
     }
+}
+
+/// kustomize passes every number of the object through a float.
+fn note_wide_integer(object: &Node, effects: &mut Effects) {
+    /// A float holds this many digits exactly.
+    const EXACT: usize = 15;
+    object.any(&mut |node| {
+        let wide = node.as_scalar().filter(|scalar| scalar.ty == Type::Int && scalar.text.len() > EXACT);
+        let rounded = wide
+            .is_some_and(|wide| wide.text.parse::<f64>().is_ok_and(|float| wide.text != float.to_string()));
+        if rounded {
+            effects.note(
+                Code::WholeInput,
+                node.span,
+                "this integer keeps its last digits through a JSON patch",
+            );
+        }
+        rounded
+    });
 }
 
 fn parse_operation(node: &Node) -> Result<(Pointer, Operation), Error> {
@@ -165,7 +185,9 @@ fn write(
         (Value::List(list), Some(at), Aim::Gap) => list.insert(at, value),
         (Value::List(list), Some(at), Aim::Item) => list.items_mut()[at] = value,
         // It is the path that writes a new key.
-        (Value::Map(map), ..) => *map.get_or_insert_with(&path.segments[last], || Node::null(path.span)) = value,
+        (Value::Map(map), ..) => {
+            *map.get_or_insert_with(&path.segments[last], || Node::null(path.span)) = value
+        }
         _ => {}
     }
     Ok(())

@@ -93,6 +93,9 @@ impl Merger<'_, '_> {
         schema: &Field,
     ) -> Result<Option<Node>, Error> {
         let sides = Sides::new(list.iter().cloned(), Vec::new(), &schema.keys);
+        if list.len() > 1 && sides.keys().next().is_none() {
+            self.effects.note(Code::MissingKey, list[0].span, "this item has no merge key, and is kept");
+        }
         let items = self.merge_and_report(sides, node.span, schema)?;
         let unchanged = |(new, old): (&Node, &Node)| new.shares(old) || new.as_scalar().is_some();
         if items.len() == list.len() && items.iter().zip(list.iter()).all(unchanged) {

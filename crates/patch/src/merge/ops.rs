@@ -21,6 +21,8 @@ pub(super) struct FieldOp {
     pub(super) key: Text,
     pub(super) span: Span,
     pub(super) op: Op,
+    /// Whether it was written as a list, which an [`Op::Delete`] no longer shows.
+    pub(super) is_list: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -208,7 +210,8 @@ impl MapOp {
             } else {
                 let field = Op::parse(&entry.value)?;
                 op.holds.add(field.holds());
-                op.fields.push(FieldOp { key: entry.key.clone(), span: entry.span, op: field });
+                let is_list = entry.value.as_list().is_some();
+                op.fields.push(FieldOp { key: entry.key.clone(), span: entry.span, op: field, is_list });
             }
         }
         op.holds.deletion = op.holds.deletion.filter(|_| op.replace.is_none());

@@ -87,8 +87,11 @@ impl Merger<'_, '_> {
         match (&field.op, &node.value) {
             (Op::Null(_), _) => return Ok(false),
             (Op::Delete(span), old) => {
-                let obeyed =
-                    matches!(old, Value::Map(_)) || node.is_null() || schema.strategy == Strategy::Merge;
+                let obeyed = match old {
+                    _ if node.is_null() => !field.is_list,
+                    Value::Map(_) => true,
+                    _ => schema.strategy == Strategy::Merge,
+                };
                 if !obeyed {
                     self.effects.note(
                         Code::Directive,

@@ -128,6 +128,8 @@ fn check_colon(event: &Event, place: &granit::Span, text: &str) -> Result<(), Fa
 fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Result<Stream, Failure> {
     let text = mended.text();
     let mut tree = TreeBuilder::new(dialect);
+    // It is the one text that kustomize reads as JSON.
+    let is_json_patch = dialect == Dialect::Config && text.trim_start().starts_with('[');
     for step in parser(text) {
         let (event, place) = step.map_err(Failure::Scan)?;
         check_colon(&event, &place, text)?;
@@ -135,6 +137,10 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let style = convert(style);
+                if style == Style::Double && !is_json_patch && place.slice(text).is_some_and(has_json_escape)
+                {
+                    tree.odd(Oddity::BeyondKustomize, span);
+                }
                 // The parser spells an empty value `~`, but here the two differ.
                 let blank = style == Style::Plain && value == "~" && place.slice(text) != Some("~");
                 // A lone `!` changes nothing, and a tag of the author's own makes a string.
@@ -162,6 +168,19 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
         stream.oddities.push((Oddity::BeyondKustomize, second.span));
     }
     Ok(stream)
+}
+
+/// Whether a quoted scalar has `\/` or half of a surrogate pair, which YAML 1.1 lacks.
+fn has_json_escape(written: &str) -> bool {
+    let mut rest = written;
+    while let Some((_, escape)) = rest.split_once('\\') {
+        if matches!(escape.as_bytes(), [b'/', ..] | [b'u', b'd' | b'D', b'8'..=b'9' | b'a'..=b'f' | b'A'..=b'F', ..])
+        {
+            return true;
+        }
+        rest = escape.get(1..).unwrap_or(escape);
+    }
+    false
 }
 
 fn convert(style: ScalarStyle) -> Style {

@@ -53,6 +53,10 @@ impl TreeBuilder {
         }
     }
 
+    pub(super) fn odd(&mut self, oddity: Oddity, span: Span) {
+        self.stream.oddities.push((oddity, span));
+    }
+
     pub(super) fn finish(self) -> Stream {
         self.stream
     }

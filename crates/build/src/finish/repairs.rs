@@ -1,0 +1,49 @@
+//! The repairs that no step makes: places where kustomize fails on an object that needs nothing special.
+
+use foldhash::HashSet;
+use krustomize_compat::Code;
+use krustomize_yaml::{Node, Span};
+
+use crate::Diagnostic;
+use crate::resource::Resource;
+
+/// Adds a note for each such place, and drops the notes on keys that never reach kustomize's printer.
+pub(super) fn review(resources: &[Resource], notices: &mut Vec<Diagnostic>) {
+    let is_map_key = |notice: &Diagnostic| notice.code() == Some(Code::MapKey);
+    if notices.iter().any(is_map_key) {
+        let keys = key_spans(resources);
+        notices.retain(|notice| !is_map_key(notice) || keys.contains(&notice.span()));
+    }
+    for resource in resources {
+        let notes = comma_in_name(resource).into_iter().chain(null_subject_namespace(resource));
+        notices.extend(notes.map(|note| resource.blame(note)));
+    }
+}
+
+fn key_spans(resources: &[Resource]) -> HashSet<Span> {
+    let mut spans = HashSet::default();
+    for resource in resources {
+        resource.node.any(&mut |node| {
+            spans.extend(node.entries().iter().map(|entry| entry.span));
+            false
+        });
+    }
+    spans
+}
+
+/// kustomize keeps an object's earlier names in one comma-separated string.
+fn comma_in_name(resource: &Resource) -> Option<Diagnostic> {
+    let message = "an object with a comma in its name is renamed or moved";
+    let has_comma = resource.past().any(|past| past.name.contains(','));
+    has_comma.then(|| Diagnostic::coded(Code::NoCrash, resource.span(), message))
+}
+
+fn null_subject_namespace(resource: &Resource) -> Option<Diagnostic> {
+    let subjects = (resource.id.kind == "RoleBinding").then(|| resource.node.get("subjects"))??.items();
+    let accounts = subjects.iter().filter(|subject| subject.text_at(&["kind"]) == Some("ServiceAccount"));
+    let null = accounts
+        .filter_map(Node::as_map)
+        .filter_map(|map| map.get("namespace"))
+        .find(|node| node.is_null())?;
+    Some(Diagnostic::coded(Code::NullAsAbsent, null.span, "this null namespace counts as none"))
+}
