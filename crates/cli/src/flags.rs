@@ -46,7 +46,7 @@ pub(crate) struct BuildFlags {
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum Restrictor {
     /// Those in or below its own directory
-    #[value(name = "LoadRestrictionsRootOnly")]
+    #[value(name = "LoadRestrictionsRootOnly", alias = "")]
     RootOnly,
     /// Any
     #[value(name = "LoadRestrictionsNone")]

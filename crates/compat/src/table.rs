@@ -113,7 +113,7 @@ differences! {
         "A port without `protocol` is dropped, or its patch is ignored."
         => "It counts as TCP.";
     Quirk DroppedNull "dropped-null":
-        "Any patch drops a bare `key:`, and `valuesInline` loses its nulls."
+        "Any patch drops a bare `key:` and the empty items of a merged list, and `valuesInline` loses its nulls."
         => "They survive.";
     Quirk RetypedValue "retyped-value":
         "The old quoting, or the text, decides the type of a written value."
@@ -159,8 +159,9 @@ differences! {
         "A patch target, delete item, `images` entry, replacement target or var matches nothing."
         => "Correct the name, or remove the entry.";
     Mistake IgnoredText "ignored-text":
-        "A kustomization repeats a key, or it or a JSON patch has a second document."
-        => "Join the two: only one of them counts.";
+        "Text has no effect: a repeated key, the second document of a kustomization or JSON patch, or a field or item that \
+            is misspelt or overridden."
+        => "Join the two, or correct it.";
     Mistake EnvLiteral "env-literal":
         "An env file's quotes, `export` or trailing comment become part of the data."
         => "Write `KEY=value` and nothing else.";

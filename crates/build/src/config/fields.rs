@@ -101,8 +101,11 @@ impl<'n> Fields<'n> {
             Some(entry) if entry.key.starts_with('\u{a0}') => {
                 Err(ErrorKind::NoBreakIndent.at(entry.span).into())
             }
-            Some(entry) => Err(Diagnostic::error(entry.span, format!("unknown field `{}`", entry.key))
-                .suggest(&entry.key, fields.asked.iter().copied())),
+            Some(entry) => Err(Diagnostic::error(
+                entry.span,
+                format!("unknown field `{}`", entry.key.split_inclusive('=').next().unwrap_or("")),
+            )
+            .suggest(&entry.key, fields.asked.iter().copied())),
             None => Ok(value),
         }
     }

@@ -123,8 +123,9 @@ impl Kustomization {
         document: &Node,
         file_name: &'static str,
         mode: Mode,
-        notices: Vec<Diagnostic>,
+        mut notices: Vec<Diagnostic>,
     ) -> Result<Self> {
+        notices.extend(respelt_fields(document));
         let home = Home { loader, root: &directory.path };
         Fields::read(document, mode, |fields| Self::read(fields, home, file_name, notices))
     }
@@ -172,6 +173,23 @@ impl Kustomization {
             notices,
         })
     }
+}
+
+/// Field names match in any case, so `Resources` beside `resources` is a repeat, and the one that sorts first is lost.
+fn respelt_fields(document: &Node) -> impl Iterator<Item = Diagnostic> {
+    let entries = document.entries();
+    let capitalised =
+        entries.iter().filter(|entry| entry.key.contains(|c: char| c.is_ascii_uppercase())).take(100);
+    let lost = capitalised.filter(|entry| {
+        entries.iter().any(|other| other.key > entry.key && other.key.eq_ignore_ascii_case(&entry.key))
+    });
+    lost.map(|entry| {
+        Diagnostic::coded(
+            Code::IgnoredText,
+            entry.span,
+            "this field is ignored, since it is repeated in another case",
+        )
+    })
 }
 
 fn empty(span: Span, what: &str) -> Diagnostic {

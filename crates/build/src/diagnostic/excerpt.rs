@@ -50,8 +50,19 @@ fn may_be_secret(source: &Source, offset: usize) -> bool {
         source.name().rsplit('/').next().is_some_and(|name| crate::load::KUSTOMIZATION_FILES.contains(&name));
     let range = if is_kustomization { top_level_block(source, offset) } else { document };
     let squeezed: String =
-        text[range].chars().filter(|c| !c.is_whitespace() && !matches!(c, '"' | '\'')).collect();
-    let squeezed = squeezed.to_ascii_lowercase();
+        text[range.clone()].chars().filter(|c| !c.is_whitespace() && !matches!(c, '"' | '\'')).collect();
+    let squeezed = squeezed
+        .to_ascii_lowercase()
+        .replace("kind:secretstore", "kind:")
+        .replace("kind:secretproviderclass", "kind:");
+    // Data that has lost its `kind`, and an env file that was listed as YAML.
+    let is_assignment = text[source.line_at(offset)]
+        .split_once('=')
+        .is_some_and(|(key, _)| !key.contains(':') && !key.starts_with([' ', '-']));
+    let has_data = text[range].lines().any(|line| line.starts_with("data:"));
+    if is_assignment || (has_data && !squeezed.contains("kind:")) {
+        return true;
+    }
     ["kind:secret", "secretgenerator", "stringdata", "path:/data", "literals:"].iter().any(|mark| {
         // A ConfigMap's literals are no secret, but a misspelt `secretGenerator`'s are.
         squeezed.contains(mark) && !(*mark == "literals:" && squeezed.starts_with("configmapgenerator:"))

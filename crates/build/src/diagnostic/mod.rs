@@ -84,6 +84,8 @@ pub(crate) enum Cause {
     Route,
     /// A base brings its own schema, so the build must start again and go in order.
     LateSchema,
+    /// The key that was first set here is repeated, which is an error if it reaches the output.
+    Repeat(Span),
     /// A server did not answer in time, so it is not asked in another way.
     Timeout,
 }
@@ -221,6 +223,10 @@ impl Diagnostic {
 
     pub(crate) fn caused_by(self, cause: Cause) -> Self {
         self.with(|body| body.cause = cause)
+    }
+
+    pub(crate) fn without_code(self) -> Self {
+        self.with(|body| body.code = None)
     }
 
     pub(crate) fn cause(&self) -> Cause {

@@ -56,6 +56,8 @@ pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Re
     resources.retain(|resource| resource.annotation(LOCAL_CONFIG).is_none_or(|value| value == "false"));
     note(&mut resources.iter_mut(), &|| Action::new(Step::LocalConfig, Span::NONE));
     repairs::review(&resources, &mut notices);
+    crate::load::refuse_surviving_repeats(&notices, resources.iter().map(|resource| &resource.node))?;
+    resources.iter().try_for_each(check_identity)?;
     sort::sort(&mut resources, top.sort.clone().transpose()?, run.engine.options.order);
 
     let weight = AtomicUsize::new(0);
@@ -80,6 +82,17 @@ pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Re
         objects.push(Object::new(resource, weight));
     }
     Ok(Build::new(run.engine, objects, notices, journal))
+}
+
+/// A JSON patch or a replacement may have removed what every object was read with.
+fn check_identity(resource: &Resource) -> Result<()> {
+    let lacks =
+        |field| Err(Diagnostic::error(resource.span(), format!("this object ends up with no `{field}`")));
+    match &resource.id {
+        id if id.kind.is_empty() => lacks("kind"),
+        id if id.name.is_empty() && !id.kind.ends_with("List") => lacks("metadata.name"),
+        _ => Ok(()),
+    }
 }
 
 fn annotate(resource: &mut Resource, wanted: BuildMetadata) {

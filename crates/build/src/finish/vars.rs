@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use krustomize_compat::{Code, Codes};
 use krustomize_patch::{Effects, FieldPath, Schema};
-use krustomize_yaml::{Node, Scalar, Span, Text, Type, Value, to_json};
+use krustomize_yaml::{ErrorKind, MAX_EXPANSION, Node, Scalar, Span, Text, Type, Value, to_json};
 
 use crate::config::{Fields, Word, expected};
 use crate::history::{Action, Copied, Detail, Step};
@@ -150,7 +150,7 @@ impl Vars {
         if self.vars.is_empty() {
             return Ok(());
         }
-        let mut expander = Expander { values: self.values(resources)?, used: HashSet::default() };
+        let mut expander = Expander { values: self.values(resources)?, used: HashSet::default(), added: 0 };
         for resource in resources {
             let id = resource.id.clone();
             run.edit(resource, notices, |object, _| {
@@ -216,6 +216,8 @@ fn is_odd_item(item: &Node) -> bool {
 struct Expander {
     values: HashMap<Text, Option<Scalar>>,
     used: HashSet<Text>,
+    /// How many bytes vars have added, which nothing else would bound.
+    added: usize,
 }
 
 impl Expander {
@@ -232,6 +234,9 @@ impl Expander {
             Value::List(list) => list.items_mut().iter_mut().for_each(|item| self.scalar(item, effects)),
             Value::Scalar(_) => self.scalar(field, effects),
         }
+        if self.added > MAX_EXPANSION {
+            return Err(ErrorKind::Expansion.at(field.span).into());
+        }
         Ok(())
     }
 
@@ -245,7 +250,8 @@ impl Expander {
     fn lookup(&mut self, name: &str) -> Option<&Scalar> {
         let (name, value) = self.values.get_key_value(name)?;
         self.used.insert(name.clone());
-        value.as_ref()
+        self.added += value.as_ref().map_or(0, |value| value.text.len());
+        value.as_ref().filter(|_| self.added <= MAX_EXPANSION)
     }
 
     /// A text that is one reference takes the var's type. `$$` is a dollar, and the unknown stays.

@@ -11,7 +11,7 @@ use krustomize_yaml::{Dialect, Entry, Map, Node, Scalar, Sources, Span, Style, T
 
 use super::{Behavior, Generated, env};
 use crate::config::{Fields, Home, Word};
-use crate::load::TextFile;
+use crate::load::{Located, TextFile};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
 
@@ -125,8 +125,10 @@ impl DataGenerator {
         let mut data =
             Data { kind: self.kind, text: Map::default(), binary: Map::default(), seen: HashMap::default() };
         for entry in &self.envs {
-            let TextFile { source, repair } =
-                home.loader.text(&home.file(entry)?).map_err(|error| error.through(entry.span))?;
+            let TextFile { source, repair } = home
+                .loader
+                .text(&self.file(entry, entry, home)?)
+                .map_err(|error| error.through(entry.span))?;
             notices.extend(repair);
             for (key, value, span) in env::pairs(&source, notices) {
                 data.add(key, value.as_bytes(), span, notices).map_err(|error| error.through(entry.span))?;
@@ -140,9 +142,20 @@ impl DataGenerator {
         }
         for entry in &self.files {
             let (key, path) = file_source(entry)?;
-            data.add(&key, &home.loader.bytes(&home.file(&path)?)?, entry.span, notices)?;
+            data.add(&key, &home.loader.bytes(&self.file(entry, &path, home)?)?, entry.span, notices)?;
         }
         Ok(data)
+    }
+
+    /// What follows `=` in a Secret's entry may be a literal in the wrong list, so no error repeats it.
+    fn file(&self, entry: &Word, path: &Word, home: Home) -> Result<Located> {
+        home.file(path).map_err(|error| {
+            match self.kind == DataKind::Secret && entry.contains('=') && !path.contains(['/', '.']) {
+                true => Diagnostic::error(entry.span, "this entry names no file that can be read")
+                    .with_help("a value goes under `literals`"),
+                false => error,
+            }
+        })
     }
 
     fn object(&self, data: Data) -> Node {

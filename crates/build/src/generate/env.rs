@@ -35,9 +35,9 @@ pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Ve
 
 /// What a shell would take for syntax, but here is data.
 fn shell_habit(key: &str, value: &str) -> Option<&'static str> {
-    if key.starts_with("export ") {
+    if key.starts_with("export ") || key.starts_with("export\t") {
         Some("`export` becomes part of the key")
-    } else if super::data::unquote(value) != value {
+    } else if super::data::unquote(value.trim()) != value.trim() {
         Some("the quotes become part of the value")
     } else if value.contains(" #") || value.contains("\t#") {
         Some("the comment becomes part of the value")

@@ -3,6 +3,7 @@
 mod memo;
 mod objects;
 mod remote;
+mod repeats;
 
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -20,6 +21,7 @@ pub(crate) use memo::Memo;
 pub(crate) use objects::Parsed;
 use remote::Remotes;
 pub(crate) use remote::is_url;
+pub(crate) use repeats::refuse_surviving_repeats;
 
 pub(crate) const KUSTOMIZATION_FILES: [&str; 3] =
     ["kustomization.yaml", "kustomization.yml", "Kustomization"];

@@ -37,12 +37,13 @@ impl Loader {
 
     pub(crate) fn parse_objects(&self, source: &Source) -> Result<Parsed> {
         let sections = sections(source);
-        let stream = if source.text().len() < WORTH_SPLITTING {
-            Stream::join(sections.iter().map(|section| section.read(Dialect::Resource)))
+        let mut stream = if source.text().len() < WORTH_SPLITTING {
+            Stream::join(sections.iter().map(|section| section.read(Dialect::Lenient)))
         } else {
-            Stream::join(self.workers.map(&sections, |section| section.read(Dialect::Resource)))
+            Stream::join(self.workers.map(&sections, |section| section.read(Dialect::Lenient)))
         }?;
         let mut notices = oddity_notices(&stream);
+        notices.extend(super::repeats::resolve(&mut stream));
         // Even a `---` with nothing after it counts, unless it is the first line.
         let alone = sections.len() == 1 && !source.text().trim_end_matches('-').contains("\n---");
         let objects = unwrap_lists(stream.documents, alone)?;

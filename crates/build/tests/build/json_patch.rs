@@ -91,3 +91,32 @@ fn references_follow_a_rename_under_patches_but_not_under_patches_json6902() {
         assert_eq!(tree.json("Pod", "spec.serviceAccountName"), name);
     }
 }
+
+#[test]
+fn a_slip_in_a_path_does_not_become_data_in_silence() {
+    let add = |path: &str| patched("list: [{name: a}]", &format!("- {{op: add, path: '{path}', value: v}}"));
+    assert!(add("/metadata/annotations/example.com/key").error().contains("as `~1`"));
+    assert!(add("/spec/list[name=a]/v").error().contains("a part of its own"));
+    assert_eq!(add("/spec/absent/0").warnings(), ["unmatched patch.yaml:1"]);
+    assert!(patched("a: {}", "- {op: move, from: /spec/a, path: /spec/a/b}").error().contains("into itself"));
+    assert_eq!(patched("{}", "- {op: add, path: /v, values: 1}").warnings(), ["ignored-text patch.yaml:1"]);
+}
+
+#[test]
+fn an_object_cannot_lose_its_name_but_may_trade_it_for_generate_name() {
+    assert!(
+        patched("{}", "- {op: remove, path: /metadata/name}")
+            .error()
+            .contains("ends up with no `metadata.name`")
+    );
+    let moved = patched("{}", "--- [{op: move, from: /metadata/name, path: /metadata/generateName}]");
+    assert_eq!(moved.json("A", "metadata"), r#"{"generateName":"a"}"#);
+}
+
+#[test]
+fn a_null_annotation_is_deleted() {
+    assert_eq!(
+        patched("{}", "- {op: add, path: /metadata/annotations/k, value: null}").json("A", "metadata"),
+        r#"{"name":"a"}"#
+    );
+}

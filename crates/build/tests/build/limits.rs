@@ -101,3 +101,15 @@ fn a_large_map_is_generated_patched_and_printed_whole() {
     let sorted: String = keys().rev().map(|n| format!("  k{n}: new\n")).collect();
     assert!(tree.yaml().contains(&sorted));
 }
+
+#[test]
+fn vars_cannot_expand_without_bound() {
+    let fields = format!("v: {}", "x".repeat(100_000));
+    let labelled = format!(
+        "apiVersion: v1\nkind: A\nmetadata: {{name: a, labels: {{k: '{}'}}}}\n{fields}",
+        "$(V)".repeat(1000)
+    );
+    let var = "{name: V, objref: {apiVersion: v1, kind: A, name: a}, fieldref: {fieldpath: v}}";
+    let tree = tree(&format!("\n-- k\nresources: [a.yaml]\nvars: [{var}]")).with("a.yaml", labelled);
+    assert!(tree.error().contains("expand to more than"));
+}

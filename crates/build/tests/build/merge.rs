@@ -273,3 +273,58 @@ fn an_openapi_file_gives_a_custom_list_its_key_even_from_a_base() {
         .with("base/schema.yaml", schema);
     assert_eq!(tree.json("Widget", "spec.list"), r#"[{"id":2},{"id":1}]"#);
 }
+
+#[test]
+fn an_item_that_only_deletes_is_never_added() {
+    let delete = "[{ip: a, $patch: delete}]";
+    let rules = "rules: [{to: [x], from: [{ip: a}, {ip: b}]}, {to: [z], from: [{ip: a}]}]";
+    assert_eq!(
+        merged("Widget", rules, &format!("rules: [{{from: {delete}}}]")),
+        "{rules:[{from:[{ip:b}],to:[x]},{from:[],to:[z]}]}"
+    );
+    assert_eq!(
+        merged("Widget", rules, &format!("rules: [{{to: [z], from: {delete}}}]")),
+        "{rules:[{from:[{ip:a},{ip:b}],to:[x]},{from:[],to:[z]}]}"
+    );
+    let absent = patched(
+        "Widget",
+        "list: [{name: a}]",
+        &format!("{{list: [{{name: g, from: {delete}}}], a: {{b: {{list: {delete}}}}}}}"),
+    );
+    assert_eq!(absent.json("Widget", "spec"), r#"{"list":[{"name":"a"}]}"#);
+    assert_eq!(absent.warnings().len(), 2);
+}
+
+#[test]
+fn an_edit_needs_the_whole_key_and_never_merges_new_items_together() {
+    let patch = "list: [{k: a, e: x, $patch: delete}, {e: x, op: one}, {e: x, op: two}]";
+    assert_eq!(
+        merged("Widget", "list: [{k: a, e: x}, {k: b, e: x}]", patch),
+        "{list:[{e:x,k:b},{e:x,op:one},{e:x,op:two}]}"
+    );
+}
+
+#[test]
+fn a_directive_about_a_list_makes_it_an_edit() {
+    assert_eq!(merged("Widget", "l: [a, b]", "{$deleteFromPrimitiveList/l: [a], l: [c]}"), "{l:[b,c]}");
+    assert_eq!(merged("Widget", "l: [a, b]", "{$setElementOrder/l: [c, a, b], l: [c]}"), "{l:[c,a,b]}");
+    assert_eq!(merged("Widget", "l: [a]", "l: [{$patch: merge}, b]"), "{l:[a,b]}");
+    assert_eq!(
+        patched("Widget", "l: [{name: a}]", "l: [{name: a}, {$patch: delete}]").warnings(),
+        ["ignored-text patch.yaml:6"]
+    );
+}
+
+#[test]
+fn patches_that_a_patch_delivers_are_data() {
+    let embedded = "patchesStrategicMerge: [{$patch: delete, kind: Job}]";
+    assert_eq!(merged("Widget", "{}", embedded), "{patchesStrategicMerge:[{$patch:delete,kind:Job}]}");
+}
+
+#[test]
+fn a_stray_dash_in_a_merged_list_counts_for_nothing() {
+    assert_eq!(
+        merged("Pod", "containers: [{name: a}, null, {}]", "containers: [{name: a, image: x}, null]"),
+        "{containers:[{image:x,name:a}]}"
+    );
+}

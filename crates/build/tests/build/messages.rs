@@ -96,7 +96,11 @@ fn everyday_causes_of_bad_yaml_are_named() {
         ("// note\n{\"kind\": \"A\",\n\"x\": 1}\n", "`//` does not start a comment", "a.yaml:1:1"),
         ("kind: A\n<<<<<<< HEAD\nx: 1\n=======\n", "merge conflict", "a.yaml:2:1"),
         ("kind: A\nmetadata:\n  name: {{ .Values.name }}\n", "a template", "a.yaml:3:9"),
-        ("kind: A\nmetadata: {name: a}\n---\nkind: A\nkind: B\n", "`kind` is repeated", "a.yaml:5:1"),
+        (
+            "kind: A\nmetadata: {name: a}\n---\nkind: A\nkind: B\nmetadata: {name: b}\n",
+            "`kind` is repeated",
+            "a.yaml:5:1",
+        ),
     ] {
         assert_has(&error_in(text), &[cause, place]);
     }
@@ -131,7 +135,11 @@ fn a_secrets_values_never_show() {
         "\n-- k\nsecretGeneratr: [{name: s, literals: [a=hunter2]}]".to_owned(),
         "\n-- k\nsecretGenerator: [{name: s, envs: [e]}]\n-- e\nA=\"hunter2\"".to_owned(),
         "\n-- k\nsecretGenerator: [{name: s, envs: [e]}]\n-- e\nhunter2\nhunter2".to_owned(),
-        patched("- {op: test, path: /stringData/conf, value: hunter2}"),
+        "\n-- k\nsecretGenerator: [{name: s, files: [a=hunter2]}]".to_owned(),
+"\n-- k\nsecretGenerator: [{name: s, a=hunter2}]".to_owned(),
+"\n-- k\nresources: [e]\n-- e\nA=hunter2".to_owned(),
+"\n-- k\nresources: [s.yaml]\n-- s.yaml\ndata:\n  a: hunter2: x".to_owned(),
+patched("- {op: test, path: /stringData/conf, value: hunter2}"),
         patched("- {op: add, path: /x, value: hunter2"),
         patched("{kind: Any, metadata: {name: s}, type: {a: hunter2, $patch: nonsense}}"),
         format!("\n-- k\nresources: [s.yaml]\n{replacement}{SECRET}"),

@@ -149,7 +149,8 @@ fn every_kind_of_file_reads_the_same_however_it_is_saved() {
     let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| {
         format!("\u{feff}{text}").encode_utf16().flat_map(order).collect()
     };
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 7] = [
+    type Form<'f> = &'f dyn Fn(&str) -> Vec<u8>;
+    let forms: [Form; 7] = [
         &|text| text.into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.replace('\n', "\r").into(),
@@ -162,4 +163,24 @@ fn every_kind_of_file_reads_the_same_however_it_is_saved() {
         .map(|form| FILES.iter().fold(tree(""), |tree, (path, text)| tree.with(path, form(text))).yaml());
     assert!(built[0].contains("  A: é\n") && built[0].contains("kind: B"));
     assert!(built.iter().all(|yaml| *yaml == built[0]));
+}
+
+#[test]
+fn a_repeated_key_is_an_error_only_if_it_reaches_the_output() {
+    let with = |fields: &str, object: &str| {
+        tree(&format!("\n-- k\nresources: [a.yaml]\n{fields}")).with("a.yaml", object)
+    };
+    let annotated =
+        with("", "{kind: A, metadata: {name: a, annotations: {k: a, k: b}, annotations: {l: c}}}");
+    assert_eq!(annotated.json("A", "metadata.annotations"), r#"{"k":"b","l":"c"}"#);
+    assert_eq!(annotated.warnings(), ["ignored-text a.yaml:1"; 2]);
+
+    let repeated = "{kind: A, metadata: {name: a}, v: 1, v: 2}";
+    assert!(with("", repeated).error().starts_with("error: the key `v` is repeated"));
+    assert_eq!(
+        with("patches: [{patch: '{$patch: delete, kind: A, metadata: {name: a}}'}]", repeated).yaml(),
+        ""
+    );
+    let patched = with(&format!("patches: [{{patch: '{repeated}'}}]"), "{kind: A, metadata: {name: a}}");
+    assert_eq!((patched.json("A", "v"), patched.warnings().len()), ("1".to_owned(), 1));
 }

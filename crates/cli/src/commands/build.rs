@@ -1,5 +1,6 @@
 //! `krustomize build`.
 
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -33,7 +34,7 @@ pub(crate) struct BuildArgs {
     ///
     /// With several builds this is a directory, which gets a file for each build.
     #[arg(long, short, value_name = "PATH")]
-    output: Option<PathBuf>,
+    output: Option<OsString>,
 
     /// Add the objects on stdin to the kustomization's resources, as a Helm post-renderer must
     #[arg(long)]
@@ -48,20 +49,16 @@ pub(crate) struct BuildArgs {
 
 pub(super) fn run(args: &BuildArgs) -> Result {
     let mut options = args.flags.options();
+    // An unset variable in `-o "$OUT"` means stdout, as it does to kustomize.
+    let output = args.output.as_ref().filter(|path| !path.is_empty()).map(Path::new);
     let ([directory], false) = (&args.directories[..], args.recursive) else {
         if args.stdin {
             return Err(Error::Message("`--stdin` goes with one kustomization, not several".to_owned()));
         }
         let engine = ManuallyDrop::new(args.flags.engine(options));
-        return super::build_many::run(
-            &engine,
-            &args.directories,
-            args.recursive,
-            args.output.as_deref(),
-            &args.reporter,
-        );
+        return super::build_many::run(&engine, &args.directories, args.recursive, output, &args.reporter);
     };
-    let to_directory = args.output.as_deref().is_some_and(Path::is_dir);
+    let to_directory = output.is_some_and(Path::is_dir);
     options.file_per_object = to_directory;
     let mut engine = args.flags.engine(options);
     if args.stdin {
@@ -71,7 +68,7 @@ pub(super) fn run(args: &BuildArgs) -> Result {
     let engine = ManuallyDrop::new(engine);
     let build = ManuallyDrop::new(engine.build(directory)?);
     args.reporter.warnings(build.diagnostics())?;
-    match &args.output {
+    match output {
         None => build.write_yaml(io::stdout().lock()).map_err(Error::stdout),
         Some(directory) if to_directory => write_each(&build, directory),
         Some(file) => atomic::write(file, |out| build.write_yaml(out)).map_err(Error::writing(file)),

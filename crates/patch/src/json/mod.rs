@@ -73,6 +73,15 @@ impl JsonPatch {
                     format!("`{}` is ignored, because the path does not start with `/`", path.skipped());
                 effects.note(Code::IgnoredText, path.span, message);
             }
+            if let Operation::Add(value) | Operation::Replace(value) = operation
+                && value.span == path.span
+            {
+                effects.note(
+                    Code::IgnoredText,
+                    path.span,
+                    "this operation has no `value`, so it writes null",
+                );
+            }
             let mut counted = |value: Node| -> Result<Node, Error> {
                 let added = value.extent().and_then(|extent| copied.add(extent, path.segments.len()));
                 added.map(|()| value).map_err(|kind| kind.at(path.span).into())
@@ -81,6 +90,12 @@ impl JsonPatch {
                 Operation::Add(value) => add(object, path, settled(value, effects)?, effects)?,
                 Operation::Remove => drop(remove(object, path, effects)?),
                 Operation::Replace(value) => replace(object, path, settled(value, effects)?, effects)?,
+                Operation::Move(from)
+                    if path.segments.len() > from.segments.len()
+                        && path.segments.starts_with(&from.segments) =>
+                {
+                    return Err(Error::new(path.span, "a value cannot be moved into itself"));
+                }
                 Operation::Move(from) => {
                     let value = counted(remove(object, from, effects)?)?;
                     add(object, path, value, effects)?;
@@ -135,7 +150,10 @@ fn parse_operation(node: &Node) -> Result<(Pointer, Operation), Error> {
         })
     };
     let pointer = |key| text(key).and_then(|(text, span)| Pointer::parse(text, span));
-    let value = || node.as_map().and_then(|map| map.get("value")).cloned().unwrap_or(Node::null(node.span));
+    let path = pointer("path");
+    // A missing value takes the place of the path, which tells it from a written null.
+    let missing = Node::null(path.as_ref().map_or(node.span, |path| path.span));
+    let value = || node.as_map().and_then(|map| map.get("value")).unwrap_or(&missing).clone();
     let (name, span) = text("op")?;
     let operation = match name.as_str() {
         "add" => Operation::Add(value()),
@@ -150,7 +168,7 @@ fn parse_operation(node: &Node) -> Result<(Pointer, Operation), Error> {
             );
         }
     };
-    Ok((pointer("path")?, operation))
+    Ok((path?, operation))
 }
 
 fn get(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<Node, Error> {

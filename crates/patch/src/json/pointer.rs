@@ -48,6 +48,9 @@ impl Pointer {
         let error = Error::new(self.span, format!("the object has no `{}`", self.upto(at)));
         match &parent.value {
             Value::Map(_) => error.suggest(&self.segments[at], keys),
+            Value::List(_) if self.segments[at].starts_with('[') => {
+                error.help("write a `/` in a selector as `~1`")
+            }
             Value::List(list) => error.related(parent.span, format!("this list has {} items", list.len())),
             Value::Scalar(_) => error.related(parent.span, format!("this is {}", parent.describe())),
         }
@@ -74,6 +77,7 @@ impl Pointer {
                 _ => return Err(Error::new(self.span, format!("the object has no `{}`", self.upto(at)))),
             };
             if node.is_null() && makes {
+                self.check_made(at, effects)?;
                 effects.note(
                     Code::JsonAdd,
                     self.span,
@@ -84,6 +88,29 @@ impl Pointer {
             }
         }
         Ok(node)
+    }
+
+    /// Making parents must not turn a slip in the path into data.
+    fn check_made(&self, at: usize, effects: &mut Effects) -> Result<(), Error> {
+        let absent = || Error::new(self.span, format!("the object has no `{}`", self.upto(at)));
+        if let [.., metadata, map, _] = &self.segments[..=at]
+            && metadata == "metadata"
+            && (map == "labels" || map == "annotations")
+        {
+            return Err(absent().help("write a `/` in a key as `~1`"));
+        }
+        if self.segments[at].split_once('[').is_some_and(|(_, rest)| rest.contains('=')) {
+            return Err(absent().help("a selector is a part of its own, as in `/containers/[name=app]`"));
+        }
+        if let index @ [b'0'..=b'9'] = self.segments[at + 1].as_bytes() {
+            let message = format!(
+                "there is no list `{}`, so `{}` becomes a key of a new map",
+                self.upto(at),
+                char::from(index[0])
+            );
+            effects.note(Code::Unmatched, self.span, message);
+        }
+        Ok(())
     }
 
     /// Where segment `at` lies in `parent`. Only a map may lack it without an error.

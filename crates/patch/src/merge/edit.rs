@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use krustomize_compat::Code;
 use krustomize_yaml::{Node, Text, Value};
 
-use super::ops::{Item, ListOp, Op};
+use super::ops::{FieldOp, Item, ListOp, MapOp, Op};
 use super::walk::{Merger, set_items};
 use crate::Error;
 use crate::schema::Field;
@@ -38,20 +38,26 @@ impl Items {
 
     /// The places of the items that have all of `wanted`.
     pub(super) fn matching(&mut self, wanted: &Node) -> Vec<usize> {
-        let field = wanted.entries().iter().find(|field| field.value.as_scalar().is_some_and(is_textual));
-        let probe = match field {
-            Some(field) => field.value.text().map(|text| (Some(field.key.clone()), text)),
-            None => wanted.as_scalar().filter(|scalar| is_textual(scalar)).map(|scalar| (None, &scalar.text)),
+        let fields = wanted.entries().iter().map(|field| (Some(field.key.clone()), &field.value));
+        let textual = |(field, value): (_, &Node)| {
+            Some((field, value.as_scalar().filter(|scalar| is_textual(scalar))?.text.clone()))
         };
-        let nodes = &self.nodes;
-        let matches = |at: &usize| nodes[*at].as_ref().is_some_and(|node| has_all(node, wanted));
-        let Some((field, text)) = probe else { return (0..nodes.len()).filter(matches).collect() };
-        let index = self.indexes.entry(field).or_insert_with_key(|field| {
-            let mut index = HashMap::default();
-            nodes.iter().enumerate().for_each(|(at, node)| enter(&mut index, field, node, at));
-            index
-        });
-        index.get(text).into_iter().flatten().copied().filter(matches).collect()
+        let probes: Vec<(Option<Text>, Text)> = fields.chain([(None, wanted)]).filter_map(textual).collect();
+        for (field, _) in &probes {
+            self.indexes.entry(field.clone()).or_insert_with(|| {
+                let mut index = HashMap::default();
+                self.nodes.iter().enumerate().for_each(|(at, node)| enter(&mut index, field, node, at));
+                index
+            });
+        }
+        let places = |(field, text): &(_, Text)| {
+            self.indexes.get(field).and_then(|index| index.get(text)).map_or(&[][..], Vec::as_slice)
+        };
+        let matches = |at: &usize| self.nodes[*at].as_ref().is_some_and(|node| has_all(node, wanted));
+        match probes.iter().map(places).min_by_key(|places| places.len()) {
+            Some(fewest) => fewest.iter().copied().filter(matches).collect(),
+            None => (0..self.nodes.len()).filter(matches).collect(),
+        }
     }
 
     /// Brings the indexes up to date with the item at `at`.
@@ -102,16 +108,19 @@ impl Merger<'_, '_> {
         }
         named.sort_unstable();
         named.dedup();
+        // New items wait apart, so that the patch's items cannot merge into each other.
+        let mut added = Vec::new();
         for item in op.kept() {
-            self.edit_item(&mut items, item, name, schema, &named)?;
+            added.extend(self.edit_item(&mut items, item, name, schema, &named)?);
         }
-        let items: Vec<Node> = items.nodes.into_iter().flatten().collect();
+        let items: Vec<Node> = items.nodes.into_iter().flatten().chain(added).collect();
         if !(node.is_null() && items.is_empty()) {
             set_items(node, items, op);
         }
         Ok(())
     }
 
+    /// Merges `op` into the item that it means. If there is none it is returned as a new item.
     fn edit_item(
         &mut self,
         items: &mut Items,
@@ -119,42 +128,53 @@ impl Merger<'_, '_> {
         list: &str,
         schema: &Field,
         named: &[Text],
-    ) -> Result<(), Error> {
-        let places =
-            identity(op, &schema.keys, named).map_or_else(Vec::new, |wanted| items.matching(&wanted));
-        match (&places[..], op) {
-            ([], _) => {
-                items.nodes.push(self.new_item(op, schema)?);
-                items.changed(items.nodes.len() - 1);
-            }
-            (&[at], Op::Map(op)) => {
-                if let Some(node) = &mut items.nodes[at] {
-                    self.map(node, op, schema.child)?;
-                }
-                items.changed(at);
-            }
-            (_, Op::Map(_)) => {
-                let message = format!("this item matches {} items of `{list}`", places.len());
+    ) -> Result<Option<Node>, Error> {
+        let Op::Map(map) = op else {
+            return Ok(op.literal().filter(|item| items.matching(item).is_empty()));
+        };
+        let wanted = identity(map, &schema.keys, named);
+        let is_idle = |field: &FieldOp| field.op.only_deletes() || wanted.get(&field.key).is_some();
+        let only_deletes = map.holds.deletion.is_some() && map.fields.iter().all(is_idle);
+        // An item that names nothing and only deletes means every item.
+        let anonymous = wanted.entries().is_empty();
+        let places = if anonymous && !only_deletes { Vec::new() } else { items.matching(&wanted) };
+        match places.len() {
+            0 if only_deletes => self.unmatched(map.span),
+            0 => return self.new_item(op, schema),
+            count if count > 1 && !anonymous => {
                 let spans = places.iter().filter_map(|&at| Some(items.nodes[at].as_ref()?.span));
-                return Err(Error::ambiguous(op.span(), message, spans)
-                    .help("pick the item by index or field in a JSON patch instead"));
+                return Err(Error::ambiguous(
+                    map.span,
+                    format!("this item matches {count} items of `{list}`"),
+                    spans,
+                )
+                .help("pick the item by index or field in a JSON patch instead"));
             }
-            _ => {}
+            _ => self.effects.deletions.push(map.span),
         }
-        Ok(())
+        for at in places {
+            items.nodes[at].as_mut().map_or(Ok(()), |node| self.map(node, map, schema.child))?;
+            items.changed(at);
+        }
+        Ok(None)
     }
 }
 
-/// The part of a patch item that says which of the object's items it means.
-fn identity(op: &Op, schema_keys: &[Text], named: &[Text]) -> Option<Node> {
-    let Op::Map(map) = op else { return op.literal() };
-    let pick = |keys: &[Text]| -> Vec<(&str, Node)> {
-        let fields =
-            map.fields.iter().filter(|field| keys.contains(&field.key) && !matches!(field.op, Op::Null(_)));
+/// The fields of a patch item that say which of the object's items it means.
+fn identity(item: &MapOp, schema_keys: &[Text], named: &[Text]) -> Node {
+    let pick = |wanted: &dyn Fn(&FieldOp) -> bool| -> Vec<(&str, Node)> {
+        let fields = item.fields.iter().filter(|field| wanted(field) && !matches!(field.op, Op::Null(_)));
         fields.filter_map(|field| Some((field.key.as_str(), field.op.literal()?))).collect()
     };
-    let scalars: Vec<Text> =
-        map.fields.iter().filter(|field| field.op.text().is_some()).map(|field| field.key.clone()).collect();
-    let choices = [schema_keys, named, &["name".into()], &scalars];
-    choices.into_iter().map(pick).find(|fields| !fields.is_empty()).map(|fields| Node::map(fields, map.span))
+    let choices = [
+        pick(&|field| schema_keys.contains(&field.key)),
+        Some(pick(&|field| named.contains(&field.key)))
+            .filter(|fields| fields.len() == named.len())
+            .unwrap_or_default(),
+        pick(&|field| field.key == "name"),
+        pick(&|field| field.op.text().is_some()),
+        // With no scalar to go by, an item that deletes is known by the rest of its fields.
+        pick(&|field| item.holds.deletion.is_some() && field.op.holds().deletion.is_none()),
+    ];
+    Node::map(choices.into_iter().find(|fields| !fields.is_empty()).unwrap_or_default(), item.span)
 }

@@ -22,8 +22,14 @@ impl Merger<'_, '_> {
                 Extra::DeleteFromPrimitiveList(field, values) => {
                     let values: HashSet<&Text> = values.iter().filter_map(Node::text).collect();
                     if let Some(list) = map.get_mut(field).and_then(Node::as_list_mut) {
+                        let before = list.len();
                         list.retain(|item| item.text().is_none_or(|text| !values.contains(text)));
+                        if list.len() < before {
+                            self.effects.deletions.push(*span);
+                            continue;
+                        }
                     }
+                    self.unmatched(*span);
                 }
                 Extra::SetElementOrder(field, order) => {
                     if let Some(list) = map.get_mut(field).and_then(Node::as_list_mut) {

@@ -34,9 +34,11 @@ impl Merger<'_, '_> {
         let sides = if node.is_null() || op.replace.is_some() {
             self.fresh_sides(node, op, name, schema)?
         } else {
-            let keyed = op.items.iter().map(|item| match Key::of_item(item, &schema.keys) {
-                Some(key) => Ok((key, item)),
-                None => Err(missing_key(item, name, &schema.keys)),
+            let keyed = op.items.iter().filter(|item| !item.is_hollow()).map(|item| {
+                match Key::of_item(item, &schema.keys) {
+                    Some(key) => Ok((key, item)),
+                    None => Err(missing_key(item, name, &schema.keys)),
+                }
             });
             Sides::new(node.items().to_vec(), keyed.collect::<Result<_, _>>()?, &schema.keys)
         };
@@ -65,7 +67,7 @@ impl Merger<'_, '_> {
         // If no item has the key then none is lost, and kustomize's result stands.
         if op.replace.is_none()
             && !op.items.iter().all(|item| keyless(&item))
-            && let Some(item) = op.items.iter().find(keyless)
+            && let Some(item) = op.items.iter().find(|item| keyless(item) && !item.is_hollow())
         {
             return Err(missing_key(item, name, &schema.keys));
         }
@@ -114,7 +116,11 @@ impl Merger<'_, '_> {
     }
 
     /// Merges, and reports each quirk whose mending would give another list.
-    fn merge_and_report(&mut self, sides: Sides, list: Span, schema: &Field) -> Result<Vec<Node>, Error> {
+    fn merge_and_report(&mut self, mut sides: Sides, list: Span, schema: &Field) -> Result<Vec<Node>, Error> {
+        // A stray `-` or `{}` holds nothing to keep, and kustomize drops it.
+        if sides.keys().next().is_some() && !self.effects.mends(Code::DroppedNull) {
+            sides.old.retain(|(_, item)| item.as_list().is_some() || !item.is_null_or_empty());
+        }
         if let Some((_, keyless)) = sides.old.iter().find(|(key, _)| key.is_none())
             && sides.keys().next().is_some()
         {

@@ -92,15 +92,26 @@ impl Merger<'_, '_> {
         let Some(span) = op.replace.filter(|_| !self.effects.mends(Code::IgnoredReplace)) else {
             return false;
         };
-        let identity = |key: &str| self.depth == 0 && matches!(key, "apiVersion" | "kind" | "metadata");
-        let fields = op.fields.iter().filter(|field| !identity(&field.key));
-        let same = old.entries().iter().filter(|entry| !identity(&entry.key)).count()
-            == fields.clone().count()
-            && fields.into_iter().all(|field| field.op.literal().as_ref() == old.get(&field.key));
+        let (old, new) = (self.content(old), Op::Map(op.clone()).literal().map(|new| self.content(&new)));
+        let same = new.as_ref() == Some(&old);
         if !same {
             let message = format!("`$patch: replace` does nothing on {what}");
             self.effects.quirk(Code::IgnoredReplace, span, crate::Witness::Node(old.span), message);
         }
         true
+    }
+
+    /// `node` without what identifies it, if it is the whole object, since no patch changes that.
+    fn content(&self, node: &Node) -> Node {
+        let mut content = node.clone();
+        if let Some(object) = content.as_map_mut().filter(|_| self.depth == 0) {
+            object.retain(|entry| entry.key != "apiVersion" && entry.key != "kind");
+            if let Some(metadata) = object.get_mut("metadata").and_then(Node::as_map_mut) {
+                metadata.retain(|entry| {
+                    entry.key != "name" && entry.key != "namespace" && !entry.value.is_null_or_empty()
+                });
+            }
+        }
+        content
     }
 }

@@ -11,6 +11,7 @@ pub(super) enum Op {
     Null(Node),
     /// `{$patch: delete}`, or a list with the bare item `$patch: delete`.
     Delete(Span),
+    /// A scalar or, as an item, a value that is data whatever it holds.
     Scalar(Node),
     Map(MapOp),
     List(ListOp),
@@ -21,6 +22,8 @@ pub(super) struct FieldOp {
     pub(super) key: Text,
     pub(super) span: Span,
     pub(super) op: Op,
+    /// The bare delete of a list that has other items, which then count for nothing.
+    pub(super) overrides: Option<Span>,
     /// Whether it was written as a list, which an [`Op::Delete`] no longer shows.
     pub(super) is_list: bool,
 }
@@ -66,7 +69,7 @@ pub(super) enum Item {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Holds {
     pub(super) directive: Option<Span>,
-    /// One that deletes, which makes the lists around it edits.
+    /// One that deletes or asks for a merge, which makes the lists around it edits.
     pub(super) deletion: Option<Span>,
 }
 
@@ -115,6 +118,24 @@ impl Op {
         }
     }
 
+    /// A list that is taken as it is written.
+    fn verbatim(list: &Node) -> Self {
+        let items = list.items().iter().map(|item| Item::Keep(Self::Scalar(item.clone()))).collect();
+        Self::List(ListOp { span: list.span, flow: false, replace: None, items, holds: Holds::default() })
+    }
+
+    /// Whether all that this does is delete, so that it has nothing to add where it finds nothing.
+    pub(super) fn only_deletes(&self) -> bool {
+        match self {
+            Self::Null(_) | Self::Delete(_) => true,
+            Self::Scalar(_) => false,
+            Self::Map(map) => {
+                map.holds.deletion.is_some() && map.fields.iter().all(|field| field.op.only_deletes())
+            }
+            Self::List(list) => list.holds.deletion.is_some() && list.kept().all(Self::only_deletes),
+        }
+    }
+
     fn parse_list(list: &List, span: Span) -> Result<Self, Error> {
         let items = Vec::with_capacity(list.len());
         let mut op = ListOp { span, flow: list.flow, replace: None, items, holds: Holds::default() };
@@ -128,7 +149,7 @@ impl Op {
                 }
                 (Some((directive, span)), 1) => {
                     op.replace = op.replace.or((directive == Directive::Replace).then_some(span));
-                    op.holds.directive.get_or_insert(span);
+                    op.holds.add(Holds::deletion(span));
                 }
                 _ => {
                     let item = Self::parse(item)?;
@@ -141,7 +162,7 @@ impl Op {
         Ok(Self::List(op))
     }
 
-    fn holds(&self) -> Holds {
+    pub(super) fn holds(&self) -> Holds {
         match self {
             Self::Null(_) | Self::Scalar(_) => Holds::default(),
             Self::Delete(span) => Holds::deletion(*span),
@@ -184,6 +205,17 @@ impl Op {
     }
 }
 
+impl Item {
+    /// Whether this is a stray `-` or `{}`.
+    pub(super) fn is_hollow(&self) -> bool {
+        match self {
+            Self::Keep(Op::Null(_)) => true,
+            Self::Keep(Op::Map(map)) => map.fields.is_empty(),
+            _ => false,
+        }
+    }
+}
+
 impl ListOp {
     pub(super) fn kept(&self) -> impl Iterator<Item = &Op> {
         self.items.iter().filter_map(|item| if let Item::Keep(op) = item { Some(op) } else { None })
@@ -208,16 +240,49 @@ impl MapOp {
                 op.holds.add(Holds { directive: Some(entry.span), deletion: deletes.then_some(entry.span) });
                 op.extras.push((entry.span, extra));
             } else {
-                let field = Op::parse(&entry.value)?;
+                let field =
+                    if holds_patches(entry) { Op::verbatim(&entry.value) } else { Op::parse(&entry.value)? };
+                let overrides =
+                    (matches!(field, Op::Delete(_)) && entry.value.items().len() > 1).then(|| field.span());
                 op.holds.add(field.holds());
                 let is_list = entry.value.as_list().is_some();
-                op.fields.push(FieldOp { key: entry.key.clone(), span: entry.span, op: field, is_list });
+                op.fields.push(FieldOp {
+                    overrides,
+                    key: entry.key.clone(),
+                    span: entry.span,
+                    op: field,
+                    is_list,
+                });
             }
         }
         op.holds.deletion = op.holds.deletion.filter(|_| op.replace.is_none());
+        op.edit_directed_lists();
         op.fields.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         Ok(op)
     }
+
+    /// A directive about a list means that the list is edited, not replaced.
+    fn edit_directed_lists(&mut self) {
+        for (span, extra) in &self.extras {
+            let (Extra::DeleteFromPrimitiveList(key, _) | Extra::SetElementOrder(key, _)) = extra else {
+                continue;
+            };
+            if let Some(FieldOp { op: Op::List(list @ ListOp { replace: None, .. }), .. }) =
+                self.fields.iter_mut().find(|field| field.key == *key)
+            {
+                list.holds.add(Holds::deletion(*span));
+            }
+        }
+    }
+}
+
+/// Whether a field carries whole patches for a later kustomize, as Flux's objects do. Their directives are data.
+fn holds_patches(entry: &Entry) -> bool {
+    entry.key == "patchesStrategicMerge"
+        && entry
+            .value
+            .as_list()
+            .is_some_and(|patches| patches.iter().all(|patch| patch.get("kind").is_some()))
 }
 
 impl Extra {

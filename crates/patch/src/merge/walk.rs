@@ -44,6 +44,13 @@ impl Merger<'_, '_> {
         let mut keep = vec![true; map.len()];
         for (field, place) in op.fields.iter().zip(places) {
             let schema = self.schema.field(ty, &field.key);
+            if let Some(span) = field.overrides {
+                self.effects.note(
+                    Code::IgnoredText,
+                    span,
+                    "this deletes the whole list, so its other items are ignored",
+                );
+            }
             if let Some(at) = place {
                 patched[at] = true;
                 let entry = &mut map.entries_mut()[at];
@@ -72,8 +79,11 @@ impl Merger<'_, '_> {
             return Ok(Some(quoted(node).unwrap_or_else(|| node.clone())));
         }
         let mut node = Node::null(field.span);
+        let noticed = self.effects.notices.len();
         let keep = self.value(&mut node, Span::NONE, field, schema)?;
-        Ok(Some(node).filter(|node| keep && !node.is_null()))
+        // Editing a list that is not there must not leave the maps that led to it.
+        let edited = self.effects.notices[noticed..].iter().any(|notice| notice.code == Code::ListEdit);
+        Ok(Some(node).filter(|node| keep && !node.is_null() && !(edited && field.op.only_deletes())))
     }
 
     /// Patches the value of the key at `key_span`, and says whether the field stays.

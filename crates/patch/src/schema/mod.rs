@@ -26,6 +26,8 @@ pub struct Schema {
     names: HashMap<Text, TypeId>,
     /// By kind, so that a lookup needs no joined key.
     kinds: HashMap<Text, Vec<Kind>>,
+    /// Whether a kind has its scope in the versions of its group that are not listed, such as former betas.
+    scopes_span_versions: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +84,7 @@ impl Schema {
     /// [`kustomize`](Self::kustomize)'s schema, brought up to current Kubernetes.
     pub fn current() -> &'static Self {
         static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
-            let mut schema = Schema::kustomize().clone();
+            let mut schema = Schema { scopes_span_versions: true, ..Schema::kustomize().clone() };
             schema.add_scopes(include_str!("../../data/scopes-current.tsv"));
             schema.add_merge_keys(include_str!("../../data/merge-keys-current.tsv"));
             schema
@@ -95,12 +97,19 @@ impl Schema {
     pub fn without_keys(&self) -> Self {
         let mut kinds = self.kinds.clone();
         kinds.values_mut().flatten().for_each(|kind| kind.root = None);
-        Self { kinds, ..Self::default() }
+        Self { kinds, scopes_span_versions: self.scopes_span_versions, ..Self::default() }
     }
 
     /// The scope of a kind, if it is known.
     pub fn scope(&self, api_version: &str, kind: &str) -> Option<Scope> {
-        self.kind(api_version, kind)?.scope
+        let sibling = || {
+            let group = api_version
+                .split_inclusive('/')
+                .next()
+                .filter(|group| self.scopes_span_versions && group.ends_with('/'))?;
+            self.kinds.get(kind)?.iter().find(|known| known.api_version.starts_with(group))
+        };
+        self.kind(api_version, kind).or_else(sibling)?.scope
     }
 
     /// Whether the kind is one of Kubernetes' own.

@@ -8,7 +8,7 @@ mod tree;
 
 use std::ops::Range;
 
-use crate::{Error, Extent, Node, Source, Span};
+use crate::{Entry, Error, Extent, Node, Source, Span};
 pub use token::{Token, TokenKind};
 
 /// Which of kustomize's readers to agree with.
@@ -17,6 +17,8 @@ pub use token::{Token, TokenKind};
 pub enum Dialect {
     /// Objects and merge patches: `yes` is a string, and a repeated key is an error.
     Resource,
+    /// The same, but the first of a repeated key counts, and the others go to [`Stream::repeats`].
+    Lenient,
     /// Kustomizations and JSON patches: `yes` is true, a date is text, and a repeated key's last value wins.
     Config,
     /// Text that is to be [reprinted](crate::reprint): an alias is a scalar that spells it, `<<` is a
@@ -46,6 +48,8 @@ pub struct Stream {
     pub documents: Vec<Node>,
     /// What was odd about them.
     pub oddities: Vec<(Oddity, Span)>,
+    /// The entries that repeat a key, each with the place of the first.
+    pub repeats: Vec<(Span, Entry)>,
     /// What aliases added.
     expansion: Extent,
 }
@@ -60,6 +64,7 @@ impl Stream {
             whole.expansion.add(part.expansion, 0).map_err(|kind| kind.at(span))?;
             whole.documents.append(&mut part.documents);
             whole.oddities.append(&mut part.oddities);
+            whole.repeats.append(&mut part.repeats);
         }
         Ok(whole)
     }

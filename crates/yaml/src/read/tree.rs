@@ -174,7 +174,13 @@ impl TreeBuilder {
                 }
                 continue;
             }
-            match (seen.insert(entry.key.clone(), entry.span), self.dialect) {
+            let count = seen.len();
+            let first = *seen.entry(entry.key.clone()).or_insert(entry.span);
+            match ((seen.len() == count).then_some(first), self.dialect) {
+                (Some(first), Dialect::Lenient) => {
+                    self.stream.repeats.push((first, entry));
+                    continue;
+                }
                 (Some(first), Dialect::Resource | Dialect::Embedded) => {
                     return Err(ErrorKind::RepeatedKey { key: entry.key, first }.at(entry.span));
                 }

@@ -5,10 +5,11 @@ mod merge;
 use std::sync::Arc;
 
 use krustomize_compat::Code;
-use krustomize_patch::JsonPatch;
+use krustomize_patch::{Effects, JsonPatch};
 use krustomize_yaml::{Node, Source, Span};
 
 use crate::config::{Fields, Home, Mode, Word, expected, flag};
+use crate::diagnostic::Cause;
 use crate::history::{Action, Detail, Step};
 use crate::layer::Layer;
 use crate::load::Loader;
@@ -77,8 +78,8 @@ impl Text {
 
     /// The two kinds are read in different dialects, so this is decided before parsing.
     fn is_list(&self) -> bool {
-        let is_content = |line: &&str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("---");
-        let first = self.source.text().lines().map(str::trim).find(is_content);
+        let lines = self.source.text().lines().map(|line| line.strip_prefix("---").unwrap_or(line).trim());
+        let first = lines.into_iter().find(|line| !line.is_empty() && !line.starts_with(['#', '%']));
         first.is_some_and(|line| line == "-" || line.starts_with("- ") || line.starts_with('['))
     }
 
@@ -108,8 +109,9 @@ impl Text {
     }
 
     fn documents(&mut self, delivery: Delivery, home: Home) -> Result<Vec<Document>> {
-        let mut parsed = home.loader.parse_objects(&self.source)?;
-        self.notices.append(&mut parsed.notices);
+        let parsed = home.loader.parse_objects(&self.source)?;
+        // A merge uses only the first of a repeated key, so no repeat reaches the output.
+        self.notices.extend(parsed.notices.into_iter().map(|notice| notice.caused_by(Cause::Input)));
         // A file of comments is a placeholder, but one with nothing in it is more likely a failed export.
         if self.source.text().trim().is_empty() {
             self.notices.push(Diagnostic::coded(Code::Unmatched, self.span, "this patch file is empty"));
@@ -266,7 +268,9 @@ impl Patch {
             resource.remember_id();
         }
         run.edit(resource, notices, |object, effects| {
+            let written_before = null_annotations(object);
             patch.apply(object, effects)?;
+            delete_null_annotations(object, &written_before, effects);
             object.as_map().map(drop).ok_or_else(|| expected("a Kubernetes object", object))
         })?;
         if patch.clears(&["metadata", "annotations"]) && !run.lossless().contains(Code::LostHistory) {
@@ -276,5 +280,22 @@ impl Patch {
             resource.restate_annotations();
         }
         Ok(())
+    }
+}
+
+fn null_annotations(object: &Node) -> Vec<Span> {
+    let annotations = object.at(&["metadata", "annotations"]).into_iter().flat_map(Node::children);
+    annotations.filter(|value| value.is_null()).map(|value| value.span).collect()
+}
+
+/// An annotation that a patch sets to null would otherwise end as the text `null`.
+fn delete_null_annotations(object: &mut Node, spared: &[Span], effects: &mut Effects) {
+    let mut nulls = null_annotations(object);
+    nulls.retain(|span| !spared.contains(span));
+    for span in nulls {
+        effects.note(Code::NullDeletes, span, "this null deletes the annotation");
+        if let Some(annotations) = object.make_map(&["metadata", "annotations"], span) {
+            annotations.retain(|entry| !entry.value.is_null() || entry.value.span != span);
+        }
     }
 }
