@@ -450,3 +450,55 @@ spec.replicas
 ",
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_plugin_owns_only_what_it_made_or_changed() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let workspace = Workspace::new(
+        "
+-- kustomization.yaml
+resources: [config.yaml]
+generators: [make.yaml]
+transformers: [edit.yaml]
+-- config.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: given}, data: {kept: same, level: info}}
+-- make.yaml
+{apiVersion: example.com/v1, kind: Make, metadata: {name: make, annotations: {
+  config.kubernetes.io/function: 'exec: {path: ./make}'}}}
+-- edit.yaml
+{apiVersion: example.com/v1, kind: Edit, metadata: {name: edit, annotations: {
+  config.kubernetes.io/function: 'exec: {path: ./edit}'}}}
+-- make
+#!/bin/sh
+cat >/dev/null
+echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: made}, data: {level: warn}}'
+-- edit
+#!/bin/sh
+sed 's/level: info/level: debug/'
+",
+    );
+    for program in ["make", "edit"] {
+        std::fs::set_permissions(workspace.path(program), PermissionsExt::from_mode(0o755))
+            .expect("it exists");
+    }
+    replay(
+        &workspace.path(""),
+        "
+$ krustomize explain . ConfigMap data --enable-alpha-plugins --enable-exec
+ConfigMap/given
+data
+  resource  config.yaml:1
+            kept: same
+            level: info
+  plugin    edit.yaml:1
+            level: debug
+
+ConfigMap/made
+data
+  plugin  make.yaml:1
+          level: warn
+",
+    );
+}
