@@ -238,3 +238,11 @@ fn a_merge_patch_makes_a_string_of_a_number_that_a_replacement_made() {
     assert_eq!(tree.json("A", "x"), r#""80""#);
     assert_eq!(tree.lossless().json("A", "x"), "80");
 }
+
+#[test]
+fn a_replaced_map_keeps_its_flow_style() {
+    let tree = over_item("patches: [{path: p.yaml}]")
+        .with("a.yaml", "kind: A\nmetadata: {name: a}\nspec: {a: 1}\n")
+        .with("p.yaml", "kind: A\nmetadata: {name: a}\nspec:\n  $patch: replace\n  x:\n  - blank:\n");
+    assert_eq!(tree.json("A", "spec"), r#"{"x":[{"blank":""}]}"#);
+}

@@ -23,6 +23,7 @@ impl Merger<'_, '_> {
     /// Merges `op` into `node`, which is a map or null.
     pub(super) fn map(&mut self, node: &mut Node, op: &MapOp, ty: Option<TypeId>) -> Result<(), Error> {
         let ty = self.type_of(node, Some(op), ty);
+        let flow = node.as_map().filter(|old| !old.is_empty()).map_or(op.flow, |old| old.flow);
         let mut map = match std::mem::replace(&mut node.value, Map::default().into()) {
             Value::Map(map) if op.replace.is_none() => map,
             _ => {
@@ -30,7 +31,7 @@ impl Merger<'_, '_> {
                 Map::default()
             }
         };
-        map.flow = if map.is_empty() { op.flow } else { map.flow };
+        map.flow = flow;
         self.depth += 1;
         let merged = self.fields(&mut map, node.span, op, ty);
         self.depth -= 1;
