@@ -87,7 +87,9 @@ impl Engine {
         let mut draft =
             Draft { document: None, directory, file_name: KUSTOMIZATION_FILES[0], notices: Vec::new() };
         let names = self.loader.files().read_dir(draft.directory()).unwrap_or_default();
-        if names.iter().any(|name| KUSTOMIZATION_FILES.iter().any(|known| name == known)) {
+        if let Some(name) = names.iter().find(|name| KUSTOMIZATION_FILES.iter().any(|known| name == known)) {
+            // One that is there and cannot be reached must not pass for an absent one.
+            self.loader.locate_path(draft.directory(), name.as_ref(), span)?;
             let (file, name) = self.loader.kustomization_file(&draft.directory)?;
             let document =
                 self.loader.config(&file, &mut draft.notices).map_err(|error| error.through(span))?;

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
-use krustomize_build::Diagnostic;
+use krustomize_build::{Code, Diagnostic};
 use krustomize_yaml::Span;
 
-use super::walk::Member;
+use super::walk::{Member, Scope};
 use crate::{Id, Reference};
 
 pub(super) struct Order {
@@ -80,4 +80,22 @@ fn describe(cycle: &[(usize, Span)], members: &[Member]) -> Diagnostic {
     cycle.iter().skip(1).fold(error, |error, &(at, span)| {
         error.related(span, format!("{} waits for this", short(&members[at].id)))
     })
+}
+
+/// It is an error only if the whole cluster is in view.
+pub(super) fn describe_missing(
+    member: &Member,
+    needed: &Reference,
+    members: &[Member],
+    scope: Scope,
+) -> Diagnostic {
+    let message = format!("{} depends on {}, which nothing renders", short(&member.id), short(&needed.id));
+    let missing = match scope {
+        Scope::Cluster => Diagnostic::error(needed.span, message),
+        _ => Diagnostic::coded(Code::Unmatched, needed.span, message),
+    };
+    match members.iter().find(|other| other.id.name == needed.id.name) {
+        Some(other) => missing.with_help(format!("there is one in the namespace `{}`", other.id.namespace)),
+        None => missing.suggest(&needed.id.name, members.iter().map(|other| other.id.name.as_str())),
+    }
 }

@@ -10,7 +10,7 @@ use super::catalog::generated_artifacts;
 use super::discover::CLUSTERS;
 use super::walk::Start;
 use crate::renderer::Job;
-use crate::source::{Filter, Source, copied_directory, real_directory};
+use crate::source::{Filter, OUTSIDE_ROOT, Source, copied_directory, real_directory};
 use crate::{FLUX_SYSTEM, Id, Kustomization, Renderer, Result};
 
 /// The root of the source in which `directory` stands for the `spec.path` of `kustomization`.
@@ -45,7 +45,7 @@ pub(super) fn of_folder(renderer: &Renderer, directory: PathBuf) -> Result<Start
         directory: &directory,
         variables: None,
     };
-    let rendered = renderer.run(&job, |_| Ok(()))?;
+    let rendered = renderer.run(&job, |_| Ok(())).map_err(|error| advise_on_root(renderer, error))?;
     let objects: Vec<&Node> = rendered.objects().iter().map(|object| object.node()).collect();
     let kustomizations = objects.iter().filter(|object| Kustomization::is(object));
     let kustomizations: Vec<_> =
@@ -74,6 +74,14 @@ pub(super) fn of_folder(renderer: &Renderer, directory: PathBuf) -> Result<Start
     let kustomization =
         kustomizations.iter().find(applies_folder).cloned().unwrap_or_else(Kustomization::nameless);
     Ok(Start { kustomization, own, root, directory })
+}
+
+/// A read that leaves the root may only mean that the root was inferred wrongly.
+pub(super) fn advise_on_root(renderer: &Renderer, error: Diagnostic) -> Diagnostic {
+    match renderer.settings.source_root.is_none() && error.message().contains(OUTSIDE_ROOT) {
+        true => error.with_help("if the repository's root is another, pass `--source-root DIR`"),
+        false => error,
+    }
 }
 
 /// Each source that the objects read, with a path that they expect it to have.

@@ -6,13 +6,14 @@
 
 use std::path::PathBuf;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use krustomize_build::{Code, Diagnostic};
-use krustomize_yaml::Node;
+use krustomize_yaml::{Node, Span};
 
 use super::catalog::Catalog;
 use super::deps::Origin;
-use super::order::{order, short};
+use super::order::{describe_missing, order, short};
+use super::root::advise_on_root;
 use super::sources::{Lack, Recipe, Sources};
 use super::vars_file::Given;
 use super::{Cluster, Outcome, Unit};
@@ -48,6 +49,8 @@ pub(super) struct Member {
     /// The member that renders it. The first has none.
     pub(super) parent: Option<usize>,
     generation: usize,
+    /// Where another member renders it too, with a different spec.
+    rival: Option<Span>,
 }
 
 /// All that a result depends on.
@@ -99,9 +102,14 @@ impl Walk<'_> {
     /// The Kustomizations and other objects that the results so far lead to.
     fn survey(&self, with_sketches: bool) -> Result<(Vec<Member>, Catalog)> {
         let first = self.start.kustomization.clone();
-        let mut members =
-            vec![Member { id: first.id().clone(), kustomization: Ok(first), parent: None, generation: 0 }];
-        let mut seen = HashSet::from_iter([members[0].id.clone()]);
+        let mut members = vec![Member {
+            id: first.id().clone(),
+            kustomization: Ok(first),
+            parent: None,
+            generation: 0,
+            rival: None,
+        }];
+        let mut places = HashMap::from_iter([(members[0].id.clone(), 0)]);
         let mut catalog = Catalog::default();
         let mut at = 0;
         while let Some(member) = members.get(at) {
@@ -112,12 +120,17 @@ impl Walk<'_> {
                     continue;
                 }
                 let id = Id::of(object, FLUX_SYSTEM);
-                if seen.insert(id.clone()) {
-                    if members.len() >= MAX_KUSTOMIZATIONS || generation > MAX_GENERATIONS {
+                let kustomization = Kustomization::read(object, FLUX_SYSTEM);
+                match *places.entry(id.clone()).or_insert(members.len()) {
+                    // The first may well render itself.
+                    0 => {}
+                    known if known < members.len() => members[known].meet(kustomization),
+                    new if new >= MAX_KUSTOMIZATIONS || generation > MAX_GENERATIONS => {
                         return Err(endless(object));
                     }
-                    let kustomization = Kustomization::read(object, FLUX_SYSTEM);
-                    members.push(Member { id, kustomization, parent: Some(at), generation });
+                    _ => {
+                        members.push(Member { id, kustomization, parent: Some(at), generation, rival: None })
+                    }
                 }
             }
             at += 1;
@@ -214,7 +227,10 @@ impl Walk<'_> {
         let is_short = lookups.iter().any(|lookup| !matches!(lookup, Lookup::Found(_)));
         match variables.as_ref().map_err(Clone::clone).and_then(|variables| render(Some(variables))) {
             Ok(rendered) => (Outcome::Rendered(rendered), None),
-            Err(error) => (Outcome::Failed(error), is_short.then(|| render(None).ok()).flatten()),
+            Err(error) => (
+                Outcome::Failed(advise_on_root(self.renderer, error)),
+                is_short.then(|| render(None).ok()).flatten(),
+            ),
         }
     }
 
@@ -275,31 +291,33 @@ impl Walk<'_> {
             });
         }
         let is_whole = units.iter().all(|unit| unit.rendered().is_some());
-        for (at, reference) in order.missing {
-            let message = format!(
-                "{} depends on {}, which nothing renders",
-                short(&members[at].id),
-                short(&reference.id)
-            );
-            let missing = match self.scope {
-                Scope::Cluster => Diagnostic::error(reference.span, message),
-                Scope::Branch if at > 0 => Diagnostic::coded(Code::Unmatched, reference.span, message),
-                _ => continue,
-            };
-            let missing =
-                missing.suggest(&reference.id.name, members.iter().map(|member| member.id.name.as_str()));
-            let missing = match members.iter().find(|member| member.id.name == reference.id.name) {
-                Some(other) => {
-                    missing.with_help(format!("there is one in the namespace `{}`", other.id.namespace))
-                }
-                None if is_whole => missing,
-                None => missing.with_note("it may come from a Kustomization that failed or was skipped"),
-            };
-            if self.scope == Scope::Cluster { &mut errors } else { &mut warnings }.push(missing);
+        for (at, reference) in &order.missing {
+            let missing = describe_missing(&members[*at], reference, &members, self.scope);
+            match self.scope {
+                Scope::Cluster if is_whole => errors.push(missing),
+                Scope::Cluster => errors
+                    .push(missing.with_note("it may come from a Kustomization that failed or was skipped")),
+                Scope::Branch if *at > 0 => warnings.push(missing),
+                _ => {}
+            }
         }
-        warnings.extend(sources.warnings());
+        warnings.extend(members.iter().filter_map(Member::rivalry).chain(sources.warnings()));
         let placed = |all: Vec<Diagnostic>| all.into_iter().map(|one| self.renderer.placed(one)).collect();
         Ok(Cluster { units, errors: placed(errors), warnings: placed(warnings) })
+    }
+}
+
+impl Member {
+    fn meet(&mut self, namesake: Result<Kustomization>) {
+        if let (Ok(own), Ok(other)) = (&self.kustomization, namesake) {
+            self.rival = self.rival.or((own.spec != other.spec).then_some(other.span));
+        }
+    }
+
+    fn rivalry(&self) -> Option<Diagnostic> {
+        let message = format!("{} is defined twice, and this definition is not rendered", short(&self.id));
+        let warning = Diagnostic::coded(Code::IgnoredText, self.rival?, message);
+        Some(warning.related(self.kustomization.as_ref().ok()?.span, "this one is"))
     }
 }
 

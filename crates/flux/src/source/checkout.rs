@@ -14,6 +14,8 @@ use super::ignore::{Rules, VERSION_CONTROL, Verdict};
 
 pub(super) const IGNORE_FILE: &str = ".sourceignore";
 
+pub(crate) const OUTSIDE_ROOT: &str = "outside the source's root";
+
 /// What becomes of the files that a source ignores.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Filter {
@@ -91,10 +93,9 @@ impl State {
     fn confine(&self, path: &Path, how: &str) -> io::Result<()> {
         match path.starts_with(&self.root) {
             true => Ok(()),
-            false => Err(io::Error::other(format!(
-                "it {how} outside the source's root, `{}`",
-                self.host.display(&self.root)
-            ))),
+            false => {
+                Err(io::Error::other(format!("it {how} {OUTSIDE_ROOT}, `{}`", self.host.display(&self.root))))
+            }
         }
     }
 

@@ -14,8 +14,8 @@ use krustomize_yaml::{Node, Span};
 
 use crate::Result;
 pub(crate) use artifact::copied_directory;
-pub(crate) use checkout::Filter;
 use checkout::{Checkout, IGNORE_FILE};
+pub(crate) use checkout::{Filter, OUTSIDE_ROOT};
 pub(crate) use ignore::Rules;
 use remote::{Fetcher, WithCheckouts};
 

@@ -276,3 +276,14 @@ fn clusters_are_found_by_their_bootstrap_or_by_convention() {
     assert_eq!(found("."), [Path::new("./clusters/eu/a"), Path::new("./clusters/prod")]);
     assert_eq!(found("clusters/prod"), [Path::new("clusters/prod")]);
 }
+
+#[test]
+fn two_definitions_of_one_kustomization_warn_if_they_differ() {
+    let warnings = |spec| {
+        cluster(&[("a", ""), ("b", "")])
+            .with("a/b.yaml", kustomization("b", "./b", spec))
+            .cluster()
+            .warnings()
+    };
+    assert_eq!([warnings(""), warnings("namePrefix: x-")], [vec![], vec!["ignored-text a/b.yaml:3"]]);
+}

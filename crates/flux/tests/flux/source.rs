@@ -120,6 +120,7 @@ mod on_disk {
             run(|repo| listing(repo, "../../outside/absent.yaml")),
             run(|repo| listing(repo, &repo.with_file_name("outside").join("x.yaml").to_string_lossy())),
             run(|repo| symlink("../../outside/x.yaml", repo.join("app/link.yaml"))),
+            run(|repo| symlink("../../outside/x.yaml", repo.join("app/kustomization.yaml"))),
             run(|repo| symlink("../../outside", repo.join("app/link")).and(listing(repo, "link/x.yaml"))),
             run(|repo| {
                 symlink("../../outside", repo.join("app/link")).and(listing(repo, "link/absent.yaml"))
