@@ -66,9 +66,11 @@ fn not_a_choice(text: &str, choices: &[Text]) -> Flaw {
     }
 }
 
-/// Whether the real value comes later: from Flux's `${var}`, or from decrypting with SOPS.
+/// Whether the real value comes later: from Flux's `${var}`, from decrypting with SOPS, or for a mask from a Secret.
 pub(crate) fn is_deferred(text: &str) -> bool {
-    text.split_once("${").is_some_and(|(_, rest)| rest.contains('}')) || text.starts_with("ENC[")
+    text.split_once("${").is_some_and(|(_, rest)| rest.contains('}'))
+        || text.starts_with("ENC[")
+        || ["**SOPS**", "**SECRET**"].iter().any(|mask| text.contains(mask))
 }
 
 /// As Go reads it: line breaks and spare bits are ignored, but the padding must be there.

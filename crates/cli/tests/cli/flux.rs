@@ -165,3 +165,39 @@ fn diff_shows_what_a_change_does_to_each_cluster() {
     let Outcome { status, stderr, .. } = diff();
     assert!(status == 2 && stderr.contains("`gone` does not exist"), "{stderr}");
 }
+
+#[test]
+fn check_places_a_fault_at_the_variable_and_uses_the_clusters_crds() {
+    let workspace = Workspace::new(FLEET);
+    let check = |flags: &[&str]| workspace.run(&[&["check", "--flux", "--vars", "vars.env"], flags].concat());
+    workspace.write(
+        "clusters/prod/crd.yaml",
+        "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: plans.example.com}
+spec:
+  group: example.com
+  scope: Cluster
+  names: {kind: Plan, plural: plans}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object, properties: {size: {type: integer}}}}",
+    );
+    let plan = |size| format!("apiVersion: example.com/v1\nkind: Plan\nmetadata: {{name: a}}\nsize: {size}");
+    workspace.write("apps/plan.yaml", plan("${token}"));
+    check(&["--strict"]).success();
+
+    workspace.write("apps/plan.yaml", plan("${tier}"));
+    let Outcome { status, stdout, .. } = check(&[]);
+    assert!(status == 1 && stdout.contains("--> clusters/prod/apps.yaml:8:24"), "{stdout}");
+
+    workspace.write("apps/plan.yaml", plan("1"));
+    workspace.write(
+        "clusters/prod/apps.yaml",
+        workspace.read("clusters/prod/apps.yaml") + "  dependsOn: [{name: apps}]",
+    );
+    let Outcome { status, stdout, .. } = check(&[]);
+    assert!(status == 1 && stdout.contains("forms a cycle"), "{stdout}");
+}

@@ -1,5 +1,6 @@
 //! `krustomize check`.
 
+mod flux;
 mod print;
 
 use std::collections::HashSet;
@@ -12,6 +13,7 @@ use krustomize_check::{Checker, Outcome, Report};
 
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
+use crate::flux_flags::FluxMode;
 use crate::report::Reporter;
 
 /// Build every kustomization below a directory, and validate the objects
@@ -41,6 +43,9 @@ pub(crate) struct CheckArgs {
     flags: BuildFlags,
 
     #[command(flatten)]
+    flux: FluxMode,
+
+    #[command(flatten)]
     pub(super) reporter: Reporter,
 }
 
@@ -57,10 +62,13 @@ pub(super) fn run(args: &CheckArgs) -> Result {
     if args.portable {
         options.lossless = Codes::NONE;
     }
-    // The process is about to end, so freeing every node would only waste time.
-    let engine = ManuallyDrop::new(args.flags.engine(options));
+    let engine = args.flags.engine(options);
     let mut findings = Findings { args, report: Report::default() };
-    check_directories(&engine, &args.paths, &mut findings)?;
+    match args.flux.is_on {
+        true => flux::check_clusters(engine, &mut findings)?,
+        // The process is about to end, so freeing every node would only waste time.
+        false => check_directories(&ManuallyDrop::new(engine), &args.paths, &mut findings)?,
+    }
     findings.finish()
 }
 
