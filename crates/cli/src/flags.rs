@@ -6,8 +6,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use krustomize_build::{Class, Code, Codes, Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
 
-use crate::program_flags::{ProgramFlags, Switch};
+use crate::program_flags::ProgramFlags;
 use crate::remote::RemoteFlags;
+use crate::switch::Switch as _;
 
 #[derive(Args, Debug)]
 pub(crate) struct BuildFlags {

@@ -6,7 +6,7 @@ use clap::Args;
 use krustomize_build::Diagnostic;
 use krustomize_flux::{Id, Renderer, Settings};
 
-use crate::program_flags::Switch;
+use crate::switch::Switch as _;
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Flux")]

@@ -10,6 +10,7 @@ mod name;
 mod program_flags;
 mod remote;
 mod report;
+mod switch;
 mod terminal;
 
 use std::process::ExitCode;

@@ -4,30 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, Args};
+use clap::Args;
 use krustomize_build::{Helm, Mount, Options, Plugins, Processes, Programs};
 
 use crate::cleanup;
-
-/// Lets a flag be written as kustomize's can: `--flag`, `--flag=true` or `--flag=false`.
-pub(crate) trait Switch {
-    fn switch(self) -> Self;
-}
-
-impl Switch for Arg {
-    fn switch(self) -> Self {
-        self.action(ArgAction::Set)
-            .num_args(0..=1)
-            .require_equals(true)
-            .value_name("BOOL")
-            .value_parser(BoolishValueParser::new())
-            .default_value("false")
-            .default_missing_value("true")
-            .hide_default_value(true)
-            .hide_possible_values(true)
-    }
-}
+use crate::switch::Switch as _;
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Helm and plugins")]

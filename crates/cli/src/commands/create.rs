@@ -5,8 +5,9 @@ use std::path::Path;
 use clap::Args;
 use krustomize_edit::{Diagnostic, Editor, Metadata, Pair, PathList, Setting};
 
-use super::edit::{Switch as _, apply, warn_ignored};
+use super::edit::{apply, warn_ignored};
 use crate::error::Result;
+use crate::switch::Switch as _;
 
 /// Start a kustomization in this directory
 #[derive(Args, Debug)]
@@ -23,11 +24,11 @@ pub(crate) struct CreateArgs {
     resources: Option<String>,
 
     /// Add the files in this directory that hold Kubernetes objects
-    #[arg(long, switch = true)]
+    #[arg(long, switch())]
     autodetect: bool,
 
     /// Make --autodetect look in subdirectories too
-    #[arg(long, switch = true)]
+    #[arg(long, switch())]
     recursive: bool,
 
     /// The value of `namespace`

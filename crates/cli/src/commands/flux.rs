@@ -11,8 +11,8 @@ use krustomize_flux::{Cluster, Renderer};
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
 use crate::flux_flags::FluxFlags;
-use crate::program_flags::Switch;
 use crate::report::Reporter;
+use crate::switch::Switch as _;
 
 const EXAMPLES: &str = "\
 Examples:

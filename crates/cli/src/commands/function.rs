@@ -10,8 +10,9 @@ use krustomize_yaml::{Node, Scalar, Span, Type, to_yaml};
 
 use crate::atomic;
 use crate::error::{Error, Result};
-use crate::program_flags::{FunctionFlags, Switch};
+use crate::program_flags::FunctionFlags;
 use crate::report::Reporter;
+use crate::switch::Switch as _;
 
 /// Run KRM functions outside a build
 #[derive(Args, Debug)]

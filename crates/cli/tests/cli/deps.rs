@@ -1,12 +1,7 @@
 //! `krustomize deps`.
 
 use crate::support::Workspace;
-use crate::transcript::{replay, replay_page};
-
-#[track_caller]
-fn session(tree: &str, transcript: &str) {
-    replay(&Workspace::new(tree).path(""), transcript);
-}
+use crate::transcript::{replay_in, replay_page};
 
 const FLEET: &str = r#"
 -- base/kustomization.yaml
@@ -26,7 +21,7 @@ fn the_manual_shows_real_output() {
 
 #[test]
 fn paths_stay_text_in_every_format() {
-    session(
+    replay_in(
         FLEET,
         r#"
 $ krustomize deps good
@@ -109,7 +104,7 @@ $ krustomize deps good --format json --no-files
 
 #[test]
 fn a_broken_overlay_hides_no_other() {
-    session(
+    replay_in(
         FLEET,
         r#"
 $ krustomize deps --format tree
@@ -143,7 +138,7 @@ $ krustomize deps --quiet --affected
 
 #[test]
 fn a_directory_must_lead_to_a_kustomization() {
-    session(
+    replay_in(
         FLEET,
         r#"
 $ krustomize deps goood

@@ -1,12 +1,7 @@
 //! `krustomize explain`.
 
 use crate::support::Workspace;
-use crate::transcript::{replay, replay_page};
-
-#[track_caller]
-fn session(tree: &str, transcript: &str) {
-    replay(&Workspace::new(tree).path(""), transcript);
-}
+use crate::transcript::{replay, replay_in, replay_page};
 
 const SHOP: &str = r#"
 -- base/kustomization.yaml
@@ -155,7 +150,7 @@ fn the_manual_shows_real_output() {
 
 #[test]
 fn the_objects_are_listed_by_source_with_the_deleted_ones() {
-    session(
+    replay_in(
         SHOP,
         r#"
 $ krustomize explain prod
@@ -177,7 +172,7 @@ base/web.yaml
 
 #[test]
 fn an_object_has_an_origin_for_each_line_and_each_deletion() {
-    session(
+    replay_in(
         SHOP,
         r#"
 $ krustomize explain prod deployment/web
@@ -223,7 +218,7 @@ deleted spec.template.spec.containers[name=app].args[=--trace]
 
 #[test]
 fn a_field_has_every_value_that_it_had() {
-    session(
+    replay_in(
         SHOP,
         r#"
 $ krustomize explain prod Deployment/shop-web spec.replicas
@@ -273,7 +268,7 @@ metadata.name
 
 #[test]
 fn a_deleted_object_is_still_explained() {
-    session(
+    replay_in(
         SHOP,
         r#"
 $ krustomize explain prod ServiceAccount/gone name
@@ -292,7 +287,7 @@ metadata.name
 
 #[test]
 fn secret_values_are_masked_unless_asked_for() {
-    session(
+    replay_in(
         SHOP,
         r#"
 $ krustomize explain prod Secret/db data
@@ -323,7 +318,7 @@ spec.template.spec.containers[name=app].env
 
 #[test]
 fn what_is_unknown_gets_the_nearest_names() {
-    session(
+    replay_in(
         SHOP,
         r#"
 $ krustomize explain prod Deployment/wbe
@@ -382,7 +377,7 @@ error: Deployment/shop-web has never had a field `containers[name`
 
 #[test]
 fn long_paths_are_cut_short_and_names_stay_text() {
-    session(
+    replay_in(
         ODD,
         r#"
 $ krustomize explain . ServiceAccount
@@ -437,7 +432,7 @@ metadata: {name: web}
 spec:
   replicas: {{ .Values.replicas }}
 ";
-    session(
+    replay_in(
         tree,
         "
 $ krustomize explain . Deployment/web replicas --enable-helm

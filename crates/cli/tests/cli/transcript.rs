@@ -1,4 +1,4 @@
-//! Sessions at a shell: each `$ krustomize …` line, and then all that it prints.
+//! Transcripts of a shell: each `$ krustomize …` line, and then all that it prints.
 
 use std::path::Path;
 
@@ -23,6 +23,12 @@ pub(crate) fn replay(directory: &Path, transcript: &str) {
     }
     assert!(!actual.is_empty(), "the transcript has no command");
     assert!(actual.trim() == transcript.trim(), "expected:\n{transcript}\nactual:\n{actual}");
+}
+
+/// Replays `transcript` in a new directory that holds the files of `tree`.
+#[track_caller]
+pub(crate) fn replay_in(tree: &str, transcript: &str) {
+    replay(&Workspace::new(tree).path(""), transcript);
 }
 
 /// Replays the `console` blocks of a page of the manual in `examples`.

@@ -10,7 +10,7 @@ use super::manifest::{self, Manifest, without_comments};
 use super::{Locality, Subpackages, print};
 use crate::atomic;
 use crate::error::{Error, Result};
-use crate::program_flags::Switch as _;
+use crate::switch::Switch as _;
 
 /// The fields that say what a thing is, in the order that people write them. Others follow by name.
 const LEADING: [&str; 22] = [

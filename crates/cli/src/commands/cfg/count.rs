@@ -8,7 +8,7 @@ use clap::Args;
 use super::manifest::{self, Manifest};
 use super::{Subpackages, print};
 use crate::error::Result;
-use crate::program_flags::Switch as _;
+use crate::switch::Switch as _;
 
 /// Count the manifests below a directory
 #[derive(Args, Debug)]

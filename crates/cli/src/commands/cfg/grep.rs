@@ -11,7 +11,7 @@ use super::manifest::{self, without_comments};
 use super::path::{self, Step};
 use super::{Subpackages, print};
 use crate::error::Result;
-use crate::program_flags::Switch as _;
+use crate::switch::Switch as _;
 
 /// Print the manifests that have a field with some value
 #[derive(Args, Debug)]

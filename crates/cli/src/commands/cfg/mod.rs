@@ -13,7 +13,7 @@ use clap::{Args, Subcommand};
 
 use self::manifest::Manifest;
 use crate::error::{Error, Result};
-use crate::program_flags::Switch as _;
+use crate::switch::Switch as _;
 
 /// Print, count, search or outline manifests, without building them
 #[derive(Args, Debug)]

@@ -3,9 +3,10 @@
 use clap::{Args, Subcommand};
 use krustomize_edit::{GeneratorKind, GeneratorSources, Metadata, Pair, PathList};
 
-use super::operands::{BuildMetadataArgs, CommaList, GeneratorName, PatchArgs, Switch as _, split_files};
+use super::operands::{BuildMetadataArgs, CommaList, GeneratorName, PatchArgs, split_files};
 use super::{edit, help};
 use crate::error::{Error, Result};
+use crate::switch::Switch as _;
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Add {
@@ -16,7 +17,7 @@ pub(super) enum Add {
         #[arg(required = true, value_name = "PATTERN")]
         patterns: Vec<String>,
         /// Add the operands as they are, without looking for them
-        #[arg(long, switch = true)]
+        #[arg(long, switch())]
         no_verify: bool,
     },
     /// Add directories to `resources`
@@ -41,10 +42,10 @@ pub(super) enum Add {
         #[command(flatten)]
         new: NewPairs,
         /// Write to `labels`, so that selectors and templates do not change
-        #[arg(long, switch = true)]
+        #[arg(long, switch())]
         without_selector: bool,
         /// Label pod templates too; needs --without-selector
-        #[arg(long, switch = true)]
+        #[arg(long, switch())]
         include_templates: bool,
     },
     /// Add annotations to `commonAnnotations`
@@ -91,7 +92,7 @@ pub(super) struct NewPairs {
     #[arg(required = true, value_name = "KEY:VALUE")]
     pairs: Vec<Pair>,
     /// Overwrite keys that are there already
-    #[arg(short, long, switch = true)]
+    #[arg(short, long, switch())]
     force: bool,
 }
 
@@ -109,7 +110,7 @@ pub(super) struct GeneratorArgs {
     #[arg(long, value_name = "PATH")]
     from_env_file: Option<String>,
     /// Leave the hash of the content off the name
-    #[arg(long = "disableNameSuffixHash", switch = true)]
+    #[arg(long = "disableNameSuffixHash", switch())]
     disable_name_suffix_hash: bool,
 }
 

@@ -17,12 +17,12 @@ use clap::{Args, Subcommand};
 use krustomize_edit::{Diagnostic, Editor};
 
 use self::add::Add;
-pub(super) use self::operands::Switch;
 use self::remove::Remove;
 use self::set::Set;
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
 use crate::report::Reporter;
+use crate::switch::Switch as _;
 
 const BUILTIN_PLUGINS: [&str; 18] = [
     "AnnotationsTransformer",
@@ -85,7 +85,7 @@ enum Edit {
 #[derive(Args, Debug)]
 struct FixArgs {
     /// Turn `vars` into `replacements` too
-    #[arg(long, switch = true)]
+    #[arg(long, switch())]
     vars: bool,
     #[arg(hide = true)]
     ignored: Vec<String>,

@@ -1,28 +1,7 @@
 //! The operands and flags that several `edit` commands share.
 
-use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, Args};
+use clap::Args;
 use krustomize_edit::{Generator, GeneratorKind, Patch};
-
-/// `#[arg(switch = true)]` makes a flag that, like kustomize's, also takes `=true` or `=false`.
-pub(crate) trait Switch {
-    fn switch(self, when_given: bool) -> Self;
-}
-
-impl Switch for Arg {
-    fn switch(self, when_given: bool) -> Self {
-        let (given, absent) = if when_given { ("true", "false") } else { ("false", "true") };
-        self.action(ArgAction::Set)
-            .num_args(0..=1)
-            .require_equals(true)
-            .value_name("BOOL")
-            .value_parser(BoolishValueParser::new())
-            .default_missing_value(given)
-            .default_value(absent)
-            .hide_default_value(true)
-            .hide_possible_values(true)
-    }
-}
 
 /// One operand that holds a list.
 #[derive(Clone, Debug)]

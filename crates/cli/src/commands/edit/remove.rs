@@ -3,9 +3,10 @@
 use clap::{Args, Subcommand};
 use krustomize_edit::{Generator, GeneratorKind, PathList};
 
-use super::operands::{BuildMetadataArgs, CommaList, PatchArgs, Switch as _};
+use super::operands::{BuildMetadataArgs, CommaList, PatchArgs};
 use super::{edit, help};
 use crate::error::Result;
+use crate::switch::Switch as _;
 
 #[derive(Debug, Subcommand)]
 pub(super) enum Remove {
@@ -50,7 +51,7 @@ pub(super) struct Keys {
     #[arg(value_name = "KEY[,KEY]")]
     keys: CommaList,
     /// Skip keys that are not there
-    #[arg(short, long, switch = true)]
+    #[arg(short, long, switch())]
     ignore_non_existence: bool,
 }
 
