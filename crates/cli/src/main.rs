@@ -15,15 +15,13 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 // A build is mostly small allocations, which this serves faster than the system's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let _cleanup = cleanup::AtExit;
-    match commands::Cli::try_parse() {
+    match commands::Cli::read() {
         Ok(cli) => cli.run(),
         Err(_) if std::env::args_os().len() < 2 => {
             name::command().print_help().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

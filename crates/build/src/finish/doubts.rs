@@ -91,9 +91,13 @@ impl<'r> Jury<'r> {
     fn namespaced(&self, resource: &Resource, span: Span) -> Option<Diagnostic> {
         let id = &resource.id;
         let placed = resource.node.at(&["metadata", "namespace"])?.span == span;
+        // Without a CRD only Kubernetes' own groups can have a scope, so most builds need not read its table.
+        let knowable = !self.scopes.crds.is_empty() || id.group().ends_with(".k8s.io");
         let message = || format!("{} is cluster-scoped, but gets this namespace", id.kind);
-        (placed && self.schema(&self.scopes)?.scope(&id.api_version, &id.kind) == Some(Scope::Cluster))
-            .then(|| resource.blame(Diagnostic::coded(Code::OldSchema, span, message())))
+        (placed
+            && knowable
+            && self.schema(&self.scopes)?.scope(&id.api_version, &id.kind) == Some(Scope::Cluster))
+        .then(|| resource.blame(Diagnostic::coded(Code::OldSchema, span, message())))
     }
 
     /// The replaced lists that merging would have made differently.

@@ -26,8 +26,8 @@ struct Segment {
 
 impl FieldSpec {
     pub(crate) fn new(gvk: Gvk, path: &str, create: bool, span: Span) -> Self {
-        let mut segments: EcoVec<Segment> = EcoVec::new();
-        for piece in path.strip_prefix('/').unwrap_or(path).split('/') {
+        let mut segments: EcoVec<Segment> = EcoVec::with_capacity(8);
+        for piece in path.strip_prefix('/').unwrap_or(path).split(['/']) {
             let (key, list) = piece.strip_suffix("[]").map_or((piece, false), |key| (key, true));
             let escaped = segments
                 .last()
@@ -71,28 +71,18 @@ impl FieldSpec {
         None
     }
 
-    /// Whether `test` accepts one of the fields that are there and not null.
-    pub(crate) fn any(&self, root: &Node, test: &mut impl FnMut(&Node) -> bool) -> Result<bool> {
-        self.search(root, &self.segments, false, test)
-    }
-
-    fn search(
-        &self,
-        node: &Node,
-        rest: &[Segment],
-        null_lists: bool,
-        test: &mut impl FnMut(&Node) -> bool,
-    ) -> Result<bool> {
+    /// Whether a walk has work to do: `test` accepts a field, or a list on the way is null. Every field is tested.
+    fn search(&self, node: &Node, rest: &[Segment], test: &mut impl FnMut(&Node) -> bool) -> Result<bool> {
         let Some((segment, after)) = rest.split_first() else { return Ok(!node.is_null() && test(node)) };
         match &node.value {
             Value::Map(map) => match map.get(self.key(segment)?) {
-                Some(child) if null_lists && segment.list && child.is_null() => Ok(true),
-                Some(child) => self.search(child, after, null_lists, test),
+                Some(child) if segment.list && child.is_null() => Ok(true),
+                Some(child) => self.search(child, after, test),
                 None => Ok(false),
             },
-            Value::List(list) => list
-                .iter()
-                .try_fold(false, |found, item| Ok(found || self.search(item, rest, null_lists, test)?)),
+            Value::List(list) => {
+                list.iter().try_fold(false, |found, item| Ok(found | self.search(item, rest, test)?))
+            }
             Value::Scalar(_) => self.pass_scalar(node).map(|()| false),
         }
     }
@@ -104,7 +94,7 @@ impl FieldSpec {
         mut wanted: impl FnMut(&Node) -> bool,
         change: &mut impl FnMut(&mut Node) -> Result<()>,
     ) -> Result<()> {
-        if !self.search(root, &self.segments, true, &mut wanted)? {
+        if !self.search(root, &self.segments, &mut wanted)? {
             return Ok(());
         }
         self.walk(root, &self.segments, None, &mut |field| {

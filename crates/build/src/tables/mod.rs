@@ -85,7 +85,7 @@ impl Tables {
         let mut specs: [Vec<FieldSpec>; NAMES.len()] = Default::default();
         let mut references: Vec<(Gvk, Vec<FieldSpec>)> = Vec::new();
         for row in rows.lines().skip(1) {
-            let mut cells = row.split('\t').map(|cell| if cell == "*" { "" } else { cell });
+            let mut cells = row.split_ascii_whitespace().map(|cell| if cell == "*" { "" } else { cell });
             let [table, group, version, kind, path, create, to @ ..]: [&str; 9] =
                 std::array::from_fn(|_| cells.next().unwrap_or(""));
             let spec = FieldSpec::new(Gvk::new(group, version, kind), path, create == "yes", Span::NONE);

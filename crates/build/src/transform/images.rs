@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use krustomize_compat::Code;
 use krustomize_patch::{Effects, Pattern};
 use krustomize_yaml::{Node, Span, Text};
+use smallvec::SmallVec;
 
 use crate::config::{Fields, Word};
 use crate::resource::{Resource, ResourceList};
@@ -141,8 +142,8 @@ fn rewrite_containers(
     changed
 }
 
-/// Every image that an entry could change.
-fn images_in(object: &Node, specs: &[&FieldSpec]) -> Result<Vec<Text>> {
+/// Every image that an entry could change. Even with no match, a null list on a spec's path becomes `[]`.
+fn images_in(object: &mut Node, specs: &[&FieldSpec]) -> Result<Vec<Text>> {
     fn collect(node: &Node, images: &mut Vec<Text>) {
         for entry in node.entries().iter().filter(|entry| holds_containers(&entry.key)) {
             images.extend(
@@ -154,10 +155,11 @@ fn images_in(object: &Node, specs: &[&FieldSpec]) -> Result<Vec<Text>> {
     let mut images = Vec::new();
     collect(object, &mut images);
     for spec in specs {
-        spec.any(object, &mut |field| {
+        let note = |field: &Node| {
             images.extend(field.text().cloned());
             false
-        })?;
+        };
+        spec.edit_if(object, note, &mut |_| Ok(()))?;
     }
     images.dedup();
     Ok(images)
@@ -173,10 +175,9 @@ pub(super) fn apply(
     let mut matched = vec![false; entries.len()];
     let mut names = Vec::new();
     for resource in resources.iter_mut().filter(|resource| resource.id.kind != Resource::CRD) {
-        let specs: Vec<&FieldSpec> = specs.iter().filter(|spec| spec.applies_to(&resource.id)).collect();
+        let specs: SmallVec<[&FieldSpec; 8]> =
+            specs.iter().filter(|spec| spec.applies_to(&resource.id)).collect();
         run.edit(resource, notices, |object, effects| {
-            // Even with no match, a null list on a spec's path becomes `[]`.
-            specs.iter().try_for_each(|spec| spec.edit_if(object, |_| false, &mut |_| Ok(())))?;
             let mut images = images_in(object, &specs)?;
             for (entry, matched) in
                 entries.iter().zip(&mut matched).take(if images.is_empty() { 0 } else { usize::MAX })

@@ -16,6 +16,9 @@ use crate::switch::Switch as _;
 
 /// Run KRM functions outside a build
 #[derive(Args, Debug)]
+#[command(after_help = "\
+Examples:
+  krustomize fn run manifests --dry-run")]
 pub(crate) struct FunctionArgs {
     #[command(subcommand)]
     pub(super) command: FunctionCommand,

@@ -59,7 +59,21 @@ enum Command {
     Version(version::VersionArgs),
 }
 
+// Describing every command to clap is a tenth of a small build, so `build` is tried by itself first.
+#[derive(Parser)]
+#[command(args_override_self = true)]
+enum BuildOnly {
+    Build(build::BuildArgs),
+}
+
 impl Cli {
+    /// Reads the process's arguments.
+    pub(crate) fn read() -> Result<Self, clap::Error> {
+        match BuildOnly::try_parse() {
+            Ok(BuildOnly::Build(args)) => Ok(Self { command: Command::Build(args), stack_trace: false }),
+            Err(_) => Self::try_parse(),
+        }
+    }
     pub(crate) fn run(self) -> ExitCode {
         match &self.command {
             Command::Build(args) => exit(build::run(args), &args.reporter),

@@ -6,7 +6,7 @@ use super::{Field, Schema, Scope, Strategy};
 
 fn rows<const N: usize>(table: &str) -> impl Iterator<Item = [&str; N]> {
     table.lines().skip(1).map(|line| {
-        let mut cells = line.split('\t');
+        let mut cells = line.split_ascii_whitespace();
         std::array::from_fn(|_| cells.next().unwrap_or("-"))
     })
 }
@@ -33,7 +33,7 @@ impl Schema {
             let field = Field {
                 child,
                 strategy: if strategy.contains("merge") { Strategy::Merge } else { Strategy::Replace },
-                keys: keys.split(',').filter(|key| *key != "-").map(Text::from).collect(),
+                keys: keys.split([',']).filter(|key| *key != "-").map(Text::from).collect(),
             };
             let owner = self.intern(owner);
             let fields = &mut self.types[owner.0].fields;
