@@ -15,6 +15,8 @@ mod terminal;
 
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
+
 // A build is mostly small allocations, which this serves faster than the system's allocator.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -28,10 +30,20 @@ fn main() -> ExitCode {
         }
         Err(usage) => {
             // Help is put under the name that was called only now, so that a build does not pay for it.
-            let usage = name::command().try_get_matches().err().unwrap_or(usage);
+            let usage = without_values(name::command().try_get_matches().err().unwrap_or(usage));
             // Nothing can be done about a closed pipe here.
             let _ = usage.print();
             if usage.use_stderr() { commands::usage_status() } else { ExitCode::SUCCESS }
         }
     }
+}
+
+/// A stray `key=value` may be a Secret's literal that lacks its flag.
+fn without_values(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::String(argument)) = error.get(ContextKind::InvalidArg)
+        && let Some((key, _)) = argument.split_once('=').filter(|(key, _)| !key.starts_with('-'))
+    {
+        error.insert(ContextKind::InvalidArg, ContextValue::String(format!("{key}=***")));
+    }
+    error
 }

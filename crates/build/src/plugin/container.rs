@@ -56,6 +56,13 @@ impl Mount {
         Ok(Self { kind, source, target, writable: fields.flag("rw")? })
     }
 
+    /// Docker follows links, so a path that stays inside as text may still lead anywhere.
+    fn links_out_of(&self, directory: &Path) -> bool {
+        let source = join(directory, self.source.as_ref());
+        let nearest = source.ancestors().find(|path| path.symlink_metadata().is_ok());
+        nearest.is_some_and(|path| !path.canonicalize().is_ok_and(|real| real.starts_with(directory)))
+    }
+
     fn argument(&self, directory: &Path) -> Option<String> {
         let source = join(directory, self.source.as_ref()).to_string_lossy().into_owned();
         let mode = if self.writable { "" } else { ",readonly" };
@@ -99,6 +106,10 @@ impl Container {
             return Err(
                 error("this function asks for the network").with_help("to allow it, pass `--network`")
             );
+        }
+        if self.mounts.iter().any(|mount| mount.links_out_of(directory)) {
+            return Err(error("a mount of this function links out of the kustomization's directory")
+                .with_help("to mount that place, pass `--mount`"));
         }
         let mut command = Command::new("docker");
         command.args(["run", "--rm", "-i", "-a", "STDIN", "-a", "STDOUT", "-a", "STDERR"]);

@@ -134,7 +134,12 @@ impl Function {
 
     /// What the function printed, or if it failed, an error with its stderr and its `results`.
     pub(super) fn stdout(&self, output: Output) -> Result<Vec<u8>> {
-        if output.status.success() {
+        let is_bare = |list: &Node| {
+            list.text_at(&["kind"]) == Some(LIST_KIND)
+                && list.entries().iter().all(|entry| entry.key != "items" && entry.key != "functionConfig")
+        };
+        let bare = first_document(&output).as_ref().is_some_and(is_bare);
+        if output.status.success() && !bare {
             return Ok(output.stdout);
         }
         let mut words = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
@@ -146,14 +151,25 @@ impl Function {
                 words = format!("{words}\n{message}");
             }
         }
+        if output.status.success() {
+            let error = Diagnostic::error(
+                self.span,
+                format!("`{}` printed a `{LIST_KIND}` without `items`", self.name()),
+            );
+            return Err(if words.is_empty() { error } else { error.with_note(words.trim()) });
+        }
         Err(failed(self.span, self.name(), &output, &words))
     }
 }
 
 /// The `results` of the `ResourceList` that a function printed.
 pub(super) fn results(output: &Output) -> Option<Node> {
+    first_document(output)?.get("results").cloned()
+}
+
+fn first_document(output: &Output) -> Option<Node> {
     let source = Sources::default().add("", String::from_utf8_lossy(&output.stdout));
-    read(&source, Dialect::Resource).ok()?.documents.first()?.get("results").cloned()
+    read(&source, Dialect::Resource).ok()?.documents.into_iter().next()
 }
 
 /// The text of a `ResourceList`, from the texts of its parts.

@@ -120,8 +120,10 @@ impl Step {
         let source = loader.decode(name, self.function.stdout(output)?)?.source;
         let documents =
             read(&source, Dialect::Resource).map_err(|error| Diagnostic::from(error).secret(true))?.documents;
+        let lacks_items =
+            |list: &Node| list.text_at(&["kind"]) == Some(LIST_KIND) && list.get("items").is_none();
         let objects = match &documents[..] {
-            [] if !sent.is_empty() => {
+            all if !sent.is_empty() && all.iter().all(lacks_items) => {
                 let message =
                     format!("`{}` printed nothing, which would delete every object", self.function.name());
                 return Err(

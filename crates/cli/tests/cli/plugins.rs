@@ -286,3 +286,23 @@ fn a_large_input_does_not_block_and_keeps_its_places() {
     assert_holds(&outcome.stderr, &["[respelt-value]", "base/objects.yaml:4:6"]);
     assert!(outcome.success().contains(&large));
 }
+
+#[test]
+fn a_mount_cannot_follow_a_link_out_of_the_directory() {
+    let workspace = with_function(
+        "generators",
+        "container: {image: a, mounts: [{type: bind, src: link/x, dst: /a}]}",
+        "",
+    );
+    let outside = Workspace::new("");
+    std::os::unix::fs::symlink(outside.path(""), workspace.path("link")).unwrap();
+    assert_holds(&workspace.ours(BUILD).failure(), &["links out of"]);
+    assert_eq!(workspace.take_log(), "");
+}
+
+#[test]
+fn a_list_without_items_is_an_error_with_its_results() {
+    let script = "cat > /dev/null; echo '{kind: ResourceList, results: [{message: too large}]}'";
+    let workspace = with_function("transformers", EXEC, script);
+    assert_holds(&workspace.ours(BUILD).failure(), &["without `items`", "too large"]);
+}

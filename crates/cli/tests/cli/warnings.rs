@@ -85,3 +85,11 @@ fn a_file_over_the_limit_is_refused_unread() {
     std::fs::File::create(workspace.path("a,b.yaml")).unwrap().set_len((256 << 20) + 1).unwrap();
     assert!(workspace.run(&["build"]).failure().contains("is larger than 256 MB"));
 }
+
+#[test]
+fn a_stray_literal_is_not_echoed() {
+    let error = Workspace::new("")
+        .run(&["edit", "add", "secret", "s", "--from-literal", "a=b", "pw=hunter2"])
+        .failure();
+    assert!(error.contains("pw=***") && !error.contains("hunter2"), "{error}");
+}
