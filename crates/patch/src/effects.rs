@@ -99,11 +99,13 @@ impl Effects<'_> {
     /// Writes `new` over `old`. As in kustomize the old quoting stays, and may make it a string.
     pub fn overwrite(&mut self, old: &mut Node, mut new: Scalar, span: Span) {
         let style = old.as_scalar().map_or(Style::Plain, |old| old.style);
-        let retyped = style != Style::Plain && matches!(new.ty, Type::Bool | Type::Int | Type::Float);
+        // kustomize prints a tag that the text does not imply, as in `!!float 1`, and that outweighs quotes.
+        let quotes = style != Style::Plain && !(new.ty == Type::Float && Type::of(&new.text) == Type::Int);
+        let retyped = quotes && matches!(new.ty, Type::Bool | Type::Int | Type::Float);
         new.style = style;
         if retyped && self.mends(Code::RetypedValue) {
             new.style = Style::Plain;
-        } else if style != Style::Plain {
+        } else if quotes {
             if retyped {
                 let message = format!(
                     "{} becomes a string, because the value it replaces is quoted",
@@ -119,8 +121,9 @@ impl Effects<'_> {
     /// Writes text of no particular type over `old`: unless `old` is quoted, the text decides.
     pub fn overwrite_text(&mut self, old: &mut Node, text: Text, span: Span) {
         let quoted = old.as_scalar().is_some_and(Scalar::is_quoted);
-        let new =
+        let mut new =
             if quoted { Scalar::new(text, Type::Str) } else { self.typed_by_text(text, Type::Str, span) };
+        new.untyped = !quoted && !self.mends(Code::RetypedValue);
         self.overwrite(old, new, span);
     }
 

@@ -101,7 +101,7 @@ pub struct Scalar {
     pub style: Style,
     /// Which other scalars change with this one.
     pub link: Option<Link>,
-    /// Whether a new text decides the type anew, as in a field that a replacement made.
+    /// Whether a new text decides the type anew, as in a field that a replacement made or a rename wrote.
     pub untyped: bool,
 }
 

@@ -110,11 +110,11 @@ impl Settler {
             {
                 Some(Scalar::new(spelt, Type::Float))
             }
-            Type::Int | Type::Float if number::is_simple_int(text) => None,
+            Type::Int if number::is_simple_int(text) => None,
             Type::Int | Type::Float => {
                 let spell = if self.json_numbers { number::json } else { number::canonical };
                 let spelt = spell(text).ok_or(ErrorKind::NotFinite.at(span))?;
-                (spelt != text).then(|| Scalar::plain(spelt))
+                Some(Scalar::plain(spelt)).filter(|new| new.text != text || new.ty != scalar.ty)
             }
             Type::Timestamp => {
                 // Inside `{}` a colon forces quotes, and so the reprinted value is a string.

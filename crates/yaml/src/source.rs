@@ -37,6 +37,8 @@ pub struct Source {
     name: String,
     text: String,
     host: Option<Span>,
+    /// Whether the lines of an embedded text ended in CRLF.
+    pub(crate) had_crlf: bool,
     /// The offset of each line break. Few sources ever need it.
     breaks: OnceLock<Vec<usize>>,
 }
@@ -118,18 +120,18 @@ pub struct Sources(RwLock<Vec<Arc<Source>>>);
 impl Sources {
     /// Registers a file's text. Its lines must end in LF, as [`decode`] leaves them.
     pub fn add(&self, name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
-        self.push(name.into(), text.into(), None)
+        self.push(name.into(), text.into(), None, false)
     }
 
     /// Registers the text of the scalar at `host`, so that places in it are shown in the host's file.
     pub fn embed(&self, host: Span, text: &str) -> Arc<Source> {
-        self.push(String::new(), unify_line_ends(text.to_owned()), Some(host))
+        self.push(String::new(), unify_line_ends(text.to_owned()), Some(host), text.contains("\r\n"))
     }
 
-    fn push(&self, name: String, text: String, host: Option<Span>) -> Arc<Source> {
+    fn push(&self, name: String, text: String, host: Option<Span>, had_crlf: bool) -> Arc<Source> {
         let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
         let id = u32::try_from(all.len() + 1).unwrap_or(u32::MAX);
-        let source = Arc::new(Source { id, name, text, host, breaks: OnceLock::new() });
+        let source = Arc::new(Source { id, name, text, host, had_crlf, breaks: OnceLock::new() });
         all.push(Arc::clone(&source));
         source
     }

@@ -1,10 +1,10 @@
 //! Embedded YAML, printed again as kustomize v5.8.1 prints it after a replacement.
 
-use krustomize_yaml::{Dialect, Sources, read, reprint};
+use krustomize_yaml::{Dialect, Sources, Span, read, reprint};
 
 #[track_caller]
 fn check(text: &str, expected: &str) {
-    let source = Sources::default().add("test.yaml", text);
+    let source = Sources::default().embed(Span::NONE, text);
     let stream = read(&source, Dialect::Embedded).expect("the text should parse");
     assert_eq!(reprint(&stream.documents[0], &source), expected);
 }
@@ -57,4 +57,28 @@ fn anchors_aliases_and_tags_stay() {
         "t: x\na:\n  - &one 1\n  - &two\n    b: !!str true\n  - {c: &three 3}\n",
         "t: x\na:\n- &one 1\n- &two\n  b: !!str true\n- {c: &three 3}\n",
     );
+}
+
+#[test]
+fn lines_of_a_quoted_scalar_are_not_comments() {
+    check("a: 'b\n  # c'\nt: x\n", "a: 'b # c'\nt: x\n");
+    check("t: x\na: 'b\n  # c'", "t: x\na: 'b # c'\n");
+    check("a: ['b\n  # c',\n  d]\nt: x\n", "a: ['b # c', d]\nt: x\n");
+}
+
+#[test]
+fn a_closing_quote_is_not_indented() {
+    check("a: 'b\n\n  '\nt: x\n", "a: 'b\n\n'\nt: x\n");
+}
+
+#[test]
+fn a_blank_item_passes_its_comments_on() {
+    check("c:\n- 4\n# x\n-\n# y\n- 5\n", "c:\n- 4\n-\n# x\n# y\n- 5\n");
+    check("a:\n  c:\n    - 4\n    # x\n    -\n  d: 1\n", "a:\n  c:\n  - 4\n  -\n  # x\n  d: 1\n");
+    check("a:\n  c:\n    - 4\n    # x\n    -\nd: 1\n", "a:\n  c:\n  - 4\n  -\nd: 1\n");
+}
+
+#[test]
+fn crlf_after_a_comment_counts_as_a_blank_line() {
+    check("# h\r\nt: x\r\n# a\r\n# b\r\n# c\r\nb: 1\r\n", "# h\n\nt: x\n# a\n\n# b\n\n# c\nb: 1\n");
 }

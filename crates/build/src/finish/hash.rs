@@ -2,7 +2,7 @@
 
 use ecow::eco_format;
 use krustomize_compat::Code;
-use krustomize_yaml::{Node, Settler, Span, to_json};
+use krustomize_yaml::{Node, Scalar, Settler, Span, Type, to_json};
 use sha2::{Digest, Sha256};
 
 use crate::resource::Resource;
@@ -17,10 +17,20 @@ pub(crate) fn append_hash(run: &Run, resource: &mut Resource, notices: &mut Vec<
     if !resource.state.needs_hash {
         return Ok(());
     }
-    let mut content = hashed_content(resource);
+    let data = hashed_data(resource);
+    let is_data = data.is_some();
+    let mut content = data.unwrap_or_else(|| resource.node.clone());
     let mut settler = Settler::default();
     settler.lossless = run.lossless().contains(Code::RespeltValue);
+    settler.json_numbers = is_data;
     settler.settle(&mut content).map_err(|error| resource.blame(error.into()))?;
+    if is_data {
+        // kustomize hashes every number as a float, which rounds an integer above 2^53.
+        content.rewrite_scalars(&mut |scalar, span| {
+            (scalar.ty == Type::Int)
+                .then(|| Node::new(Scalar::new(eco_format!("{}.0", scalar.text), Type::Float), span))
+        });
+    }
     let digest = Sha256::digest(to_json(&content));
     let suffix: String = digest[..5]
         .iter()
@@ -37,11 +47,12 @@ pub(crate) fn append_hash(run: &Run, resource: &mut Resource, notices: &mut Vec<
     })
 }
 
-fn hashed_content(resource: &Resource) -> Node {
+/// The part of a ConfigMap or Secret that is hashed.
+fn hashed_data(resource: &Resource) -> Option<Node> {
     let (fields, optional) = match resource.id.kind.as_str() {
         "ConfigMap" => (&["kind", "data"][..], "binaryData"),
         "Secret" => (&["kind", "data", "type"][..], "stringData"),
-        _ => return resource.node.clone(),
+        _ => return None,
     };
     let field = |key: &str| match resource.node.as_map().and_then(|map| map.get(key)) {
         Some(value) if value.as_scalar().is_none() => value.clone(),
@@ -54,5 +65,5 @@ fn hashed_content(resource: &Resource) -> Node {
         .map(|value| (optional, value.clone()));
     // kustomize looks for the name at the top of the object, where there is none.
     let fields = fields.iter().map(|&key| (key, field(key))).chain([("name", Node::string("", Span::NONE))]);
-    Node::map(fields.chain(optional), Span::NONE)
+    Some(Node::map(fields.chain(optional), Span::NONE))
 }

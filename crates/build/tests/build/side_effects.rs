@@ -220,10 +220,7 @@ fn embedded_json_spells_numbers_as_json() {
 
 #[test]
 fn of_new_items_with_one_key_the_last_stays_as_written() {
-    let pod = |spec| format!("{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, spec: {{{spec}}}}}");
-    let tree = over_item("patches: [{path: p.yaml}]")
-        .with("a.yaml", pod(""))
-        .with("p.yaml", pod("volumes: [{name: v}, {name: v, emptyDir: null}]"));
+    let tree = patched_pod("", "volumes: [{name: v}, {name: v, emptyDir: null}]");
     assert_eq!(tree.json("Pod", "spec.volumes"), r#"[{"emptyDir":null,"name":"v"}]"#);
 }
 
@@ -245,4 +242,80 @@ fn a_replaced_map_keeps_its_flow_style() {
         .with("a.yaml", "kind: A\nmetadata: {name: a}\nspec: {a: 1}\n")
         .with("p.yaml", "kind: A\nmetadata: {name: a}\nspec:\n  $patch: replace\n  x:\n  - blank:\n");
     assert_eq!(tree.json("A", "spec"), r#"{"x":[{"blank":""}]}"#);
+}
+
+/// A Pod with the fields `old` in its `spec`, under a patch that has `new` there.
+fn patched_pod(old: &str, new: &str) -> Tree {
+    let pod = |spec| format!("{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, spec: {{{spec}}}}}");
+    over_item("patches: [{path: p.yaml}]").with("a.yaml", pod(old)).with("p.yaml", pod(new))
+}
+
+#[test]
+fn a_patch_does_not_look_inside_an_item_that_repeats_a_key() {
+    let containers = "containers: [{name: c}, {name: c, env: [{name: A}, {name: A}]}]";
+    for tree in [patched_pod(containers, ""), patched_pod("", containers)] {
+        assert_eq!(
+            tree.json("Pod", "spec.containers"),
+            r#"[{"env":[{"name":"A"},{"name":"A"}],"name":"c"}]"#
+        );
+    }
+}
+
+#[test]
+fn a_patch_drops_empty_items_even_if_no_item_has_a_key() {
+    let tree = patched_pod("containers: [{}, null], volumes: [{}, {a: b}]", "");
+    assert_eq!(tree.json("Pod", "spec"), r#"{"containers":[],"volumes":[{"a":"b"}]}"#);
+    assert!(tree.codes(Severity::Note).is_empty());
+    assert_eq!(tree.lossless().json("Pod", "spec.containers"), "[{},null]");
+}
+
+#[test]
+fn a_deleted_field_stays_deleted_beside_an_item_without_the_second_key() {
+    let item = |labels| {
+        format!("{{topologyKey: z, whenUnsatisfiable: S, labelSelector: {{matchLabels: {labels}}}}}")
+    };
+    let tree = patched_pod(
+        &format!("topologySpreadConstraints: [{}]", item("{a: b}")),
+        &format!("topologySpreadConstraints: [{}, {{topologyKey: z}}]", item("{$patch: delete}")),
+    );
+    assert_eq!(tree.json("Pod", "spec.topologySpreadConstraints.0.labelSelector"), "{}");
+    assert_eq!(tree.codes(Severity::Note), ["directive p.yaml:1"]);
+}
+
+#[test]
+fn a_float_tag_on_an_integer_outweighs_the_old_quotes() {
+    let tree = patched_pod("a: 'x', b: 'x'", "a: !!float 1, b: !!float 1.5");
+    assert_eq!(tree.json("Pod", "spec"), r#"{"a":1,"b":"1.5"}"#);
+}
+
+#[test]
+fn a_renamed_image_takes_its_type_from_a_replacements_text() {
+    let tree = over_item(
+        "images: [{name: x, newTag: z}]\nreplacements:\n\
+         - {sourceValue: '5', targets: [{select: {kind: A}, fieldPaths: [containers.*.image]}]}",
+    )
+    .with("a.yaml", "{kind: A, metadata: {name: a}, containers: [{image: x}, {image: w}]}");
+    assert_eq!(tree.json("A", "containers"), r#"[{"image":5},{"image":"5"}]"#);
+    assert_eq!(tree.lossless().json("A", "containers"), r#"[{"image":"5"},{"image":"5"}]"#);
+}
+
+#[test]
+fn matches_after_a_replacements_own_source_get_its_new_text() {
+    let tree = over_item(
+        "replacements:\n- source: {kind: A, fieldPath: list.1}\n  \
+           targets: [{select: {kind: A}, fieldPaths: [list.*], options: {delimiter: ':', index: 9}}]",
+    )
+    .with("a.yaml", "{kind: A, metadata: {name: a}, list: [&b b, *b, c]}");
+    assert_eq!(tree.json("A", "list"), r#"["b:b","b:b","c:b:b"]"#);
+}
+
+#[test]
+fn numbers_are_hashed_as_floats() {
+    for (number, hash) in [("9007199254740993", "dbb8828g5g"), ("-0.0", "bg6fhk7k8g"), ("-0", "d98f72hhdt")] {
+        let patch =
+            format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{n: {number}}}}}");
+        let tree =
+            over_item("configMapGenerator: [{name: a}]\npatches: [{path: p.yaml}]").with("p.yaml", patch);
+        assert_eq!(tree.json("ConfigMap", "metadata.name"), format!("\"a-{hash}\""));
+    }
 }

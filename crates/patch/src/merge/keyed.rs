@@ -95,8 +95,11 @@ impl Merger<'_, '_> {
         schema: &Field,
     ) -> Result<Option<Node>, Error> {
         let sides = Sides::new(list.iter().cloned(), Vec::new(), &schema.keys);
-        if list.len() > 1 && sides.keys().next().is_none() {
-            self.effects.note(Code::MissingKey, list[0].span, "this item has no merge key, and is kept");
+        let mut filled = list.iter().filter(|item| !is_hollow(item));
+        if sides.keys().next().is_none()
+            && let (Some(first), Some(_)) = (filled.next(), filled.next())
+        {
+            self.effects.note(Code::MissingKey, first.span, "this item has no merge key, and is kept");
         }
         let items = self.merge_and_report(sides, node.span, schema)?;
         let unchanged = |(new, old): (&Node, &Node)| new.shares(old) || new.as_scalar().is_some();
@@ -117,9 +120,8 @@ impl Merger<'_, '_> {
 
     /// Merges, and reports each quirk whose mending would give another list.
     fn merge_and_report(&mut self, mut sides: Sides, list: Span, schema: &Field) -> Result<Vec<Node>, Error> {
-        // A stray `-` or `{}` holds nothing to keep, and kustomize drops it.
-        if sides.keys().next().is_some() && !self.effects.mends(Code::DroppedNull) {
-            sides.old.retain(|(_, item)| item.as_list().is_some() || !item.is_null_or_empty());
+        if !self.effects.mends(Code::DroppedNull) {
+            sides.old.retain(|(_, item)| !is_hollow(item));
         }
         if let Some((_, keyless)) = sides.old.iter().find(|(key, _)| key.is_none())
             && sides.keys().next().is_some()
@@ -128,6 +130,9 @@ impl Merger<'_, '_> {
         }
         if let Some(span) = sides.is_mixed().then(|| sides.undone_deletion()).flatten() {
             self.effects.note(Code::Directive, span, "this item is deleted, not added");
+        }
+        if let Some(span) = sides.is_mixed().then(|| sides.undone_inner_deletion()).flatten() {
+            self.effects.note(Code::Directive, span, "what this deletes is not added again");
         }
         let suspects = [(Code::RepeatedKey, sides.has_repeats()), (Code::PortProtocol, sides.is_mixed())];
         let suspects = suspects
@@ -172,8 +177,11 @@ impl Merger<'_, '_> {
         let mut old: Vec<Slot> =
             sides.old.into_iter().map(|(key, node)| Slot { key, node: Some(node), patched: false }).collect();
         let mut slots = self.apply_items(&mut old, &sides.patch, sides.in_place, schema)?;
-        for slot in old.iter_mut().filter(|slot| !slot.patched && slot.key.is_some()) {
-            if let Some(node) = &mut slot.node
+        let mut seen = HashSet::default();
+        for Slot { key, node, patched } in &mut old {
+            // kustomize looks inside only the first item with a key.
+            let visited = key.as_ref().is_some_and(|key| !collapse || seen.insert(key.clone()));
+            if let Some(node) = node.as_mut().filter(|_| visited && !*patched)
                 && let Some(swept) = self.sweep_map(node, schema.child)?
             {
                 *node = swept;
@@ -262,6 +270,11 @@ impl Merger<'_, '_> {
         self.map(&mut node, map, schema.child)?;
         Ok(Some(node))
     }
+}
+
+/// A stray `-` or `{}` holds nothing to keep, and kustomize drops it.
+fn is_hollow(item: &Node) -> bool {
+    item.as_list().is_none() && item.is_null_or_empty()
 }
 
 /// Keeps the last of the items with one key: where it stands, or else where the first does.

@@ -116,12 +116,26 @@ impl<'p> Sides<'p> {
 
     /// A delete item that kustomize adds to the list, since the patch also has it without the second key.
     pub(super) fn undone_deletion(&self) -> Option<Span> {
-        let short: HashSet<&Text> =
-            self.patch.iter().filter(|(key, _)| key.second.is_none()).map(|(key, _)| &key.first).collect();
-        self.patch.iter().find_map(|(key, item)| match item {
-            Item::Delete(fields) if key.second.is_some() && short.contains(&key.first) => Some(fields.span),
+        self.applied_twice().find_map(|(_, item)| match item {
+            Item::Delete(fields) => Some(fields.span),
+            Item::Keep(_) => None,
+        })
+    }
+
+    /// A deletion inside one of the object's items that kustomize undoes for the same reason.
+    pub(super) fn undone_inner_deletion(&self) -> Option<Span> {
+        let old: HashSet<&Key> = self.old.iter().flat_map(|(key, _)| key).collect();
+        self.applied_twice().find_map(|(key, item)| match item {
+            Item::Keep(op) if old.contains(key) => op.holds().deletion,
             _ => None,
         })
+    }
+
+    /// The patch items that kustomize applies a second time, by then without their directives.
+    fn applied_twice(&self) -> impl Iterator<Item = &(Key, &'p Item)> {
+        let short: HashSet<&Text> =
+            self.patch.iter().filter(|(key, _)| key.second.is_none()).map(|(key, _)| &key.first).collect();
+        self.patch.iter().filter(move |(key, _)| key.second.is_some() && short.contains(&key.first))
     }
 }
 

@@ -24,6 +24,8 @@ pub(super) struct Before {
     pub(super) column: usize,
     /// The column of a block scalar's lines, which may look like comments.
     pub(super) block: Option<usize>,
+    /// Where a value in quotes or brackets ends. Its lines may look like comments too.
+    pub(super) end: Option<usize>,
     /// Whether it is a key or bracket that still awaits its value.
     pub(super) opens: bool,
 }
@@ -49,12 +51,18 @@ pub(super) fn above(source: &Source, offset: usize, before: Before) -> Gap<'_> {
         None => true,
     };
     let (earlier, later) = source.text().split_at(end);
-    let mut lines: Vec<&str> = earlier.lines().rev().take_while(is_gap).collect();
+    let below = before.end.and_then(|end| earlier.get(end..));
+    let most = below.map_or(usize::MAX, |below| below.lines().count().saturating_sub(1));
+    let mut lines: Vec<&str> = earlier.lines().rev().take(most).take_while(is_gap).collect();
     let at_start = earlier.lines().nth_back(lines.len()).is_none();
     // Only the blank line that parts a file's header from its content is kept.
     let keeps_blank = at_start && !lines.iter().any(|line| is_marker(line));
     lines.reverse();
     lines.retain(|line| !is_marker(line));
+    if source.had_crlf {
+        // After a comment kustomize counts CRLF as two line breaks.
+        lines = lines.into_iter().flat_map(|line| [line, ""]).collect();
+    }
 
     let mut gap = Gap::default();
     let (mut column, mut touches) = (0, !at_start);
@@ -136,7 +144,7 @@ pub(super) fn last_line(source: &Source, node: &Node) -> Option<Span> {
     let start = node.span.offset();
     let text = source.text().get(start..).filter(|_| source.holds(node.span))?;
     let (at, _) = match text.chars().next()? {
-        '"' | '\'' => unquoted(text).find(|&(_, c)| c != '"' && c != '\'')?,
+        '"' | '\'' => unquoted(text).find(|&(_, c)| c != '"' && c != '\'').unwrap_or((text.len(), '\n')),
         '[' | '{' => {
             let mut depth = 0;
             unquoted(text).find(|&(_, c)| {

@@ -17,10 +17,12 @@ pub fn reprint(node: &Node, source: &Source) -> String {
         before: Before::default(),
         levels: Vec::new(),
         carried: Vec::new(),
+        head: Vec::new(),
         foot_indent: None,
     };
     printer.value(node, node.span, 0);
     printer.comments_above(source.span(source.text().len()), 0);
+    printer.write_head(0);
     printer.writer.end_line();
     out
 }
@@ -35,6 +37,8 @@ struct Reprinter<'a> {
     levels: Vec<Level>,
     /// Foot comments with no field to follow, which kustomize moves below the next field or item.
     carried: Vec<&'a str>,
+    /// The comments that go above the next field or item. A blank item passes them on.
+    head: Vec<&'a str>,
     /// The column of a foot comment that was just written.
     foot_indent: Option<usize>,
 }
@@ -54,7 +58,7 @@ impl<'a> Reprinter<'a> {
             Value::Map(map) if is_block_collection(node) => {
                 for (at, entry) in map.iter().enumerate() {
                     if at > 0 || self.seen.is_none() {
-                        self.open_line(entry.span, indent);
+                        self.open_line(entry.span, indent, false);
                     }
                     self.enter_level(entry.span, indent, true);
                     let carried = std::mem::take(&mut self.carried);
@@ -62,12 +66,14 @@ impl<'a> Reprinter<'a> {
                     self.field_value(entry, indent);
                     self.foot(&carried, indent);
                 }
+                // kustomize loses the comments that a blank item passes to the end of a map.
+                self.head.clear();
             }
             Value::List(list) if is_block_collection(node) => {
                 for (at, item) in list.iter().enumerate() {
                     let dash = comments::dash(self.source, item.span);
                     if at > 0 || self.seen.is_none() {
-                        self.open_line(dash, indent);
+                        self.open_line(dash, indent, item.is_blank());
                     }
                     self.enter_level(dash, indent, false);
                     self.writer.push("-");
@@ -78,7 +84,7 @@ impl<'a> Reprinter<'a> {
                     }
                     self.comments_below_dash(item, dash, indent + 2);
                     match comments::beside(self.source, dash).filter(|_| item.is_blank()) {
-                        Some(comment) => self.lines(&[comment], indent),
+                        Some(comment) => self.head.push(comment),
                         None => self.value(item, dash, indent + 2),
                     }
                     let carried = std::mem::take(&mut self.carried);
@@ -95,7 +101,9 @@ impl<'a> Reprinter<'a> {
             }
             _ => {
                 self.inline(node, false, indent);
-                self.comment_beside(comments::last_line(self.source, node).unwrap_or(line));
+                let end = comments::last_line(self.source, node);
+                self.comment_beside(end.unwrap_or(line));
+                self.before.end = end.map(Span::offset);
                 self.before.opens = node.is_blank();
                 self.before.block = comments::block_column(self.source, node);
             }
@@ -117,7 +125,7 @@ impl<'a> Reprinter<'a> {
             ),
         };
         self.before.opens = true;
-        self.open_line(first, indent);
+        self.open_line(first, indent, value.items().first().is_some_and(Node::is_blank));
         self.value(value, value.span, indent);
     }
 
@@ -160,7 +168,8 @@ impl<'a> Reprinter<'a> {
 
     /// Writes the comments between two places in a flow collection, and says whether there were any.
     fn comments_in_flow(&mut self, previous: Option<Span>, next: Span, indent: usize) -> bool {
-        self.before = Before { opens: previous.is_none(), ..Before::default() };
+        let end = previous.filter(|&span| self.source.holds(span)).map(Span::offset);
+        self.before = Before { opens: previous.is_none(), end, ..Before::default() };
         let Some(gap) = self.gap_above(next) else { return false };
         let beside = previous.and_then(|span| comments::beside(self.source, span));
         if beside.is_none() && gap.feet.is_empty() && gap.head.is_empty() {
@@ -233,8 +242,11 @@ impl<'a> Reprinter<'a> {
         }
     }
 
-    fn open_line(&mut self, span: Span, indent: usize) {
+    fn open_line(&mut self, span: Span, indent: usize, is_blank_item: bool) {
         self.comments_above(span, indent);
+        if !is_blank_item {
+            self.write_head(indent);
+        }
         self.seen.get_or_insert(0);
         self.writer.start_line(indent);
     }
@@ -273,7 +285,12 @@ impl<'a> Reprinter<'a> {
         if if self.is_end(span) { !gap.head.is_empty() } else { parted } {
             self.lines(&[""], 0);
         }
-        self.lines(&gap.head, indent);
+        self.head.extend(gap.head);
+    }
+
+    fn write_head(&mut self, indent: usize) {
+        let head = std::mem::take(&mut self.head);
+        self.lines(&head, indent);
     }
 
     /// Writes a foot comment. A blank line parts it from whatever comes next in the same column.

@@ -117,7 +117,8 @@ impl<'a> Writer<'a> {
                 .into_iter()
                 .chain(breaks.chars())
                 .for_each(|c| self.line_break(c));
-            self.start_line(indent);
+            // kustomize does not indent a closing quote.
+            self.start_line(if after == "'" { 0 } else { indent });
             rest = after;
         }
         self.words(rest, indent, 1);

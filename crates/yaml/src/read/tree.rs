@@ -237,7 +237,8 @@ fn tagged(text: &str, tag: &str) -> Result<Scalar, ErrorKind> {
         "null" => ("null", scalar.ty == Type::Null),
         "bool" => ("bool", scalar.ty == Type::Bool),
         "int" => ("int", scalar.ty == Type::Int),
-        "float" => ("float", matches!(scalar.ty, Type::Int | Type::Float)),
+        "float" if scalar.ty == Type::Int => return Ok(Scalar::new(text, Type::Float)),
+        "float" => ("float", scalar.ty == Type::Float),
         "timestamp" => ("timestamp", scalar.ty == Type::Timestamp),
         "binary" => {
             let bytes =

@@ -179,9 +179,14 @@ impl Replacement {
                         for path in
                             target.paths.iter().take(if target.rejects(resource)? { 0 } else { usize::MAX })
                         {
+                            // In kustomize the value is the source field itself, so a write to that shows in later ones.
+                            let source = home
+                                .filter(|(home, field)| *home == slot && field.options.delimiter.is_empty())
+                                .map(|(_, field)| field);
                             let write = Write {
                                 run,
                                 value: &value,
+                                source: source.map(|field| &field.path).filter(|_| target.splices()),
                                 options: &target.options,
                                 secret: secret || resource.is_secret(),
                             };
@@ -189,10 +194,7 @@ impl Replacement {
                             if holds_annotations(path) {
                                 resource.forget_state(path.span(), run.lossless());
                             }
-                            // In kustomize the value is the source field itself, so a write to that shows in later ones.
-                            if let Some((_, field)) = home
-                                .filter(|(home, field)| *home == slot && field.options.delimiter.is_empty())
-                            {
+                            if let Some(field) = source {
                                 let now = field.value(resource).unwrap_or(value.clone());
                                 if target.options.create && value.as_scalar().is_none() && now != value {
                                     let message = "this field gets its parent as that was before";
@@ -221,6 +223,11 @@ impl Target {
             select.ok_or_else(|| Diagnostic::error(node.span, "a replacement's target needs `select`"))?;
         paths.extend(paths.is_empty().then(|| Word::new("", node.span)));
         Ok(Self { select, reject, paths: paths.iter().map(field_path).collect::<Result<_>>()?, options })
+    }
+
+    /// Whether a field keeps part of its text. If not, a value that is written over itself stays as it is.
+    fn splices(&self) -> bool {
+        !self.options.delimiter.is_empty()
     }
 
     fn rejects(&self, resource: &Resource) -> Result<bool> {

@@ -13,6 +13,8 @@ use crate::{Diagnostic, Result};
 pub(super) struct Write<'w> {
     pub(super) run: &'w Run<'w>,
     pub(super) value: &'w Node,
+    /// Where the value lies in this object, if the write may change it there.
+    pub(super) source: Option<&'w FieldPath>,
     pub(super) options: &'w FieldOptions,
     pub(super) secret: bool,
 }
@@ -21,8 +23,22 @@ impl Write<'_> {
     pub(super) fn at(&self, path: &FieldPath, object: &mut Node, effects: &mut Effects) -> Result<()> {
         match path.split_at_scalar(object).and_then(|(outer, inner)| Some((outer.find_mut(object)?, inner))) {
             Some((field, inner)) => self.embedded(field, &inner, effects),
-            None => self.each(path, object, None, effects),
+            None => self.fields(path, object, effects),
         }
+    }
+
+    /// Writes to the object's own fields. If the source is among them, the later ones get its new text.
+    fn fields(&self, path: &FieldPath, object: &mut Node, effects: &mut Effects) -> Result<()> {
+        let Some(source) = self.source else { return self.each(path, object, None, effects) };
+        // Copies and aliases share a span, so for this write the source bears one that no other field has.
+        let own = source.find_mut(object).map(|field| std::mem::replace(&mut field.span, source.span()));
+        let written = self.each(path, object, None, effects);
+        if let Some((field, own)) =
+            source.find_mut(object).filter(|field| field.span == source.span()).zip(own)
+        {
+            field.span = own;
+        }
+        written
     }
 
     /// Writes to each field at `path`. In an `embedded` text a scalar keeps its place, and so its comments.
@@ -34,13 +50,20 @@ impl Write<'_> {
         effects: &mut Effects,
     ) -> Result<()> {
         // A value can be copied into itself again and again, doubling each time.
-        let size = self.value.extent().map_err(|kind| kind.at(path.span()))?;
+        let mut size = self.value.extent().map_err(|kind| kind.at(path.span()))?;
         let mut copied = Extent::default();
         let mut failure = Ok(());
+        let mut rewritten = None;
         path.for_each(root, self.options.create, effects, &mut |field, found, effects| {
             copied.add(size, 0).map_err(|kind| kind.at(path.span()))?;
             let place = Some(field.span).filter(|&span| embedded.is_some_and(|source| source.holds(span)));
-            failure = failure.clone().and_then(|()| self.set(field, found, path.span(), effects));
+            let is_source = field.span != Span::NONE && self.source.map(FieldPath::span) == Some(field.span);
+            let write = Write { value: rewritten.as_ref().unwrap_or(self.value), ..*self };
+            failure = failure.clone().and_then(|()| write.set(field, found, path.span(), effects));
+            if is_source {
+                size = field.extent().map_err(|kind| kind.at(path.span()))?;
+                rewritten = Some(field.clone());
+            }
             field.span = place.filter(|_| field.as_scalar().is_some()).unwrap_or(field.span);
             Ok(())
         })?;
