@@ -56,8 +56,13 @@ impl<'n> Key<'n> {
     }
 
     fn without_hash(self) -> Self {
-        Self { name: stem(self.name), ..self }
+        Self { name: unhashed(self.kind, self.name), ..self }
     }
+}
+
+/// An object's name without its hash. Other kinds get none, so what looks like one is a part of the name.
+pub(crate) fn unhashed<'n>(kind: &str, name: &'n str) -> &'n str {
+    if matches!(kind, "ConfigMap" | "Secret") { stem(name) } else { name }
 }
 
 /// `name` without its hash, if it has one.

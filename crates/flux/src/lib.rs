@@ -35,6 +35,7 @@ mod variables;
 
 pub use cluster::{Cluster, Outcome, Unit};
 pub use kustomization::{Id, InvalidId, Kustomization, Reference};
+pub use mask::MaskNumbers;
 pub use renderer::{Rendered, Renderer, Settings};
 pub use source::Source;
 pub use substitute::{SubstitutionError, substitute};

@@ -12,7 +12,7 @@ use crate::amend::{Amended, amend};
 use crate::kustomization::given;
 use crate::source::Filter;
 use crate::substitute::Substituter;
-use crate::{FLUX_SYSTEM, GROUP, Id, Kustomization, Result, Source, Variables, sops};
+use crate::{FLUX_SYSTEM, GROUP, Id, Kustomization, MaskNumbers, Result, Source, Variables, sops};
 
 /// What a caller can choose about rendering.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +24,8 @@ pub struct Settings {
     pub keep_encrypted: bool,
     /// For a [`Cluster`](crate::Cluster): substitute a mask for each variable that comes from a Secret.
     pub mask_secret_variables: bool,
+    /// Number the masks of variables, so that different values compare as different.
+    pub mask_numbers: Option<MaskNumbers>,
     /// Gitignore patterns, from each Kustomization's directory, for entries to leave out.
     pub ignore_paths: Vec<String>,
     /// For a [`Cluster`](crate::Cluster): the root of the repository's own source, if it is not to be inferred.
@@ -144,6 +146,7 @@ impl Renderer {
         notices.extend(stray_origins.filter(|_| !build.objects().is_empty()));
 
         let variables = variables.map(|loaded| all_variables(kustomization, loaded)).transpose()?.flatten();
+        let variables = variables.map(|variables| variables.numbered(self.settings.mask_numbers.clone()));
         let substituter = variables.as_ref().map(|variables| Substituter {
             variables,
             strict: self.settings.strict_substitute,

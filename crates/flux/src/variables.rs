@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use krustomize_build::Diagnostic;
 use krustomize_yaml::{Entry, Node, Span, Text};
 
-use crate::{Reference, Result, mask, sops};
+use crate::{MaskNumbers, Reference, Result, mask, sops};
 
 /// Named values, each with the place that set it. A later value replaces an earlier one.
 #[derive(Clone, Default)]
@@ -14,6 +14,7 @@ pub struct Variables {
     values: HashMap<Text, Variable>,
     /// The first that could not be read. Like Flux, rendering fails on it only if it substitutes.
     fault: Option<Diagnostic>,
+    numbers: Option<MaskNumbers>,
 }
 
 #[derive(Clone)]
@@ -21,6 +22,8 @@ pub(crate) struct Variable {
     /// Any mask in it is disguised.
     pub(crate) value: Text,
     pub(crate) span: Span,
+    /// If `value` is a mask, the text or ciphertext behind it.
+    hidden: Option<Text>,
 }
 
 impl Variables {
@@ -63,16 +66,35 @@ impl Variables {
             let error = Diagnostic::error(name_span, format!("`{name}` cannot be the name of a variable"));
             self.fault.get_or_insert(error.with_help("use letters, digits and `_`, and start with no digit"));
         }
-        let value = if sops::is_encrypted(value) { sops::MASK } else { value };
+        let hidden = sops::is_encrypted(value).then(|| value.into());
+        let value = if hidden.is_some() { sops::MASK } else { value };
         let value = mask::disguise(&value.replace('\n', "")).into();
-        self.values.insert(name.into(), Variable { value, span });
+        self.values.insert(name.into(), Variable { value, span, hidden });
     }
 
     /// Puts a mask in the place of each value that the Secret at `reference` has set.
+    ///
+    /// An empty one stays, since it decides whether a default applies.
     pub(crate) fn conceal(&mut self, reference: &Reference) {
-        let own =
-            self.values.values_mut().filter(|one| one.span == reference.span && !mask::is_in(&one.value));
-        own.for_each(|variable| variable.value = mask::disguise(mask::SECRET).into());
+        let own = self.values.values_mut().filter(|one| one.span == reference.span);
+        for variable in own.filter(|one| one.hidden.is_none() && !one.value.is_empty()) {
+            variable.hidden =
+                Some(std::mem::replace(&mut variable.value, mask::disguise(mask::SECRET).into()));
+        }
+    }
+
+    pub(crate) fn numbered(self, numbers: Option<MaskNumbers>) -> Self {
+        Self { numbers, ..self }
+    }
+
+    /// What stands for the result of `operation`, or for the value itself, of a variable that holds a mask.
+    pub(crate) fn stand_in(&self, variable: &Variable, operation: Option<&str>) -> String {
+        let Variable { value, hidden, .. } = variable;
+        let Some(numbers) = self.numbers.as_ref().filter(|_| hidden.is_some() || operation.is_some()) else {
+            return value.to_string();
+        };
+        let number = numbers.of(hidden.as_ref().unwrap_or(value), operation.unwrap_or_default());
+        format!("{value}({number})")
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -22,6 +22,7 @@ mod number;
 mod print;
 mod read;
 mod scalar;
+mod secret;
 mod settle;
 mod source;
 mod timestamp;

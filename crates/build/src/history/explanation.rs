@@ -73,6 +73,7 @@ impl History {
                 action,
                 object: whole,
                 is_secret,
+                in_secret_field: false,
                 secrets,
                 secret_spans: &mut secret_spans,
                 sources,

@@ -44,6 +44,8 @@ pub(super) struct Advance<'a> {
     pub(super) action: &'a Action,
     pub(super) object: &'a Node,
     pub(super) is_secret: bool,
+    /// Whether `path` lies in the values of a Secret that the object holds, or in a patch for one.
+    pub(super) in_secret_field: bool,
     pub(super) secrets: Secrets,
     /// Where the secret values so far were written. A value that is moved or copied keeps its span.
     pub(super) secret_spans: &'a mut HashSet<Span>,
@@ -85,7 +87,7 @@ impl Advance<'_> {
         self.fields(life, new);
         self.items(life, new);
         if let Some(new) = new {
-            life.secret |= is_set && self.writes_secret(old.as_ref(), new);
+            life.secret |= (is_set && self.writes_secret(old.as_ref(), new)) || self.in_secret_field;
             life.shown = Some(self.masked(life, new));
         }
         if is_set {
@@ -155,7 +157,10 @@ impl Advance<'_> {
         let mut absent = std::mem::take(&mut life.fields);
         for entry in new.into_iter().flat_map(Node::entries) {
             let mut field = absent.remove(&entry.key).unwrap_or_default();
+            let outer = self.in_secret_field;
+            self.in_secret_field = outer || new.is_some_and(|map| map.is_secret_field(&entry.key));
             self.below(Segment::Key(entry.key.clone()), &mut field, Some(&entry.value), entry.span);
+            self.in_secret_field = outer;
             life.fields.insert(entry.key.clone(), field);
         }
         for (key, mut field) in absent {

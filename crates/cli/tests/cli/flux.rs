@@ -201,3 +201,94 @@ spec:
     let Outcome { status, stdout, .. } = check(&[]);
     assert!(status == 1 && stdout.contains("forms a cycle"), "{stdout}");
 }
+
+/// `FLEET` with a Secret of variables, and `expression` as the ConfigMap's one value.
+fn write_variables(workspace: &Workspace, variables: &str, expression: &str) {
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: vars, namespace: flux-system}";
+    workspace.write("clusters/prod/vars.yaml", format!("{secret}\nstringData: {{{variables}}}"));
+    let map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}";
+    workspace.write("apps/map.yaml", format!("{map}\ndata:\n  k: {expression}"));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn diff_tells_masked_variables_apart_without_showing_them() {
+    const VARIABLES: &str = "a: hunter1, b: hunter2, twin: hunter1, e: '', \
+        s: 'ENC[AES256_GCM,data:aa]', t: 'ENC[AES256_GCM,data:bb]'";
+    const SECRET: &str = "'**SECRET**(1)' → '**SECRET**(2)'";
+    for (old, new, variables, change) in [
+        ("${a}", "${b}", VARIABLES, Some(SECRET)),
+        ("${a}", "${a}", "a: hunter3", Some(SECRET)),
+        ("${a:0:6}", "${a:0:7}", VARIABLES, Some(SECRET)),
+        ("${s}", "${t}", VARIABLES, Some("'**SOPS**(1)' → '**SOPS**(2)'")),
+        ("${e:-d1}", "${e:-d2}", VARIABLES, Some("d1 → d2")),
+        ("${a}", "${twin:-unused}", VARIABLES, None),
+        ("${s}", "${s}", VARIABLES, None),
+    ] {
+        let workspace = Workspace::new(FLEET);
+        write_variables(&workspace, VARIABLES, old);
+        commit(&workspace);
+        write_variables(&workspace, variables, new);
+        let Outcome { status, stdout, stderr } = workspace.run(&["diff", "--flux", "--base", "HEAD"]);
+        assert_eq!(status, i32::from(change.is_some()), "{new}: {stdout}{stderr}");
+        assert!(change.is_none_or(|change| stdout.contains(&format!("data.k: {change}"))), "{stdout}");
+        assert!(!(stdout + &stderr).contains("hunter"), "{new}");
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn diff_shows_only_new_warnings_and_takes_ignored_files_as_unchanged() {
+    let workspace = Workspace::new(FLEET);
+    write_variables(&workspace, "a: b", "x${unset}");
+    workspace.write(".gitignore", "*.env");
+    workspace.write("apps/db.env", "A=b");
+    workspace.write(
+        "apps/kustomization.yaml",
+        "resources: [map.yaml]\nsecretGenerator: [{name: db, envs: [db.env]}]",
+    );
+    commit(&workspace);
+    let diff = || workspace.run(&["diff", "--flux", "--base", "HEAD", "--strict"]);
+    let Outcome { status, stderr, .. } = diff();
+    assert_eq!((status, stderr.as_str()), (0, ""));
+
+    workspace.write("apps/kustomization.yaml", "resources: [map.yaml]");
+    let Outcome { status, stdout, stderr } = diff();
+    assert!(status == 1 && stdout.contains("- Secret db-"), "{stdout}{stderr}");
+
+    write_variables(&workspace, "a: b", "x${unset}${other}");
+    let Outcome { status, stderr, .. } = diff();
+    assert!(
+        status == 2 && stderr.contains("`other` is not") && !stderr.contains("`unset` is not"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn explain_masks_a_secret_in_a_patch_or_in_another_object() {
+    let workspace = Workspace::new(FLEET);
+    let nested =
+        "{apiVersion: x/v1, kind: W, metadata: {name: w}, o: {kind: Secret, stringData: {a: hunter1}}}";
+    workspace.write("apps/nested.yaml", nested);
+    let patches = "  patches:
+  - {target: {name: none}, patch: '{kind: Secret, metadata: {name: s}, data: {a: hunter2}}'}
+  - {target: {kind: Secret}, patch: '[{op: add, path: /data/a, value: hunter3}]'}";
+    workspace.write("clusters/prod/apps.yaml", workspace.read("clusters/prod/apps.yaml") + patches);
+    for (object, count) in [("W/w", 1), ("Kustomization/apps", 2)] {
+        let explain = |flags: &[&str]| {
+            workspace.run(&[&["explain", "--flux", "clusters/prod", object], flags].concat()).success()
+        };
+        let masked = explain(&[]);
+        assert!(masked.matches("<secret>").count() == count && !masked.contains("hunter"), "{masked}");
+        assert_eq!(explain(&["--show-secrets"]).matches("hunter").count(), count);
+    }
+}
+
+#[test]
+fn check_accepts_a_port_from_a_secret() {
+    let workspace = Workspace::new(FLEET);
+    write_variables(&workspace, "x: '80'", "v");
+    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  ports:\n  - port: ${x}";
+    workspace.write("apps/service.yaml", service);
+    assert!(workspace.run(&["check", "--flux", "--strict"]).success().contains("No errors or warnings"));
+}

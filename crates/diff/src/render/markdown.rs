@@ -23,13 +23,14 @@ pub(crate) fn markdown(report: &Report, full: bool) -> String {
     out
 }
 
-/// What will be pruned comes first, since the end of a long report may be cut.
+/// What may be pruned comes first, since the end of a long report may be cut.
 fn removals(report: &Report) -> String {
     let removed = Totals::of(report).removed;
     if removed == 0 {
         return String::new();
     }
-    let mut out = format!("\n> [!WARNING]\n> Pruning will delete {}:\n", counted(removed, "object"));
+    let mut out =
+        format!("\n> [!WARNING]\n> Where pruning is on, this deletes {}:\n", counted(removed, "object"));
     let objects =
         report.0.iter().flat_map(|comparison| comparison.listed().map(move |object| (comparison, object)));
     for (comparison, object) in

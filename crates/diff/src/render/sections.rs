@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::lines::{self, Line, Mark};
 use super::{counted, shortened};
-use crate::identity::{Id, stem};
+use crate::identity::{Id, unhashed};
 use crate::objects::ObjectDiff;
 use crate::{Comparison, Report, Status};
 
@@ -110,7 +110,7 @@ fn heading(object: &ObjectDiff, place: &str) -> Line {
         (Status::Added, _) => format!("{id} (added)"),
         (Status::Changed, None) => id.to_string(),
         (Status::Changed, Some(previous)) => {
-            let (mut bare, name) = (id.clone(), stem(&id.name));
+            let (mut bare, name) = (id.clone(), unhashed(&id.kind, &id.name));
             bare.name = name.into();
             let hash = |whole: &str| whole.get(name.len() + 1..).unwrap_or("none").to_owned();
             format!("{bare} (hash {} → {})", hash(previous), hash(&id.name))

@@ -70,3 +70,15 @@ fn an_ending_that_is_no_hash_is_part_of_the_name() {
         "- ConfigMap env-production (removed)"
     );
 }
+
+#[test]
+fn only_a_generated_kind_has_a_hash() {
+    let claim = |end| format!("{{kind: PersistentVolumeClaim, metadata: {{name: data-245678924{end}}}}}");
+    assert_eq!(
+        lines(&claim(5), &claim(6))[..2],
+        [
+            "- PersistentVolumeClaim data-2456789245 (removed)",
+            "+ PersistentVolumeClaim data-2456789246 (added)"
+        ]
+    );
+}

@@ -49,7 +49,7 @@ fn text_stays_text_in_markdown() {
     let expected = r"**1 object removed, 1 changed in 2 kustomizations**
 
 > [!WARNING]
-> Pruning will delete 1 object:
+> Where pruning is on, this deletes 1 object:
 > - `` A `<b>@all\n# x `` in `[a](b)`
 
 #### `[a](b)` (removed, with 1 object)

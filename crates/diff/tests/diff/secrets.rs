@@ -22,6 +22,11 @@ fn no_value_is_shown_wherever_it_stands() {
         "{kind: Secret, metadata: {name: a}, stringData: {k: \"x\\nVALUE\", nested: [VALUE]}}",
         "{kind: Secret, metadata: {name: a}, data: VALUE}",
         "{kind: Secret, metadata: {name: a, annotations: {kubectl.kubernetes.io/last-applied-configuration: VALUE}}}",
+        "{kind: Secret, metadata: {name: a}, stringdata: {k: VALUE}}",
+        "{kind: K, metadata: {name: a}, patches: [{patch: '{kind: Secret, data: {k: VALUE}}'}]}",
+        "{kind: K, metadata: {name: a}, patches: [{patch: '{kind: Secret, data: {k: VALUE'}]}",
+        "{kind: K, metadata: {name: a}, patches: [{target: {kind: Secret}, patch: '[{value: VALUE}]'}]}",
+        "{kind: K, metadata: {name: a}, patches: [{target: {name: a}, patch: '[{path: /data/k, value: VALUE}]'}]}",
         "{kind: Template, metadata: {name: a}, objects: [{kind: Secret, stringData: {k: VALUE}}]}",
     ] {
         let (old, new) =
@@ -41,5 +46,17 @@ fn no_value_is_shown_wherever_it_stands() {
                 }
             }
         }
+    }
+}
+
+#[test]
+fn what_only_refers_to_a_secret_is_shown() {
+    for shape in [
+        "from: [{kind: Secret, name: VALUE}]",
+        "patches: [{patch: '{kind: K, from: [{kind: Secret, name: VALUE}]}'}]",
+        "patches: [{target: {kind: ExternalSecret}, patch: '[{value: VALUE}]'}]",
+    ] {
+        let object = |value| format!("{{kind: K, metadata: {{name: a}}, {}}}", shape.replace("VALUE", value));
+        assert!(lines(&object("first"), &object("second")).concat().contains("second"), "{shape}");
     }
 }

@@ -213,8 +213,14 @@ impl<'a> Expander<'a> {
             None => note(Event::Unset(name.to_owned())),
         }
         let value = variable.map_or("", |variable| &variable.value);
-        if mask::is_in(value) {
-            return Ok(value.to_owned());
+        if let Some(masked) = variable.filter(|_| mask::is_in(value)) {
+            // What is masked is not empty, so no default applies.
+            let is_unchanged = match operator {
+                Operator::Alternative(_) => !self.policy.as_shell,
+                _ => matches!(operator, Operator::Value) || operator.has_default(),
+            };
+            let operation = (!is_unchanged).then(|| format!("{operator:?}"));
+            return Ok(self.variables.stand_in(masked, operation.as_deref()));
         }
         if operator.growth(value) > self.room {
             return Err(Fault::Size);

@@ -22,6 +22,7 @@ pub(super) enum Reach {
 }
 
 /// An operator whose arguments have been expanded.
+#[derive(Debug)]
 pub(super) enum Operator {
     Value,
     Length,

@@ -45,8 +45,8 @@ pub(super) fn compare(args: &DiffArgs, reference: &str) -> Result<Vec<Compared>>
         // A source's root is inferred from where `.git` is, so both sides need one.
         let marker = export.copy_of(&repository.root).join(".git");
         std::fs::create_dir_all(&marker).map_err(Error::writing(&marker))?;
-        let engines = (old_engine(), args.flags.engine(options.clone()));
-        return super::flux::since(args, engines, (&export, reference), &here, &roots);
+        let engines = (old_engine, args.flags.engine(options.clone()));
+        return super::flux::since(args, engines, (&export, reference, &changed), &here, &roots);
     }
     let mut sides =
         Sides { old: old_engine(), new: args.flags.engine(options.clone()), export: &export, changed };
@@ -149,16 +149,13 @@ impl Sides<'_> {
     fn build(&self, targets: &[Target], args: &DiffArgs, reference: &str) -> Vec<Compared> {
         let old = build_side(&self.old, targets.iter().map(|target| target.old.as_ref()));
         let new = build_side(&self.new, targets.iter().map(|target| target.new.as_ref()));
-        // Old warnings would bury those that the change brings. Lines shift, so they are known by their file.
-        let key =
-            |warning: &Diagnostic| (warning.message().to_owned(), warning.place().map(|place| place.path));
-        let known: HashSet<_> = old.iter().flat_map(|(_, warnings)| warnings).map(key).collect();
+        let known = Known::new(old.iter().flat_map(|(_, warnings)| warnings));
 
         let mut compared = Vec::new();
         for (Target { name, .. }, ((old, _), (new, mut warnings))) in
             targets.iter().zip(old.into_iter().zip(new))
         {
-            warnings.retain(|warning| !known.contains(&key(warning)));
+            warnings.retain(|warning| known.lacks(warning));
             let (comparison, error) = match (old, new) {
                 (Ok(old), Ok(new)) => {
                     (Comparison::new(name, old.as_deref(), new.as_deref(), args.settings()), None)
@@ -172,6 +169,24 @@ impl Sides<'_> {
             compared.push(Compared { comparison, error, warnings });
         }
         compared
+    }
+}
+
+/// The old side's warnings, which would bury those that the change brings.
+pub(super) struct Known(HashSet<(String, Option<String>)>);
+
+impl Known {
+    pub(super) fn new<'d>(warnings: impl IntoIterator<Item = &'d Diagnostic>) -> Self {
+        Self(warnings.into_iter().map(Self::key).collect())
+    }
+
+    pub(super) fn lacks(&self, warning: &Diagnostic) -> bool {
+        !self.0.contains(&Self::key(warning))
+    }
+
+    /// Lines shift, so a warning is known by its file.
+    fn key(warning: &Diagnostic) -> (String, Option<String>) {
+        (warning.message().to_owned(), warning.place().map(|place| place.path))
     }
 }
 

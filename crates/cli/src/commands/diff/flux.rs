@@ -1,14 +1,14 @@
 //! `diff --flux`: compares clusters, a Kustomization at a time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use krustomize_build::{Diagnostic, Engine};
+use krustomize_build::{Dependency, DependencyKind, Diagnostic, Engine};
 use krustomize_diff::Comparison;
-use krustomize_flux::{Cluster, Outcome, Renderer, Settings, Unit};
+use krustomize_flux::{Cluster, MaskNumbers, Outcome, Renderer, Settings, Unit};
 use krustomize_yaml::Node;
 
-use super::base::resolved;
+use super::base::{Known, resolved};
 use super::export::Export;
 use super::{Compared, DiffArgs};
 use crate::error::{Error, Result};
@@ -21,6 +21,7 @@ fn settings(args: &DiffArgs) -> Settings {
     // A mask would hide that an encrypted value has changed.
     settings.keep_encrypted = true;
     settings.mask_secret_variables = !args.show_secrets;
+    settings.mask_numbers = Some(MaskNumbers::default());
     settings
 }
 
@@ -33,19 +34,22 @@ pub(super) fn directories(args: &DiffArgs, engine: Engine, old: &Path, new: &Pat
 /// Compares the clusters at or below each of `roots`: a path as it was given, and made absolute.
 pub(super) fn since(
     args: &DiffArgs,
-    (old, new): (Engine, Engine),
-    (export, reference): (&Export, &str),
+    (old_engine, new): (impl Fn() -> Engine, Engine),
+    (export, reference, changed): (&Export, &str, &HashSet<PathBuf>),
     here: &Path,
     roots: &[(&Path, PathBuf)],
 ) -> Result<Vec<Compared>> {
-    let mut old_settings = settings(args);
+    let new_settings = settings(args);
+    let mut old_settings = new_settings.clone();
     let sources = old_settings.local_sources.iter_mut().map(|(_, directory)| directory);
     for path in sources.chain(&mut old_settings.variable_files).chain(&mut old_settings.source_root) {
         // What the commit does not hold counts as unchanged.
         let real = resolved(here, path);
         *path = Some(export.copy_of(&real)).filter(|copy| copy.exists()).unwrap_or(real);
     }
-    let (old, new) = (Renderer::new(old, old_settings), Renderer::new(new, settings(args)));
+    // A renderer remembers what it has read, so borrowed files need a new one.
+    let old_renderer = || Renderer::new(old_engine(), old_settings.clone());
+    let (mut old, new) = (old_renderer(), Renderer::new(new, new_settings));
 
     let mut compared = Vec::new();
     for (given, root) in roots {
@@ -68,11 +72,32 @@ pub(super) fn since(
                 Some(root.join(&folder)).filter(|path| path.is_dir()).map(|path| renderer.cluster(path))
             };
             let name = crate::flux_flags::cluster_name(&given.join(&folder));
-            let before = (&render(&old, &copy), &*format!("at `{reference}`"));
-            compared.extend(compare(args, &name, before, &render(&new, root)));
+            let after = render(&new, root);
+            if export.borrow(files(&new, &after, |_| true).iter(), changed)? {
+                old = old_renderer();
+            }
+            let mut before = render(&old, &copy);
+            let missing = files(&old, &before, |file| file.kind() == DependencyKind::Missing);
+            if export.borrow(missing.iter().filter_map(|file| export.original_of(file)), changed)? {
+                old = old_renderer();
+                before = render(&old, &copy);
+            }
+            compared.extend(compare(args, &name, (&before, &format!("at `{reference}`")), &after));
         }
     }
     Ok(compared)
+}
+
+/// The paths of the `wanted` files among those that a cluster is rendered from.
+fn files(renderer: &Renderer, side: &Side, wanted: fn(&Dependency) -> bool) -> HashSet<PathBuf> {
+    let Some(Ok(cluster)) = side else { return HashSet::new() };
+    let all = renderer.engine().grouped(vec![renderer.dependencies("", cluster)], Vec::new());
+    all.all()
+        .into_iter()
+        .filter(|file| wanted(file))
+        .filter_map(Dependency::path)
+        .map(Path::to_owned)
+        .collect()
 }
 
 fn compare(args: &DiffArgs, name: &str, (old, when): (&Side, &str), new: &Side) -> Vec<Compared> {
@@ -97,11 +122,11 @@ fn compare(args: &DiffArgs, name: &str, (old, when): (&Side, &str), new: &Side) 
     for unit in names {
         let title = format!("{name}: {unit}");
         compared.push(match (objects(before, &unit), objects(after, &unit)) {
-            (Ok(old), Ok(new)) => Compared {
-                comparison: Comparison::new(title, old.as_deref(), new.as_deref(), args.settings()),
-                error: None,
-                warnings: Vec::new(),
-            },
+            (Ok(mut old), Ok(mut new)) => {
+                MaskNumbers::renumber(old.iter_mut().chain(&mut new).flatten());
+                let comparison = Comparison::new(title, old.as_deref(), new.as_deref(), args.settings());
+                Compared { comparison, error: None, warnings: Vec::new() }
+            }
             (_, Err(Some(error))) => failed(&title, error.clone()),
             (Err(Some(error)), _) => failed(&title, dated(error)),
             _ => continue,
@@ -109,10 +134,11 @@ fn compare(args: &DiffArgs, name: &str, (old, when): (&Side, &str), new: &Side) 
     }
     compared
         .extend(new.iter().flat_map(|new| new.dependency_errors()).map(|error| failed(name, error.clone())));
+    let known = Known::new(&old.map(Cluster::diagnostics).unwrap_or_default());
     compared.push(Compared {
         comparison: Comparison::new(name, Some(&[]), Some(&[]), args.settings()),
         error: None,
-        warnings: new.map(Cluster::diagnostics).unwrap_or_default(),
+        warnings: new.into_iter().flat_map(Cluster::diagnostics).filter(|one| known.lacks(one)).collect(),
     });
     compared
 }
