@@ -129,7 +129,11 @@ impl Scalar {
 
     /// Whether this is an unquoted string that YAML 1.1 would read as another type.
     pub fn needs_quotes(&self) -> bool {
-        self.ty == Type::Str && !self.is_quoted() && !self.text.is_empty() && is_ambiguous(&self.text)
+        self.ty == Type::Str
+            && !self.is_quoted()
+            && !self.text.is_empty()
+            && is_ambiguous(&self.text)
+            && Type::of(&self.text) != Type::Timestamp
     }
 
     /// Whether the style alone makes this a string.

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use krustomize_compat::{Code, Codes};
 use krustomize_patch::{Effects, FieldPath, Schema};
-use krustomize_yaml::{ErrorKind, MAX_EXPANSION, Node, Scalar, Span, Text, Type, Value, to_json};
+use krustomize_yaml::{ErrorKind, MAX_EXPANSION, Node, Scalar, Span, Style, Text, Type, Value, to_json};
 
 use crate::config::{Fields, Word, expected};
 use crate::history::{Action, Copied, Detail, Step};
@@ -204,8 +204,11 @@ fn is_string(node: &Node) -> bool {
     node.as_scalar().is_some_and(|scalar| scalar.ty == Type::Str || scalar.untyped)
 }
 
+/// Every string that vars are looked for in is written afresh, so a folded one is no longer respelt.
 fn is_changed(node: &Node) -> bool {
-    is_string(node) && node.as_scalar().is_some_and(|scalar| scalar.untyped || scalar.text.contains('$'))
+    let shows =
+        |scalar: &Scalar| scalar.untyped || scalar.style == Style::Folded || scalar.text.contains('$');
+    is_string(node) && node.as_scalar().is_some_and(shows)
 }
 
 /// A list that vars are looked for in must hold strings.

@@ -61,7 +61,10 @@ impl Run<'_> {
                 if behavior == Behavior::Replace {
                     old.origin = origin;
                 }
-                self.succeed(old, &resource, behavior, notices)
+                self.succeed(old, &resource, behavior, notices)?;
+                // Like any generated object it has annotations now, which a spec without `create` can reach.
+                old.restate_annotations();
+                Ok(())
             }),
             (slots, _) => Err(resources
                 .show(Diagnostic::error(span, format!("{} objects are or were {id}", slots.len())), slots)),

@@ -319,3 +319,30 @@ fn numbers_are_hashed_as_floats() {
         assert_eq!(tree.json("ConfigMap", "metadata.name"), format!("\"a-{hash}\""));
     }
 }
+
+#[test]
+fn vars_keep_a_folded_scalar_from_gaining_a_line() {
+    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - args:\n    - >\n      a\n        b\n";
+    let tree =
+        tree("\n-- k\nresources: [a.yaml]\nvars: [{name: V, objref: {apiVersion: v1, kind: Pod, name: a}}]");
+    assert_eq!(tree.with("a.yaml", pod).json("Pod", "spec.containers.0.args.0"), r#""a\n  b\n""#);
+}
+
+#[test]
+fn a_replaced_config_map_has_annotations_to_add_to() {
+    let tree = tree(
+        "
+-- k
+configMapGenerator: [{name: c}, {name: c, behavior: replace}]
+transformers:
+- '{apiVersion: builtin, kind: AnnotationsTransformer, metadata: {name: t}, annotations: {k: v}, fieldSpecs: [{path: metadata/annotations}]}'",
+    );
+    assert_eq!(tree.json("ConfigMap", "metadata.annotations"), r#"{"k":"v"}"#);
+}
+
+#[test]
+fn a_generated_date_is_unquoted_so_a_number_over_it_stays_one() {
+    let patch = "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {k: 1}}'}]";
+    let tree = tree(&format!("\n-- k\nconfigMapGenerator: [{{name: c, literals: [k=2024-01-02]}}]\n{patch}"));
+    assert_eq!(tree.json("ConfigMap", "data.k"), "1");
+}
