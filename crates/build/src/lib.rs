@@ -50,6 +50,7 @@ pub use fs::{Disk, FileKind, FileSystem, Memory};
 pub use helm::Helm;
 pub use history::{Blame, Change, Explanation, Field, History, Line, ObjectName, Secrets, Step};
 pub use krustomize_compat::{Class, Code, Codes, KUSTOMIZE_VERSION};
+pub use load::{Decryptor, Purpose};
 pub use localize::{Localized, LocalizedFile};
 pub use options::{LoadRestrictor, Options, Order};
 pub use output::{Build, Object};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use krustomize_build::{Diagnostic, Engine, History, Object, Step};
+use krustomize_build::{Decryptor, Diagnostic, Engine, History, Object, Step};
 use krustomize_yaml::{Entry, Node};
 
 use crate::amend::{Amended, amend};
@@ -20,7 +20,8 @@ use crate::{FLUX_SYSTEM, GROUP, Id, Kustomization, MaskNumbers, Result, Source, 
 pub struct Settings {
     /// An unset variable with no default is an error, as in Flux's controller.
     pub strict_substitute: bool,
-    /// Leave what SOPS has encrypted as it is, instead of masking it.
+    /// Leave what SOPS has encrypted as it is, instead of masking it. That goes for the variables of
+    /// [`Renderer::render`] too, but a [`Cluster`](crate::Cluster) still substitutes a mask for an encrypted one.
     pub keep_encrypted: bool,
     /// For a [`Cluster`](crate::Cluster): substitute a mask for each variable that comes from a Secret.
     pub mask_secret_variables: bool,
@@ -78,6 +79,13 @@ impl Renderer {
         Source::checkout(&self.engine, root.as_ref(), Filter::None)
     }
 
+    /// Like [`source`](Self::source), but its patch files and the files of its Secrets pass through `decryptor`.
+    ///
+    /// Nothing that is rendered from it is masked, and no message shows an excerpt that might be plaintext.
+    pub fn decrypting_source(&self, root: impl AsRef<Path>, decryptor: Arc<dyn Decryptor>) -> Result<Source> {
+        Source::decrypting(&self.engine, root.as_ref(), Filter::None, Some(decryptor))
+    }
+
     /// Reads one Kustomization from YAML or JSON. Messages call the text `name`.
     pub fn parse(&self, name: &str, text: &str) -> Result<Kustomization> {
         let source = self.engine.sources().add(name, text.replace("\r\n", "\n"));
@@ -128,13 +136,18 @@ impl Renderer {
         decrypt: impl FnMut(&mut Node) -> Result<()>,
     ) -> Result<Rendered> {
         let directory = &source.root().join(kustomization.path());
+        let variables = &variables.clone().verbatim(self.keeps_encrypted(source));
         self.run(&Job { kustomization, source, directory, variables: Some(variables) }, decrypt)
+    }
+
+    fn keeps_encrypted(&self, source: &Source) -> bool {
+        self.settings.keep_encrypted || source.decrypts()
     }
 
     pub(crate) fn run(&self, job: &Job, decrypt: impl FnMut(&mut Node) -> Result<()>) -> Result<Rendered> {
         // As much stack as the deepest document needs, whichever thread the caller is on.
         stacker::maybe_grow(8 << 20, 32 << 20, || self.build(job, decrypt))
-            .map_err(|error| self.placed(name_owner(error, job.kustomization)))
+            .map_err(|error| self.placed(name_owner(error, job.kustomization)).secret(job.source.decrypts()))
     }
 
     fn build(&self, job: &Job, mut decrypt: impl FnMut(&mut Node) -> Result<()>) -> Result<Rendered> {
@@ -163,7 +176,7 @@ impl Renderer {
                 histories.get_mut(at).into_iter().for_each(|history| history.append(step, span, node));
             };
             decrypt(&mut node)?;
-            if !self.settings.keep_encrypted {
+            if !self.keeps_encrypted(source) {
                 sops::mask(&mut node);
             }
             note(Step::Sops, "decryption", &node);
@@ -182,7 +195,9 @@ impl Renderer {
         Ok(Rendered {
             objects,
             histories,
-            diagnostics: distinct(notices.into_iter().map(|notice| self.placed(notice))),
+            diagnostics: distinct(
+                notices.into_iter().map(|notice| self.placed(notice).secret(source.decrypts())),
+            ),
         })
     }
 

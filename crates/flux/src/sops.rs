@@ -40,7 +40,8 @@ pub(crate) fn mask(object: &mut Node) {
             let text = entry.value.text().map_or("", |text| text);
             if sealed
                 || is_encrypted(text)
-                || (encoded && decode(text).is_some_and(|text| is_encrypted(&text)))
+                || (encoded
+                    && decode(text).is_some_and(|bytes| is_encrypted(&String::from_utf8_lossy(&bytes))))
             {
                 let mask = if encoded { BASE64_STANDARD.encode(&mask) } else { mask.clone() };
                 entry.value = Node::string(mask, entry.value.span);
@@ -50,7 +51,6 @@ pub(crate) fn mask(object: &mut Node) {
 }
 
 /// A value of a Secret's `data`. Generators break long ones into lines.
-pub(crate) fn decode(data: &str) -> Option<String> {
-    let bytes = BASE64_STANDARD.decode(data.replace(['\n', '\r'], "")).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+pub(crate) fn decode(data: &str) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(data.replace(['\n', '\r'], "")).ok()
 }

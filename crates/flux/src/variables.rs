@@ -15,6 +15,8 @@ pub struct Variables {
     /// The first that could not be read. Like Flux, rendering fails on it only if it substitutes.
     fault: Option<Diagnostic>,
     numbers: Option<MaskNumbers>,
+    /// No value is replaced by a mask, or taken for one.
+    verbatim: bool,
 }
 
 #[derive(Clone)]
@@ -24,6 +26,10 @@ pub(crate) struct Variable {
     pub(crate) span: Span,
     /// If `value` is a mask, the text or ciphertext behind it.
     hidden: Option<Text>,
+    /// The value as it was given, less the line breaks that Flux drops.
+    given: Text,
+    /// Whether it was given as UTF-8. If not, it cannot be substituted, but does no harm until it is.
+    pub(crate) is_text: bool,
 }
 
 impl Variables {
@@ -42,7 +48,12 @@ impl Variables {
         for Entry { key, value, .. } in entries("data") {
             let text = value.text().map_or("", |text| text);
             match sops::decode(text) {
-                Some(decoded) => self.insert(key, reference.span, &decoded, reference.span),
+                Some(bytes) => {
+                    self.insert(key, reference.span, &String::from_utf8_lossy(&bytes), reference.span);
+                    self.values
+                        .entry(key.clone())
+                        .and_modify(|one| one.is_text = str::from_utf8(&bytes).is_ok());
+                }
                 None if sops::is_encrypted(text) => self.insert(key, reference.span, text, reference.span),
                 None => {
                     let message = format!("the value of `{key}` in {} is not base64", reference.id);
@@ -67,9 +78,9 @@ impl Variables {
             self.fault.get_or_insert(error.with_help("use letters, digits and `_`, and start with no digit"));
         }
         let hidden = sops::is_encrypted(value).then(|| value.into());
-        let value = if hidden.is_some() { sops::MASK } else { value };
-        let value = mask::disguise(&value.replace('\n', "")).into();
-        self.values.insert(name.into(), Variable { value, span, hidden });
+        let given = Text::from(value.replace('\n', ""));
+        let value = mask::disguise(if hidden.is_some() { sops::MASK } else { &given }).into();
+        self.values.insert(name.into(), Variable { value, span, hidden, given, is_text: true });
     }
 
     /// Puts a mask in the place of each value that the Secret at `reference` has set.
@@ -85,6 +96,15 @@ impl Variables {
 
     pub(crate) fn numbered(self, numbers: Option<MaskNumbers>) -> Self {
         Self { numbers, ..self }
+    }
+
+    pub(crate) fn verbatim(self, verbatim: bool) -> Self {
+        Self { verbatim, ..self }
+    }
+
+    /// The text to substitute for `variable`, or nothing if a [mask](Self::stand_in) takes its place.
+    pub(crate) fn text<'v>(&self, variable: &'v Variable) -> Option<&'v str> {
+        (self.verbatim || !mask::is_in(&variable.value)).then_some(&variable.given)
     }
 
     /// What stands for the result of `operation`, or for the value itself, of a variable that holds a mask.

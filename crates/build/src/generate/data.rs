@@ -11,7 +11,7 @@ use krustomize_yaml::{Dialect, Entry, Map, Node, Scalar, Sources, Span, Style, T
 
 use super::{Behavior, Generated, env};
 use crate::config::{Fields, Home, Word};
-use crate::load::{Located, TextFile};
+use crate::load::{Located, Purpose, TextFile};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
 
@@ -124,10 +124,11 @@ impl DataGenerator {
     fn data(&self, home: Home, notices: &mut Vec<Diagnostic>) -> Result<Data> {
         let mut data =
             Data { kind: self.kind, text: Map::default(), binary: Map::default(), seen: HashMap::default() };
+        let secret = self.kind == DataKind::Secret;
         for entry in &self.envs {
             let TextFile { source, repair } = home
                 .loader
-                .text(&self.file(entry, entry, home)?)
+                .plain_text(&self.file(entry, entry, home)?, secret.then_some(Purpose::SecretEnv))
                 .map_err(|error| error.through(entry.span))?;
             notices.extend(repair);
             for (key, value, span) in env::pairs(&source, notices) {
@@ -142,7 +143,9 @@ impl DataGenerator {
         }
         for entry in &self.files {
             let (key, path) = file_source(entry)?;
-            data.add(&key, &home.loader.bytes(&self.file(entry, &path, home)?)?, entry.span, notices)?;
+            let purpose = secret.then_some(Purpose::SecretFile(&key));
+            let bytes = home.loader.plain_bytes(&self.file(entry, &path, home)?, purpose)?;
+            data.add(&key, &bytes, entry.span, notices)?;
         }
         Ok(data)
     }

@@ -1,5 +1,6 @@
 //! Finds and reads the files that kustomizations name, within the load restrictions.
 
+mod decrypt;
 mod memo;
 mod objects;
 mod remote;
@@ -17,6 +18,7 @@ use crate::config::Word;
 use crate::fs::{self, FileKind, FileSystem};
 use crate::workers::Workers;
 use crate::{Diagnostic, LoadRestrictor, Options, RemoteFile, Result, limits};
+pub use decrypt::{Decryptor, Purpose};
 pub(crate) use memo::Memo;
 pub(crate) use objects::Parsed;
 use remote::Remotes;
@@ -49,6 +51,7 @@ pub(crate) struct Loader {
     pub(crate) sources: Arc<Sources>,
     pub(crate) workers: Arc<Workers>,
     pub(crate) remotes: Remotes,
+    decryptor: Option<Arc<dyn Decryptor>>,
     /// Directories that are known to have no link in their path.
     real_directories: Memo<PathBuf, ()>,
     parsed: Memo<PathBuf, Arc<Parsed>>,
@@ -63,6 +66,7 @@ impl Loader {
             sources: Arc::default(),
             workers: Arc::new(Workers::new(options.threads)),
             remotes: Remotes::default(),
+            decryptor: None,
             real_directories: Memo::default(),
             parsed: Memo::default(),
         }

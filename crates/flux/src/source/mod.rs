@@ -9,7 +9,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use krustomize_build::{Code, Diagnostic, Engine, FileKind, FileSystem, LoadRestrictor, Order};
+use krustomize_build::{Code, Decryptor, Diagnostic, Engine, FileKind, FileSystem, LoadRestrictor, Order};
 use krustomize_yaml::{Node, Span};
 
 use crate::Result;
@@ -30,23 +30,39 @@ pub struct Source {
     checkout: Option<Checkout>,
     /// Otherwise, the paths that it copied from.
     copied: Vec<PathBuf>,
+    /// Whether the texts that it reads may have been decrypted.
+    decrypts: bool,
 }
 
 impl Source {
     /// The files in the directory `root` of `host`'s.
     pub(crate) fn checkout(host: &Arc<Engine>, root: &Path, filter: Filter) -> Result<Self> {
+        Self::decrypting(host, root, filter, None)
+    }
+
+    pub(crate) fn decrypting(
+        host: &Arc<Engine>,
+        root: &Path,
+        filter: Filter,
+        decryptor: Option<Arc<dyn Decryptor>>,
+    ) -> Result<Self> {
         let root = real_directory(host, root)?;
         let checkout = Checkout::new(Arc::clone(host), root.clone(), filter);
-        Ok(Self { checkout: Some(checkout.clone()), ..Self::new(host, checkout, root) })
+        Ok(Self { checkout: Some(checkout.clone()), ..Self::new(host, checkout, root, decryptor) })
     }
 
     /// What `artifact`, an entry of an ArtifactGenerator, copies from the sources with the given aliases.
     pub(crate) fn generated(host: &Arc<Engine>, artifact: &Node, sources: &[(String, Self)]) -> Result<Self> {
         let (files, root) = artifact::assemble(host, artifact, sources)?;
-        Ok(Self { copied: files.copied.clone(), ..Self::new(host, files, root) })
+        Ok(Self { copied: files.copied.clone(), ..Self::new(host, files, root, None) })
     }
 
-    fn new(host: &Arc<Engine>, source: impl FileSystem + 'static, root: PathBuf) -> Self {
+    fn new(
+        host: &Arc<Engine>,
+        source: impl FileSystem + 'static,
+        root: PathBuf,
+        decryptor: Option<Arc<dyn Decryptor>>,
+    ) -> Self {
         let fetcher = Fetcher::new(host);
         let engine = host.beside(WithCheckouts { source, fetcher: Arc::clone(&fetcher) }, |options| {
             // Starting from the defaults leaves Helm and plugins off, as they are in Flux.
@@ -56,7 +72,13 @@ impl Source {
             options.order = Order::Fifo;
             options.extend_schema = true;
         });
-        Self { engine: Arc::new(engine.with_remote(fetcher)), root, checkout: None, copied: Vec::new() }
+        let decrypts = decryptor.is_some();
+        let engine = decryptor.into_iter().fold(engine.with_remote(fetcher), Engine::with_decryptor);
+        Self { engine: Arc::new(engine), root, checkout: None, copied: Vec::new(), decrypts }
+    }
+
+    pub(crate) fn decrypts(&self) -> bool {
+        self.decrypts
     }
 
     pub(crate) fn engine(&self) -> &Engine {

@@ -3,7 +3,7 @@
 use krustomize_yaml::{MAX_EXPANSION, Span};
 
 use super::operator::{Case, End, Operator, Reach};
-use crate::{Variables, mask};
+use crate::Variables;
 
 /// How deeply expressions may nest.
 const MAX_NESTING: usize = 100;
@@ -35,6 +35,8 @@ pub(super) enum Fault {
     Argument,
     #[error("the variable `{0}` is not set")]
     Unset(String),
+    #[error("the value of the variable `{0}` is not UTF-8")]
+    NotText(String),
     #[error("expressions nest more than {MAX_NESTING} deep")]
     Depth,
     #[error("substitution adds more than {} MB", MAX_EXPANSION >> 20)]
@@ -212,8 +214,8 @@ impl<'a> Expander<'a> {
             None if self.policy.strict => return Err(Fault::Unset(name.to_owned())),
             None => note(Event::Unset(name.to_owned())),
         }
-        let value = variable.map_or("", |variable| &variable.value);
-        if let Some(masked) = variable.filter(|_| mask::is_in(value)) {
+        let text = variable.and_then(|variable| self.variables.text(variable));
+        if let (Some(masked), None) = (variable, text) {
             // What is masked is not empty, so no default applies.
             let is_unchanged = match operator {
                 Operator::Alternative(_) => !self.policy.as_shell,
@@ -222,6 +224,10 @@ impl<'a> Expander<'a> {
             let operation = (!is_unchanged).then(|| format!("{operator:?}"));
             return Ok(self.variables.stand_in(masked, operation.as_deref()));
         }
+        if variable.is_some_and(|variable| !variable.is_text) {
+            return Err(Fault::NotText(name.to_owned()));
+        }
+        let value = text.unwrap_or_default();
         if operator.growth(value) > self.room {
             return Err(Fault::Size);
         }

@@ -62,7 +62,7 @@ impl Substituter<'_> {
             let diagnostic = Diagnostic::error(sites.place(error.offset(), self.sources), error.to_string());
             match &error.fault {
                 Fault::Unset(name) => self.advise(diagnostic, name),
-                Fault::Depth | Fault::Size => diagnostic,
+                Fault::NotText(_) | Fault::Depth | Fault::Size => diagnostic,
                 _ => diagnostic.with_help(ESCAPE_HELP),
             }
         })?;

@@ -199,3 +199,40 @@ fn encrypted_values_are_masked() {
         r#""ENC[m]""#
     );
 }
+
+/// Renders a ConfigMap whose one value is `expression`, with the variables of a Secret that has `data`.
+fn with_secret(data: &str, expression: &str, keep_encrypted: bool) -> Result<String, String> {
+    let tree = tree("")
+        .with("app/a.yaml", config_map("a", &format!("k: '{expression}'")))
+        .with("vars.yaml", format!("{{apiVersion: v1, kind: Secret, metadata: {{name: vars}}, {data}}}"))
+        .spec(
+            "postBuild: {substitute: {inline: '**SECRET**'}, substituteFrom: [{kind: Secret, name: vars}]}",
+        );
+    let renderer = tree.set(|settings| settings.keep_encrypted = keep_encrypted).renderer();
+    let render = || {
+        let (app, engine) = (renderer.find("ks.yaml", "flux-system", "app")?, renderer.engine());
+        let mut variables = krustomize_flux::Variables::default();
+        variables.load(&app.substitute_from()[0], &engine.read_objects(&*engine.read_text("vars.yaml")?)?[0]);
+        renderer.render(&app, &renderer.source("/")?, &variables)
+    };
+    let rendered = render().map_err(|error| error.message().to_owned())?;
+    Ok(rendered.objects()[0].node().text_at(&["data", "k"]).unwrap_or_default().to_owned())
+}
+
+#[test]
+fn with_keep_encrypted_no_variable_is_masked_or_taken_for_a_mask() {
+    let data = "stringData: {sealed: 'ENC[AES256_GCM,data:x]', mask: '**SOPS**'}";
+    let kept = with_secret(data, "a ${sealed} ${mask,,} ${#inline}", true);
+    assert_eq!(kept.unwrap(), "a ENC[AES256_GCM,data:x] **sops** 10");
+    assert_eq!(with_secret(data, "a ${sealed}", false).unwrap(), "a **SOPS**");
+}
+
+#[test]
+fn a_variable_that_is_not_utf8_is_an_error_only_where_it_is_used() {
+    let data = "data: {binary: /w==, text: eA==}";
+    assert_eq!(with_secret(data, "${text}", true).unwrap(), "x");
+    assert_eq!(
+        with_secret(data, "${binary}", true).unwrap_err(),
+        "the value of the variable `binary` is not UTF-8"
+    );
+}

@@ -12,7 +12,7 @@ use crate::config::{Fields, Home, Mode, Word, expected, flag};
 use crate::diagnostic::Cause;
 use crate::history::{Action, Detail, Step};
 use crate::layer::Layer;
-use crate::load::Loader;
+use crate::load::{Loader, Purpose};
 use crate::resource::{Resource, Selector};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
@@ -54,7 +54,8 @@ struct Text {
 
 impl Text {
     fn file(path: &Word, home: Home) -> Result<Self> {
-        let file = home.loader.text(&home.file(path)?).map_err(|error| error.through(path.span))?;
+        let file = home.loader.plain_text(&home.file(path)?, Some(Purpose::Patch));
+        let file = file.map_err(|error| error.through(path.span))?;
         Ok(Self { source: file.source, span: path.span, notices: file.repair.into_iter().collect() })
     }
 

@@ -1,0 +1,49 @@
+//! Files that a build may find encrypted. The engine knows which they are, and nothing of how.
+
+use std::sync::Arc;
+
+use super::{Loader, Located, TextFile};
+use crate::{Diagnostic, Engine, Result};
+
+/// What a kustomization reads a file for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Purpose<'a> {
+    /// It is among the `files` of a `secretGenerator`, and becomes the value of this key.
+    SecretFile(&'a str),
+    /// It is among the `envs` of a `secretGenerator`.
+    SecretEnv,
+    /// It is a patch.
+    Patch,
+}
+
+/// Decrypts files as a build reads them.
+pub trait Decryptor: Send + Sync {
+    /// The plaintext of the file that messages call `name`, or `content` itself if that is not encrypted.
+    ///
+    /// An error is the message with which the build fails.
+    fn decrypt(&self, name: &str, purpose: Purpose, content: Vec<u8>) -> Result<Vec<u8>, String>;
+}
+
+impl Engine {
+    /// Passes patch files, and the files of each `secretGenerator`, through `decryptor`.
+    #[must_use]
+    pub fn with_decryptor(mut self, decryptor: Arc<dyn Decryptor>) -> Self {
+        self.loader.decryptor = Some(decryptor);
+        self
+    }
+}
+
+impl Loader {
+    /// The bytes of `file`, decrypted if it has a `purpose` that calls for that.
+    pub(crate) fn plain_bytes(&self, file: &Located, purpose: Option<Purpose>) -> Result<Vec<u8>> {
+        let bytes = self.bytes(file)?;
+        let (Some(decryptor), Some(purpose)) = (&self.decryptor, purpose) else { return Ok(bytes) };
+        let plain = decryptor.decrypt(&self.display(&file.path), purpose, bytes);
+        plain.map_err(|message| Diagnostic::error(file.span, message))
+    }
+
+    pub(crate) fn plain_text(&self, file: &Located, purpose: Option<Purpose>) -> Result<TextFile> {
+        self.decode(self.display(&file.path), self.plain_bytes(file, purpose)?)
+    }
+}
