@@ -1,0 +1,70 @@
+//! The formats that SOPS stores. Each is printed exactly as sops prints it, since a Secret's name has a hash of that.
+
+mod dotenv;
+mod ini;
+mod json;
+mod yaml;
+
+use std::sync::LazyLock;
+
+use regex::RegexSet;
+
+use crate::Fault;
+use crate::tree::Item;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Json,
+    Dotenv,
+    Ini,
+    Yaml,
+}
+
+/// How each format writes the MAC. A file may quote another in a value, but then not at the start of a line.
+const MARKS: [(Format, &str); 4] = [
+    (Format::Json, r#"\A\s*\{(?s:.*)"sops"\s*:\s*\{(?s:.*)"mac"\s*:\s*"ENC\["#),
+    (Format::Dotenv, r"(?m)^sops_mac=ENC\["),
+    (Format::Ini, r"(?m)^\[sops\](?s:.*)^mac *= *ENC\["),
+    (Format::Yaml, r#"(?m)^["']?sops["']?:(?s:.*)mac["']?:\s+["']?ENC\["#),
+];
+
+impl Format {
+    /// The format of `text`, if SOPS seems to have written it.
+    pub(crate) fn detect(text: &str) -> Option<Self> {
+        static SET: LazyLock<Option<RegexSet>> =
+            LazyLock::new(|| RegexSet::new(MARKS.map(|(_, mark)| mark)).ok());
+        let found = text.contains("ENC[").then(|| SET.as_ref()?.matches(text).into_iter().next());
+        found.flatten().map(|at| MARKS[at].0)
+    }
+
+    /// The format of a file, or of a Secret's key, that is called `name`.
+    pub(crate) fn of_name(name: &str) -> Option<Self> {
+        match name.rsplit_once('.')?.1 {
+            "json" | "dockerconfigjson" => Some(Self::Json),
+            "env" => Some(Self::Dotenv),
+            "ini" => Some(Self::Ini),
+            "yaml" | "yml" => Some(Self::Yaml),
+            _ => None,
+        }
+    }
+
+    /// The documents of `text`, with the metadata under the key `sops`.
+    pub(crate) fn parse(self, text: &str) -> Result<Vec<Vec<Item>>, Fault> {
+        match self {
+            Self::Json => json::parse(text).map(|items| vec![items]),
+            Self::Dotenv => dotenv::parse(text).map(|items| vec![items]),
+            Self::Ini => ini::parse(text).map(|items| vec![items]),
+            Self::Yaml => yaml::parse(text),
+        }
+    }
+
+    pub(crate) fn print(self, documents: &[Vec<Item>]) -> Result<Vec<u8>, Fault> {
+        let first = documents.first().map_or(&[][..], Vec::as_slice);
+        match self {
+            Self::Json => json::print(first).map(String::into_bytes),
+            Self::Dotenv => Ok(dotenv::print(first)),
+            Self::Ini => ini::print(first),
+            Self::Yaml => yaml::print(documents).map(String::into_bytes),
+        }
+    }
+}
