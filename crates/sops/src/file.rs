@@ -25,7 +25,7 @@ impl File {
         let format = Format::detect(&raw);
         // These formats escape nothing. While sops's own lines still end in LF, a CR is part of a value.
         let is_as_written = matches!((format, &raw), (Some(Format::Dotenv | Format::Ini), Cow::Borrowed(_)))
-            && raw.contains("]\n");
+            && !raw.contains(",type:str]\r");
         let text = match decode(content) {
             _ if is_as_written => raw.into_owned(),
             Ok(decoded) => decoded.text,

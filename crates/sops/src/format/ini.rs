@@ -71,7 +71,7 @@ pub(super) fn print(sections: &[Item]) -> Result<Vec<u8>, Fault> {
     let (mut blocks, mut room) = (Vec::new(), MAX_EXPANSION);
     for (at, section) in sections.iter().enumerate() {
         let Item::Entry(name, Value::Map(items)) = section else { continue };
-        let mut out = comment(items.first());
+        let mut out = comment(items.first(), str::trim_end);
         if at > 0 {
             out.extend(format!("[{name}]\n").bytes());
         }
@@ -82,7 +82,7 @@ pub(super) fn print(sections: &[Item]) -> Result<Vec<u8>, Fault> {
         for (at, item) in items.iter().enumerate() {
             let Some((key, value)) = item.entry() else { continue };
             let key = quote_key(key);
-            out.extend(comment(items.get(at + 1)));
+            out.extend(comment(items.get(at + 1), str::trim));
             out.extend(format!("{key}{} = ", " ".repeat(width - key.len())).bytes());
             let quote = value_quote(&value.shown()).as_bytes();
             out.extend([quote, &value.bytes(), quote, b"\n"].concat());
@@ -92,13 +92,14 @@ pub(super) fn print(sections: &[Item]) -> Result<Vec<u8>, Fault> {
     Ok(blocks.join(&b'\n'))
 }
 
-fn comment(item: Option<&Item>) -> Vec<u8> {
+/// `tidy` is for the lines that have no marker of their own.
+fn comment(item: Option<&Item>, tidy: fn(&str) -> &str) -> Vec<u8> {
     let Some(Item::Comment(text)) = item.filter(|item| **item != Item::Comment(Vec::new())) else {
         return Vec::new();
     };
     let line = |line: &[u8]| match line {
         [marker @ (b';' | b'#'), rest @ ..] => [&[*marker, b' '], trim(rest, str::trim), b"\n"].concat(),
-        _ => [b"; ", trim(line, str::trim_end), b"\n"].concat(),
+        _ => [b"; ", trim(line, tidy), b"\n"].concat(),
     };
     text.split(|&byte| byte == b'\n').flat_map(line).collect()
 }

@@ -22,7 +22,7 @@ pub(crate) enum Format {
 
 /// How each format writes the MAC. A file may quote another in a value, but then not at the start of a line.
 const MARKS: [(Format, &str); 4] = [
-    (Format::Json, r#"\A\s*\{(?s:.*)"sops"\s*:\s*\{(?s:.*)"mac"\s*:\s*"ENC\["#),
+    (Format::Json, r#"(?m)(?:\A\s*\{(?s:.*)|^\t)"sops"\s*:\s*\{(?s:.*)"mac"\s*:\s*"ENC\["#),
     (Format::Dotenv, r"(?m)^sops_mac=ENC\["),
     (Format::Ini, r"(?m)^\[sops\](?s:.*)^mac *= *ENC\["),
     (Format::Yaml, r#"(?m)^["']?sops["']?:(?s:.*)mac["']?:\s+["']?ENC\["#),

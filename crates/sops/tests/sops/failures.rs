@@ -86,9 +86,11 @@ fn a_damaged_or_moved_value_is_named() {
 #[test]
 fn a_merge_conflict_is_an_error_and_not_a_secret_of_ciphertext() {
     for name in ["values.yaml", "app.env", "app.ini", "config.json"] {
-        let file = text(&format!("encrypted/{name}")).replacen('\n', "\n<<<<<<< HEAD\n", 1);
-        let error = generated(name, file).error();
-        assert!(matches!(error, Error::Decryption { cause: Cause::Damaged(_), .. }), "{error}");
+        let file = text(&format!("encrypted/{name}"));
+        for marked in [format!("<<<<<<< HEAD\n{file}"), file.replacen('\n', "\n<<<<<<< HEAD\n", 1)] {
+            let error = generated(name, marked).error();
+            assert!(matches!(error, Error::Decryption { cause: Cause::Damaged(_), .. }), "{error}");
+        }
     }
 }
 

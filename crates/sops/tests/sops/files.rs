@@ -20,7 +20,8 @@ fn how_an_editor_saved_the_encrypted_file_makes_no_difference() {
         let file = text(&format!("encrypted/{name}"));
         let marked = format!("\u{feff}{file}");
         let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for saved in [file.replace('\n', "\r\n").into(), marked.into(), utf16, file.trim_end().into()] {
+        let crlf = |lines| file.replacen('\n', "\r\n", lines).into();
+        for saved in [crlf(usize::MAX), crlf(5), marked.into(), utf16, file.trim_end().into()] {
             assert_eq!(
                 generated(name, saved).keys("ab").data(name),
                 fixture(&format!("printed/{name}")),

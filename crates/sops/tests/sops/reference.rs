@@ -66,10 +66,18 @@ list:
   - - 1
     # inside
     - 2
+  - | # beside the block, and not the item before
+    text
   - {}
   - [] # beside nothing
   # last
 empty: [] # beside an empty list
+blocks:
+  - |
+    text
+  - a: 1
+    # below an item
+  - 2
 deep:
   one:
     two: 1

@@ -89,7 +89,7 @@ struct Reader<'a> {
     comments: VecDeque<Comment<'a>>,
 }
 
-impl Reader<'_> {
+impl<'s> Reader<'s> {
     fn collection(&mut self, node: &Node, end: Next, is_top: bool) -> Vec<Item> {
         let keys = node.entries().iter().map(|entry| (entry.key.as_str(), entry.span.offset(), &entry.value));
         let members: Vec<_> =
@@ -104,8 +104,9 @@ impl Reader<'_> {
             let next = members.get(at + 1).map_or(end, |&(_, offset, _)| Next { offset, column });
             let is_leaf = value.children().next().is_none();
             self.take(&mut items, |one| one.offset < offset && !(one.is_beside && is_leaf));
-            let beside =
-                self.comments.pop_front_if(|one| is_leaf && one.is_beside && one.offset < next.offset);
+            let beside = self.comments.pop_front_if(|one| {
+                is_leaf && one.is_beside && one.offset - one.column <= value.span.offset()
+            });
             items.extend(beside.map(|comment| Item::Remark(comment.text.into())));
             let value = match value.as_scalar() {
                 Some(scalar) => self.binary(value).map_or_else(|| scalar.into(), Value::Text),
@@ -139,7 +140,12 @@ impl Reader<'_> {
 
     /// The column of the key at `offset`, or of the dash before the item there.
     fn column(&self, offset: usize, is_key: bool) -> usize {
-        let lead = self.source.text().get(self.source.line_at(offset).start..offset).unwrap_or_default();
-        if is_key { lead.len() } else { lead.rfind("- ").unwrap_or(lead.len()) }
+        let before = self.source.text().get(..offset).unwrap_or_default();
+        let last_line = |text: &'s str| text.rsplit('\n').next().unwrap_or_default();
+        if is_key {
+            return last_line(before).len();
+        }
+        // The text of a block scalar starts below its dash.
+        last_line(before.trim_end()).split('|').next().and_then(|lead| lead.rfind('-')).unwrap_or(0)
     }
 }
