@@ -44,13 +44,30 @@ impl Settler {
         Ok(())
     }
 
+    /// Most nodes are strings that stay as they are, which are not worth a call.
+    #[inline]
     fn walk(&mut self, node: &Node, in_flow: bool, depth: usize) -> Result<Option<Node>, Error> {
         self.weight += node.own_weight();
-        let flow = match &node.value {
-            Value::Scalar(scalar) => return self.scalar(scalar, node.span, in_flow),
-            Value::List(list) => list.flow && !list.is_empty(),
-            Value::Map(map) => map.flow && !map.is_empty(),
-        };
+        match &node.value {
+            Value::Scalar(Scalar { ty: Type::Str, style, .. })
+                if *style != Style::Folded && !self.forget_styles =>
+            {
+                Ok(None)
+            }
+            Value::Scalar(scalar) => self.scalar(scalar, node.span, in_flow),
+            Value::List(list) => self.collection(node, list.flow && !list.is_empty(), in_flow, depth),
+            Value::Map(map) => self.collection(node, map.flow && !map.is_empty(), in_flow, depth),
+        }
+    }
+
+    #[inline(never)]
+    fn collection(
+        &mut self,
+        node: &Node,
+        flow: bool,
+        in_flow: bool,
+        depth: usize,
+    ) -> Result<Option<Node>, Error> {
         if depth >= MAX_DEPTH {
             return Err(ErrorKind::Depth.at(node.span));
         }
@@ -68,7 +85,7 @@ impl Settler {
         Ok(Some(block))
     }
 
-    #[inline]
+    #[inline(never)]
     fn scalar(&mut self, scalar: &Scalar, span: Span, in_flow: bool) -> Result<Option<Node>, Error> {
         let mut settled = self.value(scalar, span, in_flow)?;
         if self.forget_styles {

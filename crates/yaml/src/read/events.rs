@@ -1,10 +1,11 @@
-//! The one place that knows the parser library.
+//! The one place that drives the parser library.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use granit_parser::{self as granit, Event, Marker, Parser, ScalarStyle, StructureStyle};
 
+use super::cursor::Cursor;
 use super::mend::Mended;
 use super::tree::{Shape, TreeBuilder};
 use super::{Dialect, Oddity, Stream, Token, TokenKind};
@@ -102,14 +103,17 @@ fn ends_in_flow(text: &str) -> bool {
 }
 
 fn parser(text: &str) -> Parser<'_, granit::StrInput<'_>> {
-    let options = granit::options! {
+    Parser::new_from_str_with_options(text, options())
+}
+
+pub(super) fn options() -> granit::Options {
+    granit::options! {
         block_scalar_eof_without_line_feed: true,
         block_scalar_indent_at_least_one: true,
         bom_inside_document_as_content: true,
         flow_nesting_limit: MAX_DEPTH + 1,
         block_nesting_limit: MAX_DEPTH + 1,
-    };
-    Parser::new_from_str_with_options(text, options)
+    }
 }
 
 #[inline]
@@ -130,12 +134,15 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
     let mut tree = TreeBuilder::new(dialect);
     // It is the one text that kustomize reads as JSON.
     let is_json_patch = dialect == Dialect::Config && text.trim_start().starts_with('[');
-    for step in parser(text) {
-        let (event, place) = step.map_err(Failure::Scan)?;
-        check_colon(&event, &place, text)?;
+    // While this is the cursor's only use, the compiler inlines much of the parser here.
+    let mut parser = Parser::with_options(Cursor::new(text), options());
+    // An event is large, so it is looked at where the parser has put it.
+    while let Some(step) = &parser.next_event() {
+        let (event, place) = step.as_ref().map_err(|error| Failure::Scan(error.clone()))?;
+        check_colon(event, place, text)?;
         let span = source.span(base + mended.first_offset(offset(&place.start)));
-        match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+        match *event {
+            Event::Scalar { ref value, style, anchor_id, ref tag, .. } => {
                 let style = convert(style);
                 if style == Style::Double && !is_json_patch && place.slice(text).is_some_and(has_json_escape)
                 {
@@ -145,7 +152,7 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
                 let blank = style == Style::Plain && value == "~" && place.slice(text) != Some("~");
                 // A lone `!` changes nothing, and a tag of the author's own makes a string.
                 let tag = tag.as_deref().filter(|tag| tag.suffix() != "!").map(type_name);
-                tree.scalar(if blank { "" } else { &value }, style, tag, anchor_id, span)
+                tree.scalar(if blank { "" } else { value }, style, tag, anchor_id, span)
             }
             Event::MappingStart { style, anchor_id, .. } => {
                 tree.open(Shape::Map, style == StructureStyle::Flow, anchor_id, span)

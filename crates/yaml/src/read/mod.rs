@@ -1,5 +1,6 @@
 //! From text to trees.
 
+mod cursor;
 mod diagnose;
 mod events;
 mod mend;

@@ -31,6 +31,12 @@ struct Open {
     merges: bool,
 }
 
+impl Open {
+    fn wants_key(&self) -> bool {
+        self.shape == Shape::Map && self.key.is_none()
+    }
+}
+
 pub(super) struct TreeBuilder {
     dialect: Dialect,
     open: Vec<Open>,
@@ -70,10 +76,18 @@ impl TreeBuilder {
         anchor: usize,
         span: Span,
     ) -> Result<(), Error> {
+        let ty = if style == Style::Plain { Type::of(text) } else { Type::Str };
+        // Nearly every key is a bare word, which needs no node on its way into the map.
+        if let (Type::Str, None, 0) = (ty, tag, anchor)
+            && text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic)
+            && let Some(open) = self.open.last_mut().filter(|open| open.wants_key())
+        {
+            open.key = Some((text.into(), span));
+            return Ok(());
+        }
         let mut scalar = match tag.filter(|_| self.dialect != Dialect::Embedded) {
             Some(tag) => tagged(text, tag).map_err(|kind| kind.at(span))?,
-            None if style == Style::Plain => Scalar::plain(text),
-            None => Scalar::new(text, Type::Str),
+            None => Scalar::new(text, ty),
         };
         if scalar.ty == Type::Str {
             scalar.style = style;
@@ -127,7 +141,7 @@ impl TreeBuilder {
     }
 
     fn wants_key(&self) -> bool {
-        self.open.last().is_some_and(|open| open.shape == Shape::Map && open.key.is_none())
+        self.open.last().is_some_and(Open::wants_key)
     }
 
     #[inline]
