@@ -1,12 +1,14 @@
 //! Decides which kept quirks deserve a warning: those whose mending would change the output.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
+use foldhash::quality::FixedState;
 use krustomize_compat::Code;
 use krustomize_patch::{MergePatch, Schema, Scope, Witness};
-use krustomize_yaml::{Node, Span};
+use krustomize_yaml::{Node, Span, Value, to_json};
 
 use crate::resource::{Doubt, Resource, ResourceList};
 use crate::run::Run;
@@ -117,12 +119,29 @@ impl<'r> Jury<'r> {
             return None;
         }
         let (replaced, _) = apply(self.run.schema(), self.run.lossless())?;
-        let differs = |span: &Span| {
-            let is_lossy = |list: &Node| {
-                list.span == *span && list.as_list().is_some() && !merged.any(&mut |other| other == list)
-            };
-            replaced.any(&mut |node| is_lossy(node))
-        };
-        Some(lists.iter().copied().filter(differs).collect())
+        let (mut in_merged, mut lossy) = (HashSet::default(), HashSet::default());
+        fingerprint(&merged, &mut |_, print| in_merged.extend([print]));
+        fingerprint(&replaced, &mut |span, print| {
+            lossy.extend((!in_merged.contains(&print)).then_some(span))
+        });
+        Some(lists.iter().copied().filter(|span| lossy.contains(span)).collect())
+    }
+}
+
+/// A hash of what `node` means. That of each list in it goes to `note`, so one walk serves for all.
+fn fingerprint(node: &Node, note: &mut impl FnMut(Span, u64)) -> u64 {
+    let state = FixedState::default();
+    match &node.value {
+        Value::Scalar(_) => state.hash_one(to_json(node)),
+        // A sum, since the order of keys means nothing.
+        Value::Map(map) => map
+            .iter()
+            .map(|entry| state.hash_one((&entry.key, fingerprint(&entry.value, note))))
+            .fold(0, u64::wrapping_add),
+        Value::List(list) => {
+            let print = state.hash_one(list.iter().map(|item| fingerprint(item, note)).collect::<Vec<_>>());
+            note(node.span, print);
+            print
+        }
     }
 }
