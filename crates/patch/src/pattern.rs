@@ -66,8 +66,12 @@ impl Pattern {
 
     /// What follows `name` at the start of `text`, where a `.` in `name` is any character.
     pub fn strip_name<'t>(name: &str, text: &'t str) -> Option<&'t str> {
-        let mut rest = text.chars();
-        name.chars()
+        // Only a dot can make up for the first difference, and what comes before it needs no decoding.
+        let same =
+            name.floor_char_boundary(name.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count());
+        let mut rest = text[same..].chars();
+        name[same..]
+            .chars()
             .all(|wanted| rest.next().is_some_and(|c| c == wanted || wanted == '.'))
             .then_some(rest.as_str())
     }

@@ -4,7 +4,7 @@
 mod pointer;
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Extent, Node, Settler, Type, Value};
+use krustomize_yaml::{Entry, Extent, Node, Settler, Type, Value};
 
 use crate::{Effects, Error};
 use pointer::{Aim, Pointer};
@@ -202,10 +202,9 @@ fn write(
     match (&mut parent.value, place, aim) {
         (Value::List(list), Some(at), Aim::Gap) => list.insert(at, value),
         (Value::List(list), Some(at), Aim::Item) => list.items_mut()[at] = value,
+        (Value::Map(map), Some(at), _) => map.entries_mut()[at].value = value,
         // It is the path that writes a new key.
-        (Value::Map(map), ..) => {
-            *map.get_or_insert_with(&path.segments[last], || Node::null(path.span)) = value
-        }
+        (Value::Map(map), None, _) => map.push(Entry::new(path.segments[last].clone(), path.span, value)),
         _ => {}
     }
     Ok(())

@@ -73,7 +73,8 @@ impl Pointer {
             }
             node = match (&mut node.value, place) {
                 (Value::List(list), Some(index)) => &mut list.items_mut()[index],
-                (Value::Map(map), _) => map.get_or_insert_with(segment, || Node::null(self.span)),
+                (Value::Map(map), Some(index)) => &mut map.entries_mut()[index].value,
+                (Value::Map(map), None) => map.get_or_insert_with(segment, || Node::null(self.span)),
                 _ => return Err(Error::new(self.span, format!("the object has no `{}`", self.upto(at)))),
             };
             if node.is_null() && makes {
