@@ -68,7 +68,7 @@ impl Engine {
 
     /// Maps `items` in order, on this engine's threads. Each is taken to be as much work as a small build.
     pub fn map_in_parallel<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        self.loader.workers.expect(items.len() * (32 << 10));
+        self.loader.workers.expect_builds(items.len());
         self.loader.workers.map(items, |item| with_stack(|| work(item)))
     }
 

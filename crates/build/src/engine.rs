@@ -1,6 +1,7 @@
 //! The entry point, and what builds share.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use krustomize_compat::Code;
@@ -23,7 +24,7 @@ use crate::{Build, Diagnostic, FileSystem, Options, Remote, Result};
 pub struct Engine {
     pub(crate) options: Options,
     pub(crate) loader: Loader,
-    kustomizations: Memo<PathBuf, Arc<Kustomization>>,
+    kustomizations: Memo<OsString, Arc<Kustomization>>,
     /// The bases of the builds that use the default schema and track no origins.
     pub(crate) layers: LayerMemo,
     /// Whether helm is a version that will do. It is asked once.
@@ -92,8 +93,7 @@ impl Engine {
         directories: &[P],
         then: impl Fn(&P, Result<Build<'e>>) -> R + Sync,
     ) -> Vec<R> {
-        // Even a build whose files are all known takes about as long as parsing this many bytes.
-        self.loader.workers.expect(directories.len() * (16 << 10));
+        self.loader.workers.expect_builds(directories.len());
         self.loader.workers.map(directories, |directory| then(directory, self.build(directory)))
     }
 
@@ -133,9 +133,8 @@ impl Engine {
     }
 
     pub(crate) fn kustomization(&self, directory: &Located) -> Result<Arc<Kustomization>> {
-        self.kustomizations.get_or_try(directory.path.as_path(), || {
-            Kustomization::load(&self.loader, directory).map(Arc::new)
-        })
+        self.kustomizations
+            .get_or_try(directory.key(), || Kustomization::load(&self.loader, directory).map(Arc::new))
     }
 
     /// A diagnostic about the node at `span`, for callers that look into the objects of a build.

@@ -134,6 +134,12 @@ pub(crate) fn join(base: &Path, path: &Path) -> PathBuf {
     joined
 }
 
+/// Whether `path` is `directory`, or lies in it. Mostly their bytes show it, sooner than their components.
+pub(crate) fn is_within(path: &Path, directory: &Path) -> bool {
+    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(directory.as_os_str().as_encoded_bytes());
+    matches!(rest, Some([] | [b'/', ..])) || path.starts_with(directory)
+}
+
 /// `path` as seen from the directory `base`. Both are absolute.
 pub(crate) fn relative(base: &Path, path: &Path) -> PathBuf {
     let found = base

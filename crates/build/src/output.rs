@@ -11,9 +11,8 @@ use crate::resource::{Id, Resource};
 use crate::workers::with_stack;
 use crate::{Diagnostic, Engine, Result};
 
-/// How much is printed between two writes. The buffers are reused, so the output is never whole in memory.
-const BATCH_WEIGHT: usize = 1 << 20;
-const BUFFERS: usize = 8;
+/// How much is printed into one buffer. The buffers are reused, so the output is never whole in memory.
+const BATCH_WEIGHT: usize = 128 << 10;
 
 /// A finished Kubernetes object.
 #[derive(Clone)]
@@ -125,10 +124,12 @@ impl<'e> Build<'e> {
     pub fn write_yaml(&self, mut out: impl Write) -> io::Result<()> {
         let mut weight = 0;
         let mut batches = self.objects.split_inclusive(|object| {
-            weight = if weight >= BATCH_WEIGHT / BUFFERS { 0 } else { weight } + object.weight;
-            weight >= BATCH_WEIGHT / BUFFERS
+            weight = if weight >= BATCH_WEIGHT { 0 } else { weight } + object.weight;
+            weight >= BATCH_WEIGHT
         });
-        let mut jobs: Vec<(&[Object], String)> = vec![Default::default(); BUFFERS];
+        // Batches differ in size, and with a spare one a thread seldom waits for the others.
+        let buffers = 2 * self.engine.loader.workers.width() - 1;
+        let mut jobs: Vec<(&[Object], String)> = vec![Default::default(); buffers];
         let mut separator = "---\n".len();
         loop {
             jobs.iter_mut().for_each(|(batch, _)| *batch = batches.next().unwrap_or_default());
@@ -187,7 +188,10 @@ impl<'e> Build<'e> {
 }
 
 fn print_batch(batch: &[Object], text: &mut String) {
+    // Growing a buffer step by step would copy it, and leave each smaller one behind.
+    let weight: usize = batch.iter().map(|object| object.weight).sum();
     text.clear();
+    text.reserve_exact(weight + weight / 2);
     for object in batch {
         text.push_str("---\n");
         print(&object.node, text);

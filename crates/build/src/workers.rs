@@ -7,8 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// How many bytes of input take long enough to pay for starting threads.
-const WORTH_THREADS: usize = 256 << 10;
+/// How many bytes of input take long enough to pay for threads, each of which needs a heap of its own.
+const WORTH_THREADS: usize = 2 << 20;
+
+/// How many builds are worth threads, however few files they read.
+const MANY_BUILDS: usize = 8;
 
 /// What the deepest document needs, even in a debug build. Untouched stack costs nothing.
 const STACK_NEEDED: usize = 6 << 20;
@@ -32,9 +35,19 @@ impl Workers {
         self.bytes.fetch_add(bytes, Relaxed);
     }
 
+    /// Counts whole builds that have come up.
+    pub(crate) fn expect_builds(&self, count: usize) {
+        self.expect(count.min(MANY_BUILDS) * (WORTH_THREADS / MANY_BUILDS));
+    }
+
     /// Notes that the build will wait for other programs, which is always worth threads.
     pub(crate) fn expect_waiting(&self) {
         self.expect(WORTH_THREADS);
+    }
+
+    /// How many items can be worked on at once.
+    pub(crate) fn width(&self) -> usize {
+        self.pool().map_or(1, ThreadPool::current_num_threads)
     }
 
     fn pool(&self) -> Option<&ThreadPool> {

@@ -97,7 +97,7 @@ impl Run<'_> {
             with_stack(|| self.enter(frame, directory, Kind::Kustomization, Layer::default()).map(Arc::new))
         };
         let Some(memo) = self.layers() else { return build() };
-        let key = |namespace| (directory.path.clone(), frame.origin.clone(), namespace);
+        let key = |namespace| (directory.key().to_owned(), frame.origin.clone(), namespace);
         let key_of_charts = || key(Some(frame.namespace.text.clone()));
         let runs_programs = self.engine.options.runs_programs();
         if let Some(known) = memo.get(&key(None)).or_else(|| memo.get(&runs_programs.then(key_of_charts)?)) {

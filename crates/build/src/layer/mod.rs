@@ -4,6 +4,7 @@ mod entries;
 mod frame;
 mod steps;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -21,7 +22,7 @@ use frame::Frame;
 
 /// Bases by directory and, if origins are tracked, by the path that they are known by.
 /// One with Helm charts is also filed under the namespace that it inherited.
-pub(crate) type LayerMemo = Memo<(PathBuf, Option<Origin>, Option<Text>), Result<Arc<Layer>>>;
+pub(crate) type LayerMemo = Memo<(OsString, Option<Origin>, Option<Text>), Result<Arc<Layer>>>;
 
 /// What a kustomization passes to its parent.
 #[derive(Debug, Default)]

@@ -6,7 +6,7 @@ mod objects;
 mod remote;
 mod repeats;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -37,6 +37,13 @@ pub(crate) struct Located {
     pub(crate) span: Span,
 }
 
+impl Located {
+    /// What it is remembered by. A resolved path has one spelling, and text hashes faster than components.
+    pub(crate) fn key(&self) -> &OsStr {
+        self.path.as_os_str()
+    }
+}
+
 /// A file's text.
 pub(crate) struct TextFile {
     pub(crate) source: Arc<Source>,
@@ -53,8 +60,8 @@ pub(crate) struct Loader {
     pub(crate) remotes: Remotes,
     decryptor: Option<Arc<dyn Decryptor>>,
     /// Directories that are known to have no link in their path.
-    real_directories: Memo<PathBuf, ()>,
-    parsed: Memo<PathBuf, Arc<Parsed>>,
+    real_directories: Memo<OsString, ()>,
+    parsed: Memo<OsString, Arc<Parsed>>,
 }
 
 impl Loader {
@@ -161,16 +168,13 @@ impl Loader {
     }
 
     fn is_real(&self, root: &Path, directory: &Path) -> bool {
-        if root.as_os_str() == directory.as_os_str()
-            || root.starts_with(directory)
-            || self.real_directories.get(directory).is_some()
-        {
+        if self.real_directories.get(directory.as_os_str()).is_some() || fs::is_within(root, directory) {
             return true;
         }
         let real = matches!(self.fs.kind(directory), Ok(FileKind::Directory))
             && directory.parent().is_none_or(|parent| self.is_real(root, parent));
         if real {
-            self.real_directories.insert(directory.to_owned(), ());
+            self.real_directories.insert(directory.into(), ());
         }
         real
     }
@@ -219,7 +223,7 @@ impl Loader {
     }
 
     pub(crate) fn check_restriction(&self, root: &Path, file: &Located, entry: &str) -> Result<()> {
-        if file.path.starts_with(root) || self.remotes.download_at(&file.path).is_some() {
+        if fs::is_within(&file.path, root) || self.remotes.download_at(&file.path).is_some() {
             return Ok(());
         }
         let help = match (self.remotes.checkout_of(root), self.restrictor) {
@@ -318,17 +322,11 @@ impl Loader {
             self.workers.expect(bytes.len());
             return Ok(bytes.to_vec());
         }
-        // One spare byte lets the read see the end of the file without growing the buffer.
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        let read = self
-            .fs
-            .open(&file.path)
-            .and_then(|reader| reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes));
-        match read {
-            Ok(length) if length as u64 > limits::FILE_BYTES => too_large(),
-            Ok(length) => {
+        match self.fs.open(&file.path).and_then(|reader| read_whole(reader, size as usize)) {
+            Ok(bytes) if bytes.len() as u64 > limits::FILE_BYTES => too_large(),
+            Ok(bytes) => {
                 // Opening a file costs about as much as parsing this many bytes.
-                self.workers.expect(length + 512);
+                self.workers.expect(bytes.len() + 256);
                 Ok(bytes)
             }
             Err(error) => Err(self.unreadable(&file.path, file.span, &error)),
@@ -358,5 +356,47 @@ impl Loader {
                 Err(Diagnostic::from(kind.at(self.sources.add(name, readable).span(end))).secret(true))
             }
         }
+    }
+}
+
+/// Reads a file that is said to have `size` bytes, up to one byte past the limit.
+fn read_whole(mut reader: impl Read, size: usize) -> io::Result<Vec<u8>> {
+    // An allocator sets a region aside for each middling size that it meets, so these come in few sizes.
+    let room = if (8 << 10..64 << 10).contains(&size) { (size + 1).next_power_of_two() } else { size + 1 };
+    let mut bytes = Vec::with_capacity(room);
+    // If a small file gives its size when asked for more, no further call need confirm its end.
+    if size < 8 << 10 {
+        bytes.resize(room, 0);
+        let length = match reader.read(&mut bytes) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => 0,
+            length => length?,
+        };
+        bytes.truncate(length);
+        if length == size && length > 0 {
+            return Ok(bytes);
+        }
+    }
+    reader.take(limits::FILE_BYTES + 1 - bytes.len() as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_read_whole_whatever_size_it_is_said_to_have() {
+        for length in [0, 1, 100, 9000, 70_000] {
+            let content = vec![b'x'; length];
+            for size in [0, 1, 99, 100, 101, 9000, 80_000] {
+                assert_eq!(read_whole(&content[..], size).expect("it is in memory"), content, "{size}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_file_may_come_in_pieces() {
+        let pieces = b"ab".chain(&b"cd"[..]);
+        assert_eq!(read_whole(pieces, 4).expect("it is in memory"), b"abcd");
     }
 }

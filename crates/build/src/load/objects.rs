@@ -22,7 +22,7 @@ pub(crate) struct Parsed {
 impl Loader {
     /// The objects of a file, which is parsed only once.
     pub(crate) fn objects(&self, file: &Located) -> Result<Arc<Parsed>> {
-        self.parsed.get_or_try(file.path.as_path(), || {
+        self.parsed.get_or_try(file.key(), || {
             self.objects_in(self.display(&file.path), self.bytes(file)?).map(Arc::new)
         })
     }
@@ -45,7 +45,7 @@ impl Loader {
         let mut notices = oddity_notices(&stream);
         notices.extend(super::repeats::resolve(&mut stream));
         // Even a `---` with nothing after it counts, unless it is the first line.
-        let alone = sections.len() == 1 && !source.text().trim_end_matches('-').contains("\n---");
+        let alone = || sections.len() == 1 && !source.text().trim_end_matches('-').contains("\n---");
         let objects = unwrap_lists(stream.documents, alone)?;
         for object in &objects {
             check_object(object, &mut notices)
@@ -100,11 +100,12 @@ fn name_odd_indent(error: Diagnostic, object: &Node, oddities: &[(Oddity, Span)]
     }
 }
 
-fn unwrap_lists(documents: Vec<Node>, alone: bool) -> Result<Vec<Node>> {
+fn unwrap_lists(documents: Vec<Node>, alone: impl FnOnce() -> bool) -> Result<Vec<Node>> {
     let mut queue = VecDeque::from(documents);
-    if let (true, 1, Some(list)) = (alone, queue.len(), queue.front())
+    if let (1, Some(list)) = (queue.len(), queue.front())
         && matches!(list.text_at(&["kind"]), Some("List" | "ResourceList"))
         && let Some(items) = list.get("items").and_then(Node::as_list)
+        && alone()
     {
         queue = items.iter().cloned().collect();
     }

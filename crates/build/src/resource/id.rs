@@ -41,25 +41,23 @@ impl Id {
 
     /// Reads the identity again, and says whether it has changed.
     pub(crate) fn refresh(&mut self, object: &Node, schema: &Schema) -> bool {
-        let update = |old: &mut Text, new: Option<&Node>| {
-            let new = new.and_then(Node::text);
+        let update = |old: &mut Text, new: Option<&Text>| {
             let changed = new.map_or("", Text::as_str) != old.as_str();
             if changed {
                 *old = new.cloned().unwrap_or_default();
             }
             changed
         };
-        let metadata = |key| {
-            object.get("metadata")?.get(key).filter(|value| value.text().is_some_and(|text| !text.is_empty()))
-        };
-        let retyped = update(&mut self.api_version, object.get("apiVersion"))
-            | update(&mut self.kind, object.get("kind"));
+        let [api_version, kind, metadata] = pick(object, ["apiVersion", "kind", "metadata"]);
+        let [name, generate_name, namespace] = metadata
+            .map_or([None; 3], |metadata| pick(metadata, ["name", "generateName", "namespace"]))
+            .map(|value| value?.text().filter(|text| !text.is_empty()));
+        let retyped = update(&mut self.api_version, api_version.and_then(Node::text))
+            | update(&mut self.kind, kind.and_then(Node::text));
         if retyped {
             self.cluster_scoped = schema.scope(&self.api_version, &self.kind) == Some(Scope::Cluster);
         }
-        retyped
-            | update(&mut self.name, metadata("name").or_else(|| metadata("generateName")))
-            | update(&mut self.namespace, metadata("namespace"))
+        retyped | update(&mut self.name, name.or(generate_name)) | update(&mut self.namespace, namespace)
     }
 
     pub(crate) fn group(&self) -> &str {
@@ -77,6 +75,18 @@ impl Id {
     pub(crate) fn current(&self) -> Name<'_> {
         Name { kind: &self.kind, name: &self.name, namespace: self.effective_namespace() }
     }
+}
+
+/// The values of several keys, in one pass.
+#[inline]
+fn pick<'n, const N: usize>(map: &'n Node, keys: [&str; N]) -> [Option<&'n Node>; N] {
+    let mut values = [None; N];
+    for entry in map.entries() {
+        if let Some(at) = keys.iter().position(|key| entry.key == *key) {
+            values[at] = Some(&entry.value);
+        }
+    }
+    values
 }
 
 pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {

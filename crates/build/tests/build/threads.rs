@@ -9,7 +9,7 @@ use crate::support::{Tree, tree};
 fn overlays(overlays: &[(usize, bool)]) -> Tree {
     let names: Vec<String> = (0..overlays.len()).map(|n| format!("o{n}")).collect();
     let mut tree = tree(&format!("\n-- k\nresources: [pad.yaml, {}]", names.join(",")))
-        .with("pad.yaml", "#".repeat(300_000));
+        .with("pad.yaml", "#".repeat(2_200_000));
     for base in 0..3 {
         let pod = "{apiVersion: v1, kind: Pod, metadata: {name: p}, date: 2001-01-02, spec: {volumes: [{configMap: {name: c}}]}}";
         let kustomization =
