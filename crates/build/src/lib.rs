@@ -57,6 +57,7 @@ pub use output::{Build, Object};
 pub use plugin::{Mount, Pipeline, Plugins, Reconciled};
 pub use programs::{Processes, Programs};
 pub use remote::{FetchError, Remote, RemoteFile, Repository};
+pub use resource::Target;
 
 type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use krustomize_build::{Class, Code, Codes, Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
+use krustomize_build::{Code, Codes, Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
 
 use crate::program_flags::ProgramFlags;
 use crate::remote::RemoteFlags;
@@ -18,7 +18,7 @@ pub(crate) struct BuildFlags {
 
     /// Mend kustomize's quirks instead of keeping its bytes: all of them, or those listed
     #[arg(long, value_name = "CODE,...", env = "KRUSTOMIZE_LOSSLESS", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "all", value_parser = parse_quirks)]
+    #[arg(default_missing_value = "all", value_parser = Codes::parse_quirks)]
     lossless: Vec<Codes>,
 
     /// A file or directory of CustomResourceDefinitions that are not in the build
@@ -90,24 +90,6 @@ impl BuildFlags {
         self.programs.apply(&mut options);
         options.helm.iter_mut().for_each(|helm| helm.offline = self.remote.offline);
         options
-    }
-}
-
-/// Reads a list of quirks. The words for yes and no serve the environment variable.
-fn parse_quirks(text: &str) -> Result<Codes, String> {
-    let quirks = Codes::of(Class::Quirk);
-    let quirk = |name: &str| {
-        name.trim().parse().ok().filter(|&code| quirks.contains(code)).ok_or_else(|| {
-            format!(
-                "`{name}` is not a quirk; choose from {}",
-                quirks.iter().map(Code::name).collect::<Vec<_>>().join(", ")
-            )
-        })
-    };
-    match text {
-        "all" | "1" | "true" | "on" | "yes" => Ok(quirks),
-        "" | "none" | "0" | "false" | "off" | "no" => Ok(Codes::NONE),
-        list => list.split(',').map(quirk).collect(),
     }
 }
 

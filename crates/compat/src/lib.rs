@@ -32,6 +32,15 @@ pub enum Class {
 #[error("`{0}` is not the code of a difference")]
 pub struct UnknownCode(String);
 
+/// A name that is not a quirk's.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "`{}` is not a quirk; choose from {}",
+    .0,
+    Codes::of(Class::Quirk).iter().map(Code::name).collect::<Vec<_>>().join(", ")
+)]
+pub struct UnknownQuirk(String);
+
 impl FromStr for Code {
     type Err = UnknownCode;
 
@@ -57,6 +66,23 @@ impl Codes {
     /// Every code of one class.
     pub fn of(class: Class) -> Self {
         Code::all().filter(|code| code.class() == class).collect()
+    }
+
+    /// Reads a choice of quirks to mend: `all`, `none`, a word for yes or no, or names with commas between.
+    pub fn parse_quirks(text: &str) -> Result<Self, UnknownQuirk> {
+        let quirks = Self::of(Class::Quirk);
+        let quirk = |name: &str| {
+            name.trim()
+                .parse()
+                .ok()
+                .filter(|&code| quirks.contains(code))
+                .ok_or_else(|| UnknownQuirk(name.into()))
+        };
+        match text {
+            "all" | "1" | "true" | "on" | "yes" | "enabled" => Ok(quirks),
+            "" | "none" | "0" | "false" | "off" | "no" | "disabled" => Ok(Self::NONE),
+            list => list.split(',').map(quirk).collect(),
+        }
     }
 
     /// This set and `code`.

@@ -206,4 +206,9 @@ differences! {
     Invalid InvalidValue "invalid-value":
         "A value is not one of the field's choices, not a quantity, not base64, or too large."
         => "Correct it.";
+
+    // New rows go last, since a program may have cast a `Code` to a number.
+    Quirk FluxUnknownField "flux-unknown-field":
+        "Flux's controller drops the fields that a built-in kind does not have, and applies the rest."
+        => "The controller refuses the object.";
 }

@@ -146,7 +146,7 @@ impl Kustomization {
     }
 
     /// `spec.path`, from the source's root.
-    pub(crate) fn path(&self) -> PathBuf {
+    pub fn path(&self) -> PathBuf {
         below_root(self.spec.text_at(&["path"]).unwrap_or_default())
     }
 

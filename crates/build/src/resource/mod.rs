@@ -21,6 +21,7 @@ pub(crate) use id::{Gvk, Id, NO_NAMESPACE, Name, effective, fits, split_api_vers
 pub(crate) use list::{ResourceList, Slot};
 pub(crate) use origin::Origin;
 pub(crate) use selector::Selector;
+pub use selector::Target;
 pub(crate) use trail::Trail;
 
 #[derive(Clone, Debug)]

@@ -1,13 +1,13 @@
 //! The `target` of a patch, and the `select` and `reject` of a replacement.
 
-use krustomize_patch::Pattern;
+use krustomize_patch::{Pattern, Schema};
 use krustomize_yaml::{Node, Span};
 
 use super::label_selector::LabelSelector;
 use super::list::Slot;
 use super::{Name, Resource, ResourceList};
 use crate::config::{Fields, Mode, Word};
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Object, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Selector {
@@ -38,6 +38,23 @@ impl Part {
 
     fn prefix(&self) -> (&str, bool) {
         self.1.as_ref().map_or(("", false), Pattern::prefix)
+    }
+}
+
+/// A `target` on its own, for callers that pick among finished objects.
+#[derive(Clone, Debug)]
+pub struct Target(Selector);
+
+impl Target {
+    /// Reads a map with the fields of a patch's `target`.
+    pub fn read(node: &Node) -> Result<Self> {
+        Selector::read(node, Mode::Strict).map(Self)
+    }
+
+    /// Whether it selects `object`, by the name and namespace that this has now.
+    pub fn selects(&self, object: &Object) -> Result<bool> {
+        let resource = Resource::new(object.node().clone(), Schema::kustomize());
+        Ok(self.0.matches_any_id(&resource) && self.0.matches_metadata(&resource)?)
     }
 }
 

@@ -1,0 +1,71 @@
+//! Whether applying would change an object, and the paths that are not to count.
+
+use serde_json::{Map, Value};
+
+use crate::json::Fields;
+
+/// Whether `applied`, the result of applying, differs from `live` where it matters.
+pub(super) fn has_drifted(live: &Value, applied: &Value) -> bool {
+    let differs = |pointer: &str| live.pointer(pointer) != applied.pointer(pointer);
+    let fields = live.entries("").chain(applied.entries("")).map(|(field, _)| field);
+    let mut content = fields.filter(|field| !["metadata", "status"].contains(&field.as_str()));
+    differs("/metadata/labels")
+        || differs("/metadata/annotations")
+        || content.any(|field| live.get(field) != applied.get(field))
+}
+
+/// Gives `desired` the value that `live` has at `pointer`, or none if it has none.
+///
+/// Leaving the path out would not do: the server removes a field that its only owner stops sending.
+pub(super) fn keep_live(desired: &mut Value, live: &Value, pointer: &str) {
+    let Some((parent, last)) = pointer.rsplit_once('/') else { return };
+    let key = last.replace("~1", "/").replace("~0", "~");
+    let Some(kept) = live.pointer(pointer) else {
+        desired.pointer_mut(parent).and_then(Value::as_object_mut).map(|map| map.remove(&key));
+        return;
+    };
+    match (make_path(desired, live, parent), key.parse::<usize>()) {
+        (Some(Value::Object(map)), _) => drop(map.insert(key, kept.clone())),
+        (Some(Value::Array(items)), Ok(at)) if at < items.len() => items[at] = kept.clone(),
+        (Some(Value::Array(items)), Ok(at)) if at == items.len() => items.push(kept.clone()),
+        _ => {}
+    }
+}
+
+/// What `desired` has at `pointer`, after adding the maps that it lacks and `live` has.
+fn make_path<'a>(desired: &'a mut Value, live: &Value, pointer: &str) -> Option<&'a mut Value> {
+    if desired.pointer(pointer).is_none() && live.pointer(pointer)?.is_object() {
+        let (parent, last) = pointer.rsplit_once('/')?;
+        let key = last.replace("~1", "/").replace("~0", "~");
+        make_path(desired, live, parent)?.as_object_mut()?.insert(key, Map::new().into());
+    }
+    desired.pointer_mut(pointer)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_labels_annotations_and_content_count_as_drift() {
+        let live = json!({"metadata": {"generation": 1, "labels": {"a": "b"}}, "spec": 1, "status": 1});
+        assert!(!has_drifted(&live, &json!({"metadata": {"labels": {"a": "b"}}, "spec": 1, "status": 2})));
+        assert!(has_drifted(&live, &json!({"metadata": {}, "spec": 1})));
+        assert!(has_drifted(&live, &json!({"metadata": {"labels": {"a": "b"}}})));
+        assert!(has_drifted(&live, &json!({"metadata": {"labels": {"a": "b"}}, "spec": 1, "data": 1})));
+    }
+
+    #[test]
+    fn an_ignored_path_takes_the_live_value() {
+        let live = json!({"spec": {"replicas": 7, "hooks": [{"ca": "x"}]}, "notes": {"a/b": "c"}});
+        let mut desired = json!({"spec": {"replicas": 1, "paused": true, "hooks": [{}]}});
+        for pointer in
+            ["/spec/replicas", "/spec/paused", "/spec/hooks/0/ca", "/notes/a~1b", "/no/such", "", "x"]
+        {
+            keep_live(&mut desired, &live, pointer);
+        }
+        assert_eq!(desired, live);
+    }
+}

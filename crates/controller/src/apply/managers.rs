@@ -1,0 +1,90 @@
+//! Takes over the fields that people set by hand, so that the next apply removes them.
+
+use serde_json::{Map, Value, json};
+
+use crate::FLUX_CONTROLLER;
+use crate::json::Fields;
+
+const OVERRIDDEN: [&str; 2] = ["kubectl", "before-first-apply"];
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The merge patch that makes the fields of `live` ours, if there are any to take.
+pub(super) fn takeover(live: &Value, also: &[String]) -> Option<Value> {
+    let is_whole = |entry: &Value| entry.text("/subresource").is_empty();
+    let is_overridden = |entry: &Value| {
+        let manager = entry.text("/manager");
+        OVERRIDDEN.iter().any(|start| manager.starts_with(start)) || also.iter().any(|name| name == manager)
+    };
+    let entries = live.items("/metadata/managedFields");
+    let is_annotated = live["metadata"]["annotations"].get(LAST_APPLIED).is_some();
+    if !is_annotated && !entries.iter().any(|entry| is_whole(entry) && is_overridden(entry)) {
+        return None;
+    }
+    let is_taken =
+        |entry: &&Value| is_whole(entry) && (is_overridden(entry) || entry["manager"] == FLUX_CONTROLLER);
+    let (taken, others): (Vec<&Value>, Vec<&Value>) = entries.iter().partition(is_taken);
+    let mut fields = Map::new();
+    taken.iter().filter_map(|entry| entry["fieldsV1"].as_object()).for_each(|set| unite(&mut fields, set));
+    let ours = json!({
+        "manager": FLUX_CONTROLLER,
+        "operation": "Apply",
+        "apiVersion": taken.first().copied().unwrap_or(live)["apiVersion"],
+        "fieldsType": "FieldsV1",
+        "fieldsV1": fields,
+    });
+    let mut patch = json!({"metadata": {
+        "resourceVersion": live["metadata"]["resourceVersion"],
+        "managedFields": others.into_iter().chain([&ours]).collect::<Vec<_>>(),
+    }});
+    if is_annotated {
+        patch["metadata"]["annotations"] = json!({LAST_APPLIED: null});
+    }
+    Some(patch)
+}
+
+/// Adds one set of fields to another. A member is written `{}`, or with the key `.` if it has members below it.
+fn unite(set: &mut Map<String, Value>, other: &Map<String, Value>) {
+    for (key, theirs) in other {
+        match (set.get_mut(key).and_then(Value::as_object_mut), theirs.as_object()) {
+            (Some(ours), Some(theirs)) => {
+                if ours.is_empty() != theirs.is_empty() {
+                    ours.insert(".".into(), json!({}));
+                }
+                unite(ours, theirs);
+            }
+            _ => drop(set.insert(key.clone(), theirs.clone())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn live(entries: Value) -> Value {
+        json!({"apiVersion": "v1", "metadata": {"resourceVersion": "7", "managedFields": entries}})
+    }
+
+    #[test]
+    fn kubectl_s_fields_join_ours_and_the_others_stay() {
+        let operator = json!({"manager": "operator", "fieldsV1": {"f:spec": {}}});
+        let scaled = json!({"manager": "kubectl", "subresource": "scale", "fieldsV1": {}});
+        let entries = json!([
+            {"manager": "kustomize-controller", "apiVersion": "v1", "fieldsV1": {"f:data": {}}},
+            {"manager": "kubectl-edit", "fieldsV1": {"f:data": {"f:b": {}}, "f:type": {}}},
+            operator,
+            scaled,
+        ]);
+        let patch = takeover(&live(entries), &[]).expect("a patch");
+        let [first, second, ours] = patch.items("/metadata/managedFields") else { panic!("{patch}") };
+        assert_eq!((first, second), (&operator, &scaled));
+        assert_eq!(ours["fieldsV1"], json!({"f:data": {".": {}, "f:b": {}}, "f:type": {}}));
+    }
+
+    #[test]
+    fn another_manager_is_overridden_only_on_request() {
+        let live = live(json!([{"manager": "helm", "fieldsV1": {}}]));
+        assert_eq!(takeover(&live, &[]), None);
+        assert!(takeover(&live, &["helm".into()]).is_some());
+    }
+}

@@ -1,0 +1,164 @@
+//! Server-side apply, in stages.
+
+mod drift;
+mod force;
+mod managers;
+mod normalise;
+mod object;
+mod order;
+pub(crate) mod prune;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream};
+
+use crate::cluster::Cluster;
+use crate::failure::{Reason, Result};
+use crate::flags::Flags;
+use crate::health::{Rules, Wait};
+use crate::kustomization::{Entry, ObjectId};
+use crate::render::Desired;
+use object::{Plan, Step};
+pub(crate) use order::GroupKind;
+use order::Stage;
+
+/// How long definitions and classes may take to become ready.
+const STAGE_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// An established CRD takes a moment more to reach discovery, and every API server.
+const CRD_DELAYS: [Duration; 3] =
+    [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(2)];
+
+/// What became of an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Created,
+    Configured,
+    Unchanged,
+    Skipped,
+    Deleted,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Outcome {
+    pub(crate) id: ObjectId,
+    pub(crate) version: String,
+    /// Empty for an object that was skipped without a look.
+    pub(crate) uid: String,
+    pub(crate) action: Action,
+}
+
+impl Outcome {
+    pub(crate) fn entry(&self) -> Entry {
+        Entry::new(&self.id, &self.version)
+    }
+
+    pub(crate) fn is_change(&self) -> bool {
+        !matches!(self.action, Action::Unchanged | Action::Skipped)
+    }
+}
+
+/// A line of an event.
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.id, format!("{:?}", self.action).to_lowercase())
+    }
+}
+
+/// Where an apply leaves its trace, whether or not it ends well.
+pub(crate) trait Ledger {
+    /// Stores `entries` in the inventory before they are created, so that no crash can orphan them.
+    async fn announce(&mut self, entries: Vec<Entry>) -> Result<()>;
+
+    fn record(&mut self, outcome: Outcome);
+
+    fn warn(&mut self, warning: Warning);
+}
+
+/// A field that was left out of an object.
+pub(crate) struct Warning {
+    pub(crate) id: ObjectId,
+    pub(crate) message: String,
+}
+
+pub(crate) struct Applier<'a> {
+    pub(crate) cluster: &'a Cluster,
+    pub(crate) flags: &'a Flags,
+    pub(crate) force: bool,
+    /// Whether an unknown field is an error.
+    pub(crate) lossless: bool,
+    /// How long an object that is made again may take to go.
+    pub(crate) timeout: Duration,
+}
+
+impl Applier<'_> {
+    pub(crate) async fn apply(&self, objects: &[Desired], ledger: &mut impl Ledger) -> Result<()> {
+        let stage = |object: &Desired| Stage::of(&object.id, &self.flags.custom_apply_stage_kinds);
+        let mut sorted: Vec<&Desired> = objects.iter().collect();
+        sorted.sort_by_key(|object| (stage(object), order::key(&object.id)));
+        let mut has_new_crds = false;
+        for objects in sorted.chunk_by(|one, other| stage(one) == stage(other)) {
+            let plans = self.plan_patiently(objects, if has_new_crds { &CRD_DELAYS } else { &[] }).await?;
+            self.commit_stage(&plans, ledger).await?;
+            has_new_crds |= plans.iter().any(|plan| order::is_crd(plan.id()) && plan.step.writes());
+            if objects.iter().all(|object| stage(object).is_awaited()) {
+                self.await_stage(&plans).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn plan_patiently<'d>(
+        &self,
+        objects: &[&'d Desired],
+        delays: &[Duration],
+    ) -> Result<Vec<Plan<'d>>> {
+        for delay in delays {
+            match self.plan_stage(objects).await {
+                Ok(plans) => return Ok(plans),
+                Err(_) => tokio::time::sleep(*delay).await,
+            }
+        }
+        self.plan_stage(objects).await
+    }
+
+    /// Dry-runs a whole stage, and changes nothing.
+    async fn plan_stage<'d>(&self, objects: &[&'d Desired]) -> Result<Vec<Plan<'d>>> {
+        let plans: Vec<_> = objects.iter().map(|object| self.plan(object)).collect();
+        let plans: Vec<Plan> =
+            stream::iter(plans).buffered(self.flags.concurrent_ssa.get()).try_collect().await?;
+        let mut seen = HashSet::new();
+        match plans.iter().find(|plan| !seen.insert(plan.id())) {
+            Some(twice) => {
+                Err(Reason::ReconciliationFailed.saying(format!("{} is in the build twice", twice.id())))
+            }
+            None => Ok(plans),
+        }
+    }
+
+    async fn commit_stage(&self, plans: &[Plan<'_>], ledger: &mut impl Ledger) -> Result<()> {
+        plans.iter().flat_map(Plan::warnings).for_each(|warning| ledger.warn(warning));
+        let new = plans.iter().filter(|plan| matches!(plan.step, Step::Create(_) | Step::Recreate(_)));
+        ledger.announce(new.map(|plan| Entry::new(plan.id(), &plan.desired.version)).collect()).await?;
+        for kind in plans.chunk_by(|one, other| order::same_kind(one.id(), other.id())) {
+            let commits: Vec<_> = kind.iter().map(|plan| self.commit(plan)).collect();
+            let mut outcomes = stream::iter(commits).buffered(self.flags.concurrent_ssa.get());
+            while let Some(outcome) = outcomes.try_next().await? {
+                ledger.record(outcome);
+            }
+        }
+        Ok(())
+    }
+
+    async fn await_stage(&self, plans: &[Plan<'_>]) -> Result<()> {
+        let unsettled = plans.iter().filter(|plan| !plan.is_settled);
+        let objects: Vec<_> =
+            unsettled.map(|plan| (plan.id().clone(), plan.desired.version.clone())).collect();
+        let wait = Wait::new(self.cluster, self.flags, STAGE_TIMEOUT);
+        wait.until_healthy(&objects, &Rules::default())
+            .await
+            .map_err(|unhealthy| Reason::ReconciliationFailed.about("", unhealthy))
+    }
+}

@@ -1,0 +1,93 @@
+//! Deletes the objects that a Kustomization no longer has.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use futures::{StreamExt, stream};
+use serde_json::Value;
+
+use super::{Action, Outcome, order};
+use crate::GROUP;
+use crate::cluster::{ApiError, Cluster, retry_on_conflict};
+use crate::failure::{Failure, Reason};
+use crate::flags::Flags;
+use crate::json::Fields;
+use crate::kustomization::{Entry, ObjectId};
+
+pub(crate) struct Pruner<'a> {
+    pub(crate) cluster: &'a Cluster,
+    pub(crate) flags: &'a Flags,
+    /// The Kustomization.
+    pub(crate) owner: &'a ObjectId,
+    /// The uids of what was just applied. An old entry can name one of these in another group or namespace.
+    pub(crate) current: HashSet<&'a str>,
+}
+
+#[derive(Default)]
+pub(crate) struct Pruned {
+    pub(crate) deleted: Vec<Outcome>,
+    /// These stay in the inventory.
+    pub(crate) left: Vec<Entry>,
+    /// Why the first of them was left.
+    pub(crate) failure: Option<Failure>,
+}
+
+impl Pruner<'_> {
+    /// Goes on past a failure, so that one stubborn object does not keep the rest alive.
+    pub(crate) async fn prune(&self, entries: Vec<Entry>) -> Pruned {
+        let mut pruned = Pruned::default();
+        let mut stale = Vec::new();
+        for entry in entries {
+            match entry.object() {
+                Some(id) => stale.push((id, entry)),
+                None => {
+                    let message = format!("the inventory's entry `{}` names no object", entry.id);
+                    pruned.leave(entry, Reason::PruneFailed.saying(message));
+                }
+            }
+        }
+        stale.sort_by(|(one, _), (other, _)| Reverse(order::key(one)).cmp(&Reverse(order::key(other))));
+        for kind in stale.chunk_by(|(one, _), (other, _)| order::same_kind(one, other)) {
+            let deletions =
+                kind.iter().map(|(id, entry)| retry_on_conflict(|| self.delete(id, &entry.version)));
+            let deletions: Vec<_> = deletions.collect();
+            let answers: Vec<_> =
+                stream::iter(deletions).buffered(self.flags.concurrent_ssa.get()).collect().await;
+            for ((id, entry), answer) in kind.iter().zip(answers) {
+                match answer.map_err(Reason::PruneFailed.on_request(format!("{id} delete failed"))) {
+                    Ok(deleted) => pruned.deleted.extend(deleted),
+                    Err(failure) => pruned.leave(entry.clone(), failure),
+                }
+            }
+        }
+        pruned
+    }
+
+    async fn delete(&self, id: &ObjectId, version: &str) -> Result<Option<Outcome>, ApiError> {
+        let found = match self.cluster.find(id, version).await {
+            // Such an entry is of a skipped manifest, and can name nothing in a cluster.
+            Err(ApiError::NoNamespace | ApiError::BadName(_)) => None,
+            found => found?,
+        };
+        let Some((address, live)) = found.filter(|(_, live)| self.may_delete(live)) else { return Ok(None) };
+        self.cluster.delete(&address, &live).await?;
+        let uid = live.text("/metadata/uid").to_owned();
+        Ok(Some(Outcome { id: address.id, version: address.version, uid, action: Action::Deleted }))
+    }
+
+    fn may_delete(&self, live: &Value) -> bool {
+        let label = |key| live.text(&format!("/metadata/labels/{GROUP}~1{key}"));
+        label("name") == self.owner.name
+            && label("namespace") == self.owner.namespace
+            && !live.is_left_alone()
+            && !live.is_marked("prune", "disabled")
+            && !self.current.contains(live.text("/metadata/uid"))
+    }
+}
+
+impl Pruned {
+    fn leave(&mut self, entry: Entry, failure: Failure) {
+        self.left.push(entry);
+        self.failure.get_or_insert(failure);
+    }
+}

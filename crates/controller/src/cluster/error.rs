@@ -1,0 +1,77 @@
+//! How a request can fail.
+
+use std::error::Error;
+
+use kube::core::Status;
+
+const RETRIES_ON_CONFLICT: usize = 5;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ApiError {
+    /// Only the first line: the rest is a diff with the live object, whose secrets we have not seen.
+    #[error("{}", describe(.0))]
+    Refused(Box<Status>),
+    #[error("the API server did not answer: {0}")]
+    Unreachable(String),
+    #[error("the API server's answer cannot be read")]
+    Garbled,
+    #[error("the cluster does not serve the kind `{kind}` in `{api_version}`")]
+    UnknownKind { api_version: String, kind: String },
+    #[error("it has no namespace; give it one, or set `spec.targetNamespace`")]
+    NoNamespace,
+    #[error("`{0}` cannot be a name, a namespace or a version")]
+    BadName(String),
+}
+
+impl ApiError {
+    pub(crate) fn code(&self) -> Option<u16> {
+        match self {
+            Self::Refused(status) => Some(status.code),
+            _ => None,
+        }
+    }
+
+    /// The object has changed since it was read.
+    pub(crate) fn is_conflict(&self) -> bool {
+        self.code() == Some(409)
+    }
+
+    /// Whether the same request may well succeed in a moment.
+    pub(crate) fn is_passing(&self) -> bool {
+        matches!(self, Self::Unreachable(_)) || matches!(self.code(), Some(409 | 429 | 502..=504))
+    }
+}
+
+fn describe(status: &Status) -> String {
+    match status.message.lines().next() {
+        Some(line) => line.to_owned(),
+        None => format!("the API server answered {}", status.code),
+    }
+}
+
+impl From<kube::Error> for ApiError {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) => Self::Refused(status),
+            kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Self::Garbled,
+            other => {
+                let causes = std::iter::successors(Some(&other as &dyn Error), |&error| error.source());
+                Self::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())
+            }
+        }
+    }
+}
+
+/// Starts a write that depends on the live object again, if that has changed meanwhile.
+pub(crate) async fn retry_on_conflict<T, F>(attempt: impl Fn() -> F) -> Result<T, ApiError>
+where
+    F: Future<Output = Result<T, ApiError>>,
+{
+    for _ in 0..RETRIES_ON_CONFLICT {
+        match attempt().await {
+            Err(error) if error.is_conflict() => {}
+            answer => return answer,
+        }
+    }
+    attempt().await
+}

@@ -1,0 +1,78 @@
+//! What all runs share.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use crate::GROUP;
+use crate::artifact::Artifacts;
+use crate::cache::Cache;
+use crate::cluster::Cluster;
+use crate::events::Events;
+use crate::flags::Flags;
+use crate::kustomization::{KIND, ObjectId};
+use crate::lock;
+use crate::metrics::Metrics;
+use crate::triggers::{Key, Triggers};
+
+pub(crate) struct Context {
+    pub(crate) flags: Flags,
+    /// The controller's own.
+    pub(crate) namespace: String,
+    /// The controller's own, with its own rights.
+    pub(crate) cluster: Cluster,
+    /// By kubeconfig.
+    pub(crate) remote_clusters: Cache<Vec<u8>, Cluster>,
+    pub(crate) artifacts: Artifacts,
+    pub(crate) triggers: Triggers,
+    pub(crate) events: Events,
+    pub(crate) metrics: Arc<Metrics>,
+    /// One permit for each of `--concurrent`.
+    pub(crate) workers: Semaphore,
+    pub(crate) shutdown: CancellationToken,
+    pub(crate) memories: Mutex<HashMap<Key, Memory>>,
+}
+
+/// What one run of a Kustomization leaves for the next, and a restart may lose.
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// Zero, unless it found a server out of reach.
+    pub(crate) delay: Duration,
+    /// The hashes of the warnings that have been told.
+    pub(crate) told: Vec<u64>,
+}
+
+pub(crate) fn id_of(key: &Key) -> ObjectId {
+    ObjectId::new(GROUP, KIND, key.namespace.as_deref().unwrap_or_default(), &key.name)
+}
+
+impl Context {
+    pub(crate) fn remember<T>(&self, key: &Key, recall: impl FnOnce(&mut Memory) -> T) -> T {
+        recall(lock(&self.memories).entry(key.clone()).or_default())
+    }
+
+    /// The delay after a server was out of reach once more.
+    pub(crate) fn back_off(&self, key: &Key) -> Duration {
+        let Flags { min_retry_delay, max_retry_delay, .. } = self.flags;
+        self.remember(key, |Memory { delay, .. }| {
+            *delay = (*delay * 2).max(min_retry_delay).min(max_retry_delay);
+            *delay
+        })
+    }
+
+    /// Drops all that is kept about a Kustomization that has gone.
+    pub(crate) fn forget(&self, key: &Key) {
+        lock(&self.memories).remove(key);
+        self.triggers.forget(key);
+        self.metrics.forget(&id_of(key));
+    }
+
+    pub(crate) fn drop_idle(&self) {
+        self.cluster.drop_idle();
+        self.remote_clusters.drop_idle();
+        self.artifacts.drop_idle();
+    }
+}

@@ -1,0 +1,100 @@
+//! The `Kustomization` custom resource.
+
+mod inventory;
+mod spec;
+mod status;
+
+use std::borrow::Cow;
+
+use kube::api::ObjectMeta;
+use kube::core::NamespaceResourceScope;
+use kube::{Resource, ResourceExt};
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) use inventory::{Entry, Inventory, ObjectId};
+pub(crate) use spec::{DeletionPolicy, Dependency, HealthCheckExpr, IgnoreRule, Spec, parse_duration};
+pub(crate) use status::{ConditionType, Status, Truth};
+
+use crate::GROUP;
+
+pub(crate) const API_VERSION: &str = "kustomize.toolkit.fluxcd.io/v1";
+pub(crate) const KIND: &str = "Kustomization";
+
+const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
+pub(crate) const LOSSLESS: &str = "krustomize/lossless";
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Kustomization {
+    pub(crate) metadata: ObjectMeta,
+    /// Becomes a [`Spec`] only in a run, since one that cannot be read would end the watch on all.
+    pub(crate) spec: Value,
+    pub(crate) status: Status,
+}
+
+impl Kustomization {
+    pub(crate) fn id(&self) -> ObjectId {
+        ObjectId::new(GROUP, KIND, self.metadata.namespace.as_deref().unwrap_or_default(), &self.name_any())
+    }
+
+    pub(crate) fn requested_at(&self) -> Option<&String> {
+        self.annotations().get(REQUESTED_AT)
+    }
+
+    pub(crate) fn is_ready(&self) -> bool {
+        self.status.holds(ConditionType::Ready) && self.status.observed_generation == self.metadata.generation
+    }
+
+    /// Changes whenever it is to run again.
+    pub(crate) fn demand(&self) -> String {
+        let ObjectMeta { uid, generation, deletion_timestamp, .. } = &self.metadata;
+        let lossless = self.annotations().get(LOSSLESS);
+        format!("{:?}", (uid, generation, deletion_timestamp, self.requested_at(), lossless))
+    }
+
+    /// Changes whenever those who depend on it should look again.
+    pub(crate) fn readiness(&self) -> String {
+        let ObjectMeta { generation, labels, annotations, .. } = &self.metadata;
+        let Status { last_applied_revision, last_attempted_revision, .. } = &self.status;
+        let revisions = (last_applied_revision, last_attempted_revision);
+        format!("{:?}", (self.is_ready(), generation, revisions, labels, annotations))
+    }
+
+    /// Drops what the watch has no use for. A run reads the whole object afresh.
+    pub(crate) fn slim(&mut self) {
+        self.metadata.managed_fields = None;
+        self.spec = Value::Null;
+        self.status.inventory = None;
+        self.status.history.clear();
+    }
+}
+
+impl Resource for Kustomization {
+    type DynamicType = ();
+    type Scope = NamespaceResourceScope;
+
+    fn kind((): &()) -> Cow<'_, str> {
+        KIND.into()
+    }
+
+    fn group((): &()) -> Cow<'_, str> {
+        GROUP.into()
+    }
+
+    fn version((): &()) -> Cow<'_, str> {
+        "v1".into()
+    }
+
+    fn plural((): &()) -> Cow<'_, str> {
+        "kustomizations".into()
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}

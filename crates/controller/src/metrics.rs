@@ -1,0 +1,76 @@
+//! Prometheus metrics, under the names that dashboards for Flux query.
+
+use std::time::Duration;
+
+use http::Method;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets_range};
+use prometheus_client::registry::Registry;
+
+use crate::kustomization::ObjectId;
+
+type Labels = Vec<(&'static str, String)>;
+
+pub(crate) struct Metrics {
+    registry: Registry,
+    durations: Family<Labels, Histogram>,
+    runs: Family<Labels, Counter>,
+    requests: Family<Labels, Counter>,
+    pub(crate) downloads: Counter,
+    pub(crate) is_leader: Gauge,
+}
+
+impl Metrics {
+    pub(crate) fn new() -> Self {
+        let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets_range(0.01, 1800.0, 10));
+        let durations = Family::new_with_constructor(histogram);
+        let (runs, requests): (Family<_, _>, Family<_, _>) = Default::default();
+        let (downloads, is_leader) = (Counter::default(), Gauge::default());
+        let mut registry = Registry::default();
+        registry.register("gotk_reconcile_duration_seconds", "How long runs take", durations.clone());
+        registry.register("controller_runtime_reconcile", "Runs, by result", runs.clone());
+        registry.register(
+            "rest_client_requests",
+            "API requests of runs; any success counts as 200",
+            requests.clone(),
+        );
+        registry.register(
+            "krustomize_artifact_downloads",
+            "Artifacts that were not on disk",
+            downloads.clone(),
+        );
+        registry.register("leader_election_master_status", "1 if this replica is at work", is_leader.clone());
+        Self { registry, durations, runs, requests, downloads, is_leader }
+    }
+
+    pub(crate) fn count_run(&self, id: &ObjectId, took: Duration, succeeded: bool) {
+        self.durations.get_or_create(&labels(id)).observe(took.as_secs_f64());
+        let result = if succeeded { "success" } else { "error" };
+        self.runs
+            .get_or_create(&vec![("controller", "kustomization".into()), ("result", result.into())])
+            .inc();
+    }
+
+    /// `code` is `None` if there was no answer.
+    pub(crate) fn count_request(&self, method: &Method, code: Option<u16>) {
+        let code = code.map_or_else(|| "<error>".to_owned(), |code| code.to_string());
+        self.requests.get_or_create(&vec![("code", code), ("method", method.to_string())]).inc();
+    }
+
+    pub(crate) fn forget(&self, id: &ObjectId) {
+        self.durations.remove(&labels(id));
+    }
+
+    pub(crate) fn encode(&self) -> String {
+        let mut text = String::new();
+        // Writing to a `String` does not fail.
+        prometheus_client::encoding::text::encode(&mut text, &self.registry).ok();
+        text
+    }
+}
+
+fn labels(id: &ObjectId) -> Labels {
+    vec![("kind", id.kind.clone()), ("name", id.name.clone()), ("namespace", id.namespace.clone())]
+}

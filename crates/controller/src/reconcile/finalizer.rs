@@ -1,0 +1,102 @@
+//! The finalizer, and what happens when a Kustomization is deleted.
+
+use std::collections::HashSet;
+
+use kube::ResourceExt;
+use serde_json::{Value, json};
+
+use super::Run;
+use crate::apply::Outcome;
+use crate::apply::prune::Pruner;
+use crate::cluster::{Address, ApiError, Change, Cluster, retry_on_conflict};
+use crate::events::Level;
+use crate::failure::{Failure, Reason, Result, Retry};
+use crate::health::Wait;
+use crate::kustomization::{DeletionPolicy, Kustomization, ObjectId};
+
+const FINALIZER: &str = "finalizers.fluxcd.io";
+
+pub(super) fn is_on(object: &Kustomization) -> bool {
+    object.finalizers().iter().any(|finalizer| finalizer == FINALIZER)
+}
+
+/// Adds or removes it, and keeps whichever others there are by then.
+pub(super) async fn set(
+    cluster: &Cluster,
+    address: &Address,
+    object: &Kustomization,
+    on: bool,
+) -> Result<(), ApiError> {
+    let attempt = || async {
+        let live = cluster.get::<Kustomization>(address).await?;
+        let Some(live) = live.filter(|live| live.uid() == object.uid()) else { return Ok(()) };
+        let others = live.finalizers().iter().map(String::as_str).filter(|finalizer| *finalizer != FINALIZER);
+        let finalizers: Vec<&str> = others.chain(on.then_some(FINALIZER)).collect();
+        let patch =
+            json!({"metadata": {"resourceVersion": live.resource_version(), "finalizers": finalizers}});
+        cluster.keep_books(address, "", Change::Merge(&patch)).await
+    };
+    retry_on_conflict(attempt).await
+}
+
+impl Run<'_> {
+    /// Any failure is tried again soon: the finalizer may be holding up a namespace.
+    pub(super) async fn finalize(&mut self) -> Result<()> {
+        let soon = |failure: Failure| failure.retrying(Retry::Soon);
+        if self.spec.prunes_on_deletion() && !self.report.inventory().entries.is_empty() {
+            match self.vanished_service_account().await? {
+                Some(account) => {
+                    let message = format!("nothing is pruned, since {account} no longer exists");
+                    self.report.tell(Level::Error, &Reason::PruneFailed, &message).await;
+                }
+                None => self.delete_inventory().await.map_err(soon)?,
+            }
+        }
+        let released = set(&self.context.cluster, self.address, self.object, false).await;
+        released.map_err(Reason::ReconciliationFailed.on_request("cannot remove the finalizer")).map_err(soon)
+    }
+
+    /// Deleting a tenant's namespace takes its service account first, and nothing else may act for it.
+    async fn vanished_service_account(&self) -> Result<Option<ObjectId>> {
+        let Some(name) = self.service_account().filter(|_| self.spec.kube_config.is_none()) else {
+            return Ok(None);
+        };
+        let id = ObjectId::new("", "ServiceAccount", &self.address.id.namespace, name);
+        let read = async {
+            self.context.cluster.get::<Value>(&Address::new(id.clone(), "v1", "serviceaccounts")?).await
+        };
+        let found = read.await.map_err(Reason::PruneFailed.on_request(format!("cannot read {id}")))?;
+        Ok(found.is_none().then_some(id))
+    }
+
+    async fn delete_inventory(&mut self) -> Result<()> {
+        let cluster = &self.target_cluster().await?;
+        let pruner =
+            Pruner { cluster, flags: &self.context.flags, owner: &self.address.id, current: HashSet::new() };
+        let pruned = pruner.prune(self.report.inventory().entries.clone()).await;
+        self.report.changes(&pruned.deleted).await;
+        pruned.failure.map_or(Ok(()), Err)?;
+        if self.spec.deletion_policy == DeletionPolicy::WaitForTermination {
+            self.await_termination(cluster, pruned.deleted).await?;
+        }
+        Ok(())
+    }
+
+    async fn await_termination(&mut self, cluster: &Cluster, mut deleted: Vec<Outcome>) -> Result<()> {
+        // Neither it nor its namespace can go before the finalizer does.
+        let own = &self.address.id;
+        let holds_us = |id: &ObjectId| id == own || (id.is("", "Namespace") && id.name == own.namespace);
+        deleted.retain(|outcome| self.spec.kube_config.is_some() || !holds_us(&outcome.id));
+        self.worker = None;
+        let wait = Wait::new(cluster, &self.context.flags, self.spec.timeout());
+        let gone = self.context.shutdown.run_until_cancelled(wait.until_gone(&deleted)).await;
+        if let Err(left) =
+            gone.ok_or_else(|| Reason::PruneFailed.saying("the controller is shutting down"))?
+        {
+            self.report
+                .tell(Level::Error, &Reason::PruneFailed, &format!("termination failed: {left}"))
+                .await;
+        }
+        Ok(())
+    }
+}

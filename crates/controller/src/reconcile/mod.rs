@@ -1,0 +1,114 @@
+//! One run of one Kustomization.
+
+mod dependencies;
+mod finalizer;
+mod inputs;
+mod report;
+mod steps;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use kube::runtime::controller::Action;
+use tokio::sync::SemaphorePermit;
+use tokio_util::sync::CancellationToken;
+
+use crate::cluster::{Address, ApiError};
+use crate::context::{Context, id_of};
+use crate::failure::{Result, Retry};
+use crate::kustomization::{Kustomization, Spec};
+use crate::triggers::Key;
+use report::Report;
+
+/// A shorter interval would only keep the API server busy.
+const SHORTEST_INTERVAL: Duration = Duration::from_secs(1);
+
+struct Run<'a> {
+    context: &'a Context,
+    key: &'a Key,
+    object: &'a Kustomization,
+    address: &'a Address,
+    spec: &'a Spec,
+    report: Report<'a>,
+    /// Given up before a wait, so that slow rollouts do not hold up the others.
+    worker: Option<SemaphorePermit<'a>>,
+    /// Cancelled once another run is due.
+    superseded: CancellationToken,
+}
+
+pub(crate) async fn reconcile(context: Arc<Context>, key: Key) -> Action {
+    let Ok(worker) = context.workers.acquire().await else { return Action::await_change() };
+    match run(&context, &key, worker).await {
+        Ok(None | Some(Duration::ZERO)) => Action::await_change(),
+        Ok(Some(delay)) => Action::requeue(delay),
+        Err(error) => {
+            tracing::error!(namespace = key.namespace, name = key.name, "cannot read or update it: {error}");
+            Action::requeue(context.back_off(&key))
+        }
+    }
+}
+
+/// Returns the time to the next run, if one is to come of itself.
+async fn run(
+    context: &Context,
+    key: &Key,
+    worker: SemaphorePermit<'_>,
+) -> Result<Option<Duration>, ApiError> {
+    let (started, superseded) = (Instant::now(), context.triggers.begin(key));
+    let address = &Address::new(id_of(key), "v1", "kustomizations")?;
+    // The watch may be behind our own last write, and an old inventory would orphan what is new.
+    let Some(object) = &context.cluster.get::<Kustomization>(address).await? else {
+        context.forget(key);
+        return Ok(None);
+    };
+    let is_deleted = object.metadata.deletion_timestamp.is_some();
+    match (is_deleted, finalizer::is_on(object)) {
+        (true, false) => return Ok(None),
+        (false, false) => finalizer::set(&context.cluster, address, object, true).await?,
+        (_, true) => {}
+    }
+    let mut report = Report::new(context, address, object, started);
+    let spec = &match Spec::read(&object.spec) {
+        Ok(spec) if spec.suspend && !is_deleted => return Ok(None),
+        Ok(spec) => spec,
+        Err(failure) => return report.fail(&failure).await.map(|()| None),
+    };
+    let mut run = Run { context, key, object, address, spec, report, worker: Some(worker), superseded };
+    let outcome = if is_deleted { run.finalize().await } else { run.attempt().await };
+    if outcome.is_ok() && is_deleted {
+        return Ok(None);
+    }
+    context.metrics.count_run(&address.id, started.elapsed(), outcome.is_ok());
+    run.conclude(outcome).await
+}
+
+impl Run<'_> {
+    async fn conclude(mut self, outcome: Result<()>) -> Result<Option<Duration>, ApiError> {
+        match &outcome {
+            Ok(()) => self.report.succeed(self.spec.interval()).await?,
+            // It was cut short, and the next leader will finish it.
+            Err(_) if self.context.shutdown.is_cancelled() => return Ok(None),
+            Err(failure) => self.report.fail(failure).await?,
+        }
+        let retry = outcome.err().map(|failure| failure.retry);
+        if retry != Some(Retry::Soon) {
+            self.context.remember(self.key, |memory| memory.delay = Duration::ZERO);
+        }
+        let timer = |interval: Duration| (!interval.is_zero()).then(|| interval.max(SHORTEST_INTERVAL));
+        Ok(match retry {
+            None => timer(self.jittered(self.spec.interval())),
+            Some(Retry::AtInterval) => timer(self.spec.retry_interval()),
+            Some(Retry::Waiting) => timer(self.context.flags.requeue_dependency),
+            Some(Retry::Soon) => {
+                timer(self.spec.retry_interval()).into_iter().chain([self.context.back_off(self.key)]).min()
+            }
+            Some(Retry::Stalled) => None,
+        })
+    }
+
+    /// Spreads out the runs of Kustomizations that were made together.
+    fn jittered(&self, interval: Duration) -> Duration {
+        let share = f64::from(self.context.flags.interval_jitter_percentage) / 100.0;
+        interval.mul_f64(1.0 + share * (2.0 * fastrand::f64() - 1.0))
+    }
+}

@@ -1,0 +1,185 @@
+//! From a source's revision to a healthy cluster. Each step runs only if all before it have succeeded.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::time::Instant;
+
+use krustomize_build::{Code, Codes};
+use kube::ResourceExt;
+
+use super::Run;
+use super::report::Report;
+use crate::apply::prune::Pruner;
+use crate::apply::{Action, Applier, Ledger, Outcome, Warning};
+use crate::artifact::Artifact;
+use crate::blocking;
+use crate::cluster::Cluster;
+use crate::events::Level;
+use crate::failure::{Reason, Result};
+use crate::flags::Gate;
+use crate::health::{Rules, Unhealthy, Wait};
+use crate::kustomization::{Entry, Inventory, LOSSLESS, ObjectId};
+use crate::render::{Built, Job, Remark};
+use crate::text::go_duration;
+
+/// How many of a run's warnings become events.
+const MOST_REMARKS: usize = 20;
+
+impl Run<'_> {
+    pub(super) async fn attempt(&mut self) -> Result<()> {
+        self.spec.check_supported()?;
+        let lossless = self.lossless()?;
+        let rules = Rules::compile(&self.spec.health_check_exprs).await?;
+        let (source, artifact) = self.source().await?;
+        self.report.artifact = Some(artifact.clone());
+        self.check_dependencies().await?;
+        self.report.begin().await?;
+
+        let built = self.build(&source, &artifact, lossless).await?;
+        let cluster = self.target_cluster().await?;
+        let applied = self.apply(&cluster, built, lossless).await?;
+        self.prune(&cluster, &applied).await?;
+        self.check_health(&cluster, &applied, &rules).await
+    }
+
+    fn lossless(&self) -> Result<Codes> {
+        let choice = self.object.annotations().get(LOSSLESS).map_or("", |choice| choice);
+        Codes::parse_quirks(&choice.to_lowercase()).map_err(|error| {
+            Reason::BuildFailed.about(format!("the annotation `{LOSSLESS}`"), error).stalled()
+        })
+    }
+
+    async fn build(&mut self, source: &ObjectId, artifact: &Artifact, lossless: Codes) -> Result<Built> {
+        let flags = &self.context.flags;
+        let job = Job {
+            files: self.context.artifacts.get(source, artifact, self.spec.timeout()).await?,
+            keys: self.keys().await?,
+            variables: self.variables().await?,
+            owner: self.address.id.clone(),
+            spec: self.object.spec.clone(),
+            ignore: self.spec.ignore.clone(),
+            lossless,
+            strict_substitute: flags.has(Gate::StrictPostBuildSubstitutions),
+            remote_bases: !flags.no_remote_bases,
+        };
+        let mut redactor = std::mem::take(&mut self.report.redactor);
+        let built;
+        (built, self.report.redactor) = blocking(move || (job.run(&mut redactor), redactor)).await;
+        built.inspect(|built| self.report.digest = Some(built.digest.clone()))
+    }
+
+    async fn apply(&mut self, cluster: &Cluster, built: Built, lossless: Codes) -> Result<Vec<Outcome>> {
+        let applier = Applier {
+            cluster,
+            flags: &self.context.flags,
+            force: self.spec.force,
+            lossless: lossless.contains(Code::FluxUnknownField),
+            timeout: self.spec.timeout(),
+        };
+        let mut books = Books { report: &mut self.report, outcomes: Vec::new(), remarks: built.remarks };
+        let applied = applier.apply(&built.objects, &mut books).await;
+        let Books { outcomes, remarks, .. } = books;
+        self.remark(&remarks).await;
+        self.report.changes(&outcomes).await;
+        applied.map(|()| outcomes)
+    }
+
+    /// Tells each warning once, and not again at every interval.
+    async fn remark(&self, remarks: &[Remark]) {
+        let hash = |remark| BuildHasherDefault::<DefaultHasher>::default().hash_one(remark);
+        let shown = &remarks[..remarks.len().min(MOST_REMARKS)];
+        let told = self.context.remember(self.key, |memory| {
+            std::mem::replace(&mut memory.told, shown.iter().map(hash).collect())
+        });
+        for (at, remark) in shown.iter().enumerate().filter(|(_, remark)| !told.contains(&hash(remark))) {
+            let level = if remark.is_warning { Level::Warning } else { Level::Info };
+            let message = match remarks.len() - shown.len() {
+                more @ 1.. if at + 1 == shown.len() => &format!("{}\n(and {more} more)", remark.text),
+                _ => &remark.text,
+            };
+            self.report.tell(level, &Reason::Progressing, message).await;
+        }
+    }
+
+    /// An entry leaves the inventory only once its object has gone, or is no longer ours to delete.
+    async fn prune(&mut self, cluster: &Cluster, applied: &[Outcome]) -> Result<()> {
+        let new = Inventory { entries: applied.iter().map(Outcome::entry).collect() };
+        let stale = new.unlisted(self.report.inventory().entries.clone());
+        let current = applied.iter().map(|outcome| outcome.uid.as_str()).collect();
+        let pruner = Pruner { cluster, flags: &self.context.flags, owner: &self.address.id, current };
+        let pruned = pruner.prune(if self.spec.prune { stale } else { Vec::new() }).await;
+        self.report.inventory().entries = [new.entries, pruned.left].concat();
+        self.report.changes(&pruned.deleted).await;
+        pruned.failure.map_or(Ok(()), Err)
+    }
+
+    async fn check_health(&mut self, cluster: &Cluster, applied: &[Outcome], rules: &Rules) -> Result<()> {
+        let objects = self.objects_to_check(applied);
+        if objects.is_empty() {
+            self.report.no_health_checks();
+            return Ok(());
+        }
+        let (started, flags, timeout) = (Instant::now(), &self.context.flags, self.spec.timeout());
+        self.report.begin_health_checks(timeout).await?;
+        self.worker = None;
+        let mut wait = Wait::new(cluster, flags, timeout);
+        if flags.has(Gate::CancelHealthCheckOnNewRevision) {
+            wait = wait.unless(self.superseded.clone());
+        }
+        let verdict = self.context.shutdown.run_until_cancelled(wait.until_healthy(&objects, rules)).await;
+        match verdict {
+            Some(Ok(())) => {
+                self.report.healthy(started.elapsed(), applied.iter().any(Outcome::is_change)).await;
+                Ok(())
+            }
+            None => Err(Reason::HealthCheckCanceled.saying("the controller is shutting down")),
+            Some(Err(why @ Unhealthy::Canceled(_))) => {
+                Err(Reason::HealthCheckCanceled.about("a new run is due", why))
+            }
+            Some(Err(why)) => {
+                let subject = format!("health check failed after {}", go_duration(started.elapsed()));
+                Err(Reason::HealthCheckFailed.about(subject, why))
+            }
+        }
+    }
+
+    /// Each with its version.
+    fn objects_to_check(&self, applied: &[Outcome]) -> Vec<(ObjectId, String)> {
+        let own = &self.address.id;
+        let mut objects: Vec<_> = if self.spec.wait {
+            let unskipped = applied.iter().filter(|outcome| outcome.action != Action::Skipped);
+            unskipped.map(|outcome| (outcome.id.clone(), outcome.version.clone())).collect()
+        } else {
+            self.spec.health_checks.iter().map(|check| check.workload(&own.namespace)).collect()
+        };
+        // In another cluster, a Kustomization of this name is another.
+        objects.retain(|(id, _)| id != own || self.spec.kube_config.is_some());
+        objects
+    }
+}
+
+/// What an apply has done so far.
+struct Books<'r, 'a> {
+    report: &'r mut Report<'a>,
+    outcomes: Vec<Outcome>,
+    remarks: Vec<Remark>,
+}
+
+impl Ledger for Books<'_, '_> {
+    async fn announce(&mut self, entries: Vec<Entry>) -> Result<()> {
+        if !entries.is_empty() {
+            self.report.inventory().add(entries);
+        }
+        self.report.checkpoint().await
+    }
+
+    fn record(&mut self, outcome: Outcome) {
+        self.outcomes.push(outcome);
+    }
+
+    fn warn(&mut self, Warning { id, message }: Warning) {
+        self.remarks.push(Remark {
+            is_warning: true,
+            text: format!("{id}: {}", self.report.redactor.redact(&message)),
+        });
+    }
+}

@@ -1,0 +1,178 @@
+//! From an unpacked artifact to the objects to apply. It blocks, and asks nothing of the cluster.
+
+mod files;
+mod spec_text;
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use krustomize_build::{Codes, Diagnostic, Engine, Object, Options, Severity, Target};
+use krustomize_flux::{Kustomization, Rendered, Renderer, Settings, Variables};
+use krustomize_remote::Fetcher;
+use krustomize_sops::Keys;
+use krustomize_yaml::{Node, Span, to_json};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::GROUP;
+use crate::artifact::Unpacked;
+use crate::failure::{Failure, Reason, Result};
+use crate::json::{Fields, split_api_version};
+use crate::kustomization::{IgnoreRule, ObjectId};
+use crate::redact::Redactor;
+use crate::text::hex;
+use files::ArtifactFiles;
+use spec_text::SpecText;
+
+/// All that goes into a build.
+pub(crate) struct Job {
+    pub(crate) owner: ObjectId,
+    pub(crate) spec: Value,
+    pub(crate) files: Arc<Unpacked>,
+    /// What each entry of `substituteFrom` names, if it exists.
+    pub(crate) variables: Vec<Option<Value>>,
+    /// With `spec.decryption`.
+    pub(crate) keys: Option<Keys>,
+    pub(crate) ignore: Vec<IgnoreRule>,
+    pub(crate) lossless: Codes,
+    pub(crate) strict_substitute: bool,
+    pub(crate) remote_bases: bool,
+}
+
+pub(crate) struct Built {
+    pub(crate) objects: Vec<Desired>,
+    /// Of all the objects.
+    pub(crate) digest: String,
+    pub(crate) remarks: Vec<Remark>,
+}
+
+/// A warning, or the note of a repair. Its text has been redacted.
+#[derive(Hash)]
+pub(crate) struct Remark {
+    pub(crate) is_warning: bool,
+    pub(crate) text: String,
+}
+
+/// An object as it should be.
+pub(crate) struct Desired {
+    pub(crate) id: ObjectId,
+    pub(crate) version: String,
+    /// The pointers of `spec.ignore` that bear on it.
+    pub(crate) ignored: Vec<String>,
+    /// As text it takes a tenth of the room, and only a few are in flight at a time.
+    json: String,
+}
+
+impl Desired {
+    pub(crate) fn manifest(&self) -> Result<Value> {
+        serde_json::from_str(&self.json).map_err(|error| Reason::BuildFailed.about(&self.id, error))
+    }
+}
+
+impl Job {
+    /// Builds, and teaches `redactor` the secrets that come to light.
+    pub(crate) fn run(self, redactor: &mut Redactor) -> Result<Built> {
+        let text = SpecText::new(&self.owner, &self.spec);
+        let failed = |diagnostic| text.failure(&diagnostic);
+        let renderer = self.renderer();
+        let kustomization = renderer.parse(SpecText::NAME, text.as_str()).map_err(failed)?;
+        if !self.files.root().join(kustomization.path()).is_dir() {
+            let message = format!("the artifact has no directory `{}`", self.spec.text("/path"));
+            return Err(Reason::ArtifactFailed.saying(format!("kustomization path not found: {message}")));
+        }
+        let rendered = self.render(&renderer, &kustomization, &text, redactor)?;
+        let objects = self.desired(rendered.objects(), redactor)?;
+        let remark = |diagnostic: &Diagnostic| Remark {
+            is_warning: diagnostic.severity() != Severity::Note,
+            text: redactor.message(&text.failure(diagnostic)),
+        };
+        let digest = objects.iter().fold(Sha256::new(), |digest, object| digest.chain_update(&object.json));
+        let digest = format!("sha256:{}", hex(&digest.finalize()));
+        Ok(Built { objects, digest, remarks: rendered.diagnostics().iter().map(remark).collect() })
+    }
+
+    /// A new one for each build, so that no tenant's text or plaintext outlives it.
+    fn renderer(&self) -> Renderer {
+        let mut options = Options::default();
+        (options.lossless, options.threads) = (self.lossless, Some(NonZeroUsize::MIN));
+        let mut engine = Engine::new(ArtifactFiles(Arc::clone(&self.files)), options);
+        if self.remote_bases {
+            engine = engine.with_remote(Arc::new(Fetcher::new(Default::default())));
+        }
+        let mut settings = Settings::default();
+        (settings.strict_substitute, settings.keep_encrypted) = (self.strict_substitute, true);
+        Renderer::new(engine, settings)
+    }
+
+    fn render(
+        &self,
+        renderer: &Renderer,
+        kustomization: &Kustomization,
+        text: &SpecText,
+        redactor: &mut Redactor,
+    ) -> Result<Rendered> {
+        let mut variables = Variables::default();
+        for (reference, object) in kustomization.substitute_from().iter().zip(&self.variables) {
+            let data =
+                object.iter().map(|object| Node::map([("data", strings(&object["data"]))], Span::NONE));
+            data.for_each(|object| variables.load(reference, &object));
+        }
+        let root = self.files.root();
+        let Some(keys) = &self.keys else {
+            let rendered =
+                renderer.source(root).and_then(|source| renderer.render(kustomization, &source, &variables));
+            return rendered.map_err(|diagnostic| text.failure(&diagnostic));
+        };
+        let mut plaintexts = Vec::new();
+        let rendered =
+            krustomize_sops::render(renderer, kustomization, root, &variables, keys, &mut plaintexts);
+        plaintexts.iter().for_each(|plaintext| redactor.learn(plaintext));
+        rendered.map_err(|error| match error {
+            krustomize_sops::Error::Build(diagnostic) => text.failure(&diagnostic),
+            krustomize_sops::Error::Unsupported { ref field, .. } => {
+                Reason::Unsupported(field.clone()).saying(&error)
+            }
+            error => Reason::BuildFailed.saying(error),
+        })
+    }
+
+    fn desired(&self, objects: &[Object], redactor: &mut Redactor) -> Result<Vec<Desired>> {
+        let invalid = |error: Diagnostic| Reason::BuildFailed.about("spec.ignore", error.message());
+        let targets = self.ignore.iter().map(|rule| Target::read(&strings(&rule.target)));
+        let targets: Vec<Target> = targets.collect::<Result<_, _>>().map_err(invalid)?;
+        let mut all = Vec::with_capacity(objects.len());
+        for object in objects {
+            let (group, version) = split_api_version(object.api_version());
+            let id =
+                ObjectId::new(group, object.kind(), object.namespace().unwrap_or_default(), object.name());
+            let mut desired =
+                Desired { id, version: version.into(), ignored: Vec::new(), json: to_json(object.node()) };
+            for (rule, target) in self.ignore.iter().zip(&targets) {
+                if target.selects(object).map_err(invalid)? {
+                    desired.ignored.extend(rule.paths.iter().cloned());
+                }
+            }
+            if desired.id.is("", "Secret") {
+                let secret = desired.manifest()?;
+                redactor.learn_secret(&secret);
+                check_decrypted(&desired.id, &secret)?;
+            }
+            all.push(desired);
+        }
+        Ok(all)
+    }
+}
+
+fn check_decrypted(id: &ObjectId, secret: &Value) -> Result<(), Failure> {
+    let opts_out = secret["metadata"]["annotations"][format!("{GROUP}/decrypt")] == "disabled";
+    if secret["sops"].is_null() || opts_out || secret.is_left_alone() {
+        return Ok(());
+    }
+    Err(Reason::ReconciliationFailed.saying(format!("{id} is SOPS encrypted, so it needs `spec.decryption`")))
+}
+
+/// A JSON object of strings as a node that has no place.
+fn strings(map: &Value) -> Node {
+    let text = |value: &Value| Node::string(value.as_str().unwrap_or_default(), Span::NONE);
+    Node::map(map.entries("").map(|(key, value)| (key.as_str(), text(value))), Span::NONE)
+}
