@@ -2,6 +2,10 @@
 
 It needs `etcd`, `kube-apiserver` and `openssl` on PATH; conda-forge has the first two
 as `etcd` and `kubernetes-server`. No controllers run.
+
+Run as a program, it prints the server's URL, certificate and token as a line of JSON, and
+stops when its input ends. For each line of input it kills the API server, starts it again
+on the same data, and prints the line once more.
 """
 
 import json
@@ -10,11 +14,12 @@ import shutil
 import socket
 import ssl
 import subprocess
+import sys
 import tempfile
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -74,6 +79,14 @@ class ApiServer:
 @contextmanager
 def running(flags: Sequence[str] = ()) -> Iterator[ApiServer]:
     """Runs etcd and kube-apiserver, the latter with `flags`, for a `with` block."""
+    with _restartable(flags) as (server, _):
+        yield server
+
+
+@contextmanager
+def _restartable(
+    flags: Sequence[str],
+) -> Iterator[tuple[ApiServer, Callable[[], None]]]:
     for program in ("etcd", "kube-apiserver", "openssl"):
         if not shutil.which(program):
             raise StartError(f"`{program}` is not on PATH")
@@ -91,7 +104,15 @@ def running(flags: Sequence[str] = ()) -> Iterator[ApiServer]:
         commands = [_etcd(client, peer), [*_kube_apiserver(client, port), *flags]]
         processes = {c[0]: stack.enter_context(_process(c, home)) for c in commands}
         _wait_until_ready(server, processes, home)
-        yield server
+
+        def restart() -> None:
+            processes["kube-apiserver"].kill()
+            processes["kube-apiserver"].wait()
+            again = stack.enter_context(_process(commands[1], home))
+            processes["kube-apiserver"] = again
+            _wait_until_ready(server, processes, home)
+
+        yield server, restart
 
 
 def _etcd(client_port: int, peer_port: int) -> list[str]:
@@ -170,3 +191,16 @@ def _wait_until_ready(
         else:
             return
     raise failure("kube-apiserver", f"was not ready after {START_SECONDS} s")
+
+
+def main() -> None:
+    with _restartable(()) as (server, restart):
+        line = json.dumps(vars(server), default=str)
+        print(line, flush=True)
+        for _ in sys.stdin:
+            restart()
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -15,8 +15,11 @@ pub(crate) struct Cache<K, V>(Mutex<HashMap<K, Slot<V>>>);
 
 struct Slot<V> {
     asked: Instant,
-    fetched: Arc<tokio::sync::Mutex<Option<(Instant, Arc<V>)>>>,
+    fetched: Fetched<V>,
 }
+
+/// A value and when it came. The lock is held during a fetch.
+type Fetched<V> = Arc<tokio::sync::Mutex<Option<(Instant, Arc<V>)>>>;
 
 impl<K, V> Default for Cache<K, V> {
     fn default() -> Self {
@@ -50,7 +53,7 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         lock(&self.0).retain(|_, slot| slot.asked.elapsed() < IDLE);
     }
 
-    fn slot(&self, key: K) -> Arc<tokio::sync::Mutex<Option<(Instant, Arc<V>)>>> {
+    fn slot(&self, key: K) -> Fetched<V> {
         let (mut slots, asked) = (lock(&self.0), Instant::now());
         let slot = slots.entry(key).or_insert_with(|| Slot { asked, fetched: Arc::default() });
         slot.asked = asked;

@@ -116,8 +116,7 @@ fn events<K>(api: Api<K>, selector: &str) -> impl Stream<Item = watcher::Result<
 where
     K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
 {
-    let mut config = Config::default();
-    config.label_selector = Some(selector.to_owned()).filter(|selector| !selector.is_empty());
+    let config = if selector.is_empty() { Config::default() } else { Config::default().labels(selector) };
     watcher(api, config).default_backoff()
 }
 

@@ -139,33 +139,42 @@ impl Applier<'_> {
 
     async fn update(&self, desired: &Desired, address: &Address) -> Result<(Action, String)> {
         let (body, _) = self.body(desired, address).await?;
-        let updated = retry_on_conflict(|| self.try_update(desired, &body, address)).await;
-        updated.map_err(failed(&address.id, "apply"))
+        let update = || async {
+            retry_on_conflict(|| self.try_update(desired, &body, address))
+                .await
+                .map_err(failed(&address.id, "apply"))
+        };
+        let (before, mut after) = update().await?;
+        // An object that is older than field management gets its first manager only now.
+        if self.takeover(&body, &after).is_some() {
+            (_, after) = update().await?;
+        }
+        let action = if drift::has_drifted(&before, &after) { Action::Configured } else { Action::Unchanged };
+        Ok((action, after.text("/metadata/uid").to_owned()))
     }
 
-    /// Reads the object again, since the dry run of a large stage may be minutes old.
+    /// Returns the object before and after. It is read again, since the dry run of a large stage may be minutes old.
     async fn try_update(
         &self,
         desired: &Desired,
         body: &Value,
         address: &Address,
-    ) -> Result<(Action, String), ApiError> {
-        let before: Value = self.cluster.get(address).await?.unwrap_or_default();
+    ) -> Result<(Value, Value), ApiError> {
+        let apply = async |update| self.cluster.patch(address, Change::Apply(&update), Effect::Real).await;
+        let Some(before) = self.cluster.get::<Value>(address).await? else {
+            return Ok((Value::Null, apply(body.clone()).await?));
+        };
         let live = match self.takeover(body, &before) {
             Some(patch) => &self.cluster.patch(address, Change::Merge(&patch), Effect::Real).await?,
             None => &before,
         };
-        let mut update =
-            if live.is_null() { body.clone() } else { keeping_ignored(desired, body, live, address) };
-        if let (Some(version), false) =
-            (live.pointer("/metadata/resourceVersion"), desired.ignored.is_empty())
-        {
+        let mut update = keeping_ignored(desired, body, live, address);
+        if let Some(metadata) = update["metadata"].as_object_mut().filter(|_| !desired.ignored.is_empty()) {
             // The values that were kept must still be the live ones.
-            update["metadata"]["resourceVersion"] = version.clone();
+            metadata.insert("resourceVersion".into(), live["metadata"]["resourceVersion"].clone());
         }
-        let after = self.cluster.patch(address, Change::Apply(&update), Effect::Real).await?;
-        let action = if drift::has_drifted(&before, &after) { Action::Configured } else { Action::Unchanged };
-        Ok((action, after.text("/metadata/uid").to_owned()))
+        let after = apply(update).await?;
+        Ok((before, after))
     }
 
     /// Deletes the object that was dry-run, and waits until it has gone.

@@ -111,6 +111,7 @@ mod tests {
         let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
         gzip.write_all(tar)?;
         let outer = tempfile::tempdir()?;
+        fs::create_dir(outer.path().join("root"))?;
         let result = unpack(&gzip.finish()?[..], &outer.path().join("root"), 4 << 20);
         assert!(fs::read_dir(outer.path())?.flatten().all(|entry| entry.file_name() == "root"));
         result.map(|()| outer)

@@ -168,7 +168,8 @@ fn check_decrypted(id: &ObjectId, secret: &Value) -> Result<(), Failure> {
     if secret["sops"].is_null() || opts_out || secret.is_left_alone() {
         return Ok(());
     }
-    Err(Reason::ReconciliationFailed.saying(format!("{id} is SOPS encrypted, so it needs `spec.decryption`")))
+    Err(Reason::ReconciliationFailed
+        .saying(format!("{id} is SOPS encrypted; it needs `spec.decryption`, and a whole `sops` field")))
 }
 
 /// A JSON object of strings as a node that has no place.

@@ -1,0 +1,296 @@
+//! Building and applying.
+
+use serde_json::{Value, json};
+
+use crate::support::{Site, condition, config_maps, crd, deployment, items};
+
+const MARK: &str = "kustomize.toolkit.fluxcd.io";
+
+fn marked(name: &str, mark: &str, value: &str) -> String {
+    config_maps([name], value).replace("}, data", &format!(", annotations: {{{MARK}/{mark}}}}}, data"))
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_patch_with_two_deletes_becomes_ready() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let delete =
+        |name| format!("{{$patch: delete, apiVersion: v1, kind: ConfigMap, metadata: {{name: {name}}}}}");
+    site.push_files(
+        "one",
+        &[
+            ("kustomization.yaml", "resources: [all.yaml]\npatches: [{path: drop.yaml}]".to_owned()),
+            ("all.yaml", config_maps(["a", "b", "c"], "1")),
+            ("drop.yaml", format!("{}\n---\n{}", delete("a"), delete("b"))),
+        ],
+    );
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    assert_eq!(site.names("ConfigMap"), ["c"]);
+    let metadata = &site.get("ConfigMap", "c")["metadata"];
+    assert_eq!(
+        metadata["labels"],
+        json!({format!("{MARK}/name"): "app", format!("{MARK}/namespace"): site.namespace})
+    );
+    assert_eq!(metadata["managedFields"][0]["manager"], "kustomize-controller");
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn drift_is_reverted_at_the_interval() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    site.push("one", &config_maps(["changed", "deleted"], "1"));
+    site.kustomization("app", json!({"interval": "1s"}));
+    site.ready("app", "one");
+    site.edit_as("operator", "ConfigMap", "changed", json!({"data": {"theirs": "stays"}}));
+    site.edit_as("kubectl-edit", "ConfigMap", "changed", json!({"data": {"value": "2", "added": "goes"}}));
+    site.delete("ConfigMap", "deleted");
+    site.until("ConfigMap", "changed", |it| it["data"] == json!({"value": "1", "theirs": "stays"}));
+    site.until("ConfigMap", "deleted", |it| it["data"]["value"] == "1");
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn what_kubectl_applied_is_taken_over_unless_it_is_to_be_merged() {
+    let site = Site::new();
+    for name in ["merged", "taken"] {
+        site.put("ConfigMap", name, json!({}));
+        let last_applied = json!({"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{}"}});
+        site.edit_as(
+            "kubectl-client-side-apply",
+            "ConfigMap",
+            name,
+            json!({"metadata": last_applied, "data": {"old": "1"}}),
+        );
+    }
+    let _controller = site.controller("");
+    site.push("one", &[config_maps(["taken"], "1"), marked("merged", "ssa: merge", "1")].join("\n---\n"));
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    let taken = site.get("ConfigMap", "taken");
+    assert_eq!((&taken["data"], &taken["metadata"]["annotations"]), (&json!({"value": "1"}), &Value::Null));
+    assert_eq!(site.get("ConfigMap", "merged")["data"], json!({"old": "1", "value": "1"}));
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn annotations_spare_objects() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let manifests = |value| {
+        let marks =
+            [("off", "reconcile: Disabled"), ("ignored", "ssa: ignore"), ("once", "ssa: IfNotPresent")];
+        let mut all = marks.map(|(name, mark)| marked(&format!("is-{name}"), mark, value)).to_vec();
+        all.push(config_maps(["paused"], value));
+        all.join("\n---\n")
+    };
+    site.push("one", &manifests("1"));
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    site.edit(
+        "ConfigMap",
+        "paused",
+        json!({"metadata": {"labels": {format!("{MARK}/reconcile"): "disabled"}}}),
+    );
+    site.push("two", &manifests("2"));
+    site.ready("app", "two");
+    assert_eq!(site.names("ConfigMap"), ["is-once", "paused"]);
+    assert!(["is-once", "paused"].iter().all(|name| site.get("ConfigMap", name)["data"]["value"] == "1"));
+    assert_eq!(site.inventory("app").len(), 4);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn definitions_come_before_what_needs_them() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let inner = format!("{}-inner", site.namespace);
+    site.push(
+        "one",
+        &format!(
+            "{{apiVersion: example.com/v1, kind: Gadget, metadata: {{name: a, namespace: {inner}}}}}\n---\n\
+         {{apiVersion: v1, kind: Namespace, metadata: {{name: {inner}}}}}\n---\n{}",
+            crd("example.com", "Gadget", "Namespaced")
+        ),
+    );
+    site.kustomization("app", json!({"targetNamespace": null}));
+    site.ready("app", "one");
+    let lines = "CustomResourceDefinition/gadgets.example.com created\nNamespace/NS-inner created\nGadget/NS-inner/a created";
+    assert_eq!(site.events("app")[0], format!("Normal Progressing: {lines}"));
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn one_invalid_object_stops_its_whole_stage() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    site.push(
+        "one",
+        &[config_maps(["valid"], "1"), deployment("web", "web").replace("replicas: 1", "replicas: -1")]
+            .join("\n---\n"),
+    );
+    site.kustomization("app", json!({}));
+    let message = site.failed("app", "ReconciliationFailed", "spec.replicas: Invalid value: -1");
+    assert!(message.starts_with(&format!("Deployment/{}/web dry-run failed: ", site.namespace)), "{message}");
+    assert_eq!((site.names("ConfigMap"), site.inventory("app")), (vec![], vec![]));
+
+    site.kustomization("app", json!({"targetNamespace": null}));
+    site.failed("app", "ReconciliationFailed", "ConfigMap/valid dry-run failed: it has no namespace");
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn ignored_paths_keep_their_live_values_through_an_update() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let manifests = |image| {
+        [deployment("scaled", "a"), deployment("fixed", "b")].join("---\n").replace("example.com/app", image)
+    };
+    site.push("one", &manifests("example.com/one"));
+    let rule = json!({"paths": ["/spec/replicas", "/spec/paused"], "target": {"kind": "Deployment", "name": "sca.*"}});
+    site.kustomization("app", json!({"ignore": [rule]}));
+    site.ready("app", "one");
+    for name in ["scaled", "fixed"] {
+        site.edit_as("kubectl-edit", "Deployment", name, json!({"spec": {"replicas": 5, "paused": true}}));
+    }
+    site.reconcile("app");
+    assert_eq!(site.told("app", "Deployment/NS/scaled configured"), 0);
+    site.push("two", &manifests("example.com/two"));
+    site.ready("app", "two");
+    let state = |name| {
+        let spec = &site.get("Deployment", name)["spec"];
+        json!([spec["replicas"], spec["paused"], spec["template"]["spec"]["containers"][0]["image"]])
+    };
+    assert_eq!(
+        [state("scaled"), state("fixed")],
+        [json!([5, true, "example.com/two"]), json!([1, null, "example.com/two"])]
+    );
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn force_recreates_only_for_an_immutable_field() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let uid = || site.get("Deployment", "web")["metadata"]["uid"].clone();
+    site.push("one", &deployment("web", "one"));
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    let first = uid();
+
+    site.push("two", &deployment("web", "two"));
+    site.failed("app", "ReconciliationFailed", "field is immutable");
+    // The second has an immutable change too, and the third only speaks of one.
+    for (at, (app, policy)) in [("one", "Often"), ("two", "Rarely"), ("one", "immutable")].iter().enumerate()
+    {
+        site.push(
+            &format!("bad-{at}"),
+            &deployment("web", app).replace("name: app", &format!("name: app, imagePullPolicy: {policy}")),
+        );
+        site.kustomization("app", json!({"force": true}));
+        site.failed("app", "ReconciliationFailed", &format!("Unsupported value: \"{policy}\""));
+        assert_eq!(uid(), first);
+    }
+
+    site.edit(
+        "Deployment",
+        "web",
+        json!({"metadata": {"annotations": {format!("{MARK}/prune"): "disabled"}}}),
+    );
+    site.push("three", &deployment("web", "two"));
+    site.failed("app", "ReconciliationFailed", "field is immutable");
+    site.edit("Deployment", "web", json!({"metadata": {"annotations": {format!("{MARK}/prune"): null}}}));
+    site.reconcile("app");
+    site.ready("app", "three");
+    assert_ne!(uid(), first);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn an_annotation_forces_one_object_even_if_it_holds_a_port() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let service = |address| {
+        format!(
+            "{{apiVersion: v1, kind: Service, metadata: {{name: web, annotations: {{{MARK}/force: enabled}}}}, \
+         spec: {{type: NodePort, clusterIP: {address}, ports: [{{port: 80, nodePort: 30011}}]}}}}"
+        )
+    };
+    site.push("one", &service("10.0.0.11"));
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    site.push("two", &service("10.0.0.12"));
+    site.ready("app", "two");
+    assert_eq!(site.get("Service", "web")["spec"]["clusterIP"], "10.0.0.12");
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn an_unknown_field_is_a_warning_and_under_lossless_an_error() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    site.push("one", &deployment("web", "web").replace("name: app", "name: app, imagePulPolicy: Always"));
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    site.reconcile("app");
+    let field = "unknown field `spec.template.spec.containers[0].imagePulPolicy`";
+    assert_eq!(site.told("app", &format!("Warning Progressing: Deployment/NS/web: the {field}")), 1);
+
+    site.edit(
+        "Kustomization",
+        "app",
+        json!({"metadata": {"annotations": {"krustomize/lossless": "enabled"}}}),
+    );
+    site.failed("app", "ReconciliationFailed", field);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn the_lossless_annotation_mends_a_build_s_quirks() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    site.push("one", &config_maps(["a"], "${port}"));
+    site.kustomization("app", json!({"postBuild": {"substitute": {"port": "80"}}}));
+    site.failed("app", "ReconciliationFailed", "expected string");
+    assert_eq!(site.told("app", "Warning Progressing: all.yaml:1:"), 1);
+
+    let annotate = |value| {
+        site.edit(
+            "Kustomization",
+            "app",
+            json!({"metadata": {"annotations": {"krustomize/lossless": value}}}),
+        )
+    };
+    annotate("flux-retiped");
+    site.failed("app", "BuildFailed", "`flux-retiped` is not a quirk");
+    annotate("flux-retyped");
+    assert_eq!(condition(&site.ready("app", "one"), "Stalled"), &Value::Null);
+    assert_eq!(site.get("ConfigMap", "a")["data"]["value"], "80");
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn text_arrives_as_it_was_written() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let text = "tab\t, line\u{2028}, del\u{7f}, \u{1f980}, \"quotes\" and \\";
+    let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: 'app:read?all'}}";
+    site.push_files(
+        "one",
+        &[
+            ("kustomization.yaml", "resources: [role.yaml]\nconfigMapGenerator: [{name: a, files: [text]}]"),
+            ("role.yaml", role),
+            ("text", text),
+        ],
+    );
+    site.kustomization("app", json!({}));
+    site.edit("Kustomization", "app", json!({"spec": {"commonMetadata": {"annotations": {"note": text}}}}));
+    site.ready("app", "one");
+    let list = site.get("ConfigMap", "");
+    let generated = &items(&list["items"])[0];
+    assert_eq!([&generated["data"]["text"], &generated["metadata"]["annotations"]["note"]], [text, text]);
+    assert_eq!(site.names("Role"), ["app:read?all"]);
+    assert_eq!(site.inventory("app")[1], "app__read?all_rbac.authorization.k8s.io_Role");
+}

@@ -1,0 +1,139 @@
+//! SOPS, what is not supported, and that no secret is told.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde_json::{Value, json};
+
+use crate::support::{Controller, Site, config_maps, deployment, eventually};
+
+/// The real sops wrote these. Both hold the password `hunter2`.
+const OBJECTS: &str = include_str!("../../../sops/tests/fixtures/encrypted/objects.yaml");
+const VARIABLES: &str = include_str!("../../../sops/tests/fixtures/encrypted/app.env");
+const KEY: &str = include_str!("../../../sops/tests/fixtures/a.agekey");
+const OTHER_KEY: &str = include_str!("../../../sops/tests/fixtures/b.agekey");
+
+fn encrypted_secret() -> &'static str {
+    OBJECTS.split_inclusive("\n---\n").next().unwrap_or_default()
+}
+
+fn decrypting() -> Value {
+    json!({"decryption": {"provider": "sops", "secretRef": {"name": "keys"}}})
+}
+
+#[track_caller]
+fn assert_untold(site: &Site, controller: &Controller, secret: &str) {
+    let events = site.get("Event", "");
+    let sent = eventually(
+        || site.web.state().notifications.clone(),
+        |sent| Some(sent.len()) >= events["items"].as_array().map(Vec::len),
+    );
+    let told =
+        json!([site.get("Kustomization", "app")["status"], events, sent, controller.log()]).to_string();
+    assert!(
+        !told.to_lowercase().contains(secret) && !told.contains(&BASE64_STANDARD.encode(secret)),
+        "{told}"
+    );
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn age_keys_open_objects_and_generators_files() {
+    let site = Site::new();
+    let controller = site.controller("");
+    let generator = "resources: [secret.yaml]\nsecretGenerator: [{name: env, envs: [app.env], options: {disableNameSuffixHash: true}}]";
+    site.push_files(
+        "one",
+        &[("kustomization.yaml", generator), ("secret.yaml", encrypted_secret()), ("app.env", VARIABLES)],
+    );
+    site.kustomization("app", json!({}));
+    site.failed("app", "ReconciliationFailed", "database is SOPS encrypted");
+    site.put("Secret", "keys", json!({"stringData": {"cluster.agekey": OTHER_KEY}}));
+    site.kustomization("app", decrypting());
+    site.failed("app", "BuildFailed", "there is no age key for age1");
+    assert_eq!(site.names("Secret"), ["keys"]);
+
+    site.put("Secret", "keys", json!({"stringData": {"cluster.agekey": KEY}}));
+    site.reconcile("app");
+    site.ready("app", "one");
+    let passwords = [
+        site.get("Secret", "database")["data"]["password"].clone(),
+        site.get("Secret", "env")["data"]["PASSWORD"].clone(),
+    ];
+    assert_eq!(passwords, ["aHVudGVyMg==", "aHVudGVyMg=="]);
+    let holds_plaintext = |file| std::fs::read_to_string(file).is_ok_and(|text| text.contains("hunter2"));
+    assert!(!controller.temporary_files().into_iter().any(holds_plaintext));
+    assert_untold(&site, &controller, "hunter2");
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_refusal_that_quotes_a_secret_is_redacted() {
+    let site = Site::new();
+    let controller = site.controller("");
+    site.put("Secret", "keys", json!({"stringData": {"cluster.agekey": KEY}}));
+    site.put("Secret", "variables", json!({"stringData": {"token": "correct-horse-battery"}}));
+    let mut spec = decrypting();
+    spec["postBuild"] =
+        json!({"substitute": {"host": "db"}, "substituteFrom": [{"kind": "Secret", "name": "variables"}]});
+    site.kustomization("app", spec);
+    let policy = |value| {
+        deployment("web", "web").replace("name: app", &format!("name: app, imagePullPolicy: '{value}'"))
+    };
+
+    site.push("whole", &policy("a ${token}"));
+    site.failed("app", "ReconciliationFailed", "Unsupported value: \"a *****\"");
+    site.push("part", &policy("b ${token:8:13}"));
+    site.failed("app", "ReconciliationFailed", "Unsupported value: \"b *****\"");
+    site.push_files("copied", &[
+        ("kustomization.yaml", "resources: [web.yaml]\nsecretGenerator: [{name: env, envs: [app.env]}]\n\
+            replacements: [{source: {kind: Secret, fieldPath: data.PASSWORD}, targets: [{select: {kind: Deployment}, \
+            fieldPaths: [spec.template.spec.containers.0.imagePullPolicy]}]}]"),
+        ("web.yaml", &policy("Always")),
+        ("app.env", VARIABLES),
+    ]);
+    site.failed("app", "ReconciliationFailed", "Unsupported value: \"*****\"");
+    site.push("number", "{apiVersion: v1, kind: Secret, metadata: {name: pin}, stringData: {pin: 86753091}}");
+    site.failed("app", "ReconciliationFailed", "`stringData.pin` must be a string");
+    site.push(
+        "syntax",
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: pin}\nstringData:\n  pin: 86753091: [\n",
+    );
+    site.failed("app", "BuildFailed", "all.yaml:5:");
+
+    ["battery", "hunter2", "86753091"].iter().for_each(|secret| assert_untold(&site, &controller, secret));
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn what_is_not_supported_is_named_and_applies_nothing() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let in_vault = encrypted_secret()
+        .replace("sops:\n", "sops:\n    hc_vault: [{vault_address: 'https://example.com'}]\n");
+    site.push_files("one", &[("plain.yaml", config_maps(["a"], "1")), ("secret.yaml", in_vault)]);
+
+    site.kustomization("app", json!({"kubeConfig": {"configMapRef": {"name": "cloud"}}}));
+    site.failed(
+        "app",
+        "UnsupportedKubeConfigConfigMapRef",
+        "`spec.kubeConfig.configMapRef` is not supported",
+    );
+    site.kustomization("app", json!({"decryption": {"provider": "sops", "serviceAccountName": "kms"}}));
+    site.failed(
+        "app",
+        "UnsupportedDecryptionServiceAccountName",
+        "`spec.decryption.serviceAccountName` is not supported",
+    );
+    site.kustomization("app", json!({"decryption": {"provider": "sops"}}));
+    site.failed("app", "UnsupportedSopsHcVault", "`sops.hc_vault` is not supported");
+    for (entry, reason) in [("team.asc", "UnsupportedTeamAsc"), ("sops.aws-kms", "UnsupportedSopsAwsKms")] {
+        site.put(
+            "Secret",
+            "keys",
+            json!({"data": {"cluster.agekey": BASE64_STANDARD.encode(KEY), entry: ""}}),
+        );
+        site.kustomization("app", decrypting());
+        site.reconcile("app");
+        site.failed("app", reason, &format!("`{entry}` is not supported"));
+    }
+    assert!(site.names("ConfigMap").is_empty());
+}
