@@ -14,6 +14,9 @@ use crate::{Diagnostic, Engine, Result};
 /// How much is printed into one buffer. The buffers are reused, so the output is never whole in memory.
 const BATCH_WEIGHT: usize = 128 << 10;
 
+/// How much output is worth one more thread, whose buffer must hold the largest object.
+const WORTH_A_BUFFER: usize = 8 << 20;
+
 /// A finished Kubernetes object.
 #[derive(Clone)]
 pub struct Object {
@@ -127,8 +130,8 @@ impl<'e> Build<'e> {
             weight = if weight >= BATCH_WEIGHT { 0 } else { weight } + object.weight;
             weight >= BATCH_WEIGHT
         });
-        // Batches differ in size, and with a spare one a thread seldom waits for the others.
-        let buffers = 2 * self.engine.loader.workers.width() - 1;
+        let total: usize = self.objects.iter().map(|object| object.weight).sum();
+        let buffers = self.engine.loader.workers.width().min(1 + total / WORTH_A_BUFFER);
         let mut jobs: Vec<(&[Object], String)> = vec![Default::default(); buffers];
         let mut separator = "---\n".len();
         loop {
@@ -188,10 +191,14 @@ impl<'e> Build<'e> {
 }
 
 fn print_batch(batch: &[Object], text: &mut String) {
-    // Growing a buffer step by step would copy it, and leave each smaller one behind.
     let weight: usize = batch.iter().map(|object| object.weight).sum();
+    let room = weight + weight / 2;
+    // Growing a buffer would copy it, and need room for both. Freed first, its place can serve again.
+    if text.capacity() < room {
+        *text = String::new();
+    }
     text.clear();
-    text.reserve_exact(weight + weight / 2);
+    text.reserve_exact(room);
     for object in batch {
         text.push_str("---\n");
         print(&object.node, text);

@@ -94,7 +94,7 @@ impl Workers {
         items: &mut [T],
         work: impl Fn(&mut T) -> R + Sync,
     ) -> Vec<R> {
-        match self.pool() {
+        match self.pool().filter(|_| items.len() > 1) {
             Some(pool) => pool.install(|| items.par_iter_mut().map(&work).collect()),
             None => items.iter_mut().map(work).collect(),
         }

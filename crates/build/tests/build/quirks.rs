@@ -33,6 +33,17 @@ spec:
 ";
 
 #[test]
+fn a_replaced_list_is_no_loss_if_merging_would_mean_the_same() {
+    let warnings = |patch| {
+        let mut tree = patched("Widget", "list: [{id: 1, size: 16}]", patch).with("widget.yaml", CRD);
+        tree.options.crds.push("widget.yaml".into());
+        tree.warnings()
+    };
+    assert_eq!(warnings("list: [{size: 0x11, id: 1}]"), [""; 0]);
+    assert_eq!(warnings("list: [{id: 1}]"), ["replaced-list patch.yaml:6"]);
+}
+
+#[test]
 fn a_crd_given_by_path_merges_a_list() {
     let mut tree = patched("Widget", "list: [{id: 1}]", "list: [{id: 2}]").with("crds/widget.yaml", CRD);
     assert_eq!(tree.warnings(), [""; 0], "without the CRD nothing would change");

@@ -1,5 +1,6 @@
 //! The result does not depend on the number of threads.
 
+use krustomize_build::Engine;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -25,6 +26,22 @@ fn overlays(overlays: &[(usize, bool)]) -> Tree {
             format!("{{resources: [../b{base}, {extra}], namePrefix: {name}-}}"),
         )
     })
+}
+
+#[test]
+fn a_large_output_is_written_in_order() {
+    let text = "x".repeat(20_000);
+    let object = |n: usize| {
+        format!("---\nkind: A\nmetadata: {{name: a{n}}}\nv: [&t {text}{}]\n", ", *t".repeat(n % 9))
+    };
+    let mut tree =
+        tree("\n-- k\nresources: [a.yaml]").with("a.yaml", (0..120).map(object).collect::<String>());
+    tree.options.threads = std::num::NonZeroUsize::new(3);
+    let engine = Engine::new(tree.files, tree.options);
+    let (build, mut written) = (engine.build(".").unwrap(), Vec::new());
+    build.write_yaml(&mut written).unwrap();
+    assert_eq!(build.to_yaml().matches(&text).count(), (0..120).map(|n| 1 + n % 9).sum::<usize>());
+    assert!(written == build.to_yaml().as_bytes());
 }
 
 proptest! {

@@ -1,5 +1,7 @@
 //! Builds nodes from parser events, expanding aliases and `<<` within the limits.
 
+use std::ops::Range;
+
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use foldhash::{HashMap, HashMapExt, HashSet};
@@ -87,7 +89,7 @@ impl TreeBuilder {
         }
         let mut scalar = match tag.filter(|_| self.dialect != Dialect::Embedded) {
             Some(tag) => tagged(text, tag).map_err(|kind| kind.at(span))?,
-            None => Scalar::new(text, ty),
+            None => Scalar::new(stored(text), ty),
         };
         if scalar.ty == Type::Str {
             scalar.style = style;
@@ -223,6 +225,21 @@ impl Accumulator {
             None => self.entries.push(entry),
         }
     }
+}
+
+/// An allocator sets a region aside for each middling size that it meets, so embedded files such as
+/// dashboards are kept in few sizes.
+#[inline]
+fn stored(text: &str) -> Text {
+    const MIDDLING: Range<usize> = 8 << 10..64 << 10;
+    /// What a [`Text`] keeps before its bytes.
+    const HEADER: usize = 2 * size_of::<usize>();
+    if !MIDDLING.contains(&text.len()) {
+        return text.into();
+    }
+    let mut stored = Text::with_capacity((HEADER + text.len()).next_power_of_two() - HEADER);
+    stored.push_str(text);
+    stored
 }
 
 /// What the value of a `<<` key contributes. Among several maps the earliest wins.
