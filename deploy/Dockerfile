@@ -6,9 +6,9 @@ COPY crates crates
 RUN cargo build --release --locked -p krustomize-controller
 
 FROM debian:trixie-slim
-# git fetches remote bases, and tini reaps the helpers that it leaves behind.
+# git and ssh fetch remote bases, and tini reaps the helpers that they leave behind.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates git tini \
+    && apt-get install -y --no-install-recommends ca-certificates git openssh-client tini \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/target/release/krustomize-controller /usr/local/bin/
 # A number, since Flux's Deployment sets runAsNonRoot.

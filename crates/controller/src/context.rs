@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use kube::runtime::reflector::Store;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -13,7 +14,7 @@ use crate::cache::Cache;
 use crate::cluster::Cluster;
 use crate::events::Events;
 use crate::flags::Flags;
-use crate::kustomization::{KIND, ObjectId};
+use crate::kustomization::{KIND, Kustomization, ObjectId};
 use crate::lock;
 use crate::metrics::Metrics;
 use crate::triggers::{Key, Triggers};
@@ -24,8 +25,10 @@ pub(crate) struct Context {
     pub(crate) namespace: String,
     /// The controller's own, with its own rights.
     pub(crate) cluster: Cluster,
-    /// By kubeconfig.
-    pub(crate) remote_clusters: Cache<Vec<u8>, Cluster>,
+    /// By Secret and key, each with the kubeconfig that it was made from.
+    pub(crate) remote_clusters: Cache<(ObjectId, String), (Vec<u8>, Cluster)>,
+    /// The Kustomizations of this shard.
+    pub(crate) store: Store<Kustomization>,
     pub(crate) artifacts: Artifacts,
     pub(crate) triggers: Triggers,
     pub(crate) events: Events,
@@ -50,6 +53,11 @@ pub(crate) fn id_of(key: &Key) -> ObjectId {
 }
 
 impl Context {
+    /// False once it has gone, or has moved to a shard whose status we must not overwrite.
+    pub(crate) fn is_ours(&self, id: &ObjectId) -> bool {
+        self.store.get(&Key::new(&id.name).within(&id.namespace)).is_some()
+    }
+
     pub(crate) fn remember<T>(&self, key: &Key, recall: impl FnOnce(&mut Memory) -> T) -> T {
         recall(lock(&self.memories).entry(key.clone()).or_default())
     }

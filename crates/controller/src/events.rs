@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use k8s_openapi::api::core;
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 use serde_json::{Value, json};
@@ -84,7 +85,7 @@ impl Events {
             "source": {"component": FLUX_CONTROLLER}, "reportingComponent": FLUX_CONTROLLER,
         });
         let store = async {
-            let address = Address::new(ObjectId::new("", "Event", &id.namespace, &name), "v1", "events")?;
+            let address = Address::of::<core::v1::Event>(ObjectId::new("", "Event", &id.namespace, &name))?;
             self.cluster.create(&address, &stored, Effect::Real).await
         };
         if let Err(error) = store.await {

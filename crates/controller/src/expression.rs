@@ -1,13 +1,21 @@
 //! CEL expressions over objects.
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 
-use cel::{Context, Env, ExecutionError, Program, extensions};
+use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, MapExpr, StructExpr};
+use cel::{Context, Env, ExecutionError, IdedExpr, extensions};
 use serde_json::Value;
 
 use crate::blocking;
 use crate::failure::{Reason, Result};
+
+const MAX_STEPS: usize = 100_000;
+
+/// No expression can spell this name.
+const METER: &str = "@meter";
 
 /// The standard library, and the extensions that Flux has too.
 static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
@@ -19,7 +27,12 @@ static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
 });
 
 #[derive(Clone)]
-pub(crate) struct Expression(Arc<Program>);
+pub(crate) struct Expression(Arc<Compiled>);
+
+struct Compiled {
+    text: String,
+    tree: IdedExpr,
+}
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Fault {
@@ -28,6 +41,8 @@ pub(crate) enum Fault {
     Undeclared(String),
     #[error("there is no field `{0}`")]
     NoField(String),
+    #[error("its loops take more than {MAX_STEPS} steps")]
+    TooCostly,
     /// The evaluator's own messages quote values.
     #[error("it does not evaluate to true or false")]
     Other,
@@ -39,32 +54,79 @@ impl Expression {
         let text = text.to_owned();
         let compile = move || {
             let first = |errors: cel::ParseErrors| errors.errors.into_iter().next().map(|error| error.msg);
-            ENVIRONMENT.compile(&text).map_err(|errors| first(errors).unwrap_or_default())
+            let mut tree =
+                ENVIRONMENT.parser().parse(&text).map_err(|errors| first(errors).unwrap_or_default())?;
+            meter_loops(&mut tree);
+            Ok::<_, String>(Compiled { text, tree })
         };
         let invalid = |error| {
             Reason::InvalidCELExpression.about(format!("`{field}` is not valid CEL"), error).stalled()
         };
-        blocking(compile).await.map(|program| Self(Arc::new(program))).map_err(invalid)
+        blocking(compile).await.map(|compiled| Self(Arc::new(compiled))).map_err(invalid)
     }
 
     /// Evaluates it with each field of `variables` as a variable. A slow one must not hold up the lease.
     pub(crate) async fn holds(&self, variables: &Value) -> Result<bool, Fault> {
-        let (program, variables) = (Arc::clone(&self.0), variables.clone());
-        blocking(move || evaluate(&program, &variables)).await
+        let (compiled, variables) = (Arc::clone(&self.0), variables.clone());
+        blocking(move || evaluate(&compiled, &variables)).await
     }
 }
 
-fn evaluate(program: &Program, variables: &Value) -> Result<bool, Fault> {
+fn evaluate(Compiled { text, tree }: &Compiled, variables: &Value) -> Result<bool, Fault> {
     let mut context = Context::with_env(Arc::clone(&ENVIRONMENT));
     for (name, value) in variables.as_object().into_iter().flatten() {
         context.add_variable_from_value(name, convert(value));
     }
-    let is_written = |name: &str| program.source_info().source.contains(name);
-    match program.execute(&context) {
+    let steps = Arc::new(AtomicUsize::new(0));
+    let counted = Arc::clone(&steps);
+    context.add_function(METER, move |range| charge(&counted, range)).map_err(|_| Fault::Other)?;
+    match context.resolve(tree) {
+        _ if steps.load(Relaxed) > MAX_STEPS => Err(Fault::TooCostly),
         Ok(cel::Value::Bool(holds)) => Ok(holds),
         Err(ExecutionError::UndeclaredReference(name)) => Err(Fault::Undeclared(name.to_string())),
-        Err(ExecutionError::NoSuchKey(key)) if is_written(&key) => Err(Fault::NoField(key.to_string())),
+        Err(ExecutionError::NoSuchKey(key)) if text.contains(key.as_str()) => {
+            Err(Fault::NoField(key.to_string()))
+        }
         _ => Err(Fault::Other),
+    }
+}
+
+/// Passes what each loop runs over through [`charge`]. The evaluator has no limit, and cannot be interrupted.
+fn meter_loops(node: &mut IdedExpr) {
+    match &mut node.expr {
+        Expr::Call(call) => {
+            call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(meter_loops)
+        }
+        Expr::Comprehension(looping) => {
+            let ComprehensionExpr { iter_range, accu_init, loop_cond, loop_step, result, .. } =
+                &mut **looping;
+            [&mut *iter_range, accu_init, loop_cond, loop_step, result].into_iter().for_each(meter_loops);
+            let args = vec![std::mem::take(iter_range)];
+            iter_range.expr = Expr::Call(CallExpr { func_name: METER.into(), target: None, args });
+        }
+        Expr::List(list) => list.elements.iter_mut().for_each(meter_loops),
+        Expr::Map(MapExpr { entries }) | Expr::Struct(StructExpr { entries, .. }) => {
+            entries.iter_mut().for_each(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(pair) => {
+                    [&mut pair.key, &mut pair.value].into_iter().for_each(meter_loops)
+                }
+                EntryExpr::StructField(field) => meter_loops(&mut field.value),
+            });
+        }
+        Expr::Select(select) => meter_loops(&mut select.operand),
+        Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => {}
+    }
+}
+
+fn charge(steps: &AtomicUsize, range: cel::Value) -> cel::ResolveResult {
+    let length = match &range {
+        cel::Value::List(items) => items.len(),
+        cel::Value::Map(map) => map.map.len(),
+        _ => 0,
+    };
+    match steps.fetch_add(length, Relaxed) + length {
+        ..=MAX_STEPS => Ok(range),
+        _ => Err(ExecutionError::function_error(METER, Fault::TooCostly)),
     }
 }
 
@@ -112,6 +174,15 @@ mod tests {
         assert_eq!(holds("status[spec.key] == 'a'").await, Err(Fault::Other));
         assert_eq!(holds("spec.key").await, Err(Fault::Other));
         assert_eq!(holds("stats.ready").await, Err(Fault::Undeclared("stats".into())));
+    }
+
+    #[tokio::test]
+    async fn loops_within_loops_are_cut_short() {
+        let nested = |depth| {
+            (0..depth).fold("true".to_owned(), |inner, _| format!("[0,1,2,3,4,5,6,7,8,9].all(x, {inner})"))
+        };
+        assert_eq!(holds(&nested(4)).await, Ok(true));
+        assert_eq!(holds(&format!("{{'a': [{}]}}.a[0]", nested(12))).await, Err(Fault::TooCostly));
     }
 
     #[tokio::test]

@@ -35,6 +35,6 @@ pub(crate) fn retrying<T>(
 }
 
 pub(crate) fn is_passing(error: &ureq::Error) -> bool {
-    use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, StatusCode};
-    matches!(error, StatusCode(500..) | Io(_) | Protocol(_) | HostNotFound | ConnectionFailed)
+    use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, StatusCode, Timeout};
+    matches!(error, StatusCode(500..) | Io(_) | Timeout(_) | Protocol(_) | HostNotFound | ConnectionFailed)
 }

@@ -18,6 +18,7 @@ mod health;
 mod http;
 mod json;
 mod kustomization;
+mod log;
 mod manager;
 mod metrics;
 mod reconcile;
@@ -31,10 +32,7 @@ use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
-
-use flags::{Flags, LogEncoding};
+use flags::Flags;
 
 /// The API group of a Kustomization, and the prefix of its labels and annotations.
 const GROUP: &str = "kustomize.toolkit.fluxcd.io";
@@ -52,7 +50,7 @@ const STACK_BYTES: usize = 16 << 20;
 
 fn main() -> ExitCode {
     let flags = Flags::read();
-    start_logging(&flags);
+    log::start(&flags);
     #[allow(deprecated, reason = "the other provider is a large C library")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
@@ -70,19 +68,6 @@ fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
-}
-
-fn start_logging(flags: &Flags) {
-    // Only our own: kube logs the bodies of answers, and so Secrets.
-    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), flags.log_level);
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let lines = match flags.log_encoding {
-        LogEncoding::Json => {
-            lines.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed()
-        }
-        LogEncoding::Console => lines.boxed(),
-    };
-    tracing_subscriber::registry().with(lines.with_filter(own)).init();
 }
 
 /// No lock here guards more than a map, which a panic cannot leave half changed.

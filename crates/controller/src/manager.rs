@@ -31,6 +31,12 @@ const GRACE_FOR_EVENTS: Duration = Duration::from_secs(5);
 
 const SWEEP_PERIOD: Duration = Duration::from_secs(10 * 60);
 
+/// The other ends of the context's triggers and store.
+struct Feeds {
+    woken: UnboundedReceiver<Key>,
+    writer: reflector::store::Writer<Kustomization>,
+}
+
 /// Returns after a signal, or with the reason why it cannot go on.
 pub(crate) async fn run(flags: Flags) -> Result<(), String> {
     if flags.insecure_kubeconfig_exec {
@@ -40,16 +46,16 @@ pub(crate) async fn run(flags: Flags) -> Result<(), String> {
     }
     let shutdown = on_signal().map_err(|error| format!("cannot listen for signals: {error}"))?;
     let host = std::env::var("HOSTNAME").unwrap_or_else(|_| env!("CARGO_PKG_NAME").to_owned());
-    let (context, woken) = connect(flags, &host, shutdown).await?;
+    let (context, feeds) = connect(flags, &host, shutdown).await?;
     let election = context.flags.election.enabled.then(|| Election::new(&context, &host)).transpose()?;
     crate::endpoints::start(&context.flags, Arc::clone(&context.metrics)).await?;
     let Some(mut election) = election else {
-        work(&context, woken).await;
+        work(&context, feeds).await;
         return Ok(());
     };
     if context.shutdown.run_until_cancelled(election.win()).await.is_some() {
         tokio::select! {
-            () = work(&context, woken) => {}
+            () = work(&context, feeds) => {}
             // Dropping the work aborts every run at once.
             () = election.hold() => return Err("the lease was lost".into()),
         }
@@ -62,7 +68,7 @@ async fn connect(
     flags: Flags,
     host: &str,
     shutdown: CancellationToken,
-) -> Result<(Arc<Context>, UnboundedReceiver<Key>), String> {
+) -> Result<(Arc<Context>, Feeds), String> {
     let config = kube::Config::infer().await.map_err(|_| {
         "there is no cluster: KUBECONFIG names no readable kubeconfig with a current context, and this is no pod"
     })?;
@@ -72,7 +78,7 @@ async fn connect(
     let cluster = Cluster::connect(config, Arc::clone(&metrics));
     let cluster = cluster.map_err(|error| format!("cannot use the cluster's credentials: {error}"))?;
     let artifacts = Artifacts::new(&flags, Arc::clone(&metrics));
-    let (triggers, woken) = Triggers::new();
+    let ((triggers, woken), (store, writer)) = (Triggers::new(), reflector::store());
     let context = Context {
         artifacts: artifacts.map_err(|error| format!("cannot make a temporary directory: {error}"))?,
         events: Events::new(cluster.clone(), host.to_owned(), &flags.events_addr),
@@ -82,18 +88,18 @@ async fn connect(
         flags,
         namespace,
         cluster,
+        store,
         triggers,
         metrics,
         shutdown,
     };
-    Ok((Arc::new(context), woken))
+    Ok((Arc::new(context), Feeds { woken, writer }))
 }
 
 /// Reconciles until the shutdown, and then until the runs that are under way have ended.
-async fn work(context: &Arc<Context>, woken: UnboundedReceiver<Key>) {
+async fn work(context: &Arc<Context>, Feeds { woken, writer }: Feeds) {
     tracing::info!(version = env!("CARGO_PKG_VERSION"), "reconciling");
     context.metrics.is_leader.set(1);
-    let (store, writer) = reflector::store();
     let queue = woken.take_until(context.shutdown.clone().cancelled_owned()).map(Ok::<_, Infallible>);
     let start = |object: Arc<Kustomization>, context| {
         AbortOnDropHandle::new(tokio::spawn(reconcile(context, key(&object))))
@@ -102,14 +108,20 @@ async fn work(context: &Arc<Context>, woken: UnboundedReceiver<Key>) {
     let retry = |object: Arc<Kustomization>, _: &_, context: Arc<Context>| {
         Action::requeue(context.back_off(&key(&object)))
     };
-    let runs =
-        applier(start, retry, Arc::clone(context), store.clone(), queue, controller::Config::default());
+    let runs = applier(
+        start,
+        retry,
+        Arc::clone(context),
+        context.store.clone(),
+        queue,
+        controller::Config::default(),
+    );
     let out_of_grace = async {
         context.shutdown.cancelled().await;
         tracing::info!("shutting down");
         context.workers.close();
         // With nothing listed yet there is no run, and the applier would wait for the list.
-        if !store.is_empty() {
+        if !context.store.is_empty() {
             sleep(GRACE).await;
         }
     };

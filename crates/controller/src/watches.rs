@@ -96,7 +96,10 @@ async fn sources(context: &Context, kind: &str) {
     let any = ObjectId::new(SOURCE_GROUP, kind, &context.namespace, "any");
     let version = |source: &DynamicObject| Artifact::version(Artifact::of(&source.data["status"]).as_ref());
     loop {
-        if let Ok(Some(address)) = context.cluster.locate_any_version(&any, "v1").await {
+        let found = context.cluster.locate_any_version(&any, "v1").await;
+        if let Ok(Some(address)) =
+            found.inspect_err(|error| tracing::error!(kind, "cannot look for a CRD: {error}"))
+        {
             let kind_of = GroupVersionKind::gvk(SOURCE_GROUP, &address.version, kind);
             let resource = ApiResource::from_gvk_with_plural(&kind_of, &address.plural);
             let mut events = pin!(events(dynamic_api(context, &resource), ""));

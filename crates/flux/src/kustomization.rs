@@ -85,6 +85,7 @@ pub struct Kustomization {
     /// Only the known fields, each in its due shape.
     pub(crate) spec: Node,
     pub(crate) notices: Vec<Diagnostic>,
+    unknown_fields: Vec<String>,
 }
 
 impl Kustomization {
@@ -98,15 +99,15 @@ impl Kustomization {
         let span = object.at(&["metadata", "name"]).unwrap_or(object).span;
         let spec =
             object.get("spec").ok_or_else(|| Diagnostic::error(span, "this Kustomization has no `spec`"))?;
-        let mut notices = Vec::new();
+        let (mut notices, unknown_fields) = (Vec::new(), shape::KUSTOMIZATION.unknown_fields(spec, "spec"));
         let spec = shape::KUSTOMIZATION.check(spec, &mut notices)?;
-        Ok(Self { id: Id::of(object, namespace), span, spec, notices })
+        Ok(Self { id: Id::of(object, namespace), span, spec, notices, unknown_fields })
     }
 
     /// Stands for the Kustomization that applies a cluster's folder, where the tree does not hold it.
     pub(crate) fn nameless() -> Self {
         let (id, spec) = (Id::new("Kustomization", FLUX_SYSTEM, ""), Node::new(Map::default(), Span::NONE));
-        Self { id, span: Span::NONE, spec, notices: Vec::new() }
+        Self { id, span: Span::NONE, spec, notices: Vec::new(), unknown_fields: Vec::new() }
     }
 
     pub(crate) fn is_nameless(&self) -> bool {
@@ -116,6 +117,11 @@ impl Kustomization {
     /// Its namespace and name.
     pub fn id(&self) -> &Id {
         &self.id
+    }
+
+    /// The fields that it sets and Flux 1.9 does not have, each as a path such as `spec.ignore[0].typo`.
+    pub fn unknown_fields(&self) -> &[String] {
+        &self.unknown_fields
     }
 
     /// Its `sourceRef`.

@@ -4,11 +4,13 @@ use krustomize_build::{Code, Diagnostic};
 use krustomize_yaml::{Entry, Map, Node, Type};
 
 use crate::Result;
-use Shape::{Any, Choice, Flag, List, Pairs, Record, Required, Text};
+use Shape::{Any, Choice, Flag, Keys, List, Pairs, Record, Required, Text};
 
 pub(crate) enum Shape {
     /// A field that does not affect the objects.
     Any,
+    /// Likewise, but the keys that it, or each of its items, may have are known.
+    Keys(&'static [(&'static str, Shape)]),
     Text,
     Flag,
     Choice(&'static [&'static str]),
@@ -20,6 +22,8 @@ pub(crate) enum Shape {
 }
 
 const NAME: (&str, Shape) = ("name", Required(&Text));
+
+const NAMED: Shape = Keys(&[("name", Any)]);
 
 const TARGET: Shape = Record(&[
     ("group", Text),
@@ -47,17 +51,20 @@ pub(crate) const KUSTOMIZATION: Shape = Record(&[
     ("buildMetadata", List(&Choice(&["originAnnotations", "transformerAnnotations"]))),
     ("commonMetadata", Record(&[("labels", Pairs), ("annotations", Pairs)])),
     ("components", List(&Text)),
-    ("decryption", Any),
+    ("decryption", Keys(&[("provider", Any), ("secretRef", NAMED), ("serviceAccountName", Any)])),
     ("deletionPolicy", Any),
     ("dependsOn", List(&Record(&[NAME, ("namespace", Text), ("readyExpr", Any)]))),
     ("force", Any),
-    ("healthCheckExprs", Any),
-    ("healthChecks", Any),
-    ("ignore", Any),
+    (
+        "healthCheckExprs",
+        Keys(&[("apiVersion", Any), ("kind", Any), ("inProgress", Any), ("failed", Any), ("current", Any)]),
+    ),
+    ("healthChecks", Keys(&[("apiVersion", Any), ("kind", Any), ("name", Any), ("namespace", Any)])),
+    ("ignore", Keys(&[("paths", Any), ("target", TARGET)])),
     ("ignoreMissingComponents", Flag),
     ("images", List(&Record(&[NAME, ("newName", Text), ("newTag", Text), ("digest", Text)]))),
     ("interval", Any),
-    ("kubeConfig", Any),
+    ("kubeConfig", Keys(&[("configMapRef", NAMED), ("secretRef", Keys(&[("name", Any), ("key", Any)]))])),
     ("namePrefix", Text),
     ("nameSuffix", Text),
     ("patches", List(&Record(&[("patch", Required(&Text)), ("target", TARGET)]))),
@@ -85,12 +92,37 @@ pub(crate) const COPY: Shape = Record(&[
 ]);
 
 impl Shape {
+    /// The paths of the unknown fields in `node`, which is at `path`. One that is null or false asks for nothing.
+    pub(crate) fn unknown_fields(&self, node: &Node, path: &str) -> Vec<String> {
+        let in_items = |shape: &Self| {
+            let items = node.items().iter().enumerate();
+            items.flat_map(|(at, item)| shape.unknown_fields(item, &format!("{path}[{at}]"))).collect()
+        };
+        let in_entry = |fields: &[(&str, Self)], Entry { key, value, .. }: &Entry| match fields
+            .iter()
+            .find(|(name, _)| key == name)
+        {
+            Some((_, shape)) => shape.unknown_fields(value, &format!("{path}.{key}")),
+            None if value.is_null() || value.text().is_some_and(|text| text == "false") => Vec::new(),
+            None => vec![format!("{path}.{key}")],
+        };
+        match self {
+            Required(shape) => shape.unknown_fields(node, path),
+            List(item) => in_items(item),
+            Keys(_) if node.as_list().is_some() => in_items(self),
+            Keys(fields) | Record(fields) => {
+                node.entries().iter().flat_map(|entry| in_entry(fields, entry)).collect()
+            }
+            Any | Text | Flag | Choice(_) | Pairs => Vec::new(),
+        }
+    }
+
     /// `node` without its unknown fields, each of which gets a warning.
     pub(crate) fn check(&self, node: &Node, notices: &mut Vec<Diagnostic>) -> Result<Node> {
         let expected =
             |what| Diagnostic::error(node.span, format!("expected {what}, but this is {}", node.describe()));
         match (self, node.as_scalar().map(|scalar| scalar.ty)) {
-            (Any, _) | (Text, Some(Type::Str | Type::Timestamp)) | (Flag, Some(Type::Bool)) => {
+            (Any | Keys(_), _) | (Text, Some(Type::Str | Type::Timestamp)) | (Flag, Some(Type::Bool)) => {
                 Ok(node.clone())
             }
             (Required(shape), _) => shape.check(node, notices),

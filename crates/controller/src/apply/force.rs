@@ -31,6 +31,7 @@ pub(super) async fn check(
     cluster: &Cluster,
     address: &Address,
     desired: &Value,
+    live: &Value,
     refusal: ApiError,
 ) -> Result<(), ApiError> {
     let ApiError::Refused(update) = &refusal else { return Err(refusal) };
@@ -38,12 +39,8 @@ pub(super) async fn check(
         return Err(refusal);
     }
     // The server validates and admits a new object before it finds that the name is taken.
-    match cluster.create(address, desired, Effect::DryRun).await {
-        Err(ApiError::Refused(create))
-            if create.is_already_exists() || clashes_with_itself(&create, update) =>
-        {
-            Ok(())
-        }
+    match cluster.create(address, &without_held_ports(desired, live), Effect::DryRun).await {
+        Err(ApiError::Refused(create)) if create.is_already_exists() => Ok(()),
         other => other.map(drop),
     }
 }
@@ -53,8 +50,19 @@ fn is_about_immutable_field(status: &Status) -> bool {
     matches!(status.code, 400 | 403 | 422) && IMMUTABLE.iter().any(|words| message.contains(words))
 }
 
-/// A Service's address and ports are taken as long as the old one is there. Were they another's, the update would say so too.
-fn clashes_with_itself(create: &Status, update: &Status) -> bool {
-    let is_taken = |status: &Status| status.message.contains("already allocated");
-    create.is_invalid() && is_taken(create) && !is_taken(update)
+/// The old Service still holds its ports, and the server would refuse a new one for that before validating it.
+fn without_held_ports(desired: &Value, live: &Value) -> Value {
+    let mut object = desired.clone();
+    if desired["apiVersion"] == "v1" && desired["kind"] == "Service" {
+        let pointers = |service: &Value| {
+            let ports =
+                (0..service.items("/spec/ports").len()).map(|at| format!("/spec/ports/{at}/nodePort"));
+            ports.chain(["/spec/healthCheckNodePort".to_owned()]).collect::<Vec<_>>()
+        };
+        let held: Vec<&Value> = pointers(live).iter().filter_map(|pointer| live.pointer(pointer)).collect();
+        for pointer in pointers(desired) {
+            object.pointer_mut(&pointer).filter(|port| held.contains(&&**port)).map(Value::take);
+        }
+    }
+    object
 }

@@ -9,14 +9,16 @@ const OVERRIDDEN: [&str; 2] = ["kubectl", "before-first-apply"];
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// The merge patch that makes the fields of `live` ours, if there are any to take.
-pub(super) fn takeover(live: &Value, also: &[String]) -> Option<Value> {
+pub(super) fn takeover(desired: &Value, live: &Value, also: &[String]) -> Option<Value> {
     let is_whole = |entry: &Value| entry.text("/subresource").is_empty();
     let is_overridden = |entry: &Value| {
         let manager = entry.text("/manager");
         OVERRIDDEN.iter().any(|start| manager.starts_with(start)) || also.iter().any(|name| name == manager)
     };
     let entries = live.items("/metadata/managedFields");
-    let is_annotated = live["metadata"]["annotations"].get(LAST_APPLIED).is_some();
+    // A manifest that was saved from a cluster has the annotation too, and would only put it back.
+    let has_annotation = |object: &Value| object["metadata"]["annotations"].get(LAST_APPLIED).is_some();
+    let is_annotated = has_annotation(live) && !has_annotation(desired);
     if !is_annotated && !entries.iter().any(|entry| is_whole(entry) && is_overridden(entry)) {
         return None;
     }
@@ -75,7 +77,7 @@ mod tests {
             operator,
             scaled,
         ]);
-        let patch = takeover(&live(entries), &[]).expect("a patch");
+        let patch = takeover(&Value::Null, &live(entries), &[]).expect("a patch");
         let [first, second, ours] = patch.items("/metadata/managedFields") else { panic!("{patch}") };
         assert_eq!((first, second), (&operator, &scaled));
         assert_eq!(ours["fieldsV1"], json!({"f:data": {".": {}, "f:b": {}}, "f:type": {}}));
@@ -84,7 +86,14 @@ mod tests {
     #[test]
     fn another_manager_is_overridden_only_on_request() {
         let live = live(json!([{"manager": "helm", "fieldsV1": {}}]));
-        assert_eq!(takeover(&live, &[]), None);
-        assert!(takeover(&live, &["helm".into()]).is_some());
+        assert_eq!(takeover(&Value::Null, &live, &[]), None);
+        assert!(takeover(&Value::Null, &live, &["helm".into()]).is_some());
+    }
+
+    #[test]
+    fn the_last_applied_annotation_stays_if_the_manifest_has_it() {
+        let annotated = json!({"metadata": {"annotations": {LAST_APPLIED: "{}"}}});
+        assert_eq!(takeover(&annotated, &annotated, &[]), None);
+        assert!(takeover(&Value::Null, &annotated, &[]).is_some());
     }
 }

@@ -10,11 +10,12 @@ pub(crate) mod prune;
 
 use std::collections::HashSet;
 use std::fmt;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, few_at_a_time};
 use crate::failure::{Reason, Result};
 use crate::flags::Flags;
 use crate::health::{Rules, Wait};
@@ -24,8 +25,9 @@ use object::{Plan, Step};
 pub(crate) use order::GroupKind;
 use order::Stage;
 
-/// How long definitions and classes may take to become ready.
-const STAGE_TIMEOUT: Duration = Duration::from_secs(60);
+/// For definitions and classes to become ready, or a forced object to go. These waits hold a worker, so
+/// they do not follow `spec.timeout`.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// An established CRD takes a moment more to reach discovery, and every API server.
 const CRD_DELAYS: [Duration; 3] =
@@ -89,8 +91,6 @@ pub(crate) struct Applier<'a> {
     pub(crate) force: bool,
     /// Whether an unknown field is an error.
     pub(crate) lossless: bool,
-    /// How long an object that is made again may take to go.
-    pub(crate) timeout: Duration,
 }
 
 impl Applier<'_> {
@@ -143,11 +143,15 @@ impl Applier<'_> {
         let new = plans.iter().filter(|plan| matches!(plan.step, Step::Create(_) | Step::Recreate(_)));
         ledger.announce(new.map(|plan| Entry::new(plan.id(), &plan.desired.version)).collect()).await?;
         for kind in plans.chunk_by(|one, other| order::same_kind(one.id(), other.id())) {
-            let commits: Vec<_> = kind.iter().map(|plan| self.commit(plan)).collect();
-            let mut outcomes = stream::iter(commits).buffered(self.flags.concurrent_ssa.get());
-            while let Some(outcome) = outcomes.try_next().await? {
-                ledger.record(outcome);
-            }
+            // After a failure no more start, but those under way finish: one may be between a delete and a create.
+            let failure = OnceLock::new();
+            let commit = async |plan| match failure.get() {
+                None => self.commit(plan).await.map_err(|error| failure.set(error)).ok(),
+                Some(_) => None,
+            };
+            let outcomes = few_at_a_time(self.flags, kind.iter().map(commit).collect()).await;
+            outcomes.into_iter().flatten().for_each(|outcome| ledger.record(outcome));
+            failure.into_inner().map_or(Ok(()), Err)?;
         }
         Ok(())
     }
@@ -156,7 +160,7 @@ impl Applier<'_> {
         let unsettled = plans.iter().filter(|plan| !plan.is_settled);
         let objects: Vec<_> =
             unsettled.map(|plan| (plan.id().clone(), plan.desired.version.clone())).collect();
-        let wait = Wait::new(self.cluster, self.flags, STAGE_TIMEOUT);
+        let wait = Wait::new(self.cluster, self.flags, LONGEST_WAIT);
         wait.until_healthy(&objects, &Rules::default())
             .await
             .map_err(|unhealthy| Reason::ReconciliationFailed.about("", unhealthy))

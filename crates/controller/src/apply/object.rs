@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Action, Applier, Outcome, Warning, drift, force, managers, normalise};
+use super::{Action, Applier, LONGEST_WAIT, Outcome, Warning, drift, force, managers, normalise};
 use crate::cluster::{Address, ApiError, Change, Effect, retry_on_conflict};
-use crate::failure::{Failure, Reason, Result};
+use crate::failure::{Failure, Reason, Result, Retry};
 use crate::health::{Health, Wait, kstatus};
 use crate::json::Fields;
 use crate::kustomization::ObjectId;
@@ -109,7 +109,9 @@ impl Applier<'_> {
             Ok(_) if self.takeover(body, live).is_some() => Ok(Step::Update(address)),
             Ok(_) => Ok(Step::Keep(address)),
             Err(refusal) if force::is_allowed(body, live, self.force) => {
-                force::check(self.cluster, &address, body, refusal).await.map(|()| Step::Recreate(address))
+                force::check(self.cluster, &address, body, live, refusal)
+                    .await
+                    .map(|()| Step::Recreate(address))
             }
             Err(refusal) => Err(refusal),
         }
@@ -123,7 +125,7 @@ impl Applier<'_> {
             Step::Create(address) => (Action::Created, self.create(desired, address).await?),
             Step::Update(address) => self.update(desired, address).await?,
             Step::Recreate(address) => {
-                self.delete(address, uid).await?;
+                self.delete(desired, address, uid).await?;
                 (Action::Created, self.create(desired, address).await?)
             }
         };
@@ -164,6 +166,9 @@ impl Applier<'_> {
         let Some(before) = self.cluster.get::<Value>(address).await? else {
             return Ok((Value::Null, apply(body.clone()).await?));
         };
+        if before.is_left_alone() {
+            return Ok((before.clone(), before));
+        }
         let live = match self.takeover(body, &before) {
             Some(patch) => &self.cluster.patch(address, Change::Merge(&patch), Effect::Real).await?,
             None => &before,
@@ -178,23 +183,36 @@ impl Applier<'_> {
     }
 
     /// Deletes the object that was dry-run, and waits until it has gone.
-    async fn delete(&self, address: &Address, uid: &str) -> Result<()> {
+    async fn delete(&self, desired: &Desired, address: &Address, uid: &str) -> Result<()> {
+        let manifest = desired.manifest()?;
+        let may_go = |live: &Value| {
+            live["metadata"]["uid"] == uid
+                && !live.is_left_alone()
+                && force::is_allowed(&manifest, live, self.force)
+        };
         let attempt = || async {
             match self.cluster.get::<Value>(address).await? {
-                Some(live) if live["metadata"]["uid"] == uid => self.cluster.delete(address, &live).await,
-                _ => Ok(()),
+                Some(live) if may_go(&live) => self.cluster.delete(address, &live).await.map(|()| true),
+                other => Ok(other.is_none()),
             }
         };
-        retry_on_conflict(attempt).await.map_err(failed(&address.id, "delete"))?;
+        let unfinished = |cause: String| {
+            Reason::ReconciliationFailed
+                .about(format!("cannot make {} again", address.id), cause)
+                .retrying(Retry::Soon)
+        };
+        if !retry_on_conflict(attempt).await.map_err(failed(&address.id, "delete"))? {
+            return Err(unfinished("it has been replaced or protected since the dry run".into()));
+        }
         let (id, version) = (address.id.clone(), address.version.clone());
         let old = Outcome { id, version, uid: uid.to_owned(), action: Action::Deleted };
-        let gone = Wait::new(self.cluster, self.flags, self.timeout).until_gone(&[old]).await;
-        gone.map_err(|still_there| Reason::ReconciliationFailed.about("cannot make it again", still_there))
+        let gone = Wait::new(self.cluster, self.flags, LONGEST_WAIT).until_gone(&[old]).await;
+        gone.map_err(|still_there| unfinished(still_there.to_string()))
     }
 
     fn takeover(&self, body: &Value, live: &Value) -> Option<Value> {
         let merges = body.is_marked("ssa", "Merge") || live.is_marked("ssa", "Merge");
-        if merges { None } else { managers::takeover(live, &self.flags.override_manager) }
+        if merges { None } else { managers::takeover(body, live, &self.flags.override_manager) }
     }
 
     /// What to send, and the unknown fields that were left out of it.

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
-use futures::{StreamExt, stream};
 use serde_json::Value;
 
 use super::{Action, Outcome, order};
 use crate::GROUP;
-use crate::cluster::{ApiError, Cluster, retry_on_conflict};
+use crate::cluster::{ApiError, Cluster, few_at_a_time, retry_on_conflict};
 use crate::failure::{Failure, Reason};
 use crate::flags::Flags;
 use crate::json::Fields;
@@ -47,13 +47,11 @@ impl Pruner<'_> {
             }
         }
         stale.sort_by(|(one, _), (other, _)| Reverse(order::key(one)).cmp(&Reverse(order::key(other))));
+        let silence = OnceLock::new();
         for kind in stale.chunk_by(|(one, _), (other, _)| order::same_kind(one, other)) {
-            let deletions =
-                kind.iter().map(|(id, entry)| retry_on_conflict(|| self.delete(id, &entry.version)));
-            let deletions: Vec<_> = deletions.collect();
-            let answers: Vec<_> =
-                stream::iter(deletions).buffered(self.flags.concurrent_ssa.get()).collect().await;
-            for ((id, entry), answer) in kind.iter().zip(answers) {
+            let deletions = kind.iter().map(|(id, entry)| self.delete_unless(&silence, id, &entry.version));
+            for ((id, entry), answer) in kind.iter().zip(few_at_a_time(self.flags, deletions.collect()).await)
+            {
                 match answer.map_err(Reason::PruneFailed.on_request(format!("{id} delete failed"))) {
                     Ok(deleted) => pruned.deleted.extend(deleted),
                     Err(failure) => pruned.leave(entry.clone(), failure),
@@ -61,6 +59,23 @@ impl Pruner<'_> {
             }
         }
         pruned
+    }
+
+    /// Once the server has not answered, the rest fail without each waiting for a time-out of its own.
+    async fn delete_unless(
+        &self,
+        silence: &OnceLock<String>,
+        id: &ObjectId,
+        version: &str,
+    ) -> Result<Option<Outcome>, ApiError> {
+        if let Some(cause) = silence.get() {
+            return Err(ApiError::Unreachable(cause.clone()));
+        }
+        let answer = retry_on_conflict(|| self.delete(id, version)).await;
+        if let Err(ApiError::Unreachable(cause)) = &answer {
+            silence.get_or_init(|| cause.clone());
+        }
+        answer
     }
 
     async fn delete(&self, id: &ObjectId, version: &str) -> Result<Option<Outcome>, ApiError> {

@@ -5,13 +5,12 @@ mod scratch;
 mod unpack;
 
 use std::io::{self, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
-use tempfile::TempDir;
 
 use crate::cache::Cache;
 use crate::failure::{Reason, Result};
@@ -56,12 +55,20 @@ impl Artifact {
 /// An artifact's files, which last as long as this does. Nothing writes to them.
 pub(crate) struct Unpacked {
     digest: String,
-    directory: TempDir,
+    root: PathBuf,
 }
 
 impl Unpacked {
     pub(crate) fn root(&self) -> &Path {
-        self.directory.path()
+        &self.root
+    }
+}
+
+impl Drop for Unpacked {
+    /// Removing many files is slow, and the thread that drops this may be due to renew the lease.
+    fn drop(&mut self) {
+        let root = std::mem::take(&mut self.root);
+        tokio::task::spawn_blocking(|| std::fs::remove_dir_all(root));
     }
 }
 
@@ -117,5 +124,5 @@ fn fetch(downloader: &Downloader, artifact: Artifact, parent: &Path, timeout: Du
     let directory = tempfile::tempdir_in(parent).map_err(no_room)?;
     unpack::unpack(archive, directory.path(), downloader.max_bytes)
         .map_err(|error| Reason::ArtifactFailed.about("cannot unpack the artifact", error))?;
-    Ok(Unpacked { digest: artifact.digest, directory })
+    Ok(Unpacked { digest: artifact.digest, root: directory.keep() })
 }

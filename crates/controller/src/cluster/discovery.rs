@@ -31,8 +31,12 @@ pub(crate) struct Address {
 }
 
 impl Address {
-    /// The address of an object whose plural is known. It has no namespace if `id` has none.
-    pub(crate) fn new(id: ObjectId, version: &str, plural: &str) -> Result<Self> {
+    /// The address of an object whose type is known, and so needs no discovery.
+    pub(crate) fn of<K: kube::Resource<DynamicType = ()>>(id: ObjectId) -> Result<Self> {
+        Self::new(id, &K::version(&()), &K::plural(&()))
+    }
+
+    fn new(id: ObjectId, version: &str, plural: &str) -> Result<Self> {
         segment(&id.name)?;
         let namespace = match id.namespace.as_str() {
             "" => String::new(),

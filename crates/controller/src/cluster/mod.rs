@@ -8,6 +8,7 @@ mod openapi;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::{StreamExt, stream};
 use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT};
 use http::{Method, Request};
 use kube::{Client, Config};
@@ -19,6 +20,7 @@ pub(crate) use error::{ApiError, retry_on_conflict};
 pub(crate) use openapi::{Shape, Types};
 
 use crate::cache::Cache;
+use crate::flags::Flags;
 use crate::json::{self, Fields};
 use crate::kustomization::ObjectId;
 use crate::metrics::Metrics;
@@ -214,4 +216,9 @@ impl Effect {
     fn query(self) -> &'static str {
         if self == Self::DryRun { "&dryRun=All" } else { "" }
     }
+}
+
+/// Awaits `requests`, as many at once as `--concurrent-ssa` allows, and gives their answers in order.
+pub(crate) async fn few_at_a_time<F: Future>(flags: &Flags, requests: Vec<F>) -> Vec<F::Output> {
+    stream::iter(requests).buffered(flags.concurrent_ssa.get()).collect().await
 }

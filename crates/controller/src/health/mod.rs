@@ -6,12 +6,11 @@ mod rules;
 use std::fmt;
 use std::time::Duration;
 
-use futures::{StreamExt, stream};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::apply::Outcome;
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, few_at_a_time};
 use crate::flags::{Flags, Gate};
 use crate::kustomization::ObjectId;
 pub(crate) use kstatus::kstatus;
@@ -149,9 +148,10 @@ impl<'a> Wait<'a> {
     where
         F: Future<Output = Health>,
     {
-        let probes: Vec<F> = which.iter().copied().map(probe).collect();
-        let healths: Vec<Health> =
-            stream::iter(probes).buffered(self.flags.concurrent_ssa.get()).collect().await;
+        let probes = which.iter().map(|&at| timeout_at(self.deadline + LAST_PAUSE, probe(at)));
+        let late = |_| Health::Unknown("there was no answer in time".into());
+        let healths =
+            few_at_a_time(self.flags, probes.collect()).await.into_iter().map(|it| it.unwrap_or_else(late));
         which.into_iter().zip(healths).filter(|(_, health)| *health != Health::Current).collect()
     }
 }

@@ -3,25 +3,11 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::ObjectId;
 use crate::failure::{Failure, Reason, Result};
 use crate::json::split_api_version;
-
-/// The fields that only the build reads.
-const BUILD_FIELDS: [&str; 10] = [
-    "buildMetadata",
-    "commonMetadata",
-    "components",
-    "ignoreMissingComponents",
-    "images",
-    "namePrefix",
-    "nameSuffix",
-    "patches",
-    "path",
-    "targetNamespace",
-];
 
 const SHORTEST_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -51,8 +37,6 @@ pub(crate) struct Spec {
     pub(crate) wait: bool,
     pub(crate) health_checks: Vec<Reference>,
     pub(crate) health_check_exprs: Vec<HealthCheckExpr>,
-    #[serde(flatten)]
-    other: Map<String, Value>,
 }
 
 /// Any of the spec's references. Each uses some of these fields, and leaves the others empty.
@@ -155,15 +139,7 @@ impl Spec {
             let advice = "there is no cloud KMS or workload identity; use age keys";
             return Err(Failure::unsupported("spec.decryption.serviceAccountName", advice).stalled());
         }
-        // The API server drops what its CRD lacks, so these are of a later Flux. It may default a flag to off.
-        let mut unknown = self.other.iter().filter(|(field, _)| !BUILD_FIELDS.contains(&field.as_str()));
-        match unknown.find(|(_, value)| **value != false) {
-            Some((field, _)) => {
-                Err(Failure::unsupported(&format!("spec.{field}"), "it is newer than this controller")
-                    .stalled())
-            }
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     /// Zero means no timer.
@@ -224,12 +200,5 @@ mod tests {
     fn a_huge_duration_is_capped_or_refused() {
         assert_eq!(spec(json!({"interval": "999999999999h"})).interval(), LONGEST_DURATION);
         assert!(Spec::read(&json!({"interval": format!("{}h", "9".repeat(40))})).is_err());
-    }
-
-    #[test]
-    fn a_field_of_a_later_flux_is_refused_unless_it_is_off() {
-        assert!(spec(json!({"path": "./a", "later": false})).check_supported().is_ok());
-        let failure = spec(json!({"later": true})).check_supported().expect_err("unsupported");
-        assert_eq!(failure.reason.to_string(), "UnsupportedLater");
     }
 }

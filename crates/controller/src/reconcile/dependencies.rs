@@ -34,7 +34,7 @@ impl Run<'_> {
         }
         let read = async {
             let whole: Option<Value> =
-                self.context.cluster.get(&Address::new(id.clone(), "v1", "kustomizations")?).await?;
+                self.context.cluster.get(&Address::of::<Kustomization>(id.clone())?).await?;
             let typed =
                 |whole| Ok((Kustomization::deserialize(&whole).map_err(|_| ApiError::Garbled)?, whole));
             whole.map(typed).transpose()

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use k8s_openapi::api::core::v1::ServiceAccount;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
@@ -62,9 +63,8 @@ impl Run<'_> {
             return Ok(None);
         };
         let id = ObjectId::new("", "ServiceAccount", &self.address.id.namespace, name);
-        let read = async {
-            self.context.cluster.get::<Value>(&Address::new(id.clone(), "v1", "serviceaccounts")?).await
-        };
+        let read =
+            async { self.context.cluster.get::<Value>(&Address::of::<ServiceAccount>(id.clone())?).await };
         let found = read.await.map_err(Reason::PruneFailed.on_request(format!("cannot read {id}")))?;
         Ok(found.is_none().then_some(id))
     }

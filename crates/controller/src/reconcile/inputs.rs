@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use krustomize_sops::Keys;
 use serde_json::Value;
 
@@ -109,14 +110,13 @@ impl Run<'_> {
 
     /// Where to apply, prune and poll, and as whom.
     pub(super) async fn target_cluster(&self) -> Result<Cluster> {
-        let cluster = self.remote_cluster().await?;
-        let cluster = cluster.as_deref().unwrap_or(&self.context.cluster);
+        let cluster = self.remote_cluster().await?.unwrap_or_else(|| self.context.cluster.clone());
         Ok(self
             .service_account()
             .map_or_else(|| cluster.clone(), |name| cluster.as_service_account(self.namespace(), name)))
     }
 
-    async fn remote_cluster(&self) -> Result<Option<Arc<Cluster>>> {
+    async fn remote_cluster(&self) -> Result<Option<Cluster>> {
         let Some(kube_config) = &self.spec.kube_config else { return Ok(None) };
         let (reference, reason) = (kube_config.secret()?, || Reason::ReconciliationFailed);
         let id = ObjectId::new("", "Secret", self.namespace(), &reference.name);
@@ -131,17 +131,21 @@ impl Run<'_> {
         let connect = async {
             let name = format!("the kubeconfig in {id}");
             let config = kubeconfig::read(&name, &bytes, self.context.flags.insecure_kubeconfig_tls)?;
-            Cluster::connect(config, Arc::clone(&self.context.metrics)).map_err(|_| {
-                reason().saying(format!("{name} has a certificate, key or proxy that cannot be used"))
-            })
+            Cluster::connect(config, Arc::clone(&self.context.metrics))
+                .map(|cluster| (bytes.clone(), cluster))
+                .map_err(|_| {
+                    reason().saying(format!("{name} has a certificate, key or proxy that cannot be used"))
+                })
         };
-        self.context.remote_clusters.get(bytes.clone(), |_, _| true, connect).await.map(Some)
+        let key = (id.clone(), reference.key.clone());
+        let connected = self.context.remote_clusters.get(key, |(used, _), _| *used == bytes, connect).await?;
+        Ok(Some(connected.1.clone()))
     }
 
     /// Reads a ConfigMap or a Secret. If it is labelled for watching, its next change starts a run.
     async fn config(&self, id: &ObjectId, reason: Reason) -> Result<Option<Value>> {
-        let plural = if id.kind == "Secret" { "secrets" } else { "configmaps" };
-        let read = async { self.context.cluster.get(&Address::new(id.clone(), "v1", plural)?).await };
+        let address = if id.kind == "Secret" { Address::of::<Secret> } else { Address::of::<ConfigMap> };
+        let read = async { self.context.cluster.get(&address(id.clone())?).await };
         let version = |object: &Value| object.text("/metadata/resourceVersion").to_owned();
         let found = self.context.triggers.follow(self.key, id, read, version).await;
         found.map_err(reason.on_request(format!("cannot read {id}")))

@@ -6,16 +6,18 @@ mod inputs;
 mod report;
 mod steps;
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures::FutureExt;
 use kube::runtime::controller::Action;
 use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 use crate::cluster::{Address, ApiError};
 use crate::context::{Context, id_of};
-use crate::failure::{Result, Retry};
+use crate::failure::{Reason, Result, Retry};
 use crate::kustomization::{Kustomization, Spec};
 use crate::triggers::Key;
 use report::Report;
@@ -38,7 +40,13 @@ struct Run<'a> {
 
 pub(crate) async fn reconcile(context: Arc<Context>, key: Key) -> Action {
     let Ok(worker) = context.workers.acquire().await else { return Action::await_change() };
-    match run(&context, &key, worker).await {
+    let is_ours = || context.is_ours(&id_of(&key));
+    let next = if is_ours() { run(&context, &key, worker).await } else { Ok(None) };
+    match next {
+        _ if !is_ours() => {
+            context.forget(&key);
+            Action::await_change()
+        }
         Ok(None | Some(Duration::ZERO)) => Action::await_change(),
         Ok(Some(delay)) => Action::requeue(delay),
         Err(error) => {
@@ -55,12 +63,9 @@ async fn run(
     worker: SemaphorePermit<'_>,
 ) -> Result<Option<Duration>, ApiError> {
     let (started, superseded) = (Instant::now(), context.triggers.begin(key));
-    let address = &Address::new(id_of(key), "v1", "kustomizations")?;
+    let address = &Address::of::<Kustomization>(id_of(key))?;
     // The watch may be behind our own last write, and an old inventory would orphan what is new.
-    let Some(object) = &context.cluster.get::<Kustomization>(address).await? else {
-        context.forget(key);
-        return Ok(None);
-    };
+    let Some(object) = &context.cluster.get::<Kustomization>(address).await? else { return Ok(None) };
     let is_deleted = object.metadata.deletion_timestamp.is_some();
     match (is_deleted, finalizer::is_on(object)) {
         (true, false) => return Ok(None),
@@ -74,8 +79,11 @@ async fn run(
         Err(failure) => return report.fail(&failure).await.map(|()| None),
     };
     let mut run = Run { context, key, object, address, spec, report, worker: Some(worker), superseded };
-    let outcome = if is_deleted { run.finalize().await } else { run.attempt().await };
-    if outcome.is_ok() && is_deleted {
+    let work = async { if is_deleted { run.finalize().await } else { run.attempt().await } };
+    let crashed =
+        |_| Err(Reason::ReconciliationFailed.saying("the controller met a bug; its log has the place"));
+    let outcome = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(crashed);
+    if (outcome.is_ok() && is_deleted) || !context.is_ours(&address.id) {
         return Ok(None);
     }
     context.metrics.count_run(&address.id, started.elapsed(), outcome.is_ok());

@@ -150,6 +150,9 @@ impl<'a> Report<'a> {
 
     /// Stores the status in the middle of a run.
     pub(super) async fn checkpoint(&mut self) -> Result<()> {
+        if !self.context.is_ours(&self.address.id) {
+            return Err(Reason::ReconciliationFailed.saying("it has left this shard"));
+        }
         self.store().await.map_err(Reason::ReconciliationFailed.on_request("cannot update the status"))
     }
 

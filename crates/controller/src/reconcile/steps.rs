@@ -73,11 +73,11 @@ impl Run<'_> {
             flags: &self.context.flags,
             force: self.spec.force,
             lossless: lossless.contains(Code::FluxUnknownField),
-            timeout: self.spec.timeout(),
         };
         let mut books = Books { report: &mut self.report, outcomes: Vec::new(), remarks: built.remarks };
         let applied = applier.apply(&built.objects, &mut books).await;
-        let Books { outcomes, remarks, .. } = books;
+        let Books { outcomes, mut remarks, .. } = books;
+        remarks.sort_by_key(|remark| !remark.is_warning);
         self.remark(&remarks).await;
         self.report.changes(&outcomes).await;
         applied.map(|()| outcomes)

@@ -76,6 +76,10 @@ impl Job {
         let failed = |diagnostic| text.failure(&diagnostic);
         let renderer = self.renderer();
         let kustomization = renderer.parse(SpecText::NAME, text.as_str()).map_err(failed)?;
+        // The API server drops what its CRD lacks, so such a field is of a later Flux.
+        if let Some(field) = kustomization.unknown_fields().first() {
+            return Err(Failure::unsupported(field, "it is newer than this controller").stalled());
+        }
         if !self.files.root().join(kustomization.path()).is_dir() {
             let message = format!("the artifact has no directory `{}`", self.spec.text("/path"));
             return Err(Reason::ArtifactFailed.saying(format!("kustomization path not found: {message}")));
@@ -164,7 +168,8 @@ impl Job {
 }
 
 fn check_decrypted(id: &ObjectId, secret: &Value) -> Result<(), Failure> {
-    let opts_out = secret["metadata"]["annotations"][format!("{GROUP}/decrypt")] == "disabled";
+    let opts_out =
+        secret.text(&format!("/metadata/annotations/{GROUP}~1decrypt")).eq_ignore_ascii_case("disabled");
     if secret["sops"].is_null() || opts_out || secret.is_left_alone() {
         return Ok(());
     }

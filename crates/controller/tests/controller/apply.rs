@@ -221,6 +221,9 @@ fn an_annotation_forces_one_object_even_if_it_holds_a_port() {
     site.push("one", &service("10.0.0.11"));
     site.kustomization("app", json!({}));
     site.ready("app", "one");
+    site.push("invalid", &service("10.0.0.12").replace("port: 80", "port: 80, name: Not_A_Name"));
+    site.failed("app", "ReconciliationFailed", "Not_A_Name");
+    assert_eq!(site.get("Service", "web")["spec"]["clusterIP"], "10.0.0.11");
     site.push("two", &service("10.0.0.12"));
     site.ready("app", "two");
     assert_eq!(site.get("Service", "web")["spec"]["clusterIP"], "10.0.0.12");

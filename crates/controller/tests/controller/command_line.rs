@@ -20,7 +20,7 @@ fn refusal(flag: &str) -> String {
 fn it_names_what_keeps_it_from_starting() {
     for (flag, part) in [
         ("--log-encoding=console", "ERROR there is no cluster"),
-        ("--log-encoding=json", "\"message\":\"there is no cluster"),
+        ("--log-encoding=json", "\"msg\":\"there is no cluster"),
         ("--insecure-kubeconfig-exec", "`--insecure-kubeconfig-exec` is not supported"),
         ("--requeue-dependency=soon", "`soon` is no duration"),
         ("--concurrent=0", "invalid value '0'"),

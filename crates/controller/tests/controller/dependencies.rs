@@ -95,3 +95,17 @@ fn shards_share_out_the_work_and_wake_each_other() {
     assert!(!shard.log().contains("\"name\":\"base\"") && !rest.log().contains("\"name\":\"app\""));
     assert_eq!(site.names("Lease").len(), 2);
 }
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_shard_writes_no_status_for_what_has_left_it() {
+    let site = Site::new();
+    let _controller = site.controller("--watch-label-selector=!shard --concurrent=1");
+    site.push("one", &config_maps(["config"], "1"));
+    site.kustomization("app", json!({"healthChecks": [{"kind": "Deployment", "name": "absent"}]}));
+    let before = site.until("Kustomization", "app", |it| condition(it, "Healthy")["status"] == "Unknown");
+    site.edit("Kustomization", "app", json!({"metadata": {"labels": {"shard": "one"}}}));
+    site.kustomization("witness", json!({"namePrefix": "witness-"}));
+    site.ready("witness", "one");
+    assert_eq!(site.get("Kustomization", "app")["status"], before["status"]);
+}

@@ -54,12 +54,10 @@ fn success_is_reported_as_flux_reports_it() {
         site.namespace
     );
     assert!(controller.page("metrics", "/metrics").contains(&count));
-    assert!(
-        controller
-            .log()
-            .lines()
-            .all(|line| serde_json::from_str::<Value>(line).is_ok_and(|it| it["level"] == "INFO"))
-    );
+    assert!(controller.log().lines().all(|line| {
+        serde_json::from_str::<Value>(line)
+            .is_ok_and(|it| it["level"] == "info" && it["ts"].is_string() && it["msg"].is_string())
+    }));
 }
 
 #[test]

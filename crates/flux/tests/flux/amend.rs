@@ -183,3 +183,17 @@ fn files_may_be_saved_in_any_usual_way() {
         assert_eq!(saved.app().names(), "x-a");
     }
 }
+
+#[test]
+fn unknown_fields_are_listed_at_any_depth_unless_they_are_off() {
+    let spec = "later: 1, off: false, ignore: [{paths: [/a], target: {kin: A}}], kubeConfig: {secretRef: {name: a, more: b}}, \
+        postBuild: {substitute: {any: name}}";
+    let text = format!(
+        "{{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {{name: a}}, spec: {{{spec}}}}}"
+    );
+    let kustomization = tree("").renderer().parse("app.yaml", &text).unwrap();
+    assert_eq!(
+        kustomization.unknown_fields(),
+        ["spec.later", "spec.ignore[0].target.kin", "spec.kubeConfig.secretRef.more"]
+    );
+}

@@ -43,7 +43,7 @@ impl Controller {
         let find = |log: &str| {
             log.lines()
                 .filter_map(|line| serde_json::from_str::<Value>(line).ok())
-                .find(|line| line["message"] == message)
+                .find(|line| line["msg"] == message)
         };
         find(&eventually(|| self.log(), |log| find(log).is_some())).unwrap_or_default()
     }
