@@ -192,9 +192,11 @@ pub(crate) enum LogEncoding {
 pub(crate) enum Gate {
     AdditiveCELDependencyCheck,
     CancelHealthCheckOnNewRevision,
+    DisableCommitStatusEvent,
     DisableConfigWatchers,
     DisableFailFastBehavior,
     ExternalArtifact,
+    MigrateAPIVersion,
     StrictPostBuildSubstitutions,
     /// These tune caches and logs that are not here, or allow what is always refused.
     #[value(name = "CacheSecretsAndConfigMaps")]

@@ -26,10 +26,15 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Cuts a list between its lines, and anything else between characters.
 pub(crate) fn abridged(message: &str) -> String {
-    match message.floor_char_boundary(LONGEST_MESSAGE) {
-        end if end < message.len() => format!("{}...", &message[..end]),
-        _ => message.to_owned(),
+    let start = &message[..message.floor_char_boundary(LONGEST_MESSAGE)];
+    match start.rsplit_once('\n') {
+        _ if start.len() == message.len() => message.to_owned(),
+        Some((lines, _)) => {
+            format!("{lines}\n(and {} more)", message.lines().count() - lines.lines().count())
+        }
+        None => format!("{start}..."),
     }
 }
 
@@ -45,7 +50,8 @@ mod tests {
     }
 
     #[test]
-    fn a_long_message_is_cut_between_characters() {
+    fn a_long_message_is_cut_between_lines_or_characters() {
+        assert!(abridged(&"a created\n".repeat(2500)).ends_with("a created\n(and 500 more)"));
         let cut = abridged(&"€".repeat(LONGEST_MESSAGE));
         assert!(cut.ends_with("€...") && cut.len() <= LONGEST_MESSAGE + 3);
     }

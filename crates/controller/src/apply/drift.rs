@@ -1,6 +1,6 @@
 //! Whether applying would change an object, and the paths that are not to count.
 
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 
 use crate::json::Fields;
 
@@ -19,7 +19,10 @@ pub(super) fn has_drifted(live: &Value, applied: &Value) -> bool {
 /// Leaving the path out would not do: the server removes a field that its only owner stops sending.
 pub(super) fn keep_live(desired: &mut Value, live: &Value, pointer: &str) {
     let Some((parent, last)) = pointer.rsplit_once('/') else { return };
-    let key = last.replace("~1", "/").replace("~0", "~");
+    if !is_same_item(desired, live, pointer) {
+        return;
+    }
+    let key = unescape(last);
     let Some(kept) = live.pointer(pointer) else {
         desired.pointer_mut(parent).and_then(Value::as_object_mut).map(|map| map.remove(&key));
         return;
@@ -32,20 +35,32 @@ pub(super) fn keep_live(desired: &mut Value, live: &Value, pointer: &str) {
     }
 }
 
-/// What `desired` has at `pointer`, after adding the maps that it lacks and `live` has.
+/// Whether each index on the way leads to items of one name. If the list has been reordered, the value is another item's.
+fn is_same_item(desired: &Value, live: &Value, pointer: &str) -> bool {
+    let ends = pointer.match_indices('/').map(|(at, _)| at).chain([pointer.len()]);
+    let is_index = |path: &&str| path.rsplit('/').next().is_some_and(|last| last.parse::<usize>().is_ok());
+    ends.map(|end| &pointer[..end]).filter(is_index).map(|item| format!("{item}/name")).all(|name| {
+        name == pointer
+            || desired.pointer(&name).zip(live.pointer(&name)).is_none_or(|(ours, theirs)| ours == theirs)
+    })
+}
+
+/// What `desired` has at `pointer`, after adding the maps and lists that it lacks and `live` has.
 fn make_path<'a>(desired: &'a mut Value, live: &Value, pointer: &str) -> Option<&'a mut Value> {
-    if desired.pointer(pointer).is_none() && live.pointer(pointer)?.is_object() {
+    if desired.pointer(pointer).is_none() {
+        let empty = if live.pointer(pointer)?.is_array() { json!([]) } else { json!({}) };
         let (parent, last) = pointer.rsplit_once('/')?;
-        let key = last.replace("~1", "/").replace("~0", "~");
-        make_path(desired, live, parent)?.as_object_mut()?.insert(key, Map::new().into());
+        make_path(desired, live, parent)?.as_object_mut()?.insert(unescape(last), empty);
     }
     desired.pointer_mut(pointer)
 }
 
+fn unescape(key: &str) -> String {
+    key.replace("~1", "/").replace("~0", "~")
+}
+
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -67,5 +82,16 @@ mod tests {
             keep_live(&mut desired, &live, pointer);
         }
         assert_eq!(desired, live);
+    }
+
+    #[test]
+    fn an_index_keeps_an_item_that_was_added_and_nothing_of_another_item() {
+        let live = json!({"secrets": [{"name": "pull"}], "containers": [{"name": "app", "image": "live"}]});
+        let containers = json!([{"name": "sidecar", "image": "own"}, {"name": "app"}]);
+        let mut desired = json!({"containers": containers});
+        ["/secrets/0", "/containers/0/image"]
+            .iter()
+            .for_each(|pointer| keep_live(&mut desired, &live, pointer));
+        assert_eq!(desired, json!({"secrets": live["secrets"], "containers": containers}));
     }
 }

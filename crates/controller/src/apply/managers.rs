@@ -1,4 +1,4 @@
-//! Takes over the fields that people set by hand, so that the next apply removes them.
+//! Changes to an object's record of who manages which field.
 
 use serde_json::{Map, Value, json};
 
@@ -8,7 +8,7 @@ use crate::json::Fields;
 const OVERRIDDEN: [&str; 2] = ["kubectl", "before-first-apply"];
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-/// The merge patch that makes the fields of `live` ours, if there are any to take.
+/// The merge patch that makes the fields that people set by hand ours, so that the next apply removes them.
 pub(super) fn takeover(desired: &Value, live: &Value, also: &[String]) -> Option<Value> {
     let is_whole = |entry: &Value| entry.text("/subresource").is_empty();
     let is_overridden = |entry: &Value| {
@@ -42,6 +42,25 @@ pub(super) fn takeover(desired: &Value, live: &Value, also: &[String]) -> Option
         patch["metadata"]["annotations"] = json!({LAST_APPLIED: null});
     }
     Some(patch)
+}
+
+/// Whether we last applied it in another version. The server could not read that entry once the version has gone.
+pub(super) fn is_of_another_version(live: &Value) -> bool {
+    let is_ours = |entry: &&Value| entry["manager"] == FLUX_CONTROLLER && entry["operation"] == "Apply";
+    live.items("/metadata/managedFields")
+        .iter()
+        .filter(is_ours)
+        .any(|entry| entry["apiVersion"] != live["apiVersion"])
+}
+
+/// The merge patch that moves every manager's entry to the version that `live` was read in, if any is in another.
+pub(super) fn migration(live: &Value) -> Option<Value> {
+    let old = live.items("/metadata/managedFields");
+    let mut entries = old.to_vec();
+    let versions = entries.iter_mut().filter_map(|entry| entry.get_mut("apiVersion"));
+    versions.for_each(|version| *version = live["apiVersion"].clone());
+    let metadata = json!({"resourceVersion": live["metadata"]["resourceVersion"], "managedFields": entries});
+    (entries != old).then(|| json!({"metadata": metadata}))
 }
 
 /// Adds one set of fields to another. A member is written `{}`, or with the key `.` if it has members below it.

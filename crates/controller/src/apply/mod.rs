@@ -1,11 +1,13 @@
 //! Server-side apply, in stages.
 
+mod body;
+mod commit;
 mod drift;
 mod force;
 mod managers;
 mod normalise;
-mod object;
 mod order;
+mod plan;
 pub(crate) mod prune;
 
 use std::collections::HashSet;
@@ -14,16 +16,19 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::Value;
+use tokio::sync::{Mutex, MutexGuard};
 
-use crate::cluster::{Cluster, few_at_a_time};
-use crate::failure::{Reason, Result};
+use crate::cluster::{ApiError, Cluster, few_at_a_time};
+use crate::failure::{Failure, Reason, Result};
 use crate::flags::Flags;
 use crate::health::{Rules, Wait};
+use crate::json::Fields;
 use crate::kustomization::{Entry, ObjectId};
 use crate::render::Desired;
-use object::{Plan, Step};
 pub(crate) use order::GroupKind;
 use order::Stage;
+use plan::{Plan, Step};
 
 /// For definitions and classes to become ready, or a forced object to go. These waits hold a worker, so
 /// they do not follow `spec.timeout`.
@@ -32,6 +37,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// An established CRD takes a moment more to reach discovery, and every API server.
 const CRD_DELAYS: [Duration; 3] =
     [Duration::from_millis(250), Duration::from_secs(1), Duration::from_secs(2)];
+
+const LARGE_BYTES: usize = 200_000;
 
 /// What became of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +98,12 @@ pub(crate) struct Applier<'a> {
     pub(crate) force: bool,
     /// Whether an unknown field is an error.
     pub(crate) lossless: bool,
+    /// Held while a large object is in flight.
+    pub(crate) large: Mutex<()>,
+}
+
+fn failed(id: &ObjectId, doing: &str) -> impl FnOnce(ApiError) -> Failure + use<> {
+    Reason::ReconciliationFailed.on_request(format!("{id} {doing} failed"))
 }
 
 impl Applier<'_> {
@@ -124,7 +137,7 @@ impl Applier<'_> {
         self.plan_stage(objects).await
     }
 
-    /// Dry-runs a whole stage, and changes nothing.
+    /// Dry-runs a whole stage.
     async fn plan_stage<'d>(&self, objects: &[&'d Desired]) -> Result<Vec<Plan<'d>>> {
         let plans: Vec<_> = objects.iter().map(|object| self.plan(object)).collect();
         let plans: Vec<Plan> =
@@ -154,6 +167,16 @@ impl Applier<'_> {
             failure.into_inner().map_or(Ok(()), Err)?;
         }
         Ok(())
+    }
+
+    /// Parsed, a CRD takes twenty times its size, and is there three times over. So large objects take turns.
+    async fn turn(&self, desired: &Desired) -> Option<MutexGuard<'_, ()>> {
+        if desired.size() > LARGE_BYTES { Some(self.large.lock().await) } else { None }
+    }
+
+    fn takeover(&self, body: &Value, live: &Value) -> Option<Value> {
+        let merges = body.is_marked("ssa", "Merge") || live.is_marked("ssa", "Merge");
+        if merges { None } else { managers::takeover(body, live, &self.flags.override_manager) }
     }
 
     async fn await_stage(&self, plans: &[Plan<'_>]) -> Result<()> {

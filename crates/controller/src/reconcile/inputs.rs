@@ -58,17 +58,13 @@ impl Run<'_> {
     }
 
     /// The object of each entry of `substituteFrom`.
-    pub(super) async fn variables(&mut self) -> Result<Vec<Option<Value>>> {
+    pub(super) async fn variables(&self) -> Result<Vec<Option<Value>>> {
         let mut objects = Vec::new();
         for reference in &self.spec.post_build.substitute_from {
             let id = ObjectId::new("", &reference.kind, self.namespace(), &reference.name);
             let object = self.config(&id, Reason::BuildFailed).await?;
-            match &object {
-                None if !reference.optional => {
-                    return Err(not_found(Reason::BuildFailed, "postBuild.substituteFrom", &id));
-                }
-                Some(secret) if id.kind == "Secret" => self.report.redactor.learn_variables(secret),
-                _ => {}
+            if object.is_none() && !reference.optional {
+                return Err(not_found(Reason::BuildFailed, "postBuild.substituteFrom", &id));
             }
             objects.push(object);
         }

@@ -74,7 +74,7 @@ async fn run(
     }
     let mut report = Report::new(context, address, object, started);
     let spec = &match Spec::read(&object.spec) {
-        Ok(spec) if spec.suspend && !is_deleted => return Ok(None),
+        Ok(spec) if spec.suspend && !is_deleted => return report.suspended().await.map(|()| None),
         Ok(spec) => spec,
         Err(failure) => return report.fail(&failure).await.map(|()| None),
     };

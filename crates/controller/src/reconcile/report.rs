@@ -11,6 +11,7 @@ use crate::cluster::{Address, ApiError, Change};
 use crate::context::Context;
 use crate::events::{Event, Level};
 use crate::failure::{Failure, Reason, Result, Retry};
+use crate::flags::Gate;
 use crate::kustomization::ConditionType::{Healthy, Ready, Reconciling, Stalled};
 use crate::kustomization::Truth::{False, True, Unknown};
 use crate::kustomization::{ConditionType, Inventory, Kustomization, Status, Truth};
@@ -108,10 +109,21 @@ impl<'a> Report<'a> {
         let message = &format!("Reconciliation finished in {took}, next run in {}", go_duration(interval));
         let mut metadata = self.revisions();
         metadata.insert("commit_status".into(), "update".into());
-        self.context
-            .events
-            .emit(self.object, Event { level: Level::Info, reason: &reason, message, metadata })
-            .await;
+        if !self.context.flags.has(Gate::DisableCommitStatusEvent) {
+            self.context
+                .events
+                .emit(self.object, Event { level: Level::Info, reason: &reason, message, metadata })
+                .await;
+        }
+        self.store().await
+    }
+
+    /// Suspending makes a new generation, and those who wait for this one must still find it Ready.
+    pub(super) async fn suspended(&mut self) -> Result<(), ApiError> {
+        if self.status.holds(Ready) {
+            self.status.observed_generation = self.object.metadata.generation;
+        }
+        self.answer_request();
         self.store().await
     }
 
@@ -156,10 +168,14 @@ impl<'a> Report<'a> {
         self.store().await.map_err(Reason::ReconciliationFailed.on_request("cannot update the status"))
     }
 
-    fn close(&mut self, outcome: &Reason) {
+    fn answer_request(&mut self) {
         if let Some(requested_at) = self.object.requested_at() {
             self.status.last_handled_reconcile_at = Some(requested_at.clone());
         }
+    }
+
+    fn close(&mut self, outcome: &Reason) {
+        self.answer_request();
         if let Some(digest) = &self.digest {
             self.status.record(digest, self.started.elapsed(), outcome, self.revisions());
         }

@@ -73,6 +73,7 @@ impl Run<'_> {
             flags: &self.context.flags,
             force: self.spec.force,
             lossless: lossless.contains(Code::FluxUnknownField),
+            large: Default::default(),
         };
         let mut books = Books { report: &mut self.report, outcomes: Vec::new(), remarks: built.remarks };
         let applied = applier.apply(&built.objects, &mut books).await;
@@ -133,7 +134,7 @@ impl Run<'_> {
             }
             None => Err(Reason::HealthCheckCanceled.saying("the controller is shutting down")),
             Some(Err(why @ Unhealthy::Canceled(_))) => {
-                Err(Reason::HealthCheckCanceled.about("a new run is due", why))
+                Err(Reason::HealthCheckCanceled.about("it or its inputs have changed", why))
             }
             Some(Err(why)) => {
                 let subject = format!("health check failed after {}", go_duration(started.elapsed()));

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use krustomize_build::{Codes, Diagnostic, Engine, Object, Options, Severity, Target};
 use krustomize_flux::{Kustomization, Rendered, Renderer, Settings, Variables};
 use krustomize_remote::Fetcher;
-use krustomize_sops::Keys;
+use krustomize_sops::{Cause, Keys};
 use krustomize_yaml::{Node, Span, to_json};
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::GROUP;
@@ -59,11 +59,17 @@ pub(crate) struct Desired {
     pub(crate) version: String,
     /// The pointers of `spec.ignore` that bear on it.
     pub(crate) ignored: Vec<String>,
+    /// Its `metadata` alone, in an object of its own.
+    pub(crate) head: Value,
     /// As text it takes a tenth of the room, and only a few are in flight at a time.
     json: String,
 }
 
 impl Desired {
+    pub(crate) fn size(&self) -> usize {
+        self.json.len()
+    }
+
     pub(crate) fn manifest(&self) -> Result<Value> {
         serde_json::from_str(&self.json).map_err(|error| Reason::BuildFailed.about(&self.id, error))
     }
@@ -90,9 +96,16 @@ impl Job {
             is_warning: diagnostic.severity() != Severity::Note,
             text: redactor.message(&text.failure(diagnostic)),
         };
+        let remarks = rendered.diagnostics().iter().map(remark).collect();
+        // Only now: the build's own messages never quote a variable, and would be masked where they happen to match.
+        self.variables
+            .iter()
+            .flatten()
+            .filter(|object| object.is_secret())
+            .for_each(|it| redactor.learn_variables(it));
         let digest = objects.iter().fold(Sha256::new(), |digest, object| digest.chain_update(&object.json));
         let digest = format!("sha256:{}", hex(&digest.finalize()));
-        Ok(Built { objects, digest, remarks: rendered.diagnostics().iter().map(remark).collect() })
+        Ok(Built { objects, digest, remarks })
     }
 
     /// A new one for each build, so that no tenant's text or plaintext outlives it.
@@ -136,12 +149,20 @@ impl Job {
             krustomize_sops::Error::Unsupported { ref field, .. } => {
                 Reason::Unsupported(field.clone()).saying(&error)
             }
+            krustomize_sops::Error::Decryption { cause: Cause::NoKey(_), .. } => Reason::BuildFailed
+                .saying(format!("{error}; the keys are the Secret's entries named `*.agekey`")),
             error => Reason::BuildFailed.saying(error),
         })
     }
 
     fn desired(&self, objects: &[Object], redactor: &mut Redactor) -> Result<Vec<Desired>> {
         let invalid = |error: Diagnostic| Reason::BuildFailed.about("spec.ignore", error.message());
+        if let Some(path) =
+            self.ignore.iter().flat_map(|rule| &rule.paths).find(|path| !path.starts_with('/'))
+        {
+            return Err(Reason::BuildFailed
+                .saying(format!("spec.ignore: the JSON pointer `{path}` must start with `/`")));
+        }
         let targets = self.ignore.iter().map(|rule| Target::read(&strings(&rule.target)));
         let targets: Vec<Target> = targets.collect::<Result<_, _>>().map_err(invalid)?;
         let mut all = Vec::with_capacity(objects.len());
@@ -149,8 +170,13 @@ impl Job {
             let (group, version) = split_api_version(object.api_version());
             let id =
                 ObjectId::new(group, object.kind(), object.namespace().unwrap_or_default(), object.name());
-            let mut desired =
-                Desired { id, version: version.into(), ignored: Vec::new(), json: to_json(object.node()) };
+            let mut desired = Desired {
+                id,
+                version: version.into(),
+                ignored: Vec::new(),
+                head: json!({"metadata": object.node().get("metadata")}),
+                json: to_json(object.node()),
+            };
             for (rule, target) in self.ignore.iter().zip(&targets) {
                 if target.selects(object).map_err(invalid)? {
                     desired.ignored.extend(rule.paths.iter().cloned());

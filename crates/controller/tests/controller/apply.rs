@@ -297,3 +297,58 @@ fn text_arrives_as_it_was_written() {
     assert_eq!(site.names("Role"), ["app:read?all"]);
     assert_eq!(site.inventory("app")[1], "app__read?all_rbac.authorization.k8s.io_Role");
 }
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn an_edit_that_clashes_with_the_manifest_is_reverted() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    site.push("one", "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {clusterIP: None, ports: [{name: http, port: 80}]}}");
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    let before = site.get("Service", "web")["spec"].take();
+    site.edit_as(
+        "kubectl-edit",
+        "Service",
+        "web",
+        json!({"spec": {"ports": [{"name": "http", "port": 81}]}}),
+    );
+    assert_eq!(condition(&site.reconcile("app"), "Ready")["status"], "True");
+    assert_eq!(site.get("Service", "web")["spec"], before);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn managed_fields_follow_the_manifest_to_a_new_version() {
+    let site = Site::new();
+    let mut definition = crd("example.com", "Doodad", "Namespaced");
+    let mut next = definition["spec"]["versions"][0].clone();
+    (next["name"], next["storage"]) = ("v2".into(), false.into());
+    definition["spec"]["versions"] = json!([definition["spec"]["versions"][0], next]);
+    let manifests = |version| {
+        format!(
+            "{definition}\n---\n{{apiVersion: example.com/{version}, kind: Doodad, metadata: {{name: a}}}}"
+        )
+    };
+    let versions = || {
+        let object = site.get("Doodad", "a");
+        let of = |manager| {
+            items(&object["metadata"]["managedFields"]).iter().find(|it| it["manager"] == manager).cloned()
+        };
+        ["kustomize-controller", "operator"]
+            .map(|manager| of(manager).unwrap_or_default()["apiVersion"].take())
+    };
+    let controller = site.controller("");
+    site.push("one", &manifests("v1"));
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    site.edit_as("operator", "Doodad", "a", json!({"theirs": 1}));
+    site.push("two", &manifests("v2"));
+    site.ready("app", "two");
+    assert_eq!(versions(), ["example.com/v2", "example.com/v1"]);
+
+    drop(controller);
+    let _migrating = site.controller("--feature-gates=MigrateAPIVersion=true");
+    site.reconcile("app");
+    assert_eq!(versions(), ["example.com/v2", "example.com/v2"]);
+}

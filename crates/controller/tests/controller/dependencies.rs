@@ -30,8 +30,10 @@ fn a_dependency_on_the_same_source_must_have_applied_the_revision() {
     site.kustomization("app", json!({"namePrefix": "app-", "dependsOn": [{"name": "base"}]}));
     site.ready("app", "one");
     site.kustomization("base", json!({"suspend": true}));
-    // Suspending makes a generation that no run sees.
-    site.edit("Kustomization", "base/status", json!({"status": {"observedGeneration": 2}}));
+    // Suspended, it still counts as Ready.
+    site.reconcile("base");
+    site.reconcile("app");
+    site.ready("app", "one");
     site.push("two", &config_maps(["config"], "2"));
     site.failed("app", "DependencyNotReady", "revision is not up to date");
     assert_eq!(site.get("ConfigMap", "config")["data"]["value"], "1");

@@ -91,6 +91,8 @@ fn a_refusal_that_quotes_a_secret_is_redacted() {
         ("app.env", VARIABLES),
     ]);
     site.failed("app", "ReconciliationFailed", "Unsupported value: \"*****\"");
+    site.push_files("absent", &[("kustomization.yaml", "resources: [correct-horse.yaml]")]);
+    site.failed("app", "BuildFailed", "`correct-horse.yaml` does not exist");
     site.push("number", "{apiVersion: v1, kind: Secret, metadata: {name: pin}, stringData: {pin: 86753091}}");
     site.failed("app", "ReconciliationFailed", "`stringData.pin` must be a string");
     site.push(
@@ -136,4 +138,18 @@ fn what_is_not_supported_is_named_and_applies_nothing() {
         site.failed("app", reason, &format!("`{entry}` is not supported"));
     }
     assert!(site.names("ConfigMap").is_empty());
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn another_kind_that_is_left_encrypted_gets_a_warning() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    site.push(
+        "one",
+        &encrypted_secret().replace("kind: Secret", "kind: ConfigMap").replace("stringData:", "data:"),
+    );
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    assert_eq!(site.told("app", "Warning Progressing: ConfigMap/NS/database: the unknown field `sops`"), 1);
 }

@@ -1,0 +1,73 @@
+//! What is sent for an object.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Applier, drift, normalise};
+use crate::cluster::Address;
+use crate::failure::{Reason, Result};
+use crate::json::Fields;
+use crate::render::Desired;
+
+/// How old the cluster's types may be. A field that they lack may have come with an upgrade since.
+const TYPES_AGE: Duration = Duration::from_secs(60 * 60);
+const TYPES_AGE_TO_DROP_A_FIELD: Duration = Duration::from_secs(60);
+
+impl Applier<'_> {
+    /// What to send, and the unknown fields that were left out of it.
+    pub(super) async fn body(&self, desired: &Desired, address: &Address) -> Result<(Value, Vec<String>)> {
+        let refuse = |cause: String| Reason::ReconciliationFailed.about(&address.id, cause);
+        let (mut body, mut unknown) = self.normalised(desired, address, TYPES_AGE).await?;
+        if !unknown.is_empty() {
+            (body, unknown) = self.normalised(desired, address, TYPES_AGE_TO_DROP_A_FIELD).await?;
+        }
+        match unknown.first().filter(|_| self.lossless) {
+            Some(field) => Err(refuse(format!("unknown field `{field}`"))),
+            None => Ok((body, unknown)),
+        }
+    }
+
+    async fn normalised(
+        &self,
+        desired: &Desired,
+        address: &Address,
+        max_age: Duration,
+    ) -> Result<(Value, Vec<String>)> {
+        let mut body = desired.manifest()?;
+        normalise::tidy(&mut body, address);
+        if body.is_secret() {
+            normalise::fold_string_data(&mut body)
+                .map_err(|why| Reason::ReconciliationFailed.saying(format!("{}: {why}", address.id)))?;
+        }
+        if !normalise::is_typed(address) {
+            return Ok((body, Vec::new()));
+        }
+        let reading = format!("cannot read the cluster's schema of `{}`", address.api_version());
+        let types = self.cluster.types(address, max_age).await;
+        let types = types.map_err(Reason::ReconciliationFailed.on_request(reading))?;
+        let unknown = types.of(address).map(|shape| normalise::conform(&mut body, shape, &types));
+        Ok((body, unknown.unwrap_or_default()))
+    }
+}
+
+/// `body` with the live values of the paths that `spec.ignore` lists. If there are any, it applies only to `live` as it is.
+pub(super) fn keeping_ignored<'b>(
+    desired: &Desired,
+    body: &'b Value,
+    live: &Value,
+    address: &Address,
+) -> Cow<'b, Value> {
+    if desired.ignored.is_empty() {
+        return Cow::Borrowed(body);
+    }
+    let mut update = body.clone();
+    desired.ignored.iter().for_each(|pointer| drift::keep_live(&mut update, live, pointer));
+    // A pointer may have covered `metadata` or `status`.
+    normalise::tidy(&mut update, address);
+    if let Some(metadata) = update["metadata"].as_object_mut() {
+        metadata.insert("resourceVersion".into(), live["metadata"]["resourceVersion"].clone());
+    }
+    Cow::Owned(update)
+}
