@@ -105,6 +105,8 @@ async fn sources(context: &Context, kind: &str) {
             let mut events = pin!(events(dynamic_api(context, &resource), ""));
             while let Some(event) = events.next().await {
                 match event {
+                    // With no artifact there is nothing new to apply.
+                    Ok(Event::Apply(source) | Event::InitApply(source)) if version(&source).is_empty() => {}
                     Ok(event) => observe(context, &resource, event, version),
                     Err(error) if is_unserved(&error) => break,
                     Err(error) => log(kind, &error),
