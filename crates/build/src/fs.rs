@@ -40,6 +40,13 @@ pub trait FileSystem: Send + Sync {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Disk;
 
+impl Disk {
+    /// The same files, with the absolute path `directory` in place of the process's current directory.
+    pub fn seen_from(directory: PathBuf) -> impl FileSystem + 'static {
+        DiskFrom(directory)
+    }
+}
+
 impl FileSystem for Disk {
     fn current_dir(&self) -> io::Result<PathBuf> {
         std::env::current_dir()
@@ -64,6 +71,30 @@ impl FileSystem for Disk {
 
     fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {
         std::fs::read_dir(path)?.map(|entry| Ok(entry?.file_name())).collect()
+    }
+}
+
+struct DiskFrom(PathBuf);
+
+impl FileSystem for DiskFrom {
+    fn current_dir(&self) -> io::Result<PathBuf> {
+        Ok(self.0.clone())
+    }
+
+    fn kind(&self, path: &Path) -> io::Result<FileKind> {
+        Disk.kind(path)
+    }
+
+    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
+        Disk.canonicalize(path)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        Disk.open(path)
+    }
+
+    fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {
+        Disk.read_dir(path)
     }
 }
 

@@ -8,16 +8,15 @@ use kube::runtime::reflector::Store;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::GROUP;
 use crate::artifact::Artifacts;
 use crate::cache::Cache;
 use crate::cluster::Cluster;
 use crate::events::Events;
 use crate::flags::Flags;
-use crate::kustomization::{KIND, Kustomization, ObjectId};
+use crate::kustomization::{Kustomization, ObjectId};
 use crate::lock;
 use crate::metrics::Metrics;
-use crate::triggers::{Key, Triggers};
+use crate::triggers::{Key, Triggers, id_of, key_of};
 
 pub(crate) struct Context {
     pub(crate) flags: Flags,
@@ -48,14 +47,10 @@ pub(crate) struct Memory {
     pub(crate) told: Vec<u64>,
 }
 
-pub(crate) fn id_of(key: &Key) -> ObjectId {
-    ObjectId::new(GROUP, KIND, key.namespace.as_deref().unwrap_or_default(), &key.name)
-}
-
 impl Context {
     /// False once it has gone, or has moved to a shard whose status we must not overwrite.
     pub(crate) fn is_ours(&self, id: &ObjectId) -> bool {
-        self.store.get(&Key::new(&id.name).within(&id.namespace)).is_some()
+        self.store.get(&key_of(id)).is_some()
     }
 
     pub(crate) fn remember<T>(&self, key: &Key, recall: impl FnOnce(&mut Memory) -> T) -> T {

@@ -11,10 +11,18 @@ use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 use kube::runtime::reflector::ObjectRef;
 use tokio_util::sync::CancellationToken;
 
-use crate::kustomization::{Kustomization, ObjectId};
-use crate::lock;
+use crate::kustomization::{KIND, Kustomization, ObjectId};
+use crate::{GROUP, lock};
 
 pub(crate) type Key = ObjectRef<Kustomization>;
+
+pub(crate) fn key_of(id: &ObjectId) -> Key {
+    Key::new(&id.name).within(&id.namespace)
+}
+
+pub(crate) fn id_of(key: &Key) -> ObjectId {
+    ObjectId::new(GROUP, KIND, key.namespace.as_deref().unwrap_or_default(), &key.name)
+}
 
 pub(crate) struct Triggers {
     interests: Mutex<HashMap<Key, Interest>>,

@@ -20,7 +20,7 @@ use crate::artifact::{Artifact, SOURCE_GROUP, SOURCE_KINDS};
 use crate::context::Context;
 use crate::flags::Gate;
 use crate::kustomization::{Kustomization, ObjectId};
-use crate::triggers::Key;
+use crate::triggers::{Key, key_of};
 
 /// How often to look for the CRD of a source that is not installed.
 const DISCOVERY_PERIOD: Duration = Duration::from_secs(15);
@@ -160,7 +160,7 @@ fn observe<K: Resource>(
 
 /// Without the uid and version that `Key::from_obj` adds.
 pub(crate) fn key(object: &Kustomization) -> Key {
-    Key::new(&object.name_any()).within(&object.namespace().unwrap_or_default())
+    key_of(&object.id())
 }
 
 fn is_unserved(error: &watcher::Error) -> bool {

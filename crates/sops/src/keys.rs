@@ -16,12 +16,12 @@ type Identity = Arc<dyn age::Identity + Send + Sync>;
 pub struct Keys(Vec<Identity>);
 
 impl Keys {
-    /// Adds the keys in `text`, a file as `age-keygen` writes it. Messages call it `name`.
+    /// Adds the keys in `content`, a file as `age-keygen` writes it. Messages call it `name`.
     ///
     /// On an error, none of them is added.
-    pub fn add_age(&mut self, name: &str, text: &str) -> Result<(), Error> {
+    pub fn add_age(&mut self, name: &str, content: impl AsRef<[u8]>) -> Result<(), Error> {
         let refuse = |problem: String| Error::Key { name: name.to_owned(), problem };
-        let text = decode(text).map_err(|_| refuse("is not UTF-8 text".to_owned()))?.text;
+        let text = decode(content.as_ref()).map_err(|_| refuse("is not UTF-8 text".to_owned()))?.text;
         let mut found = Vec::new();
         for (line, number) in text.lines().zip(1..) {
             for word in line.split_whitespace().take_while(|word| !word.starts_with('#')) {

@@ -13,7 +13,7 @@
 //! use krustomize_sops::{Keys, render};
 //!
 //! let mut keys = Keys::default();
-//! keys.add_age("cluster.agekey", &std::fs::read_to_string("cluster.agekey")?)?;
+//! keys.add_age("cluster.agekey", std::fs::read("cluster.agekey")?)?;
 //! let renderer = Renderer::new(Engine::new(Disk, Options::default()), Settings::default());
 //! let app = renderer.find("clusters/prod/apps.yaml", "flux-system", "apps")?;
 //! let mut plaintexts = Vec::new();

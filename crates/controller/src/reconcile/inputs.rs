@@ -27,7 +27,7 @@ impl Run<'_> {
         ObjectId::new(SOURCE_GROUP, &source.kind, source.namespace_or(self.namespace()), &source.name)
     }
 
-    pub(super) async fn source(&self) -> Result<(ObjectId, Artifact)> {
+    pub(super) async fn artifact(&self) -> Result<Artifact> {
         let (id, flags) = (self.source_id(), &self.context.flags);
         self.check_reach(&id, "")?;
         if id.kind == "ExternalArtifact" && !flags.has(Gate::ExternalArtifact) {
@@ -42,7 +42,7 @@ impl Run<'_> {
             self.context.triggers.follow(self.key, &id, read, |it| Artifact::version(it.as_ref())).await;
         let absent = |message: String| Reason::ArtifactFailed.saying(message).retrying(Retry::Waiting);
         match found.map_err(Reason::ArtifactFailed.on_request(format!("cannot read {id}")))? {
-            Some(Some(artifact)) => Ok((id, artifact)),
+            Some(Some(artifact)) => Ok(artifact),
             Some(None) => Err(absent(format!("Source artifact not found: {id} has none yet"))),
             None => Err(absent(format!("Source not found: there is no {id}"))),
         }
@@ -88,11 +88,8 @@ impl Run<'_> {
                     format!("`spec.decryption.secretRef` may give only age keys, and {id} has this entry");
                 return Err(Failure::unsupported(name, advice));
             } else if name.ends_with(".agekey") {
-                let invalid = |why: String| Reason::BuildFailed.saying(format!("in {id}, {why}"));
-                let text = krustomize_yaml::decode(bytes)
-                    .map_err(|_| invalid(format!("`{name}` is not text")))?
-                    .text;
-                keys.add_age(name, &text).map_err(|error| invalid(error.to_string()))?;
+                keys.add_age(name, bytes)
+                    .map_err(|error| Reason::BuildFailed.saying(format!("in {id}, {error}")))?;
             }
         }
         Ok(Some(keys))

@@ -16,10 +16,10 @@ use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 use crate::cluster::{Address, ApiError};
-use crate::context::{Context, id_of};
+use crate::context::Context;
 use crate::failure::{Reason, Result, Retry};
 use crate::kustomization::{Kustomization, Spec};
-use crate::triggers::Key;
+use crate::triggers::{Key, id_of};
 use report::Report;
 
 /// A shorter interval would only keep the API server busy.

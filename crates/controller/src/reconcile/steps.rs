@@ -29,12 +29,12 @@ impl Run<'_> {
         self.spec.check_supported()?;
         let lossless = self.lossless()?;
         let rules = Rules::compile(&self.spec.health_check_exprs).await?;
-        let (source, artifact) = self.source().await?;
+        let artifact = self.artifact().await?;
         self.report.artifact = Some(artifact.clone());
         self.check_dependencies().await?;
         self.report.begin().await?;
 
-        let built = self.build(&source, &artifact, lossless).await?;
+        let built = self.build(&artifact, lossless).await?;
         let cluster = self.target_cluster().await?;
         let applied = self.apply(&cluster, built, lossless).await?;
         self.prune(&cluster, &applied).await?;
@@ -48,10 +48,10 @@ impl Run<'_> {
         })
     }
 
-    async fn build(&mut self, source: &ObjectId, artifact: &Artifact, lossless: Codes) -> Result<Built> {
+    async fn build(&mut self, artifact: &Artifact, lossless: Codes) -> Result<Built> {
         let flags = &self.context.flags;
         let job = Job {
-            files: self.context.artifacts.get(source, artifact, self.spec.timeout()).await?,
+            files: self.context.artifacts.get(&self.source_id(), artifact, self.spec.timeout()).await?,
             keys: self.keys().await?,
             variables: self.variables().await?,
             owner: self.address.id.clone(),

@@ -1,12 +1,11 @@
 //! From an unpacked artifact to the objects to apply. It blocks, and asks nothing of the cluster.
 
-mod files;
 mod spec_text;
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use krustomize_build::{Codes, Diagnostic, Engine, Object, Options, Severity, Target};
+use krustomize_build::{Codes, Diagnostic, Disk, Engine, Object, Options, Severity, Target};
 use krustomize_flux::{Kustomization, Rendered, Renderer, Settings, Variables};
 use krustomize_remote::Fetcher;
 use krustomize_sops::{Cause, Keys};
@@ -21,7 +20,6 @@ use crate::json::{Fields, split_api_version};
 use crate::kustomization::{IgnoreRule, ObjectId};
 use crate::redact::Redactor;
 use crate::text::hex;
-use files::ArtifactFiles;
 use spec_text::SpecText;
 
 /// All that goes into a build.
@@ -112,7 +110,8 @@ impl Job {
     fn renderer(&self) -> Renderer {
         let mut options = Options::default();
         (options.lossless, options.threads) = (self.lossless, Some(NonZeroUsize::MIN));
-        let mut engine = Engine::new(ArtifactFiles(Arc::clone(&self.files)), options);
+        // Messages then name a file as its repository does. `krustomize-flux` is what confines the reads.
+        let mut engine = Engine::new(Disk::seen_from(self.files.root().to_owned()), options);
         if self.remote_bases {
             engine = engine.with_remote(Arc::new(Fetcher::new(Default::default())));
         }

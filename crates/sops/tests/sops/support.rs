@@ -22,7 +22,7 @@ pub(crate) fn text(path: &str) -> String {
 pub(crate) fn keys(letters: &str) -> Keys {
     let mut keys = Keys::default();
     for name in letters.chars().map(|letter| format!("{letter}.agekey")) {
-        keys.add_age(&name, &text(&name)).expect("the key is valid");
+        keys.add_age(&name, text(&name)).expect("the key is valid");
     }
     keys
 }

@@ -1,12 +1,10 @@
 //! A commit's files in a temporary directory. They are on disk because Helm and plugins read them too.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
-use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
-use krustomize_build::{Disk, FileKind, FileSystem};
+use krustomize_build::{Disk, FileSystem};
 
 use super::git::{Commit, Repository};
 use crate::cleanup;
@@ -72,30 +70,6 @@ impl Export {
 
     /// The files, seen from the copy of the current directory, so that messages give the usual paths.
     pub(super) fn files(&self) -> impl FileSystem + 'static {
-        DiskFrom(self.copy_of(&self.current_dir))
-    }
-}
-
-struct DiskFrom(PathBuf);
-
-impl FileSystem for DiskFrom {
-    fn current_dir(&self) -> io::Result<PathBuf> {
-        Ok(self.0.clone())
-    }
-
-    fn kind(&self, path: &Path) -> io::Result<FileKind> {
-        Disk.kind(path)
-    }
-
-    fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
-        Disk.canonicalize(path)
-    }
-
-    fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
-        Disk.open(path)
-    }
-
-    fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {
-        Disk.read_dir(path)
+        Disk::seen_from(self.copy_of(&self.current_dir))
     }
 }
