@@ -1,20 +1,24 @@
 #!/usr/bin/env python3
 """Builds random kustomization trees with krustomize and kustomize, and compares them.
 
-Wherever kustomize succeeds the output must be equal, unless krustomize says that a
-repair fired. krustomize must never crash or hang. Exits with 1 on any disagreement.
+Wherever kustomize succeeds, a difference must come with the code of a repair or a
+correction, and a correction's warning with a difference. krustomize must never crash
+or hang. Exits with 1 on any disagreement.
 """
 
 import argparse
 import difflib
+import hashlib
 import json
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import partial
 from pathlib import Path
 
 from random_trees import TOP, generate
@@ -25,8 +29,14 @@ TIMEOUT_SECONDS = 120
 class Verdict(Enum):
     REFUSED = "kustomize failed"
     EQUAL = "equal"
-    REPAIRED = "differing with a repair"
-    DISAGREED = "disagreements"
+    EXPLAINED = "differing with a code"
+    UNEXPLAINED = "differing without a code"
+    FALSE_WARNING = "equal, yet with a correction's warning"
+    CRASHED = "crashed or hung"
+
+    @property
+    def is_disagreement(self) -> bool:
+        return self in (Verdict.UNEXPLAINED, Verdict.FALSE_WARNING, Verdict.CRASHED)
 
 
 @dataclass(frozen=True)
@@ -37,24 +47,23 @@ class Run:
     stdout: bytes = b""
     stderr: bytes = b""
 
-    def repairs(self) -> set[str]:
-        """The codes of the repairs that krustomize reported, as notes or an error."""
+    def codes(self, *classes: str) -> set[str]:
+        """The codes of these classes that krustomize reported."""
         lines = [line for line in self.stderr.splitlines() if line.startswith(b"{")]
-        messages = [m for m in map(json.loads, lines) if m["severity"] != "warning"]
-        return {message["code"] for message in messages if message["code"]}
+        return {m["code"] for m in map(json.loads, lines) if m["class"] in classes}
 
 
 @dataclass
 class Tally:
     verdicts: Counter[Verdict] = field(default_factory=Counter)
-    repairs: Counter[str] = field(default_factory=Counter)
+    codes: Counter[str] = field(default_factory=Counter)
 
     def show(self) -> None:
         print(f"{self.verdicts.total():6} trees")
         for verdict in Verdict:
             print(f"{self.verdicts[verdict]:6} {verdict.value}")
-            if verdict is Verdict.REPAIRED:
-                for code, count in self.repairs.most_common():
+            if verdict is Verdict.EXPLAINED:
+                for code, count in self.codes.most_common():
                     print(f"{count:12} {code}")
 
 
@@ -69,14 +78,29 @@ def build(program: Path, tree: Path, *flags: str) -> Run:
     return Run(done.returncode, done.stdout, done.stderr)
 
 
+def reference(program: Path, tree: Path, memo: Path | None) -> Run:
+    """What kustomize prints, or nothing if it fails. `memo` is a file that keeps it."""
+    failed = b"failed"
+    if memo is not None and memo.exists():
+        stdout = memo.read_bytes()
+    else:
+        run = build(program, tree)
+        stdout = run.stdout if run.status == 0 else failed
+        if memo is not None:
+            memo.parent.mkdir(parents=True, exist_ok=True)
+            memo.write_bytes(stdout)
+    return Run(1) if stdout == failed else Run(0, stdout)
+
+
 def judge(ours: Run, theirs: Run) -> Verdict:
     if ours.status not in (0, 1):
-        return Verdict.DISAGREED
+        return Verdict.CRASHED
     if theirs.status != 0:
         return Verdict.REFUSED
     if ours.status == 0 and ours.stdout == theirs.stdout:
-        return Verdict.EQUAL
-    return Verdict.REPAIRED if ours.repairs() else Verdict.DISAGREED
+        return Verdict.FALSE_WARNING if ours.codes("correction") else Verdict.EQUAL
+    explained = ours.codes("repair", "correction")
+    return Verdict.EXPLAINED if explained else Verdict.UNEXPLAINED
 
 
 def report(ours: Run, theirs: Run) -> str:
@@ -119,31 +143,45 @@ def arguments() -> argparse.Namespace:
         metavar="DIR",
         help="where disagreeing trees go, as SEED-NUMBER (default: %(default)s)",
     )
+    parser.add_argument(
+        "--cache",
+        type=Path,
+        metavar="DIR",
+        help="keep kustomize's results here, for a later run on the same trees",
+    )
+    parser.add_argument("--jobs", type=int, default=None, metavar="N")
     return parser.parse_args()
+
+
+def compare(args: argparse.Namespace, number: int) -> tuple[Verdict, set[str]]:
+    name = f"{args.seed}-{number}"
+    files = generate(name)
+    digest = hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()
+    with tempfile.TemporaryDirectory() as scratch:
+        tree = Path(scratch)
+        write_tree(tree, files)
+        theirs = reference(args.kustomize, tree, args.cache and args.cache / digest)
+        ours = build(args.binary, tree, "--verbose", "--message-format", "json")
+    verdict = judge(ours, theirs)
+    if verdict.is_disagreement:
+        files["report.txt"] = report(ours, theirs).encode()
+        write_tree(args.keep / name, files)
+        print(f"{verdict.value}: {args.keep / name / 'report.txt'}", flush=True)
+    return verdict, ours.codes("repair", "correction")
 
 
 def main() -> int:
     args, tally = arguments(), Tally()
-    for number in range(args.first, args.first + args.trees):
-        name = f"{args.seed}-{number}"
-        files = generate(name)
-        with tempfile.TemporaryDirectory() as scratch:
-            tree = Path(scratch)
-            write_tree(tree, files)
-            theirs = build(args.kustomize, tree)
-            ours = build(args.binary, tree, "--verbose", "--message-format", "json")
-        verdict = judge(ours, theirs)
-        tally.verdicts[verdict] += 1
-        if verdict is Verdict.REPAIRED:
-            tally.repairs.update(ours.repairs())
-        elif verdict is Verdict.DISAGREED:
-            files["report.txt"] = report(ours, theirs).encode()
-            write_tree(args.keep / name, files)
-            print(f"disagreement: {args.keep / name / 'report.txt'}", flush=True)
+    numbers = range(args.first, args.first + args.trees)
+    with ProcessPoolExecutor(args.jobs) as pool:
+        for verdict, codes in pool.map(partial(compare, args), numbers, chunksize=20):
+            tally.verdicts[verdict] += 1
+            if verdict is Verdict.EXPLAINED:
+                tally.codes.update(codes)
     tally.show()
     if tally.verdicts[Verdict.REFUSED] == args.trees:
         sys.exit("error: kustomize built none of the trees, so nothing was compared")
-    return 1 if tally.verdicts[Verdict.DISAGREED] else 0
+    return 1 if any(verdict.is_disagreement for verdict in +tally.verdicts) else 0
 
 
 if __name__ == "__main__":

@@ -121,7 +121,9 @@ def scopes(server: apiserver.ApiServer) -> Iterator[Scope]:
 
 
 def write(path: Path, header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> None:
-    path.write_text("".join("\t".join(row) + "\n" for row in [header, *rows]))
+    """The rows are sorted, since the engine finds one by binary search."""
+    lines = ["\t".join(row) + "\n" for row in [header, *sorted(rows)]]
+    path.write_text("".join(lines))
 
 
 def main() -> None:

@@ -33,7 +33,8 @@ def _cron_job(dice: Dice) -> Map:
 
 
 def _service(dice: Dice) -> Map:
-    extra = dice.maybe(0.6, selector=values.labels(dice), type="ClusterIP")
+    kind = dice.pick("ClusterIP", "ClusterIP", "ClusterIP", "ExternalName")
+    extra = dice.maybe(0.6, selector=values.labels(dice), type=kind)
     return {"spec": {"ports": pods.items(dice, "ports"), **extra}}
 
 
@@ -50,7 +51,8 @@ def _secret(dice: Dice) -> Map:
 
 
 def _role(dice: Dice) -> Map:
-    rule = {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "*"]}
+    resources = dice.some(("secrets", "secrets", "configmaps", "serviceaccounts"), 2)
+    rule = {"apiGroups": [""], "resources": resources, "verbs": ["get", "*"]}
     return {"rules": [rule | dice.maybe(0.7, resourceNames=[name(dice), name(dice)])]}
 
 
@@ -84,6 +86,35 @@ def _definition(dice: Dice) -> Map:
     conversion = {"webhook": {"clientConfig": _client(dice)}}
     example = {"containers": [{"image": values.image(dice)}]}
     return {"spec": {"conversion": conversion, "versions": [{"name": "v1", **example}]}}
+
+
+def _widget_definition(dice: Dice) -> Map:
+    """Gives a Widget a scope, a keyed list and some types."""
+    keyed = {"type": "array", "x-kubernetes-list-map-keys": ["name"]}
+    types = {"replicas": {"type": "integer"}, "configName": {"type": "string"}}
+    fields = {"properties": {"containers": keyed, "a": keyed, **types}}
+    schema = {"openAPIV3Schema": {"properties": {"spec": fields}}}
+    spec = {
+        "group": "example.com",
+        "names": {"kind": "Widget"},
+        "scope": dice.pick("Namespaced", "Cluster"),
+        "versions": [{"name": "v1", "schema": schema}],
+    }
+    return {"spec": spec}
+
+
+def _any_definition(dice: Dice) -> Map:
+    return dice.pick(_definition, _widget_definition)(dice)
+
+
+def _route(dice: Dice) -> Map:
+    backend = {"name": name(dice), "port": 80, **_namespace(dice)}
+    return {"spec": {"rules": [{"backendRefs": [backend]}]}}
+
+
+def _release(dice: Dice) -> Map:
+    source = {"kind": dice.pick("ConfigMap", "Secret"), "name": name(dice)}
+    return {"spec": {"valuesFrom": [source], "values": values.mapping(dice)}}
 
 
 def _ingress(dice: Dice) -> Map:
@@ -152,7 +183,7 @@ KINDS: dict[str, tuple[tuple[str, ...], Callable[[Dice], Map]]] = {
         lambda dice: {"spec": {"policyName": name(dice)}},
     ),
     "APIService": (("apiregistration.k8s.io/v1",), lambda d: {"spec": _client(d)}),
-    "CustomResourceDefinition": (("apiextensions.k8s.io/v1",), _definition),
+    "CustomResourceDefinition": (("apiextensions.k8s.io/v1",), _any_definition),
     "Ingress": (("networking.k8s.io/v1",), _ingress),
     "NetworkPolicy": (("networking.k8s.io/v1",), _network_policy),
     "HorizontalPodAutoscaler": (("autoscaling/v1", "autoscaling/v2"), _autoscaler),
@@ -164,6 +195,9 @@ KINDS: dict[str, tuple[tuple[str, ...], Callable[[Dice], Map]]] = {
     "PersistentVolume": (("v1",), _claim),
     "StorageClass": (("storage.k8s.io/v1",), lambda _: {"provisioner": "local"}),
     "PriorityClass": (("scheduling.k8s.io/v1",), lambda _: {"value": 1000000}),
+    "Endpoints": (("v1",), lambda _: {"subsets": [{"ports": [{"port": 80}]}]}),
+    "HTTPRoute": (("gateway.networking.k8s.io/v1",), _route),
+    "HelmRelease": (("helm.toolkit.fluxcd.io/v2",), _release),
     "Rollout": (("argoproj.io/v1alpha1",), _workload),
     "Widget": (("example.com/v1", "example.com/v2"), _custom),
     "AllowList": (("example.com/v1",), _custom),
@@ -182,6 +216,8 @@ THEMES = (
     ("ServiceAccount", "Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding"),
     ("ServiceAccount", "RoleBinding", "ClusterRoleBinding", "Namespace", "Pod"),
     ("Service", "Service", "ValidatingWebhookConfiguration", "APIService", "Namespace"),
+    ("Widget", "Widget", "CustomResourceDefinition", "Rollout", "HelmRelease"),
+    ("Service", "Service", "Endpoints", "HTTPRoute", "HelmRelease", "ConfigMap"),
     tuple(KINDS),
 )
 HOLLOW_FIELDS = (

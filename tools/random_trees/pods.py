@@ -27,7 +27,8 @@ def variable(dice: Dice) -> Map:
     source = {
         dice.pick("configMapKeyRef", "secretKeyRef"): {"name": name(dice), "key": "a"}
     }
-    value = dice.pick(values.scalar(dice), values.text(dice), "$(HOST):$(PORT)")
+    expanding = dice.pick("$(HOST):$(PORT)", "$(A)", "$(LOG) $(B)")
+    value = dice.pick(values.scalar(dice), values.text(dice), expanding)
     content: Map = {"valueFrom": source} if dice.chance(0.3) else {"value": value}
     return {"name": dice.pick("A", "B", "C", "LOG", "LOG_LEVEL"), **content}
 
@@ -100,7 +101,7 @@ def spec(dice: Dice, labels: Map) -> Map:
         )
         | dice.maybe(
             0.08,
-            initContainers=items(dice, "initContainers", 1),
+            initContainers=items(dice, "initContainers"),
             ephemeralContainers=items(dice, "ephemeralContainers", 1),
             imagePullSecrets=items(dice, "imagePullSecrets"),
             schedulingGates=items(dice, "schedulingGates"),

@@ -91,6 +91,8 @@ def name(dice: Dice) -> str:
 
 def image(dice: Dice) -> str:
     version = dice.pick("", ":1.25", ":1.25", ":v2-rc.1", f"@{DIGEST}", f":1@{DIGEST}")
+    if dice.odd(0.05):
+        version = dice.pick(":1+build", "@sha512:" + "ab" * 64)
     return dice.pick(*IMAGES) + version
 
 

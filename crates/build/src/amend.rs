@@ -6,9 +6,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Node, Settler, Sources, Span};
+use krustomize_yaml::{Node, Sources, Span};
 
-use crate::config::{Kustomization, Mode};
+use crate::config::{Kustomization, Mode, mark_respelt};
+use crate::diagnostic::Cause;
 use crate::load::{KUSTOMIZATION_FILES, Located};
 use crate::workers::with_stack;
 use crate::{Build, Diagnostic, Engine, FileKind, FileSystem, Remote, Result};
@@ -100,7 +101,7 @@ impl Engine {
 
     /// Builds `draft` in place of its directory's own file. Nothing is written.
     ///
-    /// An unknown field, or a number where a string is due, is a warning here, and an empty draft builds to nothing.
+    /// An unknown field, or a boolean where a string is due, is a warning here, and an empty draft builds to nothing.
     pub fn build_draft(&self, draft: &Draft) -> Result<Build<'_>> {
         with_stack(|| self.build_planned(&draft.directory, &self.plan(draft)?))
             .map_err(|error| error.placed(self.sources()))
@@ -112,9 +113,13 @@ impl Engine {
             Kustomization::from_document(&self.loader, directory, document, file_name, mode, notices.clone())
         };
         let mut document = draft.document.clone().unwrap_or(Node::null(directory.span));
-        read(&document, Mode::Strict).or_else(|refusal| {
-            // A number that stands for a string is taken by its value: `1.10` is "1.1".
-            Settler::default().settle(&mut document)?;
+        // Flux takes a number that stands for a string by its value: `1.10` is "1.1".
+        mark_respelt(&mut document, &self.loader.differences);
+        let strict = read(&document, Mode::Strict).map(|mut kustomization| {
+            kustomization.notices.retain(|notice| notice.cause() != Cause::NumberAsText);
+            kustomization
+        });
+        strict.or_else(|refusal| {
             let mut kustomization = read(&document, Mode::Lax)?;
             let message = format!("{}; it passes here, but not in a plain build", refusal.message());
             let warning = Diagnostic::coded(Code::IgnoredText, refusal.span(), message);

@@ -1,5 +1,6 @@
 //! The entry point, and what builds share.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -10,6 +11,7 @@ use krustomize_yaml::Node;
 use crate::config::Kustomization;
 use crate::diagnostic::Cause;
 use crate::finish::finish;
+use crate::helm::Renders;
 use crate::layer::{Layer, LayerMemo};
 use crate::load::{Loader, Located, Memo};
 use crate::resource::Resource;
@@ -56,6 +58,7 @@ impl Engine {
         adjust(&mut options);
         let mut engine = Self::new(files, options);
         engine.loader.sources = Arc::clone(&self.loader.sources);
+        engine.loader.differences = Arc::clone(&self.loader.differences);
         engine.loader.workers = Arc::clone(&self.loader.workers);
         engine.loader.remotes.remote = self.loader.remotes.remote.clone();
         engine.given_crds = self.given_crds().map(<[Node]>::to_vec).into();
@@ -103,19 +106,26 @@ impl Engine {
     }
 
     pub(crate) fn build_planned(&self, directory: &Located, top: &Kustomization) -> Result<Build<'_>> {
-        let mut crds = self.given_crds()?.to_vec();
-        let (mut run, mut layer) = self.accumulate(directory, top, &crds)?;
-        // A base's patches cannot wait for a CRD that a later entry brings, so they run once more.
-        let uses_crds =
-            [Code::ReplacedList, Code::OldSchema].iter().any(|&code| self.options.lossless.contains(code));
-        if uses_crds {
-            let given = crds.len();
-            crds.extend(crate::finish::crds_in_doubt(layer.resources.iter()).cloned());
-            if crds.len() > given {
-                (run, layer) = self.accumulate(directory, top, &crds)?;
-            }
+        let (given, renders) = (self.given_crds()?, Arc::default());
+        let (run, layer) = self.accumulate(directory, top, given, &renders)?;
+        let built = layer.resources.iter().filter(|resource| resource.id.kind == Resource::CRD);
+        let crds: Vec<Node> = given.iter().chain(built.map(|crd| &crd.node)).cloned().collect();
+        let mut schema = Cow::Borrowed(run.schema());
+        for crd in &crds[given.len()..] {
+            schema.to_mut().add_crd(crd);
         }
-        finish(&run, top, layer)
+        // A base's patches cannot wait for a CRD that a later entry brings. If it has an answer that
+        // would have changed their work, they run once more.
+        if layer
+            .resources
+            .iter()
+            .flat_map(Resource::questions)
+            .any(|question| question.matters_under(&schema))
+        {
+            let (run, layer) = self.accumulate(directory, top, &crds, &renders)?;
+            return finish(&run, top, layer, run.schema());
+        }
+        finish(&run, top, layer, &schema)
     }
 
     pub(crate) fn accumulate(
@@ -123,9 +133,10 @@ impl Engine {
         directory: &Located,
         top: &Kustomization,
         crds: &[Node],
+        renders: &Arc<Renders>,
     ) -> Result<(Run<'_>, Layer)> {
         let attempt = |in_order| {
-            let run = Run::new(self, directory, top, crds, in_order)?;
+            let run = Run::new(self, directory, top, crds, in_order, renders)?;
             run.top_layer(directory, top).map(|layer| (run, layer))
         };
         attempt(false)

@@ -3,8 +3,6 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use krustomize_compat::Codes;
-
 /// The settings of an [`Engine`](crate::Engine). The default is that of `kustomize build`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -15,11 +13,9 @@ pub struct Options {
     pub order: Order,
     /// Label every object `app.kubernetes.io/managed-by`.
     pub managed_by_label: bool,
-    /// The quirks of kustomize to mend.
-    pub lossless: Codes,
     /// Files, or directories of files, with CustomResourceDefinitions that are not in the build.
     pub crds: Vec<PathBuf>,
-    /// The objects will go to a file each. kustomize then respells fewer values.
+    /// The objects will go to a file each. kustomize then respells fewer values, so there is less to warn of.
     pub file_per_object: bool,
     /// An `openapi` schema adds to the built-in one instead of replacing it, as under Flux.
     pub extend_schema: bool,

@@ -2,18 +2,18 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
-use krustomize_compat::{Class, Code, Codes};
-use krustomize_patch::{Effects, Schema};
+use krustomize_patch::{Differences, Effects, Schema};
 use krustomize_yaml::{Dialect, Node, Span, read};
 
 use crate::config::{Kustomization, OpenApi, expected};
 use crate::diagnostic::Cause;
+use crate::helm::Renders;
 use crate::layer::LayerMemo;
 use crate::load::{Loader, Located};
-use crate::resource::{Doubt, Resource};
+use crate::resource::{Pending, Resource};
 use crate::{Diagnostic, Engine, Result, limits};
 
 /// The only `openapi.version` that kustomize has.
@@ -28,18 +28,14 @@ pub(crate) struct Run<'e> {
     crds: Vec<Node>,
     default_schema: Cow<'static, Schema>,
     /// The first `openapi` field that was met. It holds from then on.
-    chosen: OnceLock<Chosen>,
+    chosen: OnceLock<Cow<'static, Schema>>,
     /// Whether kustomize would have loaded its own schema by now, which it then keeps.
     built_in_loaded: AtomicBool,
     reruns: AtomicUsize,
     /// The bases of this build, if they cannot be shared with other builds.
     own_layers: Option<LayerMemo>,
-}
-
-struct Chosen {
-    document: Option<Node>,
-    replaces_built_in: bool,
-    schema: Cow<'static, Schema>,
+    /// What helm has printed, in this run or in an earlier attempt at the same build.
+    pub(crate) renders: Arc<Renders>,
 }
 
 impl<'e> Run<'e> {
@@ -49,6 +45,7 @@ impl<'e> Run<'e> {
         top: &Kustomization,
         crds: &[Node],
         in_order: bool,
+        renders: &Arc<Renders>,
     ) -> Result<Self> {
         let tracking = top.build_metadata.origins || top.build_metadata.transformations;
         let shares = !tracking && top.openapi.is_none() && crds.len() == engine.given_crds()?.len();
@@ -57,11 +54,12 @@ impl<'e> Run<'e> {
             tracking,
             in_order,
             crds: crds.to_vec(),
-            default_schema: compose(engine.options.lossless, None, false, crds),
+            default_schema: compose(None, false, crds),
             chosen: OnceLock::new(),
             built_in_loaded: AtomicBool::new(engine.options.extend_schema),
             reruns: AtomicUsize::new(0),
             own_layers: (!shares).then(LayerMemo::default),
+            renders: Arc::clone(renders),
         };
         if let Some(openapi) = &top.openapi {
             run.choose_schema(openapi, &directory.path)?;
@@ -73,8 +71,8 @@ impl<'e> Run<'e> {
         &self.engine.loader
     }
 
-    pub(crate) fn lossless(&self) -> Codes {
-        self.engine.options.lossless
+    pub(crate) fn differences(&self) -> &'e Differences {
+        &self.engine.loader.differences
     }
 
     pub(crate) fn layers(&self) -> Option<&LayerMemo> {
@@ -91,23 +89,7 @@ impl<'e> Run<'e> {
     }
 
     pub(crate) fn schema(&self) -> &Schema {
-        self.chosen.get().map_or(&self.default_schema, |chosen| &chosen.schema)
-    }
-
-    /// The schema that this build would have if it mended `code` too, and knew `crds`.
-    pub(crate) fn schema_mending(&self, code: Code, crds: &[Node]) -> Cow<'static, Schema> {
-        let chosen = self.chosen.get();
-        let document = chosen.and_then(|chosen| chosen.document.as_ref());
-        compose(
-            self.lossless().with(code),
-            document,
-            chosen.is_some_and(|chosen| chosen.replaces_built_in),
-            crds,
-        )
-    }
-
-    pub(crate) fn has_own_schema(&self) -> bool {
-        self.chosen.get().is_some_and(|chosen| chosen.document.is_some())
+        self.chosen.get().unwrap_or(&self.default_schema)
     }
 
     /// Takes up the `openapi` field of a base or component, unless an earlier one has won.
@@ -148,8 +130,7 @@ impl<'e> Run<'e> {
             (None, _) => None,
         };
         let replaces_built_in = document.is_some() && !self.built_in_loaded.load(Relaxed);
-        let schema = compose(self.lossless(), document.as_ref(), replaces_built_in, &self.crds);
-        self.chosen.get_or_init(|| Chosen { document, replaces_built_in, schema });
+        self.chosen.get_or_init(|| compose(document.as_ref(), replaces_built_in, &self.crds));
         Ok(())
     }
 
@@ -162,16 +143,16 @@ impl<'e> Run<'e> {
 
     pub(crate) fn resource(&self, node: Node) -> Resource {
         let resource = Resource::new(node, self.schema());
-        if self.in_order && Schema::kustomize().scope(&resource.id.api_version, &resource.id.kind).is_none() {
+        if self.in_order
+            && Schema::kustomize().scope_in_kustomize(&resource.id.api_version, &resource.id.kind).is_none()
+        {
             self.load_built_in_schema();
         }
         resource
     }
 
-    pub(crate) fn effects(&self, lossless: Codes) -> Effects<'e> {
-        let mut effects = Effects::new(lossless);
-        effects.sources = Some(&self.engine.loader.sources);
-        effects
+    pub(crate) fn effects(&self) -> Effects<'_> {
+        Effects::new(self.schema(), &self.loader().sources, self.differences())
     }
 
     /// Changes an object's tree. Every step writes through this, so that linked labels, the
@@ -180,43 +161,58 @@ impl<'e> Run<'e> {
         &self,
         resource: &mut Resource,
         notices: &mut Vec<Diagnostic>,
-        change: impl FnOnce(&mut Node, &mut Effects<'e>) -> Result<T>,
+        change: impl FnOnce(&mut Node, &mut Effects) -> Result<T>,
     ) -> Result<T> {
-        let mut effects = self.effects(self.lossless());
-        let value = change(&mut resource.node, &mut effects).map_err(|error| resource.blame(error))?;
+        let mut effects = self.effects();
+        let value =
+            change(&mut resource.node, &mut effects).map_err(|error| self.explain(resource, error))?;
         effects.spread(&mut resource.node);
         resource.refresh(self.schema());
-        for notice in effects.notices {
-            let (class, witness) = (notice.code.class(), notice.witness.clone());
-            let diagnostic = resource.blame(notice.into());
-            match class {
-                Class::Quirk => resource.doubts.push(Doubt::Quirk(diagnostic, witness)),
-                _ => notices.push(diagnostic),
-            }
+        notices.extend(effects.notices.into_iter().map(|notice| resource.blame(notice.into())));
+        for question in effects.questions {
+            resource.pending.push(Pending::Question(question));
         }
+        Ok(value)
+    }
+
+    /// Says which object an error is about. If kustomize has another object by now, the step may have
+    /// been written for that one, so the error says this too.
+    pub(crate) fn explain(&self, resource: &Resource, error: Diagnostic) -> Diagnostic {
+        let error = resource.blame(error);
+        match self.differences().first_cause(&resource.node).filter(|_| error.code().is_none()) {
+            Some(cause) => error
+                .under(cause.code)
+                .related(cause.span, "from here on the object differs from kustomize's")
+                .with_note(cause.reason),
+            None => error,
+        }
+    }
+
+    /// Runs a `step` that for some `cause` kustomize does not run on this object.
+    pub(crate) fn only_here<T>(
+        &self,
+        resource: &mut Resource,
+        cause: Option<krustomize_patch::Cause>,
+        step: impl FnOnce(&mut Resource) -> Result<T>,
+    ) -> Result<T> {
+        let Some(cause) = cause else { return step(resource) };
+        let before = resource.node.clone();
+        let value = step(resource).map_err(|error| error.under(cause.code).with_note(cause.reason))?;
+        self.differences().compare(&mut resource.node, &before, cause);
         Ok(value)
     }
 }
 
-fn compose(
-    lossless: Codes,
-    openapi: Option<&Node>,
-    replaces_built_in: bool,
-    crds: &[Node],
-) -> Cow<'static, Schema> {
-    let (with_keys, with_scopes) =
-        (lossless.contains(Code::ReplacedList), lossless.contains(Code::OldSchema));
-    let mut schema = match (replaces_built_in && !with_keys, with_scopes) {
-        (true, false) => Cow::Owned(Schema::kustomize().without_keys()),
-        (true, true) => Cow::Owned(Schema::current().without_keys()),
-        (false, true) => Cow::Borrowed(Schema::current()),
-        (false, false) => Cow::Borrowed(Schema::kustomize()),
+fn compose(openapi: Option<&Node>, replaces_built_in: bool, crds: &[Node]) -> Cow<'static, Schema> {
+    let mut schema = match replaces_built_in {
+        true => Cow::Owned(Schema::kustomize().without_keys()),
+        false => Cow::Borrowed(Schema::kustomize()),
     };
     if let Some(document) = openapi {
         schema.to_mut().add_openapi(document);
     }
-    for crd in crds.iter().filter(|_| with_keys || with_scopes) {
-        schema.to_mut().add_crd(crd, with_keys, with_scopes);
+    for crd in crds {
+        schema.to_mut().add_crd(crd);
     }
     schema
 }

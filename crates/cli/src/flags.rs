@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use krustomize_build::{Code, Codes, Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
+use krustomize_build::{Code, Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
 
 use crate::program_flags::ProgramFlags;
 use crate::remote::RemoteFlags;
@@ -15,11 +15,6 @@ pub(crate) struct BuildFlags {
     /// Which files a kustomization may read
     #[arg(long, value_name = "RULE", default_value = "LoadRestrictionsRootOnly")]
     load_restrictor: Restrictor,
-
-    /// Mend kustomize's quirks instead of keeping its bytes: all of them, or those listed
-    #[arg(long, value_name = "CODE,...", env = "KRUSTOMIZE_LOSSLESS", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "all", value_parser = Codes::parse_quirks)]
-    lossless: Vec<Codes>,
 
     /// A file or directory of CustomResourceDefinitions that are not in the build
     #[arg(long = "crd", value_name = "PATH")]
@@ -84,7 +79,6 @@ impl BuildFlags {
         };
         options.managed_by_label = self.enable_managedby_label
             || std::env::var_os("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL").is_some_and(|value| value == "on");
-        options.lossless = self.lossless.iter().flat_map(|codes| codes.iter()).collect();
         options.crds.clone_from(&self.crds);
         options.threads = self.threads;
         self.programs.apply(&mut options);

@@ -1,7 +1,7 @@
 //! Every way in which krustomize departs from kustomize v5.8.1, as data.
 //!
 //! A [`Code`] names one row of the table, and its [`Class`] says what happens when a build meets
-//! it. Warnings, `--lossless` and the manual's page of differences all come from this table.
+//! it. Warnings, `check --portable` and the manual's page of differences all come from this table.
 
 mod table;
 
@@ -17,29 +17,32 @@ pub const KUSTOMIZE_VERSION: &str = "v5.8.1";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Class {
-    /// kustomize fails or prints nonsense, so the right result is always given.
+    /// kustomize fails, or prints something that nobody can rely on. The right result is given in silence.
     Repair,
-    /// Clusters run kustomize's result, so it is kept, with a warning, unless asked otherwise.
-    Quirk,
+    /// kustomize loses or corrupts what was written. The right result is given, with a warning.
+    Correction,
     /// Both tools agree, but the author probably meant something else.
     Mistake,
     /// Both tools build it, but the API server refuses it. Only `check` looks for these.
     Invalid,
 }
 
+impl Class {
+    /// The name that JSON messages use.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Repair => "repair",
+            Self::Correction => "correction",
+            Self::Mistake => "mistake",
+            Self::Invalid => "invalid",
+        }
+    }
+}
+
 /// A name that is not in the table.
 #[derive(Debug, thiserror::Error)]
 #[error("`{0}` is not the code of a difference")]
 pub struct UnknownCode(String);
-
-/// A name that is not a quirk's.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "`{}` is not a quirk; choose from {}",
-    .0,
-    Codes::of(Class::Quirk).iter().map(Code::name).collect::<Vec<_>>().join(", ")
-)]
-pub struct UnknownQuirk(String);
 
 impl FromStr for Code {
     type Err = UnknownCode;
@@ -57,7 +60,7 @@ impl fmt::Display for Code {
 
 /// A set of [`Code`]s.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Codes(u64);
+pub struct Codes(u128);
 
 impl Codes {
     /// The empty set.
@@ -66,23 +69,6 @@ impl Codes {
     /// Every code of one class.
     pub fn of(class: Class) -> Self {
         Code::all().filter(|code| code.class() == class).collect()
-    }
-
-    /// Reads a choice of quirks to mend: `all`, `none`, a word for yes or no, or names with commas between.
-    pub fn parse_quirks(text: &str) -> Result<Self, UnknownQuirk> {
-        let quirks = Self::of(Class::Quirk);
-        let quirk = |name: &str| {
-            name.trim()
-                .parse()
-                .ok()
-                .filter(|&code| quirks.contains(code))
-                .ok_or_else(|| UnknownQuirk(name.into()))
-        };
-        match text {
-            "all" | "1" | "true" | "on" | "yes" | "enabled" => Ok(quirks),
-            "" | "none" | "0" | "false" | "off" | "no" | "disabled" => Ok(Self::NONE),
-            list => list.split(',').map(quirk).collect(),
-        }
     }
 
     /// This set and `code`.

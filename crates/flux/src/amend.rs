@@ -24,8 +24,6 @@ pub(crate) struct Amended {
     /// The directory has no kustomization of its own.
     pub(crate) is_generated: bool,
     pub(crate) notices: Vec<Diagnostic>,
-    /// The warning to give if there are objects for Flux's stray origin annotations to land on.
-    pub(crate) stray_origins: Option<Diagnostic>,
 }
 
 /// What amending needs at hand.
@@ -47,7 +45,7 @@ pub(crate) fn amend(
     let directory = draft.directory().to_owned();
     let left_out = Rules::parse(&directory, ignore_paths.iter().map(String::as_str), "--ignore-paths");
     let amender = Amender { source, directory: &directory, left_out };
-    let (mut notices, mut stray_origins) = (kustomization.notices.clone(), None);
+    let mut notices = kustomization.notices.clone();
 
     let is_generated = draft.document.is_none();
     let mut document = match draft.document.take() {
@@ -59,8 +57,8 @@ pub(crate) fn amend(
     if let Some(file) = document.make_map(&[], file_span) {
         if !is_generated {
             amender.drop_ignored(file, &mut notices);
-            if given(spec, "buildMetadata").is_none() && !source.mends(Code::FluxOrigin) {
-                stray_origins = add_stray_origins(file, file_span);
+            if given(spec, "buildMetadata").is_none() {
+                add_origins(file, file_span);
             }
         }
         for (from, to) in REPLACING {
@@ -71,7 +69,7 @@ pub(crate) fn amend(
         kustomization.items(&["images"]).iter().for_each(|image| merge_image(file, image));
     }
     draft.document = Some(document);
-    Ok(Amended { draft, is_generated, notices, stray_origins })
+    Ok(Amended { draft, is_generated, notices })
 }
 
 impl Amender<'_> {
@@ -142,14 +140,10 @@ fn is_remote(entry: &str) -> bool {
 }
 
 /// Flux keeps a file with no `resources` from being empty by setting its `buildMetadata`.
-fn add_stray_origins(file: &mut Map, span: Span) -> Option<Diagnostic> {
-    if !field(file, "resources").is_null_or_empty() {
-        return None;
+fn add_origins(file: &mut Map, span: Span) {
+    if field(file, "resources").is_null_or_empty() {
+        *field(file, "buildMetadata") = Node::list([Node::string("originAnnotations", span)], span);
     }
-    let origins = Node::list([Node::string("originAnnotations", span)], span);
-    let message = "this file has no `resources`, so Flux sets its `buildMetadata` to `originAnnotations`";
-    (std::mem::replace(field(file, "buildMetadata"), origins.clone()) != origins)
-        .then(|| Diagnostic::coded(Code::FluxOrigin, span, message))
 }
 
 /// A field of a kustomization, which is added as null if it is absent. Its name matches in any case.

@@ -152,18 +152,16 @@ impl Renderer {
 
     fn build(&self, job: &Job, mut decrypt: impl FnMut(&mut Node) -> Result<()>) -> Result<Rendered> {
         let Job { kustomization, source, directory, variables } = *job;
-        let Amended { draft, mut notices, stray_origins, .. } =
+        let Amended { draft, mut notices, .. } =
             amend(kustomization, source, directory, &self.settings.ignore_paths)?;
         let build = source.engine().build_draft(&draft).map_err(name_flux_limit)?;
         notices.extend(build.diagnostics().iter().cloned());
-        notices.extend(stray_origins.filter(|_| !build.objects().is_empty()));
 
         let variables = variables.map(|loaded| all_variables(kustomization, loaded)).transpose()?.flatten();
         let variables = variables.map(|variables| variables.numbered(self.settings.mask_numbers.clone()));
         let substituter = variables.as_ref().map(|variables| Substituter {
             variables,
             strict: self.settings.strict_substitute,
-            lossless: self.engine.options().lossless,
             sources: self.engine.sources(),
         });
         let owner = owner_labels(kustomization);

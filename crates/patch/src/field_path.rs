@@ -6,7 +6,7 @@ use std::fmt;
 use krustomize_compat::Code;
 use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Scalar, Span, Style, Text, Value};
 
-use crate::{Effects, Error, Pattern};
+use crate::{Cause, Effects, Error, Pattern};
 
 /// A path through maps and lists.
 #[derive(Clone, Debug)]
@@ -34,7 +34,22 @@ pub enum Found {
     Created,
 }
 
-type Visit<'v, 'a> = dyn FnMut(&mut Node, Found, &mut Effects<'a>) -> Result<(), Error> + 'v;
+/// What is done to the fields that a path names as a target.
+pub trait Visitor {
+    /// Its own errors, and those of the path.
+    type Error: From<Error>;
+
+    /// Writes to `field`.
+    fn field(&mut self, field: &mut Node, found: Found, effects: &mut Effects) -> Result<(), Self::Error>;
+
+    /// Writes to what `rest` names inside the string `text`, and says whether there was such a thing.
+    fn inside(
+        &mut self,
+        text: &mut Node,
+        rest: &FieldPath,
+        effects: &mut Effects,
+    ) -> Result<bool, Self::Error>;
+}
 
 impl FieldPath {
     /// Splits `text` at dots, except those written `\.` or inside `[ ]`.
@@ -69,6 +84,11 @@ impl FieldPath {
         self.segments.len() <= keys.len() && self.segments.iter().zip(keys).all(is_key)
     }
 
+    /// Whether its first step is the field `key`.
+    pub fn starts_with(&self, key: &str) -> bool {
+        matches!(self.segments.first(), Some(Segment::Name(name)) if name == key)
+    }
+
     /// The value that the path names as a source: `[field=value]` is the first exact match.
     pub fn find<'n>(&self, root: &'n Node) -> Result<&'n Node, Error> {
         self.segments
@@ -83,13 +103,12 @@ impl FieldPath {
             node = self.segments.get(length)?.find(node)?;
             length += 1;
         }
-        let part = |segments: &[Segment]| Self {
-            text: self.text.clone(),
-            span: self.span,
-            segments: segments.to_vec(),
-        };
         let (outer, inner) = self.segments.split_at(length);
-        (node.text().is_some() && !inner.is_empty()).then(|| (part(outer), part(inner)))
+        (node.text().is_some() && !inner.is_empty()).then(|| (self.part(outer), self.part(inner)))
+    }
+
+    fn part(&self, segments: &[Segment]) -> Self {
+        Self { text: self.text.clone(), span: self.span, segments: segments.to_vec() }
     }
 
     /// The value that [`find`](Self::find) gives, to change.
@@ -104,23 +123,24 @@ impl FieldPath {
         })
     }
 
-    /// Calls `visit` on each field that the path names as a target. It is an error if there is none.
+    /// Shows `visitor` each field that the path names as a target. It is an error if there is none.
     ///
-    /// `*` is every item, and `[field=value]` every item that contains a match of the pattern.
-    pub fn for_each<'a>(
+    /// `*` is every item. `[field=value]` is every item that has exactly this value or, if there is none,
+    /// that contains a match of the pattern.
+    pub fn visit<V: Visitor>(
         &self,
         root: &mut Node,
         create: bool,
-        effects: &mut Effects<'a>,
-        visit: &mut Visit<'_, 'a>,
-    ) -> Result<(), Error> {
-        let mut walk = Walk { path: self, create, effects, visit, found: false, miss: None };
-        walk.step(root, &self.segments, Found::Existing)?;
+        effects: &mut Effects,
+        visitor: &mut V,
+    ) -> Result<(), V::Error> {
+        let mut walk = Walk { path: self, create, visitor, found: false, miss: None };
+        walk.step(root, &self.segments, Found::Existing, effects)?;
         match walk.miss.filter(|_| !walk.found) {
             Some(error) if error.help.is_none() && !create => {
-                Err(error.help("`options: {create: true}` adds a missing field"))
+                Err(error.help("`options: {create: true}` adds a missing field").into())
             }
-            Some(error) => Err(error),
+            Some(error) => Err(error.into()),
             None => Ok(()),
         }
     }
@@ -192,64 +212,119 @@ fn as_written(scalar: &Scalar) -> Cow<'_, str> {
     }
 }
 
-struct Walk<'w, 'v, 'a> {
+struct Walk<'w, V> {
     path: &'w FieldPath,
     create: bool,
-    effects: &'w mut Effects<'a>,
-    visit: &'w mut Visit<'v, 'a>,
+    visitor: &'w mut V,
     found: bool,
     /// The first place where the path found nothing.
     miss: Option<Error>,
 }
 
-impl Walk<'_, '_, '_> {
-    fn step(&mut self, node: &mut Node, segments: &[Segment], found: Found) -> Result<(), Error> {
+impl<V: Visitor> Walk<'_, V> {
+    fn step(
+        &mut self,
+        node: &mut Node,
+        segments: &[Segment],
+        found: Found,
+        effects: &mut Effects,
+    ) -> Result<(), V::Error> {
         let Some((segment, rest)) = segments.split_first() else {
             self.found = true;
-            return (self.visit)(node, found, self.effects);
+            return self.visitor.field(node, found, effects);
         };
+        if node.text().is_some() && self.visitor.inside(node, &self.path.part(segments), effects)? {
+            self.found = true;
+            return Ok(());
+        }
         let span = self.path.span;
         if node.is_null() && self.create {
-            if found == Found::Existing {
-                self.effects.note(Code::NullAsAbsent, node.span, "a replacement writes below this null");
+            if found == Found::Existing && !effects.differences.is_absent(node) {
+                effects.note(Code::NullAsAbsent, node.span, "a replacement writes below this null");
             }
             let empty: Value =
                 if segment.wants_list() { List::default().into() } else { Map::default().into() };
             *node = Node::new(empty, span);
         }
         let before = node.children().count();
-        let places = self.places(node, segment)?;
+        let (places, loose) = self.places(node, segment, effects)?;
         if places.is_empty() && self.miss.is_none() {
             self.miss = Some(self.path.absent(segment, node));
         }
+        let outside = effects.place.depth();
+        effects.place.enter(node);
+        let inside = effects.place.depth();
         for at in places {
             let found = if at < before { Found::Existing } else { Found::Created };
             match &mut node.value {
-                Value::Map(map) => self.step(&mut map.entries_mut()[at].value, rest, found)?,
-                Value::List(list) => self.step(&mut list.items_mut()[at], rest, found)?,
+                Value::Map(map) => {
+                    let entry = &mut map.entries_mut()[at];
+                    effects.place.key(&entry.key);
+                    self.step(&mut entry.value, rest, found, effects)?;
+                }
+                Value::List(list) => {
+                    effects.place.item();
+                    self.step(&mut list.items_mut()[at], rest, found, effects)?;
+                }
                 Value::Scalar(_) => {}
             }
+            effects.place.back_to(inside);
         }
+        for at in loose {
+            if let Some(list) = node.as_list_mut() {
+                effects.place.item();
+                self.spare(&mut list.items_mut()[at], rest, effects);
+                effects.place.back_to(inside);
+            }
+        }
+        effects.place.back_to(outside);
         Ok(())
     }
 
-    /// The children of `node` that `segment` names, after adding one if that is called for.
-    fn places(&mut self, node: &mut Node, segment: &Segment) -> Result<Vec<usize>, Error> {
-        let span = self.path.span;
+    /// Marks what kustomize writes to an item that matches only loosely.
+    fn spare(&mut self, item: &mut Node, rest: &[Segment], effects: &mut Effects) {
+        let mut theirs = item.clone();
+        let mut walk =
+            Walk { path: self.path, create: self.create, visitor: self.visitor, found: false, miss: None };
+        if effects.aside(|effects| walk.step(&mut theirs, rest, Found::Existing, effects)).is_ok() {
+            let reason = "kustomize also writes to the items whose value only contains the one in the path";
+            effects.differences.compare(item, &theirs, Cause::new(Code::LooseMatch, self.path.span, reason));
+        }
+    }
+
+    /// The children of `node` that `segment` names, after adding one if that is called for. Then the
+    /// loose matches that an exact one excludes.
+    fn places(
+        &self,
+        node: &mut Node,
+        segment: &Segment,
+        effects: &mut Effects,
+    ) -> Result<(Vec<usize>, Vec<usize>), Error> {
         let count = node.children().count();
         let places: Vec<usize> = match (segment, node.as_list()) {
             (Segment::Name(name), Some(_)) if name == "*" => (0..count).collect(),
-            (Segment::Select { field, pattern, .. }, Some(list)) => {
+            (Segment::Select { field, value, pattern }, Some(list)) => {
                 let pattern = pattern.as_ref().map_err(Error::clone)?;
                 let matches =
                     |&at: &usize| selected(&list[at], field).is_some_and(|s| pattern.matches(&as_written(s)));
-                (0..count).filter(matches).collect()
+                let is_exact = |&at: &usize| selected(&list[at], field).is_some_and(|s| s.text == *value);
+                let (exact, loose): (Vec<usize>, Vec<usize>) = (0..count).filter(matches).partition(is_exact);
+                if !exact.is_empty() {
+                    return Ok((exact, loose));
+                }
+                loose
             }
             _ => segment.place(node).into_iter().collect(),
         };
-        if !places.is_empty() || !self.create {
-            return Ok(places);
+        if places.is_empty() && self.create && self.add(node, segment, effects) {
+            return Ok((vec![count], Vec::new()));
         }
+        Ok((places, Vec::new()))
+    }
+
+    /// Adds the child that `segment` names, and says whether it could.
+    fn add(&self, node: &mut Node, segment: &Segment, effects: &mut Effects) -> bool {
+        let (span, count) = (self.path.span, node.children().count());
         match (segment, &mut node.value) {
             (Segment::Name(name), Value::Map(map)) => map.insert(name, Node::null(span)),
             (Segment::Name(name), Value::List(list)) if name.parse() == Ok(count) => {
@@ -257,20 +332,22 @@ impl Walk<'_, '_, '_> {
             }
             (Segment::Select { field, value, .. }, Value::List(list)) => {
                 if value.starts_with('^') || value.ends_with('$') {
-                    self.effects.note(
-                        Code::NoCrash,
-                        span,
-                        format!("an item is made for the pattern `{value}`"),
-                    );
+                    effects.note(Code::NoCrash, span, format!("an item is made for the pattern `{value}`"));
                 }
                 // The item that `^name$` asks for is called `name`.
                 let value = value.strip_prefix('^').unwrap_or(value);
                 let value = Node::new(Scalar::plain(value.strip_suffix('$').unwrap_or(value)), span);
-                list.push(if field.is_empty() { value } else { Node::map([(field.as_str(), value)], span) });
+                let mut item =
+                    if field.is_empty() { value } else { Node::map([(field.as_str(), value)], span) };
+                let depth = effects.place.depth();
+                effects.place.item();
+                effects.conform(&mut item);
+                effects.place.back_to(depth);
+                list.push(item);
             }
-            _ => return Ok(places),
+            _ => return false,
         }
-        Ok(vec![count])
+        true
     }
 }
 

@@ -86,7 +86,27 @@ impl Pattern {
     }
 }
 
-fn compile(text: &str, before: &str, after: &str, span: Span) -> Result<Box<Regex>, Error> {
+/// `text` with Go's `\Q…\E`, which the library lacks, written as escapes.
+fn unquoted(text: &str) -> String {
+    let mut out = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('\\') {
+        out.push_str(before);
+        if let Some(quoted) = after.strip_prefix('Q') {
+            let (literal, after) = quoted.split_once("\\E").unwrap_or((quoted, ""));
+            out.push_str(&regex::escape(literal));
+            rest = after;
+        } else {
+            let (escaped, after) = after.split_at(after.ceil_char_boundary(1));
+            out.extend(["\\", escaped]);
+            rest = after;
+        }
+    }
+    out + rest
+}
+
+fn compile(written: &str, before: &str, after: &str, span: Span) -> Result<Box<Regex>, Error> {
+    let text = unquoted(written);
     Regex::new(&format!("{before}{text}{after}"))
         // In Go a brace that is not part of a repetition is literal, as in `${name}`.
         .or_else(|_| Regex::new(&format!("{before}{}{after}", text.replace('{', "\\{").replace('}', "\\}"))))
@@ -94,6 +114,6 @@ fn compile(text: &str, before: &str, after: &str, span: Span) -> Result<Box<Rege
         .map_err(|error| {
             let reason = error.to_string();
             let reason = reason.rsplit("error: ").next().unwrap_or(&reason);
-            Error::new(span, format!("`{text}` is neither a name nor a regular expression: {reason}"))
+            Error::new(span, format!("`{written}` is neither a name nor a regular expression: {reason}"))
         })
 }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use ecow::EcoVec;
 use foldhash::{HashMap, HashMapExt};
 
-use crate::{Node, Span, Text};
+use crate::{Marks, Node, Span, Text};
 
 /// Up to this many keys, a scan beats building an index.
 pub(crate) const SCAN_LIMIT: usize = 24;
@@ -35,6 +35,7 @@ pub struct Map {
     entries: EcoVec<Entry>,
     /// Whether it was written `{like: this}`, which affects how kustomize reads some values in it.
     pub flow: bool,
+    pub(crate) marks: Marks,
 }
 
 impl Map {
@@ -136,7 +137,7 @@ impl Deref for Map {
 /// The keys must be unique.
 impl FromIterator<Entry> for Map {
     fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
-        Self { entries: entries.into_iter().collect(), flow: false }
+        Self { entries: entries.into_iter().collect(), flow: false, marks: Marks::default() }
     }
 }
 
@@ -146,6 +147,7 @@ pub struct List {
     items: EcoVec<Node>,
     /// Whether it was written `[like, this]`.
     pub flow: bool,
+    pub(crate) marks: Marks,
 }
 
 impl List {
@@ -187,6 +189,6 @@ impl Deref for List {
 
 impl FromIterator<Node> for List {
     fn from_iter<I: IntoIterator<Item = Node>>(items: I) -> Self {
-        Self { items: items.into_iter().collect(), flow: false }
+        Self { items: items.into_iter().collect(), flow: false, marks: Marks::default() }
     }
 }

@@ -3,7 +3,7 @@
 //! - [`Sources`] holds every text that was read, and turns a [`Span`] back into a [`Location`].
 //! - [`read`] parses a [`Source`] into [`Node`]s. A node knows its span, and is cheap to clone:
 //!   subtrees are shared until one side writes.
-//! - [`Settler`] gives each scalar the value that kustomize's round trips would give it.
+//! - [`Settler`] gives each scalar its one spelling, as the output has it.
 //! - [`print`], [`to_json`] and [`reprint`] write a tree out.
 //!
 //! ```
@@ -17,10 +17,12 @@
 
 mod collection;
 mod error;
+mod marks;
 mod node;
 mod number;
 mod print;
 mod read;
+mod round_trip;
 mod scalar;
 mod secret;
 mod settle;
@@ -29,11 +31,12 @@ mod timestamp;
 
 pub use collection::{Entry, List, Map};
 pub use error::{Error, ErrorKind};
+pub use marks::Marks;
 pub use node::{Extent, Node, Value};
 pub use print::{print, reprint, to_json, to_json_pretty, to_yaml};
 pub use read::{Dialect, Oddity, Section, Stream, Token, TokenKind, read, sections};
-pub use scalar::{Link, Scalar, Style, Type};
-pub use settle::{Respelling, Settler};
+pub use scalar::{Link, Scalar, Style, Type, old_bool};
+pub use settle::Settler;
 pub use source::{Decoded, Location, Source, Sources, Span, decode};
 
 /// The text of keys and scalars: inline when short, shared when long.

@@ -3,7 +3,7 @@
 use serde::ser::{Serialize, Serializer};
 
 use crate::number::{self, Number};
-use crate::{Entry, ErrorKind, List, MAX_DEPTH, MAX_EXPANSION, Map, Scalar, Span, Text, Type};
+use crate::{Entry, ErrorKind, List, MAX_DEPTH, MAX_EXPANSION, Map, Marks, Scalar, Span, Text, Type};
 
 /// A value and the place that wrote it. Nodes are equal if they mean the same.
 #[derive(Clone, Debug)]
@@ -101,6 +101,25 @@ impl Node {
     /// The list, to change.
     pub fn as_list_mut(&mut self) -> Option<&mut List> {
         if let Value::List(list) = &mut self.value { Some(list) } else { None }
+    }
+
+    /// What it carries besides its value and its place.
+    #[inline]
+    pub fn marks(&self) -> Marks {
+        match &self.value {
+            Value::Scalar(scalar) => scalar.marks,
+            Value::List(list) => list.marks,
+            Value::Map(map) => map.marks,
+        }
+    }
+
+    /// The marks, to change. This copies no children.
+    pub fn marks_mut(&mut self) -> &mut Marks {
+        match &mut self.value {
+            Value::Scalar(scalar) => &mut scalar.marks,
+            Value::List(list) => &mut list.marks,
+            Value::Map(map) => &mut map.marks,
+        }
     }
 
     /// The entries of a map, and none of anything else.

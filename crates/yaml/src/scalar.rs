@@ -1,10 +1,10 @@
 //! Scalars: their text, type and quoting.
 
-use std::num::NonZeroU32;
+use std::num::NonZeroU16;
 
-use crate::Text;
 use crate::number::{self, Number};
 use crate::timestamp::Timestamp;
+use crate::{Marks, Text};
 
 /// What a scalar means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +47,16 @@ impl Type {
         }
     }
 
+    /// Whether this is a number or a boolean.
+    pub fn is_number_or_bool(self) -> bool {
+        matches!(self, Self::Bool | Self::Int | Self::Float)
+    }
+
+    /// Whether this is printed as a string, as a date is.
+    pub fn is_string(self) -> bool {
+        matches!(self, Self::Str | Self::Timestamp)
+    }
+
     /// The type in words, for messages.
     pub fn describe(self) -> &'static str {
         match self {
@@ -59,7 +69,7 @@ impl Type {
 }
 
 /// The booleans that YAML 1.1 has beyond `true` and `false`.
-pub(crate) fn old_bool(text: &str) -> Option<bool> {
+pub fn old_bool(text: &str) -> Option<bool> {
     match text {
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true),
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => Some(false),
@@ -87,7 +97,7 @@ pub enum Style {
 }
 
 /// Marks the scalars of one object that kustomize holds as a single shared value.
-pub type Link = NonZeroU32;
+pub type Link = NonZeroU16;
 
 /// A leaf of the tree.
 #[derive(Clone, Debug)]
@@ -99,16 +109,16 @@ pub struct Scalar {
     pub ty: Type,
     /// How it was quoted.
     pub style: Style,
-    /// Which other scalars change with this one.
+    /// Which other scalars kustomize changes along with this one.
     pub link: Option<Link>,
-    /// Whether a new text decides the type anew, as in a field that a replacement made or a rename wrote.
-    pub untyped: bool,
+    /// What else it carries.
+    pub marks: Marks,
 }
 
 impl Scalar {
     /// An unquoted scalar of a given type.
     pub fn new(text: impl Into<Text>, ty: Type) -> Self {
-        Self { text: text.into(), ty, style: Style::Plain, link: None, untyped: false }
+        Self { text: text.into(), ty, style: Style::Plain, link: None, marks: Marks::default() }
     }
 
     /// A scalar that takes its type from its text.
@@ -116,6 +126,13 @@ impl Scalar {
         let text = text.into();
         let ty = Type::of(&text);
         Self::new(text, ty)
+    }
+
+    /// A scalar that takes its type from its text, and in kustomize from its next text too.
+    pub fn untyped(text: impl Into<Text>) -> Self {
+        let mut scalar = Self::plain(text);
+        scalar.marks.set_untyped(true);
+        scalar
     }
 
     /// A string, quoted if it could be taken for something else.
@@ -139,6 +156,13 @@ impl Scalar {
     /// Whether the style alone makes this a string.
     pub fn is_quoted(&self) -> bool {
         self.style != Style::Plain
+    }
+
+    /// Whether this is a number that the output spells in another way, as it does `1.10` and `0123`.
+    pub fn is_respelt_number(&self) -> bool {
+        matches!(self.ty, Type::Int | Type::Float)
+            && !number::is_simple_int(&self.text)
+            && number::canonical(&self.text).is_none_or(|spelt| spelt != self.text)
     }
 
     /// Whether the two have one meaning, however they are spelt.

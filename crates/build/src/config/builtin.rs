@@ -1,8 +1,8 @@
 //! Configs with `apiVersion: builtin`, as listed under `generators`, `transformers` and `validators`.
 
-use krustomize_yaml::{Node, Settler};
+use krustomize_yaml::Node;
 
-use super::{Fields, Home, Mode, Word};
+use super::{Fields, Home, Mode, Word, mark_respelt};
 use crate::generate::{DataGenerator, DataKind, Generator, GeneratorOptions, IamPolicy};
 use crate::helm::Chart;
 use crate::resource::Resource;
@@ -39,11 +39,10 @@ pub(crate) struct Builtin<'a> {
 }
 
 impl<'a> Builtin<'a> {
-    pub(crate) fn new(config: &'a Resource, home: Home<'a>) -> Result<Self> {
-        // kustomize prints a config before it reads it, so `1.10` arrives as `1.1`.
+    pub(crate) fn new(config: &'a Resource, home: Home<'a>) -> Self {
         let mut node = config.node.clone();
-        Settler::default().settle(&mut node)?;
-        Ok(Self { config, node, home })
+        mark_respelt(&mut node, &home.loader.differences);
+        Self { config, node, home }
     }
 
     pub(crate) fn generator(&self) -> Result<Generator> {

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::ops::Deref;
 
-use krustomize_yaml::{Entry, ErrorKind, Node, Span, Text, Type};
+use krustomize_patch::{Cause, Differences};
+use krustomize_yaml::{Entry, ErrorKind, Marks, Node, Span, Text, Type};
 use smallvec::SmallVec;
 
 use crate::{Diagnostic, Result};
@@ -13,21 +14,24 @@ use crate::{Diagnostic, Result};
 pub(crate) struct Word {
     pub(crate) text: Text,
     pub(crate) span: Span,
+    /// Set if kustomize reads another text here.
+    marks: Marks,
 }
 
 impl Word {
     pub(crate) fn new(text: impl Into<Text>, span: Span) -> Self {
-        Self { text: text.into(), span }
+        Self { text: text.into(), span, marks: Marks::default() }
     }
 
-    /// Null reads as the empty string.
+    /// Null reads as the empty string, and a number as it is written.
     pub(crate) fn read(node: &Node, mode: Mode) -> Result<Self> {
-        match node.as_scalar().map(|scalar| (scalar.ty, &scalar.text)) {
-            Some((Type::Null, _)) => Ok(Self::new("", node.span)),
-            Some((Type::Str | Type::Timestamp, text)) => Ok(Self::new(text.clone(), node.span)),
-            Some((_, text)) if mode != Mode::Strict => Ok(Self::new(text.clone(), node.span)),
-            Some(_) => Err(expected("a string", node).with_help("put it in quotes")),
-            None => Err(expected("a string", node)),
+        let scalar = node.as_scalar().ok_or_else(|| expected("a string", node))?;
+        match scalar.ty {
+            Type::Null => Ok(Self::new("", node.span)),
+            Type::Bool if mode == Mode::Strict => {
+                Err(expected("a string", node).with_help("put it in quotes"))
+            }
+            _ => Ok(Self { text: scalar.text.clone(), span: node.span, marks: scalar.marks }),
         }
     }
 
@@ -45,7 +49,16 @@ impl Word {
     }
 
     pub(crate) fn to_node(&self) -> Node {
-        Node::string(self.text.clone(), self.span)
+        let mut node = Node::string(self.text.clone(), self.span);
+        *node.marks_mut() = self.marks;
+        node
+    }
+
+    /// The text that kustomize reads here, and why if that is another.
+    pub(crate) fn in_kustomize(&self, differences: &Differences) -> (Text, Option<Cause>) {
+        let node = self.to_node();
+        let theirs = differences.their_scalar(&node).map_or_else(|| self.text.clone(), |theirs| theirs.text);
+        (theirs, differences.cause(&node))
     }
 }
 
@@ -70,7 +83,7 @@ pub(crate) fn expected(what: &str, node: &Node) -> Diagnostic {
 /// How forgiving kustomize is with a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
-    /// A kustomization: an unknown field, or a number for a string, is an error.
+    /// A kustomization: an unknown field, or a boolean for a string, is an error.
     Strict,
     /// A builtin's config, or a file of replacements: both pass.
     Lax,

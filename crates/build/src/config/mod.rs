@@ -3,6 +3,7 @@
 mod builtin;
 mod fields;
 mod steps;
+mod written;
 
 use std::path::Path;
 
@@ -17,6 +18,7 @@ use crate::transform::Transformer;
 use crate::{Diagnostic, Result};
 pub(crate) use builtin::Builtin;
 pub(crate) use fields::{Fields, Mode, Word, expected, flag};
+pub(crate) use written::mark_respelt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -126,6 +128,7 @@ impl Kustomization {
         mut notices: Vec<Diagnostic>,
     ) -> Result<Self> {
         notices.extend(respelt_fields(document));
+        written::review(document, &loader.sources, &mut notices)?;
         let home = Home { loader, root: &directory.path };
         Fields::read(document, mode, |fields| Self::read(fields, home, file_name, notices))
     }

@@ -36,7 +36,7 @@ pub(super) fn read(
         );
     }
 
-    let mut labels = fields.maps("labels", Pairs::read_labels)?;
+    let mut labels = fields.maps("labels", |entry| Pairs::read_labels(entry, notices))?;
     let common = fields.pairs("commonLabels")?;
     // `commonLabels` runs even if it is empty, which shows in `transformerAnnotations`.
     if !labels.is_empty() || !common.is_empty() {

@@ -144,7 +144,12 @@ pub(crate) trait Follow {
     /// A kustomization may patch the paths in its configs, so it has to be built.
     fn built_configs(&self, directory: &Located) -> Result<Vec<Node>> {
         let kustomization = self.engine().kustomization(directory)?;
-        let (_, layer) = self.engine().accumulate(directory, &kustomization, self.engine().given_crds()?)?;
+        let (_, layer) = self.engine().accumulate(
+            directory,
+            &kustomization,
+            self.engine().given_crds()?,
+            &Default::default(),
+        )?;
         Ok(layer.resources.iter().map(|config| config.node.clone()).collect())
     }
 

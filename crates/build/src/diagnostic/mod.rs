@@ -17,7 +17,7 @@ use krustomize_yaml::{ErrorKind, Sources, Span};
 pub enum Severity {
     /// There is no result.
     Error,
-    /// A quirk of kustomize was kept, or something looks like a mistake.
+    /// kustomize gives a wrong result here, or something looks like a mistake.
     Warning,
     /// A repair was made: kustomize would not give this result.
     Note,
@@ -86,6 +86,8 @@ pub(crate) enum Cause {
     LateSchema,
     /// The key that was first set here is repeated, which is an error if it reaches the output.
     Repeat(Span),
+    /// A kustomization has a number for a string, which kustomize refuses and Flux takes.
+    NumberAsText,
     /// A server did not answer in time, so it is not asked in another way.
     Timeout,
 }
@@ -118,11 +120,8 @@ impl Diagnostic {
 
     /// How to put it right.
     pub fn help(&self) -> Option<String> {
-        let general = self.code().and_then(|code| match code.class() {
-            Class::Quirk => Some(format!("this is kustomize's result; `--lossless={code}` mends it")),
-            _ => None,
-        });
-        let help = self.body.help.clone().or(general)?;
+        let advice = || Some(format!("for the same result in kustomize, {}", self.code()?.advice()?));
+        let help = self.body.help.clone().or_else(advice)?;
         Some(match self.body.suggested.and_then(|span| self.place_of(span)) {
             Some(place) => format!("{} ({}:{})?", help.trim_end_matches('?'), place.path, place.line),
             None => help,
@@ -174,9 +173,14 @@ impl Diagnostic {
         })
     }
 
-    /// Marks an error as the work of a repair: kustomize would have gone on.
-    pub(crate) fn under(self, repair: Code) -> Self {
-        self.with(|body| body.code = Some(repair))
+    /// A correction's warning, whose `message` says what kustomize prints.
+    pub fn correction(cause: krustomize_patch::Cause, message: impl Into<String>) -> Self {
+        Notice::correction(cause, message.into()).into()
+    }
+
+    /// Marks an error as the work of a repair or a correction: kustomize may have gone on.
+    pub(crate) fn under(self, code: Code) -> Self {
+        self.with(|body| body.code = Some(code))
     }
 
     fn with(mut self, change: impl FnOnce(&mut Body)) -> Self {
@@ -265,6 +269,7 @@ impl From<krustomize_yaml::Error> for Diagnostic {
             .with(|body| body.help = error.kind.help().map(Into::into));
         match error.kind {
             ErrorKind::RepeatedKey { first, .. } => diagnostic.related(first, "it is first set here"),
+            ErrorKind::ComplexKey => diagnostic.under(Code::MapKey),
             _ => diagnostic,
         }
     }
@@ -279,7 +284,10 @@ impl From<krustomize_patch::Error> for Diagnostic {
 
 impl From<Notice> for Diagnostic {
     fn from(notice: Notice) -> Self {
-        Self::coded(notice.code, notice.span, notice.message)
+        let diagnostic = Self::coded(notice.code, notice.span, notice.message);
+        let Some(cause) = notice.cause else { return diagnostic };
+        let help = cause.advice.map(|advice| format!("for the same result in kustomize, {advice}"));
+        diagnostic.with_note(cause.reason).with(|body| body.help = help)
     }
 }
 

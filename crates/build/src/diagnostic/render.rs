@@ -127,9 +127,10 @@ impl Serialize for Diagnostic {
         let related: Vec<_> = related
             .filter_map(|(span, message)| Some(Related { message, place: self.place_of(*span)? }))
             .collect();
-        let mut object = serializer.serialize_struct("Diagnostic", 8)?;
+        let mut object = serializer.serialize_struct("Diagnostic", 9)?;
         object.serialize_field("severity", self.severity().name())?;
         object.serialize_field("code", &self.code().map(|code| code.name()))?;
+        object.serialize_field("class", &self.code().map(|code| code.class().name()))?;
         object.serialize_field("message", self.message())?;
         object.serialize_field("place", &self.place())?;
         object.serialize_field("help", &self.help())?;

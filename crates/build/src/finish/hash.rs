@@ -1,7 +1,6 @@
 //! The suffix that makes a generated object's name change with its content.
 
 use ecow::eco_format;
-use krustomize_compat::Code;
 use krustomize_yaml::{Node, Scalar, Settler, Span, Type, to_json};
 use sha2::{Digest, Sha256};
 
@@ -14,14 +13,13 @@ const DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";
 
 /// Appends the hash to the object's name, if it asks for one.
 pub(crate) fn append_hash(run: &Run, resource: &mut Resource, notices: &mut Vec<Diagnostic>) -> Result<()> {
-    if !resource.state.needs_hash {
+    if !resource.needs_hash() {
         return Ok(());
     }
     let data = hashed_data(resource);
     let is_data = data.is_some();
     let mut content = data.unwrap_or_else(|| resource.node.clone());
     let mut settler = Settler::default();
-    settler.lossless = run.lossless().contains(Code::RespeltValue);
     settler.json_numbers = is_data;
     settler.settle(&mut content).map_err(|error| resource.blame(error.into()))?;
     if is_data {
@@ -38,10 +36,21 @@ pub(crate) fn append_hash(run: &Run, resource: &mut Resource, notices: &mut Vec<
         .map(|digit| char::from(DIGITS[usize::from(digit)]))
         .collect();
     let hashed = eco_format!("{}-{suffix}", resource.id.name);
-    resource.remember_id();
+    let forgotten = (!resource.state.needs_hash).then(|| resource.forgotten.cause());
+    let theirs = if forgotten.is_some() { resource.id.name.clone() } else { hashed.clone() };
+    if forgotten.is_none() {
+        resource.remember_id();
+    }
     run.edit(resource, notices, |object, effects| {
         if let Some(name) = object.get_mut("metadata").and_then(|metadata| metadata.get_mut("name")) {
-            effects.overwrite_text(name, hashed, name.span);
+            // A name that differs already goes on differing, whatever its hash.
+            let (theirs, cause) = match effects.differences.cause(name) {
+                Some(cause) if effects.their_text(name, false).as_ref() != name.text() => {
+                    (effects.their_text(name, false), Some(cause))
+                }
+                _ => (Some(theirs), forgotten),
+            };
+            effects.write_text(name, hashed, theirs, name.span, cause);
         }
         Ok(())
     })

@@ -1,15 +1,18 @@
 //! What happens once, at the top: hashes, name references, vars, order, and the final values.
 
-mod doubts;
 mod hash;
+mod mistakes;
 mod references;
 mod repairs;
+mod scope;
+mod selectors;
 mod sort;
 mod vars;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use krustomize_compat::KUSTOMIZE_VERSION;
+use krustomize_patch::Schema;
 use krustomize_yaml::{Entry, Node, Settler, Span};
 
 use crate::config::{BuildMetadata, Kustomization};
@@ -19,45 +22,59 @@ use crate::resource::{Origin, Resource, ResourceList};
 use crate::run::Run;
 use crate::transform::Pairs;
 use crate::{Build, Diagnostic, Object, Result, limits};
-pub(crate) use doubts::crds_in_doubt;
 pub(crate) use hash::append_hash;
 pub(crate) use sort::{SortOptions, default_rank, gvk_sort_key};
 pub(crate) use vars::{Var, Vars};
 
-pub(crate) const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 pub(crate) const ORIGIN: &str = "config.kubernetes.io/origin";
 pub(crate) const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 
-pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Result<Build<'e>> {
+/// `schema` is the run's, with the CRDs that the build has turned out to hold.
+pub(crate) fn finish<'e>(
+    run: &Run<'e>,
+    top: &Kustomization,
+    layer: Layer,
+    schema: &Schema,
+) -> Result<Build<'e>> {
     let Layer { mut resources, tables, vars, mut notices, mut journal, .. } = layer;
     let mut note = |resources: &mut dyn Iterator<Item = &mut Resource>, action: &dyn Fn() -> Action| {
         if run.keeps_history() {
             journal.record(resources, action());
         }
     };
+    resources.iter().try_for_each(|resource| check_questions(resource, schema))?;
     resources.iter_mut().try_for_each(|resource| append_hash(run, resource, &mut notices))?;
     let mut resources = resources.into_vec();
     note(&mut resources.iter_mut(), &|| Action::new(Step::Hash, Span::NONE));
-    references::follow(run, &mut resources, &tables, &mut notices)?;
+    references::follow(run, &mut resources, &tables, schema, &mut notices)?;
     note(&mut resources.iter_mut(), &|| Action::new(Step::NameReference, Span::NONE));
     vars.substitute(run, &mut resources, &tables, &mut notices)?;
     note(&mut resources.iter_mut(), &|| vars.action());
 
+    selectors::spare_services(run, &mut resources);
+    note(&mut resources.iter_mut(), &|| Action::new(Step::Labels, Span::NONE));
+    scope::take_back_namespaces(run, &mut resources, schema)?;
+    note(&mut resources.iter_mut(), &|| Action::new(Step::Namespace, Span::NONE));
+
     let mut resources: ResourceList = resources.into_iter().collect();
-    resources.check_unique(Span::NONE)?;
+    resources.check_unique(Span::NONE, &mut notices)?;
     if run.engine.options.managed_by_label || top.build_metadata.managed_by {
         let value = Node::string(format!("kustomize-{KUSTOMIZE_VERSION}"), top.span);
         let label = Pairs::metadata_labels(vec![Entry::new("app.kubernetes.io/managed-by", top.span, value)]);
         label.apply(run, &mut resources, &tables, &mut notices)?;
         note(&mut resources.iter_mut(), &|| label.action());
     }
-    let jury = doubts::Jury::new(run, &resources)?;
     let mut resources = resources.into_vec();
-    resources.retain(|resource| resource.annotation(LOCAL_CONFIG).is_none_or(|value| value == "false"));
+    for dropped in resources.extract_if(.., |resource| resource.is_local_config()) {
+        notices.extend(printed_by_kustomize(run, &dropped));
+    }
     note(&mut resources.iter_mut(), &|| Action::new(Step::LocalConfig, Span::NONE));
     repairs::review(&resources, &mut notices);
+    selectors::warn_of_outside_peers(&resources, &mut notices);
+    resources.iter().for_each(|resource| mistakes::warn_of_unhashed_copies(resource, &mut notices));
     crate::load::refuse_surviving_repeats(&notices, resources.iter().map(|resource| &resource.node))?;
     resources.iter().try_for_each(check_identity)?;
+    resources.iter().try_for_each(Resource::check_metadata)?;
     sort::sort(&mut resources, top.sort.clone().transpose()?, run.engine.options.order);
 
     let weight = AtomicUsize::new(0);
@@ -65,7 +82,6 @@ pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Re
         let mut notices = Vec::new();
         annotate(resource, top.build_metadata);
         let weight = settle(run, resource, &weight, &mut notices)?;
-        jury.judge(resource, &mut notices);
         Ok::<_, Diagnostic>((weight, notices))
     });
     if weight.into_inner() > limits::OUTPUT_WEIGHT {
@@ -82,6 +98,22 @@ pub(crate) fn finish<'e>(run: &Run<'e>, top: &Kustomization, layer: Layer) -> Re
         objects.push(Object::new(resource, weight));
     }
     Ok(Build::new(run.engine, objects, notices, journal))
+}
+
+/// Fails if a write has waited in vain for a CRD that would allow it.
+fn check_questions(resource: &Resource, schema: &Schema) -> Result<()> {
+    match resource.questions().filter_map(|question| question.error_under(schema)).last() {
+        Some(error) => Err(resource.blame(error.clone().into())),
+        None => Ok(()),
+    }
+}
+
+/// The warning for a local config that kustomize does not know to be one.
+fn printed_by_kustomize(run: &Run, resource: &Resource) -> Option<Diagnostic> {
+    let annotation = resource.node.at(&["metadata", "annotations"])?.as_map()?.get(Resource::LOCAL_CONFIG)?;
+    let cause = run.differences().cause(annotation)?;
+    let is_local = run.differences().their_scalar(annotation).is_some_and(|theirs| theirs.text != "false");
+    (!is_local).then(|| Diagnostic::correction(cause, format!("kustomize also prints {}", resource.id)))
 }
 
 /// A JSON patch or a replacement may have removed what every object was read with.
@@ -126,9 +158,16 @@ fn settle(
     if total.load(Relaxed) > limits::OUTPUT_WEIGHT {
         return Ok(0);
     }
-    let mut settler = Settler::default();
-    settler.skip_reprint = run.engine.options.file_per_object;
-    run.edit(resource, notices, |object, effects| Ok(effects.settle(object, &mut settler)?))?;
+    let (before, mut settler) = (resource.node.clone(), Settler::default());
+    settler.settle(&mut resource.node).map_err(|error| resource.blame(error.into()))?;
+    if settler.may_differ {
+        let reprinted = !run.engine.options.file_per_object;
+        let corrections = run.differences().report(&before, reprinted, resource.is_secret());
+        notices.extend(corrections.into_iter().map(|notice| resource.blame(notice.into())));
+    }
+    drop(before);
+    resource.remove_empty_annotations();
+    resource.id.refresh(&resource.node, run.schema());
     total.fetch_add(settler.weight, Relaxed);
     Ok(settler.weight)
 }

@@ -1,15 +1,15 @@
 //! `vars`: `$(NAME)` in some fields becomes the value of a field of another object.
 
 use foldhash::{HashMap, HashSet};
-use krustomize_compat::{Code, Codes};
-use krustomize_patch::{Effects, FieldPath, Schema};
+use krustomize_compat::Code;
+use krustomize_patch::{Cause, Differences, Effects, FieldPath, Schema, Sharing};
 use krustomize_yaml::{ErrorKind, MAX_EXPANSION, Node, Scalar, Span, Style, Text, Type, Value, to_json};
 
 use crate::config::{Fields, Word, expected};
 use crate::history::{Action, Copied, Detail, Step};
 use crate::resource::{Gvk, Id, Resource, ResourceList, effective, split_api_version};
 use crate::run::Run;
-use crate::tables::{Table, Tables};
+use crate::tables::{Table, Tables, specs_for};
 use crate::{Diagnostic, Result};
 
 #[derive(Clone, Debug)]
@@ -54,29 +54,54 @@ impl Var {
     }
 
     /// The field's value. Only a scalar can be substituted.
-    fn value(&self, resource: &Resource) -> Result<Option<Scalar>> {
+    fn value(&self, resource: &Resource, differences: &Differences) -> Result<Option<VarValue>> {
         let path = FieldPath::parse(&dotted(&self.path), self.path.span)?;
-        let Some(scalar) = path.find(&resource.node)?.as_scalar() else { return Ok(None) };
-        Ok(Some(match scalar.ty {
-            Type::Int => Scalar::plain(
-                scalar
-                    .text
-                    .parse::<i64>()
-                    .map_or_else(|_| scalar.text.to_string(), |number| number.to_string()),
-            ),
-            Type::Bool | Type::Float => Scalar::plain(to_json(&Node::new(scalar.clone(), self.path.span))),
-            _ => Scalar::new(scalar.text.clone(), Type::Str),
-        }))
+        let field = path.find(&resource.node)?;
+        let Some(scalar) = field.as_scalar() else { return Ok(None) };
+        let mut ours = substituted(scalar);
+        ours.marks
+            .add_secret(scalar.marks.is_secret() || (resource.is_secret() && !path.starts_with("metadata")));
+        let theirs =
+            differences.their_scalar(field).map_or_else(|| ours.clone(), |theirs| substituted(&theirs));
+        Ok(Some(VarValue { ours, theirs, cause: differences.cause(field) }))
     }
 }
 
-/// Rewrites the `a[0]` that a var's path allows as `a.0`.
+/// What a var stands for, here and in kustomize.
+struct VarValue {
+    ours: Scalar,
+    theirs: Scalar,
+    cause: Option<Cause>,
+}
+
+fn substituted(scalar: &Scalar) -> Scalar {
+    match scalar.ty {
+        Type::Int => Scalar::plain(
+            scalar.text.parse::<i64>().map_or_else(|_| scalar.text.to_string(), |number| number.to_string()),
+        ),
+        Type::Bool | Type::Float => Scalar::plain(to_json(&Node::new(scalar.clone(), Span::NONE))),
+        _ => Scalar::new(scalar.text.clone(), Type::Str),
+    }
+}
+
+/// Rewrites the `a[0]` and the `a[b.c]` that a var's path allows as `a.0` and `a.[b.c]`.
 fn dotted(path: &str) -> String {
-    let indexed = |part: &str| {
-        let (name, index) = part.strip_suffix(']')?.rsplit_once('[')?;
-        index.parse::<usize>().ok().map(|index| format!("{name}.{index}"))
-    };
-    path.split('.').map(|part| indexed(part).unwrap_or_else(|| part.to_owned())).collect::<Vec<_>>().join(".")
+    let mut dotted = String::new();
+    for piece in path.split_inclusive('[') {
+        dotted.push_str(piece.strip_suffix('[').unwrap_or(piece));
+        if piece.ends_with('[') {
+            dotted.push_str(if dotted.is_empty() || dotted.ends_with('.') { "[" } else { ".[" });
+        }
+    }
+    dotted
+}
+
+/// Whether `path` has a key in brackets right after another, which kustomize cannot read.
+fn brackets_a_key(path: &str) -> bool {
+    path.match_indices('[').any(|(at, _)| {
+        let inner = path[at + 1..].split(']').next().unwrap_or_default();
+        at > 0 && !path[..at].ends_with('.') && inner.parse::<usize>().is_err()
+    })
 }
 
 /// The vars of a layer and its bases. Their names are global.
@@ -110,7 +135,7 @@ impl Vars {
     pub(crate) fn bind(&mut self, vars: &[Var], resources: &mut ResourceList, schema: &Schema) -> Result<()> {
         for var in vars {
             let mut var = var.clone();
-            if schema.scope(&var.object.api_version, &var.object.kind)
+            if schema.scope_in_kustomize(&var.object.api_version, &var.object.kind)
                 == Some(krustomize_patch::Scope::Cluster)
             {
                 var.object.namespace.clear();
@@ -150,20 +175,34 @@ impl Vars {
         if self.vars.is_empty() {
             return Ok(());
         }
-        let mut expander = Expander { values: self.values(resources)?, used: HashSet::default(), added: 0 };
+        for var in self.vars.iter().filter(|var| brackets_a_key(&var.path)) {
+            notices.push(Diagnostic::coded(
+                Code::WholeInput,
+                var.path.span,
+                "this path has a key in brackets",
+            ));
+        }
+        let values = self.values(resources, run.differences())?;
+        let mut expander =
+            Expander { values: &values, used: HashSet::default(), written: HashSet::default(), added: 0 };
         for resource in resources {
-            let id = resource.id.clone();
-            run.edit(resource, notices, |object, _| {
-                // A selector gets a label's var only through their shared value, so that is no quirk here.
-                let mut effects = Effects::new(Codes::NONE);
-                for spec in tables.get(Table::VarReference).iter().filter(|spec| spec.applies_to(&id)) {
+            let specs = specs_for(tables.get(Table::VarReference), &resource.id);
+            run.edit(resource, notices, |object, effects| {
+                // A selector gets a label's var only through the value that they share.
+                effects.sharing = Sharing::Everywhere;
+                for spec in specs {
                     let wanted = |field: &Node| {
                         is_changed(field)
                             || field.children().any(is_changed)
                             || field.items().iter().any(is_odd_item)
                     };
-                    spec.edit_if(object, wanted, &mut |field| expander.field(field, &mut effects))?;
+                    spec.edit_if(object, wanted, &mut |field| expander.field(field, effects))?;
                     effects.spread(object);
+                }
+                let written = std::mem::take(&mut expander.written);
+                if !written.is_empty() {
+                    effects.place.start(object);
+                    effects.conform_only(object, &|scalar| written.contains(&scalar.span));
                 }
                 Ok(())
             })?;
@@ -175,15 +214,20 @@ impl Vars {
         Ok(())
     }
 
-    fn values(&self, resources: &[Resource]) -> Result<HashMap<Text, Option<Scalar>>> {
+    fn values(
+        &self,
+        resources: &[Resource],
+        differences: &Differences,
+    ) -> Result<HashMap<Text, Option<VarValue>>> {
         let holders: HashMap<&Text, &Resource> = resources
             .iter()
             .flat_map(|resource| resource.vars.iter().map(move |var| (var, resource)))
             .collect();
         let value = |var: &Var| match holders.get(&var.name.text) {
-            Some(resource) => {
-                Ok((var.name.text.clone(), var.value(resource).map_err(|error| resource.blame(error))?))
-            }
+            Some(resource) => Ok((
+                var.name.text.clone(),
+                var.value(resource, differences).map_err(|error| resource.blame(error))?,
+            )),
             None => {
                 let error =
                     Diagnostic::error(var.name.span, format!("no object matches the var `{}`", var.name));
@@ -199,31 +243,35 @@ impl Vars {
     }
 }
 
-/// A field that a replacement made counts as a string, and comes out as one.
-fn is_string(node: &Node) -> bool {
-    node.as_scalar().is_some_and(|scalar| scalar.ty == Type::Str || scalar.untyped)
+/// To kustomize a field that a replacement made is a string, and comes out as one.
+fn is_string(scalar: &Scalar) -> bool {
+    scalar.ty == Type::Str || scalar.marks.is_untyped()
 }
 
-/// Every string that vars are looked for in is written afresh, so a folded one is no longer respelt.
+/// kustomize writes afresh every string that vars are looked for in, so a folded one is not respelt.
 fn is_changed(node: &Node) -> bool {
-    let shows =
-        |scalar: &Scalar| scalar.untyped || scalar.style == Style::Folded || scalar.text.contains('$');
-    is_string(node) && node.as_scalar().is_some_and(shows)
+    node.as_scalar().is_some_and(|scalar| {
+        let shows = scalar.marks.is_untyped() || scalar.style == Style::Folded || scalar.text.contains('$');
+        (is_string(scalar) && shows) || scalar.marks.difference().is_some()
+    })
 }
 
 /// A list that vars are looked for in must hold strings.
 fn is_odd_item(item: &Node) -> bool {
-    !is_string(item) && !item.is_null()
+    !item.is_null()
+        && !item.as_scalar().is_some_and(|scalar| is_string(scalar) || scalar.marks.difference().is_some())
 }
 
-struct Expander {
-    values: HashMap<Text, Option<Scalar>>,
+struct Expander<'v> {
+    values: &'v HashMap<Text, Option<VarValue>>,
     used: HashSet<Text>,
+    /// The places in the current object that vars have been written to.
+    written: HashSet<Span>,
     /// How many bytes vars have added, which nothing else would bound.
     added: usize,
 }
 
-impl Expander {
+impl<'v> Expander<'v> {
     fn field(&mut self, field: &mut Node, effects: &mut Effects) -> Result<()> {
         if let Some(odd) = field.items().iter().find(|item| is_odd_item(item)) {
             return Err(expected("a string", odd)
@@ -244,23 +292,45 @@ impl Expander {
     }
 
     fn scalar(&mut self, node: &mut Node, effects: &mut Effects) {
-        if let Some(scalar) = node.as_scalar().filter(|_| is_changed(node)) {
-            let expanded = self.expand(&scalar.text);
-            effects.store(node, expanded, node.span);
+        let Some(old) = node.as_scalar().filter(|_| is_changed(node)).cloned() else { return };
+        let mut read = Vec::new();
+        let theirs = effects.differences.their_scalar(node).map(|theirs| match is_string(&theirs) {
+            true => self.expand(&theirs.text, |value| &value.theirs, &mut Vec::new()),
+            false => theirs,
+        });
+        let mut ours = if old.ty == Type::Str {
+            self.expand(&old.text, |value| &value.ours, &mut read)
+        } else {
+            old.clone()
+        };
+        ours.marks.add_secret(old.marks.is_secret() || read.iter().any(|value| value.ours.marks.is_secret()));
+        if !read.is_empty() {
+            self.written.insert(node.span);
         }
-    }
-
-    fn lookup(&mut self, name: &str) -> Option<&Scalar> {
-        let (name, value) = self.values.get_key_value(name)?;
-        self.used.insert(name.clone());
-        self.added += value.as_ref().map_or(0, |value| value.text.len());
-        value.as_ref().filter(|_| self.added <= MAX_EXPANSION)
+        let reason =
+            "in a build with vars, kustomize makes a string of a value that a replacement has created";
+        let cause = effects.differences.cause(node).or(read.iter().find_map(|value| value.cause));
+        let cause = cause.unwrap_or(
+            Cause::new(Code::RetypedValue, node.span, reason)
+                .advice("give the field a first value of the right type"),
+        );
+        effects.write(node, ours, theirs, node.span, cause);
     }
 
     /// A text that is one reference takes the var's type. `$$` is a dollar, and the unknown stays.
-    fn expand(&mut self, text: &str) -> Scalar {
+    /// `side` picks our value or kustomize's, and the vars that are met go to `read`.
+    fn expand(&mut self, text: &str, side: fn(&VarValue) -> &Scalar, read: &mut Vec<&'v VarValue>) -> Scalar {
+        let mut lookup = |name: &str| {
+            let (name, value) = self.values.get_key_value(name)?;
+            self.used.insert(name.clone());
+            let value = value.as_ref()?;
+            // Each text is expanded for both sides.
+            self.added += side(value).text.len().div_ceil(2);
+            read.push(value);
+            Some(side(value)).filter(|_| self.added <= MAX_EXPANSION)
+        };
         let whole = text.strip_prefix("$(").and_then(|rest| rest.strip_suffix(')'));
-        if let Some(value) = whole.and_then(|name| self.lookup(name)) {
+        if let Some(value) = whole.and_then(&mut lookup) {
             return value.clone();
         }
         let mut out = String::new();
@@ -274,7 +344,7 @@ impl Expander {
                 .and_then(|inner| inner.split_once(')'));
             rest = match reference {
                 Some((name, after)) => {
-                    match self.lookup(name) {
+                    match lookup(name) {
                         Some(value) => out.push_str(&value.text),
                         None => out.extend(["$(", name, ")"]),
                     }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use krustomize_compat::Code;
-use krustomize_patch::{Effects, Witness};
+use krustomize_patch::{Cause, Differences, Effects};
 use krustomize_yaml::{Entry, Map, Node, Span, Text};
 
 use super::data::{data_value, encode};
 use super::{Behavior, Generated};
+use crate::config::Word;
 use crate::history::{Action, Step};
 use crate::layer::Layer;
 use crate::resource::{Origin, Resource, stringified};
@@ -33,8 +34,25 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Absorbs an object whose predecessor, if any, comes from a chart of its own kustomization.
+    pub(crate) fn absorb_after_charts(
+        &self,
+        mut generated: Generated,
+        origin: Option<Arc<Origin>>,
+        namespace: &Word,
+        layer: &mut Layer,
+    ) -> Result<()> {
+        // The chart has already put its objects where the kustomization is about to put the others.
+        if generated.lacks_predecessor(&layer.resources) && generated.resource.id.namespace.is_empty() {
+            generated.resource.id.namespace = namespace.text.clone();
+        }
+        let message = "this generator runs after the chart that makes its object";
+        layer.notices.push(Diagnostic::coded(Code::NeedlessConflict, generated.span, message));
+        self.absorb(generated, origin, layer)
+    }
+
     fn join(&self, generated: Generated, origin: Option<Arc<Origin>>, layer: &mut Layer) -> Result<()> {
-        let Generated { resource, behavior, span } = generated;
+        let Generated { resource, behavior, span, .. } = generated;
         let Layer { resources, notices, .. } = layer;
         let id = &resource.id;
         match (&resources.find_id(id)[..], behavior) {
@@ -80,12 +98,13 @@ impl Run<'_> {
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
         old.state.needs_hash &= new.state.needs_hash;
+        old.forgotten.needs_hash &= new.state.needs_hash;
         self.edit(old, notices, |object, effects| {
             let old = std::mem::replace(object, new.node.clone());
-            inherit_metadata(object, &old);
+            inherit_metadata(object, &old, effects.differences);
             if behavior == Behavior::Merge {
                 merge_data(object, &old, effects);
-                keep_other_fields(object, &old, effects);
+                keep_other_fields(object, &old, effects.differences);
             }
             Ok(())
         })
@@ -103,17 +122,34 @@ fn merge_field(parent: &mut Map, key: &str, old: impl Iterator<Item = Entry>, sp
     }
 }
 
-fn entries(map: Option<&Node>, value: impl Fn(&Node) -> Node) -> impl Iterator<Item = Entry> {
-    map.into_iter()
-        .flat_map(Node::entries)
-        .map(move |entry| Entry::new(entry.key.clone(), entry.span, value(&entry.value)))
+/// The entries of `map` with each value made a string by `restate`, here and in kustomize.
+fn entries<'n>(
+    map: Option<&'n Node>,
+    differences: &'n Differences,
+    restate: impl Fn(&Node) -> Node + 'n,
+) -> impl Iterator<Item = Entry> + 'n {
+    map.into_iter().flat_map(Node::entries).map(move |entry| {
+        let mut value = restate(&entry.value);
+        value.marks_mut().add_secret(entry.value.marks().is_secret());
+        if let (Some(cause), Some(ours)) = (differences.cause(&entry.value), value.as_scalar()) {
+            let theirs =
+                differences.their_scalar(&entry.value).map(|theirs| restate(&Node::new(theirs, value.span)));
+            value = differences.scalar(
+                ours.clone(),
+                theirs.as_ref().and_then(Node::as_scalar).cloned(),
+                value.span,
+                cause,
+            );
+        }
+        Entry::new(entry.key.clone(), entry.span, value)
+    })
 }
 
-fn inherit_metadata(object: &mut Node, old: &Node) {
+fn inherit_metadata(object: &mut Node, old: &Node, differences: &Differences) {
     let span = object.span;
     let Some(metadata) = object.make_map(&["metadata"], span) else { return };
     for key in ["labels", "annotations"] {
-        merge_field(metadata, key, entries(old.at(&["metadata", key]), stringified), span);
+        merge_field(metadata, key, entries(old.at(&["metadata", key]), differences, stringified), span);
     }
     for key in ["name", "namespace"] {
         match old.at(&["metadata", key]).filter(|value| value.text().is_some_and(|text| !text.is_empty())) {
@@ -121,6 +157,19 @@ fn inherit_metadata(object: &mut Node, old: &Node) {
             None if key == "namespace" => drop(metadata.remove(key)),
             None => {}
         }
+    }
+    for keys in [&["metadata"][..], &["metadata", "labels"], &["metadata", "annotations"]] {
+        inherit_marks(object, old, keys);
+    }
+}
+
+/// What kustomize has besides in the map at `keys`, it goes on having.
+fn inherit_marks(object: &mut Node, old: &Node, keys: &[&str]) {
+    let difference = old.at(keys).and_then(|old| old.marks().difference());
+    if difference.is_some()
+        && let Some(map) = keys.iter().try_fold(object, |node, key| node.get_mut(key))
+    {
+        map.marks_mut().set_difference(difference);
     }
 }
 
@@ -132,30 +181,37 @@ fn merge_data(object: &mut Node, old: &Node, effects: &mut Effects) {
     if let Some(strings) = old.get("stringData").filter(|strings| !strings.entries().is_empty()) {
         effects.note(Code::WholeInput, strings.span, "this `stringData` is moved into `data` by a generator");
         let encoded = |value: &Node| data_value(&encode(text(value).as_bytes()), value.span);
-        merge_field(map, "data", entries(Some(strings), encoded), span);
+        merge_field(map, "data", entries(Some(strings), effects.differences, encoded), span);
     }
     for key in ["data", "binaryData"] {
-        merge_field(map, key, entries(old.get(key), plain), span);
+        merge_field(map, key, entries(old.get(key), effects.differences, plain), span);
+    }
+    for keys in [&[][..], &["data"], &["binaryData"]] {
+        inherit_marks(object, old, keys);
     }
 }
 
 /// kustomize loses every other field of the old object.
-fn keep_other_fields(object: &mut Node, old: &Node, effects: &mut Effects) {
+fn keep_other_fields(object: &mut Node, old: &Node, differences: &Differences) {
     let handled =
         |key: &Text| matches!(key.as_str(), "data" | "binaryData" | "stringData" | "labels" | "annotations");
     for keys in [&[][..], &["metadata"]] {
         let Some(map) = object.make_map(keys, old.span) else { continue };
         for entry in old.at(keys).into_iter().flat_map(Node::entries) {
-            let chosen = map.get(&entry.key).is_some_and(|new| new.span != Span::NONE || *new == entry.value);
+            let is_same = |new: &Node| *new == entry.value;
+            let chosen = map.get(&entry.key).is_some_and(|new| new.span != Span::NONE || is_same(new));
             if chosen || handled(&entry.key) || entry.value.is_null_or_empty() {
                 continue;
             }
-            if effects.mends(Code::DroppedField) {
-                map.insert(&entry.key, entry.value.clone());
-            } else {
-                let message = format!("a generator with `behavior: merge` drops this `{}`", entry.key);
-                effects.quirk(Code::DroppedField, entry.span.or(old.span), Witness::Always, message);
+            let reason =
+                "in kustomize a generator with `behavior: merge` keeps only data, labels and annotations";
+            let cause = Cause::new(Code::DroppedField, entry.span.or(entry.value.span).or(old.span), reason);
+            let mut kept = entry.value.clone();
+            match map.get(&entry.key) {
+                Some(default) => differences.compare(&mut kept, default, cause),
+                None => differences.mark_absent(&mut kept, cause),
             }
+            map.insert(&entry.key, kept);
         }
     }
 }

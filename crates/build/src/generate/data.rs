@@ -115,10 +115,11 @@ impl DataGenerator {
         let data = self.data(home, &mut own_notices).map_err(|error| error.secret(secret))?;
         notices.extend(own_notices.into_iter().map(|notice| notice.secret(secret).through(self.span)));
         let mut resource = run.resource(self.object(data));
+        mark_lost_keys(&mut resource.node, run);
         resource.state.needs_hash |= !self.options.disable_hash;
         resource.state.generated = true;
         resource.restate_annotations();
-        Ok(Generated { resource, behavior: self.behavior, span: self.span })
+        Ok(Generated::new(resource, self.behavior, self.span))
     }
 
     fn data(&self, home: Home, notices: &mut Vec<Diagnostic>) -> Result<Data> {
@@ -183,6 +184,18 @@ impl DataGenerator {
             self.options.immutable.then(|| ("immutable", Node::new(Scalar::plain("true"), span))),
         ];
         Node::map(fields.into_iter().flatten(), span)
+    }
+}
+
+fn mark_lost_keys(object: &mut Node, run: &Run) {
+    let effects = run.effects();
+    for key in ["labels", "annotations"] {
+        let map = object.get_mut("metadata").and_then(|metadata| metadata.get_mut(key)?.as_map_mut());
+        for entry in map.map_or(&mut [][..], Map::entries_mut) {
+            if let Some(cause) = effects.lost_key(entry) {
+                run.differences().mark_absent(&mut entry.value, cause);
+            }
+        }
     }
 }
 

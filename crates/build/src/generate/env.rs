@@ -24,9 +24,13 @@ pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Ve
             ));
         }
         let (key, value) = line.split_once('=').unwrap_or((line, ""));
-        if !key.is_empty() && !key.starts_with('#') {
-            notices
-                .extend(shell_habit(key, value).map(|what| Diagnostic::coded(Code::EnvLiteral, span, what)));
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        if let Some(what) = shell_habit(key, value).or_else(|| no_assignment(line, key)) {
+            notices.push(Diagnostic::coded(Code::EnvLiteral, span, what));
+        }
+        if !key.is_empty() {
             pairs.push((key, value, span));
         }
     }
@@ -41,6 +45,22 @@ fn shell_habit(key: &str, value: &str) -> Option<&'static str> {
         Some("the quotes become part of the value")
     } else if value.contains(" #") || value.contains("\t#") {
         Some("the comment becomes part of the value")
+    } else {
+        None
+    }
+}
+
+/// What becomes of a line that is no `KEY=value`, such as the rest of a value that has several lines.
+fn no_assignment(line: &str, key: &str) -> Option<&'static str> {
+    let is_key = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+    if key.is_empty() {
+        Some("this line has no key, and is ignored")
+    } else if !line.contains('=') {
+        Some("this line has no `=`, so all of it becomes a key with an empty value")
+    } else if !is_key {
+        Some(
+            "the text before `=` becomes a key, though Kubernetes allows only letters, digits, `-`, `.` and `_`",
+        )
     } else {
         None
     }

@@ -46,6 +46,6 @@ impl IamPolicy {
             [("apiVersion", text("v1")), ("kind", text("ServiceAccount")), ("metadata", metadata)],
             span,
         );
-        Generated { resource: run.resource(object), behavior: Behavior::Create, span }
+        Generated::new(run.resource(object), Behavior::Create, span)
     }
 }

@@ -9,7 +9,7 @@ use krustomize_yaml::Span;
 
 use crate::config::{Home, Word};
 use crate::helm::Chart;
-use crate::resource::Resource;
+use crate::resource::{Resource, ResourceList};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
 pub(crate) use data::{DataGenerator, DataKind, GeneratorOptions};
@@ -47,6 +47,19 @@ pub(crate) struct Generated {
     pub(crate) behavior: Behavior,
     /// The generator's entry.
     pub(crate) span: Span,
+    /// For a chart's object, the `namespace` of the chart's entry, which may be empty.
+    pub(crate) release_namespace: Option<Word>,
+}
+
+impl Generated {
+    pub(crate) fn new(resource: Resource, behavior: Behavior, span: Span) -> Self {
+        Self { resource, behavior, span, release_namespace: None }
+    }
+
+    /// Whether it is to merge into or replace an object that is not among `resources`.
+    pub(crate) fn lacks_predecessor(&self, resources: &ResourceList) -> bool {
+        self.behavior != Behavior::Create && resources.find_id(&self.resource.id).is_empty()
+    }
 }
 
 impl Generator {

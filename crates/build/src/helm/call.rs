@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::Arc;
 
 use super::values::ValuesFile;
-use super::{Chart, Helm};
+use super::{Chart, Helm, Renders};
 use crate::programs::{Scratch, failed, not_started};
 use crate::remote::scrub;
 use crate::{Diagnostic, Result};
@@ -68,23 +69,30 @@ impl<'a> Call<'a> {
         }
     }
 
-    pub(super) fn template<'v>(
+    /// Renders the chart, unless `renders` has the answer from an earlier attempt at this build.
+    pub(super) fn template(
         &mut self,
         directory: &Path,
         namespace: &str,
-        values: impl Iterator<Item = &'v ValuesFile>,
-    ) -> Result<Vec<u8>> {
+        values: &[&ValuesFile],
+        renders: &Renders,
+    ) -> Result<Arc<[u8]>> {
         let (chart, helm) = (self.chart, self.helm);
         let mut command = self.command();
         command.arg("template").arg(or(&chart.release_name, "--generate-name")).arg(directory);
         option(&mut command, "--namespace", namespace);
         option(&mut command, "--name-template", &chart.name_template);
+        let arguments = |command: &Command| -> Vec<Vec<u8>> {
+            command.get_args().map(|argument| argument.as_encoded_bytes().to_vec()).collect()
+        };
+        let mut key = arguments(&command);
         // Helm gets copies, since it would split a path at its commas and read the parts.
         for file in values {
             let path = self.scratch.write(&format!("values-{}.yaml", self.aliases.len()), &file.content)?;
             command.arg("-f").arg(&path);
             self.aliases.push((path, file.name.clone()));
         }
+        let first_option = command.get_args().len();
         let from_flags = helm.api_versions.iter().filter(|_| chart.api_versions.is_empty());
         for version in
             chart.api_versions.iter().map(|word| word.as_str()).chain(from_flags.map(String::as_str))
@@ -95,7 +103,9 @@ impl<'a> Call<'a> {
         option(&mut command, "--kube-version", kube_version);
         command.args(&chart.switches);
         command.args(self.debugs().then_some("--debug")).args(chart.devel.then_some("--devel"));
-        self.run(&mut command, "template")
+        key.extend(values.iter().map(|file| file.content.clone()));
+        key.extend(arguments(&command).split_off(first_option));
+        renders.get_or_try(&key, || self.run(&mut command, "template").map(Arc::from))
     }
 
     fn debugs(&self) -> bool {

@@ -3,21 +3,28 @@
 mod aliases;
 mod call;
 mod chart;
+mod losses;
 mod values;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use krustomize_patch::Cause;
+use krustomize_yaml::Node;
 
 use crate::config::{Home, Word};
 use crate::generate::{Behavior, Generated};
-use crate::load::Located;
+use crate::load::{Located, Memo, Parsed, Repeats};
+use crate::resource::Id;
 use crate::run::Run;
 use crate::{Diagnostic, FileKind, Programs, Result};
 use call::Call;
 pub(crate) use chart::Chart;
 use values::ValuesFile;
+
+/// What helm has printed, by the arguments and the values that it was given.
+pub(crate) type Renders = Memo<Vec<Vec<u8>>, Arc<[u8]>>;
 
 /// Leave to run helm, and its settings. Helm reads charts from disk, whatever the engine reads from.
 #[derive(Clone, Debug)]
@@ -141,29 +148,53 @@ impl<'a> Job<'a> {
         if chart.values.uses_defaults() && !directory.join("values.yaml").exists() {
             self.check_restriction(home.root)?;
         }
-        let values = chart.values.prepare(*home, (directory, chart.span), run.lossless(), &mut notices)?;
+        let values = chart.values.prepare(run, *home, (directory, chart.span), &mut notices)?;
         let read = |entry| ValuesFile::read(*home, &home.file(entry)?);
         let additional = chart.values.additional.iter().map(read).collect::<Result<Vec<_>>>()?;
         let mut call = Call::new(self.helm, chart)?;
-        let mut template =
-            |first| call.template(directory, self.namespace, std::iter::once(first).chain(&additional));
+        let mut template = |first| {
+            let files: Vec<&ValuesFile> = std::iter::once(first).chain(&additional).collect();
+            call.template(directory, self.namespace, &files, &run.renders)
+        };
+        let parse = |output: &[u8]| {
+            home.loader.objects_in(format!("<chart {}>", chart.name), output.to_vec(), Repeats::LastWins)
+        };
         let output = template(&values.file)?;
-        // Only the templates know whether a value matters.
-        for (mended, warning) in &values.mended {
-            if template(mended).ok().is_none_or(|other| other != output) {
-                notices.push(warning.clone().through(chart.span));
+        let mut parsed = parse(&output).map_err(|error| error.through(chart.span))?;
+        // Only the templates know whether a value that kustomize loses matters.
+        for (file, cause) in &values.in_kustomize {
+            match template(file).and_then(|theirs| (theirs != output).then(|| parse(&theirs)).transpose()) {
+                Ok(None) => {}
+                Ok(Some(theirs)) => compare(run, &mut parsed, &theirs, *cause),
+                Err(_) => {
+                    parsed.notices.push(Diagnostic::correction(*cause, "kustomize fails on this chart"))
+                }
             }
         }
-
-        let name = format!("<chart {}>", chart.name);
-        let parsed = home.loader.objects_in(name, output).map_err(|error| error.through(chart.span))?;
         notices.extend(parsed.notices.into_iter().map(|notice| notice.through(chart.span)));
         let generated = |object| {
             let mut resource = run.resource(object);
             resource.state.from_helm = true;
             resource.annotations_mut();
-            Generated { resource, behavior: Behavior::Create, span: chart.span }
+            let release_namespace = Some(chart.namespace.clone());
+            Generated { resource, behavior: Behavior::Create, span: chart.span, release_namespace }
         };
         Ok((parsed.objects.into_iter().map(generated).collect(), notices))
+    }
+}
+
+/// Marks where a chart's objects differ from those that it gives under kustomize.
+fn compare(run: &Run, ours: &mut Parsed, theirs: &Parsed, cause: Cause) {
+    let identity = |object: &Node| Id::of(object, run.schema()).to_string();
+    let mut others: HashMap<String, &Node> =
+        theirs.objects.iter().map(|object| (identity(object), object)).collect();
+    for object in &mut ours.objects {
+        match others.remove(&identity(object)) {
+            Some(theirs) => run.differences().compare(object, theirs, cause),
+            None => run.differences().mark_absent(object, cause),
+        }
+    }
+    if let Some(extra) = others.into_keys().min() {
+        ours.notices.push(Diagnostic::correction(cause, format!("kustomize also prints {extra}")));
     }
 }

@@ -2,22 +2,16 @@
 
 use std::path::Path;
 
-use krustomize_compat::{Code, Codes};
-use krustomize_patch::{Effects, MergePatch, Outcome, Schema};
-use krustomize_yaml::{Dialect, Entry, Node, Scalar, Settler, Source, Span, read, to_yaml};
+use krustomize_compat::Code;
+use krustomize_patch::{Cause, MergePatch, Outcome};
+use krustomize_yaml::{Dialect, Entry, Node, Scalar, Settler, Source, Span, old_bool, read, to_yaml};
 
 use super::aliases::drop_aliases;
+use super::losses::{self, Loss};
 use crate::config::{Fields, Home, Word, expected};
 use crate::load::Located;
+use crate::run::Run;
 use crate::{Diagnostic, Result};
-
-/// The quirks that merging has, and what to say of each.
-const QUIRKS: [(Code, &str); 4] = [
-    (Code::DroppedNull, "this null does not reach helm, so it does not unset the chart's default"),
-    (Code::DroppedAlias, "with `valuesInline`, a field that is a YAML alias in the file is lost"),
-    (Code::RetypedValue, "with `valuesInline`, this boolean reaches helm as a string"),
-    (Code::RespeltValue, "with `valuesInline`, this unquoted date is rewritten as an RFC 3339 time"),
-];
 
 #[derive(Debug, Default)]
 pub(super) struct Values {
@@ -43,10 +37,10 @@ pub(super) struct ValuesFile {
     pub(super) content: Vec<u8>,
 }
 
-/// The first file that helm is given, and what mending each kept quirk would make of it.
+/// The first file that helm is given, and what each of kustomize's losses would make of it.
 pub(super) struct Prepared {
     pub(super) file: ValuesFile,
-    pub(super) mended: Vec<(ValuesFile, Diagnostic)>,
+    pub(super) in_kustomize: Vec<(ValuesFile, Cause)>,
 }
 
 impl ValuesFile {
@@ -88,9 +82,9 @@ impl Values {
 
     pub(super) fn prepare(
         &self,
+        run: &Run,
         home: Home,
         (chart, span): (&Path, Span),
-        lossless: Codes,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<Prepared> {
         let file = match &self.file {
@@ -101,58 +95,62 @@ impl Values {
         let Some(inline) = &self.inline else {
             let empty = || Ok(ValuesFile::merged(&Node::map([], span)));
             let file = file.map_or_else(empty, |file| ValuesFile::read(home, &file))?;
-            return Ok(Prepared { file, mended: Vec::new() });
+            return Ok(Prepared { file, in_kustomize: Vec::new() });
         };
         let source = file.map(|file| home.loader.text(&file)).transpose()?.map(|text| text.source);
-        let merge = |lossless, notices: &mut _| self.merge(source.as_deref(), inline, lossless, notices);
-        let values = merge(lossless, notices).map_err(|error| error.secret(true).through(span))?;
-        let mut mended = Vec::new();
-        for (code, message) in QUIRKS.into_iter().filter(|(code, _)| !lossless.contains(*code)) {
-            let Ok(other) = merge(lossless.with(code), &mut Vec::new()) else { continue };
-            if let Some(place) = first_difference(&other, Some(&values)) {
-                mended.push((ValuesFile::merged(&other), Diagnostic::coded(code, place, message)));
+        let merge = |loss, notices: &mut _| self.merge(run, source.as_deref(), inline, loss, notices);
+        let values = merge(None, notices).map_err(|error| error.secret(true).through(span))?;
+        let mut in_kustomize = Vec::new();
+        for loss in Loss::ALL {
+            let Ok(theirs) = merge(Some(loss), &mut Vec::new()) else { continue };
+            if let Some(place) = first_difference(&values, Some(&theirs)) {
+                in_kustomize.push((ValuesFile::merged(&theirs), loss.cause(place)));
             }
         }
-        Ok(Prepared { file: ValuesFile::merged(&values), mended })
+        Ok(Prepared { file: ValuesFile::merged(&values), in_kustomize })
     }
 
+    /// The merged values or, with a `loss`, what that one alone would leave of them.
     fn merge(
         &self,
+        run: &Run,
         file: Option<&Source>,
         inline: &Node,
-        lossless: Codes,
+        loss: Option<Loss>,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<Node> {
-        let mut settler = Settler::default();
-        (settler.skip_reprint, settler.lossless) = (true, lossless.contains(Code::RespeltValue));
-        let mut inline = inline.clone();
-        settler.settle(&mut inline)?;
-        let Some(source) = file else { return Ok(inline) };
-        let mut file = parse(source, lossless)?;
-        if !lossless.contains(Code::DroppedAlias) {
-            drop_aliases(&mut file, Some(&mut inline), self.merge == Merge::InlineWins, source);
+        let mut effects = run.effects();
+        let mut values = inline.clone();
+        if loss == Some(Loss::BooleanKeys) {
+            losses::respell_keys(&mut values, &effects);
         }
-
-        // Helm reads the chart's own file again, so only nulls that the user wrote can be lost.
-        let keeps_nulls = lossless.contains(Code::DroppedNull);
-        let in_file = keeps_nulls && self.file.is_some();
-        let (mut values, over, in_base, in_over) = match self.merge {
-            Merge::FileWins => (inline, file, keeps_nulls, in_file),
-            _ => (file, inline, in_file, keeps_nulls),
-        };
-        let mends = Codes::NONE.with(Code::RetypedValue).with(Code::IgnoredReplace);
-        let mut effects = Effects::new(if in_base { mends.with(Code::DroppedNull) } else { mends });
-        if MergePatch::parse(&over)?.apply(&mut values, Schema::kustomize(), &mut effects)?
-            == Outcome::Deleted
-        {
-            values = Node::map([], over.span);
+        if let Some(source) = file {
+            let mut file = parse(source, loss)?;
+            if loss == Some(Loss::Aliases) {
+                drop_aliases(&mut file, Some(&mut values), self.merge == Merge::InlineWins, source);
+            }
+            // Helm reads the chart's own file again, so only the nulls that the user wrote are passed on.
+            let keeps_nulls = loss != Some(Loss::Nulls);
+            let (in_inline, in_file) = (keeps_nulls, keeps_nulls && self.file.is_some());
+            let (over, in_under, in_over) = match self.merge {
+                Merge::FileWins => (file, in_inline, in_file),
+                _ => (std::mem::replace(&mut values, file), in_file, in_inline),
+            };
+            if !in_under {
+                losses::drop_blanks(&mut values);
+            }
+            if MergePatch::parse(&over)?.apply_to_values(&mut values, &mut effects)? == Outcome::Deleted {
+                values = Node::map([], over.span);
+            }
+            if in_over {
+                restore_nulls(&mut values, &over);
+            }
         }
-        let repairs = effects.notices.into_iter().filter(|notice| notice.code != Code::DroppedNull);
-        notices.extend(repairs.map(Diagnostic::from));
-        if in_over {
-            restore_nulls(&mut values, &over);
+        notices.extend(effects.notices.into_iter().map(Diagnostic::from));
+        if loss == Some(Loss::Dates) {
+            losses::respell_dates(&mut values);
         }
-        settler.settle(&mut values)?;
+        Settler::default().settle(&mut values)?;
         Ok(values)
     }
 }
@@ -165,19 +163,15 @@ fn map(node: Node) -> Result<Node> {
 }
 
 /// Helm reads `no` as false, and kustomize as text.
-fn parse(source: &Source, lossless: Codes) -> Result<Node> {
+fn parse(source: &Source, loss: Option<Loss>) -> Result<Node> {
     let first = read(source, Dialect::Resource)?.documents.into_iter().next();
     let Some(mut values) = first.filter(|values| !values.is_null()) else {
         return Ok(Node::map([], source.span(0)));
     };
-    if lossless.contains(Code::RetypedValue) {
+    if loss != Some(Loss::Booleans) {
         values.rewrite_scalars(&mut |scalar, span| {
-            let truth = match scalar.text.to_ascii_lowercase().as_str() {
-                "y" | "yes" | "on" => "true",
-                "n" | "no" | "off" => "false",
-                _ => return None,
-            };
-            scalar.needs_quotes().then(|| Node::new(Scalar::plain(truth), span))
+            let truth = old_bool(&scalar.text).filter(|_| scalar.needs_quotes())?;
+            Some(Node::new(Scalar::plain(truth.to_string()), span))
         });
     }
     map(values)
@@ -197,7 +191,9 @@ fn defaults(home: Home, chart: &Path, span: Span, notices: &mut Vec<Diagnostic>)
 fn restore_nulls(values: &mut Node, over: &Node) {
     for entry in over.entries() {
         if entry.value.is_null() {
-            values.as_map_mut().into_iter().for_each(|map| map.insert(&entry.key, entry.value.clone()));
+            if let Some(map) = values.as_map_mut() {
+                map.insert(&entry.key, entry.value.clone());
+            }
         } else if let Some(value) = values.get_mut(&entry.key) {
             restore_nulls(value, &entry.value);
         }

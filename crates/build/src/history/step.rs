@@ -209,7 +209,7 @@ impl Action {
             (Step::Hash, _) => Some(self.span.or(write.object.span)),
             (Step::LocalConfig, _) => write
                 .object
-                .at(&["metadata", "annotations", crate::finish::LOCAL_CONFIG])
+                .at(&["metadata", "annotations", crate::resource::Resource::LOCAL_CONFIG])
                 .map(|node| node.span),
             (Step::Var, _) => self.vars_in(write.old).next().map(|(name, _)| name.span),
             (Step::Replacement, _) => beside(self.span),

@@ -34,7 +34,7 @@ impl Run<'_> {
             self.append(loaded, entry.span, layer).map_err(|error| error.through(entry.span))?;
             ends.push(layer.resources.end());
         }
-        match (!entries.is_empty()).then(|| layer.resources.first_duplicate()).flatten() {
+        match (!entries.is_empty()).then(|| layer.resources.first_duplicate(&mut layer.notices)).flatten() {
             Some((first, second)) => {
                 let entry = |slot| {
                     entries
@@ -84,9 +84,13 @@ impl Run<'_> {
                 layer.adopt(&base.notices, span);
                 layer.includes.push(Arc::new(include));
                 layer.limit_reuse(base.reuse);
-                layer.resources.extend(base.resources.iter().cloned(), span)?;
+                let included = base.resources.iter().cloned().map(|mut resource| {
+                    resource.route.push(span);
+                    resource
+                });
+                layer.resources.extend(included, span)?;
                 layer.journal.adopt(&base.journal);
-                layer.tables.merge(&base.tables)?;
+                layer.tables.merge(&base.tables, &mut layer.notices)?;
                 layer.vars.merge(&base.vars)
             }
         }
@@ -127,7 +131,7 @@ impl Run<'_> {
             with_stack(|| self.enter(&frame.child(&directory, entry)?, &directory, Kind::Component, layer))?;
         // kustomize merges the tables once more here, which drops a spec that covers a new one.
         let tables = std::mem::take(&mut layer.tables);
-        layer.tables.merge(&tables)?;
+        layer.tables.merge(&tables, &mut layer.notices)?;
         let own_notices = std::mem::replace(&mut layer.notices, notices);
         let own_includes = std::mem::replace(&mut layer.includes, includes);
         layer.adopt(&own_notices, entry.span);

@@ -10,7 +10,7 @@ use crate::config::{Builtin, Home, Kustomization, Word};
 use crate::generate::Generated;
 use crate::helm::Chart;
 use crate::history::{Action, Step};
-use crate::load::Located;
+use crate::load::{Located, Repeats};
 use crate::plugin::Plugin;
 use crate::resource::{Origin, Resource, ResourceList};
 use crate::run::Run;
@@ -42,24 +42,7 @@ impl Run<'_> {
         }
         self.note_step(&mut layer, || Action::new(Step::Resource, Span::NONE));
         Self::merge_tables(kustomization, home, &mut layer)?;
-        for generator in &kustomization.data_generators {
-            self.absorb(
-                generator.generate(self, home, &mut layer.notices)?,
-                origin_of(generator.kind_name()),
-                &mut layer,
-            )?;
-        }
-        for generated in self.inflate(&kustomization.charts, home, &frame.namespace, &mut layer.notices)? {
-            self.absorb(generated, origin_of(Chart::KIND), &mut layer)?;
-        }
-        if !kustomization.charts.is_empty() {
-            layer.limit_reuse(Reuse::SameNamespace);
-        }
-        for config in self.configs(frame, &kustomization.generators, file.as_ref(), &mut layer)? {
-            for generated in self.generate(&config, home, &mut layer)? {
-                self.absorb(generated, configured_by(&config), &mut layer)?;
-            }
-        }
+        self.run_generators(frame, kustomization, file.as_ref(), &mut layer)?;
         self.loader().prefetch(&kustomization.components, |entry| self.loader().directory(frame.root, entry));
         for entry in &kustomization.components {
             layer = self.component(frame, entry, layer).map_err(|error| error.through(entry.span))?;
@@ -83,13 +66,67 @@ impl Run<'_> {
         Ok(layer)
     }
 
+    fn run_generators(
+        &self,
+        frame: &Frame,
+        kustomization: &Kustomization,
+        file: Option<&Origin>,
+        layer: &mut Layer,
+    ) -> Result<()> {
+        let home = Home { loader: self.loader(), root: frame.root };
+        let origin_of = |kind| file.map(|file| Arc::new(file.builtin(kind)));
+        let may_have_charts = !kustomization.charts.is_empty() || !kustomization.generators.is_empty();
+        // Charts come after these, so one that is for a chart's object has to wait.
+        let mut waiting = Vec::new();
+        for generator in &kustomization.data_generators {
+            let generated = generator.generate(self, home, &mut layer.notices)?;
+            let origin = origin_of(generator.kind_name());
+            if may_have_charts && generated.lacks_predecessor(&layer.resources) {
+                waiting.push((generated, origin));
+            } else {
+                self.absorb(generated, origin, layer)?;
+            }
+        }
+        for generated in self.inflate(&kustomization.charts, home, &frame.namespace, &mut layer.notices)? {
+            self.absorb_from_chart(generated, origin_of(Chart::KIND), frame, layer)?;
+        }
+        for config in self.configs(frame, &kustomization.generators, file, layer)? {
+            for generated in self.generate(&config, home, layer)? {
+                self.absorb_from_chart(generated, configured_by(&config), frame, layer)?;
+            }
+        }
+        for (generated, origin) in waiting {
+            self.absorb_after_charts(generated, origin, &frame.namespace, layer)?;
+        }
+        if !kustomization.charts.is_empty() {
+            layer.limit_reuse(Reuse::SameNamespace);
+        }
+        Ok(())
+    }
+
+    /// Like [`absorb`](Self::absorb). If a chart made the object, it gets the release's namespace too.
+    fn absorb_from_chart(
+        &self,
+        mut generated: Generated,
+        origin: Option<Arc<Origin>>,
+        frame: &Frame,
+        layer: &mut Layer,
+    ) -> Result<()> {
+        if let Some(own) = generated.release_namespace.take() {
+            layer.limit_reuse(Reuse::SameNamespace);
+            let namespace = if own.is_empty() { &frame.namespace } else { &own };
+            self.place_in_release(&mut generated.resource, namespace);
+        }
+        self.absorb(generated, origin, layer)
+    }
+
     /// Adds the engine's input, as if it were the last entry of `resources`.
     fn add_input(&self, frame: &Frame, layer: &mut Layer) -> Result<()> {
         let Some(input) = &self.engine.input else { return Ok(()) };
-        let parsed = self.loader().objects_in(Engine::INPUT.to_owned(), input.clone())?;
+        let parsed = self.loader().objects_in(Engine::INPUT.to_owned(), input.clone(), Repeats::Refused)?;
         let origin = frame.origin.as_ref().map(|origin| Arc::new(origin.join(Engine::INPUT)));
         self.append(Entry::File(Arc::new(parsed), origin), Span::NONE, layer)?;
-        match layer.resources.first_duplicate() {
+        match layer.resources.first_duplicate(&mut layer.notices) {
             Some(slots) => Err(layer.resources.duplicate_error(slots.into(), [Span::NONE; 2])),
             None => Ok(()),
         }
@@ -98,16 +135,18 @@ impl Run<'_> {
     fn merge_tables(kustomization: &Kustomization, home: Home, layer: &mut Layer) -> Result<()> {
         let mut custom = Tables::default();
         for entry in &kustomization.configurations {
-            let tables = Tables::read(&home.config(entry, &mut layer.notices)?);
-            tables.and_then(|tables| custom.merge(&tables)).map_err(|error| error.through(entry.span))?;
+            let tables = Tables::read(&home.config(entry, &mut layer.notices)?, &mut layer.notices);
+            tables
+                .and_then(|tables| custom.merge(&tables, &mut layer.notices))
+                .map_err(|error| error.through(entry.span))?;
         }
         let mut own = Tables::defaults().clone();
-        own.merge(&custom)?;
-        layer.tables.merge(&own)?;
+        own.merge(&custom, &mut layer.notices)?;
+        layer.tables.merge(&own, &mut layer.notices)?;
         for entry in &kustomization.crds {
             let tables = Tables::from_crd_types(&home.config(entry, &mut layer.notices)?);
             tables
-                .and_then(|tables| layer.tables.merge(&tables))
+                .and_then(|tables| layer.tables.merge(&tables, &mut layer.notices))
                 .map_err(|error| error.through(entry.span))?;
         }
         Ok(())
@@ -155,14 +194,14 @@ impl Run<'_> {
         if let Some(plugin) = self.plugin(config, home, layer)? {
             return plugin.generate(&mut layer.notices);
         }
-        Builtin::new(config, home)?.generator()?.generate(self, home, &mut layer.notices)
+        Builtin::new(config, home).generator()?.generate(self, home, &mut layer.notices)
     }
 
     fn transform(&self, config: &Resource, home: Home, layer: &mut Layer) -> Result<()> {
         if let Some(plugin) = self.plugin(config, home, layer)? {
             return plugin.transform(&mut layer.resources, &mut layer.notices);
         }
-        let transformers: Vec<Transformer> = Builtin::new(config, home)?.transformers(&mut layer.notices)?;
+        let transformers: Vec<Transformer> = Builtin::new(config, home).transformers(&mut layer.notices)?;
         transformers.iter().try_for_each(|transformer| transformer.apply(self, layer))
     }
 

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use krustomize_compat::Code;
+use krustomize_patch::Differences;
 use krustomize_yaml::{Source, Sources, Span, decode};
 
 use crate::config::Word;
@@ -23,7 +24,7 @@ pub(crate) use memo::Memo;
 pub(crate) use objects::Parsed;
 use remote::Remotes;
 pub(crate) use remote::is_url;
-pub(crate) use repeats::refuse_surviving_repeats;
+pub(crate) use repeats::{Repeats, refuse_surviving_repeats};
 
 pub(crate) const KUSTOMIZATION_FILES: [&str; 3] =
     ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -56,6 +57,7 @@ pub(crate) struct Loader {
     restrictor: LoadRestrictor,
     current_dir: io::Result<PathBuf>,
     pub(crate) sources: Arc<Sources>,
+    pub(crate) differences: Arc<Differences>,
     pub(crate) workers: Arc<Workers>,
     pub(crate) remotes: Remotes,
     decryptor: Option<Arc<dyn Decryptor>>,
@@ -71,6 +73,7 @@ impl Loader {
             fs,
             restrictor: options.load_restrictor,
             sources: Arc::default(),
+            differences: Arc::default(),
             workers: Arc::new(Workers::new(options.threads)),
             remotes: Remotes::default(),
             decryptor: None,

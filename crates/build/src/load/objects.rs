@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Dialect, Node, Oddity, Settler, Source, Span, Stream, Style, Type, read, sections};
+use krustomize_patch::{Differences, RoundTrip};
+use krustomize_yaml::{Dialect, Node, Oddity, Source, Span, Stream, read, sections};
 
-use super::{Loader, Located, TextFile};
+use super::{Loader, Located, Repeats, TextFile};
 use crate::{Diagnostic, Result};
 
 /// Below this many bytes a file's documents are not worth sharing out among threads.
@@ -23,19 +24,23 @@ impl Loader {
     /// The objects of a file, which is parsed only once.
     pub(crate) fn objects(&self, file: &Located) -> Result<Arc<Parsed>> {
         self.parsed.get_or_try(file.key(), || {
-            self.objects_in(self.display(&file.path), self.bytes(file)?).map(Arc::new)
+            self.objects_in(self.display(&file.path), self.bytes(file)?, Repeats::Refused).map(Arc::new)
         })
     }
 
     /// The objects in `bytes`, which messages will call `name`.
-    pub(crate) fn objects_in(&self, name: String, bytes: Vec<u8>) -> Result<Parsed> {
+    pub(crate) fn objects_in(&self, name: String, bytes: Vec<u8>, repeats: Repeats) -> Result<Parsed> {
         let TextFile { source, repair } = self.decode(name, bytes)?;
-        let mut parsed = self.parse_objects(&source)?;
+        let mut parsed = self.parse(&source, repeats)?;
         parsed.notices.extend(repair);
         Ok(parsed)
     }
 
     pub(crate) fn parse_objects(&self, source: &Source) -> Result<Parsed> {
+        self.parse(source, Repeats::Refused)
+    }
+
+    fn parse(&self, source: &Source, repeats: Repeats) -> Result<Parsed> {
         let sections = sections(source);
         let mut stream = if source.text().len() < WORTH_SPLITTING {
             Stream::join(sections.iter().map(|section| section.read(Dialect::Lenient)))
@@ -43,10 +48,10 @@ impl Loader {
             Stream::join(self.workers.map(&sections, |section| section.read(Dialect::Lenient)))
         }?;
         let mut notices = oddity_notices(&stream);
-        notices.extend(super::repeats::resolve(&mut stream));
+        notices.extend(super::repeats::resolve(&mut stream, repeats));
         // Even a `---` with nothing after it counts, unless it is the first line.
         let alone = || sections.len() == 1 && !source.text().trim_end_matches('-').contains("\n---");
-        let objects = unwrap_lists(stream.documents, alone)?;
+        let objects = unwrap_lists(stream.documents, alone, &self.differences)?;
         for object in &objects {
             check_object(object, &mut notices)
                 .map_err(|error| name_odd_indent(error, object, &stream.oddities))?;
@@ -100,7 +105,11 @@ fn name_odd_indent(error: Diagnostic, object: &Node, oddities: &[(Oddity, Span)]
     }
 }
 
-fn unwrap_lists(documents: Vec<Node>, alone: impl FnOnce() -> bool) -> Result<Vec<Node>> {
+fn unwrap_lists(
+    documents: Vec<Node>,
+    alone: impl FnOnce() -> bool,
+    differences: &Differences,
+) -> Result<Vec<Node>> {
     let mut queue = VecDeque::from(documents);
     if let (1, Some(list)) = (queue.len(), queue.front())
         && matches!(list.text_at(&["kind"]), Some("List" | "ResourceList"))
@@ -114,7 +123,9 @@ fn unwrap_lists(documents: Vec<Node>, alone: impl FnOnce() -> bool) -> Result<Ve
         let is_list = node.text_at(&["kind"]).is_some_and(|kind| kind.ends_with("List"));
         match node.as_map().and_then(|map| map.get("items")).filter(|_| is_list) {
             Some(items) if items.is_null() || items.as_list().is_some() => {
-                queue.extend(as_from_json(items)?.items().to_vec())
+                for item in items.items() {
+                    queue.push_back(as_from_json(item, differences)?);
+                }
             }
             Some(items) => {
                 return Err(Diagnostic::error(
@@ -131,21 +142,13 @@ fn unwrap_lists(documents: Vec<Node>, alone: impl FnOnce() -> bool) -> Result<Ve
 
 /// kustomize takes the items of most lists through JSON, which leaves them in flow style
 /// and every string quoted.
-fn as_from_json(items: &Node) -> Result<Node> {
-    let mut items = items.clone();
-    let mut settler = Settler::default();
-    settler.skip_reprint = true;
-    settler.json_numbers = true;
-    settler.settle(&mut items)?;
-    items.rewrite_scalars(&mut |scalar, span| {
-        let mut quoted = (scalar.ty == Type::Str).then(|| scalar.clone())?;
-        quoted.style = Style::Double;
-        Some(Node::new(quoted, span))
-    });
-    for item in items.as_list_mut().into_iter().flat_map(|list| list.items_mut()) {
-        item.as_map_mut().into_iter().for_each(|map| map.flow = true);
+fn as_from_json(item: &Node, differences: &Differences) -> Result<Node> {
+    let mut item = item.clone();
+    differences.round_trip(&mut item, RoundTrip::Unwrapped)?;
+    if let Some(map) = item.as_map_mut() {
+        map.flow = true;
     }
-    Ok(items)
+    Ok(item)
 }
 
 fn check_object(object: &Node, notices: &mut Vec<Diagnostic>) -> Result<()> {

@@ -8,9 +8,19 @@ use krustomize_yaml::{Entry, Node, Span, Stream};
 use crate::diagnostic::Cause;
 use crate::{Diagnostic, Result};
 
-/// Applies the repeats among each document's annotations, and gives a warning for every repeat.
-pub(super) fn resolve(stream: &mut Stream) -> Vec<Diagnostic> {
+/// What a repeated key comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Repeats {
+    /// An error, if it reaches the output.
+    Refused,
+    /// The last one wins, as in Helm. The user cannot edit what a chart prints.
+    LastWins,
+}
+
+/// Applies the repeats among each document's annotations, and gives a notice for every repeat.
+pub(super) fn resolve(stream: &mut Stream, repeats: Repeats) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
+    let mut winners = HashMap::default();
     for (first, repeat) in std::mem::take(&mut stream.repeats) {
         let document = stream.documents.partition_point(|document| document.span.offset() <= first.offset());
         let annotates = stream
@@ -22,9 +32,29 @@ pub(super) fn resolve(stream: &mut Stream) -> Vec<Diagnostic> {
             if repeat.value.is_blank() { "this key".to_owned() } else { format!("the key `{}`", repeat.key) };
         let warning = Diagnostic::coded(Code::IgnoredText, repeat.span, format!("{key} is repeated"))
             .related(first, "it is first set here");
-        warnings.push(if annotates { warning } else { warning.caused_by(Cause::Repeat(first)) });
+        match repeats {
+            _ if annotates => warnings.push(warning),
+            Repeats::Refused => warnings.push(warning.caused_by(Cause::Repeat(first))),
+            Repeats::LastWins => {
+                let message = format!("{key} is repeated, and the last one wins");
+                warnings.push(Diagnostic::coded(Code::WholeInput, repeat.span, message));
+                winners.insert(first, repeat.value);
+            }
+        }
+    }
+    for document in stream.documents.iter_mut().filter(|_| !winners.is_empty()) {
+        *document = with_winners(document, &winners).unwrap_or_else(|| document.clone());
     }
     warnings
+}
+
+/// `node` with the given values for the keys at the given places, unless it has none of them.
+fn with_winners(node: &Node, winners: &HashMap<Span, Node>) -> Option<Node> {
+    let changed = node.rewrite_children(|entry, child| {
+        let winner = entry.and_then(|entry| winners.get(&entry.span));
+        Ok::<_, ()>(with_winners(winner.unwrap_or(child), winners).or_else(|| winner.cloned()))
+    });
+    changed.ok()?
 }
 
 /// Adds `repeat` to the object's annotations, if the key at `first` is one of them or their map's.

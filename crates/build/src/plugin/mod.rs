@@ -156,7 +156,11 @@ impl<'a> Plugin<'a> {
         };
         // What a plugin prints is often what it has decrypted.
         let discreet = |diagnostic: Diagnostic| diagnostic.secret(true).through(span);
-        let parsed = self.home.loader.objects_in(format!("<output of {name}>"), stdout).map_err(discreet)?;
+        let parsed = self
+            .home
+            .loader
+            .objects_in(format!("<output of {name}>"), stdout, crate::load::Repeats::Refused)
+            .map_err(discreet)?;
         let is_worth_telling =
             |notice: &Diagnostic| notice.code() != Some(Code::GenerateName) || objects.is_none();
         notices.extend(parsed.notices.into_iter().filter(is_worth_telling).map(discreet));

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use krustomize_compat::Code;
+use krustomize_patch::RoundTrip;
 use krustomize_yaml::{Dialect, Node, Scalar, Settler, Sources, Span, Style, Text, read, reprint, to_yaml};
 
 use super::function::wrap;
 use super::retrace::{Keep, retrace};
-use crate::finish::{LOCAL_CONFIG, ORIGIN, TRANSFORMATIONS};
+use crate::finish::{ORIGIN, TRANSFORMATIONS};
 use crate::generate::{Behavior, Generated};
 use crate::resource::{Id, Origin, Resource, ResourceList, is_transient};
 use crate::run::Run;
@@ -35,8 +36,11 @@ fn set(object: &mut Node, key: &str, value: Node) {
 
 /// Settles `resource`, as printing it does, and returns it with its state written out.
 pub(super) fn export(run: &Run, resource: &mut Resource, notices: &mut Vec<Diagnostic>) -> Result<Node> {
-    run.edit(resource, notices, |object, effects| Ok(effects.settle(object, &mut Settler::default())?))?;
+    run.edit(resource, notices, |object, effects| {
+        Ok(effects.differences.round_trip(object, RoundTrip::Printed)?)
+    })?;
     let mut node = resource.node.clone();
+    Settler::default().settle(&mut node)?;
     let generated = resource.state.generated.then(|| (GENERATED.to_owned(), "unspecified".to_owned()));
     for (key, value) in resource.internal_annotations().chain(generated) {
         set(&mut node, &key, Node::string(value, Span::NONE));
@@ -72,7 +76,7 @@ pub(super) fn resource_list(config: &Node, objects: Option<&[Node]>) -> Result<S
             ("config.k8s.io/id", (at + 1).to_string()),
         ]
     };
-    let local = [(LOCAL_CONFIG, "true".to_owned())];
+    let local = [(Resource::LOCAL_CONFIG, "true".to_owned())];
     let items = match objects {
         Some(objects) => objects.iter().enumerate().map(|(at, object)| text(object, &numbers(at))).collect(),
         None => text(config, &[&local[..], &numbers(0)].concat()).map(|item| vec![item]),
@@ -118,7 +122,7 @@ pub(super) fn generated(
         notices.push(Diagnostic::coded(Code::PluginHash, span, message).into_warning());
     }
     let behavior = Behavior::parse(behavior.as_ref().and_then(Node::text).map_or("", Text::as_str));
-    Ok(Generated { resource, behavior, span })
+    Ok(Generated::new(resource, behavior, span))
 }
 
 /// The objects that a transformer or validator was given, each beside the form that it saw.

@@ -13,6 +13,15 @@ pub(super) enum Keep {
 
 /// `new`, with its keys in the order of `old`.
 pub(super) fn retrace(new: &Node, old: &Node, keep: Keep) -> Node {
+    let mut traced = with_places(new, old, keep);
+    if traced.span == old.span {
+        traced.marks_mut().set_difference(old.marks().difference());
+        traced.marks_mut().add_secret(old.marks().is_secret());
+    }
+    traced
+}
+
+fn with_places(new: &Node, old: &Node, keep: Keep) -> Node {
     let flow = |new, old| if keep == Keep::Text { old } else { new };
     match (&new.value, &old.value) {
         (Value::Scalar(_), Value::Scalar(_)) if new == old && keep == Keep::Text => old.clone(),

@@ -1,12 +1,11 @@
 //! An object's own annotations, in which kustomize keeps its state. Here the state is typed, and
 //! this is where the two forms meet.
 
-use krustomize_compat::{Code, Codes};
-use krustomize_patch::Witness;
+use krustomize_compat::Code;
 use krustomize_yaml::{Entry, Map, Node, Scalar, Span, Style, Text, Type};
 
-use super::{Doubt, Past, Resource, State, Trail};
-use crate::Diagnostic;
+use super::{Past, Resource, State, Trail};
+use crate::{Diagnostic, Result};
 
 const INTERNAL: &str = "internal.config.kubernetes.io/";
 
@@ -36,15 +35,24 @@ const TRANSIENT: [&str; 9] = [
 
 const LEGACY: [&str; 3] = ["config.kubernetes.io/path", "config.kubernetes.io/index", "config.k8s.io/id"];
 
-/// A label or annotation value as kustomize restates it: the string of its source text.
+/// A label or annotation value as the string of its source text. A map or a list stays, to be refused later.
 pub(crate) fn stringified(value: &Node) -> Node {
-    Node::string(value.as_scalar().map(|scalar| scalar.text.clone()).unwrap_or_default(), value.span)
+    let Some(scalar) = value.as_scalar() else { return value.clone() };
+    let mut string = Scalar::string(scalar.text.clone());
+    string.marks = scalar.marks;
+    string.marks.set_untyped(false);
+    Node::new(string, value.span)
 }
 
 fn is_restated(entry: &Entry) -> bool {
     let settled =
         |scalar: &Scalar| scalar.ty == Type::Str && scalar.link.is_none() && scalar.style != Style::Folded;
-    entry.value.as_scalar().is_some_and(settled)
+    entry.value.as_scalar().is_none_or(settled)
+}
+
+/// Templates write an absent map as null, `[]` or `""`.
+fn is_nothing(node: &Node) -> bool {
+    node.is_null_or_empty() || node.text().is_some_and(|text| text.is_empty())
 }
 
 /// Whether an annotation only serves while tools pass objects to each other.
@@ -70,7 +78,7 @@ impl Resource {
         let span = self.span();
         let annotations =
             self.node.make_map(&["metadata"], span)?.get_or_insert_with("annotations", || Node::null(span));
-        if annotations.as_map().is_none() {
+        if annotations.as_map().is_none() && is_nothing(annotations) {
             *annotations = Node::new(Map::default(), span);
         }
         annotations.as_map_mut()
@@ -96,17 +104,16 @@ impl Resource {
         }
     }
 
-    /// Drops what kustomize loses when the step at `span` replaces or removes all annotations.
-    pub(crate) fn forget_state(&mut self, span: Span, lossless: Codes) {
-        if lossless.contains(Code::LostHistory) {
-            return;
+    /// Sets aside what kustomize loses when the step at `span` replaces or removes all annotations.
+    pub(crate) fn forget_state(&mut self, span: Span) {
+        let State { history, needs_hash, .. } = std::mem::take(&mut self.state);
+        if needs_hash || !history.is_empty() {
+            self.forgotten.span = span;
+            self.forgotten.needs_hash |= needs_hash;
+            for past in history.in_order() {
+                self.forgotten.history.push(past.clone());
+            }
         }
-        if self.state.needs_hash || self.past().any(|had| had.name != self.id.name) {
-            let message = "clearing the annotations makes the object forget its earlier names and its hash";
-            let warning = self.blame(Diagnostic::coded(Code::LostHistory, span, message));
-            self.doubts.push(Doubt::Quirk(warning, Witness::Always));
-        }
-        self.state = State::default();
         self.forget_origins();
     }
 
@@ -169,7 +176,7 @@ impl Resource {
             .map(|(name, value)| (format!("{INTERNAL}{name}"), value))
     }
 
-    /// Leaves the annotations as the output has them: strings, none internal, and no empty map.
+    /// Leaves the annotations as the output has them: strings, and none internal.
     pub(crate) fn finish_annotations(&mut self, also_remove: &[&str]) {
         let transient = |entry: &Entry| is_transient(&entry.key) || also_remove.contains(&entry.key.as_str());
         if self.annotations().iter().any(transient)
@@ -177,14 +184,41 @@ impl Resource {
         {
             annotations.retain(|entry| !transient(entry));
         }
-        let span = self.span();
-        let metadata = self.node.get("metadata").and_then(Node::as_map);
         if !self.annotations().is_empty() {
             self.restate_annotations();
-        } else if metadata.is_none_or(|metadata| metadata.get("annotations").is_some())
+        }
+    }
+
+    /// The output has `metadata`, and in it no empty `annotations`.
+    pub(crate) fn remove_empty_annotations(&mut self) {
+        let span = self.span();
+        let metadata = self.node.get("metadata").and_then(Node::as_map);
+        if metadata.is_none_or(|metadata| metadata.get("annotations").is_some_and(is_nothing))
             && let Some(metadata) = self.node.make_map(&["metadata"], span)
         {
             metadata.remove("annotations");
         }
+    }
+
+    /// Refuses labels or annotations that are no map of scalars. kustomize would empty them, or pass them on.
+    pub(crate) fn check_metadata(&self) -> Result<()> {
+        for key in ["labels", "annotations"] {
+            let Some(map) = self.node.at(&["metadata", key]).filter(|map| !is_nothing(map)) else { continue };
+            let error = match map.entries().iter().find(|entry| entry.value.as_scalar().is_none()) {
+                Some(Entry { value, .. }) => {
+                    let message =
+                        format!("a value under `metadata.{key}` must be a string, not {}", value.describe());
+                    Diagnostic::error(value.span, message)
+                        .with_help("check its indentation, or put it in quotes")
+                }
+                None if map.as_map().is_some() => continue,
+                None => Diagnostic::error(
+                    map.span,
+                    format!("`metadata.{key}` must be a map, not {}", map.describe()),
+                ),
+            };
+            return Err(self.blame(error.under(Code::Shape)));
+        }
+        Ok(())
     }
 }

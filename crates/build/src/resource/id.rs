@@ -55,7 +55,8 @@ impl Id {
         let retyped = update(&mut self.api_version, api_version.and_then(Node::text))
             | update(&mut self.kind, kind.and_then(Node::text));
         if retyped {
-            self.cluster_scoped = schema.scope(&self.api_version, &self.kind) == Some(Scope::Cluster);
+            self.cluster_scoped =
+                schema.scope_in_kustomize(&self.api_version, &self.kind) == Some(Scope::Cluster);
         }
         retyped | update(&mut self.name, name.or(generate_name)) | update(&mut self.namespace, namespace)
     }

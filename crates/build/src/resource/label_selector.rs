@@ -6,7 +6,14 @@ use crate::config::Word;
 use crate::{Diagnostic, Result};
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct LabelSelector(Vec<(String, Test)>);
+pub(super) struct LabelSelector(Vec<Requirement>);
+
+#[derive(Clone, Debug)]
+struct Requirement {
+    text: String,
+    key: String,
+    test: Test,
+}
 
 #[derive(Clone, Debug)]
 enum Test {
@@ -39,8 +46,9 @@ impl LabelSelector {
         self.0.is_empty()
     }
 
-    pub(super) fn matches<'v>(&self, value_of: impl Fn(&str) -> Option<Cow<'v, str>>) -> bool {
-        self.0.iter().all(|(key, test)| {
+    /// The first requirement that does not hold, as it was written.
+    pub(super) fn unmet<'v>(&self, value_of: impl Fn(&str) -> Option<Cow<'v, str>>) -> Option<&str> {
+        let holds = |Requirement { key, test, .. }: &Requirement| {
             let value = value_of(key);
             let among =
                 |values: &[String]| value.as_ref().is_some_and(|value| values.iter().any(|one| one == value));
@@ -53,13 +61,14 @@ impl LabelSelector {
                 Test::Above(bound) => number().is_some_and(|number| number > *bound),
                 Test::Below(bound) => number().is_some_and(|number| number < *bound),
             }
-        })
+        };
+        self.0.iter().find(|requirement| !holds(requirement)).map(|requirement| requirement.text.as_str())
     }
 }
 
-fn parse_requirement(text: &str) -> Result<(String, Test), String> {
+fn parse_requirement(text: &str) -> Result<Requirement, String> {
     if let Some(rest) = text.strip_prefix('!') {
-        return Ok((key(rest.trim())?, Test::Absent));
+        return Ok(Requirement { text: text.to_owned(), key: key(rest.trim())?, test: Test::Absent });
     }
     let (name, rest) =
         text.split_at(text.find(|c: char| c.is_whitespace() || "=!<>()".contains(c)).unwrap_or(text.len()));
@@ -83,7 +92,7 @@ fn parse_requirement(text: &str) -> Result<(String, Test), String> {
     } else {
         return Err(format!("expected `=`, `!=`, `in` or `notin` after `{name}`"));
     };
-    Ok((key(name)?, test))
+    Ok(Requirement { text: text.to_owned(), key: key(name)?, test })
 }
 
 fn set(text: &str) -> Result<Vec<String>, String> {

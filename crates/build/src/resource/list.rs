@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashMapExt};
+use krustomize_compat::Code;
 use krustomize_yaml::{Span, Text};
 use smallvec::SmallVec;
 
@@ -204,13 +205,30 @@ impl ResourceList {
         slots.filter(|&slot| self.get(slot).is_some_and(&test)).collect()
     }
 
-    /// The first two objects that have one identity.
-    pub(crate) fn first_duplicate(&self) -> Option<(Slot, Slot)> {
+    /// The first two objects that have one identity, once equal copies of a local config are made one.
+    pub(crate) fn first_duplicate(&mut self, notices: &mut Vec<Diagnostic>) -> Option<(Slot, Slot)> {
         let mut seen = HashMap::with_capacity(self.slots.len());
-        self.slots.iter().enumerate().find_map(|(slot, resource)| {
-            let id = &resource.as_ref()?.id;
-            Some((seen.insert((id.api_version.as_str(), id.current()), slot)?, slot))
-        })
+        let mut copies = Vec::new();
+        for (slot, resource) in self.slots.iter().enumerate() {
+            let Some(resource) = resource else { continue };
+            let (first, original) = *seen
+                .entry((resource.id.api_version.as_str(), resource.id.current()))
+                .or_insert((slot, resource));
+            if first != slot {
+                if !(resource.is_local_config() && resource.node == original.node) {
+                    return Some((first, slot));
+                }
+                copies.push((first, slot));
+            }
+        }
+        for (first, slot) in copies {
+            if let (Some(copy), Some(first)) = (self.remove(slot), &mut self.slots[first]) {
+                let message = format!("two equal copies of the local config {} are taken as one", copy.id);
+                notices.push(Diagnostic::coded(Code::NeedlessConflict, copy.span(), message));
+                first.vars.extend(copy.vars);
+            }
+        }
+        None
     }
 
     /// The error for two objects with one identity, which the entries at `entries` brought.
@@ -234,9 +252,9 @@ impl ResourceList {
     }
 
     /// Fails if the step at `span` has left two objects with one identity.
-    pub(crate) fn check_unique(&self, span: Span) -> Result<()> {
+    pub(crate) fn check_unique(&mut self, span: Span, notices: &mut Vec<Diagnostic>) -> Result<()> {
         let Some((Some(first), Some(second))) =
-            self.first_duplicate().map(|(a, b)| (self.get(a), self.get(b)))
+            self.first_duplicate(notices).map(|(a, b)| (self.get(a), self.get(b)))
         else {
             return Ok(());
         };

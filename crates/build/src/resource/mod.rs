@@ -11,7 +11,8 @@ mod trail;
 use std::sync::Arc;
 
 use ecow::EcoVec;
-use krustomize_patch::{MergePatch, Schema, Witness};
+use krustomize_compat::Code;
+use krustomize_patch::{Cause, Question, Schema};
 use krustomize_yaml::{Link, Node, Span, Text};
 
 use crate::Diagnostic;
@@ -35,10 +36,13 @@ pub(crate) struct Resource {
     /// Set only if the build tracks origins.
     pub(crate) origin: Option<Arc<Origin>>,
     pub(crate) transformations: Trail<Arc<Origin>>,
-    pub(crate) doubts: Trail<Doubt>,
+    pub(crate) forgotten: Forgotten,
+    pub(crate) pending: Trail<Pending>,
+    /// The entries by which its kustomization is included, outermost first.
+    pub(crate) route: Trail<Span>,
     /// Empty unless the build keeps history.
     pub(crate) revisions: Trail<Revision>,
-    links: u32,
+    links: u16,
 }
 
 /// What kustomize keeps in annotations under `internal.config.kubernetes.io/`.
@@ -54,8 +58,25 @@ pub(crate) struct State {
     pub(crate) generated: bool,
 }
 
+/// The part of an object's state that kustomize has lost along with its annotations.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Forgotten {
+    /// The step that removed or replaced them.
+    pub(crate) span: Span,
+    pub(crate) history: Trail<Past>,
+    pub(crate) needs_hash: bool,
+}
+
+impl Forgotten {
+    pub(crate) fn cause(&self) -> Cause {
+        let reason =
+            "kustomize keeps earlier names and the pending hash in annotations, and this clears those";
+        Cause::new(Code::LostHistory, self.span, reason)
+    }
+}
+
 /// An identity that the object had.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Past {
     kind: Text,
     name: Text,
@@ -63,23 +84,34 @@ pub(crate) struct Past {
 }
 
 impl Past {
+    fn of(id: &Id) -> Self {
+        let namespace = match id.effective_namespace() {
+            own if own == id.namespace => id.namespace.clone(),
+            other => other.into(),
+        };
+        Self { kind: id.kind.clone(), name: id.name.clone(), namespace }
+    }
+
     fn as_name(&self) -> Name<'_> {
         Name { kind: &self.kind, name: &self.name, namespace: &self.namespace }
     }
 }
 
-/// A quirk that was kept. It is worth a warning only if it still shows in the finished object.
+/// What a step has done to an object that can only be judged once the whole build is known.
 #[derive(Debug)]
-pub(crate) enum Doubt {
-    Quirk(Diagnostic, Witness),
-    /// A patch replaced these lists. The CRD that gives them keys may not have been read yet.
-    ReplacedLists {
-        before: Node,
-        patch: Arc<MergePatch>,
-        lists: Vec<Span>,
+pub(crate) enum Pending {
+    Question(Question),
+    /// The namespace at `span` was given, in the place of `before`, to a kind that may have none.
+    Namespace {
+        span: Span,
+        before: Option<Node>,
     },
-    /// The `namespace` at this span was given to a kind of unknown scope.
-    Namespaced(Span),
+    /// The labels whose keys are at these places may have gone into its selectors.
+    Selected(Arc<[Span]>),
+    /// It was renamed by a step that kustomize keeps no history for.
+    Renamed(Past),
+    /// The field path at this place has copied a name into it that had yet to get its hash.
+    Unhashed(Span, Text),
 }
 
 impl State {
@@ -91,6 +123,7 @@ impl State {
 
 impl Resource {
     pub(crate) const CRD: &str = "CustomResourceDefinition";
+    pub(crate) const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
     pub(crate) fn new(node: Node, schema: &Schema) -> Self {
         let mut resource = Self {
@@ -100,7 +133,9 @@ impl Resource {
             vars: EcoVec::new(),
             origin: None,
             transformations: Trail::default(),
-            doubts: Trail::default(),
+            forgotten: Forgotten::default(),
+            pending: Trail::default(),
+            route: Trail::default(),
             revisions: Trail::default(),
             links: 0,
         };
@@ -117,6 +152,10 @@ impl Resource {
 
     /// Catches up with a change to the tree.
     pub(crate) fn refresh(&mut self, schema: &Schema) {
+        let name = self.node.text_at(&["metadata", "name"]).unwrap_or(&self.id.name);
+        if name != self.id.name && self.past().next() != Some(self.id.current()) {
+            self.pending.push(Pending::Renamed(Past::of(&self.id)));
+        }
         self.id.refresh(&self.node, schema);
         self.absorb_annotations();
     }
@@ -133,29 +172,56 @@ impl Resource {
     /// Adds the current identity to the history, so that references to it follow a rename.
     pub(crate) fn remember_id(&mut self) {
         if self.past().next() != Some(self.id.current()) {
-            let namespace = match self.id.effective_namespace() {
-                own if own == self.id.namespace => self.id.namespace.clone(),
-                other => other.into(),
-            };
-            self.state.history.push(Past {
-                kind: self.id.kind.clone(),
-                name: self.id.name.clone(),
-                namespace,
-            });
+            self.state.history.push(Past::of(&self.id));
         }
         self.ensure_annotations();
     }
 
-    /// The identities in the history, newest first.
+    /// The identities in kustomize's history, newest first.
     pub(crate) fn past(&self) -> impl Iterator<Item = Name<'_>> + Clone {
         self.state.history.iter().map(Past::as_name)
     }
 
-    /// The current identity, then the past ones.
-    pub(crate) fn names(&self) -> impl Iterator<Item = Name<'_>> + Clone {
-        std::iter::once(self.id.current()).chain(self.past())
+    /// The identities by which a step can still name it, newest first.
+    pub(crate) fn remembered(&self) -> impl Iterator<Item = Name<'_>> + Clone {
+        self.past().chain(self.forgotten.history.iter().map(Past::as_name))
     }
 
+    /// The current identity, then the remembered ones.
+    pub(crate) fn names(&self) -> impl Iterator<Item = Name<'_>> + Clone {
+        std::iter::once(self.id.current()).chain(self.remembered())
+    }
+
+    /// Every identity that it has had in the build.
+    pub(crate) fn all_names(&self) -> impl Iterator<Item = Name<'_>> + Clone {
+        self.names().chain(self.pending.iter().filter_map(|pending| match pending {
+            Pending::Renamed(past) => Some(past.as_name()),
+            _ => None,
+        }))
+    }
+
+    pub(crate) fn questions(&self) -> impl Iterator<Item = &Question> {
+        self.pending.iter().filter_map(|pending| match pending {
+            Pending::Question(question) => Some(question),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn needs_hash(&self) -> bool {
+        self.state.needs_hash || self.forgotten.needs_hash
+    }
+
+    /// Whether it takes part in the build without being printed.
+    pub(crate) fn is_local_config(&self) -> bool {
+        self.annotation(Self::LOCAL_CONFIG).is_some_and(|value| value != "false")
+    }
+
+    /// How many of the includes that lead to the two objects are the same.
+    pub(crate) fn shared_route(&self, other: &Self) -> usize {
+        self.route.iter().zip(other.route.iter()).take_while(|(a, b)| a == b).count()
+    }
+
+    /// The first identity in kustomize's history.
     pub(crate) fn original(&self) -> Name<'_> {
         self.past().last().unwrap_or_else(|| self.id.current())
     }
@@ -165,11 +231,11 @@ impl Resource {
         self.id.api_version == id.api_version && self.names().any(|name| name == id.current())
     }
 
-    /// The first of `count` links that no scalar of this object has yet.
-    pub(crate) fn reserve_links(&mut self, count: usize) -> Link {
-        let first = Link::MIN.saturating_add(self.links);
-        self.links = self.links.saturating_add(u32::try_from(count).unwrap_or(u32::MAX));
-        first
+    /// The first of `count` links that no scalar of this object has yet, unless they have run out.
+    pub(crate) fn reserve_links(&mut self, count: usize) -> Option<Link> {
+        let first = Link::MIN.checked_add(self.links)?;
+        self.links = self.links.checked_add(u16::try_from(count).ok()?)?;
+        Some(first)
     }
 
     /// Says which object a diagnostic is about.

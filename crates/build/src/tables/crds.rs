@@ -89,6 +89,6 @@ impl<'n> Walk<'n> {
             let specs = spec(mark("x-kubernetes-object-ref-name-key").or(Some("name")));
             marked.references = [Referrers { target: Gvk::new("", version, kind), specs }].into();
         }
-        self.tables.merge(&marked)
+        self.tables.merge(&marked, &mut Vec::new())
     }
 }

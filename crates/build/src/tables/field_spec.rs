@@ -50,6 +50,10 @@ impl FieldSpec {
         if self.segments.len() > MAX_DEPTH { Err(ErrorKind::Depth.at(self.span).into()) } else { Ok(self) }
     }
 
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.span == Span::NONE
+    }
+
     pub(crate) fn applies_to(&self, id: &Id) -> bool {
         self.gvk.selects(id, &id.kind)
     }
@@ -102,6 +106,30 @@ impl FieldSpec {
         })
     }
 
+    /// Like [`edit_if`](Self::edit_if), but `change` gets the map that holds the field, and the field's key.
+    pub(crate) fn edit_holders_if(
+        &self,
+        root: &mut Node,
+        mut wanted: impl FnMut(&Node) -> bool,
+        change: &mut impl FnMut(&mut Node, &str) -> Result<()>,
+    ) -> Result<()> {
+        fn each_map(node: &mut Node, change: &mut impl FnMut(&mut Node) -> Result<()>) -> Result<()> {
+            match &mut node.value {
+                Value::Map(_) => change(node),
+                Value::List(list) => list.items_mut().iter_mut().try_for_each(|item| each_map(item, change)),
+                Value::Scalar(_) => Ok(()),
+            }
+        }
+        match self.segments.split_last() {
+            Some((last, way)) if self.search(root, &self.segments, &mut wanted)? => {
+                self.walk(root, way, None, &mut |holders| {
+                    each_map(holders, &mut |holder| change(holder, &last.key))
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Like [`edit`](Self::edit), but a field that is null comes as such even without `create`.
     pub(crate) fn edit_with_nulls(
         &self,
@@ -148,7 +176,10 @@ impl FieldSpec {
         };
         let Some(child) = child else { return Ok(()) };
         if child.is_null() && segment.list {
+            // A null that kustomize has dropped by now stays marked so.
+            let marks = child.marks();
             child.value = List::default().into();
+            *child.marks_mut() = marks;
         } else if child.is_null() && make.is_some() && !after.is_empty() {
             child.value = Map::default().into();
         }

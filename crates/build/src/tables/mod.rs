@@ -5,11 +5,13 @@ mod field_spec;
 
 use std::sync::{Arc, LazyLock};
 
+use krustomize_compat::Code;
 use krustomize_yaml::{Node, Span};
+use smallvec::SmallVec;
 
 use crate::config::{Fields, Mode};
 use crate::finish::default_rank;
-use crate::resource::Gvk;
+use crate::resource::{Gvk, Id};
 use crate::{Diagnostic, Result};
 pub(crate) use field_spec::FieldSpec;
 
@@ -21,6 +23,7 @@ pub(crate) enum Table {
     CommonLabels,
     Labels,
     TemplateLabels,
+    VolumeClaimTemplateLabels,
     CommonAnnotations,
     Images,
     Replicas,
@@ -28,13 +31,14 @@ pub(crate) enum Table {
 }
 
 /// Each [`Table`]'s name in a `configurations` file, in the enum's order.
-const NAMES: [&str; 10] = [
+const NAMES: [&str; 11] = [
     "namePrefix",
     "nameSuffix",
     "namespace",
     "commonLabels",
     "labels",
     "templateLabels",
+    "volumeClaimTemplateLabels",
     "commonAnnotations",
     "images",
     "replicas",
@@ -102,8 +106,15 @@ impl Tables {
     }
 
     /// Reads a `configurations` file.
-    pub(crate) fn read(document: &Node) -> Result<Self> {
+    pub(crate) fn read(document: &Node, notices: &mut Vec<Diagnostic>) -> Result<Self> {
         Fields::read(document, Mode::Strict, |fields| {
+            if let Some(entry) = fields.entry(NAMES[Table::VolumeClaimTemplateLabels as usize]) {
+                notices.push(Diagnostic::coded(
+                    Code::NewerField,
+                    entry.span,
+                    "this table is newer than kustomize 5.8.1",
+                ));
+            }
             let mut tables = Self::default();
             for (table, name) in tables.specs.iter_mut().zip(NAMES) {
                 *table = sorted(fields.maps(name, FieldSpec::read)?, |spec| &spec.gvk);
@@ -127,19 +138,23 @@ impl Tables {
         &self.references
     }
 
-    pub(crate) fn merge(&mut self, other: &Self) -> Result<()> {
+    pub(crate) fn merge(&mut self, other: &Self, notices: &mut Vec<Diagnostic>) -> Result<()> {
         for ((own, incoming), default) in self.specs.iter_mut().zip(&other.specs).zip(&Self::defaults().specs)
         {
             if own.is_empty() && Arc::ptr_eq(incoming, default) {
                 *own = Arc::clone(default);
-            } else if let Some(merged) = merged(own, incoming)? {
+            } else if let Some(merged) = merged(own, incoming, notices)? {
                 *own = sorted(merged, |spec| &spec.gvk);
             }
         }
-        self.merge_references(&other.references)
+        // A reference that a dropped field spec would have followed is followed all the same.
+        let mut of_references = Vec::new();
+        self.merge_references(&other.references, &mut of_references)?;
+        notices.extend(of_references.into_iter().filter(|notice| notice.code() != Some(Code::IgnoredText)));
+        Ok(())
     }
 
-    fn merge_references(&mut self, incoming: &Arc<[Referrers]>) -> Result<()> {
+    fn merge_references(&mut self, incoming: &Arc<[Referrers]>, notices: &mut Vec<Diagnostic>) -> Result<()> {
         if self.references.is_empty() && Arc::ptr_eq(incoming, &Self::defaults().references) {
             self.references = Arc::clone(incoming);
         }
@@ -150,8 +165,8 @@ impl Tables {
         for new in incoming.iter() {
             match references.iter_mut().find(|old| old.target == new.target) {
                 Some(old) => {
-                    old.specs =
-                        merged(&old.specs, &new.specs)?.map_or_else(|| Arc::clone(&old.specs), Arc::from)
+                    old.specs = merged(&old.specs, &new.specs, notices)?
+                        .map_or_else(|| Arc::clone(&old.specs), Arc::from)
                 }
                 None => references.push(new.clone()),
             }
@@ -162,28 +177,87 @@ impl Tables {
 }
 
 /// `own` and what `incoming` adds to it, or nothing if it adds nothing.
-fn merged(own: &Arc<[FieldSpec]>, incoming: &Arc<[FieldSpec]>) -> Result<Option<Vec<FieldSpec>>> {
+fn merged(
+    own: &Arc<[FieldSpec]>,
+    incoming: &Arc<[FieldSpec]>,
+    notices: &mut Vec<Diagnostic>,
+) -> Result<Option<Vec<FieldSpec>>> {
     if incoming.is_empty() || Arc::ptr_eq(own, incoming) {
         return Ok(None);
     }
     let mut specs = own.to_vec();
-    append_new(&mut specs, incoming)?;
+    append_new(&mut specs, incoming, notices)?;
     Ok((specs.len() > own.len()).then_some(specs))
 }
 
 /// Appends the specs that are new. As in kustomize, one that covers a spec already there is not.
-pub(crate) fn append_new(specs: &mut Vec<FieldSpec>, incoming: &[FieldSpec]) -> Result<()> {
+pub(crate) fn append_new(
+    specs: &mut Vec<FieldSpec>,
+    incoming: &[FieldSpec],
+    notices: &mut Vec<Diagnostic>,
+) -> Result<()> {
     for new in incoming {
-        match specs.iter().find(|old| new.gvk.covers(&old.gvk) && old.path == new.path) {
-            Some(old) if old.create != new.create => {
+        let covered = || specs.iter().filter(|old| old.path == new.path && new.gvk.covers(&old.gvk));
+        match (covered().find(|old| old.create == new.create), covered().next()) {
+            (Some(old), _)
+                if covered().any(|old| old.gvk == new.gvk) || (old.is_built_in() && new.is_built_in()) => {}
+            (Some(old), _) => notices.push(dropped(new, old)),
+            (None, Some(old)) if old.is_built_in() == new.is_built_in() => {
                 let message = format!("two field specs for `{}` disagree about `create`", new.path);
                 return Err(Diagnostic::error(new.span.or(old.span), message));
             }
-            Some(_) => {}
-            None => specs.push(new.clone()),
+            (None, overruled) => {
+                if let Some(old) = overruled {
+                    let message = format!("this field spec wins over the built-in one for `{}`", new.path);
+                    notices.push(Diagnostic::coded(Code::NeedlessConflict, new.span.or(old.span), message));
+                }
+                specs.push(new.clone());
+            }
         }
     }
     Ok(())
+}
+
+/// Some people narrow a transformer in this way on purpose, and others are surprised by it.
+fn dropped(broad: &FieldSpec, narrow: &FieldSpec) -> Diagnostic {
+    let warning = match broad.is_built_in() {
+        true => {
+            let message = format!(
+                "this field spec takes the place of the built-in one for `{}`, so other kinds are left out",
+                broad.path
+            );
+            Diagnostic::coded(Code::IgnoredText, narrow.span, message)
+        }
+        false => {
+            let message = format!(
+                "this field spec is ignored, since one for fewer kinds has the path `{}`",
+                broad.path
+            );
+            Diagnostic::coded(Code::IgnoredText, broad.span, message)
+        }
+    };
+    warning.with_help("list one field spec for each kind that you mean")
+}
+
+/// The specs that `applies` accepts. A user's wins over a built-in one that disagrees about `create`.
+pub(crate) fn applicable(
+    specs: &[FieldSpec],
+    applies: impl Fn(&FieldSpec) -> bool,
+) -> SmallVec<[&FieldSpec; 12]> {
+    let mut found: SmallVec<[&FieldSpec; 12]> = specs.iter().filter(|spec| applies(spec)).collect();
+    let own: SmallVec<[&FieldSpec; 4]> = found.iter().copied().filter(|spec| !spec.is_built_in()).collect();
+    let overrules = |own: &FieldSpec, spec: &FieldSpec| {
+        own.path == spec.path
+            && own.create != spec.create
+            && (own.gvk.covers(&spec.gvk) || spec.gvk.covers(&own.gvk))
+    };
+    found.retain(|spec| !spec.is_built_in() || !own.iter().any(|own| overrules(own, spec)));
+    found
+}
+
+/// The [`applicable`] specs for the object that `id` names.
+pub(crate) fn specs_for<'s>(specs: &'s [FieldSpec], id: &Id) -> SmallVec<[&'s FieldSpec; 12]> {
+    applicable(specs, |spec| spec.applies_to(id))
 }
 
 fn sorted<T>(mut items: Vec<T>, gvk: impl Fn(&T) -> &Gvk) -> Arc<[T]> {

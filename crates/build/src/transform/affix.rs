@@ -6,7 +6,7 @@ use krustomize_compat::Code;
 use crate::config::Word;
 use crate::resource::{Resource, ResourceList};
 use crate::run::Run;
-use crate::tables::{FieldSpec, Specs, Table, Tables};
+use crate::tables::{FieldSpec, Specs, Table, Tables, applicable};
 use crate::{Diagnostic, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,10 +33,8 @@ impl Affix {
         let table = if self.end == End::Prefix { Table::NamePrefix } else { Table::NameSuffix };
         let specs = self.specs.or_table(tables, table);
         for resource in resources.iter_mut().filter(|resource| !has_fixed_name(resource)) {
-            for spec in specs {
-                if spec.gvk.selects(&resource.id, resource.original().kind) {
-                    self.attach(run, resource, spec, notices)?;
-                }
+            for spec in applicable(specs, |spec| spec.gvk.selects(&resource.id, resource.original().kind)) {
+                self.attach(run, resource, spec, notices)?;
             }
         }
         Ok(())
@@ -49,7 +47,7 @@ impl Affix {
         spec: &FieldSpec,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
-        let Word { text: affix, span } = &self.text;
+        let Word { text: affix, span, .. } = &self.text;
         if spec.path == "metadata/name" && !affix.is_empty() {
             let state = &mut resource.state;
             if self.end == End::Prefix { &mut state.prefixes } else { &mut state.suffixes }
@@ -65,13 +63,14 @@ impl Affix {
                     effects.note(Code::NullAsAbsent, field.span, "this null gets no prefix or suffix");
                     return Ok(());
                 }
-                let old = spec.text_of(field)?;
-                let new = if self.end == End::Prefix {
-                    eco_format!("{affix}{old}")
-                } else {
-                    eco_format!("{old}{affix}")
+                let join = |old: &str, affix: &str| match self.end {
+                    End::Prefix => eco_format!("{affix}{old}"),
+                    End::Suffix => eco_format!("{old}{affix}"),
                 };
-                effects.overwrite_text(field, new, *span);
+                let ours = join(spec.text_of(field)?, affix);
+                let (their_affix, cause) = self.text.in_kustomize(run.differences());
+                let theirs = effects.their_text(field, spec.create).map(|old| join(&old, &their_affix));
+                effects.write_text(field, ours, theirs, *span, cause.or(run.differences().cause(field)));
                 Ok(())
             })
         })

@@ -1,12 +1,13 @@
 //! `namespace`.
 
-use krustomize_patch::Effects;
-use krustomize_yaml::{Node, Scalar, Type};
+use krustomize_compat::Code;
+use krustomize_patch::{Cause, Effects, Scope};
+use krustomize_yaml::Node;
 
 use crate::config::{Fields, Word, expected};
-use crate::resource::{Doubt, Resource, ResourceList};
+use crate::resource::{Pending, Resource, ResourceList};
 use crate::run::Run;
-use crate::tables::{FieldSpec, Specs, Table, Tables};
+use crate::tables::{FieldSpec, Specs, Table, Tables, specs_for};
 use crate::{Diagnostic, Result};
 
 #[derive(Debug)]
@@ -57,11 +58,15 @@ impl Namespace {
         if self.name.is_empty() {
             return Ok(());
         }
-        for resource in resources.iter_mut().filter(|resource| !resource.state.from_helm) {
-            resource.remember_id();
-            self.place(run, resource, self.specs.or_table(tables, Table::Namespace), notices)?;
+        for resource in resources.iter_mut() {
+            if resource.state.from_helm {
+                run.place_in_release(resource, &self.name);
+            } else {
+                resource.remember_id();
+                self.place(run, resource, self.specs.or_table(tables, Table::Namespace), notices)?;
+            }
         }
-        resources.check_unique(self.name.span)
+        resources.check_unique(self.name.span, notices)
     }
 
     pub(super) fn place(
@@ -72,8 +77,8 @@ impl Namespace {
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
         let id = resource.id.clone();
-        if run.schema().scope(&id.api_version, &id.kind).is_none() {
-            resource.doubts.push(Doubt::Namespaced(self.name.span));
+        if run.schema().scope_in_kustomize(&id.api_version, &id.kind).is_none() {
+            remember_namespace(resource, &self.name);
         }
         let is_binding = |kind: &str| matches!(kind, "RoleBinding" | "ClusterRoleBinding");
         let handled = |spec: &FieldSpec| match spec.path.as_str() {
@@ -89,8 +94,10 @@ impl Namespace {
             if is_binding(&id.kind) {
                 self.set_subjects(object, effects)?;
             }
-            specs.iter().filter(|spec| spec.applies_to(&id) && !handled(spec)).try_for_each(|spec| {
-                spec.edit_with_nulls(object, self.name.span, &mut |field| self.set(field, effects))
+            specs_for(specs, &id).into_iter().filter(|spec| !handled(spec)).try_for_each(|spec| {
+                spec.edit_with_nulls(object, self.name.span, &mut |field| {
+                    self.set(field, spec.create, effects)
+                })
             })
         })
     }
@@ -112,16 +119,44 @@ impl Namespace {
     fn set_in(&self, node: &mut Node, keys: &[&str], effects: &mut Effects) -> Result<()> {
         let span = self.name.span;
         match node.make_map(keys, span) {
-            Some(map) => self.set(map.get_or_insert_with("namespace", || Node::null(span)), effects),
+            Some(map) => self.set(map.get_or_insert_with("namespace", || Node::null(span)), true, effects),
             None => Ok(()),
         }
     }
 
-    fn set(&self, field: &mut Node, effects: &mut Effects) -> Result<()> {
+    fn set(&self, field: &mut Node, create: bool, effects: &mut Effects) -> Result<()> {
         field.as_scalar().ok_or_else(|| expected("a namespace", field))?;
         if !self.unset_only || field.text().is_none_or(|text| text.is_empty()) {
-            effects.overwrite(field, Scalar::new(self.name.text.clone(), Type::Str), self.name.span);
+            effects.overwrite(field, &self.name.to_node(), create);
         }
         Ok(())
+    }
+}
+
+/// An object whose kind proves to be cluster-scoped gets its old namespace back at the end. Until then
+/// it keeps the new one, by which later patches may select it.
+fn remember_namespace(resource: &mut Resource, namespace: &Word) {
+    let before = resource.node.at(&["metadata", "namespace"]).cloned();
+    resource.pending.push(Pending::Namespace { span: namespace.span, before });
+}
+
+impl Run<'_> {
+    /// Gives a chart's object `namespace`, as `helm install` would, unless the chart has written one.
+    pub(crate) fn place_in_release(&self, resource: &mut Resource, namespace: &Word) {
+        let scope = self.schema().scope(&resource.id.api_version, &resource.id.kind);
+        if namespace.is_empty() || !resource.id.namespace.is_empty() || scope == Some(Scope::Cluster) {
+            return;
+        }
+        resource.remember_id();
+        if scope.is_none() {
+            remember_namespace(resource, namespace);
+        }
+        let reason = "kustomize leaves a chart's objects as helm prints them";
+        let mut value = namespace.to_node();
+        self.differences().mark_absent(&mut value, Cause::new(Code::ChartNamespace, namespace.span, reason));
+        if let Some(metadata) = resource.node.make_map(&["metadata"], namespace.span) {
+            metadata.insert("namespace", value);
+        }
+        resource.refresh(self.schema());
     }
 }

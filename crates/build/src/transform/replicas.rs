@@ -1,11 +1,11 @@
 //! `replicas`.
 
-use krustomize_yaml::{Scalar, Span};
+use krustomize_yaml::{Node, Scalar, Span};
 
 use crate::config::{Fields, Word};
 use crate::resource::{Resource, ResourceList};
 use crate::run::Run;
-use crate::tables::FieldSpec;
+use crate::tables::{FieldSpec, specs_for};
 use crate::{Diagnostic, Result};
 
 #[derive(Debug, Default)]
@@ -37,7 +37,11 @@ impl Replicas {
             };
             for slot in resources.find((&self.name, true), "", named) {
                 found = true;
-                resources.update(slot, |resource| self.set(run, resource, spec, notices))?;
+                resources.update(slot, |resource| {
+                    let applies =
+                        specs_for(specs, &resource.id).iter().any(|other| std::ptr::eq(*other, spec));
+                    if applies { self.set(run, resource, spec, notices) } else { Ok(()) }
+                })?;
             }
         }
         if found {
@@ -62,13 +66,14 @@ impl Replicas {
         spec: &FieldSpec,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
-        if !spec.applies_to(&resource.id) {
-            return Ok(());
-        }
         run.edit(resource, notices, |object, effects| {
             spec.edit_with_nulls(object, self.span, &mut |field| {
                 spec.text_of(field)?;
-                effects.overwrite(field, Scalar::plain(self.count.to_string()), self.span);
+                effects.overwrite(
+                    field,
+                    &Node::new(Scalar::plain(self.count.to_string()), self.span),
+                    spec.create,
+                );
                 Ok(())
             })
         })

@@ -1,6 +1,7 @@
 //! `ValueAddTransformer`: writes a value, by default the directory's name, into fields or paths.
 
 use krustomize_compat::Code;
+use krustomize_yaml::Text;
 
 use super::Namespace;
 use crate::config::{Fields, Home, Mode, Word};
@@ -72,11 +73,21 @@ impl ValueAdd {
                 effects.note(Code::NullAsAbsent, null.span, "a value is added in the place of this null");
             }
             target.field.edit(object, self.value.span, &mut |field| {
-                let new = match target.position.checked_sub(1) {
-                    Some(at) => insert_part(target.field.text_of(field)?, at, &self.value).into(),
-                    None => self.value.text.clone(),
+                let added = |old: &str, value: &str| match target.position.checked_sub(1) {
+                    Some(at) => insert_part(old, at, value).into(),
+                    None => Text::from(value),
                 };
-                effects.overwrite_text(field, new, self.value.span);
+                let ours =
+                    added(if target.position == 0 { "" } else { target.field.text_of(field)? }, &self.value);
+                let (their_value, cause) = self.value.in_kustomize(run.differences());
+                let theirs = effects.their_text(field, true).map(|old| added(&old, &their_value));
+                effects.write_text(
+                    field,
+                    ours,
+                    theirs,
+                    self.value.span,
+                    cause.or(run.differences().cause(field)),
+                );
                 Ok(())
             })
         })

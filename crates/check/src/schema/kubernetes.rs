@@ -8,8 +8,6 @@ use krustomize_yaml::Text;
 
 use super::{Field, Object, Presence, Primitive, Shape};
 
-const TABLE: &str = include_str!("../../data/kubernetes.tsv");
-
 #[derive(Debug, Default)]
 pub(crate) struct Kubernetes {
     pub(crate) release: &'static str,
@@ -27,7 +25,7 @@ impl Kubernetes {
 
     fn read() -> Self {
         let mut all = Self::default();
-        for line in TABLE.lines().skip(1) {
+        for line in krustomize_patch::kubernetes::TYPES.lines().skip(1) {
             let mut cells = line.split('\t');
             let [owner, name, shape, rule, choices] = std::array::from_fn(|_| cells.next().unwrap_or("-"));
             match rule {

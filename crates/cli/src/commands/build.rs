@@ -19,7 +19,7 @@ use crate::report::Reporter;
 Examples:
   krustomize build overlays/production
   krustomize build overlays/production -o rendered.yaml
-  krustomize build overlays/production --lossless --strict
+  krustomize build overlays/production --strict
   krustomize build --recursive . -o rendered")]
 pub(crate) struct BuildArgs {
     /// The directory that holds the kustomization, or its URL in a git repository

@@ -67,7 +67,7 @@ impl Source {
         let engine = host.beside(WithCheckouts { source, fetcher: Arc::clone(&fetcher) }, |options| {
             // Starting from the defaults leaves Helm and plugins off, as they are in Flux.
             let given = std::mem::take(options);
-            (options.lossless, options.history) = (given.lossless, given.history);
+            options.history = given.history;
             options.load_restrictor = LoadRestrictor::None;
             options.order = Order::Fifo;
             options.extend_schema = true;
@@ -103,10 +103,6 @@ impl Source {
             .ancestors()
             .take_while(|above| self.checkout.is_some() && above.starts_with(&self.root));
         above.map(|above| above.join(IGNORE_FILE)).collect()
-    }
-
-    pub(crate) fn mends(&self, quirk: Code) -> bool {
-        self.engine.options().lossless.contains(quirk)
     }
 
     /// The rule that excludes `path`, if it can be read all the same.

@@ -8,7 +8,7 @@ mod grammar;
 mod operator;
 mod sites;
 
-use krustomize_build::{Code, Codes, Diagnostic};
+use krustomize_build::{Code, Diagnostic};
 use krustomize_yaml::{Dialect, Entry, Map, Node, Settler, Sources, Span, Style, Type, Value, read, to_yaml};
 
 use crate::{GROUP, Result, Variables, mask};
@@ -32,13 +32,12 @@ pub fn substitute(text: &str, variables: &Variables, strict: bool) -> Result<Str
 pub(crate) struct Substituter<'a> {
     pub(crate) variables: &'a Variables,
     pub(crate) strict: bool,
-    pub(crate) lossless: Codes,
     pub(crate) sources: &'a Sources,
 }
 
 impl Substituter<'_> {
     fn policy(&self) -> Policy {
-        Policy { strict: self.strict, as_shell: self.lossless.contains(Code::FluxExpansion) }
+        Policy { strict: self.strict, as_shell: false }
     }
 
     pub(crate) fn apply(&self, object: &mut Node, notices: &mut Vec<Diagnostic>) -> Result<()> {
@@ -149,9 +148,6 @@ impl Substituter<'_> {
             old.as_scalar().filter(|scalar| matches!(scalar.style, Style::Single | Style::Double))?;
         if new.as_scalar().is_some_and(|scalar| scalar.ty == Type::Str) {
             return None;
-        }
-        if self.lossless.contains(Code::FluxRetyped) {
-            return Some(Node::string(mask::reveal(&self.expand(&quoted.text)?), span));
         }
         let message =
             format!("this becomes {}, since Flux drops the quotes before it substitutes", new.describe());

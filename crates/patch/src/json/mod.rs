@@ -4,9 +4,9 @@
 mod pointer;
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Entry, Extent, Node, Settler, Type, Value};
+use krustomize_yaml::{Entry, Extent, Node, Type, Value};
 
-use crate::{Effects, Error};
+use crate::{Effects, Error, RoundTrip, Theirs};
 use pointer::{Aim, Pointer};
 
 /// A list of operations, parsed once and applied to any number of objects.
@@ -24,20 +24,6 @@ enum Operation {
 }
 
 const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test"];
-
-/// Gives values the quoting that they have after a passage through JSON.
-fn json_settler(skip_reprint: bool) -> Settler {
-    let mut settler = Settler::default();
-    settler.forget_styles = true;
-    settler.skip_reprint = skip_reprint;
-    settler
-}
-
-fn settled(value: &Node, effects: &mut Effects) -> Result<Node, Error> {
-    let mut value = value.clone();
-    effects.settle(&mut value, &mut json_settler(true))?;
-    Ok(value)
-}
 
 impl JsonPatch {
     /// Reads a list of operations.
@@ -65,7 +51,7 @@ impl JsonPatch {
 
     /// Applies the operations in order. After an error the object may be half patched.
     pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<(), Error> {
-        effects.settle(object, &mut json_settler(false))?;
+        effects.differences.round_trip(object, RoundTrip::JsonPatched)?;
         let mut copied = Extent::default();
         for (path, operation) in &self.0 {
             if !path.skipped().is_empty() {
@@ -87,9 +73,9 @@ impl JsonPatch {
                 added.map(|()| value).map_err(|kind| kind.at(path.span).into())
             };
             match operation {
-                Operation::Add(value) => add(object, path, settled(value, effects)?, effects)?,
+                Operation::Add(value) => write(object, path, Written::New(value), Aim::Gap, effects)?,
                 Operation::Remove => drop(remove(object, path, effects)?),
-                Operation::Replace(value) => replace(object, path, settled(value, effects)?, effects)?,
+                Operation::Replace(value) => write(object, path, Written::New(value), Aim::Item, effects)?,
                 Operation::Move(from)
                     if path.segments.len() > from.segments.len()
                         && path.segments.starts_with(&from.segments) =>
@@ -98,15 +84,16 @@ impl JsonPatch {
                 }
                 Operation::Move(from) => {
                     let value = counted(remove(object, from, effects)?)?;
-                    add(object, path, value, effects)?;
+                    write(object, path, Written::Copied(value), Aim::Gap, effects)?;
                 }
                 Operation::Copy(from) => {
                     let value = counted(get(object, from, effects)?)?;
-                    add(object, path, value, effects)?;
+                    write(object, path, Written::Copied(value), Aim::Gap, effects)?;
                 }
                 Operation::Test(value) => {
                     let found = get(object, path, effects)?;
-                    if found != *value {
+                    // A patch that tests for what an earlier one wrote goes on working where that was retyped.
+                    if found != *value && effects.differences.their_scalars(&found) != *value {
                         let error = Error::new(path.span, "this `test` fails");
                         return Err(error.related(found.span, "the object's value"));
                     }
@@ -178,27 +165,66 @@ fn get(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<Node,
     Ok(found.cloned().unwrap_or(Node::null(krustomize_yaml::Span::NONE)))
 }
 
-fn add(object: &mut Node, path: &Pointer, value: Node, effects: &mut Effects) -> Result<(), Error> {
-    write(object, path, value, Aim::Gap, effects)
+/// A value on its way into the object.
+enum Written<'p> {
+    /// From the patch.
+    New(&'p Node),
+    /// From the object.
+    Copied(Node),
 }
 
-fn replace(object: &mut Node, path: &Pointer, value: Node, effects: &mut Effects) -> Result<(), Error> {
-    write(object, path, value, Aim::Item, effects)
+impl Written<'_> {
+    /// The node to put at the current place, over `old`.
+    fn over(self, old: Option<&Node>, effects: &mut Effects) -> Result<Node, Error> {
+        let value = match self {
+            Self::New(value) => value,
+            Self::Copied(mut value) => {
+                effects.conform(&mut value);
+                return Ok(value);
+            }
+        };
+        let mut node = with_lost_keys(value, effects).unwrap_or_else(|| value.clone());
+        match old.filter(|old| old.as_scalar().is_some() && value.as_scalar().is_some()) {
+            Some(old) => {
+                node = old.clone();
+                effects.replace_scalar(&mut node, value);
+            }
+            None => effects.conform(&mut node),
+        }
+        effects.json_value(&mut node)?;
+        Ok(node)
+    }
+}
+
+/// `value` with a mark on each field whose key kustomize reads as a boolean, or nothing if it has none.
+fn with_lost_keys(value: &Node, effects: &Effects) -> Option<Node> {
+    let marked = value.rewrite_children(|entry, child| {
+        Ok::<_, ()>(match entry.and_then(|entry| effects.lost_key(entry)) {
+            Some(cause) => effects.differences.absent(child, cause),
+            None => with_lost_keys(child, effects),
+        })
+    });
+    marked.ok()?
 }
 
 fn write(
     object: &mut Node,
     path: &Pointer,
-    value: Node,
+    value: Written,
     aim: Aim,
     effects: &mut Effects,
 ) -> Result<(), Error> {
     let Some(last) = path.segments.len().checked_sub(1) else {
-        *object = value;
+        effects.place.back_to(0);
+        *object = value.over(None, effects)?;
         return Ok(());
     };
     let parent = path.parent(object, aim == Aim::Gap, effects)?;
     let place = path.place(last, parent, aim, effects)?;
+    path.step_into(last, parent, effects);
+    effects.differences.forget_field(parent, &path.segments[last]);
+    let old = place.filter(|_| aim == Aim::Item || parent.as_map().is_some());
+    let value = value.over(old.and_then(|at| parent.children().nth(at)), effects)?;
     match (&mut parent.value, place, aim) {
         (Value::List(list), Some(at), Aim::Gap) => list.insert(at, value),
         (Value::List(list), Some(at), Aim::Item) => list.items_mut()[at] = value,
@@ -222,5 +248,9 @@ fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<No
         (Value::Map(map), _) => map.remove(&path.segments[last]),
         _ => None,
     };
-    removed.ok_or_else(|| path.absent(last, parent))
+    // What an earlier patch has removed only here, this one removes in kustomize too.
+    let is_theirs = |theirs: &Theirs| matches!(theirs, Theirs::Field(key, _) if *key == path.segments[last]);
+    let only_theirs = effects.differences.find(parent, is_theirs).map(|_| Node::null(path.span));
+    effects.differences.forget_field(parent, &path.segments[last]);
+    removed.or(only_theirs).ok_or_else(|| path.absent(last, parent))
 }

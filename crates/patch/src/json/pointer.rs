@@ -1,4 +1,4 @@
-//! JSON pointers, with `[field=value]` segments.
+//! JSON pointers, with `[field=value]` and `[=value]` segments.
 
 use krustomize_compat::Code;
 use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
@@ -63,6 +63,7 @@ impl Pointer {
         make: bool,
         effects: &mut Effects,
     ) -> Result<&'n mut Node, Error> {
+        effects.place.start(root);
         let mut node = root;
         for (at, pair) in self.segments.windows(2).enumerate() {
             let (segment, next) = (&pair[0], &pair[1]);
@@ -70,6 +71,10 @@ impl Pointer {
             let makes = make && node.as_scalar().is_none() && selector(next).is_none();
             if place.is_none() && !makes {
                 return Err(self.absent(at, node));
+            }
+            self.step_into(at, node, effects);
+            if place.is_none() {
+                self.check_spelling(at, node, effects)?;
             }
             node = match (&mut node.value, place) {
                 (Value::List(list), Some(index)) => &mut list.items_mut()[index],
@@ -89,6 +94,21 @@ impl Pointer {
             }
         }
         Ok(node)
+    }
+
+    /// Takes the current place from `parent` down to what segment `at` names in it.
+    pub(super) fn step_into(&self, at: usize, parent: &Node, effects: &mut Effects) {
+        effects.place.enter(parent);
+        match parent.as_list() {
+            Some(_) => effects.place.item(),
+            None => effects.place.key(&self.segments[at]),
+        }
+    }
+
+    /// A parent is not made if its name is a slip for a sibling's, unless a schema has it.
+    fn check_spelling(&self, at: usize, siblings: &Node, effects: &mut Effects) -> Result<(), Error> {
+        let error = self.absent(at, siblings).under(Code::JsonAdd);
+        if error.help.is_some() { effects.require_field(error) } else { Ok(()) }
     }
 
     /// Making parents must not turn a slip in the path into data.
@@ -143,11 +163,11 @@ impl Pointer {
 
     fn select(&self, at: usize, list: &List, field: &str, value: &str) -> Result<usize, Error> {
         let places: Vec<usize> =
-            (0..list.len()).filter(|&at| list[at].text_at(&[field]) == Some(value)).collect();
+            (0..list.len()).filter(|&at| selected(&list[at], field) == Some(value)).collect();
         match places[..] {
             [only] => Ok(only),
             [] => Err(Error::new(self.span, format!("no item matches `{}`", self.upto(at)))
-                .suggest(value, list.iter().filter_map(|item| item.text_at(&[field])))),
+                .suggest(value, list.iter().filter_map(|item| selected(item, field)))),
             _ => {
                 let message = format!("{} items match `{}`", places.len(), self.upto(at));
                 Err(Error::ambiguous(self.span, message, places.iter().map(|&at| list[at].span)))
@@ -158,4 +178,9 @@ impl Pointer {
 
 fn selector(segment: &str) -> Option<(&str, &str)> {
     segment.strip_prefix('[')?.strip_suffix(']')?.split_once('=')
+}
+
+/// The text that a selector compares: that of the item's `field`, or with none the item's own.
+fn selected<'n>(item: &'n Node, field: &str) -> Option<&'n str> {
+    if field.is_empty() { item.text().map(Text::as_str) } else { item.text_at(&[field]) }
 }

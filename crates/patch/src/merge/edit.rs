@@ -153,7 +153,7 @@ impl Merger<'_, '_> {
             _ => self.effects.deletions.push(map.span),
         }
         for at in places {
-            items.nodes[at].as_mut().map_or(Ok(()), |node| self.map(node, map, schema.child))?;
+            items.nodes[at].as_mut().map_or(Ok(()), |node| self.item(node, map, schema.child))?;
             items.changed(at);
         }
         Ok(None)

@@ -1,25 +1,39 @@
 //! Lists that merge by key.
 //!
-//! kustomize has two orders. Normally the patch's items come first, then the object's others. Once
-//! any item has a second key (a port's `protocol`), only new items come first, and the object's
-//! stay in place. Either way it keeps one item for each key, which is where data gets lost.
+//! There are two orders, as in kustomize. Normally the patch's items come first, then the object's
+//! others. Once any item has a second key (a port's `protocol`), only new items come first, and the
+//! object's stay in place.
 
 use foldhash::{HashMap, HashSet};
 use krustomize_compat::Code;
 use krustomize_yaml::{List, Node, Span, Text};
 
-use super::keys::{Key, Sides};
-use super::ops::{Holds, Item, ListOp, Op};
-use super::walk::{Merger, set_items};
+use super::edit::has_all;
+use super::keys::{Key, Sides, repeats};
+use super::ops::{Item, ListOp, Op};
+use super::order::{Named, arrange, floors};
+use super::walk::{Merger, Subject, set_items};
+use crate::difference::item_name;
 use crate::schema::Field;
-use crate::{Effects, Error, Witness};
+use crate::{Cause, Error, Theirs};
 
-/// An item of the result.
-struct Slot {
-    key: Option<Key>,
-    /// Nothing once it is deleted, collapsed or moved.
-    node: Option<Node>,
-    patched: bool,
+/// A list while a patch's items are applied to it.
+struct Merging {
+    /// The object's items, with nothing in the place of one that is deleted or has joined `named`.
+    old: Vec<Option<Node>>,
+    is_patched: Vec<bool>,
+    /// The items that leave their place or are new, in the patch's order.
+    named: Vec<Named>,
+    /// The deleted items that kustomize keeps.
+    undeleted: Vec<(Cause, Node)>,
+}
+
+/// The object's items that have one key, and the patch's.
+#[derive(Default)]
+struct Namesakes {
+    places: Vec<usize>,
+    in_patch: usize,
+    done: usize,
 }
 
 impl Merger<'_, '_> {
@@ -31,31 +45,54 @@ impl Merger<'_, '_> {
         name: &str,
         schema: &Field,
     ) -> Result<(), Error> {
-        let sides = if node.is_null() || op.replace.is_some() {
-            self.fresh_sides(node, op, name, schema)?
-        } else {
-            let keyed = op.items.iter().filter(|item| !item.is_hollow()).map(|item| {
-                match Key::of_item(item, &schema.keys) {
-                    Some(key) => Ok((key, item)),
-                    None => Err(missing_key(item, name, &schema.keys)),
-                }
-            });
-            Sides::new(node.items().to_vec(), keyed.collect::<Result<_, _>>()?, &schema.keys)
+        if node.is_null() || op.replace.is_some() {
+            let items = self.fresh_items(node, op, name, schema)?;
+            set_items(node, items, op);
+            if let Some(swept) = self.sweep_keyed(node, schema)? {
+                *node = swept;
+            }
+            return Ok(());
+        }
+        let keyed = op.items.iter().filter(|item| !item.is_hollow()).map(|item| {
+            match Key::of_item(item, &schema.keys) {
+                Some(key) => Ok((key, item)),
+                None => Err(missing_key(item, name, &schema.keys)),
+            }
+        });
+        let old: Vec<Node> = node.items().iter().filter(|item| !is_hollow(item)).cloned().collect();
+        let sides = Sides::new(&old, keyed.collect::<Result<_, _>>()?, &schema.keys);
+        self.note_keyless(&old, &sides);
+        if let Some(span) = sides.undone_deletion() {
+            self.effects.note(Code::Directive, span, "what this deletes is not added again");
+        }
+        let mut list = self.apply_items(old, &sides, schema)?;
+        for (item, _) in list.old.iter_mut().zip(&list.is_patched).filter(|(_, is_patched)| !**is_patched) {
+            if let Some(item) = item
+                && let Some(swept) = self.sweep_map(item, schema.child)?
+            {
+                *item = swept;
+            }
+        }
+
+        let floors = match self.subject {
+            Subject::Values => vec![usize::MAX; list.named.len()],
+            _ => floors(name, &list.named, &list.old),
         };
-        let span = if node.items().is_empty() { op.span } else { node.span };
-        let items = self.merge_and_report(sides, span, schema)?;
-        set_items(node, items, op);
+        self.notice_order(node, &list, &floors);
+        set_items(node, arrange(list.named, &floors, list.old), op);
+        self.notice_deletions(node, &sides, list.undeleted, schema);
+        self.notice_losses(node, schema);
         Ok(())
     }
 
     /// With nothing to merge into, the patch's items stand as the object's.
-    fn fresh_sides<'p>(
+    fn fresh_items(
         &mut self,
         node: &Node,
         op: &ListOp,
         name: &str,
         schema: &Field,
-    ) -> Result<Sides<'p>, Error> {
+    ) -> Result<Vec<Node>, Error> {
         if let Some(span) = op.replace.filter(|_| node.is_null()) {
             self.effects.note(
                 Code::Directive,
@@ -72,204 +109,257 @@ impl Merger<'_, '_> {
             return Err(missing_key(item, name, &schema.keys));
         }
         let mut items = Vec::with_capacity(op.items.len());
-        let mut seen = HashSet::default();
         for item in &op.items {
-            let repeats = Key::of_item(item, &schema.keys).is_some_and(|key| !seen.insert(key));
             match item {
-                // kustomize looks inside only the first item with a key, so a later one keeps its nulls.
-                Item::Keep(op) if repeats && !self.effects.mends(Code::RepeatedKey) => {
-                    items.extend(op.literal())
-                }
                 Item::Keep(op) => items.extend(self.new_item(op, schema)?),
                 Item::Delete(fields) => self.unmatched(fields.span),
             }
         }
-        Ok(Sides::new(items, Vec::new(), &schema.keys))
-    }
-
-    /// What a patch does to a merged list that it does not name, if anything.
-    pub(super) fn sweep_keyed(
-        &mut self,
-        node: &Node,
-        list: &List,
-        schema: &Field,
-    ) -> Result<Option<Node>, Error> {
-        let sides = Sides::new(list.iter().cloned(), Vec::new(), &schema.keys);
-        let mut filled = list.iter().filter(|item| !is_hollow(item));
-        if sides.keys().next().is_none()
-            && let (Some(first), Some(_)) = (filled.next(), filled.next())
-        {
-            self.effects.note(Code::MissingKey, first.span, "this item has no merge key, and is kept");
-        }
-        let items = self.merge_and_report(sides, node.span, schema)?;
-        let unchanged = |(new, old): (&Node, &Node)| new.shares(old) || new.as_scalar().is_some();
-        if items.len() == list.len() && items.iter().zip(list.iter()).all(unchanged) {
-            return Ok(None);
-        }
-        let mut swept = node.clone();
-        let op = ListOp {
-            span: node.span,
-            flow: list.flow,
-            replace: None,
-            items: Vec::new(),
-            holds: Holds::default(),
-        };
-        set_items(&mut swept, items, &op);
-        Ok(Some(swept))
-    }
-
-    /// Merges, and reports each quirk whose mending would give another list.
-    fn merge_and_report(&mut self, mut sides: Sides, list: Span, schema: &Field) -> Result<Vec<Node>, Error> {
-        if !self.effects.mends(Code::DroppedNull) {
-            sides.old.retain(|(_, item)| !is_hollow(item));
-        }
-        if let Some((_, keyless)) = sides.old.iter().find(|(key, _)| key.is_none())
-            && sides.keys().next().is_some()
-        {
-            self.effects.note(Code::MissingKey, keyless.span, "this item has no merge key, and is kept");
-        }
-        if let Some(span) = sides.is_mixed().then(|| sides.undone_deletion()).flatten() {
-            self.effects.note(Code::Directive, span, "this item is deleted, not added");
-        }
-        if let Some(span) = sides.is_mixed().then(|| sides.undone_inner_deletion()).flatten() {
-            self.effects.note(Code::Directive, span, "what this deletes is not added again");
-        }
-        let suspects = [(Code::RepeatedKey, sides.has_repeats()), (Code::PortProtocol, sides.is_mixed())];
-        let suspects = suspects
-            .map(|(code, found)| (found && !self.probing && !self.effects.mends(code)).then_some(code));
-        let spare = suspects.iter().any(Option::is_some).then(|| sides.clone());
-        let items = self.merge(sides, schema)?;
-        for (code, sides) in suspects.into_iter().filter_map(|code| code.zip(spare.clone())) {
-            let effects = &mut Effects::new(self.effects.lossless.with(code));
-            let mended = Merger { effects, probing: true, ..*self }.merge(sides, schema).unwrap_or_default();
-            if mended != items {
-                self.report(code, &items, &mended, list, schema);
-            }
-        }
+        items.retain(|item| !is_hollow(item));
+        self.note_keyless(&items, &Sides::new(&items, Vec::new(), &schema.keys));
         Ok(items)
     }
 
-    fn report(&mut self, code: Code, items: &[Node], mended: &[Node], list: Span, schema: &Field) {
-        let kept: HashSet<Span> = items.iter().map(|item| item.span).collect();
-        let lost = mended.iter().map(|item| item.span).find(|span| !kept.contains(span));
-        let key = schema.keys.join("` and `");
-        let message = match (code, schema.keys.last()) {
-            (Code::RepeatedKey, None) => "a patch drops this item, because it is repeated".to_owned(),
-            (Code::RepeatedKey, _) => {
-                format!("a patch drops this item, because another has the same `{key}`")
-            }
-            (_, key) => format!(
-                "an item without `{}` makes a patch lose or ignore part of this list",
-                key.map_or("", Text::as_str)
-            ),
+    /// What a patch does to a merged list that it does not name, if anything.
+    pub(super) fn sweep_keyed(&mut self, node: &Node, schema: &Field) -> Result<Option<Node>, Error> {
+        let mut swept = node.rewrite_children(|_, item| self.sweep_map(item, schema.child))?;
+        if node.items().iter().any(is_hollow)
+            && let Some(list) = swept.get_or_insert_with(|| node.clone()).as_list_mut()
+        {
+            list.retain(|item| !is_hollow(item));
+        }
+        let items = swept.as_ref().unwrap_or(node).items();
+        if items.len() < 2 {
+            return Ok(swept);
+        }
+        let sides = Sides::new(items, Vec::new(), &schema.keys);
+        if let Some(at) = sides.old.iter().position(Option::is_none) {
+            self.effects.note(Code::MissingKey, items[at].span, "this item has no merge key, and is kept");
+        }
+        if sides.is_mixed() || repeats(sides.old.iter().flatten()) {
+            self.notice_losses(swept.get_or_insert_with(|| node.clone()), schema);
+        }
+        Ok(swept)
+    }
+
+    fn note_keyless(&mut self, old: &[Node], sides: &Sides) {
+        if let Some(at) = sides.old.iter().position(Option::is_none)
+            && sides.has_keys()
+            && !self.beyond_kustomize
+        {
+            self.effects.note(Code::MissingKey, old[at].span, "this item has no merge key, and is kept");
+        }
+    }
+
+    fn apply_items(&mut self, old: Vec<Node>, sides: &Sides, schema: &Field) -> Result<Merging, Error> {
+        let mut list = Merging {
+            is_patched: vec![false; old.len()],
+            old: old.into_iter().map(Some).collect(),
+            named: Vec::new(),
+            undeleted: Vec::new(),
         };
-        self.effects.quirk(code, lost.unwrap_or(list), Witness::Node(list), message);
-    }
-
-    fn merge(&mut self, mut sides: Sides, schema: &Field) -> Result<Vec<Node>, Error> {
-        if sides.is_mixed() && self.effects.mends(Code::PortProtocol) {
-            sides.fill_second_keys(&schema.keys);
-        } else if sides.is_mixed() {
-            sides.overlook_short_keys();
+        let mut groups: HashMap<Key, Namesakes> = HashMap::default();
+        for (key, _) in &sides.patch {
+            groups.entry(sides.completed(key)).or_default().in_patch += 1;
         }
-        let (mixed, collapse) =
-            (sides.is_mixed(), sides.has_repeats() && !self.effects.mends(Code::RepeatedKey));
-        let mut old: Vec<Slot> =
-            sides.old.into_iter().map(|(key, node)| Slot { key, node: Some(node), patched: false }).collect();
-        let mut slots = self.apply_items(&mut old, &sides.patch, sides.in_place, schema)?;
+        for (at, key) in sides.old.iter().enumerate() {
+            if let Some(group) = key.as_ref().and_then(|key| groups.get_mut(&sides.completed(key))) {
+                group.places.push(at);
+            }
+        }
         let mut seen = HashSet::default();
-        for Slot { key, node, patched } in &mut old {
-            // kustomize looks inside only the first item with a key.
-            let visited = key.as_ref().is_some_and(|key| !collapse || seen.insert(key.clone()));
-            if let Some(node) = node.as_mut().filter(|_| visited && !*patched)
-                && let Some(swept) = self.sweep_map(node, schema.child)?
-            {
-                *node = swept;
-            }
-        }
-        slots.append(&mut old);
-        if collapse {
-            collapse_repeats(&mut slots, sides.in_place);
-        }
-        if mixed {
-            drop_before_short_keys(&mut slots);
-        }
-        Ok(slots.into_iter().filter_map(|slot| slot.node).collect())
-    }
-
-    /// Applies the patch's items to `old`, and returns the items that go in front.
-    fn apply_items(
-        &mut self,
-        old: &mut [Slot],
-        patch: &[(Key, &Item)],
-        in_place: bool,
-        schema: &Field,
-    ) -> Result<Vec<Slot>, Error> {
-        let keep_repeats = self.effects.mends(Code::RepeatedKey);
-        // For each key: the places of the object's items, the patch's count, and how many are done.
-        let mut groups: HashMap<&Key, (Vec<usize>, usize, usize)> = HashMap::default();
-        for (key, _) in patch {
-            groups.entry(key).or_default().1 += 1;
-        }
-        for (at, slot) in old.iter().enumerate().take(if patch.is_empty() { 0 } else { usize::MAX }) {
-            if let Some((places, ..)) = slot.key.as_ref().and_then(|key| groups.get_mut(key)) {
-                places.push(at);
-            }
-        }
-        let mut front = Vec::new();
-        for (key, item) in patch {
-            let Some((places, count, done)) = groups.get_mut(key) else { continue };
-            let nth = std::mem::replace(done, *done + 1);
-            let op = match item {
-                _ if nth > 0 && !keep_repeats => continue,
-                Item::Keep(op) => op,
-                Item::Delete(fields) => {
-                    self.delete(old, places, fields.span);
-                    continue;
-                }
+        for (key, item) in &sides.patch {
+            let Some(group) = groups.get_mut(&sides.completed(key)) else { continue };
+            let targets = group.next_targets(item, &list.old);
+            let is_repeat = group.in_patch > 1 && !seen.insert(key);
+            // Why kustomize does not apply this item to the object's item at `at`, or add it.
+            let ignored = |at: Option<usize>| match at.and_then(|at| sides.old[at].as_ref()) {
+                _ if is_repeat => Some(repeated_key(item.span())),
+                Some(old) if old != key => Some(no_second_key(item.span())),
+                _ => sides.is_overlooked(key, item).then(|| no_second_key(item.span())),
             };
-            // One patch item serves all of the object's namesakes; several pair up with them in order.
-            let targets =
-                if keep_repeats && *count == 1 { &places[..] } else { places.get(nth..=nth).unwrap_or(&[]) };
-            if targets.iter().all(|&at| old[at].node.is_none()) {
-                front.push(Slot { key: Some(key.clone()), node: self.new_item(op, schema)?, patched: true });
-            }
-            for &at in targets {
-                self.patch_item(&mut old[at], op, schema)?;
-                if !in_place {
-                    front.push(Slot { key: Some(key.clone()), node: old[at].node.take(), patched: true });
+            match item {
+                Item::Delete(fields) => self.delete(&mut list, &targets, group, fields.span, ignored),
+                Item::Keep(op) if targets.is_empty() => {
+                    let Some(mut node) = self.new_item(op, schema)? else { continue };
+                    if let Some(cause) = ignored(None) {
+                        self.effects.differences.mark_absent(&mut node, cause);
+                    }
+                    list.named.push(Named { node, was_at: None });
+                }
+                Item::Keep(op) => {
+                    for at in targets {
+                        let Some(mut node) = list.old[at].take() else { continue };
+                        self.patch_item(&mut node, op, schema, ignored(Some(at)))?;
+                        list.is_patched[at] = true;
+                        if sides.in_place || self.subject == Subject::Values {
+                            list.old[at] = Some(node);
+                        } else {
+                            list.named.push(Named { node, was_at: Some(at) });
+                        }
+                    }
                 }
             }
         }
-        Ok(front)
+        Ok(list)
     }
 
-    fn delete(&mut self, old: &mut [Slot], places: &[usize], span: Span) {
-        places.iter().for_each(|&at| old[at].node = None);
-        if places.is_empty() { self.unmatched(span) } else { self.effects.deletions.push(span) }
+    fn delete(
+        &mut self,
+        list: &mut Merging,
+        targets: &[usize],
+        group: &Namesakes,
+        span: Span,
+        ignored: impl Fn(Option<usize>) -> Option<Cause>,
+    ) {
+        if targets.is_empty() {
+            return self.unmatched(span);
+        }
+        self.effects.deletions.push(span);
+        for &at in targets {
+            if let (Some(item), Some(cause)) = (list.old[at].take(), ignored(Some(at))) {
+                list.undeleted.push((cause, item));
+            }
+        }
+        // kustomize deletes every item with the key.
+        for &at in group.places.iter().filter(|&&at| ignored(Some(at)).is_none()) {
+            if let Some(spared) = &mut list.old[at] {
+                self.effects.differences.mark_absent(spared, repeated_key(span));
+            }
+        }
     }
 
     pub(super) fn unmatched(&mut self, span: Span) {
         self.effects.note(Code::Unmatched, span, "this delete item matches nothing");
     }
 
-    fn patch_item(&mut self, slot: &mut Slot, op: &Op, schema: &Field) -> Result<(), Error> {
-        slot.patched = true;
-        match (&mut slot.node, op) {
-            (Some(node), Op::Map(op)) if !self.ignores_replace(op, node, "a list item") => {
-                self.map(node, op, schema.child)
-            }
-            _ => Ok(()),
+    fn patch_item(
+        &mut self,
+        node: &mut Node,
+        op: &Op,
+        schema: &Field,
+        ignored: Option<Cause>,
+    ) -> Result<(), Error> {
+        let Op::Map(op) = op else { return Ok(()) };
+        let reason = "in kustomize, `$patch: replace` makes a list item do nothing";
+        let ignored = ignored.or(op.replace.map(|span| Cause::new(Code::IgnoredReplace, span, reason)));
+        let before = ignored.map(|cause| (cause, node.clone()));
+        self.item(node, op, schema.child)?;
+        if let Some((cause, before)) = before {
+            self.effects.differences.compare(node, &before, cause);
         }
+        Ok(())
     }
 
     /// An item that the object lacks, less its nulls and directives.
     pub(super) fn new_item(&mut self, op: &Op, schema: &Field) -> Result<Option<Node>, Error> {
         let Op::Map(map) = op else { return Ok(op.literal()) };
         let mut node = Node::null(map.span);
-        self.map(&mut node, map, schema.child)?;
+        self.item(&mut node, map, schema.child)?;
         Ok(Some(node))
     }
+
+    /// Records the order that kustomize gives the list `node`, if that is or was another.
+    fn notice_order(&self, node: &mut Node, list: &Merging, floors: &[usize]) {
+        let differences = self.effects.differences;
+        let is_order = |theirs: &Theirs| matches!(theirs, Theirs::Order(_));
+        let held_back = list.named.iter().zip(floors).find(|(_, floor)| **floor > 0);
+        let reason = "kustomize moves the items that a patch names to the front";
+        let name_span = |item: &Node| item.get("name").unwrap_or(item).span;
+        let cause = held_back.map(|(item, _)| Cause::new(Code::MovedItem, name_span(&item.node), reason));
+        let (cause, before) = match (cause, differences.find(node, is_order)) {
+            _ if self.subject == Subject::Values => return,
+            (cause, Some((earlier, Theirs::Order(names)))) => (cause.unwrap_or(earlier), names),
+            (Some(cause), _) => (cause, node.items().iter().map(item_name).collect()),
+            (None, _) => return,
+        };
+        let names = list.named.iter().map(|item| item_name(&item.node)).chain(before).collect();
+        differences.forget(node, is_order);
+        differences.mark(node, cause, Theirs::Order(names));
+    }
+
+    /// Keeps track of the items that were deleted here and are still there in kustomize.
+    fn notice_deletions(
+        &self,
+        node: &mut Node,
+        sides: &Sides,
+        undeleted: Vec<(Cause, Node)>,
+        schema: &Field,
+    ) {
+        let differences = self.effects.differences;
+        let deletes = |lost: &Node| {
+            let lost = Key::of_node(lost, &schema.keys);
+            sides.patch.iter().any(|(key, item)| {
+                matches!(item, Item::Delete(_))
+                    && lost.as_ref() == Some(key)
+                    && !sides.is_overlooked(key, item)
+            })
+        };
+        differences.forget(node, |theirs| matches!(theirs, Theirs::Item(lost) if deletes(lost)));
+        for (cause, item) in undeleted.into_iter().filter(|(_, item)| !differences.is_absent(item)) {
+            differences.mark(node, cause, Theirs::Item(item));
+        }
+    }
+
+    /// Marks the items of a merged list that kustomize drops, because it takes them for others.
+    fn notice_losses(&self, node: &mut Node, schema: &Field) {
+        let differences = self.effects.differences;
+        let sides = Sides::new(node.items(), Vec::new(), &schema.keys);
+        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed(_));
+        if repeats(sides.old.iter().flatten()) && differences.find(node, is_collapsed).is_none() {
+            differences.mark(node, repeated_key(node.span), Theirs::Collapsed(schema.keys.clone()));
+        }
+        let Some(list) = node.as_list_mut().filter(|_| sides.is_mixed()).map(List::items_mut) else { return };
+        // To kustomize an item without the second key is the same as every earlier one with its first.
+        let mut short: HashMap<&Text, Span> = HashMap::default();
+        for (item, key) in list.iter_mut().zip(&sides.old).rev() {
+            match key {
+                Some(Key { first, second: None }) if !differences.is_absent(item) => {
+                    short.insert(first, item.span);
+                }
+                Some(Key { first, second: Some(_) }) if let Some(&span) = short.get(first) => {
+                    differences.mark_absent(item, no_second_key(span));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Namesakes {
+    /// The places of the object's items that the patch's next item with this key is for.
+    ///
+    /// Several of the patch's pair up with them in order. A single one is for all, unless its other fields
+    /// tell them apart, as a port's `name` does.
+    fn next_targets(&mut self, item: &Item, old: &[Option<Node>]) -> Vec<usize> {
+        let nth = self.done;
+        self.done += 1;
+        let is_there = |at: &usize| old[*at].is_some();
+        if self.in_patch > 1 && (nth > 0 || matches!(item, Item::Keep(_))) {
+            return self.places.get(nth).copied().filter(is_there).into_iter().collect();
+        }
+        let wanted = match item {
+            _ if self.places.len() < 2 => None,
+            Item::Delete(fields) => Some(fields.clone()),
+            Item::Keep(op) => {
+                op.field("name").and_then(Op::literal).map(|name| Node::map([("name", name)], op.span()))
+            }
+        };
+        let agrees =
+            |at: &usize| old[*at].as_ref().zip(wanted.as_ref()).is_some_and(|(old, new)| has_all(old, new));
+        let agreeing: Vec<usize> = self.places.iter().copied().filter(agrees).collect();
+        if agreeing.is_empty() { self.places.clone() } else { agreeing }
+    }
+}
+
+fn repeated_key(span: Span) -> Cause {
+    Cause::new(Code::RepeatedKey, span, "under any merge patch, kustomize keeps one item for each key")
+}
+
+fn no_second_key(span: Span) -> Cause {
+    let reason =
+        "kustomize confuses items that leave out the second key, such as `protocol`, with those that give it";
+    Cause::new(Code::PortProtocol, span, reason)
 }
 
 /// A stray `-` or `{}` holds nothing to keep, and kustomize drops it.
@@ -277,42 +367,12 @@ fn is_hollow(item: &Node) -> bool {
     item.as_list().is_none() && item.is_null_or_empty()
 }
 
-/// Keeps the last of the items with one key: where it stands, or else where the first does.
-fn collapse_repeats(slots: &mut [Slot], in_place: bool) {
-    let mut holders: HashMap<Key, usize> = HashMap::default();
-    for at in 0..slots.len() {
-        let Some(key) = slots[at].key.clone().filter(|_| slots[at].node.is_some()) else { continue };
-        let holder = holders.entry(key).or_insert(at);
-        if *holder != at && in_place {
-            slots[std::mem::replace(holder, at)].node = None;
-        } else if *holder != at {
-            slots[*holder].node = slots[at].node.take();
-        }
-    }
-}
-
-/// To kustomize an item without the second key is the same as every earlier one with its first.
-fn drop_before_short_keys(slots: &mut [Slot]) {
-    let mut short = HashSet::default();
-    for Slot { key, node, .. } in slots.iter_mut().rev() {
-        match key {
-            Some(Key { first, second: None }) => drop(short.insert(first.clone())),
-            Some(Key { first, .. }) if short.contains(first) => *node = None,
-            _ => {}
-        }
-    }
-}
-
 fn missing_key(item: &Item, list: &str, keys: &[Text]) -> Error {
-    let span = match item {
-        Item::Delete(fields) => fields.span,
-        Item::Keep(op) => op.span(),
-    };
     let message = match keys.first() {
         Some(key) => format!("this item of `{list}` has no `{key}`, which the list is merged by"),
         None => format!("the items of `{list}` must be scalars"),
     };
-    Error::new(span, message)
+    Error::new(item.span(), message)
         .under(Code::MissingKey)
         .help("to replace the whole list, add the item `- $patch: replace`")
 }

@@ -33,7 +33,7 @@ impl Key {
         Some(Self { first: field(first)?.clone(), second })
     }
 
-    fn of_node(node: &Node, keys: &[Text]) -> Option<Self> {
+    pub(super) fn of_node(node: &Node, keys: &[Text]) -> Option<Self> {
         Self::new(keys, node.text(), |key| node.get(key)?.text())
     }
 
@@ -45,101 +45,73 @@ impl Key {
     }
 }
 
-/// Both sides of a merge, with their keys.
-#[derive(Clone)]
+/// Both sides of a merge, with their keys as they are written.
 pub(super) struct Sides<'p> {
-    pub(super) old: Vec<(Option<Key>, Node)>,
+    pub(super) old: Vec<Option<Key>>,
     pub(super) patch: Vec<(Key, &'p Item)>,
     /// Whether some item has a second key.
     pub(super) in_place: bool,
+    /// If some items give the second key and some do not: the first that is given beside each first key.
+    seconds: Option<HashMap<Text, Text>>,
+    is_ports: bool,
 }
 
 impl<'p> Sides<'p> {
-    pub(super) fn new(
-        old: impl IntoIterator<Item = Node>,
-        patch: Vec<(Key, &'p Item)>,
-        keys: &[Text],
-    ) -> Self {
-        let old = old.into_iter().map(|node| (Key::of_node(&node, keys), node)).collect();
-        let mut sides = Self { old, patch, in_place: false };
-        let in_place = sides.keys().any(|key| key.second.is_some());
-        sides.in_place = in_place;
-        sides
+    pub(super) fn new(old: &[Node], patch: Vec<(Key, &'p Item)>, keys: &[Text]) -> Self {
+        let old: Vec<_> = old.iter().map(|node| Key::of_node(node, keys)).collect();
+        let all = || old.iter().flatten().chain(patch.iter().map(|(key, _)| key));
+        let in_place = all().any(|key| key.second.is_some());
+        let seconds = (in_place && all().any(|key| key.second.is_none()))
+            .then(|| all().rev().filter_map(|key| Some((key.first.clone(), key.second.clone()?))).collect());
+        let is_ports = keys.last().is_some_and(|key| key == "protocol");
+        Self { old, patch, in_place, seconds, is_ports }
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = &Key> {
-        self.old.iter().flat_map(|(key, _)| key).chain(self.patch.iter().map(|(key, _)| key))
+    pub(super) fn has_keys(&self) -> bool {
+        !self.patch.is_empty() || self.old.iter().any(Option::is_some)
     }
 
     /// Whether some items give the second key and some leave it out.
     pub(super) fn is_mixed(&self) -> bool {
-        self.in_place && self.keys().any(|key| key.second.is_none())
+        self.seconds.is_some()
     }
 
-    pub(super) fn has_repeats(&self) -> bool {
-        repeats(self.old.iter().flat_map(|(key, _)| key)) || repeats(self.patch.iter().map(|(key, _)| key))
+    /// The key that items are matched by. A second key that is left out is TCP for a port, and otherwise
+    /// that of the item's namesake.
+    pub(super) fn completed(&self, key: &Key) -> Key {
+        let second = match (&key.second, &self.seconds) {
+            (None, Some(_)) if self.is_ports => Some("TCP".into()),
+            (None, Some(seconds)) => seconds.get(&key.first).cloned(),
+            (given, _) => given.clone(),
+        };
+        Key { first: key.first.clone(), second }
     }
 
-    /// Gives every item a second key: TCP for a port, otherwise that of the object's namesake.
-    pub(super) fn fill_second_keys(&mut self, keys: &[Text]) {
-        let namesakes: HashMap<Text, Text> = self
-            .old
-            .iter()
-            .rev()
-            .filter_map(|(key, _)| key.clone())
-            .filter_map(|key| Some((key.first, key.second?)))
-            .collect();
-        let is_port = keys.last().is_some_and(|key| key == "protocol");
-        let all =
-            self.old.iter_mut().flat_map(|(key, _)| key).chain(self.patch.iter_mut().map(|(key, _)| key));
-        for key in all.filter(|key| key.second.is_none()) {
-            key.second = Some(if is_port {
-                "TCP".into()
-            } else {
-                namesakes.get(&key.first).cloned().unwrap_or_default()
-            });
-        }
+    /// Whether kustomize passes over a patch item because it lacks the second key.
+    pub(super) fn is_overlooked(&self, key: &Key, item: &Item) -> bool {
+        self.seconds.as_ref().is_some_and(|seconds| {
+            key.second.is_none() && (matches!(item, Item::Delete(_)) || seconds.contains_key(&key.first))
+        })
     }
 
-    /// Leaves out the patch items that kustomize overlooks because they lack the second key.
-    pub(super) fn overlook_short_keys(&mut self) {
-        let full: HashSet<Text> =
-            self.keys().filter(|key| key.second.is_some()).map(|key| key.first.clone()).collect();
-        let mut seen = HashSet::default();
-        self.patch.retain(|(key, item)| {
-            key.second.is_some()
-                || (seen.insert(key.first.clone())
-                    && matches!(item, Item::Keep(_))
-                    && !full.contains(&key.first))
-        });
-    }
-
-    /// A delete item that kustomize adds to the list, since the patch also has it without the second key.
+    /// A deletion that kustomize undoes, since the patch also has its item without the second key. It then
+    /// applies the item a second time, by then without its directives.
     pub(super) fn undone_deletion(&self) -> Option<Span> {
-        self.applied_twice().find_map(|(_, item)| match item {
-            Item::Delete(fields) => Some(fields.span),
-            Item::Keep(_) => None,
-        })
-    }
-
-    /// A deletion inside one of the object's items that kustomize undoes for the same reason.
-    pub(super) fn undone_inner_deletion(&self) -> Option<Span> {
-        let old: HashSet<&Key> = self.old.iter().flat_map(|(key, _)| key).collect();
-        self.applied_twice().find_map(|(key, item)| match item {
-            Item::Keep(op) if old.contains(key) => op.holds().deletion,
-            _ => None,
-        })
-    }
-
-    /// The patch items that kustomize applies a second time, by then without their directives.
-    fn applied_twice(&self) -> impl Iterator<Item = &(Key, &'p Item)> {
+        self.seconds.as_ref()?;
         let short: HashSet<&Text> =
             self.patch.iter().filter(|(key, _)| key.second.is_none()).map(|(key, _)| &key.first).collect();
-        self.patch.iter().filter(move |(key, _)| key.second.is_some() && short.contains(&key.first))
+        let old: HashSet<&Key> = self.old.iter().flatten().collect();
+        let mut twice =
+            self.patch.iter().filter(|(key, _)| key.second.is_some() && short.contains(&key.first));
+        twice.find_map(|(key, item)| match item {
+            Item::Delete(fields) => Some(fields.span),
+            Item::Keep(op) => op.holds().deletion.filter(|_| old.contains(key)),
+        })
     }
 }
 
-fn repeats<'k>(keys: impl Iterator<Item = &'k Key> + Clone) -> bool {
+/// Whether two of `keys` are equal.
+pub(super) fn repeats<'k>(keys: impl Iterator<Item = &'k Key> + Clone) -> bool {
     if keys.clone().nth(8).is_none() {
         return keys.clone().enumerate().any(|(at, key)| keys.clone().take(at).any(|earlier| earlier == key));
     }

@@ -5,14 +5,17 @@ mod extras;
 mod keyed;
 mod keys;
 mod ops;
+mod order;
+mod sweep;
+mod unkeyed;
 mod walk;
 
 use krustomize_compat::Code;
 use krustomize_yaml::{Node, Span, Text};
 
-use crate::{Effects, Error, Schema};
+use crate::{Cause, Effects, Error, Schema};
 use ops::Op;
-use walk::Merger;
+use walk::{Merger, Subject};
 
 /// A strategic merge patch, parsed once and applied to any number of objects.
 #[derive(Clone, Debug)]
@@ -49,19 +52,30 @@ impl MergePatch {
     }
 
     /// Merges the patch into `object`. After an error the object may be half patched.
-    pub fn apply(&self, object: &mut Node, schema: &Schema, effects: &mut Effects) -> Result<Outcome, Error> {
+    pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<Outcome, Error> {
         let Op::Map(op) = &self.op else { return Ok(Outcome::Deleted) };
         let text = |key| object.text_at(&[key]).unwrap_or("");
-        let (api_version, kind) = (text("apiVersion"), text("kind"));
-        let built_in =
-            Schema::kustomize().is_built_in(api_version, kind) || schema.is_built_in(api_version, kind);
+        let (api_version, kind, schema) = (text("apiVersion"), text("kind"), effects.schema);
+        let subject = if Schema::is_built_in(api_version, kind) { Subject::BuiltIn } else { Subject::Custom };
         let root =
             schema.root(api_version, kind).or_else(|| schema.root(api_version, self.written_for.as_ref()?));
-        let mut merger = Merger { schema, effects, built_in, depth: 0, probing: false };
-        if !merger.ignores_replace(op, object, "a whole object") {
-            merger.map(object, op, root)?;
+        let (identity, before) = (identity(object), op.replace.map(|span| (span, object.clone())));
+        effects.place.start(object);
+        Merger::new(effects, subject).map(object, op, root)?;
+        restore(object, identity);
+        if let Some((span, before)) = before {
+            let reason = "in kustomize, `$patch: replace` on a whole object makes the patch do nothing";
+            effects.differences.compare(object, &before, Cause::new(Code::IgnoredReplace, span, reason));
         }
         effects.spread(object);
+        Ok(Outcome::Patched)
+    }
+
+    /// Merges the patch into a chart's `values`. No value is retyped, and new items go last.
+    pub fn apply_to_values(&self, values: &mut Node, effects: &mut Effects) -> Result<Outcome, Error> {
+        let Op::Map(op) = &self.op else { return Ok(Outcome::Deleted) };
+        effects.place.back_to(0);
+        Merger::new(effects, Subject::Values).map(values, op, None)?;
         Ok(Outcome::Patched)
     }
 
@@ -79,39 +93,22 @@ impl MergePatch {
     }
 }
 
-/// Whether a map inside a custom resource is the `spec` of a pod.
-pub fn is_pod_spec(node: &Node) -> bool {
-    let is_container = |item: &Node| item.get("name").is_some();
-    let containers = ["containers", "initContainers"].into_iter().filter_map(|key| node.get(key));
-    containers.map(Node::items).any(|items| !items.is_empty() && items.iter().all(is_container))
+/// The fields that say which object this is. No patch removes them.
+const IDENTITY: [&[&str]; 4] =
+    [&["apiVersion"], &["kind"], &["metadata", "name"], &["metadata", "namespace"]];
+
+fn identity(object: &Node) -> [Option<Node>; 4] {
+    IDENTITY.map(|keys| object.at(keys).cloned())
 }
 
-impl Merger<'_, '_> {
-    /// Whether `$patch: replace` in `op` goes unheeded, as it does in kustomize on items and objects.
-    fn ignores_replace(&mut self, op: &ops::MapOp, old: &Node, what: &str) -> bool {
-        let Some(span) = op.replace.filter(|_| !self.effects.mends(Code::IgnoredReplace)) else {
-            return false;
-        };
-        let (old, new) = (self.content(old), Op::Map(op.clone()).literal().map(|new| self.content(&new)));
-        let same = new.as_ref() == Some(&old);
-        if !same {
-            let message = format!("`$patch: replace` does nothing on {what}");
-            self.effects.quirk(Code::IgnoredReplace, span, crate::Witness::Node(old.span), message);
+/// Puts back what `$patch: replace` took with it.
+fn restore(object: &mut Node, identity: [Option<Node>; 4]) {
+    for (keys, old) in IDENTITY.into_iter().zip(identity) {
+        if let (Some((key, parents)), Some(old)) = (keys.split_last(), old)
+            && object.at(keys).is_none()
+            && let Some(parent) = object.make_map(parents, old.span)
+        {
+            parent.insert(key, old);
         }
-        true
-    }
-
-    /// `node` without what identifies it, if it is the whole object, since no patch changes that.
-    fn content(&self, node: &Node) -> Node {
-        let mut content = node.clone();
-        if let Some(object) = content.as_map_mut().filter(|_| self.depth == 0) {
-            object.retain(|entry| entry.key != "apiVersion" && entry.key != "kind");
-            if let Some(metadata) = object.get_mut("metadata").and_then(Node::as_map_mut) {
-                metadata.retain(|entry| {
-                    entry.key != "name" && entry.key != "namespace" && !entry.value.is_null_or_empty()
-                });
-            }
-        }
-        content
     }
 }

@@ -206,6 +206,13 @@ impl Op {
 }
 
 impl Item {
+    pub(super) fn span(&self) -> Span {
+        match self {
+            Self::Delete(fields) => fields.span,
+            Self::Keep(op) => op.span(),
+        }
+    }
+
     /// Whether this is a stray `-` or `{}`.
     pub(super) fn is_hollow(&self) -> bool {
         match self {

@@ -1,48 +1,102 @@
 //! Walks an object and a patch together.
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Entry, List, Map, Node, Scalar, Span, Style, Type, Value};
+use krustomize_yaml::{Entry, List, Map, Node, Span, Value};
 
-use super::is_pod_spec;
 use super::ops::{FieldOp, ListOp, MapOp, Op};
 use crate::schema::{Field, Strategy, TypeId, keys_in_comment};
-use crate::{Effects, Error, Schema, Witness};
+use crate::{Effects, Error, Schema};
 
-pub(super) struct Merger<'m, 'a> {
-    pub(super) schema: &'m Schema,
-    pub(super) effects: &'m mut Effects<'a>,
-    /// Whether the object is of one of Kubernetes' own kinds.
-    pub(super) built_in: bool,
-    /// How many maps the walk is inside.
-    pub(super) depth: usize,
-    /// Whether this merge only serves to see what mending a quirk would change.
-    pub(super) probing: bool,
+/// What is being patched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Subject {
+    BuiltIn,
+    Custom,
+    /// A chart's values.
+    Values,
 }
 
-impl Merger<'_, '_> {
+/// The types that it passes down are those of kustomize's schema.
+pub(super) struct Merger<'m, 'a> {
+    pub(super) schema: &'a Schema,
+    pub(super) effects: &'m mut Effects<'a>,
+    pub(super) subject: Subject,
+    /// Whether the walk is inside a value that the patch adds. Its types are settled once it is whole.
+    adding: bool,
+    /// Whether the walk is inside a list that kustomize replaces, and so does not look into.
+    pub(super) beyond_kustomize: bool,
+}
+
+impl<'m, 'a> Merger<'m, 'a> {
+    pub(super) fn new(effects: &'m mut Effects<'a>, subject: Subject) -> Self {
+        Self { schema: effects.schema, effects, subject, adding: false, beyond_kustomize: false }
+    }
+
     /// Merges `op` into `node`, which is a map or null.
     pub(super) fn map(&mut self, node: &mut Node, op: &MapOp, ty: Option<TypeId>) -> Result<(), Error> {
         let ty = self.type_of(node, Some(op), ty);
         let flow = node.as_map().filter(|old| !old.is_empty()).map_or(op.flow, |old| old.flow);
-        let mut map = match std::mem::replace(&mut node.value, Map::default().into()) {
-            Value::Map(map) if op.replace.is_none() => map,
-            _ => {
-                node.span = op.span;
-                Map::default()
-            }
-        };
-        map.flow = flow;
-        self.depth += 1;
-        let merged = self.fields(&mut map, node.span, op, ty);
-        self.depth -= 1;
-        node.value = map.into();
-        merged
+        let is_new = op.replace.is_some() || node.as_map().is_none();
+        if is_new {
+            *node = Node::new(Map::default(), op.span);
+        }
+        if node.marks().difference().is_some() {
+            self.forget_overwritten(node, op, ty);
+        }
+        let (depth, was_adding) = (self.effects.place.depth(), self.adding);
+        if self.subject != Subject::Values {
+            self.effects.place.enter(node);
+        }
+        self.adding |= is_new;
+        if let Some(map) = node.as_map_mut() {
+            map.flow = flow;
+            self.fields(map, op, ty)?;
+        }
+        self.adding = was_adding;
+        self.effects.place.back_to(depth);
+        if is_new {
+            self.conform(node);
+        }
+        Ok(())
     }
 
-    fn fields(&mut self, map: &mut Map, span: Span, op: &MapOp, ty: Option<TypeId>) -> Result<(), Error> {
+    /// Merges `op` into an item of the list at the current place.
+    pub(super) fn item(&mut self, node: &mut Node, op: &MapOp, ty: Option<TypeId>) -> Result<(), Error> {
+        let depth = self.effects.place.depth();
+        self.effects.place.item();
+        self.map(node, op, ty)?;
+        self.effects.place.back_to(depth);
+        Ok(())
+    }
+
+    /// Gives a value that the patch has added the types that the schema asks for.
+    pub(super) fn conform(&mut self, node: &mut Node) {
+        if !self.adding && self.subject != Subject::Values {
+            self.effects.conform(node);
+        }
+    }
+
+    /// A field that only kustomize has is no difference once a patch removes or replaces it.
+    fn forget_overwritten(&self, map: &mut Node, op: &MapOp, ty: Option<TypeId>) {
+        for field in &op.fields {
+            let merges = match &field.op {
+                Op::Map(op) => op.replace.is_none(),
+                Op::List(op) => {
+                    op.replace.is_none() && self.schema.field(ty, &field.key).strategy == Strategy::Merge
+                }
+                _ => false,
+            };
+            if !merges {
+                self.effects.differences.forget_field(map, &field.key);
+            }
+        }
+    }
+
+    fn fields(&mut self, map: &mut Map, op: &MapOp, ty: Option<TypeId>) -> Result<(), Error> {
         let places = map.positions(op.fields.iter().map(|field| field.key.as_str()));
         let mut patched = vec![false; map.len()];
         let mut keep = vec![true; map.len()];
+        let depth = self.effects.place.depth();
         for (field, place) in op.fields.iter().zip(places) {
             let schema = self.schema.field(ty, &field.key);
             if let Some(span) = field.overrides {
@@ -52,6 +106,7 @@ impl Merger<'_, '_> {
                     "this deletes the whole list, so its other items are ignored",
                 );
             }
+            self.effects.place.key(&field.key);
             if let Some(at) = place {
                 patched[at] = true;
                 let entry = &mut map.entries_mut()[at];
@@ -59,10 +114,11 @@ impl Merger<'_, '_> {
             } else if let Some(value) = self.added(field, schema)? {
                 map.push(Entry::new(field.key.clone(), field.span, value));
             }
+            self.effects.place.back_to(depth);
         }
         for at in (0..patched.len()).filter(|&at| !patched[at]) {
-            keep[at] = !self.drops(&map[at], span);
-            if let Some(swept) = self.sweep(&map[at].value, self.schema.field(ty, &map[at].key))? {
+            keep[at] = !self.drops(&map[at]);
+            if let Some(swept) = self.sweep_field(&map[at], ty)? {
                 map.entries_mut()[at].value = swept;
             }
         }
@@ -77,7 +133,9 @@ impl Merger<'_, '_> {
     /// The value of a field that the object lacks.
     fn added(&mut self, field: &FieldOp, schema: &Field) -> Result<Option<Node>, Error> {
         if let Op::Scalar(node) = &field.op {
-            return Ok(Some(quoted(node).unwrap_or_else(|| node.clone())));
+            let mut node = self.sweep_scalar(node).unwrap_or_else(|| node.clone());
+            self.conform(&mut node);
+            return Ok(Some(node));
         }
         let mut node = Node::null(field.span);
         let noticed = self.effects.notices.len();
@@ -99,6 +157,7 @@ impl Merger<'_, '_> {
             (Op::Null(_), _) => return Ok(false),
             (Op::Delete(span), old) => {
                 let obeyed = match old {
+                    _ if self.beyond_kustomize => false,
                     _ if node.is_null() => !field.is_list,
                     Value::Map(_) => true,
                     _ => schema.strategy == Strategy::Merge,
@@ -121,21 +180,24 @@ impl Merger<'_, '_> {
         match &field.op {
             Op::Map(op) => self.map(node, op, schema.child)?,
             Op::List(op) => self.list(node, op, [key_span, field.span], &field.key, schema)?,
-            Op::Scalar(Node { value: Value::Scalar(scalar), span, .. }) => {
-                self.effects.overwrite(node, scalar.clone(), *span);
-            }
-            _ => {}
+            Op::Scalar(new) if self.subject == Subject::Values => *node = new.clone(),
+            Op::Scalar(new) => self.effects.patch_scalar(node, new),
+            Op::Null(_) | Op::Delete(_) => {}
         }
         Ok(true)
     }
 
     fn change_shape(&mut self, node: &mut Node, field: &FieldOp) -> Result<(), Error> {
-        let new = field.op.literal().map_or("null", |new| new.describe());
-        let change = format!("`{}` is {} in the object, but {new} in the patch", field.key, node.describe());
-        if self.built_in {
-            return Err(Error::new(field.span, change).related(node.span, "the object's value"));
+        // kustomize takes the patch's list whole, and so never meets the other shape.
+        if !self.beyond_kustomize {
+            let new = field.op.literal().map_or("null", |new| new.describe());
+            let change =
+                format!("`{}` is {} in the object, but {new} in the patch", field.key, node.describe());
+            if self.subject == Subject::BuiltIn {
+                return Err(Error::new(field.span, change).related(node.span, "the object's value"));
+            }
+            self.effects.note(Code::Shape, field.span, change);
         }
-        self.effects.note(Code::Shape, field.span, change);
         *node = Node::null(field.span);
         Ok(())
     }
@@ -148,105 +210,41 @@ impl Merger<'_, '_> {
         name: &str,
         schema: &Field,
     ) -> Result<(), Error> {
-        let hinted =
-            self.effects.sources.filter(|_| schema.strategy == Strategy::Replace).and_then(|sources| {
-                keys.into_iter().find_map(|key| keys_in_comment(self.schema, sources, key))
-            });
-        let schema = hinted.as_ref().unwrap_or(schema);
-        let merges = match schema.strategy {
-            Strategy::Merge => true,
-            Strategy::MergeOrEdit => op.holds.deletion.is_none(),
-            Strategy::Replace => false,
+        let hinted = match schema.strategy {
+            Strategy::Merge => None,
+            Strategy::Replace => {
+                keys.into_iter().find_map(|key| keys_in_comment(self.schema, self.effects.sources, key))
+            }
         };
-        if merges {
-            return self.keyed(node, op, name, schema);
+        let schema = hinted.as_ref().unwrap_or(schema);
+        match schema.strategy {
+            Strategy::Merge => self.keyed(node, op, name, schema),
+            Strategy::Replace => self.unkeyed(node, op, name, schema),
         }
-        if op.holds.deletion.is_some() {
-            return self.edit(node, op, name, schema);
-        }
-        if let Some(span) = op.holds.directive {
-            self.effects.note(Code::Directive, span, format!("the directives in `{name}` are obeyed"));
-        }
-        let mut new = op.literal();
-        if let (Some(old), Some(new)) = (node.as_list().filter(|old| !old.is_empty()), new.as_list_mut()) {
-            new.flow = old.flow;
-            self.effects.replaced_lists.extend(op.replace.is_none().then_some(op.span));
-        }
-        *node = new;
-        Ok(())
     }
 
-    /// The type of a map: the declared one, that of its own `kind`, or that of a pod's `spec`.
-    fn type_of(&self, node: &Node, op: Option<&MapOp>, declared: Option<TypeId>) -> Option<TypeId> {
-        if !self.built_in && self.depth > 1 && self.effects.mends(Code::ReplacedList) && is_pod_spec(node) {
-            return self.schema.named("core.v1.PodSpec");
-        }
+    /// The type of a map: the declared one, or that of its own `kind`.
+    pub(super) fn type_of(
+        &self,
+        node: &Node,
+        op: Option<&MapOp>,
+        declared: Option<TypeId>,
+    ) -> Option<TypeId> {
         let patch = |key| op?.fields.iter().find(|field| field.key == key)?.op.text();
         declared
             .or_else(|| self.schema.root(node.text_at(&["apiVersion"])?, node.text_at(&["kind"])?))
             .or_else(|| self.schema.root(patch("apiVersion")?, patch("kind")?))
     }
-
-    /// Whether a field that the patch does not name is lost, as a bare `key:` is in kustomize.
-    fn drops(&mut self, entry: &Entry, parent: Span) -> bool {
-        let drops = entry.value.is_blank() && !self.effects.mends(Code::DroppedNull);
-        if drops && !self.built_in {
-            let message = format!("a patch drops the blank `{}`; `null` would stay", entry.key);
-            self.effects.quirk(
-                Code::DroppedNull,
-                entry.span,
-                Witness::Missing(parent, entry.key.clone()),
-                message,
-            );
-        }
-        drops
-    }
-
-    /// What kustomize's walk does to a value that the patch does not name, if anything.
-    pub(super) fn sweep(&mut self, node: &Node, schema: &Field) -> Result<Option<Node>, Error> {
-        match &node.value {
-            Value::Scalar(_) => Ok(quoted(node)),
-            Value::List(list) if schema.strategy == Strategy::Merge => self.sweep_keyed(node, list, schema),
-            Value::List(_) => Ok(None),
-            Value::Map(_) => self.sweep_map(node, schema.child),
-        }
-    }
-
-    pub(super) fn sweep_map(&mut self, node: &Node, ty: Option<TypeId>) -> Result<Option<Node>, Error> {
-        let ty = self.type_of(node, None, ty);
-        let mut drops = false;
-        self.depth += 1;
-        let swept = node.rewrite_children(|entry, value| {
-            let Some(entry) = entry else { return Ok(None) };
-            drops |= self.drops(entry, node.span);
-            self.sweep(value, self.schema.field(ty, &entry.key))
-        });
-        self.depth -= 1;
-        let mut swept = swept?;
-        if drops && let Some(map) = swept.get_or_insert_with(|| node.clone()).as_map_mut() {
-            map.retain(|entry| !entry.value.is_blank());
-        }
-        Ok(swept)
-    }
 }
 
-/// A plain `yes` or `on` gains quotes when a patch passes over it, and keeps them when overwritten.
-/// So does a number, boolean or `null` that a replacement made, which is then a string.
-fn quoted(node: &Node) -> Option<Node> {
-    let is_made = |scalar: &Scalar| {
-        scalar.untyped && !scalar.text.is_empty() && !matches!(scalar.ty, Type::Str | Type::Timestamp)
-    };
-    let mut scalar = node.as_scalar().filter(|scalar| scalar.needs_quotes() || is_made(scalar))?.clone();
-    (scalar.style, scalar.ty, scalar.untyped) = (Style::Double, Type::Str, false);
-    Some(Node::new(scalar, node.span))
-}
-
-/// Puts `items` in the place of the list or null `node`.
+/// Puts `items` in the place of the list or null `node`. A list that is merged into keeps its marks.
 pub(super) fn set_items(node: &mut Node, items: Vec<Node>, op: &ListOp) {
+    let marks = Some(node.marks()).filter(|_| node.as_list().is_some() && op.replace.is_none());
     let mut list: List = items.into_iter().collect();
     match node.as_list().filter(|old| !old.is_empty()) {
         Some(old) => list.flow = old.flow,
         None => (list.flow, node.span) = (op.flow, op.span),
     }
     node.value = list.into();
+    *node.marks_mut() = marks.unwrap_or_default();
 }

@@ -1,44 +1,46 @@
-//! What a patch needs to know about a kind: which lists merge, and whether it has a namespace.
+//! What a build knows about kinds: which lists merge, what type a field has, and what has a namespace.
 
+mod lookup;
 mod openapi;
 mod table;
 
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
-use krustomize_yaml::Text;
+use krustomize_yaml::{Node, Text};
 
+use crate::kubernetes::{self, Scope};
+pub(crate) use lookup::{Expected, ListKeys};
 pub(crate) use openapi::keys_in_comment;
 
-/// Whether the objects of a kind live in namespaces.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "these are Kubernetes' own scopes")]
-#[non_exhaustive]
-pub enum Scope {
-    Namespaced,
-    Cluster,
-}
-
-/// Merge keys and scopes, by `apiVersion` and `kind`. The default knows no kind.
+/// The kinds of one build. The default knows those of [`kubernetes`] alone.
+///
+/// It holds two things. kustomize's own merge keys and scopes, which an `openapi` file changes, say
+/// what kustomize would do. Current Kubernetes and the CRDs are asked where those know nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
     types: Vec<Type>,
     names: HashMap<Text, TypeId>,
     /// By kind, so that a lookup needs no joined key.
     kinds: HashMap<Text, Vec<Kind>>,
-    /// Whether a kind has its scope in the versions of its group that are not listed, such as former betas.
-    scopes_span_versions: bool,
+    /// The `definitions` of the `openapi` file.
+    definitions: HashMap<Text, Node>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TypeId(usize);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Kind {
     api_version: Text,
     root: Option<TypeId>,
+    /// As kustomize knows it.
     scope: Option<Scope>,
     built_in: bool,
+    /// Its OpenAPI schema, from its CRD or the `openapi` file.
+    definition: Option<Node>,
+    /// Set if and only if it has a CRD.
+    crd_scope: Option<Scope>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,8 +65,6 @@ pub(crate) enum Strategy {
     #[default]
     Replace,
     Merge,
-    /// A CRD's list: it merges, but with a delete item it is edited, as it would be without the CRD.
-    MergeOrEdit,
 }
 
 static UNKNOWN: Field = Field { child: None, strategy: Strategy::Replace, keys: Vec::new() };
@@ -81,40 +81,40 @@ impl Schema {
         &SCHEMA
     }
 
-    /// [`kustomize`](Self::kustomize)'s schema, brought up to current Kubernetes.
-    pub fn current() -> &'static Self {
-        static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
-            let mut schema = Schema { scopes_span_versions: true, ..Schema::kustomize().clone() };
-            schema.add_scopes(include_str!("../../data/scopes-current.tsv"));
-            schema.add_merge_keys(include_str!("../../data/merge-keys-current.tsv"));
-            schema
-        });
-        &SCHEMA
-    }
-
     /// The scopes alone, which is what kustomize keeps of its own schema beside an `openapi` file.
     #[must_use]
     pub fn without_keys(&self) -> Self {
         let mut kinds = self.kinds.clone();
         kinds.values_mut().flatten().for_each(|kind| kind.root = None);
-        Self { kinds, scopes_span_versions: self.scopes_span_versions, ..Self::default() }
+        Self { kinds, ..Self::default() }
+    }
+
+    /// The scope of a kind, if kustomize knows it.
+    pub fn scope_in_kustomize(&self, api_version: &str, kind: &str) -> Option<Scope> {
+        self.kind(api_version, kind)?.scope
     }
 
     /// The scope of a kind, if it is known.
     pub fn scope(&self, api_version: &str, kind: &str) -> Option<Scope> {
-        let sibling = || {
-            let group = api_version
-                .split_inclusive('/')
-                .next()
-                .filter(|group| self.scopes_span_versions && group.ends_with('/'))?;
-            self.kinds.get(kind)?.iter().find(|known| known.api_version.starts_with(group))
-        };
-        self.kind(api_version, kind).or_else(sibling)?.scope
+        let known = self.kind(api_version, kind);
+        known
+            .and_then(|known| known.scope.or(known.crd_scope))
+            .or_else(|| kubernetes::scope(api_version, kind))
     }
 
-    /// Whether the kind is one of Kubernetes' own.
-    pub fn is_built_in(&self, api_version: &str, kind: &str) -> bool {
-        self.kind(api_version, kind).is_some_and(|kind| kind.built_in)
+    /// Whether the kind is one of Kubernetes' own, now or in the release that kustomize knows.
+    pub fn is_built_in(api_version: &str, kind: &str) -> bool {
+        Self::kustomize().kind(api_version, kind).is_some_and(|kind| kind.built_in)
+            || kubernetes::scope(api_version, kind).is_some()
+    }
+
+    pub(crate) fn has_crd(&self, api_version: &str, kind: &str) -> bool {
+        self.kind(api_version, kind).is_some_and(|kind| kind.crd_scope.is_some())
+    }
+
+    /// Whether an `openapi` file has taken the place of kustomize's own merge keys.
+    pub(crate) fn has_own_definitions(&self) -> bool {
+        !self.definitions.is_empty()
     }
 
     pub(crate) fn root(&self, api_version: &str, kind: &str) -> Option<TypeId> {
@@ -138,7 +138,7 @@ impl Schema {
     fn kind_mut(&mut self, api_version: &str, kind: &str) -> &mut Kind {
         let versions = self.kinds.entry(kind.into()).or_default();
         let at = versions.iter().position(|known| known.api_version == api_version).unwrap_or_else(|| {
-            versions.push(Kind { api_version: api_version.into(), root: None, scope: None, built_in: false });
+            versions.push(Kind { api_version: api_version.into(), ..Kind::default() });
             versions.len() - 1
         });
         &mut versions[at]

@@ -2,15 +2,10 @@
 
 use krustomize_yaml::{Dialect, Node, Sources, Span, Text, read};
 
-use super::{Field, Schema, Scope, Strategy, Type, TypeId};
+use super::{Field, Schema, Strategy, Type, TypeId};
+use crate::kubernetes::Scope;
 
 const GVK: &str = "x-kubernetes-group-version-kind";
-
-#[derive(Clone, Copy, PartialEq)]
-enum Origin {
-    OpenApi,
-    Crd,
-}
 
 impl Schema {
     /// Adds the `definitions` and `paths` of an OpenAPI 2 document.
@@ -18,11 +13,14 @@ impl Schema {
         let definitions = document.get("definitions").map_or(&[][..], Node::entries);
         for definition in definitions {
             let id = self.intern(short_name(&definition.key));
-            self.types[id.0] = self.read_type(&definition.value, Origin::OpenApi);
+            self.types[id.0] = self.read_type(&definition.value);
+            self.definitions.insert(definition.key.clone(), definition.value.clone());
             for (api_version, kind) in
                 definition.value.get(GVK).into_iter().flat_map(Node::items).filter_map(gvk)
             {
-                self.kind_mut(&api_version, kind).root = Some(id);
+                let kind = self.kind_mut(&api_version, kind);
+                kind.root = Some(id);
+                kind.definition = Some(definition.value.clone());
             }
         }
         for path in document.get("paths").into_iter().flat_map(Node::entries) {
@@ -37,8 +35,9 @@ impl Schema {
         }
     }
 
-    /// Adds the merge keys and scope of a CustomResourceDefinition, for kinds that have none yet.
-    pub fn add_crd(&mut self, crd: &Node, with_keys: bool, with_scope: bool) {
+    /// Adds a CustomResourceDefinition, unless its kind has one already. Its schema is kept as it is,
+    /// and only read where a patch has a question.
+    pub fn add_crd(&mut self, crd: &Node) {
         let Some(spec) = crd.get("spec") else { return };
         let (Some(group), Some(kind)) = (spec.text_at(&["group"]), spec.text_at(&["names", "kind"])) else {
             return;
@@ -51,44 +50,41 @@ impl Schema {
             listed.map(|version| (version.text_at(&["name"]), version.at(&["schema", "openAPIV3Schema"])));
         for (version, schema) in versions.chain([(spec.text_at(&["version"]), None)]) {
             let Some(api_version) = version.map(|version| format!("{group}/{version}")) else { continue };
-            let schema = schema.or(shared).filter(|_| with_keys);
-            let root = schema.and_then(|schema| self.read_child(schema, Origin::Crd));
             let known = self.kind_mut(&api_version, kind);
-            known.root = known.root.or(root);
-            known.scope = known.scope.or(with_scope.then_some(scope));
+            if known.crd_scope.is_none() {
+                known.crd_scope = Some(scope);
+                known.definition = schema.or(shared).cloned().or(known.definition.take());
+            }
         }
     }
 
-    fn read_type(&mut self, schema: &Node, origin: Origin) -> Type {
+    fn read_type(&mut self, schema: &Node) -> Type {
         let useful = |field: &Field| {
             field.child.is_some() || field.strategy != Strategy::Replace || !field.keys.is_empty()
         };
         let properties = schema.get("properties").into_iter().flat_map(Node::entries);
-        let fields =
-            properties.map(|property| (property.key.clone(), self.read_field(&property.value, origin)));
+        let fields = properties.map(|property| (property.key.clone(), self.read_field(&property.value)));
         let fields = fields.filter(|(_, field)| useful(field)).collect();
-        let others = schema.get("additionalProperties").map(|values| self.read_field(values, origin));
+        let others = schema.get("additionalProperties").map(|values| self.read_field(values));
         Type { fields, others: others.filter(useful) }
     }
 
-    fn read_field(&mut self, schema: &Node, origin: Origin) -> Field {
-        let child = self.read_child(schema.get("items").unwrap_or(schema), origin);
-        let field = list_field(schema);
-        let keyed = origin == Origin::Crd && !field.keys.is_empty();
-        Field { child, strategy: if keyed { Strategy::MergeOrEdit } else { field.strategy }, ..field }
+    fn read_field(&mut self, schema: &Node) -> Field {
+        let child = self.read_child(schema.get("items").unwrap_or(schema));
+        Field { child, ..list_field(schema) }
     }
 
     /// The type that `schema` describes, unless it says nothing about merging.
-    fn read_child(&mut self, schema: &Node, origin: Origin) -> Option<TypeId> {
+    fn read_child(&mut self, schema: &Node) -> Option<TypeId> {
         if let Some(reference) = schema.text_at(&["$ref"]) {
             return Some(self.intern(short_name(reference)));
         }
-        let ty = self.read_type(schema, origin);
+        let ty = self.read_type(schema);
         (!ty.fields.is_empty() || ty.others.is_some()).then(|| self.add_type(ty))
     }
 }
 
-fn list_field(schema: &Node) -> Field {
+pub(super) fn list_field(schema: &Node) -> Field {
     let strategy = schema.text_at(&["x-kubernetes-patch-strategy"]).unwrap_or("");
     let merges = strategy.split(',').any(|strategy| strategy == "merge");
     let keys = match schema.get("x-kubernetes-list-map-keys") {

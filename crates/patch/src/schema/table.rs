@@ -2,7 +2,8 @@
 
 use krustomize_yaml::Text;
 
-use super::{Field, Schema, Scope, Strategy};
+use super::{Field, Schema, Strategy};
+use crate::kubernetes::Scope;
 
 fn rows<const N: usize>(table: &str) -> impl Iterator<Item = [&str; N]> {
     table.lines().skip(1).map(|line| {
@@ -15,12 +16,11 @@ impl Schema {
     pub(super) fn add_scopes(&mut self, table: &str) {
         for [api_version, kind, scope] in rows(table) {
             let kind = self.kind_mut(api_version, kind);
-            kind.scope = Some(if scope == "cluster" { Scope::Cluster } else { Scope::Namespaced });
+            kind.scope = Some(Scope::from_cell(scope));
             kind.built_in = true;
         }
     }
 
-    /// Adds a table of merge keys. Where the schema has a field already, the table's row wins.
     pub(super) fn add_merge_keys(&mut self, table: &str) {
         for [owner, name, shape, child, strategy, keys] in rows(table) {
             let child = (!matches!(child, "-" | "scalar")).then(|| self.intern(child));
@@ -36,9 +36,7 @@ impl Schema {
                 keys: keys.split([',']).filter(|key| *key != "-").map(Text::from).collect(),
             };
             let owner = self.intern(owner);
-            let fields = &mut self.types[owner.0].fields;
-            fields.retain(|(known, _)| known != name);
-            fields.push((name.into(), field));
+            self.types[owner.0].fields.push((name.into(), field));
         }
     }
 }

@@ -1,12 +1,11 @@
-//! Which object a reference means, among all that have had the name.
+//! Which object kustomize takes a reference to mean, among all that have had the name.
 
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
-use krustomize_yaml::{Node, Span, Text};
+use krustomize_yaml::{Node, Text};
 
 use crate::resource::{Gvk, NO_NAMESPACE, Resource, Trail};
-use crate::{Diagnostic, Result};
 
 /// Up to this many namesakes, a scan beats an index.
 const SCAN_LIMIT: usize = 16;
@@ -16,7 +15,6 @@ pub(super) struct Candidates<'r> {
     by_name: HashMap<&'r str, Namesakes<'r>>,
     /// The original namespace of each object, with its current one and with none.
     moves: HashSet<(&'r str, Option<&'r str>)>,
-    renamed_config: bool,
 }
 
 /// A base that is included a thousand times gives a thousand objects one past name.
@@ -47,7 +45,7 @@ pub(super) struct Query<'q> {
 
 /// The object that holds the references.
 pub(super) struct Referrer<'r> {
-    resource: &'r Resource,
+    pub(super) resource: &'r Resource,
     /// The namespaces that a RoleBinding's service accounts are in.
     subject_namespaces: Vec<&'r str>,
 }
@@ -131,16 +129,13 @@ impl<'r> Namesakes<'r> {
 
 impl<'r> Candidates<'r> {
     pub(super) fn new(resources: &'r [Resource]) -> Self {
-        let mut candidates =
-            Self { by_name: HashMap::default(), moves: HashSet::default(), renamed_config: false };
+        let mut candidates = Self { by_name: HashMap::default(), moves: HashSet::default() };
         for resource in resources {
             let original = resource.original();
             candidates.moves.extend([
                 (original.namespace, Some(resource.id.effective_namespace())),
                 (original.namespace, None),
             ]);
-            candidates.renamed_config |=
-                matches!(original.kind, "ConfigMap" | "Secret") && original.name != resource.id.name;
             for had in resource.past() {
                 let all = &mut candidates.by_name.entry(had.name).or_default().all;
                 if all.last().is_none_or(|last| !std::ptr::eq(*last, resource)) {
@@ -155,10 +150,6 @@ impl<'r> Candidates<'r> {
         self.by_name.contains_key(name)
     }
 
-    pub(super) fn has_renamed_config(&self) -> bool {
-        self.renamed_config
-    }
-
     /// A reference's namespace is an original one if any object in the referrer's sight came from it.
     fn namespace_facet<'q>(&self, referrer: &Referrer, namespace: &'q str) -> Facet<'q> {
         let mut in_sight =
@@ -167,15 +158,10 @@ impl<'r> Candidates<'r> {
         if is_original { Facet::OriginalNamespace(namespace) } else { Facet::Namespace(namespace) }
     }
 
-    /// The object that is meant, if any. Several will do if they give one name and, `with_namespace`, one namespace.
-    pub(super) fn find(
-        &self,
-        referrer: &Referrer,
-        query: Query,
-        with_namespace: bool,
-        span: Span,
-    ) -> Result<Option<&'r Resource>> {
-        let Some(namesakes) = self.by_name.get(query.name) else { return Ok(None) };
+    /// The objects that may be meant. Several count as one if they give one name and, `with_namespace`,
+    /// one namespace. If more are left, kustomize fails.
+    pub(super) fn find(&self, referrer: &Referrer, query: Query, with_namespace: bool) -> Vec<&'r Resource> {
+        let Some(namesakes) = self.by_name.get(query.name) else { return Vec::new() };
         let named = query.namespace.map(|namespace| self.namespace_facet(referrer, namespace));
         let fits = |candidate: &&Resource| {
             let had = |gvk: &Gvk| candidate.past().any(|had| gvk.selects(&candidate.id, had.kind));
@@ -204,25 +190,24 @@ impl<'r> Candidates<'r> {
             by_affix.as_ref().map(|_| namesakes.all.iter().copied().filter(fits).take(2).collect::<Vec<_>>())
         };
         if let [only] = whole().as_deref().unwrap_or(&found) {
-            return Ok(Some(only));
+            return vec![only];
         }
         found.retain(|candidate| agrees(candidate, true));
         if found.len() > 1 {
             found.retain(|candidate| agrees(candidate, false));
         }
-        let Some((first, others)) = found.split_first() else { return Ok(None) };
-        if others.iter().all(|other| {
-            other.id.name == first.id.name && (!with_namespace || other.id.namespace == first.id.namespace)
-        }) {
-            return Ok(Some(first));
+        if are_alike(&found, with_namespace) {
+            found.truncate(1);
         }
-        let error =
-            Diagnostic::error(span, format!("`{}` could mean any of {} objects", query.name, found.len()));
-        Err(found
-            .iter()
-            .take(5)
-            .fold(error, |error, candidate| error.with_note(format!("it could mean {}", candidate.id))))
+        found
     }
+}
+
+/// Whether a reference reads the same whichever of `objects` it means.
+pub(super) fn are_alike(objects: &[&Resource], with_namespace: bool) -> bool {
+    objects
+        .array_windows()
+        .all(|[a, b]| a.id.name == b.id.name && (!with_namespace || a.id.namespace == b.id.namespace))
 }
 
 type Facets<'f> = Option<Vec<Facet<'f>>>;

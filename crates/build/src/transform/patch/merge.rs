@@ -1,13 +1,11 @@
 //! One document of a strategic merge patch, and what applying it does to an object's identity.
 
-use std::sync::Arc;
-
 use foldhash::HashSet;
 use krustomize_compat::Code;
-use krustomize_patch::{Effects, MergePatch, Outcome, Schema, Witness};
-use krustomize_yaml::{Map, Node, Span};
+use krustomize_patch::{Cause, Effects, MergePatch, Outcome, Schema, Theirs};
+use krustomize_yaml::{Entry, Map, Node, Span};
 
-use crate::resource::{Doubt, Id, Resource, ResourceList, Slot, stringified};
+use crate::resource::{Id, Resource, ResourceList, Selector, Slot, stringified};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
 
@@ -16,6 +14,7 @@ pub(super) struct Delivery {
     /// kustomize restates the patch's labels and annotations as strings, unless it is under
     /// `patches` and has no target.
     pub(super) restated: bool,
+    pub(super) targeted: bool,
     pub(super) rename: bool,
     pub(super) rekind: bool,
 }
@@ -27,7 +26,7 @@ pub(super) struct Document {
     delivery: Delivery,
     /// The entry that names its file.
     entry: Option<Span>,
-    patch: Arc<MergePatch>,
+    patch: MergePatch,
     /// The `labels: null` and `annotations: null` that kustomize overlooks.
     overlooked: Vec<(&'static str, Span)>,
     /// The null labels and annotations that kustomize would write as text.
@@ -51,28 +50,32 @@ impl Document {
         let patch = MergePatch::parse(&body)
             .map_err(|error| Diagnostic::from(error).secret(kind == "Secret"))?
             .written_for(kind);
-        Ok(Self { node, delivery, entry, patch: Arc::new(patch), overlooked, nulls })
+        Ok(Self { node, delivery, entry, patch, overlooked, nulls })
     }
 
-    /// Applies the document to `targets`, or else to the one object that it names.
+    /// Applies the document to the objects that a target has selected, or else to the one object that it names.
     pub(super) fn apply(
         &self,
         run: &Run,
         resources: &mut ResourceList,
-        targets: Option<&[Slot]>,
+        targets: Option<(&Selector, &[Slot])>,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
         let place = |diagnostic: Diagnostic| self.entry.into_iter().fold(diagnostic, Diagnostic::through);
         let named =
             targets.is_none().then(|| self.find(run.schema(), resources)).transpose().map_err(place)?;
         let (mut own, mut deletions) = (Vec::new(), HashSet::default());
-        for &slot in targets.unwrap_or(named.as_slice()) {
+        for &slot in targets.map_or(named.as_slice(), |(_, slots)| slots) {
             run.load_built_in_schema();
-            let deleted = resources
-                .update(slot, |resource| self.merge(run, resource, &mut own, &mut deletions))
-                .map_err(place)?;
-            if deleted {
-                resources.remove(slot);
+            let missed = targets.and_then(|(target, _)| target.missed_as_target(resources.get(slot)?));
+            let merge = |resource: &mut Resource| self.merge(run, resource, &mut own, &mut deletions);
+            let deleted =
+                resources.update(slot, |resource| run.only_here(resource, missed, merge)).map_err(place)?;
+            if deleted
+                && let Some(resource) = resources.remove(slot)
+                && let Some(cause) = missed
+            {
+                own.push(Diagnostic::correction(cause, format!("kustomize also prints {}", resource.id)));
             }
         }
         // A delete item has served if it matched in any one of the targets.
@@ -111,41 +114,33 @@ impl Document {
         if self.delivery.rename || self.delivery.rekind {
             resource.remember_id();
         }
-        let before = resource.node.clone();
-        let (outcome, lists) = run.edit(resource, notices, |object, effects| {
-            let outcome = self.patch.apply(object, run.schema(), effects)?;
-            self.restore_identity(object, &before);
+        let outcome = run.edit(resource, notices, |object, effects| {
+            let outcome = self.patch.apply(object, effects)?;
+            self.tidy_identity(object);
             self.heed_nulls(object, effects);
             deletions.extend(effects.deletions.drain(..));
-            Ok((outcome, std::mem::take(&mut effects.replaced_lists)))
+            Ok(outcome)
         })?;
-        if !lists.is_empty() {
-            resource.doubts.push(Doubt::ReplacedLists { before, patch: Arc::clone(&self.patch), lists });
-        }
         if let Some(span) = self.patch.clears(&["metadata", "annotations"]) {
-            resource.forget_state(span, run.lossless());
+            resource.forget_state(span);
         }
         Ok(outcome == Outcome::Deleted)
     }
 
-    /// Puts back what `$patch: replace` took with it. An empty namespace goes.
-    fn restore_identity(&self, object: &mut Node, before: &Node) {
-        for keys in [&["apiVersion"][..], &["kind"], &["metadata", "name"], &["metadata", "namespace"]] {
-            let (Some((key, parents)), Some(old)) = (keys.split_last(), before.at(keys)) else { continue };
-            if object.at(keys).is_none() {
-                object
-                    .make_map(parents, old.span)
-                    .into_iter()
-                    .for_each(|parent| parent.insert(key, old.clone()));
-            }
-        }
+    /// As in kustomize, an empty namespace goes, and a patch with a target leaves an empty `apiVersion`.
+    fn tidy_identity(&self, object: &mut Node) {
         let namespace =
             object.get("metadata").and_then(Node::as_map).and_then(|metadata| metadata.get("namespace"));
-        if namespace.is_some_and(|namespace| namespace.text().is_none_or(|text| text.is_empty())) {
-            object
-                .get_mut("metadata")
-                .and_then(Node::as_map_mut)
-                .map(|metadata| metadata.remove("namespace"));
+        if namespace.is_some_and(|namespace| namespace.text().is_none_or(|text| text.is_empty()))
+            && let Some(metadata) = object.get_mut("metadata").and_then(Node::as_map_mut)
+        {
+            metadata.remove("namespace");
+        }
+        if self.delivery.targeted
+            && object.get("apiVersion").is_none()
+            && let Some(object) = object.as_map_mut()
+        {
+            object.insert("apiVersion", Node::string("", self.node.span));
         }
     }
 
@@ -154,19 +149,20 @@ impl Document {
             effects.note(Code::NullDeletes, span, "this null deletes the key");
         }
         for &(key, span) in &self.overlooked {
-            let Some(map) = object.at(&["metadata", key]).filter(|map| !map.entries().is_empty()) else {
+            // kustomize leaves a map that holds nothing, and so nothing is lost.
+            if object.at(&["metadata", key]).is_none_or(|map| map.entries().is_empty()) {
+                continue;
+            }
+            let Some(metadata) = object.get_mut("metadata") else { continue };
+            let Some(removed) = metadata.as_map_mut().and_then(|metadata| metadata.remove(key)) else {
                 continue;
             };
-            if effects.mends(Code::IgnoredNull) {
-                object.get_mut("metadata").and_then(Node::as_map_mut).map(|metadata| metadata.remove(key));
-            } else {
-                effects.quirk(
-                    Code::IgnoredNull,
-                    span,
-                    Witness::Node(map.span),
-                    format!("this null leaves the `{key}` as they are"),
-                );
-            }
+            let in_both = |entry: &&Entry| !effects.differences.is_absent(&entry.value);
+            let theirs =
+                Node::new(removed.entries().iter().filter(in_both).cloned().collect::<Map>(), removed.span);
+            let reason = "with a `target` or under `patchesStrategicMerge`, kustomize overlooks this null";
+            let cause = Cause::new(Code::IgnoredNull, span, reason);
+            effects.differences.mark(metadata, cause, Theirs::Field(key.into(), theirs));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `patches`, `patchesStrategicMerge` and `patchesJson6902`: reading them, and finding their objects.
 
+mod last_line;
 mod merge;
 
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use krustomize_patch::{Effects, JsonPatch};
 use krustomize_yaml::{Node, Source, Span};
 
 use crate::config::{Fields, Home, Mode, Word, expected, flag};
-use crate::diagnostic::Cause;
+use crate::diagnostic;
 use crate::history::{Action, Detail, Step};
 use crate::layer::Layer;
 use crate::load::{Loader, Purpose};
@@ -49,6 +50,8 @@ struct Text {
     source: Arc<Source>,
     /// The `path` or `patch` field.
     span: Span,
+    /// Whether kustomize trims it before it reads it.
+    trimmed: bool,
     notices: Vec<Diagnostic>,
 }
 
@@ -56,11 +59,21 @@ impl Text {
     fn file(path: &Word, home: Home) -> Result<Self> {
         let file = home.loader.plain_text(&home.file(path)?, Some(Purpose::Patch));
         let file = file.map_err(|error| error.through(path.span))?;
-        Ok(Self { source: file.source, span: path.span, notices: file.repair.into_iter().collect() })
+        Ok(Self {
+            source: file.source,
+            span: path.span,
+            trimmed: false,
+            notices: file.repair.into_iter().collect(),
+        })
     }
 
     fn inline(text: &Word, home: Home) -> Self {
-        Self { source: home.loader.sources.embed(text.span, text), span: text.span, notices: Vec::new() }
+        Self {
+            source: home.loader.sources.embed(text.span, text),
+            span: text.span,
+            trimmed: false,
+            notices: Vec::new(),
+        }
     }
 
     fn either(path: Word, inline: Word, inline_field: &str, entry: Span, home: Home) -> Result<Self> {
@@ -89,9 +102,12 @@ impl Text {
         if self.source.host().is_some() { diagnostic } else { diagnostic.through(self.span) }
     }
 
-    fn json(&mut self) -> Result<Body> {
-        let document =
+    fn json(&mut self, home: Home) -> Result<Body> {
+        let mut document =
             Loader::parse_config(&self.source, &mut self.notices)?.unwrap_or(Node::null(self.span));
+        if self.trimmed {
+            last_line::mark(&mut document, &self.source, &home.loader.differences);
+        }
         let is_map = |item: &&Node| item.as_map().is_some();
         if let Some(other) =
             document.as_list().map_or(Some(&document), |list| list.iter().find(|item| !is_map(item)))
@@ -110,12 +126,16 @@ impl Text {
     }
 
     fn documents(&mut self, delivery: Delivery, home: Home) -> Result<Vec<Document>> {
-        let parsed = home.loader.parse_objects(&self.source)?;
+        let mut parsed = home.loader.parse_objects(&self.source)?;
         // A merge uses only the first of a repeated key, so no repeat reaches the output.
-        self.notices.extend(parsed.notices.into_iter().map(|notice| notice.caused_by(Cause::Input)));
-        // A file of comments is a placeholder, but one with nothing in it is more likely a failed export.
-        if self.source.text().trim().is_empty() {
-            self.notices.push(Diagnostic::coded(Code::Unmatched, self.span, "this patch file is empty"));
+        self.notices
+            .extend(parsed.notices.into_iter().map(|notice| notice.caused_by(diagnostic::Cause::Input)));
+        match parsed.objects.last_mut() {
+            None => {
+                self.notices.push(Diagnostic::coded(Code::IgnoredText, self.span, "this patch holds nothing"))
+            }
+            Some(last) if self.trimmed => last_line::mark(last, &self.source, &home.loader.differences),
+            Some(_) => {}
         }
         let entry = self.source.host().is_none().then_some(self.span);
         parsed.objects.into_iter().map(|node| Document::new(node, delivery, entry)).collect()
@@ -139,13 +159,14 @@ impl Patch {
         let option = |name| options.and_then(|options| options.get(name)).map_or(Ok(false), flag);
         let delivery = Delivery {
             restated: target.is_some(),
+            targeted: target.is_some(),
             rename: option("allowNameChange")?,
             rekind: option("allowKindChange")?,
         };
-        // kustomize trims this text, so a block scalar at its end has no final line break.
-        let inline = Word::new(inline.trim_end(), inline.span);
         let mut text = Text::either(path, inline, "patch", entry.span, home)?;
-        let body = if text.is_list() { text.json() } else { text.documents(delivery, home).map(Body::Merge) };
+        text.trimmed = text.source.host().is_some();
+        let body =
+            if text.is_list() { text.json(home) } else { text.documents(delivery, home).map(Body::Merge) };
         Self::new(entry.span, Field::Patches, target, body, text)?.checked()
     }
 
@@ -164,7 +185,7 @@ impl Patch {
             return Err(Diagnostic::error(entry.span, "this patch needs `target.name`"));
         }
         let mut text = Text::either(path, inline, inline_field, entry.span, home)?;
-        Self::new(entry.span, Field::Json6902, target, text.json(), text)
+        Self::new(entry.span, Field::Json6902, target, text.json(home), text)
     }
 
     /// Reads all of `patchesStrategicMerge`, whose entries are paths or patches.
@@ -172,7 +193,7 @@ impl Patch {
         let read = home.loader.workers.try_map(entries, |entry| {
             let mut text =
                 if entry.is_inline_yaml() { Text::inline(entry, home) } else { Text::file(entry, home)? };
-            let delivery = Delivery { restated: true, rename: false, rekind: false };
+            let delivery = Delivery { restated: true, targeted: false, rename: false, rekind: false };
             let documents = text.documents(delivery, home).map_err(|error| text.place(error))?;
             Ok::<_, Diagnostic>((documents, text.notices))
         })?;
@@ -245,13 +266,20 @@ impl Patch {
         }
         match &self.body {
             Body::Merge(documents) => documents.iter().try_for_each(|document| {
-                document.apply(run, &mut layer.resources, slots.as_deref(), &mut layer.notices)?;
+                document.apply(
+                    run,
+                    &mut layer.resources,
+                    self.target.as_deref().zip(slots.as_deref()),
+                    &mut layer.notices,
+                )?;
                 run.note_step(layer, || self.action().with(Detail::MergePatch(document.node.clone())));
                 Ok(())
             }),
             Body::Json(patch, _) => slots.into_iter().flatten().try_for_each(|slot| {
-                let patched =
-                    resources.update(slot, |resource| self.apply_json(patch, run, resource, notices));
+                let patched = resources.update(slot, |resource| {
+                    let missed = self.target.as_ref().and_then(|target| target.missed_as_target(resource));
+                    run.only_here(resource, missed, |resource| self.apply_json(patch, run, resource, notices))
+                });
                 patched.map_err(|error| error.through(self.span))
             }),
         }
@@ -274,7 +302,7 @@ impl Patch {
             delete_null_annotations(object, &written_before, effects);
             object.as_map().map(drop).ok_or_else(|| expected("a Kubernetes object", object))
         })?;
-        if patch.clears(&["metadata", "annotations"]) && !run.lossless().contains(Code::LostHistory) {
+        if patch.clears(&["metadata", "annotations"]) {
             resource.forget_origins();
         }
         if resource.state.is_annotated() || !resource.annotations().is_empty() {

@@ -1,14 +1,15 @@
 //! `replacements`: copying a field of one object into fields of others.
 
+mod embedded;
 mod write;
 
 use krustomize_compat::Code;
-use krustomize_patch::FieldPath;
-use krustomize_yaml::{Node, Scalar, Span};
+use krustomize_patch::{Cause, Differences, FieldPath};
+use krustomize_yaml::{Node, Scalar, Span, Text};
 
 use crate::config::{Fields, Home, Mode, Word};
 use crate::history::{Action, Copied, Detail, Step};
-use crate::resource::{Gvk, Name, Resource, ResourceList, Selector, Slot, effective, fits};
+use crate::resource::{Gvk, Name, Pending, Resource, ResourceList, Selector, Slot, effective, fits};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
 use write::Write;
@@ -61,19 +62,28 @@ impl FieldOptions {
         })
     }
 
-    /// The parts of `node`'s text, if there is a delimiter.
-    fn split<'n>(&self, node: &'n Node) -> Result<Option<Vec<&'n str>>> {
-        match node.as_scalar() {
-            _ if self.delimiter.is_empty() => Ok(None),
-            Some(_) => Ok(Some(
-                node.text().map_or("", |text| text.as_str()).split(self.delimiter.as_str()).collect(),
-            )),
-            None => Err(Diagnostic::error(
-                self.delimiter.span,
-                format!("a `delimiter` needs a scalar, not {}", node.describe()),
-            )
-            .related(node.span, "the field")),
+    /// Whether there is a delimiter. If so, `node` must have a text to split.
+    fn splits(&self, node: &Node) -> Result<bool> {
+        if self.delimiter.is_empty() || node.as_scalar().is_some() {
+            return Ok(!self.delimiter.is_empty());
         }
+        let message = format!("a `delimiter` needs a scalar, not {}", node.describe());
+        Err(Diagnostic::error(self.delimiter.span, message).related(node.span, "the field"))
+    }
+
+    fn part<'t>(&self, text: &'t str) -> Option<&'t str> {
+        text.split(self.delimiter.as_str()).nth(usize::try_from(self.index).ok()?)
+    }
+
+    /// `text` with `value` as one of its parts. A negative index prepends, and one past the end appends.
+    fn splice(&self, text: &str, value: &str) -> Text {
+        let mut parts: Vec<&str> = text.split(self.delimiter.as_str()).collect();
+        match usize::try_from(self.index).map(|index| parts.get_mut(index)) {
+            Err(_) => parts.insert(0, value),
+            Ok(Some(part)) => *part = value,
+            Ok(None) => parts.push(value),
+        }
+        parts.join(&self.delimiter).into()
     }
 }
 
@@ -135,7 +145,7 @@ impl Replacement {
     /// `resources` are as it will find them.
     pub(super) fn action(&self, resources: &ResourceList) -> Action {
         let copied = |field: &SourceField| {
-            let source = resources.get(field.find(resources).ok()?.0)?;
+            let source = resources.get(field.find(resources).ok()?)?;
             Some(Copied::new(&source.id.kind, &source.id.name, &field.path.to_string()))
         };
         let copied = if let Source::Field(field) = &self.source { copied(field) } else { None };
@@ -148,22 +158,12 @@ impl Replacement {
         resources: &mut ResourceList,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
-        let (home, mut value) = match &self.source {
-            Source::Value(value) => (None, Node::new(Scalar::string(value.text.clone()), value.span)),
-            Source::Field(field) => {
-                field.find(resources).map(|(slot, value)| (Some((slot, field)), value))?
+        let mut copy = match &self.source {
+            Source::Value(value) => {
+                Copy { value: value.to_node(), home: None, unhashed: None, secret: false }
             }
+            Source::Field(field) => field.read_from(run, resources, notices)?,
         };
-        let secret = home.and_then(|(slot, _)| resources.get(slot)).is_some_and(Resource::is_secret);
-        if let Some((slot, field)) = home
-            && holds_annotations(&field.path)
-            && resources
-                .get(slot)
-                .is_some_and(|source| source.state.is_annotated() || source.origin.is_some())
-        {
-            let message = "kustomize's internal annotations are not copied with these";
-            notices.push(Diagnostic::coded(Code::LeakedState, field.path.span(), message));
-        }
         for target in &self.targets {
             let selected = target.select.replacement_targets(resources)?;
             if selected.is_empty() {
@@ -174,42 +174,24 @@ impl Replacement {
                 ));
             }
             for slot in selected {
+                let secret = copy.secret;
                 resources
-                    .update(slot, |resource| {
-                        for path in
-                            target.paths.iter().take(if target.rejects(resource)? { 0 } else { usize::MAX })
-                        {
-                            // In kustomize the value is the source field itself, so a write to that shows in later ones.
-                            let source = home
-                                .filter(|(home, field)| *home == slot && field.options.delimiter.is_empty())
-                                .map(|(_, field)| field);
-                            let write = Write {
-                                run,
-                                value: &value,
-                                source: source.map(|field| &field.path).filter(|_| target.splices()),
-                                options: &target.options,
-                                secret: secret || resource.is_secret(),
-                            };
-                            run.edit(resource, notices, |object, effects| write.at(path, object, effects))?;
-                            if holds_annotations(path) {
-                                resource.forget_state(path.span(), run.lossless());
-                            }
-                            if let Some(field) = source {
-                                let now = field.value(resource).unwrap_or(value.clone());
-                                if target.options.create && value.as_scalar().is_none() && now != value {
-                                    let message = "this field gets its parent as that was before";
-                                    notices.push(Diagnostic::coded(Code::SelfCopy, path.span(), message));
-                                }
-                                value = now;
-                            }
-                        }
-                        Ok(())
-                    })
+                    .update(slot, |resource| target.apply(run, &mut copy, (slot, resource), notices))
                     .map_err(|error| error.secret(secret).through(self.span))?;
             }
         }
         Ok(())
     }
+}
+
+/// A value on its way to the targets.
+struct Copy<'s> {
+    value: Node,
+    /// The object and the field that it comes from.
+    home: Option<(Slot, &'s SourceField)>,
+    /// The name that it is a part of, if that has yet to get its hash.
+    unhashed: Option<Text>,
+    secret: bool,
 }
 
 impl Target {
@@ -225,13 +207,64 @@ impl Target {
         Ok(Self { select, reject, paths: paths.iter().map(field_path).collect::<Result<_>>()?, options })
     }
 
-    /// Whether a field keeps part of its text. If not, a value that is written over itself stays as it is.
-    fn splices(&self) -> bool {
-        !self.options.delimiter.is_empty()
+    fn apply(
+        &self,
+        run: &Run,
+        copy: &mut Copy,
+        (slot, resource): (Slot, &mut Resource),
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let mut missed = self.select.missed_in_replacement(resource);
+        for reject in &self.reject {
+            let halves = reject.rejects(resource)?;
+            match (halves.contains(&Some(true)), halves.contains(&Some(false))) {
+                (true, false) => return Ok(()),
+                (true, true) => {
+                    let reason =
+                        "kustomize rejects an object if either its identity or its labels match this entry";
+                    let advice =
+                        "move the condition into `select`, for example as `labelSelector: key!=value`";
+                    missed = Some(Cause::new(Code::LooseMatch, reject.span, reason).advice(advice));
+                }
+                (false, _) => {}
+            }
+        }
+        // In kustomize the value is the source field itself, so a write to that shows in later ones.
+        let source = copy.home.filter(|(home, field)| *home == slot && field.options.delimiter.is_empty());
+        let source = source.map(|(_, field)| field);
+        run.only_here(resource, missed, |resource| {
+            self.paths.iter().try_for_each(|path| self.write(run, path, copy, source, resource, notices))
+        })
     }
 
-    fn rejects(&self, resource: &Resource) -> Result<bool> {
-        self.reject.iter().try_fold(false, |rejected, selector| Ok(rejected || selector.rejects(resource)?))
+    fn write(
+        &self,
+        run: &Run,
+        path: &FieldPath,
+        copy: &mut Copy,
+        source: Option<&SourceField>,
+        resource: &mut Resource,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
+        let mut write =
+            Write::new(copy.value.clone(), path, &self.options, copy.secret || resource.is_secret())?;
+        // Unless a field keeps part of its text, a value that is written over itself stays as it is.
+        let spliced_source = source.filter(|_| !self.options.delimiter.is_empty()).map(|field| &field.path);
+        run.edit(resource, notices, |object, effects| write.to(object, spliced_source, effects))?;
+        if holds_annotations(path) {
+            resource.forget_state(path.span());
+        }
+        if let Some(name) = &copy.unhashed {
+            resource.pending.push(Pending::Unhashed(path.span(), name.clone()));
+        }
+        if let Some(now) = source.and_then(|field| field.value(resource, run.differences()).ok()) {
+            if self.options.create && now.as_scalar().is_none() && now != copy.value {
+                let message = "this field gets its parent as that was before";
+                notices.push(Diagnostic::coded(Code::SelfCopy, path.span(), message));
+            }
+            copy.value = now;
+        }
+        Ok(())
     }
 }
 
@@ -254,54 +287,80 @@ impl SourceField {
                 && fits(&self.namespace, had.namespace)
                 && self.gvk.selects(&resource.id, had.kind)
         };
-        fits(current) || resource.past().any(fits)
+        fits(current) || resource.remembered().any(fits)
     }
 
-    fn find(&self, resources: &ResourceList) -> Result<(Slot, Node)> {
-        let slots = resources.find((&self.name, true), &self.gvk.kind, |resource| self.selects(resource));
-        match (&slots[..], slots.first().and_then(|&slot| resources.get(slot))) {
-            (&[slot], Some(resource)) => {
-                self.value(resource).map(|value| (slot, value)).map_err(|error| resource.blame(error))
+    fn find(&self, resources: &ResourceList) -> Result<Slot> {
+        match resources.find((&self.name, true), &self.gvk.kind, |resource| self.selects(resource))[..] {
+            [slot] => Ok(slot),
+            [] => {
+                let error = Diagnostic::error(self.span, "no object matches this source");
+                Err(resources.suggest(error, &self.gvk.kind, &self.name))
             }
-            (_, None) => Err(resources.suggest(
-                Diagnostic::error(self.span, "no object matches this source"),
-                &self.gvk.kind,
-                &self.name,
-            )),
-            _ => Err(resources.show(
-                Diagnostic::error(self.span, format!("{} objects match this source", slots.len())),
-                &slots,
-            )),
+            ref slots => {
+                let error =
+                    Diagnostic::error(self.span, format!("{} objects match this source", slots.len()));
+                Err(resources.show(error, slots))
+            }
         }
     }
 
-    fn value(&self, resource: &Resource) -> Result<Node> {
+    fn read_from(
+        &self,
+        run: &Run,
+        resources: &ResourceList,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<Copy<'_>> {
+        let slot = self.find(resources)?;
+        let source = resources
+            .get(slot)
+            .ok_or_else(|| Diagnostic::error(self.span, "no object matches this source"))?;
+        let value = self.value(source, run.differences()).map_err(|error| run.explain(source, error))?;
+        if holds_annotations(&self.path) && (source.state.is_annotated() || source.origin.is_some()) {
+            let message = "kustomize's internal annotations are not copied with these";
+            notices.push(Diagnostic::coded(Code::LeakedState, self.path.span(), message));
+        }
+        let is_name = value.text() == Some(&source.id.name) && self.path.leads_to(&["metadata", "name"]);
+        let unhashed = (is_name && source.needs_hash()).then(|| source.id.name.clone());
+        Ok(Copy { value, home: Some((slot, self)), unhashed, secret: source.is_secret() })
+    }
+
+    fn value(&self, resource: &Resource, differences: &Differences) -> Result<Node> {
         let mut value = self.path.find(&resource.node)?.clone();
         if value.is_null_or_empty() {
             return Err(Diagnostic::error(self.path.span(), format!("`{}` is empty", self.path))
                 .related(value.span, "the field"));
         }
-        if let Some(parts) = self.options.split(&value)? {
-            let part = usize::try_from(self.options.index)
-                .ok()
-                .and_then(|index| parts.get(index))
-                .ok_or_else(|| {
-                    let message = format!(
-                        "there is no part {} among the {} of `{}`",
-                        self.options.index,
-                        parts.len(),
-                        self.path
-                    );
-                    Diagnostic::error(self.options.delimiter.span, message)
-                })?;
-            value = Node::string(*part, value.span);
+        if self.options.splits(&value)? {
+            value = self.part(&value, differences)?;
         }
         // A copy does not change with the original.
+        let secret = resource.is_secret() && !self.path.starts_with("metadata");
         value.rewrite_scalars(&mut |scalar, span| {
-            let mut copy = scalar.link.map(|_| scalar.clone())?;
+            let mut copy = (secret || scalar.link.is_some()).then(|| scalar.clone())?;
             copy.link = None;
+            copy.marks.add_secret(secret);
             Some(Node::new(copy, span))
         });
         Ok(value)
+    }
+
+    /// The part of the scalar `value` that the delimiter and the index pick.
+    fn part(&self, value: &Node, differences: &Differences) -> Result<Node> {
+        let text = value.text().map_or("", Text::as_str);
+        let Some(part) = self.options.part(text) else {
+            let (index, count) = (self.options.index, text.split(self.options.delimiter.as_str()).count());
+            let message = format!("there is no part {index} among the {count} of `{}`", self.path);
+            return Err(Diagnostic::error(self.options.delimiter.span, message));
+        };
+        let mut ours = Scalar::string(part);
+        ours.marks.add_secret(value.marks().is_secret());
+        let theirs = differences
+            .their_scalar(value)
+            .and_then(|theirs| self.options.part(&theirs.text).map(Scalar::string));
+        Ok(match differences.cause(value) {
+            Some(cause) => differences.scalar(ours, theirs, value.span, cause),
+            None => Node::new(ours, value.span),
+        })
     }
 }

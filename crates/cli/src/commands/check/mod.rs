@@ -8,7 +8,7 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use krustomize_build::{Codes, Diagnostic, Engine, Severity};
+use krustomize_build::{Class, Diagnostic, Engine, Severity};
 use krustomize_check::{Checker, Outcome, Report};
 
 use crate::error::{Error, Result};
@@ -31,7 +31,7 @@ pub(crate) struct CheckArgs {
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// Fail wherever a build relies on a repair that kustomize lacks. This turns `--lossless` off
+    /// Fail wherever kustomize would give another result: at each repair and each correction
     #[arg(long)]
     portable: bool,
 
@@ -58,11 +58,7 @@ enum Format {
 }
 
 pub(super) fn run(args: &CheckArgs) -> Result {
-    let mut options = args.flags.options();
-    if args.portable {
-        options.lossless = Codes::NONE;
-    }
-    let engine = args.flags.engine(options);
+    let engine = args.flags.engine(args.flags.options());
     let mut findings = Findings { args, report: Report::default() };
     match args.flux.is_on {
         true => flux::check_clusters(engine, &mut findings)?,
@@ -137,7 +133,7 @@ impl Findings<'_> {
 
     fn admit(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
         self.args.reporter.admit(match diagnostic.code() {
-            Some(code) if self.args.portable && diagnostic.severity() == Severity::Note => {
+            Some(code) if self.args.portable && matches!(code.class(), Class::Repair | Class::Correction) => {
                 diagnostic.into_error().with_note(format!("not portable to kustomize: {}", code.symptom()))
             }
             _ => diagnostic,

@@ -1,0 +1,127 @@
+//! The fields that name another object, told by their keys. They add to the tables of `nameReference`.
+
+use crate::resource::Id;
+
+/// Whose conventions the keys in some part of an object follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Api {
+    /// A built-in kind, or a pod template in a custom one.
+    Kubernetes,
+    Flux,
+    Gateway,
+    Other,
+}
+
+/// The API group and the kind that a field names.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Target<'t> {
+    /// Nothing, if any will do.
+    pub(super) group: Option<&'t str>,
+    pub(super) kind: &'t str,
+}
+
+const GATEWAY: &str = "gateway.networking.k8s.io";
+
+fn core(kind: &str) -> Option<Target<'_>> {
+    of("", kind)
+}
+
+fn of<'t>(group: &'t str, kind: &'t str) -> Option<Target<'t>> {
+    Some(Target { group: Some(group), kind })
+}
+
+impl Api {
+    pub(super) fn of(id: &Id) -> Self {
+        match id.group() {
+            GATEWAY | "gateway.networking.x-k8s.io" => Self::Gateway,
+            group if group.ends_with(".toolkit.fluxcd.io") => Self::Flux,
+            _ if krustomize_patch::kubernetes::is_custom(&id.api_version, &id.kind) => Self::Other,
+            _ => Self::Kubernetes,
+        }
+    }
+
+    /// The conventions below `key`, or nothing if no reference to this build's objects lies there.
+    pub(super) fn below(self, key: &str) -> Option<Self> {
+        match (self, key) {
+            (_, "labels" | "annotations" | "matchLabels" | "nodeSelector" | "status") => None,
+            // These are about the objects of another build.
+            (_, "patches" | "patchesJson6902" | "patchesStrategicMerge" | "postRenderers") => None,
+            (
+                Self::Kubernetes,
+                "data" | "stringData" | "binaryData" | "selector" | "versions" | "validation",
+            ) => None,
+            (Self::Flux, "substitute") => None,
+            (Self::Flux, "values") => Some(Self::Other),
+            _ => Some(self),
+        }
+    }
+
+    /// What the text under `key` names.
+    pub(super) fn text_names(self, key: &str) -> Option<Target<'static>> {
+        match (self, key) {
+            (_, "secretName") => core("Secret"),
+            (_, "configMapName") => core("ConfigMap"),
+            (Self::Kubernetes | Self::Flux, "serviceAccountName") | (Self::Kubernetes, "serviceAccount") => {
+                core("ServiceAccount")
+            }
+            (Self::Kubernetes, "claimName") => core("PersistentVolumeClaim"),
+            (Self::Kubernetes, "volumeName" | "persistentVolumeName") => core("PersistentVolume"),
+            (Self::Kubernetes, "serviceName" | "subdomain") => core("Service"),
+            (Self::Kubernetes, "endpoints") => core("Endpoints"),
+            (Self::Kubernetes, "priorityClassName") => of("scheduling.k8s.io", "PriorityClass"),
+            (Self::Kubernetes, "runtimeClassName") => of("node.k8s.io", "RuntimeClass"),
+            (Self::Kubernetes, "ingressClassName") => of("networking.k8s.io", "IngressClass"),
+            (Self::Kubernetes, "storageClassName") => of("storage.k8s.io", "StorageClass"),
+            (Self::Kubernetes, "volumeAttributesClassName") => of("storage.k8s.io", "VolumeAttributesClass"),
+            (Self::Kubernetes, "resourceClaimName") => of("resource.k8s.io", "ResourceClaim"),
+            (Self::Kubernetes, "resourceClaimTemplateName") => of("resource.k8s.io", "ResourceClaimTemplate"),
+            (Self::Kubernetes, "deviceClassName") => of("resource.k8s.io", "DeviceClass"),
+            (Self::Gateway, "gatewayClassName") => of(GATEWAY, "GatewayClass"),
+            _ => None,
+        }
+    }
+
+    /// What a map with `name` and no `kind` names, if it is the value or an item of `key` in `object`.
+    /// `outer` is the key above that.
+    pub(super) fn map_names<'t>(self, outer: &str, key: &str, object: &'t Id) -> Option<Target<'t>> {
+        match (self, key) {
+            // The parts of a container mean the same wherever a custom resource has taken them over.
+            (_, "secretKeyRef" | "imagePullSecrets") => core("Secret"),
+            (_, "configMapKeyRef") => core("ConfigMap"),
+            (Self::Other, _) if outer != "envFrom" => None,
+            (_, "secretRef") => core("Secret"),
+            (_, "configMapRef") => core("ConfigMap"),
+            (Self::Kubernetes | Self::Flux, _) if key.ends_with("SecretRef") => core("Secret"),
+            (Self::Kubernetes, "secret" | "secrets") => core("Secret"),
+            (Self::Kubernetes, "configMap") => core("ConfigMap"),
+            (Self::Kubernetes, "service") => core("Service"),
+            (Self::Kubernetes, "serviceAccount") => core("ServiceAccount"),
+            (Self::Kubernetes, "claimRef") => core("PersistentVolumeClaim"),
+            (Self::Kubernetes, "clusterTrustBundle") => of("certificates.k8s.io", "ClusterTrustBundle"),
+            (Self::Kubernetes, "priorityLevelConfiguration") => {
+                of("flowcontrol.apiserver.k8s.io", "PriorityLevelConfiguration")
+            }
+            (Self::Flux, "dependsOn") => of(object.group(), &object.kind),
+            (Self::Flux, "providerRef") => of("notification.toolkit.fluxcd.io", "Provider"),
+            (Self::Flux, "imageRepositoryRef") => of("image.toolkit.fluxcd.io", "ImageRepository"),
+            (Self::Flux, "repository") => of("source.toolkit.fluxcd.io", "GitRepository"),
+            (Self::Gateway, "parentRef" | "parentRefs") => of(GATEWAY, "Gateway"),
+            (Self::Gateway, "backendRef" | "backendRefs") => core("Service"),
+            (Self::Gateway, "certificateRefs" | "clientCertificateRef") => core("Secret"),
+            _ => None,
+        }
+    }
+}
+
+/// The label or annotation by which an object of this kind names another: the map, the key, and what it names.
+pub(super) fn in_metadata(id: &Id) -> Option<(&'static str, &'static str, Target<'static>)> {
+    match (id.group(), id.kind.as_str()) {
+        ("", "Secret") => {
+            Some(("annotations", "kubernetes.io/service-account.name", core("ServiceAccount")?))
+        }
+        ("discovery.k8s.io", "EndpointSlice") => {
+            Some(("labels", "kubernetes.io/service-name", core("Service")?))
+        }
+        _ => None,
+    }
+}

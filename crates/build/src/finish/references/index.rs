@@ -1,0 +1,156 @@
+//! The objects of a build by the names that they have and have had, and which of them is nearest.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+use krustomize_patch::{Schema, Scope};
+use smallvec::SmallVec;
+
+use super::candidates::are_alike;
+use crate::resource::{NO_NAMESPACE, Name, Resource};
+
+/// The namespace of a lookup that does not care.
+pub(super) const ANY_NAMESPACE: &str = "";
+
+/// How many equally near objects are looked at on each side. A few tell a tie as well as all.
+const TIES: usize = 8;
+
+type Places = SmallVec<[usize; 1]>;
+
+pub(super) struct Index<'r> {
+    resources: &'r [Resource],
+    schema: &'r Schema,
+    /// By each identity that an object has had and no longer has.
+    former: HashMap<Name<'r>, Places>,
+    /// By the identity that it has, if that name is a former one too.
+    current: HashMap<Name<'r>, Places>,
+    former_names: HashSet<&'r str>,
+    /// The kinds that occur in `former`.
+    pub(super) kinds: Vec<&'r str>,
+}
+
+impl<'r> Index<'r> {
+    /// A local config is not in the output, so it neither holds a name nor leads a reference to itself.
+    pub(super) fn new(resources: &'r [Resource], schema: &'r Schema) -> Self {
+        let mut index = Self {
+            resources,
+            schema,
+            former: HashMap::default(),
+            current: HashMap::default(),
+            former_names: HashSet::default(),
+            kinds: Vec::new(),
+        };
+        let printed = || resources.iter().enumerate().filter(|(_, resource)| !resource.is_local_config());
+        for (at, resource) in printed().filter(|(_, resource)| has_changed(resource)) {
+            index.enter_former(at, resource);
+        }
+        index.kinds.sort_unstable();
+        index.kinds.dedup();
+        for (at, resource) in
+            printed().filter(|(_, resource)| index.former_names.contains(resource.id.name.as_str()))
+        {
+            for namespace in [namespace_of(resource, schema), ANY_NAMESPACE] {
+                index.current.entry(Name { namespace, ..resource.id.current() }).or_default().push(at);
+            }
+        }
+        index
+    }
+
+    /// A transformer may have moved the reference's namespace along, so each name counts in each namespace.
+    fn enter_former(&mut self, at: usize, resource: &'r Resource) {
+        let own = namespace_of(resource, self.schema);
+        let mut namespaces: SmallVec<[&str; 4]> = SmallVec::from_slice(&[ANY_NAMESPACE, own]);
+        for had in resource.all_names().filter(|_| own != NO_NAMESPACE) {
+            if !namespaces.contains(&had.namespace) {
+                namespaces.push(had.namespace);
+            }
+        }
+        for Name { kind, name, .. } in resource.all_names() {
+            let is_current = name == resource.id.name;
+            for &namespace in namespaces.iter().skip(if is_current { 2 } else { 0 }) {
+                let places = self.former.entry(Name { kind, name, namespace }).or_default();
+                if places.last() != Some(&at) {
+                    places.push(at);
+                }
+                self.former_names.insert(name);
+            }
+            if self.kinds.last() != Some(&kind) {
+                self.kinds.push(kind);
+            }
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.former.is_empty()
+    }
+
+    /// Whether some object has been renamed from `name`, or moved while it had it.
+    pub(super) fn is_former(&self, name: &str) -> bool {
+        self.former_names.contains(name)
+    }
+
+    pub(super) fn namespace_of<'o>(&self, resource: &'o Resource) -> &'o str {
+        namespace_of(resource, self.schema)
+    }
+
+    /// The objects that have this identity, of which the nearest to the one at `from` are given.
+    pub(super) fn holders(
+        &self,
+        name: Name,
+        from: usize,
+        fits: impl Fn(&Resource) -> bool,
+    ) -> Vec<&'r Resource> {
+        self.near(self.current.get(&name), from, fits)
+    }
+
+    /// The same for the objects that had it.
+    pub(super) fn former_holders(
+        &self,
+        name: Name,
+        from: usize,
+        fits: impl Fn(&Resource) -> bool,
+    ) -> Vec<&'r Resource> {
+        self.near(self.former.get(&name), from, fits)
+    }
+
+    /// The objects of one kustomization stand together in the list, so the nearest are next to `from`.
+    fn near(
+        &self,
+        places: Option<&Places>,
+        from: usize,
+        fits: impl Fn(&Resource) -> bool,
+    ) -> Vec<&'r Resource> {
+        let places = places.map_or(&[][..], Places::as_slice);
+        let (before, after) = places.split_at(places.partition_point(|&at| at < from));
+        let fitting = |at: &usize| Some(&self.resources[*at]).filter(|resource| fits(resource));
+        before
+            .iter()
+            .rev()
+            .filter_map(fitting)
+            .take(TIES)
+            .chain(after.iter().filter_map(fitting).take(TIES))
+            .collect()
+    }
+}
+
+fn has_changed(resource: &Resource) -> bool {
+    resource.all_names().any(|had| had != resource.id.current())
+}
+
+fn namespace_of<'o>(resource: &'o Resource, schema: &Schema) -> &'o str {
+    let id = &resource.id;
+    let is_cluster = id.cluster_scoped || schema.scope(&id.api_version, &id.kind) == Some(Scope::Cluster);
+    if is_cluster { NO_NAMESPACE } else { id.effective_namespace() }
+}
+
+/// The one of `objects` that comes from the kustomization nearest to the referrer's, unless that is a tie.
+pub(super) fn nearest<'r>(
+    referrer: &Resource,
+    mut objects: Vec<&'r Resource>,
+    with_namespace: bool,
+) -> Option<&'r Resource> {
+    let nearness = |object: &Resource| (referrer.shared_route(object), Reverse(object.route.iter().count()));
+    let best = objects.iter().map(|object| nearness(object)).max()?;
+    objects.retain(|object| nearness(object) == best);
+    objects.first().copied().filter(|_| are_alike(&objects, with_namespace))
+}

@@ -1,0 +1,127 @@
+//! What labels have done to selectors, judged against the whole build.
+
+use foldhash::{HashMap, HashSet};
+use krustomize_compat::Code;
+use krustomize_patch::{Cause, Theirs, is_embedded_pod_spec};
+use krustomize_yaml::{Entry, Node, Text};
+
+use crate::Diagnostic;
+use crate::resource::{Pending, Resource};
+use crate::run::Run;
+
+/// Whether a label step put this entry into one of the object's selectors.
+fn is_from_labels(resource: &Resource, entry: &Entry) -> bool {
+    resource
+        .pending
+        .iter()
+        .any(|pending| matches!(pending, Pending::Selected(keys) if keys.contains(&entry.span)))
+}
+
+/// Takes back the selector that labels have given to a Service which selects no pods. With one,
+/// Kubernetes would overwrite the Service's own endpoints.
+pub(super) fn spare_services(run: &Run, resources: &mut [Resource]) {
+    let has_given_selector = |service: &Resource| {
+        let selector = || service.node.at(&["spec", "selector"]).map_or(&[][..], Node::entries);
+        service.id.kind == "Service"
+            && service.id.api_version == "v1"
+            && !selector().is_empty()
+            && selector().iter().all(|entry| is_from_labels(service, entry))
+    };
+    if !resources.iter().any(has_given_selector) {
+        return;
+    }
+    let served: HashSet<(Text, Text)> = resources.iter().filter_map(endpoints_of).collect();
+    for service in resources.iter_mut().filter(|service| has_given_selector(service)) {
+        let reason = if service.node.text_at(&["spec", "type"]) == Some("ExternalName") {
+            "kustomize gives a selector to every Service, also to one of type ExternalName"
+        } else if served.contains(&(service.id.effective_namespace().into(), service.id.name.clone())) {
+            "kustomize gives a selector to every Service, and Kubernetes then overwrites this one's endpoints"
+        } else {
+            continue;
+        };
+        if let Some(spec) = service.node.get_mut("spec")
+            && let Some(selector) = spec.as_map_mut().and_then(|spec| spec.remove("selector"))
+        {
+            let span = selector.entries().first().map_or(selector.span, |entry| entry.span);
+            let cause = Cause::new(Code::StrayLabel, span, reason);
+            run.differences().mark(spec, cause, Theirs::Field("selector".into(), selector));
+        }
+    }
+}
+
+/// The namespace and the name of the Service that `resource` holds the endpoints of, if it holds any.
+fn endpoints_of(resource: &Resource) -> Option<(Text, Text)> {
+    let name = match (resource.id.group(), resource.id.kind.as_str()) {
+        ("", "Endpoints") => &resource.id.name,
+        ("discovery.k8s.io", "EndpointSlice") => {
+            resource.node.at(&["metadata", "labels", "kubernetes.io/service-name"])?.text()?
+        }
+        _ => return None,
+    };
+    Some((resource.id.effective_namespace().into(), name.clone()))
+}
+
+/// Warns where labels have narrowed a NetworkPolicy's peer whose pods are not in the build, and so lack them.
+pub(super) fn warn_of_outside_peers(resources: &[Resource], notices: &mut Vec<Diagnostic>) {
+    let mut pods = None;
+    for policy in resources.iter().filter(|resource| resource.id.kind == "NetworkPolicy") {
+        for selector in peer_selectors(&policy.node) {
+            let Some(added) = selector.entries().iter().find(|entry| is_from_labels(policy, entry)) else {
+                continue;
+            };
+            if !pods.get_or_insert_with(|| Pods::of(resources)).has(selector.entries()) {
+                let message = format!(
+                    "this peer matches no pod of the build, and now also needs the label `{}`",
+                    added.key
+                );
+                let warning = Diagnostic::coded(Code::OutsidePeer, selector.span, message)
+                    .related(added.span, "the label")
+                    .with_help("select the peer with `matchExpressions`, which labels leave alone");
+                notices.push(policy.blame(warning));
+            }
+        }
+    }
+}
+
+fn peer_selectors(policy: &Node) -> impl Iterator<Item = &Node> {
+    [("ingress", "from"), ("egress", "to")].into_iter().flat_map(|(direction, peers)| {
+        let rules = policy.at(&["spec", direction]).map_or(&[][..], Node::items);
+        let peers = rules.iter().filter_map(move |rule| rule.get(peers)).flat_map(Node::items);
+        peers.filter_map(|peer| peer.at(&["podSelector", "matchLabels"]))
+    })
+}
+
+/// The labels of each pod and pod template of the build, filed under each of its pairs.
+#[derive(Default)]
+struct Pods<'r>(HashMap<(&'r Text, Option<&'r Text>), Vec<&'r Node>>);
+
+impl<'r> Pods<'r> {
+    fn of(resources: &'r [Resource]) -> Self {
+        let mut pods = Self::default();
+        for resource in resources.iter().filter(|resource| resource.id.kind != Resource::CRD) {
+            pods.collect(&resource.node);
+        }
+        pods
+    }
+
+    fn collect(&mut self, node: &'r Node) {
+        let is_pod = node.get("spec").is_some_and(|spec| is_embedded_pod_spec("spec", spec));
+        match node.at(&["metadata", "labels"]).filter(|_| is_pod) {
+            Some(labels) => {
+                for entry in labels.entries() {
+                    self.0.entry((&entry.key, entry.value.text())).or_default().push(labels);
+                }
+            }
+            None => node.children().for_each(|child| self.collect(child)),
+        }
+    }
+
+    fn has(&self, selector: &'r [Entry]) -> bool {
+        let having =
+            |entry: &'r Entry| self.0.get(&(&entry.key, entry.value.text())).map_or(&[][..], Vec::as_slice);
+        let fewest = selector.iter().map(having).min_by_key(|pods| pods.len()).unwrap_or_default();
+        fewest.iter().any(|labels| {
+            selector.iter().all(|entry| labels.get(&entry.key).and_then(Node::text) == entry.value.text())
+        })
+    }
+}

@@ -1,0 +1,134 @@
+//! Labels for a custom resource.
+//!
+//! kustomize's built-in field specs go by the kind's name alone. So a custom `Service` gets a selector
+//! that it has no use for, and a `Rollout`'s pods get no label. Here the object's shape decides.
+
+use std::sync::LazyLock;
+
+use krustomize_compat::Code;
+use krustomize_patch::{Cause, Effects, is_embedded_pod_spec, kubernetes};
+use krustomize_yaml::{Entry, Node, Span};
+use smallvec::SmallVec;
+
+use super::{Pairs, Writer};
+use crate::resource::{Gvk, Resource};
+use crate::tables::{FieldSpec, Table, Tables};
+
+/// Below these keys lie pieces of other objects, as in a policy's rules or a chart's values.
+const FOREIGN: [&str; 7] = ["values", "valuesObject", "patches", "mutate", "validate", "generate", "status"];
+
+/// A Deployment's field specs for its pod template, as seen from the template.
+static IN_TEMPLATE: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
+    let specs = Tables::defaults().get(Table::CommonLabels).iter();
+    let specs = specs.filter(|spec| spec.gvk.kind == "Deployment" && spec.path.starts_with("spec/template/"));
+    specs.map(|spec| spec.below(2)).collect()
+});
+
+/// Where a custom resource is labelled otherwise than in kustomize.
+pub(super) struct Custom<'s> {
+    /// The built-in specs that only fit the name of its kind.
+    stray: Vec<&'s FieldSpec>,
+    /// Whether it has pod templates to label.
+    templates: bool,
+    selectors: bool,
+}
+
+impl<'s> Custom<'s> {
+    /// Takes the stray specs out of `specs`. Gives nothing if kustomize is right about `resource`.
+    pub(super) fn find(
+        step: &Pairs,
+        resource: &Resource,
+        specs: &mut SmallVec<[&'s FieldSpec; 12]>,
+    ) -> Option<Self> {
+        let is_for_a_kind = |spec: &FieldSpec| spec.is_built_in() && !spec.gvk.kind.is_empty();
+        if !(step.labels_templates() || specs.iter().any(|spec| is_for_a_kind(spec)))
+            || !kubernetes::is_custom(&resource.id.api_version, &resource.id.kind)
+        {
+            return None;
+        }
+        let spec = resource.node.get("spec");
+        let has_own_template = spec.is_some_and(|spec| {
+            spec.entries().iter().any(|entry| entry.key == "template" && is_template(entry))
+        });
+        let is_stray = |spec: &FieldSpec| {
+            is_for_a_kind(spec) && !(has_own_template && spec.path.starts_with("spec/template/"))
+        };
+        let stray: Vec<&FieldSpec> = specs.iter().copied().filter(|spec| is_stray(spec)).collect();
+        specs.retain(|spec| !is_stray(spec));
+        let templates = step.labels_templates() && spec.is_some_and(has_template);
+        (templates || !stray.is_empty()).then_some(Self {
+            stray,
+            templates,
+            selectors: step.labels_selectors(),
+        })
+    }
+
+    pub(super) fn write(&self, step: &Writer, object: &mut Node, effects: &mut Effects) {
+        effects.spread(object);
+        let mut theirs = object.clone();
+        for spec in &self.stray {
+            // Where kustomize fails there is nothing to warn of.
+            let _ = effects.aside(|effects| step.write(spec, &mut theirs, effects));
+        }
+        if let Some(spec) = object.get_mut("spec").filter(|_| self.templates) {
+            self.label(step, spec, effects);
+        }
+        let cause = match self.stray.is_empty() {
+            true => Cause::new(
+                Code::MissedLabel,
+                step.span(),
+                "kustomize labels the pod templates of built-in kinds only",
+            ),
+            false => Cause::new(
+                Code::StrayLabel,
+                step.span(),
+                "kustomize takes this custom kind for the built-in one of its name",
+            ),
+        };
+        effects.differences.compare(object, &theirs, cause);
+        effects.spread(object);
+    }
+
+    fn label(&self, step: &Writer, node: &mut Node, effects: &mut Effects) {
+        if !has_template(node) {
+            return;
+        }
+        if let Some(list) = node.as_list_mut() {
+            return list.items_mut().iter_mut().for_each(|item| self.label(step, item, effects));
+        }
+        let Some(map) = node.as_map_mut() else { return };
+        let has_selected = self.selectors && map.iter().any(is_template);
+        for entry in map.entries_mut() {
+            // What does not fit a Deployment's shape is left alone.
+            if is_template(entry) {
+                for spec in IN_TEMPLATE.iter().filter(|spec| self.selectors || spec.create) {
+                    let _ = step.write(spec, &mut entry.value, effects);
+                }
+            } else if entry.key == "selector" && has_selected && entry.value.as_map().is_some() {
+                let is_plain = entry.value.entries().iter().any(|field| !field.key.starts_with("match"));
+                match entry.value.as_map_mut().filter(|_| is_plain) {
+                    Some(labels) => step.set(labels, effects),
+                    None => {
+                        let spec = FieldSpec::new(Gvk::default(), "matchLabels", true, Span::NONE);
+                        let _ = step.write(&spec, &mut entry.value, effects);
+                    }
+                }
+            } else if !FOREIGN.contains(&entry.key.as_str()) {
+                self.label(step, &mut entry.value, effects);
+            }
+        }
+    }
+}
+
+/// Whether this field is a pod template: a pod's `spec`, with `metadata` beside it or room for that.
+fn is_template(Entry { key, value, .. }: &Entry) -> bool {
+    let is_named_so = key == "template" || key.ends_with("Template");
+    (is_named_so || value.get("metadata").is_some())
+        && value.get("kind").is_none()
+        && value.get("spec").is_some_and(|spec| is_embedded_pod_spec("spec", spec))
+}
+
+fn has_template(node: &Node) -> bool {
+    let mut own = node.entries().iter().filter(|entry| !FOREIGN.contains(&entry.key.as_str()));
+    own.any(|entry| is_template(entry) || has_template(&entry.value)) || node.items().iter().any(has_template)
+}

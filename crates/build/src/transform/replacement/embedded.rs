@@ -1,0 +1,148 @@
+//! Writes a replacement's value into the JSON or YAML that a field holds as text.
+
+use krustomize_compat::Code;
+use krustomize_patch::{Cause, Effects, FieldPath, RoundTrip};
+use krustomize_yaml::{
+    Dialect, Node, Scalar, Settler, Source, Text, Type, read, reprint, sections, to_json, to_json_pretty,
+};
+
+use super::write::Write;
+use crate::{Diagnostic, Result};
+
+/// A text after the write, here and in kustomize.
+struct Edited {
+    ours: Text,
+    theirs: Text,
+    cause: Option<Cause>,
+}
+
+impl Write<'_> {
+    /// Writes to what `path` names in the text of `field`.
+    pub(super) fn embedded(
+        &mut self,
+        field: &mut Node,
+        path: &FieldPath,
+        effects: &mut Effects,
+    ) -> Result<()> {
+        let edited = self.edit(field, path, effects).map_err(|error| match self.secret {
+            // What is wrong inside the text cannot be said without giving part of it away.
+            true => {
+                Diagnostic::error(path.span(), format!("`{path}` finds nothing in the text of this Secret"))
+            }
+            false if error.span() == self.options.delimiter.span => error.under(Code::EmbeddedDelimiter),
+            false => error.through(path.span()),
+        })?;
+        if !self.options.delimiter.is_empty() {
+            let message = "this delimiter holds inside the embedded text";
+            effects.note(Code::EmbeddedDelimiter, self.options.delimiter.span, message);
+        }
+        let Edited { ours, theirs, cause } = edited;
+        // A text that differed before is taken to differ still.
+        match effects
+            .differences
+            .cause(field)
+            .filter(|_| effects.their_text(field, false).as_ref() != field.text())
+        {
+            Some(cause) => self.store(field, ours, effects.their_text(field, false), Some(cause), effects),
+            None => self.store(field, ours, Some(theirs), cause, effects),
+        }
+        Ok(())
+    }
+
+    /// The same for a field that `*` or a pattern has led to, where kustomize writes to a copy that it
+    /// then drops. Says whether `path` names anything there.
+    pub(super) fn embedded_past_pattern(
+        &mut self,
+        field: &mut Node,
+        path: &FieldPath,
+        effects: &mut Effects,
+    ) -> bool {
+        let Ok(edited) = self.edit(field, path, effects) else { return false };
+        let reason = "kustomize loses a write into embedded text if `*` or a pattern leads there";
+        let cause = Cause::new(Code::IgnoredWrite, path.span(), reason);
+        self.store(field, edited.ours, effects.their_text(field, false), Some(cause), effects);
+        true
+    }
+
+    fn store(
+        &self,
+        field: &mut Node,
+        ours: Text,
+        theirs: Option<Text>,
+        cause: Option<Cause>,
+        effects: &mut Effects,
+    ) {
+        let span = self.path.span();
+        let retext = |old: Option<Scalar>, text| {
+            let mut scalar = old.unwrap_or(Scalar::string(""));
+            (scalar.text, scalar.ty) = (text, Type::Str);
+            scalar
+        };
+        let theirs = theirs.map(|text| retext(effects.differences.their_scalar(field), text));
+        let mut ours = retext(field.as_scalar().cloned(), ours);
+        ours.marks.add_secret(self.value.any(&mut |part| part.marks().is_secret()));
+        let cause = cause.unwrap_or(Cause::new(Code::RespeltValue, span, "kustomize spells this text anew"));
+        effects.write(field, ours, theirs, span, cause);
+    }
+
+    /// Edits the first document of the field's text, which is the one that kustomize looks at.
+    fn edit(&mut self, field: &Node, path: &FieldPath, effects: &mut Effects) -> Result<Edited> {
+        let whole = effects.sources.embed(field.span, field.text().map_or("", Text::as_str));
+        let mut documents = read(&whole, Dialect::Embedded)?.documents.into_iter();
+        let mut root = documents.next().unwrap_or(Node::new(Scalar::string(""), whole.span(0)));
+        let (mut source, mut later) = (whole.clone(), "");
+        if documents.next().is_some() {
+            let first = sections(&whole)
+                .iter()
+                .map(|part| part.range())
+                .find(|part| part.contains(&root.span.offset()));
+            let (first, rest) = whole.text().split_at(first.map_or(0, |first| first.end));
+            (source, later) = (effects.sources.embed(field.span, first), rest);
+            root = read(&source, Dialect::Embedded)?.documents.into_iter().next().unwrap_or(root);
+        }
+
+        let mut write = Write::new(self.value.clone(), path, self.options, self.secret)?;
+        (write.embedded, write.copied) = (Some(&*source), self.copied);
+        // No schema reaches into a text.
+        let place = std::mem::take(&mut effects.place);
+        let written = path.visit(&mut root, self.options.create, effects, &mut write);
+        effects.place = place;
+        written?;
+        self.copied = write.copied;
+
+        if is_json(&source) {
+            effects.differences.round_trip(&mut root, RoundTrip::Unwrapped)?;
+        }
+        let mut cause = effects.differences.first_cause(&root);
+        let mut ours = print(&root, &source)?;
+        let theirs = match cause {
+            Some(_) => print(&effects.differences.their_scalars(&root), &source)?,
+            None => ours.clone(),
+        };
+        if !later.is_empty() {
+            ours.extend(["\n", later]);
+            let reason = "kustomize keeps only the first document of a text that it writes into";
+            cause = Some(
+                Cause::new(Code::DroppedField, path.span(), reason)
+                    .advice("give each document a key of its own"),
+            );
+        }
+        Ok(Edited { ours: ours.into(), theirs: theirs.into(), cause })
+    }
+}
+
+fn is_json(source: &Source) -> bool {
+    source.text().trim_start().starts_with(['{', '['])
+}
+
+/// `root` in the format of the text that it was read from.
+fn print(root: &Node, source: &Source) -> Result<String> {
+    let text = source.text();
+    if !is_json(source) {
+        return Ok(reprint(root, source).trim().to_owned());
+    }
+    let (mut root, mut settler) = (root.clone(), Settler::default());
+    settler.json_numbers = true;
+    settler.settle(&mut root)?;
+    Ok(if text.contains('\n') && text.contains("  ") { to_json_pretty(&root) } else { to_json(&root) })
+}

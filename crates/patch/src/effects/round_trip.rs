@@ -1,0 +1,170 @@
+//! kustomize passes an object through text or JSON for some steps, and its values come back changed.
+//! Here they keep their meaning, and are marked where kustomize's have lost it.
+
+use krustomize_compat::Code;
+use krustomize_yaml::{ErrorKind, MAX_DEPTH, Node, Scalar, Span, Style, Type, Value};
+
+use super::Effects;
+use crate::{Cause, Differences, Error};
+
+/// A way by which kustomize takes a value out of its tree and back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RoundTrip {
+    /// An object on its way to a plugin, or a builtin's config.
+    Printed,
+    /// An object under a JSON patch.
+    JsonPatched,
+    /// A value of a JSON patch.
+    JsonValue,
+    /// An item of a `List`, or JSON that is embedded in a string.
+    Unwrapped,
+}
+
+/// How near the walk is to the object's own annotations, whose text counts whatever it reads as.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Level {
+    Object,
+    Metadata,
+    Annotations,
+    Annotation,
+    Elsewhere,
+}
+
+impl Level {
+    fn below(self, key: Option<&str>) -> Self {
+        match (self, key) {
+            (Self::Object, Some("metadata")) => Self::Metadata,
+            (Self::Metadata, Some("annotations")) => Self::Annotations,
+            (Self::Annotations, Some(_)) => Self::Annotation,
+            _ => Self::Elsewhere,
+        }
+    }
+}
+
+impl Differences {
+    /// Spells the scalars of `object` as they are after `trip`.
+    pub fn round_trip(&self, object: &mut Node, trip: RoundTrip) -> Result<(), Error> {
+        Walk { differences: self, trip }.run(object, Level::Object)
+    }
+}
+
+impl Effects<'_> {
+    /// Spells a JSON patch's `value`, which is to stand at the current place.
+    pub(crate) fn json_value(&self, value: &mut Node) -> Result<(), Error> {
+        let level = self.place.keys().fold(Level::Object, Level::below);
+        Walk { differences: self.differences, trip: RoundTrip::JsonValue }.run(value, level)
+    }
+}
+
+struct Walk<'w> {
+    differences: &'w Differences,
+    trip: RoundTrip,
+}
+
+impl Walk<'_> {
+    fn run(&self, node: &mut Node, level: Level) -> Result<(), Error> {
+        if let Some(changed) = self.walk(node, level, false, 0)? {
+            *node = changed;
+        }
+        Ok(())
+    }
+
+    fn is_json_patch(&self) -> bool {
+        matches!(self.trip, RoundTrip::JsonPatched | RoundTrip::JsonValue)
+    }
+
+    fn walk(&self, node: &Node, level: Level, in_flow: bool, depth: usize) -> Result<Option<Node>, Error> {
+        let flow = match &node.value {
+            Value::Scalar(scalar) => return self.scalar(node, scalar, level, in_flow),
+            _ if depth >= MAX_DEPTH => return Err(ErrorKind::Depth.at(node.span).into()),
+            Value::List(list) => list.flow && !list.is_empty(),
+            Value::Map(map) => map.flow && !map.is_empty(),
+        };
+        let changed = node.rewrite_children(|entry, child| {
+            let level = level.below(entry.map(|entry| entry.key.as_str()));
+            self.walk(child, level, in_flow || flow, depth + 1)
+        })?;
+        if !(flow && self.is_json_patch()) {
+            return Ok(changed);
+        }
+        let mut block = changed.unwrap_or_else(|| node.clone());
+        match &mut block.value {
+            Value::List(list) => list.flow = false,
+            Value::Map(map) => map.flow = false,
+            Value::Scalar(_) => {}
+        }
+        Ok(Some(block))
+    }
+
+    #[inline]
+    fn scalar(&self, node: &Node, old: &Scalar, level: Level, in_flow: bool) -> Result<Option<Node>, Error> {
+        let their_old = old.marks.difference().map(|_| self.differences.their_scalar(node));
+        let theirs = match &their_old {
+            None => match self.in_kustomize(old, in_flow, node.span)? {
+                None => return Ok(None),
+                theirs => theirs,
+            },
+            Some(None) => None,
+            Some(Some(theirs)) => {
+                Some(self.in_kustomize(theirs, in_flow, node.span)?.unwrap_or(theirs.clone()))
+            }
+        };
+        let mut ours = old.settled(self.trip == RoundTrip::Unwrapped, node.span)?.unwrap_or(old.clone());
+        let mut cause = Cause::respelt(old, node.span);
+        let is_deletion = old.ty == Type::Null && self.trip == RoundTrip::JsonValue;
+        if level == Level::Annotation
+            && !is_deletion
+            && theirs.as_ref().is_some_and(|new| new.text != old.text)
+        {
+            (ours.text, ours.ty) = (old.text.clone(), Type::Str);
+        } else if theirs.as_ref().is_some_and(|theirs| ours.ty == Type::Int && theirs.ty == Type::Float) {
+            cause = Cause::new(
+                Code::RespeltValue,
+                node.span,
+                "a JSON patch makes kustomize respell a large number",
+            );
+        }
+        if ours.style == Style::Folded {
+            ours.style = Style::Literal;
+        }
+        ours.link = ours.link.filter(|_| !self.is_json_patch());
+        let theirs = theirs.map(|theirs| match level {
+            Level::Annotation if ours.ty == Type::Str => Scalar::string(theirs.text),
+            _ => theirs,
+        });
+        Ok(Some(self.differences.scalar(
+            ours,
+            theirs,
+            node.span,
+            self.differences.cause(node).unwrap_or(cause),
+        )))
+    }
+
+    /// What the trip makes of `scalar` in kustomize, if anything.
+    #[inline]
+    fn in_kustomize(&self, scalar: &Scalar, in_flow: bool, span: Span) -> Result<Option<Scalar>, Error> {
+        let mut new = match self.trip {
+            RoundTrip::Printed | RoundTrip::JsonPatched => scalar.reprinted(in_flow),
+            RoundTrip::JsonValue | RoundTrip::Unwrapped => scalar.as_rfc_3339(),
+        };
+        if new.is_none() && self.is_json_patch() {
+            new = scalar.in_exponent_form();
+        }
+        if new.is_none() {
+            new = scalar.settled(self.trip == RoundTrip::Unwrapped, span)?;
+        }
+        let current = new.as_ref().unwrap_or(scalar);
+        let style = match self.trip {
+            RoundTrip::JsonPatched | RoundTrip::JsonValue => current.style_after_json(),
+            RoundTrip::Unwrapped => (current.ty == Type::Str).then_some(Style::Double),
+            RoundTrip::Printed => (current.style == Style::Folded).then_some(Style::Literal),
+        };
+        if style.is_some() || (self.is_json_patch() && (current.link.is_some() || current.marks.is_untyped()))
+        {
+            let new = new.get_or_insert_with(|| scalar.clone());
+            new.style = style.unwrap_or(new.style);
+            new.marks.set_untyped(false);
+        }
+        Ok(new)
+    }
+}

@@ -1,0 +1,78 @@
+//! The parts of an object that a patch does not name.
+//!
+//! kustomize's merge walks them too, and changes some. Where that is harmless it is done here as well:
+//! a built-in kind loses its bare keys, and a merged list its empty items. The rest is only marked.
+
+use krustomize_compat::Code;
+use krustomize_yaml::{Entry, Node, Scalar, Style, Type, Value};
+
+use super::walk::{Merger, Subject};
+use crate::schema::{Strategy, TypeId};
+use crate::{Cause, Error};
+
+impl Merger<'_, '_> {
+    fn sweeps(&self) -> bool {
+        !self.beyond_kustomize && self.subject != Subject::Values
+    }
+
+    /// Whether this is a bare `key:` of a built-in kind, which means nothing.
+    pub(super) fn drops(&self, entry: &Entry) -> bool {
+        self.subject == Subject::BuiltIn && self.sweeps() && entry.value.is_blank()
+    }
+
+    /// The new value of a field of a map of type `owner`, unless it stays as it is.
+    pub(super) fn sweep_field(
+        &mut self,
+        entry: &Entry,
+        owner: Option<TypeId>,
+    ) -> Result<Option<Node>, Error> {
+        let node = &entry.value;
+        match &node.value {
+            _ if !self.sweeps() => Ok(None),
+            Value::Scalar(_) if node.is_blank() && self.subject == Subject::Custom => {
+                let cause =
+                    Cause::new(Code::DroppedNull, entry.span, "in kustomize any patch drops a bare key");
+                Ok(self.effects.differences.absent(node, cause))
+            }
+            Value::Scalar(_) => Ok(self.sweep_scalar(node)),
+            Value::Map(_) => self.sweep_map(node, self.schema.field(owner, &entry.key).child),
+            Value::List(_) => match self.schema.field(owner, &entry.key) {
+                schema if schema.strategy == Strategy::Merge => self.sweep_keyed(node, schema),
+                _ => Ok(None),
+            },
+        }
+    }
+
+    pub(super) fn sweep_map(&mut self, node: &Node, ty: Option<TypeId>) -> Result<Option<Node>, Error> {
+        if !self.sweeps() {
+            return Ok(None);
+        }
+        let ty = self.type_of(node, None, ty);
+        let mut drops = false;
+        let mut swept = node.rewrite_children(|entry, _| {
+            let Some(entry) = entry else { return Ok(None) };
+            drops |= self.drops(entry);
+            self.sweep_field(entry, ty)
+        })?;
+        if drops && let Some(map) = swept.get_or_insert_with(|| node.clone()).as_map_mut() {
+            map.retain(|entry| !entry.value.is_blank());
+        }
+        Ok(swept)
+    }
+
+    /// kustomize quotes a plain `yes` or `on` in passing, and so a later patch writes a string there.
+    /// It also quotes a number, boolean or `null` that a replacement made.
+    #[inline]
+    pub(super) fn sweep_scalar(&self, node: &Node) -> Option<Node> {
+        let reason = "in kustomize a later patch makes a string of a value that a replacement has created";
+        let cause = Cause::new(Code::RetypedValue, node.span, reason)
+            .advice("give the field a first value of the right type");
+        self.effects.differences.change_theirs(node, cause, |theirs: &Scalar| {
+            let is_made = theirs.marks.is_untyped() && !theirs.text.is_empty() && !theirs.ty.is_string();
+            let mut quoted = (is_made || theirs.needs_quotes()).then(|| theirs.clone())?;
+            (quoted.style, quoted.ty) = (Style::Double, Type::Str);
+            quoted.marks.set_untyped(false);
+            Some(quoted)
+        })
+    }
+}
