@@ -47,6 +47,7 @@ pub use deps::{Dependencies, Dependency, DependencyKind};
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use engine::Engine;
 pub use fs::{Disk, FileKind, FileSystem, Memory};
+pub use generate::shell_habit;
 pub use helm::Helm;
 pub use history::{Blame, Change, Explanation, Field, History, Line, ObjectName, Secrets, Step};
 pub use krustomize_compat::{Class, Code, Codes, KUSTOMIZE_VERSION};

@@ -26,7 +26,12 @@ pub(crate) fn reveal(text: &str) -> String {
 
 /// Whether `text` holds a disguised mask.
 pub(crate) fn is_in(text: &str) -> bool {
-    DISGUISES.iter().any(|(_, disguise)| text.contains(disguise))
+    find(text).is_some()
+}
+
+/// A disguised mask that `text` holds.
+pub(crate) fn find(text: &str) -> Option<&'static str> {
+    DISGUISES.iter().map(|&(_, disguise)| disguise).find(|disguise| text.contains(disguise))
 }
 
 /// Tells masked values apart, as in `**SECRET**(1)`. A number says nothing of a value but which others equal it.

@@ -110,11 +110,23 @@ impl Variables {
     /// What stands for the result of `operation`, or for the value itself, of a variable that holds a mask.
     pub(crate) fn stand_in(&self, variable: &Variable, operation: Option<&str>) -> String {
         let Variable { value, hidden, .. } = variable;
-        let Some(numbers) = self.numbers.as_ref().filter(|_| hidden.is_some() || operation.is_some()) else {
+        if hidden.is_none() && operation.is_none() {
             return value.to_string();
-        };
-        let number = numbers.of(hidden.as_ref().unwrap_or(value), operation.unwrap_or_default());
-        format!("{value}({number})")
+        }
+        self.numbered_mask(value, hidden.as_ref().unwrap_or(value), operation.unwrap_or_default())
+    }
+
+    /// The first mask in `text`, which is the result of a substitution.
+    pub(crate) fn mask_in(&self, text: &str) -> Option<&'static str> {
+        mask::find(text).filter(|_| !self.verbatim)
+    }
+
+    /// `mask` in the place of what `operation` makes of `value`, with a number if masks are told apart.
+    pub(crate) fn numbered_mask(&self, mask: &str, value: &str, operation: &str) -> String {
+        match &self.numbers {
+            Some(numbers) => format!("{mask}({})", numbers.of(value, operation)),
+            None => mask.to_owned(),
+        }
     }
 
     pub(crate) fn check(&self) -> Result<()> {

@@ -33,8 +33,8 @@ pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Ve
     pairs
 }
 
-/// What a shell would take for syntax, but here is data.
-fn shell_habit(key: &str, value: &str) -> Option<&'static str> {
+/// What a shell would take for syntax in the line `key=value` of an env file, but here is data.
+pub fn shell_habit(key: &str, value: &str) -> Option<&'static str> {
     if key.starts_with("export ") || key.starts_with("export\t") {
         Some("`export` becomes part of the key")
     } else if super::data::unquote(value.trim()) != value.trim() {

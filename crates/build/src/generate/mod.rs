@@ -13,6 +13,7 @@ use crate::resource::Resource;
 use crate::run::Run;
 use crate::{Diagnostic, Result};
 pub(crate) use data::{DataGenerator, DataKind, GeneratorOptions};
+pub use env::shell_habit;
 pub(crate) use iam_policy::IamPolicy;
 
 #[derive(Debug)]

@@ -220,6 +220,14 @@ fn diff_tells_masked_variables_apart_without_showing_them() {
         ("${a}", "${b}", VARIABLES, Some(SECRET)),
         ("${a}", "${a}", "a: hunter3", Some(SECRET)),
         ("${a:0:6}", "${a:0:7}", VARIABLES, Some(SECRET)),
+        ("${tier#${a}}", "${tier#${a}}", "a: go", Some(SECRET)),
+        ("${tier%%*${a}}", "${tier%%*${a}}", "a: ld", Some(SECRET)),
+        ("${tier:${a}}", "${tier:${a}}", "a: '2'", Some(SECRET)),
+        ("${tier:0:${#a}}", "${tier:0:${#a}}", "a: go", Some(SECRET)),
+        ("${tier//${a}/x}", "${tier//${a}/x}", "a: o", Some(SECRET)),
+        ("${tier/#${a}/x}", "${tier/#${a}/x}", "a: g", Some(SECRET)),
+        ("${tier#${s}}", "${tier#${t}}", VARIABLES, Some("'**SOPS**(1)' → '**SOPS**(2)'")),
+        ("${tier#${a}}", "${tier#${twin}}", VARIABLES, None),
         ("${s}", "${t}", VARIABLES, Some("'**SOPS**(1)' → '**SOPS**(2)'")),
         ("${e:-d1}", "${e:-d2}", VARIABLES, Some("d1 → d2")),
         ("${a}", "${twin:-unused}", VARIABLES, None),
@@ -291,4 +299,20 @@ fn check_accepts_a_port_from_a_secret() {
     let service = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec:\n  ports:\n  - port: ${x}";
     workspace.write("apps/service.yaml", service);
     assert!(workspace.run(&["check", "--flux", "--strict"]).success().contains("No errors or warnings"));
+}
+
+#[test]
+fn a_vars_file_is_warned_of_shell_habits_without_being_shown() {
+    let workspace = Workspace::new(FLEET);
+    for (line, status) in [("token=\"hunter2\"", 0), ("token=hunter2 # old", 0), ("export token=hunter2", 1)]
+    {
+        workspace.write("vars.env", format!("# for tests\n{line}\n"));
+        for args in [&SINGLE[..], &["-r", "clusters/prod"]] {
+            let outcome = flux_build(&workspace, &[args, &["--vars", "vars.env", "--verbose"]]);
+            let stderr = outcome.stderr;
+            assert_eq!(outcome.status, status, "{stderr}");
+            assert!(stderr.contains("[env-literal]") && stderr.contains("vars.env:2"), "{stderr}");
+            assert!(!stderr.contains("hunter2"), "{stderr}");
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use krustomize_build::{Diagnostic, Engine};
+use krustomize_build::{Code, Diagnostic, Engine, shell_habit};
 use krustomize_yaml::{Dialect, Entry, Node, Source, read};
 
 use super::catalog::Catalog;
@@ -15,6 +15,7 @@ pub(super) struct Given {
     pub(super) objects: Catalog,
     /// Bare variables, which answer for any reference.
     pub(super) pairs: Vec<Entry>,
+    pub(super) warnings: Vec<Diagnostic>,
 }
 
 impl Given {
@@ -31,7 +32,7 @@ impl Given {
     }
 
     fn add(&mut self, engine: &Engine, source: &Source, objects: &mut Vec<Node>) -> Result<()> {
-        if lines(source).next().is_some_and(|(_, line)| assignment(line).is_some()) {
+        if lines(source).next().is_some_and(|(_, line)| assignment(without_export(line)).is_some()) {
             return self.add_assignments(source);
         }
         let documents = read(source, Dialect::Resource)?.documents;
@@ -53,8 +54,16 @@ impl Given {
     fn add_assignments(&mut self, source: &Source) -> Result<()> {
         for (offset, line) in lines(source) {
             let span = source.span(offset);
+            if without_export(line) != line {
+                let error =
+                    Diagnostic::coded(Code::EnvLiteral, span, "`export` cannot be part of a variable's name");
+                return Err(error.with_help("write `NAME=value` and nothing else").into_error());
+            }
             let (name, value) =
                 assignment(line).ok_or_else(|| Diagnostic::error(span, "expected `NAME=value`"))?;
+            if let Some(habit) = shell_habit(name, value) {
+                self.warnings.push(Diagnostic::coded(Code::EnvLiteral, span, habit).secret(true));
+            }
             self.pairs.push(Entry::new(
                 name,
                 span,
@@ -72,6 +81,10 @@ fn lines(source: &Source) -> impl Iterator<Item = (usize, &str)> {
         Some((*next - 1 - line.trim_start().len(), line.trim_start()))
     });
     all.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+fn without_export(line: &str) -> &str {
+    line.strip_prefix("export").filter(|rest| rest.starts_with([' ', '\t'])).map_or(line, str::trim_start)
 }
 
 fn assignment(line: &str) -> Option<(&str, &str)> {

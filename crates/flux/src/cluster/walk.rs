@@ -267,7 +267,7 @@ impl Walk<'_> {
     fn finish(mut self, sources: &Sources) -> Result<Cluster> {
         let (members, _) = self.survey(false)?;
         let order = order(&members);
-        let (mut units, mut errors, mut warnings) = (Vec::new(), order.cycles, Vec::new());
+        let (mut units, mut errors, mut warnings) = (Vec::new(), order.cycles, self.given.warnings);
         for member in order.sequence.iter().map(|&at| &members[at]) {
             let mut attempt = self.attempts.remove(&member.id);
             let origin = attempt.as_mut().and_then(|attempt| attempt.origin.take());

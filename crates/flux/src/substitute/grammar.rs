@@ -228,6 +228,10 @@ impl<'a> Expander<'a> {
             return Err(Fault::NotText(name.to_owned()));
         }
         let value = text.unwrap_or_default();
+        // A mask matches nothing and is no number, so using it as one would pass the value off as unchanged.
+        if let Some(mask) = operator.selectors().into_iter().find_map(|text| self.variables.mask_in(text)) {
+            return Ok(self.variables.numbered_mask(mask, value, &format!("{operator:?}")));
+        }
         if operator.growth(value) > self.room {
             return Err(Fault::Size);
         }

@@ -41,6 +41,18 @@ impl Operator {
         matches!(self, Self::Default(_) | Self::Alternative(_) | Self::Required(_))
     }
 
+    /// The arguments that decide which part of the value is kept or replaced, and do not show in the result.
+    pub(super) fn selectors(&self) -> Vec<&str> {
+        match self {
+            Self::Slice { offset, length } => {
+                [offset].into_iter().chain(length).map(String::as_str).collect()
+            }
+            Self::Trim { glob, .. } => vec![glob],
+            Self::Replace { needle, .. } | Self::ReplaceEnd { needle, .. } => vec![needle],
+            _ => Vec::new(),
+        }
+    }
+
     /// How many bytes it would add by repeating an argument, so that a huge result need not be made.
     pub(super) fn growth(&self, value: &str) -> usize {
         match self {
