@@ -11,10 +11,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use krustomize_yaml::Span;
 
 use crate::load::KUSTOMIZATION_FILES;
 use crate::workers::with_stack;
-use crate::{Diagnostic, Draft, Engine, Place};
+use crate::{Diagnostic, Draft, Engine, Place, limits};
 pub(crate) use fields::Follow;
 use scan::Scan;
 
@@ -29,6 +30,7 @@ pub struct Dependency {
     kind: DependencyKind,
     field: &'static str,
     place: Option<Place>,
+    span: Span,
     /// The files of a [`DependencyKind::Directory`].
     files: Vec<Dependency>,
     /// It is a link to nowhere, so any deleted file may have been its target.
@@ -67,6 +69,7 @@ impl Dependency {
             kind,
             field: "",
             place: None,
+            span: Span::NONE,
             files: parts,
             dangling: false,
             watched,
@@ -169,8 +172,10 @@ impl Engine {
                 kustomizations.insert(root, found);
             }
         }
-        let problems = problems.into_iter().map(|problem| problem.placed(&self.loader.sources)).collect();
-        Dependencies { engine: self, roots, given, kustomizations, problems }
+        let mut found = Dependencies { engine: self, roots, given, kustomizations, problems: Vec::new() };
+        problems.extend(found.too_deep());
+        found.problems = problems.into_iter().map(|problem| problem.placed(&self.loader.sources)).collect();
+        found
     }
 
     /// Every file and URL that the build of `draft` names, directly or not.
@@ -190,6 +195,10 @@ impl Engine {
 }
 
 impl Dependencies<'_> {
+    /// How many levels of kustomizations a build may have below its own. More are one of the
+    /// [`problems`](Self::problems).
+    pub const MAX_DEPTH: usize = limits::LAYERS;
+
     /// One for each directory that was asked about, in the same order.
     pub fn roots(&self) -> &[Dependency] {
         &self.roots
@@ -241,6 +250,25 @@ impl Dependencies<'_> {
             everything || reached.contains(root.path.as_path()) || root.is_touched_by(&changes)
         };
         (0..self.roots.len()).filter(|&at| is_affected(&self.roots[at])).collect()
+    }
+
+    /// The error for the first entry, depth first, that leads past [`Self::MAX_DEPTH`].
+    fn too_deep(&self) -> Option<Diagnostic> {
+        let mut stack: Vec<(&Dependency, usize)> = self.roots.iter().rev().map(|root| (root, 0)).collect();
+        let mut seen = HashSet::default();
+        while let Some((next, depth)) = stack.pop() {
+            if next.kind != DependencyKind::Kustomization {
+                continue;
+            }
+            if depth > Self::MAX_DEPTH {
+                let message = format!("kustomizations include each other more than {} deep", Self::MAX_DEPTH);
+                return Some(Diagnostic::error(next.span, message));
+            }
+            if seen.insert(&next.path) {
+                stack.extend(self.below(next).iter().rev().map(|child| (child, depth + 1)));
+            }
+        }
+        None
     }
 
     /// The kustomizations that name a changed file, and all that include those.

@@ -162,6 +162,7 @@ impl<'e> Scan<'e> {
             kind,
             field,
             place: Place::of(&loader.sources, span),
+            span,
             files: Vec::new(),
             dangling: false,
             watched: Vec::new(),

@@ -167,3 +167,19 @@ fn a_change_to_a_link_or_its_target_reaches_the_build() {
     std::fs::remove_file(workspace.path("app/target.json")).expect("the file can be removed");
     assert_eq!(affected("app/target.json"), "app\n");
 }
+
+#[test]
+fn the_tree_ends_at_the_depth_that_a_build_allows() {
+    let workspace = Workspace::new("\n-- d1005/kustomization.yaml\nresources: []");
+    for level in 0..1005 {
+        workspace.write(&format!("d{level}/kustomization.yaml"), format!("resources: [../d{}]", level + 1));
+    }
+    let outcome = workspace.run(&["deps", "d0", "--format", "tree"]);
+    assert_eq!(outcome.status, 1);
+    assert!(outcome.stdout.ends_with("d1001/  (too deep)\n"));
+    assert!(
+        outcome.stderr.contains("more than 1000 deep")
+            && outcome.stderr.contains("d1000/kustomization.yaml:1")
+    );
+    assert!(workspace.run(&["deps", "d5", "--format", "tree"]).success().contains("d1005/"));
+}

@@ -2,32 +2,54 @@
 
 use std::collections::HashSet;
 
-use krustomize_build::{Dependency, DependencyKind};
+use krustomize_build::{Dependencies, Dependency, DependencyKind};
 
 use super::View;
 use crate::terminal::{BOLD, CYAN, DIM, PLAIN, RED, paint};
 
+/// A line that is still to be printed.
+struct Row<'d> {
+    dependency: &'d Dependency,
+    parent: &'d str,
+    depth: usize,
+    /// What precedes it on its line.
+    branch: String,
+    /// What precedes the lines below it.
+    trunk: String,
+}
+
 pub(super) fn render(view: &View) -> Vec<String> {
     let mut lines = Vec::new();
     let mut opened = HashSet::new();
-    // Each with its parent's name, what precedes it on its line, and what precedes the lines below it.
-    let mut pending: Vec<_> = view.roots().map(|root| (root, "", String::new(), String::new())).collect();
+    let root =
+        |dependency| Row { dependency, parent: "", depth: 0, branch: String::new(), trunk: String::new() };
+    let mut pending: Vec<Row> = view.roots().map(root).collect();
     pending.reverse();
-    while let Some((one, parent, branch, trunk)) = pending.pop() {
+    while let Some(Row { dependency: one, parent, depth, branch, trunk }) = pending.pop() {
         let children: Vec<&Dependency> = view.below(one).collect();
-        let repeated = !children.is_empty() && !opened.insert(one.name());
-        lines.push(paint(DIM, branch) + &label(one, parent, repeated));
-        for (from_end, child) in children.into_iter().rev().enumerate().filter(|_| !repeated) {
+        let why_closed = if one.kind() == DependencyKind::Kustomization && depth > Dependencies::MAX_DEPTH {
+            Some("too deep")
+        } else if !children.is_empty() && !opened.insert(one.name()) {
+            Some("shown above")
+        } else {
+            None
+        };
+        lines.push(paint(DIM, branch) + &label(one, parent, why_closed));
+        if why_closed.is_some() {
+            continue;
+        }
+        for (from_end, child) in children.into_iter().rev().enumerate() {
             let (branch, below) =
                 if from_end == 0 { ("└── ", "    ") } else { ("├── ", "│   ") };
-            pending.push((child, one.name(), format!("{trunk}{branch}"), format!("{trunk}{below}")));
+            let (branch, trunk) = (format!("{trunk}{branch}"), format!("{trunk}{below}"));
+            pending.push(Row { dependency: child, parent: one.name(), depth: depth + 1, branch, trunk });
         }
     }
     lines
 }
 
 /// A kustomization has its whole path, and a file in one the rest of its own.
-fn label(one: &Dependency, parent: &str, repeated: bool) -> String {
+fn label(one: &Dependency, parent: &str, why_closed: Option<&str>) -> String {
     let inside = one
         .name()
         .strip_prefix(parent)
@@ -44,7 +66,7 @@ fn label(one: &Dependency, parent: &str, repeated: bool) -> String {
         _ => paint(PLAIN, inside.unwrap_or(one.name())),
     };
     let field = Some(one.field()).filter(|field| !matches!(*field, "" | "resources"));
-    let remarks: Vec<&str> = field.into_iter().chain(repeated.then_some("shown above")).collect();
+    let remarks: Vec<&str> = field.into_iter().chain(why_closed).collect();
     if remarks.is_empty() {
         name
     } else {
