@@ -80,7 +80,7 @@ impl Engine {
 
     fn read_draft(&self, directory: &Path, span: Span) -> Result<Draft> {
         let written = self.loader.display(directory);
-        let directory = self.loader.locate_named(written.as_ref(), span)?;
+        let directory = self.loader.locate_named(&self.loader.relative(directory), span)?;
         if directory.kind != FileKind::Directory {
             return Err(Diagnostic::error(span, format!("`{written}` is a file, where a directory is due")));
         }

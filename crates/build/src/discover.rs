@@ -1,5 +1,6 @@
 //! Finds the kustomizations of a tree that no other one includes.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -23,7 +24,8 @@ impl Engine {
     /// The directories at or below `root` whose kustomization no other one there includes, in order.
     ///
     /// Each path starts with `root`. Components, hidden directories and links to directories are
-    /// passed over. A broken kustomization, or one of a cycle, is listed, so that building it says why.
+    /// passed over. A kustomization that is broken, in a cycle, or saved under a name like
+    /// `Kustomization.yaml` is listed, so that building it says why.
     pub fn find_top_level(&self, root: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let find = || {
             let located = self.loader.locate_argument(root.as_ref())?;
@@ -41,8 +43,8 @@ impl Engine {
 
     fn search(&self, directory: &Located) -> Result<Vec<Found>> {
         let (names, directories) = self.loader.list(directory)?;
-        let is_kustomization = names.iter().any(|name| KUSTOMIZATION_FILES.iter().any(|known| name == known));
-        let own = is_kustomization.then(|| self.inspect(directory));
+        let has_one = names.iter().any(|name| KUSTOMIZATION_FILES.iter().any(|known| name == known));
+        let own = if has_one { Some(self.inspect(directory)) } else { self.misnamed(directory, &names) };
         let below =
             self.loader.workers.try_map(&directories, |directory| with_stack(|| self.search(directory)))?;
         Ok(own.into_iter().chain(below.into_iter().flatten()).collect())
@@ -57,6 +59,29 @@ impl Engine {
             }
             Err(_) => (false, self.entries_of_broken(directory).unwrap_or_default()),
         };
+        self.found(directory, is_component, &entries)
+    }
+
+    /// The kustomization that `directory` would have, if one of the files in it had the right name.
+    fn misnamed(&self, directory: &Located, names: &[OsString]) -> Option<Found> {
+        let mut candidates = names.iter().filter_map(|name| name.to_str()).filter(|name| is_near_miss(name));
+        candidates.find_map(|name| {
+            let file = self.loader.locate_path(&directory.path, name.as_ref(), directory.span).ok()?;
+            let differs_in_case = KUSTOMIZATION_FILES.iter().any(|known| known.eq_ignore_ascii_case(name));
+            match self.loader.config(&file, &mut Vec::new()) {
+                Ok(Some(document)) if is_kustomization(&document, differs_in_case) => {
+                    let is_component = document.text_at(&["kind"]) == Some("Component");
+                    Some(self.found(directory, is_component, &entries_of(&document)))
+                }
+                Err(_) if differs_in_case && file.kind != FileKind::Directory => {
+                    Some(self.found(directory, false, &[]))
+                }
+                _ => None,
+            }
+        })
+    }
+
+    fn found(&self, directory: &Located, is_component: bool, entries: &[Word]) -> Found {
         let located =
             entries.iter().filter_map(|entry: &Word| self.loader.locate(&directory.path, entry).ok());
         let includes =
@@ -67,9 +92,34 @@ impl Engine {
     /// What a kustomization with some other fault includes, so that its bases are not taken for tops.
     fn entries_of_broken(&self, directory: &Located) -> Option<Vec<Word>> {
         let (file, _) = self.loader.kustomization_file(directory).ok()?;
-        let document = self.loader.config(&file, &mut Vec::new()).ok()??;
-        let entries = INCLUDING.iter().filter_map(|field| document.get(field)).flat_map(Node::items);
-        Some(entries.filter_map(|entry| Word::read(entry, Mode::Lax).ok()).collect())
+        Some(entries_of(&self.loader.config(&file, &mut Vec::new()).ok()??))
+    }
+}
+
+fn entries_of(document: &Node) -> Vec<Word> {
+    let entries = INCLUDING.iter().filter_map(|field| document.get(field)).flat_map(Node::items);
+    entries.filter_map(|entry| Word::read(entry, Mode::Lax).ok()).collect()
+}
+
+/// Whether `name` may be a slip for `kustomization.yaml`. A backup or a template of one is not.
+fn is_near_miss(name: &str) -> bool {
+    const STEM: &str = "kustomization";
+    let name = name.trim().to_ascii_lowercase();
+    let (stem, extension) = name.split_once('.').unwrap_or((&name, ""));
+    let is_near = || stem.len().abs_diff(STEM.len()) <= 2 && strsim::osa_distance(stem, STEM) <= 2;
+    matches!(extension, "" | "yaml" | "yml" | "json" | "yaml.txt" | "yaml.yaml")
+        && (stem == "kustomize" || is_near())
+}
+
+/// Flux's Kustomizations and other tools' settings are saved under such names too, and are no mistake.
+fn is_kustomization(document: &Node, differs_in_case: bool) -> bool {
+    match document.text_at(&["apiVersion"]) {
+        Some(version) => version.starts_with("kustomize.config.k8s.io/"),
+        None if differs_in_case => document.as_map().is_some(),
+        None => {
+            let mut fields = INCLUDING.iter().chain(&["configMapGenerator", "secretGenerator", "helmCharts"]);
+            fields.any(|field| document.get(field).is_some_and(|list| !list.items().is_empty()))
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
+use krustomize_text::{printable_line, without_ci_commands};
 use krustomize_yaml::Span;
 use tempfile::TempDir;
 
@@ -46,8 +47,11 @@ impl Programs for Processes {
     }
 
     fn log(&self, stderr: &[u8]) {
+        // A plugin may quote the objects that it was given.
+        let lines: String =
+            String::from_utf8_lossy(stderr).lines().map(|line| printable_line(line) + "\n").collect();
         // There is nowhere left to report a closed stderr.
-        let _ = io::stderr().write_all(stderr);
+        let _ = io::stderr().write_all(without_ci_commands(&lines).as_bytes());
     }
 }
 
@@ -58,12 +62,14 @@ pub(crate) fn not_started(span: Span, program: &str, error: &io::Error) -> Diagn
 
 /// The error for a program that failed, with its own words.
 pub(crate) fn failed(span: Span, program: &str, output: &Output, words: &str) -> Diagnostic {
-    let error = Diagnostic::error(span, format!("`{program}` failed ({})", output.status));
-    let lines: Vec<&str> = words.trim().lines().collect();
-    match &lines[lines.len().saturating_sub(MAX_LINES)..] {
-        [] => error,
-        last => error.with_note(last.join("\n").replace('\t', "    ")),
-    }
+    with_words(Diagnostic::error(span, format!("`{program}` failed ({})", output.status)), words)
+}
+
+/// `error` with a note for each line that a program printed. A line break within a note would be spelt out.
+pub(crate) fn with_words(error: Diagnostic, words: &str) -> Diagnostic {
+    let lines: Vec<&str> = words.lines().filter(|line| !line.trim().is_empty()).collect();
+    let last = &lines[lines.len().saturating_sub(MAX_LINES)..];
+    last.iter().fold(error, |error, line| error.with_note(line.replace('\t', "    ")))
 }
 
 /// A private directory for the files of one call. It goes when this is dropped.

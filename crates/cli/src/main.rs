@@ -1,6 +1,5 @@
 //! The `krustomize` command.
 
-mod atomic;
 mod cleanup;
 mod commands;
 mod error;
@@ -16,6 +15,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
+use krustomize_text::{path_to_string, printable, without_ci_commands};
 
 // A build is mostly small allocations, which this serves faster than the system's allocator.
 #[global_allocator]
@@ -30,12 +30,18 @@ fn main() -> ExitCode {
         }
         Err(usage) => {
             // Help is put under the name that was called only now, so that a build does not pay for it.
-            let usage = without_values(name::command().try_get_matches().err().unwrap_or(usage));
+            let usage =
+                without_values(name::command().try_get_matches_from(printable_args()).err().unwrap_or(usage));
             // Nothing can be done about a closed pipe here.
             let _ = usage.print();
             if usage.use_stderr() { commands::usage_status() } else { ExitCode::SUCCESS }
         }
     }
+}
+
+/// A usage error quotes arguments, and a script may have made those from the names of files.
+fn printable_args() -> impl Iterator<Item = String> {
+    std::env::args_os().map(|arg| without_ci_commands(&printable(&path_to_string(arg.as_ref()))))
 }
 
 /// A stray `key=value` may be a Secret's literal that lacks its flag.

@@ -9,6 +9,7 @@ use clap::Args;
 use clap::builder::FalseyValueParser;
 use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
 use krustomize_remote::{Fetcher, Settings};
+use krustomize_text::{printable, without_ci_commands};
 
 use crate::cleanup;
 
@@ -48,7 +49,7 @@ fn default_cache() -> Option<PathBuf> {
 /// A whole line, not one that is redrawn, since git may ask for a password below it.
 fn show_progress(what: &dyn Display) {
     if io::stderr().is_terminal() {
-        let name = what.to_string().replace(char::is_control, "\u{fffd}");
+        let name = without_ci_commands(&printable(&what.to_string()));
         let _ = writeln!(io::stderr().lock(), "Fetching {name}");
     }
 }

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use clap::{Args, ValueEnum};
 use krustomize_build::{Code, Diagnostic, Severity};
+use krustomize_text::{escape_json, printable, without_ci_commands};
 
 use crate::error::{Error, Result};
 use crate::flags::code_parser;
@@ -83,7 +84,7 @@ impl Reporter {
     /// Tells a person what a command has done.
     pub(crate) fn status(&self, text: std::fmt::Arguments) {
         if !self.quiet && self.message_format == Format::Human {
-            emit(&text.to_string());
+            emit(&without_ci_commands(&printable(&text.to_string())));
         }
     }
 
@@ -121,7 +122,7 @@ impl Reporter {
     pub(crate) fn render(&self, diagnostic: &Diagnostic) -> String {
         match self.message_format {
             Format::Human => diagnostic.render(true),
-            Format::Json => serde_json::to_string(diagnostic).unwrap_or_default(),
+            Format::Json => escape_json(&serde_json::to_string(diagnostic).unwrap_or_default()),
             Format::Github => github(diagnostic),
         }
     }
@@ -148,7 +149,11 @@ fn summarise(warnings: &[&Diagnostic]) {
 }
 
 fn github(diagnostic: &Diagnostic) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    // The format has escapes for line breaks alone. Other CI systems may be shown the line too.
+    let data = |text: &str| {
+        let encoded = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        without_ci_commands(&printable(&encoded))
+    };
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let level = if diagnostic.severity() == Severity::Note { "notice" } else { diagnostic.severity().name() };
     let place = diagnostic

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::time::{Duration, Instant};
 
 use foldhash::{HashMap, HashSet};
 use krustomize_yaml::{Entry, Map, Node, Span, Value, to_json};
-use similar::{Algorithm, capture_diff_slices_deadline};
 
+use crate::align::align;
 use crate::identity::{Renames, stem};
 
 /// The fields that tell a list's items apart. The first that every item has, with a value of its own, is
@@ -31,9 +30,6 @@ const KEYS: [&str; 14] = [
 
 /// The lists that say what a rule is about, though they are no key.
 const SUBJECTS: [&str; 3] = ["resources", "nonResourceURLs", "hosts"];
-
-/// After this long, the alignment of two sequences settles for one that is right but not the shortest.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub(crate) struct FieldDiff {
@@ -168,9 +164,7 @@ impl Walk<'_> {
     /// Pairs the items that are alike, and between those the ones that took each other's places.
     fn aligned(&mut self, old: &[Node], new: &[Node]) {
         let (before, after) = (fingerprints(old), fingerprints(new));
-        for op in
-            capture_diff_slices_deadline(Algorithm::Myers, &before, &after, Some(Instant::now() + PATIENCE))
-        {
+        for op in align(&before, &after) {
             let (mut was, mut is) = (op.old_range(), op.new_range());
             loop {
                 let (from, to) = (was.next(), is.next());

@@ -15,6 +15,7 @@
 //! # Ok::<(), krustomize_yaml::Error>(())
 //! ```
 
+mod align;
 mod fields;
 mod identity;
 mod mask;

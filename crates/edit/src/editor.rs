@@ -1,8 +1,9 @@
 //! Opening and saving a kustomization.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use krustomize_build::Disk;
 use krustomize_yaml::{Node, decode};
 
 use crate::{Diagnostic, Result, fields, file, text, trial};
@@ -55,7 +56,7 @@ impl Editor {
                 )));
             }
         };
-        let bytes = fs::read(&path).map_err(|error| file::failure("read", &path, &error))?;
+        let bytes = Disk::read(&path).map_err(|error| file::failure("read", &path, &error))?;
         let (text, tree) = parse(&bytes).ok_or_else(|| trial::diagnose(&path, &bytes))?;
         Ok(Self {
             dir: dir.to_owned(),
@@ -110,13 +111,13 @@ impl Editor {
         })
     }
 
-    /// Writes the file in one step, if its text has changed.
+    /// Writes the file, if its text has changed.
     pub fn save(self) -> Result<()> {
         let text = self.text()?;
         let written = match &self.bytes {
             Some(_) if text == self.text => Ok(()),
-            Some(old) => file::replace(&self.path, &file::encode_like(old, &text)),
-            None => file::create(&self.path, text.as_bytes()),
+            Some(old) => krustomize_output::file::save(&self.path, &file::encode_like(old, &text)),
+            None => krustomize_output::file::create(&self.path, text.as_bytes()),
         };
         written.map_err(|error| file::failure("write", &self.path, &error))
     }

@@ -1,12 +1,10 @@
-//! A text file that is written back as it was saved: encoding, line ends, mode and links.
+//! A text file that is written back as it was saved: in its encoding, and with its line ends.
 
 use std::collections::{HashMap, VecDeque};
-use std::fs::{self, File};
-use std::io::{self, Write as _};
+use std::io;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use tempfile::{Builder, NamedTempFile};
 
 use crate::Diagnostic;
 
@@ -50,38 +48,4 @@ fn end_lines_like(old: &str, new: &str) -> String {
         out.extend([line, end]);
     }
     out
-}
-
-/// Replaces the file that `path` leads to in one step, so that no reader ever sees half of it.
-pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let target = fs::canonicalize(path)?;
-    // A rename would go through even if the file is read-only.
-    let old = File::options().write(true).open(&target)?.metadata()?;
-    let draft = draft(&target, bytes, &mut Builder::new())?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt as _, fchown};
-        // Only root may give a file away, and only a member may set the group.
-        let _best_effort = fchown(&draft, Some(old.uid()), Some(old.gid()))
-            .or_else(|_| fchown(&draft, None, Some(old.gid())));
-    }
-    draft.as_file().set_permissions(old.permissions())?;
-    draft.persist(target)?;
-    Ok(())
-}
-
-/// Makes the file at `path` in one step, unless there is one.
-pub(crate) fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut builder = Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    draft(path, bytes, &mut builder)?.persist_noclobber(path)?;
-    Ok(())
-}
-
-fn draft(beside: &Path, bytes: &[u8], builder: &mut Builder) -> io::Result<NamedTempFile> {
-    let mut draft = builder.prefix(".kustomization.").tempfile_in(beside.parent().unwrap_or(beside))?;
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    Ok(draft)
 }

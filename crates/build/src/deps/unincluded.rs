@@ -44,6 +44,10 @@ impl Dependencies<'_> {
         };
         let warning = |name: &Path| {
             let file = loader.locate_argument(&directory.path.join(name)).ok()?;
+            // A named pipe has no size either, and its content is meant for another reader.
+            if file.kind == FileKind::File(0) {
+                return None;
+            }
             let parsed = (!read.contains(file.path.as_path())).then(|| loader.objects(&file).ok())??;
             let kind = parsed.objects.iter().find(|object| is_for_a_cluster(object))?.get("kind")?;
             let message = format!("nothing includes `{}`", name.display());

@@ -1,6 +1,7 @@
 //! A diagnostic as text for people, and as JSON for programs.
 
-use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Message, Origin, Renderer, Snippet};
+use krustomize_text::{is_unprintable, printable, without_ci_commands};
 use krustomize_yaml::{Location, Span};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
@@ -23,6 +24,8 @@ impl Severity {
 
 impl Diagnostic {
     /// The whole message: the cause, excerpts, help and the kustomizations that led there.
+    ///
+    /// Nothing that it quotes can start a line, or command a terminal or a CI runner.
     pub fn render(&self, color: bool) -> String {
         let mut group = self.title();
         let locate = |span: Span| self.sources.as_ref()?.locate(span);
@@ -37,30 +40,26 @@ impl Diagnostic {
                     hidden.push(format!("{}:{}: {label}", location.source.name(), location.line))
                 }
                 (None, None) => {
-                    let origin =
-                        Origin::path(location.source.name()).line(location.line).char_column(location.column);
-                    group = group.element(origin);
+                    group = group.element(origin(location.source.name(), location.line, location.column));
                     let what = if has_credentials(location) { "credentials" } else { "a Secret's value" };
                     hidden.push(format!("the line is not shown, since it may hold {what}"));
                 }
             }
         }
-        let help = self.help().map(|help| Level::HELP.message(printable(help)));
-        let notes = self.notes(hidden).into_iter().map(|note| Level::NOTE.message(printable(note)));
-        renderer(color).render(&[group.elements(help).elements(notes)])
+        let help = self.help().map(|help| remark(Level::HELP, &help));
+        let notes = self.notes(hidden).into_iter().map(|note| remark(Level::NOTE, &note));
+        without_ci_commands(&renderer(color).render(&[group.elements(help).elements(notes)]))
     }
 
     /// The cause, the place and the help, standing also for `others` of the same code.
     pub fn render_short(&self, others: usize, color: bool) -> String {
-        let place =
-            self.place().map(|place| Origin::path(place.path).line(place.line).char_column(place.column));
-        let help = self.help().map(|help| Level::HELP.message(printable(help)));
+        let place = self.place().map(|place| origin(&place.path, place.line, place.column));
+        let help = self.help().map(|help| remark(Level::HELP, &help));
         let more =
             (others > 0).then(|| Level::NOTE.message(format!("and {others} more; `--verbose` shows all")));
+        let text = renderer(color).render(&[self.title().elements(place).elements(help).elements(more)]);
         // With no excerpt the renderer leaves no margin, and the arrow would start the line.
-        renderer(color)
-            .render(&[self.title().elements(place).elements(help).elements(more)])
-            .replacen('\n', "\n ", 1)
+        without_ci_commands(&text.replacen('\n', "\n ", 1))
     }
 
     fn title(&self) -> Group<'_> {
@@ -69,7 +68,7 @@ impl Diagnostic {
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
-        let title = level.primary_title(self.message());
+        let title = level.primary_title(printable(self.message()));
         Group::with_title(match self.code() {
             Some(code) => title.id(code.name()),
             None => title,
@@ -81,13 +80,14 @@ impl Diagnostic {
         // The renderer works out the column from the excerpt, so one that is cut would misplace it.
         let cut = line[..token.start].chars().count() + 1 != location.column;
         if cut {
-            return Some(
-                Origin::path(location.source.name()).line(location.line).char_column(location.column).into(),
-            );
+            return Some(origin(location.source.name(), location.line, location.column).into());
         }
         let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
-        let snippet = Snippet::source(line).line_start(location.line).path(location.source.name());
-        Some(snippet.annotation(kind.span(token).label(label)).into())
+        let [start, end] = [token.start, token.end].map(|at| printable_excerpt(&line[..at]).len());
+        let snippet = Snippet::source(printable_excerpt(line))
+            .line_start(location.line)
+            .path(printable(location.source.name()));
+        Some(snippet.annotation(kind.span(start..end).label(label.map(printable))).into())
     }
 
     fn notes(&self, mut notes: Vec<String>) -> Vec<String> {
@@ -111,9 +111,18 @@ fn renderer(color: bool) -> Renderer {
     if color { Renderer::styled() } else { Renderer::plain() }
 }
 
-/// Help and notes quote users' names, which must not be able to drive a terminal.
-fn printable(text: String) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+fn origin<'a>(path: &str, line: usize, column: usize) -> Origin<'a> {
+    Origin::path(printable(path).into_owned()).line(line).char_column(column)
+}
+
+fn remark<'a>(level: Level<'a>, text: &str) -> Message<'a> {
+    level.message(printable(text).into_owned())
+}
+
+/// `line` with one character in the place of each unprintable one, so that the columns stay as they are.
+/// The renderer sees to those of ASCII.
+fn printable_excerpt(line: &str) -> String {
+    line.replace(|c: char| !c.is_ascii() && is_unprintable(c), "\u{fffd}")
 }
 
 impl Serialize for Diagnostic {

@@ -85,12 +85,12 @@ impl Loader {
 
     /// `path` as messages show it.
     pub(crate) fn display(&self, path: &Path) -> String {
-        if let Some(name) = self.remotes.display(path) {
-            return name;
-        }
-        let shown =
-            self.current_dir.as_ref().map_or_else(|_| path.to_owned(), |base| fs::relative(base, path));
-        shown.to_string_lossy().into_owned()
+        self.remotes.display(path).unwrap_or_else(|| krustomize_text::path_to_string(&self.relative(path)))
+    }
+
+    /// `path` as seen from the current directory.
+    pub(crate) fn relative(&self, path: &Path) -> PathBuf {
+        self.current_dir.as_ref().map_or_else(|_| path.to_owned(), |base| fs::relative(base, path))
     }
 
     /// Finds the directory that the caller wants built, here or in a repository.

@@ -156,7 +156,7 @@ impl Function {
                 self.span,
                 format!("`{}` printed a `{LIST_KIND}` without `items`", self.name()),
             );
-            return Err(if words.is_empty() { error } else { error.with_note(words.trim()) });
+            return Err(crate::programs::with_words(error, &words));
         }
         Err(failed(self.span, self.name(), &output, &words))
     }

@@ -79,7 +79,8 @@ impl Engine {
         let mut failures = Vec::new();
         for step in &steps {
             if pipeline.log_steps {
-                plugins.programs.log(format!("Running {}\n", step.function.name()).as_bytes());
+                let name = krustomize_text::printable(step.function.name());
+                plugins.programs.log(format!("Running {name}\n").as_bytes());
             }
             if let Err(error) = step.run(loader, plugins, &mut items, &mut done) {
                 failures.push(error);

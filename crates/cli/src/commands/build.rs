@@ -1,14 +1,15 @@
 //! `krustomize build`.
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use krustomize_build::Build;
+use krustomize_output::{Guard, file};
 
-use crate::atomic;
+use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
 use crate::report::Reporter;
@@ -68,11 +69,17 @@ pub(super) fn run(args: &BuildArgs) -> Result {
     let engine = ManuallyDrop::new(engine);
     let build = ManuallyDrop::new(engine.build(directory)?);
     args.reporter.warnings(build.diagnostics())?;
-    match output {
-        None => build.write_yaml(io::stdout().lock()).map_err(Error::stdout),
-        Some(directory) if to_directory => write_each(&build, directory),
-        Some(file) => atomic::write(file, |out| build.write_yaml(out)).map_err(Error::writing(file)),
+    let Some(output) = output else { return build.write_yaml(io::stdout().lock()).map_err(Error::stdout) };
+    let mut guard = Guard::new(&engine, &args.directories, &args.directories);
+    if args.stdin {
+        guard = guard.with_input("/dev/stdin");
     }
+    cleanup::watch_signals();
+    if to_directory {
+        return write_each(&build, output, &mut guard);
+    }
+    guard.named_file(output)?;
+    file::write(output, |out| build.write_yaml(out)).map_err(Error::writing(output))
 }
 
 pub(super) fn read_stdin() -> Result<Vec<u8>> {
@@ -83,12 +90,15 @@ pub(super) fn read_stdin() -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn write_each(build: &Build, directory: &Path) -> Result {
+fn write_each(build: &Build, directory: &Path, guard: &mut Guard) -> Result {
+    let mut files = Vec::new();
     for (name, object) in build.file_names()?.iter().zip(build.objects()) {
-        let path = directory.join(name);
-        // A link of that name is replaced, not followed, so nothing is written outside the directory.
-        atomic::replace(&path, |out| out.write_all(object.to_yaml().as_bytes()))
-            .map_err(Error::writing(&path))?;
+        let file = guard.object_file(directory, name.as_ref())?;
+        file.confirm(std::slice::from_ref(object))?;
+        files.push((file, object));
+    }
+    for (file, object) in files {
+        file.write(|out| out.write_all(object.to_yaml().as_bytes())).map_err(Error::writing(file.path()))?;
     }
     Ok(())
 }

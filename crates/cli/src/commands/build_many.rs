@@ -6,15 +6,17 @@ use std::path::{self, Component, Path, PathBuf};
 
 use indicatif::ProgressBar;
 use krustomize_build::{Build, Diagnostic, Engine, Repository};
+use krustomize_output::{Destination, Guard};
+use krustomize_text::path_to_string;
 
-use crate::atomic;
+use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::report::Reporter;
 
 /// One build, and the file that it goes to if not to stdout.
 struct Job {
     directory: PathBuf,
-    file: Option<PathBuf>,
+    file: Option<Destination>,
 }
 
 impl AsRef<Path> for Job {
@@ -23,10 +25,13 @@ impl AsRef<Path> for Job {
     }
 }
 
-/// What is left of a build once it has been written or printed.
+/// What is left of a build.
 struct Done {
     diagnostics: Vec<Diagnostic>,
-    yaml: Vec<u8>,
+    /// Its objects, if they are still to be written or printed.
+    yaml: Option<Vec<u8>>,
+    /// Why its file must not be replaced.
+    refusal: Option<Diagnostic>,
 }
 
 /// Builds them all, whichever fail. Files are written for those that succeed, but stdout gets all or nothing.
@@ -38,14 +43,34 @@ pub(super) fn run(
     reporter: &Reporter,
 ) -> Result {
     let jobs = plan(engine, arguments, recursive, output)?;
+    // Nothing is written until every file is known to be ours, and for some only their build can show that.
+    let must_wait = jobs.iter().flat_map(|job| &job.file).any(Destination::is_doubtful);
+    if output.is_some() {
+        cleanup::watch_signals();
+    }
     // The bar hides itself unless stderr is a terminal.
     let progress =
         if reporter.is_for_people() { ProgressBar::new(jobs.len() as u64) } else { ProgressBar::hidden() };
-    let results = engine.build_each(&jobs, |job, build| {
+    let mut results = engine.build_each(&jobs, |job, build| {
         progress.inc(1);
-        deliver(job, &build?, reporter)
+        deliver(job, &build?, must_wait, reporter)
     });
     progress.finish_and_clear();
+    let refusals: Vec<&Diagnostic> = results.iter().flatten().flat_map(|done| &done.refusal).collect();
+    if !refusals.is_empty() {
+        for refusal in refusals {
+            reporter.diagnostic(refusal);
+        }
+        return Err(Error::Message("nothing was written".to_owned()));
+    }
+    for (job, result) in jobs.iter().zip(&mut results) {
+        if let (Some(file), Ok(done)) = (&job.file, &mut *result)
+            && let Some(yaml) = done.yaml.take()
+            && let Err(error) = file.write(|out| out.write_all(&yaml))
+        {
+            *result = Err(Error::writing(file.path())(error));
+        }
+    }
 
     // Overlays share their bases, and so their bases' warnings and errors.
     let mut seen = HashSet::new();
@@ -60,7 +85,7 @@ pub(super) fn run(
         if !matches!(error, Error::Diagnostic(diagnostic) if !is_new(diagnostic)) {
             reporter.error(error);
         }
-        failed.push(job.directory.display().to_string());
+        failed.push(path_to_string(&job.directory));
     }
     if !failed.is_empty() {
         return Err(Error::Message(format!(
@@ -72,18 +97,25 @@ pub(super) fn run(
     }
     warned?;
     let streams: Vec<Vec<u8>> =
-        results.into_iter().flatten().map(|done| done.yaml).filter(|yaml| !yaml.is_empty()).collect();
+        results.into_iter().flatten().filter_map(|done| done.yaml).filter(|yaml| !yaml.is_empty()).collect();
     io::stdout().lock().write_all(&streams.join(&b"---\n"[..])).map_err(Error::stdout)
 }
 
-fn deliver(job: &Job, build: &Build, reporter: &Reporter) -> Result<Done> {
-    let mut yaml = Vec::new();
-    match &job.file {
-        _ if reporter.refuses(build.diagnostics()) => {}
-        None => build.write_yaml(&mut yaml).map_err(Error::stdout)?,
-        Some(file) => atomic::replace(file, |out| build.write_yaml(out)).map_err(Error::writing(file))?,
+fn deliver(job: &Job, build: &Build, must_wait: bool, reporter: &Reporter) -> Result<Done> {
+    let mut done = Done { diagnostics: build.diagnostics().to_vec(), yaml: None, refusal: None };
+    if reporter.refuses(build.diagnostics()) {
+        return Ok(done);
     }
-    Ok(Done { diagnostics: build.diagnostics().to_vec(), yaml })
+    match &job.file {
+        Some(file) if !must_wait => {
+            file.write(|out| build.write_yaml(out)).map_err(Error::writing(file.path()))?
+        }
+        file => {
+            done.refusal = file.as_ref().and_then(|file| file.confirm(build.objects()).err());
+            build.write_yaml(done.yaml.insert(Vec::new())).map_err(Error::stdout)?;
+        }
+    }
+    Ok(done)
 }
 
 fn plan(engine: &Engine, arguments: &[PathBuf], recursive: bool, output: Option<&Path>) -> Result<Vec<Job>> {
@@ -112,18 +144,18 @@ fn plan(engine: &Engine, arguments: &[PathBuf], recursive: bool, output: Option<
         [root] => normal(root),
         _ => common_ancestor(arguments),
     };
-    let jobs: Vec<Job> = directories
-        .into_iter()
-        .map(|directory| Job { file: Some(output.join(mirrored(&root, &directory))), directory })
-        .collect();
-    let (mut files, mut parents) = (HashSet::new(), HashSet::new());
-    for file in jobs.iter().filter_map(|job| job.file.as_deref()) {
-        if !files.insert(file) {
-            return Err(Error::Message(format!("two builds would be written to `{}`", file.display())));
+    let mut guard = Guard::new(engine, &directories, arguments);
+    let (mut jobs, mut names) = (Vec::new(), HashSet::new());
+    for directory in directories {
+        let name = mirrored(&root, &directory);
+        let file = guard.build_file(output, &name)?;
+        if !names.insert(name) {
+            return Err(Error::Message(format!(
+                "two builds would be written to `{}`",
+                file.path().display()
+            )));
         }
-        if let Some(parent) = file.parent().filter(|parent| parents.insert(*parent)) {
-            std::fs::create_dir_all(parent).map_err(Error::writing(parent))?;
-        }
+        jobs.push(Job { directory, file: Some(file) });
     }
     Ok(jobs)
 }

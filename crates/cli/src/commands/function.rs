@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use krustomize_build::{Disk, Engine, Options, Pipeline, Severity};
 use krustomize_yaml::{Node, Scalar, Span, Type, to_yaml};
 
-use crate::atomic;
+use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::program_flags::FunctionFlags;
 use crate::report::Reporter;
@@ -160,10 +160,12 @@ fn config(args: &RunArgs) -> Result<Option<String>> {
 
 /// Replaces a file, keeping its line ends.
 fn write(path: &Path, text: &str) -> Result {
-    let had_crlf = fs::read(path).is_ok_and(|old| old.windows(2).any(|pair| pair == b"\r\n"));
+    cleanup::watch_signals();
+    let had_crlf =
+        path.is_file() && fs::read(path).is_ok_and(|old| old.windows(2).any(|pair| pair == b"\r\n"));
     let text = if had_crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
     path.parent()
         .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| atomic::write(path, |out| out.write_all(text.as_bytes())))
+        .and_then(|()| krustomize_output::file::write(path, |out| out.write_all(text.as_bytes())))
         .map_err(Error::writing(path))
 }

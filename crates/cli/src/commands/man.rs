@@ -9,7 +9,7 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
 use crate::error::{Error, Result};
-use crate::{atomic, name};
+use crate::{cleanup, name};
 
 /// Write a man page for each command
 #[derive(Args, Debug)]
@@ -23,6 +23,7 @@ pub(crate) struct ManArgs {
 
 pub(super) fn run(args: &ManArgs) -> Result {
     fs::create_dir_all(&args.directory).map_err(Error::writing(&args.directory))?;
+    cleanup::watch_signals();
     let mut command = name::command().display_name(name::invoked()).disable_help_subcommand(true);
     command.build();
     write_pages(&command, &args.directory)
@@ -34,7 +35,7 @@ fn write_pages(command: &Command, directory: &Path) -> Result {
     let bare = command.clone().after_help(None::<&str>).after_long_help(None::<&str>);
     let page = Man::new(bare).source(concat!("krustomize ", env!("CARGO_PKG_VERSION")));
     let path = directory.join(page.get_filename());
-    atomic::write(&path, |out| {
+    krustomize_output::file::write(&path, |out| {
         page.render(out)?;
         examples.iter().try_for_each(|examples| write_examples(examples, out))
     })
@@ -43,7 +44,7 @@ fn write_pages(command: &Command, directory: &Path) -> Result {
     shown.try_for_each(|subcommand| write_pages(subcommand, directory))
 }
 
-fn write_examples(examples: &str, out: &mut impl Write) -> io::Result<()> {
+fn write_examples(examples: &str, out: &mut dyn Write) -> io::Result<()> {
     let mut roff = Roff::new();
     roff.control("SH", ["EXAMPLES"]).control("nf", []);
     for line in examples.lines().filter(|line| *line != "Examples:") {

@@ -329,3 +329,42 @@ fn only_the_warnings_that_the_change_brings_are_shown() {
     edit(&workspace, "base/web.yaml", "web:1", "web:2");
     changes(diff(&workspace, "--base main --strict"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs git"]
+fn directories_whose_names_are_not_utf_8_are_compared_and_told_apart() {
+    use std::os::unix::ffi::OsStrExt as _;
+
+    let workspace = Workspace::new("");
+    let write = |name: &[u8], value: &str| {
+        let directory = workspace.path("").join(std::ffi::OsStr::from_bytes(name));
+        fs::create_dir_all(&directory).unwrap();
+        fs::write(directory.join("kustomization.yaml"), "configMapGenerator: [{name: a, files: [a]}]")
+            .unwrap();
+        fs::write(directory.join("a"), value).unwrap();
+    };
+    write(b"caf\xe8", "old");
+    write(b"caf\xe9", "old");
+    git(&workspace, "init -qb main");
+    commit(&workspace);
+    write(b"caf\xe9", "new");
+    write(b"th\xe9", "new");
+    let report = changes(diff(&workspace, "--base main"));
+    assert!(report.contains("caf\\xe9\n") && report.contains("data.a: old → new"), "{report}");
+    assert!(report.contains(r"th\xe9 (added") && !report.contains(r"caf\xe8"), "{report}");
+    assert_eq!(workspace.run(&["deps"]).success().lines().count(), 6);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs git"]
+fn an_overlay_under_a_wrong_name_is_an_error_and_mending_it_adds_it() {
+    let workspace = repository(SHOP);
+    workspace.write("test/Kustomization.yaml", "resources: [../base]");
+    let Outcome { status, stderr, .. } = diff(&workspace, "--base main");
+    assert!(status == 2 && stderr.contains("is `Kustomization.yaml` meant"), "{stderr}");
+    commit(&workspace);
+    git(&workspace, "mv test/Kustomization.yaml test/kustomization.yaml");
+    assert!(changes(diff(&workspace, "--base main")).starts_with("test (added"));
+}

@@ -12,9 +12,15 @@ mod flux;
 #[cfg(unix)]
 mod fn_run;
 #[cfg(unix)]
+mod forgery;
+#[cfg(unix)]
 mod helm;
 mod help;
+#[cfg(unix)]
+mod odd_files;
 mod openapi;
+#[cfg(unix)]
+mod output;
 #[cfg(unix)]
 mod plugins;
 #[cfg(unix)]

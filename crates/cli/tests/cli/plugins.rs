@@ -306,3 +306,13 @@ fn a_list_without_items_is_an_error_with_its_results() {
     let workspace = with_function("transformers", EXEC, script);
     assert_holds(&workspace.ours(BUILD).failure(), &["without `items`", "too large"]);
 }
+
+#[test]
+fn what_a_function_says_on_stderr_stays_text() {
+    for ending in ["cat", "exit 1"] {
+        let script = format!(r"printf 'one\n::error::two\033[2J\n' >&2; {ending}");
+        let stderr = with_function("transformers", EXEC, &script).ours(BUILD).stderr;
+        assert_holds(&stderr, &["one\n", r":error::two\u{1b}[2J"]);
+        assert!(stderr.lines().all(|line| !line.trim_start().starts_with("::")), "{stderr}");
+    }
+}

@@ -67,7 +67,7 @@ pub(crate) fn json(report: &Report) -> String {
         errors: failures.collect(),
     };
     // Every key is a string, so this cannot fail.
-    serde_json::to_string_pretty(&document).unwrap_or_default() + "\n"
+    krustomize_text::escape_json(&serde_json::to_string_pretty(&document).unwrap_or_default()) + "\n"
 }
 
 fn kustomization(comparison: &Comparison) -> Kustomization<'_> {

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use krustomize_text::printable_line;
 use krustomize_yaml::{Node, to_yaml};
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, DiffableStr as _, group_diff_ops};
 
-use super::{printable, shortened};
+use super::shortened;
 use crate::Status;
-use crate::fields::{FieldDiff, PATIENCE};
+use crate::align::align;
+use crate::fields::FieldDiff;
 
 /// A change longer than this has its two values on lines of their own.
 const WIDTH: usize = 110;
@@ -46,7 +48,7 @@ pub(super) struct Line {
 
 impl Line {
     pub(super) fn new(mark: Mark, depth: usize, text: impl AsRef<str>) -> Self {
-        Self { mark, depth, text: printable(text.as_ref()) }
+        Self { mark, depth, text: printable_line(text.as_ref()) }
     }
 }
 
@@ -153,14 +155,14 @@ fn clipped(text: &str, full: bool) -> String {
 
 /// The lines that changed in a text of many, such as a file in a ConfigMap.
 fn text_changes(old: &str, new: &str, full: bool) -> Vec<Line> {
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
+    let (before, after) = (old.tokenize_lines(), new.tokenize_lines());
     let ends_differ = old.ends_with('\n') != new.ends_with('\n');
     let mut lines = Vec::new();
-    for (at, hunk) in diff.grouped_ops(CONTEXT_LINES).iter().enumerate() {
+    for (at, hunk) in group_diff_ops(align(&before, &after), CONTEXT_LINES).iter().enumerate() {
         if at > 0 {
             lines.push(Line::new(Mark::Context, 2, "…"));
         }
-        for change in hunk.iter().flat_map(|op| diff.iter_changes(op)) {
+        for change in hunk.iter().flat_map(|op| op.iter_changes(&before, &after)) {
             let mark = match change.tag() {
                 ChangeTag::Delete => Mark::Removed,
                 ChangeTag::Insert => Mark::Added,

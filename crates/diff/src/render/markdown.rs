@@ -2,8 +2,10 @@
 //!
 //! The user's text appears only in code spans and fenced blocks, so it cannot become a link, a mention or HTML.
 
+use krustomize_text::{printable, without_ci_commands};
+
 use super::sections::{self, Section};
-use super::{Totals, counted, printable, summary};
+use super::{Totals, counted, summary};
 use crate::{Report, Status};
 
 /// GitHub refuses a comment of more than 65,536 characters.
@@ -48,7 +50,7 @@ fn removals(report: &Report) -> String {
 fn block(section: &Section, room: usize) -> (String, bool) {
     let name = if section.name.is_empty() { String::new() } else { code(&section.name) };
     let title = format!("\n#### {}\n", [name.as_str(), &section.remark].join(" ").trim());
-    let body: String = section.lines.iter().map(|line| format!("{line}\n")).collect();
+    let body: String = section.lines.iter().map(|line| without_ci_commands(&format!("{line}\n"))).collect();
     let fence = backticks(&body, 3);
     let Some(room) = room.checked_sub(title.len() + 2 * fence.len()) else { return (String::new(), false) };
     let end =
@@ -58,7 +60,7 @@ fn block(section: &Section, room: usize) -> (String, bool) {
 }
 
 fn code(text: &str) -> String {
-    let text = printable(text);
+    let text = without_ci_commands(&printable(text));
     let quote = backticks(&text, 1);
     let pad = if text.contains('`') { " " } else { "" };
     format!("{quote}{pad}{text}{pad}{quote}")

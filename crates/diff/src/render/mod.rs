@@ -9,6 +9,7 @@ mod unified;
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use krustomize_text::{printable_line, without_ci_commands};
 
 pub(crate) use self::json::json;
 use self::lines::{Line, Mark};
@@ -23,7 +24,7 @@ pub(crate) fn terminal(report: &Report, full: bool) -> String {
     for section in sections::of(report, full) {
         let style = section.mark.style().bold();
         let title = [section.name.as_str(), &section.remark].join(" ");
-        push_line(&mut out, style, &printable(title.trim()));
+        push_line(&mut out, style, title.trim());
         for line in &section.lines {
             let style = if line.depth == 0 { line.mark.style().bold() } else { line.mark.style() };
             push_line(&mut out, style, &line.to_string());
@@ -48,17 +49,7 @@ impl Mark {
 
 fn push_line(out: &mut String, style: Style, text: &str) {
     // Writing to a string cannot fail.
-    let _ = writeln!(out, "{style}{text}{style:#}");
-}
-
-/// `text` with the characters spelt out that would break its line, reverse it, or command a terminal.
-fn printable(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        let is_layout = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if is_layout || (c.is_control() && c != '\t') { out.extend(c.escape_default()) } else { out.push(c) }
-    }
-    out
+    let _ = writeln!(out, "{style}{}{style:#}", without_ci_commands(&printable_line(text)));
 }
 
 fn counted(count: usize, noun: &str) -> String {

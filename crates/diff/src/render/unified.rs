@@ -2,12 +2,15 @@
 
 use anstyle::{AnsiColor, Style};
 use krustomize_yaml::{Node, to_yaml};
-use similar::{ChangeTag, TextDiff};
+use similar::udiff::UnifiedHunkHeader;
+use similar::{ChangeTag, group_diff_ops};
 
-use super::{BOLD, Mark, printable, push_line};
+use super::{BOLD, Mark, push_line};
 use crate::Report;
-use crate::fields::PATIENCE;
+use crate::align::align;
 use crate::identity::Id;
+
+const CONTEXT_LINES: usize = 3;
 
 pub(crate) fn unified(report: &Report) -> String {
     let mut out = String::new();
@@ -28,23 +31,20 @@ fn header(sign: &str, side: &str, place: &str, object: Option<&Node>) -> String 
         return format!("{sign} /dev/null");
     };
     let parts = [side, place.trim_start_matches('/'), &namespace, &kind, &name];
-    printable(&format!(
-        "{sign} {}.yaml",
-        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/")
-    ))
+    format!("{sign} {}.yaml", parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/"))
 }
 
 fn hunks(old: &str, new: &str, out: &mut String) {
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
-    for hunk in diff.unified_diff().iter_hunks() {
-        push_line(out, AnsiColor::Cyan.on_default(), &hunk.header().to_string());
-        for change in hunk.iter_changes() {
+    let [old, new] = [old, new].map(|text| text.split_terminator('\n').collect::<Vec<_>>());
+    for hunk in group_diff_ops(align(&old, &new), CONTEXT_LINES) {
+        push_line(out, AnsiColor::Cyan.on_default(), &UnifiedHunkHeader::new(&hunk).to_string());
+        for change in hunk.iter().flat_map(|step| step.iter_changes(&old, &new)) {
             let style = match change.tag() {
                 ChangeTag::Delete => Mark::Removed.style(),
                 ChangeTag::Insert => Mark::Added.style(),
                 ChangeTag::Equal => Style::new(),
             };
-            push_line(out, style, &format!("{}{}", change.tag(), change.value().trim_end_matches('\n')));
+            push_line(out, style, &format!("{}{}", change.tag(), change.value()));
         }
     }
 }

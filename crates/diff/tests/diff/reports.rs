@@ -89,3 +89,19 @@ fn markdown_fits_in_a_comment_and_keeps_the_removals() {
     assert_eq!(text.matches("```diff\n").count(), text.matches("```\n").count());
     assert!(report.render(Format::Markdown, true).contains("`env1999`"));
 }
+
+#[test]
+fn long_texts_that_differ_everywhere_are_aligned_whatever_time_it_takes() {
+    const LINES: usize = 150_000;
+    let text = |mut seed: u32| {
+        let mut line = || {
+            seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            if seed >> 31 == 0 { "  a\n" } else { "  b\n" }
+        };
+        format!("kind: A\nmetadata: {{name: a}}\ntext: |\n{}", (0..LINES).map(|_| line()).collect::<String>())
+    };
+    let diff = plain(&report(&text(1), &text(2)), Format::Unified);
+    // Two random texts of two letters share four fifths of them. A search that gives up removes all the rest.
+    let removed = diff.lines().filter(|line| line.starts_with("- ")).count();
+    assert!((LINES / 6..LINES / 4).contains(&removed), "{removed}");
+}

@@ -1,6 +1,5 @@
 //! `krustomize cfg cat`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -8,7 +7,7 @@ use krustomize_yaml::{Node, Span, Value};
 
 use super::manifest::{self, Manifest, without_comments};
 use super::{Locality, Subpackages, print};
-use crate::atomic;
+use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::switch::Switch as _;
 
@@ -105,7 +104,11 @@ pub(super) fn run(args: &CatArgs) -> Result {
         None => documents.join("---\n"),
     };
     match &args.dest {
-        Some(file) => atomic::write(file, |out| out.write_all(text.as_bytes())).map_err(Error::writing(file)),
+        Some(file) => {
+            cleanup::watch_signals();
+            krustomize_output::file::write(file, |out| out.write_all(text.as_bytes()))
+                .map_err(Error::writing(file))
+        }
         None => print(&text),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
+use krustomize_text::{path_to_string, printable, without_ci_commands};
 
 use super::manifest::{self, Manifest};
 use super::{Subpackages, print};
@@ -31,15 +32,15 @@ pub(super) struct CountArgs {
 pub(super) fn run(args: &CountArgs) -> Result {
     let manifests = manifest::read(args.directory.as_deref(), args.subpackages.recurse)?;
     let Some(root) = args.directory.as_ref().filter(|root| *root != "-") else {
-        return print(&args.counts(&manifests));
+        return print(&without_ci_commands(&args.counts(&manifests)));
     };
     let (top, others) = manifests.split_at(manifests.partition_point(|manifest| manifest.package == *""));
     let packages = std::iter::once(top).chain(others.chunk_by(|a, b| a.package == b.package));
     let blocks = packages.map(|package| {
         let directory = package.first().map_or(root.clone(), |first| root.join(&first.package));
-        format!("{}/\n{}", directory.components().as_path().display(), args.counts(package))
+        format!("{}/\n{}", printable(&path_to_string(directory.components().as_path())), args.counts(package))
     });
-    print(&blocks.collect::<Vec<_>>().join("\n"))
+    print(&without_ci_commands(&blocks.collect::<Vec<_>>().join("\n")))
 }
 
 impl CountArgs {
@@ -51,6 +52,6 @@ impl CountArgs {
         for manifest in manifests {
             *counts.entry(manifest.text(&["kind"])).or_default() += 1;
         }
-        counts.iter().map(|(kind, count)| format!("{kind}: {count}\n")).collect()
+        counts.iter().map(|(kind, count)| format!("{}: {count}\n", printable(kind))).collect()
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+use krustomize_build::Disk;
 use krustomize_yaml::{Dialect, Node, Scalar, Source, Sources, Span, Style, decode, reprint, sections};
 use walkdir::WalkDir;
 
@@ -91,7 +92,9 @@ pub(super) fn read(path: Option<&Path>, subpackages: bool) -> Result<Vec<Manifes
         let package =
             above.find(|above| root.join(above).join(PACKAGE_MARKER).is_file()).unwrap_or("".as_ref());
         if subpackages || package == "" {
-            let bytes = fs::read(entry.path()).map_err(|error| unreadable(entry.path(), &error))?;
+            // A pipe that the user names is worth waiting for.
+            let bytes = if entry.depth() == 0 { fs::read(entry.path()) } else { Disk::read(entry.path()) };
+            let bytes = bytes.map_err(|error| unreadable(entry.path(), &error))?;
             let found = parse(&entry.path().to_string_lossy(), &bytes)?.into_iter();
             manifests.extend(found.map(|found| Manifest {
                 file: Some(file.into()),

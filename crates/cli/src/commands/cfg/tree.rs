@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use krustomize_text::{path_to_string, printable, without_ci_commands};
 use krustomize_yaml::{Node, Value};
 
 use super::manifest::{self, Manifest, PACKAGE_MARKER, without_comments};
@@ -106,7 +107,8 @@ pub(super) fn run(args: &TreeArgs) -> Result {
         None if has_owners => outline.by_owner(),
         Some(Structure::Directory) | None => outline.by_directory(root),
     };
-    print(&Tree::new(root.components().as_path().display().to_string()).with_leaves(branches).to_string())
+    let tree = leaf(path_to_string(root.components().as_path())).with_leaves(branches);
+    print(&without_ci_commands(&tree.to_string()))
 }
 
 impl TreeArgs {
@@ -183,7 +185,7 @@ impl<'a> Outline<'a> {
             while let Some((below, inside)) = finished.pop_if(|(below, _)| below.starts_with(directory)) {
                 let mark = if root.join(below).join(PACKAGE_MARKER).is_file() { "Pkg: " } else { "" };
                 let name = below.strip_prefix(directory).unwrap_or(below).display();
-                leaves.push(Tree::new(format!("{mark}{name}")).with_leaves(inside));
+                leaves.push(leaf(format!("{mark}{name}")).with_leaves(inside));
             }
             finished.push((directory, leaves));
         }
@@ -226,7 +228,7 @@ impl<'a> Outline<'a> {
         let mut containers = BTreeMap::<String, BTreeMap<usize, Vec<String>>>::new();
         for field in &self.fields {
             let Some((list, selector, rest)) = field.in_containers() else {
-                leaves.extend(values(&manifest.node, &field.0).map(Tree::new));
+                leaves.extend(values(&manifest.node, &field.0).map(leaf));
                 continue;
             };
             let items = path::find(&manifest.node, list).into_iter().flat_map(Node::items).enumerate();
@@ -237,13 +239,19 @@ impl<'a> Outline<'a> {
             }
         }
         leaves.extend(containers.into_iter().map(|(list, items)| {
-            Tree::new(list).with_leaves(
-                items.into_iter().map(|(at, values)| Tree::new(at.to_string()).with_leaves(values)),
+            leaf(list).with_leaves(
+                items
+                    .into_iter()
+                    .map(|(at, values)| leaf(at.to_string()).with_leaves(values.into_iter().map(leaf))),
             )
         }));
         leaves.sort_by(|a, b| a.root.cmp(&b.root));
-        Tree::new(format!("[{label}]  {kind} {namespace}{slash}{name}")).with_leaves(leaves)
+        leaf(format!("[{label}]  {kind} {namespace}{slash}{name}")).with_leaves(leaves)
     }
+}
+
+fn leaf(text: String) -> Tree {
+    Tree::new(printable(&text).into_owned())
 }
 
 fn dotted(steps: &[Step]) -> String {

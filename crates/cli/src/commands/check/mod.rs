@@ -89,7 +89,7 @@ fn check_directories(engine: &Engine, paths: &[PathBuf], findings: &mut Findings
     for (directory, outcome) in directories.iter().zip(outcomes) {
         let name =
             directory.strip_prefix(".").ok().filter(|name| *name != Path::new("")).unwrap_or(directory);
-        findings.add(&name.to_string_lossy(), outcome);
+        findings.add(&krustomize_text::path_to_string(name), outcome);
     }
     engine
         .dependencies(&directories)

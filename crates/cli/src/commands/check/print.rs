@@ -6,6 +6,7 @@ use std::io::{self, Write};
 
 use krustomize_build::Severity;
 use krustomize_check::{Finding, Report, kubernetes_release};
+use krustomize_text::{escape_json, printable, without_ci_commands};
 
 use crate::report::Reporter;
 
@@ -13,7 +14,7 @@ use crate::report::Reporter;
 const KINDS_SHOWN: usize = 3;
 
 pub(super) fn json(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "{}", serde_json::to_string_pretty(report)?)
+    writeln!(out, "{}", escape_json(&serde_json::to_string_pretty(report)?))
 }
 
 pub(super) fn text(report: &Report, reporter: &Reporter, out: &mut impl Write) -> io::Result<()> {
@@ -57,7 +58,8 @@ fn without_schema(report: &Report, verbose: bool, out: &mut impl Write) -> io::R
     writeln!(out, "No schema for {} (`--crd PATH` adds schemas):", counted(objects, "object"))?;
     let shown = if verbose || kinds.len() <= KINDS_SHOWN + 1 { kinds.len() } else { KINDS_SHOWN };
     for (api_version, kind, count) in &kinds[..shown] {
-        writeln!(out, "{count:>6} {} ({})", kind.escape_debug(), api_version.escape_debug())?;
+        let line = format!("{count:>6} {kind} ({api_version})");
+        writeln!(out, "{}", without_ci_commands(&printable(&line)))?;
     }
     match kinds.len() - shown {
         0 => Ok(()),

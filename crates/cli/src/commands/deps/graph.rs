@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use krustomize_build::{Dependency, DependencyKind};
+use krustomize_text::printable;
 
 use super::View;
-use crate::terminal::printable;
 
 /// Nodes go by their index, so that a path is only ever a label.
 pub(super) struct Graph<'d> {

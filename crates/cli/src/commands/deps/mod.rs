@@ -10,6 +10,7 @@ use std::sync::Arc;
 use clap::{Args, ValueEnum};
 use krustomize_build::{Code, Dependencies, Dependency, DependencyKind, Engine, Place};
 use krustomize_flux::Renderer;
+use krustomize_text::printable;
 use krustomize_yaml::Span;
 use serde::Serialize;
 
@@ -17,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
 use crate::flux_flags::{FluxMode, cluster_name, find_clusters};
 use crate::report::Reporter;
-use crate::terminal::{self, printable};
+use crate::terminal;
 use graph::Graph;
 
 /// List the files that a build reads, or the builds that read a file

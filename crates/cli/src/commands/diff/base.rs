@@ -92,12 +92,13 @@ struct Sides<'a> {
 impl Sides<'_> {
     /// The kustomizations that are top-level on either side. One that only gained or lost an overlay is on both.
     fn targets(&self, roots: &[(&Path, PathBuf)]) -> Result<Vec<Target>> {
-        let mut names = BTreeMap::new();
+        let (mut names, mut all_tops) = (BTreeMap::new(), HashSet::new());
         for (given, root) in roots {
             let mut found = Vec::new();
             for (engine, root) in [(&self.new, root), (&self.old, &self.export.copy_of(root))] {
                 let tops = if root.is_dir() { engine.find_top_level(root)? } else { Vec::new() };
                 found.extend(tops.iter().filter_map(|top| Some(top.strip_prefix(root).ok()?.to_owned())));
+                all_tops.extend(tops);
             }
             if found.is_empty() {
                 let message =
@@ -107,7 +108,7 @@ impl Sides<'_> {
             for rest in found {
                 let name: PathBuf =
                     given.join(&rest).components().filter(|part| *part != Component::CurDir).collect();
-                let name = if name == *"" { ".".into() } else { name.display().to_string() };
+                let name = if name == *"" { ".".into() } else { krustomize_text::path_to_string(&name) };
                 names.entry(root.iter().chain(&rest).collect::<PathBuf>()).or_insert(name);
             }
         }
@@ -115,7 +116,12 @@ impl Sides<'_> {
             // A sparse checkout lacks directories that nobody has removed.
             let is_touched = kustomization_files(&path)
                 .any(|file| file.ancestors().any(|above| self.changed.contains(above)));
-            let (old, new) = (with_kustomization(self.export.copy_of(&path)), with_kustomization(path));
+            let (old, new) =
+                (with_kustomization(self.export.copy_of(&path)), with_kustomization(path.clone()));
+            if new.is_none() && all_tops.contains(&path) {
+                // Its file has a wrong name, which the build will say.
+                return Some(Target { name, old, new: Some(path) });
+            }
             // One that git ignores is no part of the change.
             (is_touched || (old.is_some() && new.is_some())).then_some(Target { name, old, new })
         };

@@ -8,7 +8,7 @@ use krustomize_build::Diagnostic;
 use crate::error::{Error, Result};
 
 /// The mode that marks a submodule in a tree.
-const SUBMODULE: &str = "160000";
+const SUBMODULE: &[u8] = b"160000";
 
 /// The id of a commit. Only these reach a command as operands, so a ref cannot pass for an option.
 pub(super) struct Commit(String);
@@ -79,7 +79,7 @@ impl Repository {
     /// The files that may differ from `commit`: edited, deleted or new, whether staged or not.
     pub(super) fn changed_since(&self, commit: &Commit) -> Result<Vec<PathBuf>> {
         // `git diff` would refresh the index. This names a file that was only touched too, which costs a build.
-        let tracked = self.ask(&[
+        let tracked = output(self.git().args([
             "diff-index",
             "--name-only",
             "--no-renames",
@@ -87,9 +87,9 @@ impl Repository {
             "-z",
             &commit.0,
             "--",
-        ])?;
-        let untracked = self.ask(&["ls-files", "--others", "--exclude-standard", "-z"])?;
-        Ok([tracked, untracked].concat().split_terminator('\0').map(|path| self.root.join(path)).collect())
+        ]))?;
+        let untracked = output(self.git().args(["ls-files", "--others", "--exclude-standard", "-z"]))?;
+        Ok(entries(&tracked).chain(entries(&untracked)).map(|path| self.root.join(path_from(path))).collect())
     }
 
     /// Writes the files of `commit` below `destination` as a checkout would, with `index` as its scratch file.
@@ -109,11 +109,11 @@ impl Repository {
         output(scratch().args(["read-tree", "--no-recurse-submodules", &commit.0]))?;
         output(scratch().args(["checkout-index", "--all", "--force"]).arg(prefix))?;
 
-        for entry in output(scratch().args(["ls-files", "--stage", "-z"]))?.split_terminator('\0') {
-            let Some((id, path)) = entry.strip_prefix(SUBMODULE).and_then(|rest| rest.split_once('\t'))
-            else {
-                continue;
-            };
+        for entry in entries(&output(scratch().args(["ls-files", "--stage", "-z"]))?) {
+            let Some(rest) = entry.strip_prefix(SUBMODULE) else { continue };
+            let mut fields = rest.splitn(2, |&byte| byte == b'\t');
+            let (Some(id), Some(path)) = (fields.next(), fields.next()) else { continue };
+            let (id, path) = (String::from_utf8_lossy(id), &path_from(path));
             let submodule = Self { root: self.root.join(path), is_submodule: true };
             let commit = id.split_whitespace().next().and_then(Commit::parse);
             if let Some(commit) = commit.filter(|_| submodule.root.join(".git").exists()) {
@@ -134,19 +134,33 @@ impl Repository {
     }
 
     fn ask(&self, args: &[&str]) -> Result<String> {
-        output(self.git().args(args))
+        Ok(String::from_utf8_lossy(&output(self.git().args(args))?).into_owned())
     }
 }
 
-fn output(git: &mut Command) -> Result<String> {
+/// The entries of what git prints under `-z`.
+fn entries(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|entry| !entry.is_empty())
+}
+
+/// On Unix a path is any bytes, and one that is read as UTF-8 may name no file.
+fn path_from(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(bytes).into_owned().into();
+}
+
+fn output(git: &mut Command) -> Result<Vec<u8>> {
     let output = git
         .output()
         .map_err(|error| Error::Message(format!("`--base` needs `git`, which cannot be run: {error}")))?;
     if !output.status.success() {
-        return Err(Error::Message(format!(
-            "git failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
-        )));
+        let words = String::from_utf8_lossy(&output.stderr);
+        let mut lines = words.lines().filter(|line| !line.trim().is_empty());
+        let error =
+            Diagnostic::unplaced(format!("git failed: {}", lines.next().unwrap_or("no reason given")));
+        return Err(lines.fold(error, Diagnostic::with_note).into());
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output.stdout)
 }

@@ -129,6 +129,7 @@ pub(super) fn apply<T>(
     let outcome = change(&mut editor);
     editor.notices().iter().for_each(|notice| warn(notice));
     let value = outcome?;
+    crate::cleanup::watch_signals();
     editor.save()?;
     Ok(value)
 }

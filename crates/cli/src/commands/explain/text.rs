@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use krustomize_build::{Blame, Change, Field, History, Line, Step};
+use krustomize_text::printable;
 use krustomize_yaml::{Node, to_json, to_yaml};
 
 use super::Answer;
@@ -112,8 +113,7 @@ fn object(history: &History, lines: &[Line], deletions: &[Change]) -> [Vec<Strin
         let (first, second) = if untouched { (DIM, DIM) } else { (CYAN, YELLOW) };
         let margin =
             format!("{}  {} {}", cell(first, place, places), cell(second, step, steps), paint(DIM, "│"));
-        // The YAML printer has escaped all that is not printable.
-        if line.text.is_empty() { margin } else { format!("{margin} {}", line.text) }
+        if line.text.is_empty() { margin } else { format!("{margin} {}", printable(&line.text)) }
     };
     let steps = widest(deletions.iter().map(|change| change.blame.step.name()));
     let deleted = |change: &Change| {
@@ -179,7 +179,7 @@ fn outcome(field: &Field, change: &Change) -> Vec<String> {
 
 /// A value that is one line stays one line, where the output would fold it.
 fn yaml(value: &Node) -> Vec<String> {
-    let lines: Vec<String> = to_yaml(value).lines().map(str::to_owned).collect();
+    let lines: Vec<String> = to_yaml(value).lines().map(|line| printable(line).into_owned()).collect();
     let folded = lines.len() > 1 && value.text().is_some_and(|text| !text.contains('\n'));
     if folded { vec![paint(PLAIN, to_json(value))] } else { lines }
 }

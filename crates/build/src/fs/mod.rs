@@ -1,5 +1,8 @@
 //! The files that a build reads: on disk, or in memory.
 
+#[cfg(unix)]
+mod pipe;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -45,6 +48,13 @@ impl Disk {
     pub fn seen_from(directory: PathBuf) -> impl FileSystem + 'static {
         DiskFrom(directory)
     }
+
+    /// Like [`std::fs::read`], but it fails on a named pipe that no program writes to.
+    pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        Self.open(path)?.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
 }
 
 impl FileSystem for Disk {
@@ -66,7 +76,10 @@ impl FileSystem for Disk {
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
-        Ok(Box::new(std::fs::File::open(path)?))
+        #[cfg(unix)]
+        return pipe::open(path);
+        #[cfg(not(unix))]
+        return Ok(Box::new(std::fs::File::open(path)?));
     }
 
     fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {

@@ -1,0 +1,235 @@
+//! Which files the output of some builds may replace.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{self, Component, Path, PathBuf};
+
+use krustomize_build::{Dependency, Diagnostic, Engine, KUSTOMIZATION_FILE_NAMES, Object};
+use krustomize_text::path_to_string;
+
+use crate::file;
+use crate::rendering::is_earlier_rendering;
+use crate::stamp::Stamp;
+
+/// Keeps output from replacing a file that the builds read, or one in a source tree that we did not write.
+///
+/// Ask it about every file before writing any.
+pub struct Guard<'e> {
+    engine: &'e Engine,
+    /// The kustomizations that are built.
+    directories: Vec<PathBuf>,
+    /// The directories in which those were looked for, resolved.
+    roots: Vec<PathBuf>,
+    /// The path of each file that is read. They are listed only once some file would be replaced.
+    inputs: Option<HashMap<FileId, PathBuf>>,
+    other_inputs: Vec<PathBuf>,
+    /// Each directory that gets a file, resolved, and its surroundings.
+    known: HashMap<PathBuf, (PathBuf, Surroundings)>,
+}
+
+/// How likely it is that a person wrote a file, by where it lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Surroundings {
+    /// Outside any source tree.
+    Elsewhere,
+    /// In a source tree, but in a folder that holds no kustomization.
+    OutputFolder,
+    /// Among kustomizations.
+    Sources,
+}
+
+/// A file in an output directory, which no build reads.
+#[derive(Debug)]
+pub struct Destination {
+    path: PathBuf,
+    is_in_source_tree: bool,
+    /// The file that is there, if only its content can show that it is ours.
+    doubtful: Option<(PathBuf, Stamp)>,
+}
+
+impl<'e> Guard<'e> {
+    /// A guard for the builds of `directories`, which were looked for in `roots`.
+    pub fn new(engine: &'e Engine, directories: &[PathBuf], roots: &[PathBuf]) -> Self {
+        Self {
+            engine,
+            directories: directories.to_vec(),
+            roots: roots.iter().map(|root| resolved(root)).collect(),
+            inputs: None,
+            other_inputs: Vec::new(),
+            known: HashMap::new(),
+        }
+    }
+
+    /// Counts `path` among the files that are read.
+    #[must_use]
+    pub fn with_input(mut self, path: impl Into<PathBuf>) -> Self {
+        self.other_inputs.push(path.into());
+        self
+    }
+
+    /// Checks a file that the user has named, and so has given up unless it is read.
+    pub fn named_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
+        let Some(id) = FileId::of(path) else { return Ok(()) };
+        let inputs = self.inputs.get_or_insert_with(|| {
+            let dependencies = self.engine.dependencies(&self.directories);
+            let read = dependencies.all().into_iter().filter_map(Dependency::path);
+            let paths = read.chain(self.other_inputs.iter().map(PathBuf::as_path));
+            paths.filter_map(|path| Some((FileId::of(path)?, path.to_owned()))).collect()
+        });
+        let Some(input) = inputs.get(&id) else { return Ok(()) };
+        let error = refusal(path, "this run reads").with_help("give `-o` another path");
+        if *input == resolved(path) {
+            return Err(error);
+        }
+        Err(error.with_note(format!("it is the same file as `{}`", self.engine.display(input))))
+    }
+
+    /// Checks the file `name` in `folder`, which is to hold one object and is named after it.
+    pub fn object_file(&mut self, folder: &Path, name: &Path) -> Result<Destination, Diagnostic> {
+        let (real, surroundings) = self.locate(folder, name);
+        // Away from kustomizations, such a name is proof enough of where the file came from.
+        let surroundings =
+            if surroundings == Surroundings::Sources { surroundings } else { Surroundings::Elsewhere };
+        self.destination(folder.join(name), real, surroundings)
+    }
+
+    /// Checks the file `name` below `folder`, which is to hold a build and is named after its directory.
+    pub fn build_file(&mut self, folder: &Path, name: &Path) -> Result<Destination, Diagnostic> {
+        let (real, mut surroundings) = self.locate(folder, name);
+        // Flux users keep `apps.yaml` beside `apps/`.
+        if has_kustomization(&real.with_extension("")) {
+            surroundings = Surroundings::Sources;
+        }
+        self.destination(folder.join(name), real, surroundings)
+    }
+
+    fn destination(
+        &mut self,
+        path: PathBuf,
+        real: PathBuf,
+        surroundings: Surroundings,
+    ) -> Result<Destination, Diagnostic> {
+        let is_in_source_tree = surroundings != Surroundings::Elsewhere;
+        let mut destination = Destination { path, is_in_source_tree, doubtful: None };
+        let Some(old) = real.metadata().ok().filter(fs::Metadata::is_file) else { return Ok(destination) };
+        self.named_file(if destination.path.exists() { &destination.path } else { &real })?;
+        if is_in_source_tree && old.len() > 0 {
+            destination.doubtful = match (Stamp::of(&real), surroundings) {
+                (Stamp::Current, _) | (Stamp::Outdated, Surroundings::OutputFolder) => None,
+                (stamp, _) => Some((real, stamp)),
+            };
+        }
+        Ok(destination)
+    }
+
+    /// Where the file `name` below `folder` really is, and what is around it.
+    fn locate(&mut self, folder: &Path, name: &Path) -> (PathBuf, Surroundings) {
+        let directory = folder.join(name.parent().unwrap_or(Path::new("")));
+        let (real, surroundings) = self.known.entry(directory).or_insert_with_key(|directory| {
+            let (folder, real) = (resolved(folder), resolved(directory));
+            let is_top_of_sources = |above: &Path| {
+                self.roots.iter().any(|root| root == above)
+                    || has_kustomization(above)
+                    || above.join(".git").exists()
+            };
+            let surroundings =
+                if has_kustomization(&real) || self.roots.iter().any(|root| root.starts_with(&folder)) {
+                    Surroundings::Sources
+                } else if real.ancestors().any(is_top_of_sources) {
+                    Surroundings::OutputFolder
+                } else {
+                    Surroundings::Elsewhere
+                };
+            (real, surroundings)
+        });
+        (real.join(name.file_name().unwrap_or_default()), *surroundings)
+    }
+}
+
+impl Destination {
+    /// The path, as the user would write it.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether [`confirm`](Self::confirm) may still refuse it.
+    pub fn is_doubtful(&self) -> bool {
+        self.doubtful.is_some()
+    }
+
+    /// Checks that what the file holds is an output for `objects`: this one, or an earlier one.
+    pub fn confirm(&self, objects: &[Object]) -> Result<(), Diagnostic> {
+        let Some((real, stamp)) = &self.doubtful else { return Ok(()) };
+        let is_ours = |old: String| {
+            old == objects.iter().map(Object::to_yaml).collect::<Vec<_>>().join("---\n")
+                || (*stamp == Stamp::Absent && is_earlier_rendering(&old, objects))
+        };
+        if fs::read_to_string(real).is_ok_and(is_ours) {
+            return Ok(());
+        }
+        let why = match stamp {
+            Stamp::Outdated => "has been changed since krustomize wrote it",
+            _ => "is in a source tree and is no earlier output of this build",
+        };
+        Err(refusal(&self.path, why).with_help("give `-o` a folder of its own, or delete the file"))
+    }
+
+    /// Writes the file, and its directory if need be.
+    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        if let Some(directory) = self.path.parent().filter(|directory| !directory.is_dir()) {
+            fs::create_dir_all(directory)?;
+        }
+        file::write_entry(&self.path, content)?;
+        if self.is_in_source_tree {
+            Stamp::put_on(&self.path);
+        }
+        Ok(())
+    }
+}
+
+fn refusal(path: &Path, why: &str) -> Diagnostic {
+    let path = path.strip_prefix(".").unwrap_or(path);
+    Diagnostic::unplaced(format!("the output would replace `{}`, which {why}", path_to_string(path)))
+}
+
+fn has_kustomization(directory: &Path) -> bool {
+    KUSTOMIZATION_FILE_NAMES.iter().any(|name| directory.join(name).exists())
+}
+
+/// Where `path` leads once its missing directories have been made.
+fn resolved(path: &Path) -> PathBuf {
+    let path = path::absolute(path).unwrap_or_else(|_| path.into());
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let mut real = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(component);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    real
+}
+
+/// A regular file, by whichever name or link it is reached.
+#[derive(PartialEq, Eq, Hash)]
+struct FileId(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] PathBuf);
+
+impl FileId {
+    #[cfg(unix)]
+    fn of(path: &Path) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt as _;
+
+        let metadata = path.metadata().ok().filter(fs::Metadata::is_file)?;
+        Some(Self((metadata.dev(), metadata.ino())))
+    }
+
+    #[cfg(not(unix))]
+    fn of(path: &Path) -> Option<Self> {
+        path.canonicalize().ok().filter(|real| real.is_file()).map(Self)
+    }
+}
