@@ -65,8 +65,8 @@ impl ExecPlugin {
 
 fn arguments(fields: &mut Fields, home: Home) -> Result<Vec<String>> {
     let line = fields.word("argsOneLiner")?;
-    let unclosed = || Diagnostic::error(line.span, "`argsOneLiner` ends inside quotes, or after a backslash");
-    let mut arguments = shlex::split(&line).ok_or_else(unclosed)?;
+    let unclosed = || Diagnostic::error(line.span, "`argsOneLiner` ends inside quotes");
+    let mut arguments = split_words(&line).ok_or_else(unclosed)?;
     if let Some(entry) = fields.word("argsFromFile")?.non_empty() {
         let source = home.loader.text(&home.file(&entry)?)?.source;
         arguments.extend(
@@ -79,4 +79,26 @@ fn arguments(fields: &mut Fields, home: Home) -> Result<Vec<String>> {
         );
     }
     Ok(arguments)
+}
+
+/// Splits `line` as kustomize does, or gives nothing if a quote is left open.
+///
+/// Unlike in a shell, a backslash escapes any character between double quotes too, `#` ends the whole
+/// text even in the middle of a word, and an empty pair of quotes is no word.
+fn split_words(line: &str) -> Option<Vec<String>> {
+    let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
+    let mut characters = line.chars();
+    while let Some(character) = characters.next() {
+        match (quote, character) {
+            (Some(open), _) if character == open => quote = None,
+            (None | Some('"'), '\\') => word.extend(characters.next()),
+            (None, '"' | '\'') => quote = Some(character),
+            (None, '#') => break,
+            (None, _) if character.is_whitespace() => words.push(std::mem::take(&mut word)),
+            _ => word.push(character),
+        }
+    }
+    words.push(word);
+    words.retain(|word| !word.is_empty());
+    quote.is_none().then_some(words)
 }

@@ -306,3 +306,42 @@ fn a_list_without_items_is_an_error_with_its_results() {
     let workspace = with_function("transformers", EXEC, script);
     assert_holds(&workspace.ours(BUILD).failure(), &["without `items`", "too large"]);
 }
+
+/// Values of `argsOneLiner`, and the arguments that they give.
+const ONE_LINERS: [(&str, &str); 8] = [
+    (r#""s/\./x/""#, "[s/./x/]"),
+    (r#"a "" b ''"#, "[a][b]"),
+    ("url#frag b\nc", "[url]"),
+    (r##"'a#b' "#c" \#d # e 'f"##, "[a#b][#c][#d]"),
+    (r#"'a\' "b\"c" "d'e" f\ g"#, r#"[a\][b"c][d'e][f g]"#),
+    ("a\u{a0}b\t\r\nc", "[a][b][c]"),
+    ("a\\\nb", "[a\nb]"),
+    (r#"a"b c"'d' e\"#, "[ab cd][e]"),
+];
+
+fn with_one_liner(line: &str) -> Workspace {
+    let config = serde_json::json!({
+        "apiVersion": "example.com/v1", "kind": "Tool", "metadata": {"name": "tool"}, "argsOneLiner": line,
+    });
+    let workspace = with_config("generators", &config.to_string());
+    workspace.script("plugins/example.com/v1/tool/Tool", r#"shift; printf '[%s]' "$@" >> "$LOG""#);
+    workspace
+}
+
+#[test]
+fn a_one_liner_is_split_by_kustomizes_rules() {
+    for (line, arguments) in ONE_LINERS {
+        let workspace = with_one_liner(line);
+        workspace.ours(BUILD).success();
+        assert_eq!(workspace.take_log(), arguments);
+    }
+    assert_holds(&with_one_liner("a 'b").ours(BUILD).failure(), &["ends inside quotes"]);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn kustomize_splits_a_one_liner_alike() {
+    for (line, _) in ONE_LINERS {
+        with_one_liner(line).same_as_kustomize(BUILD);
+    }
+}
