@@ -1,5 +1,6 @@
 //! The `krustomize` command.
 
+mod allow;
 mod atomic;
 mod cleanup;
 mod commands;

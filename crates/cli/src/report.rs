@@ -2,9 +2,11 @@
 
 use std::io::Write;
 
+use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
 use krustomize_build::{Code, Diagnostic, Severity};
 
+use crate::allow::Padded;
 use crate::error::{Error, Result};
 use crate::flags::code_parser;
 
@@ -12,12 +14,13 @@ use crate::flags::code_parser;
 #[command(next_help_heading = "Messages")]
 pub(crate) struct Reporter {
     /// Fail if there is a warning
-    #[arg(long)]
+    #[arg(long, env = "KRUSTOMIZE_STRICT", value_parser = FalseyValueParser::new())]
     strict: bool,
 
     /// Silence the warnings with this code
-    #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = code_parser(), hide_possible_values = true)]
-    allow: Vec<Code>,
+    #[arg(long, value_name = "CODE", env = "KRUSTOMIZE_ALLOW", value_delimiter = ',')]
+    #[arg(value_parser = Padded(code_parser()), hide_possible_values = true)]
+    allow: Vec<Option<Code>>,
 
     /// Silence all warnings
     #[arg(long, short)]
@@ -50,7 +53,7 @@ impl Reporter {
     }
 
     fn shows(&self, diagnostic: &Diagnostic) -> bool {
-        diagnostic.code().is_none_or(|code| !self.allow.contains(&code))
+        diagnostic.code().is_none_or(|code| !self.allow.contains(&Some(code)))
     }
 
     /// Whether `--strict` fails a build that has these diagnostics.
@@ -98,7 +101,7 @@ impl Reporter {
     /// What the flags make of a diagnostic: itself, an error, or nothing.
     pub(crate) fn admit(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
         match diagnostic.severity() {
-            _ if diagnostic.code().is_some_and(|code| self.allow.contains(&code)) => None,
+            _ if diagnostic.code().is_some_and(|code| self.allow.contains(&Some(code))) => None,
             Severity::Warning if self.strict => Some(diagnostic.into_error()),
             Severity::Warning if self.quiet => None,
             Severity::Note if !self.verbose => None,

@@ -209,7 +209,13 @@ impl ResourceList {
         let mut seen = HashMap::with_capacity(self.slots.len());
         self.slots.iter().enumerate().find_map(|(slot, resource)| {
             let id = &resource.as_ref()?.id;
-            Some((seen.insert((id.api_version.as_str(), id.current()), slot)?, slot))
+            let first = seen.entry((id.api_version.as_str(), id.current())).or_insert(slot);
+            // A hook is not applied with its release, so it may be named like another object.
+            let is_hook = |slot| self.get(slot).is_some_and(Resource::is_post_rendered_hook);
+            if *first == slot || is_hook(slot) {
+                return None;
+            }
+            Some((std::mem::replace(first, slot), slot)).filter(|&(first, _)| !is_hook(first))
         })
     }
 

@@ -130,6 +130,12 @@ impl Resource {
         self.id.kind == "Secret"
     }
 
+    /// Whether it is a hook that Helm 4 has sent to its post-renderer, along with the release.
+    pub(crate) fn is_post_rendered_hook(&self) -> bool {
+        let has = |name| self.node.text_at(&["metadata", "annotations", name]).is_some();
+        has("helm.sh/hook") && has("postrenderer.helm.sh/postrender-filename")
+    }
+
     /// Adds the current identity to the history, so that references to it follow a rename.
     pub(crate) fn remember_id(&mut self) {
         if self.past().next() != Some(self.id.current()) {

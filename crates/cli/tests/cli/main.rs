@@ -23,6 +23,8 @@ mod remote;
 #[cfg(unix)]
 mod stdin;
 mod support;
+#[cfg(unix)]
+mod switching;
 mod transcript;
 mod version;
 mod warnings;

@@ -4,6 +4,7 @@ use std::fs::File;
 
 use crate::programs::assert_holds;
 use crate::support::{BINARY, Outcome, Workspace};
+use crate::switching::recipe;
 
 const FILES: &str = "
 -- post/kustomization.yaml
@@ -64,26 +65,54 @@ fn helm_3_runs_it_as_a_post_renderer() {
     assert_eq!(names(&Outcome::of(&mut helm).success()), ["top-base-own", "top-piped"]);
 }
 
+/// A hook that is named like an object of the release, and one that refers to that name.
+const HOOKS: &str = "\
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: web, annotations: {helm.sh/hook: pre-install}}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}
+spec: {serviceAccountName: web}
+";
+
+#[test]
+fn a_hook_from_helm_4_may_be_named_like_another_object() {
+    let marked =
+        HOOKS.replace("pre-install", "pre-install, postrenderer.helm.sh/postrender-filename: a.yaml");
+    let output = build(&marked).success();
+    assert_eq!(names(&output), ["top-base-own", "top-web", "top-web", "top-migrate"]);
+    assert_holds(&output, &["serviceAccountName: top-web"]);
+    assert_holds(&build(HOOKS).failure(), &["defined twice"]);
+    let third = "---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}";
+    assert_holds(&build(marked + third).failure(), &["defined twice"]);
+}
+
 #[test]
 #[ignore = "needs helm4"]
 fn helm_4_runs_it_as_the_manual_says() {
     let workspace = Workspace::new(FILES);
-    let manual =
-        std::fs::read_to_string(crate::support::repository().join("docs/switching.md")).expect("a manual");
-    let plugin = manual
-        .split("```")
-        .find_map(|block| block.strip_prefix("yaml\n").filter(|text| text.contains("postrenderer")));
-    workspace.write("plugin/plugin.yaml", plugin.expect("the manual has the plugin"));
+    workspace.write("plugin/plugin.yaml", recipe("postrenderer/v1"));
+    workspace.write("plugin/run.sh", recipe("exec krustomize"));
+    workspace.write("chart/templates/hooks.yaml", HOOKS);
     workspace.script("bin/krustomize", &format!("exec '{BINARY}' \"$@\""));
     let helm = |args| {
         Outcome::of(workspace.program("helm4", args).env("HELM_DATA_HOME", workspace.path("installed")))
-            .success()
     };
-    helm("plugin install plugin");
-    let output = helm(
-        "template web chart --post-renderer krustomize --post-renderer-args build --post-renderer-args --stdin --post-renderer-args post",
-    );
+    helm("plugin install plugin").success();
+    let template = "template web chart --post-renderer krustomize \
+                    --post-renderer-args build --post-renderer-args --stdin --post-renderer-args post";
+    let output = helm(template).success();
     let mut names = names(&output);
     names.sort_unstable();
-    assert_eq!(names, ["top-base-own", "top-piped"]);
+    assert_eq!(names, ["top-base-own", "top-migrate", "top-piped", "top-web", "top-web"]);
+
+    // Elsewhere the messages go to the terminal.
+    if cfg!(target_os = "linux") {
+        workspace.write("post/kustomization.yaml", "bases: [../base]");
+        assert_holds(&helm(template).stderr, &["warning[deprecated]"]);
+        workspace.write("post/kustomization.yaml", "resources: [gone.yaml]");
+        assert_holds(&helm(template).failure(), &["`gone.yaml` does not exist"]);
+    }
 }
