@@ -5,16 +5,17 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use bytesize::ByteSize;
 use clap::Args;
 use clap::builder::FalseyValueParser;
 use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
-use krustomize_remote::{Fetcher, Settings};
+use krustomize_remote::{Cache, Fetcher, Settings};
 
 use crate::cleanup;
 
 #[derive(Args, Debug)]
 pub(crate) struct RemoteFlags {
-    /// Fetch nothing: take remote bases from the cache, which holds those pinned to a commit id
+    /// Ask no server: take remote bases from the cache, which holds those pinned to a commit id
     #[arg(long, env = "KRUSTOMIZE_OFFLINE", value_parser = FalseyValueParser::new())]
     pub(crate) offline: bool,
 
@@ -22,9 +23,19 @@ pub(crate) struct RemoteFlags {
     #[arg(long, env = "KRUSTOMIZE_NO_CACHE", value_parser = FalseyValueParser::new())]
     no_cache: bool,
 
+    #[command(flatten)]
+    cache: CacheFlags,
+}
+
+#[derive(Args, Debug)]
+pub(crate) struct CacheFlags {
     /// Where remote bases are cached [default: ~/.cache/krustomize]
     #[arg(long, value_name = "DIR", env = "KRUSTOMIZE_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
+
+    /// How large the cache may grow, such as 500MB or 4GiB [default: 2GB]
+    #[arg(long, value_name = "SIZE", env = "KRUSTOMIZE_CACHE_MAX_SIZE", value_parser = parse_size)]
+    cache_max_size: Option<u64>,
 }
 
 impl RemoteFlags {
@@ -33,10 +44,30 @@ impl RemoteFlags {
         let mut settings = Settings::default();
         settings.offline = self.offline;
         settings.writable = writable;
-        settings.cache = self.cache_dir.clone().or_else(default_cache).filter(|_| !self.no_cache);
+        let directory = self.cache.directory();
+        settings.cache = directory.clone().filter(|_| !self.no_cache);
+        settings.cache_limit = self.cache.limit();
         settings.progress = Some(show_progress);
-        Arc::new(Shared(settings))
+        Arc::new(Shared { settings, cache: directory.as_deref().map(Cache::new) })
     }
+}
+
+impl CacheFlags {
+    pub(crate) fn directory(&self) -> Option<PathBuf> {
+        self.cache_dir.clone().or_else(default_cache)
+    }
+
+    pub(crate) fn limit(&self) -> u64 {
+        self.cache_max_size.unwrap_or(Cache::DEFAULT_LIMIT)
+    }
+}
+
+fn parse_size(text: &str) -> Result<u64, &'static str> {
+    // An empty variable counts as unset.
+    if text.is_empty() {
+        return Ok(Cache::DEFAULT_LIMIT);
+    }
+    text.parse().map(|ByteSize(bytes)| bytes).map_err(|_| "write a size such as 500MB or 4GiB")
 }
 
 fn default_cache() -> Option<PathBuf> {
@@ -54,14 +85,18 @@ fn show_progress(what: &dyn Display) {
 }
 
 /// The fetcher that all the engines of a run share. It is made when a URL is first met.
-struct Shared(Settings);
+struct Shared {
+    settings: Settings,
+    /// Also under `--no-cache`, since other runs may have filled it.
+    cache: Option<Cache>,
+}
 
 impl Shared {
     fn fetcher(&self) -> &'static Fetcher {
         static FETCHER: OnceLock<Fetcher> = OnceLock::new();
         FETCHER.get_or_init(|| {
             cleanup::defer(|| FETCHER.wait().close());
-            Fetcher::new(self.0.clone())
+            Fetcher::new(self.settings.clone())
         })
     }
 }
@@ -75,5 +110,9 @@ impl Remote for Shared {
 
     fn download(&self, file: &RemoteFile) -> Result<Arc<[u8]>, FetchError> {
         self.fetcher().download(file)
+    }
+
+    fn cache_directory(&self) -> Option<PathBuf> {
+        self.cache.as_ref().map(|cache| cache.root().to_owned())
     }
 }

@@ -140,7 +140,9 @@ impl Loader {
         let path = fs::join(root, written);
         self.confine(root, &path, written, span)?;
         match self.resolve(root, &path) {
-            Ok((path, kind)) => Ok(Located { path, kind, span }),
+            Ok((path, kind)) => {
+                self.refuse_cached(&path, written, span).map(|()| Located { path, kind, span })
+            }
             // Shown as a path, a URL would lose a slash, and with it the masking of its credentials.
             Err(_) if written.to_string_lossy().contains("://") => {
                 Err(Diagnostic::error(span, format!("`{}` is no URL that can stand here", written.display()))

@@ -25,6 +25,8 @@ pub(crate) struct Remotes {
     pub(crate) remote: Option<Arc<dyn Remote>>,
     /// The root of each checkout, and its name in messages. Unset until there is one.
     checkouts: OnceLock<Memo<PathBuf, Arc<str>>>,
+    /// The remote's cache directory, with its links resolved.
+    cache: OnceLock<Option<PathBuf>>,
     /// Downloads, under paths that no file can have, since they are not absolute.
     downloads: Memo<PathBuf, (RemoteFile, Arc<[u8]>)>,
 }
@@ -173,17 +175,36 @@ impl Loader {
     /// Refuses a `path` that leaves the checkout of `root`. It need not exist, so that a
     /// repository cannot learn from the errors what does.
     pub(crate) fn confine(&self, root: &Path, path: &Path, written: &Path, span: Span) -> Result<()> {
-        let Some((checkout, _)) = self.remotes.checkout_of(root) else { return Ok(()) };
+        let Some((checkout, _)) = self.remotes.checkout_of(root) else {
+            return self.refuse_cached(path, written, span);
+        };
         match path.ancestors().find_map(|part| self.fs.canonicalize(part).ok()) {
             Some(real) if real.starts_with(checkout) && path.starts_with(checkout) => Ok(()),
             _ => Err(outside(written, span)),
         }
     }
 
+    /// Refuses a `path` into the cache, by which a kustomization could read a repository that its
+    /// server would not give to this caller.
+    pub(super) fn refuse_cached(&self, path: &Path, written: &Path, span: Span) -> Result<()> {
+        let cache = self.remotes.cache.get_or_init(|| {
+            let directory = self.remotes.remote.as_ref()?.cache_directory()?;
+            Some(self.fs.canonicalize(&directory).unwrap_or(directory))
+        });
+        if cache.as_ref().is_some_and(|cache| fs::is_within(path, cache))
+            && self.remotes.checkout_of(path).is_none()
+        {
+            let message = format!("`{}` leads into the cache of remote bases", written.display());
+            return Err(Diagnostic::error(span, message).with_help("name the repository by its URL"));
+        }
+        Ok(())
+    }
+
     /// Refuses a `directory` from which a link leaves the checkout of `root`. Helm follows links.
     pub(crate) fn confine_links(&self, root: &Path, directory: &Path, span: Span) -> Result<()> {
         if self.remotes.checkout_of(root).is_none() {
-            return Ok(());
+            let Ok(real) = self.fs.canonicalize(directory) else { return Ok(()) };
+            return self.refuse_cached(&real, &fs::relative(root, directory), span);
         }
         let (mut paths, mut entered) = (vec![directory.to_owned()], HashSet::default());
         while let Some(path) = paths.pop() {

@@ -24,6 +24,12 @@ pub trait Remote: Send + Sync {
 
     /// The content of a file.
     fn download(&self, file: &RemoteFile) -> Result<Arc<[u8]>, FetchError>;
+
+    /// Where checkouts are kept between runs. They may be other callers', so the engine lets no
+    /// path lead into it, except into a checkout that [`checkout`](Self::checkout) has returned.
+    fn cache_directory(&self) -> Option<PathBuf> {
+        None
+    }
 }
 
 /// Why a [`Remote`] failed. It converts from the reason alone.

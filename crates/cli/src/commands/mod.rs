@@ -2,6 +2,7 @@
 
 mod build;
 mod build_many;
+mod cache;
 mod cfg;
 mod check;
 mod completion;
@@ -51,6 +52,7 @@ enum Command {
     Create(create::CreateArgs),
     Edit(Box<edit::EditArgs>),
     Localize(localize::LocalizeArgs),
+    Cache(cache::CacheArgs),
     Cfg(cfg::CfgArgs),
     Fn(function::FunctionArgs),
     Openapi(openapi::OpenapiArgs),
@@ -85,6 +87,7 @@ impl Cli {
             Command::Create(args) => exit(create::run(args), &Reporter::default()),
             Command::Edit(args) => exit(edit::run(args), &Reporter::default()),
             Command::Localize(args) => exit(localize::run(args), &args.reporter),
+            Command::Cache(args) => exit(cache::run(args), &Reporter::default()),
             Command::Cfg(args) => exit(cfg::run(args), &Reporter::default()),
             Command::Fn(function::FunctionArgs { command: function::FunctionCommand::Run(args) }) => {
                 exit(function::run(args), &args.reporter)

@@ -1,13 +1,12 @@
 //! The cache of commits, and `--offline`.
 
 use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
-use super::account;
+use super::{CACHE, account};
 use crate::programs::assert_holds;
-use crate::support::Workspace;
-
-const CACHE: &str = "home/.cache/krustomize/git-v1";
+use crate::support::{Outcome, Workspace};
 
 fn pinned() -> (Workspace, String) {
     let workspace = Workspace::with_repository();
@@ -18,16 +17,65 @@ fn pinned() -> (Workspace, String) {
 
 #[test]
 #[ignore = "needs git"]
-fn a_commit_is_fetched_once_and_then_needs_neither_git_nor_the_repository() {
+fn a_commit_is_fetched_once_and_offline_needs_neither_git_nor_the_repository() {
     let (workspace, url) = pinned();
     assert_holds(&workspace.fetching(&["build", "--offline", &url]).failure(), &["not in the cache"]);
-    assert_eq!(workspace.fetching(&["build", &url]).success(), account("prod-web"));
+    for _ in 0..2 {
+        assert_eq!(workspace.fetching(&["build", &url]).success(), account("prod-web"));
+    }
+    assert_eq!(workspace.fetches(), 1);
+    workspace.fetching(&["build", "--no-cache", &url]).success();
+    assert_eq!(workspace.fetches(), 2);
     fs::remove_dir_all(workspace.path("repo")).unwrap();
     workspace.write("log", "");
-    assert_eq!(workspace.fetching(&["build", &url]).success(), account("prod-web"));
     assert_eq!(workspace.fetching(&["build", "--offline", &url]).success(), account("prod-web"));
     assert_eq!(workspace.read("log"), "");
-    assert_holds(&workspace.fetching(&["build", "--no-cache", &url]).failure(), &["cannot fetch"]);
+    let mut with_helm = workspace.isolated(&["build", "--offline", "--enable-helm", &url]);
+    assert_eq!(Outcome::of(with_helm.env("PATH", workspace.path("nothing"))).success(), account("prod-web"));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_damaged_entry_is_fetched_again_and_offline_is_refused() {
+    let (workspace, url) = pinned();
+    workspace.fetching(&["build", &url]).success();
+    let entry = workspace.path(&workspace.cached()[0]);
+    let at = |path: &str| entry.join(path);
+    let file = at("base/account.yaml");
+    let damages: [&dyn Fn() -> std::io::Result<()>; 11] = [
+        &|| fs::write(&file, ""),
+        &|| {
+            let (time, text) = (fs::metadata(&file)?.modified()?, fs::read_to_string(&file)?);
+            fs::write(&file, text.replace("web", "wob"))?;
+            fs::File::open(&file)?.set_modified(time)
+        },
+        &|| fs::remove_file(&file),
+        &|| fs::write(at("base/more.yaml"), ""),
+        &|| fs::set_permissions(&file, fs::Permissions::from_mode(0o755)),
+        &|| fs::remove_file(&file).and_then(|()| symlink("kustomization.yaml", &file)),
+        &|| fs::write(at(".git/HEAD"), ""),
+        &|| fs::write(at(".git/repository.tar"), ""),
+        &|| fs::write(at(".git/record.json"), "{"),
+        &|| fs::remove_file(at(".git/record.json")),
+        &|| fs::remove_dir_all(at(".git")),
+    ];
+    for (number, damage) in damages.iter().enumerate() {
+        damage().unwrap();
+        assert_holds(&workspace.fetching(&["build", "--offline", &url]).failure(), &["is damaged"]);
+        assert_eq!(workspace.fetching(&["build", &url]).success(), account("prod-web"));
+        assert_eq!(workspace.fetches(), number + 2);
+        assert_eq!(workspace.fetching(&["build", "--offline", &url]).success(), account("prod-web"));
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_copy_of_the_cache_is_as_good() {
+    let (workspace, url) = pinned();
+    workspace.fetching(&["build", &url]).success();
+    Outcome::of(&mut workspace.program("cp", "-R home/.cache/krustomize restored")).success();
+    let built = workspace.fetching(&["build", "--offline", "--cache-dir", "restored", &url]);
+    assert_eq!(built.success(), account("prod-web"));
 }
 
 #[test]
@@ -52,7 +100,6 @@ fn runs_at_the_same_time_leave_one_whole_entry() {
     }
     let names = workspace.names_in(CACHE);
     assert_eq!(names.len(), 2, "{names:?}");
-    assert_eq!(workspace.names_in(&format!("{CACHE}/{}/.git", names[0])), ["HEAD"]);
     assert_eq!(workspace.fetching(&["build", "--offline", &url]).success(), account("prod-web"));
 }
 

@@ -1,5 +1,10 @@
 //! Files over HTTP.
 
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
 use super::account;
 use super::server::Server;
 use crate::programs::assert_holds;
@@ -44,7 +49,7 @@ transformers:
     )
 }
 
-fn site() -> (Workspace, Server) {
+pub(super) fn site() -> (Workspace, Server) {
     let workspace = Workspace::new(SITE);
     workspace.fake_git("echo 'fatal: no repository' >&2; exit 128");
     let server = Server::start(workspace.path("www"));
@@ -89,14 +94,34 @@ fn offline_nothing_is_asked_for() {
     assert_eq!(server.requests(), [""; 0]);
 }
 
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("memory can be written")
+}
+
 #[test]
-fn this_machine_is_reached_without_the_proxy() {
+fn a_gzip_answer_is_unpacked_unless_it_is_cut_short_or_too_large() {
     let (workspace, server) = site();
-    let proxy = Server::start(workspace.path("nothing"));
-    workspace.write("kustomization.yaml", format!("resources: ['{}/account.yaml']", server.url));
-    assert_eq!(
-        Outcome::of(workspace.isolated(&["build"]).env("HTTP_PROXY", &proxy.url)).success(),
-        account("site")
-    );
-    assert_eq!(proxy.requests(), [""; 0]);
+    workspace.write("www/packed.yaml.head", "200 OK\r\nContent-Encoding: gzip");
+    let build = |body: &[u8]| {
+        workspace.write("www/packed.yaml", body);
+        workspace.build_app(&format!("resources: ['{}/packed.yaml']", server.url))
+    };
+    let packed = gzip(account("packed").as_bytes());
+    assert_eq!(build(&packed).success(), account("packed"));
+    assert_holds(&server.requests()[0], &["accept-encoding: gzip"]);
+    assert_holds(&build(&packed[..packed.len() - 4]).failure(), &["cannot download"]);
+    assert_holds(&build(&gzip(&[0; 1 << 20]).repeat(257)).failure(), &["larger than 256 MB"]);
+}
+
+#[test]
+fn a_redirect_may_be_relative_and_hold_a_space() {
+    let (workspace, server) = site();
+    workspace.write("www/my account.yaml", account("spaced"));
+    workspace.write("www/v1/latest.yaml", "see elsewhere");
+    for location in ["../my account.yaml", "/my account.yaml", &format!("{}/my account.yaml", server.url)] {
+        workspace.write("www/v1/latest.yaml.head", format!("307 Temporary Redirect\r\nLocation: {location}"));
+        let built = workspace.build_app(&format!("resources: ['{}/v1/latest.yaml']", server.url));
+        assert_eq!(built.success(), account("spaced"));
+    }
 }

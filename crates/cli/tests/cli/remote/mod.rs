@@ -1,15 +1,21 @@
 //! Remote bases and files, and `localize`. Every repository and server is the test's own.
 #![cfg(unix)]
 
+mod access;
 mod bases;
 mod cache;
 mod charts;
 mod credentials;
 mod files;
+mod functions;
 mod interruption;
 mod kustomize;
 mod localize;
+mod old_cache;
+mod proxies;
 mod server;
+mod tls;
+mod trimming;
 
 use std::fs;
 use std::process::Command;
@@ -34,6 +40,8 @@ resources: [suffix.yaml]
 -- repo/steps/suffix.yaml
 {apiVersion: builtin, kind: SuffixTransformer, metadata: {name: s}, suffix: -v1, fieldSpecs: [path: metadata/name]}
 ";
+
+const CACHE: &str = "home/.cache/krustomize/git-v1";
 
 fn account(name: &str) -> String {
     format!("apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n")
@@ -114,6 +122,12 @@ impl Workspace {
     fn record_git(&self) {
         self.write("log", "");
         self.fake_git(r#"echo "$*" >> "$log"; exec git "$@""#);
+    }
+
+    /// The directories of the cache's entries.
+    fn cached(&self) -> Vec<String> {
+        let names = self.names_in(CACHE).into_iter().filter(|name| name != "staging");
+        names.map(|name| format!("{CACHE}/{name}")).collect()
     }
 
     fn fetches(&self) -> usize {
