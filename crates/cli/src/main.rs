@@ -1,5 +1,6 @@
 //! The `krustomize` command.
 
+mod allow;
 mod cleanup;
 mod commands;
 mod error;

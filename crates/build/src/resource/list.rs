@@ -211,14 +211,18 @@ impl ResourceList {
         let mut copies = Vec::new();
         for (slot, resource) in self.slots.iter().enumerate() {
             let Some(resource) = resource else { continue };
-            let (first, original) = *seen
-                .entry((resource.id.api_version.as_str(), resource.id.current()))
-                .or_insert((slot, resource));
-            if first != slot {
-                if !(resource.is_local_config() && resource.node == original.node) {
-                    return Some((first, slot));
-                }
-                copies.push((first, slot));
+            let id = (resource.id.api_version.as_str(), resource.id.current());
+            let (first, original) = seen.entry(id).or_insert((slot, resource));
+            // A hook is not applied with its release, so it may be named like another object.
+            if *first == slot || resource.is_post_rendered_hook() {
+                continue;
+            }
+            if original.is_post_rendered_hook() {
+                (*first, *original) = (slot, resource);
+            } else if resource.is_local_config() && resource.node == original.node {
+                copies.push((*first, slot));
+            } else {
+                return Some((*first, slot));
             }
         }
         for (first, slot) in copies {
