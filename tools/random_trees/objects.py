@@ -1,6 +1,7 @@
 """Objects of built-in and custom kinds that refer to each other by a few names."""
 
 from collections.abc import Callable
+from copy import deepcopy
 
 from . import pods, values
 from .dice import Dice, Map
@@ -92,7 +93,7 @@ def _widget_definition(dice: Dice) -> Map:
     """Gives a Widget a scope, a keyed list and some types."""
     keyed = {"type": "array", "x-kubernetes-list-map-keys": ["name"]}
     types = {"replicas": {"type": "integer"}, "configName": {"type": "string"}}
-    fields = {"properties": {"containers": keyed, "a": keyed, **types}}
+    fields = {"properties": {"containers": keyed, "a": deepcopy(keyed), **types}}
     schema = {"openAPIV3Schema": {"properties": {"spec": fields}}}
     spec = {
         "group": "example.com",

@@ -50,7 +50,7 @@ def _new_field(dice: Dice, known: Known, value: Any) -> str:
     if values.is_scalar(value):
         paths += ["metadata.annotations.[example.com/copy]", "metadata.labels.copy"]
     for path, old in values.walk(known.body):
-        if path[-1] == "containers" and old:
+        if path[-1] == "containers" and isinstance(old, list) and old:
             inside = _field_path(dice, known.body, (*path, 0), is_target=True)
             paths += [f"{inside}.env.[name={dice.pick('LOG', 'NEW')}].value"] * 3
     return dice.pick(*paths)

@@ -82,7 +82,8 @@ differences! {
         => "All of it is read: UTF-16 with a byte order mark, CR line ends, JSON streams and escapes, \
             flow-style JSON patches, long env lines, tabs, control characters, 64-bit integers, and \
             `stringData` under a generator merge. A kustomization's text field takes an unquoted number as \
-            written. In a chart's output the last of two equal keys wins. A var's path may bracket a key.";
+            written. In a chart's output the last of two equal keys wins. A var's path may bracket a key. \
+            U+0085, U+2028, `!!binary` and the names of anchors and tags are read as YAML 1.2 has them.";
     Repair GenerateName "generate-name":
         "An object must have `metadata.name`."
         => "`metadata.generateName` identifies an object that has none.";
@@ -92,6 +93,10 @@ differences! {
     Repair EmbeddedDelimiter "embedded-delimiter":
         "A replacement ignores `delimiter` and `index` inside embedded JSON or YAML."
         => "They hold there too.";
+    Repair EmbeddedComment "embedded-comment":
+        "When a replacement writes into embedded YAML, a comment in an unusual place moves or is lost: beside an \
+            anchor, inside `[]` or `{}`, or between a key and its value."
+        => "It stays in the text, though not always in the same place.";
     Repair NeedlessConflict "needless-conflict":
         "The build fails on a conflict that has an evident answer."
         => "A user's field spec wins over a built-in one. Equal copies of a local-config object are one. A \

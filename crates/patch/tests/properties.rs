@@ -1,8 +1,7 @@
 //! What holds for every patch.
 
-use krustomize_compat::{Class, Code, Codes};
-use krustomize_patch::{Effects, JsonPatch, MergePatch, Schema};
-use krustomize_yaml::{Dialect, Node, Sources, read};
+use krustomize_patch::{Differences, Effects, Error, JsonPatch, MergePatch, Schema};
+use krustomize_yaml::{Dialect, Entry, Node, Sources, Value as Shape, read};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -49,6 +48,57 @@ fn object(kind: &str, spec: &Value) -> Node {
     node(&json!({"apiVersion": "v1", "kind": kind, "spec": spec}))
 }
 
+fn with_effects<T>(work: impl FnOnce(&mut Effects) -> Result<T, Error>) -> Result<T, Error> {
+    work(&mut Effects::new(Schema::kustomize(), &Sources::default(), &Differences::default()))
+}
+
+/// Whether each part of `before` that `patch` does not name is in `after` as it was.
+///
+/// A built-in kind may lose what means nothing there: a bare key, or an empty item of a merged list.
+fn keeps_the_rest(before: &Node, patch: Option<&Node>, after: Option<&Node>, built_in: bool) -> bool {
+    let is_directive = |key: &str| key.starts_with('$');
+    match (&before.value, patch, after) {
+        (Shape::Map(map), _, Some(after)) if patch.is_none_or(|patch| patch.as_map().is_some()) => {
+            let named = patch.map_or(&[][..], Node::entries);
+            let field = |node: &'_ Node, key: &str| node.as_map().and_then(|map| map.get(key)).cloned();
+            let is_kept = |entry: &Entry| {
+                let patch = patch.and_then(|patch| field(patch, &entry.key));
+                keeps_the_rest(&entry.value, patch.as_ref(), field(after, &entry.key).as_ref(), built_in)
+            };
+            let is_known = |entry: &Entry| map.get(&entry.key).is_some() || named.iter().any(|own| own.key == entry.key);
+            named.iter().any(|entry| is_directive(&entry.key))
+                || (map.iter().all(is_kept) && after.entries().iter().all(is_known))
+        }
+        (Shape::List(list), None, Some(after)) => {
+            let full = |items: &[Node]| -> Vec<Node> {
+                items.iter().filter(|item| !(built_in && item.is_null_or_empty())).cloned().collect()
+            };
+            let mut after = after.items().iter();
+            full(list).iter().all(|item| {
+                after.any(|other| keeps_the_rest(item, None, Some(other), built_in))
+                    || (built_in && item.entries().iter().all(|entry| entry.value.is_blank()))
+            })
+        }
+        (_, Some(_), _) => true,
+        (_, None, None) => built_in && before.is_blank(),
+        (_, None, Some(after)) => before == after,
+    }
+}
+
+/// A pod's containers, in which keys repeat and protocols are left out.
+fn containers() -> impl Strategy<Value = Value> {
+    let port = (select(&[53, 80][..]), select(&[None, Some("TCP"), Some("UDP")][..]), 0..100).prop_map(|(port, protocol, host)| {
+        Value::from_iter([("containerPort", json!(port)), ("hostPort", json!(host))].into_iter().chain(protocol.map(|protocol| ("protocol", json!(protocol)))))
+    });
+    let variable = (select(&["A", "B", "C"][..]), select(&["x", "$(A)", "$(B)"][..])).prop_map(|(name, value)| json!({"name": name, "value": value}));
+    let container = (select(&["a", "b"][..]), prop::collection::vec(port, 1..4), prop::collection::vec(variable, 1..4));
+    prop::collection::vec(container.prop_map(|(name, ports, env)| json!({"name": name, "ports": ports, "env": env})), 1..3).prop_map(Value::from)
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
 fn operation() -> impl Strategy<Value = Value> {
     let path = || {
         prop::collection::vec(select(&["a", "b", "0", "1", "-", "~1"][..]), 1..3)
@@ -66,25 +116,41 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn an_empty_patch_changes_nothing_but_the_listed_quirks(spec in spec(false), kind in select(&["Pod", "Widget"][..])) {
-        let (before, empty) = (object(kind, &spec), MergePatch::parse(&node(&json!({}))).unwrap());
-        let patched = |lossless| {
-            let (mut after, mut effects) = (before.clone(), Effects::new(lossless));
-            empty.apply(&mut after, Schema::kustomize(), &mut effects).unwrap();
-            (after, effects.notices.iter().any(|notice| notice.code.class() == Class::Quirk))
-        };
-        let mended = [Code::RepeatedKey, Code::PortProtocol, Code::DroppedNull].into_iter().collect();
-        prop_assert!(patched(mended).0 == before);
-        // A built-in kind's bare nulls go without a word, so they are mended here.
-        let (after, warned) = patched(if kind == "Pod" { Codes::NONE.with(Code::DroppedNull) } else { Codes::NONE });
-        prop_assert_eq!(after != before, warned);
+    fn a_patch_leaves_every_value_that_it_does_not_name(old in spec(false), new in spec(true), kind in select(&["Pod", "Widget"][..])) {
+        let (before, patch) = (object(kind, &old), object(kind, &new));
+        let mut after = before.clone();
+        if with_effects(|effects| MergePatch::parse(&patch)?.apply(&mut after, effects)).is_ok() {
+            prop_assert!(keeps_the_rest(&before, Some(&patch), Some(&after), kind == "Pod"), "{}", json!(after));
+        }
     }
 
     #[test]
-    fn no_directive_reaches_the_object(old in spec(false), new in spec(true), kind in select(&["Pod", "Widget"][..]), lossless: bool) {
+    fn a_patch_leaves_every_list_item_that_it_does_not_name(old in containers(), new in containers(), kind in select(&["Pod", "Rollout"][..])) {
+        let spec = |containers| match kind {
+            "Pod" => json!({"containers": containers}),
+            _ => json!({"template": {"spec": {"containers": containers}}}),
+        };
+        let mut after = object(kind, &spec(&old));
+        with_effects(|effects| MergePatch::parse(&object(kind, &spec(&new)))?.apply(&mut after, effects)).unwrap();
+        let after = json!(after);
+        let after = after.pointer(if kind == "Pod" { "/spec/containers" } else { "/spec/template/spec/containers" }).unwrap();
+        let key = |item: &Value| json!([item["name"], item["containerPort"], item["protocol"].as_str().unwrap_or("TCP")]);
+        for (container, list) in items(&old).iter().flat_map(|container| [(container, "ports"), (container, "env")]) {
+            let of_container = |all: &Value| -> Vec<Value> {
+                items(all).iter().filter(|other| other["name"] == container["name"]).flat_map(|other| items(&other[list])).cloned().collect()
+            };
+            let named: Vec<Value> = of_container(&new).iter().map(key).collect();
+            for item in items(&container[list]).iter().filter(|item| !named.contains(&key(item))) {
+                let count = |all: &Value| of_container(all).iter().filter(|other| *other == item).count();
+                prop_assert_eq!(count(after), count(&old), "{} in {}", item, after);
+            }
+        }
+    }
+
+    #[test]
+    fn no_directive_reaches_the_object(old in spec(false), new in spec(true), kind in select(&["Pod", "Widget"][..])) {
         let (mut after, patch) = (object(kind, &old), MergePatch::parse(&object(kind, &new)).unwrap());
-        let mut effects = Effects::new(if lossless { Codes::of(Class::Quirk) } else { Codes::NONE });
-        if patch.apply(&mut after, Schema::kustomize(), &mut effects).is_ok() {
+        if with_effects(|effects| patch.apply(&mut after, effects)).is_ok() {
             prop_assert!(!after.any(&mut |node| node.entries().iter().any(|entry| entry.key.starts_with('$'))));
         }
     }
@@ -97,7 +163,7 @@ proptest! {
         let accepted = |operation: &Value| json_patch::patch(&mut expected, &[serde_json::from_value(operation.clone()).unwrap()]).is_ok();
         let standard: Value = operations.into_iter().filter(accepted).collect();
         let mut patched = node(&before);
-        JsonPatch::parse(&node(&standard)).unwrap().apply(&mut patched, &mut Effects::default()).unwrap();
+        with_effects(|effects| JsonPatch::parse(&node(&standard))?.apply(&mut patched, effects)).unwrap();
         prop_assert_eq!(serde_json::to_value(&patched).unwrap(), expected);
     }
 }

@@ -34,6 +34,8 @@ pub enum ErrorKind {
     ConflictMarker,
     #[error("this is a template, not YAML")]
     Template,
+    #[error("this anchor has `:` or `?`, or this tag has `,` or `[`")]
+    OddProperty,
     #[error("this file is neither UTF-8 nor UTF-16 with a byte order mark")]
     Encoding,
     #[error("this file holds NUL bytes: it is binary, or UTF-16 without a byte order mark")]
@@ -71,6 +73,7 @@ impl ErrorKind {
             Self::CodeFence => "remove the lines that start with ```",
             Self::Template => "render it first, or quote values that start with `{{`",
             Self::Encoding | Self::NulByte => "save it as UTF-8",
+            Self::OddProperty => "put a space after its name, or quote the value",
             Self::NotFinite => "quote it, if it is meant as text",
             _ => return None,
         })

@@ -33,7 +33,7 @@ pub use collection::{Entry, List, Map};
 pub use error::{Error, ErrorKind};
 pub use marks::Marks;
 pub use node::{Extent, Node, Value};
-pub use print::{print, reprint, to_json, to_json_pretty, to_yaml};
+pub use print::{odd_comments, print, reprint, to_json, to_json_pretty, to_yaml};
 pub use read::{Dialect, Oddity, Section, Stream, Token, TokenKind, read, sections};
 pub use scalar::{Link, Scalar, Style, Type, old_bool};
 pub use settle::Settler;

@@ -50,6 +50,7 @@ impl Marks {
 mod tests {
     #[test]
     fn marks_do_not_make_a_node_larger() {
-        assert_eq!(size_of::<crate::Node>(), 32);
+        use crate::{List, Map, Scalar, Text};
+        assert_eq!([size_of::<Scalar>(), size_of::<Map>(), size_of::<List>()], [size_of::<Text>() + 8; 3]);
     }
 }

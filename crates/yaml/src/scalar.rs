@@ -96,8 +96,30 @@ pub enum Style {
     Folded,
 }
 
-/// Marks the scalars of one object that kustomize holds as a single shared value.
-pub type Link = NonZeroU16;
+/// Marks the labels or annotations of one object that one step has added together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link(NonZeroU16);
+
+impl Link {
+    const OURS_ALONE: u16 = 1 << 15;
+
+    /// The link with this number, unless it is too large. kustomize holds those places as one shared value,
+    /// apart from the ones that it does not write, for which `in_kustomize` is false.
+    pub fn new(number: usize, in_kustomize: bool) -> Option<Self> {
+        let number = u16::try_from(number.checked_add(1)?).ok().filter(|&number| number < Self::OURS_ALONE)?;
+        NonZeroU16::new(number | if in_kustomize { 0 } else { Self::OURS_ALONE }).map(Self)
+    }
+
+    /// What the places of one label have in common.
+    pub fn number(self) -> u16 {
+        self.0.get() & !Self::OURS_ALONE
+    }
+
+    /// Whether kustomize changes this place along with the others.
+    pub fn is_in_kustomize(self) -> bool {
+        self.0.get() & Self::OURS_ALONE == 0
+    }
+}
 
 /// A leaf of the tree.
 #[derive(Clone, Debug)]
@@ -109,7 +131,7 @@ pub struct Scalar {
     pub ty: Type,
     /// How it was quoted.
     pub style: Style,
-    /// Which other scalars kustomize changes along with this one.
+    /// Which other scalars were added with this one.
     pub link: Option<Link>,
     /// What else it carries.
     pub marks: Marks,

@@ -269,7 +269,8 @@ impl From<krustomize_yaml::Error> for Diagnostic {
             .with(|body| body.help = error.kind.help().map(Into::into));
         match error.kind {
             ErrorKind::RepeatedKey { first, .. } => diagnostic.related(first, "it is first set here"),
-            ErrorKind::ComplexKey => diagnostic.under(Code::MapKey),
+            ErrorKind::ComplexKey | ErrorKind::Template => diagnostic.under(Code::MapKey),
+            ErrorKind::OddProperty => diagnostic.under(Code::WholeInput),
             _ => diagnostic,
         }
     }

@@ -87,7 +87,7 @@ fn oddity_notices(stream: &Stream) -> Vec<Diagnostic> {
             }
             Oddity::NonStringKey => (Code::MapKey, "this key is taken as text"),
             Oddity::NoBreakIndent => (Code::NoBreakSpace, "this line is indented with no-break spaces"),
-            _ => (Code::WholeInput, "kustomize cannot read this"),
+            _ => (Code::WholeInput, "kustomize cannot read this, or reads it otherwise"),
         };
         Diagnostic::coded(code, span, message)
     };

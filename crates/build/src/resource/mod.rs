@@ -13,7 +13,7 @@ use std::sync::Arc;
 use ecow::EcoVec;
 use krustomize_compat::Code;
 use krustomize_patch::{Cause, Question, Schema};
-use krustomize_yaml::{Link, Node, Span, Text};
+use krustomize_yaml::{Node, Span, Text};
 
 use crate::Diagnostic;
 use crate::history::Revision;
@@ -42,7 +42,7 @@ pub(crate) struct Resource {
     pub(crate) route: Trail<Span>,
     /// Empty unless the build keeps history.
     pub(crate) revisions: Trail<Revision>,
-    links: u16,
+    links: usize,
 }
 
 /// What kustomize keeps in annotations under `internal.config.kubernetes.io/`.
@@ -237,11 +237,10 @@ impl Resource {
         self.id.api_version == id.api_version && self.names().any(|name| name == id.current())
     }
 
-    /// The first of `count` links that no scalar of this object has yet, unless they have run out.
-    pub(crate) fn reserve_links(&mut self, count: usize) -> Option<Link> {
-        let first = Link::MIN.checked_add(self.links)?;
-        self.links = self.links.checked_add(u16::try_from(count).ok()?)?;
-        Some(first)
+    /// The first of `count` numbers that no link of this object has yet.
+    pub(crate) fn reserve_links(&mut self, count: usize) -> usize {
+        self.links += count;
+        self.links - count
     }
 
     /// Says which object a diagnostic is about.

@@ -186,7 +186,17 @@ impl Selector {
             return list.suggest(because(&self.kind, format!("none is of kind `{kind}`")), kind, name);
         }
         if narrow(&|resource| self.targets_name(resource)).is_some() {
-            return list.suggest(because(&self.name, format!("no {noun} is called `{name}`")), kind, name);
+            let warning = because(&self.name, format!("no {noun} is called `{name}`"));
+            let is_part = |resource: &&Resource| {
+                self.kind.matches(&resource.id.kind) && name.contains(resource.id.name.as_str())
+            };
+            return match list.iter().find(is_part).filter(|_| Pattern::is_name(name)) {
+                Some(Resource { id, .. }) => warning.with_help(format!(
+                    "did you mean `{}`? A kustomization's prefix and suffix are added only after its patches have run",
+                    id.name
+                )),
+                None => list.suggest(warning, kind, name),
+            };
         }
         for (part, field, of) in
             [(&self.group, "group", Id::group as fn(&Id) -> &str), (&self.version, "version", Id::version)]

@@ -86,7 +86,7 @@ patches: [{path: patch.yaml, target: {name: web}}]
         );
     }
     assert_eq!(changes(&tree, "web", "since")[1], "patch patch.yaml:3 deleted");
-    assert_eq!(changes(&tree, "web", "until"), ["patch patch.yaml:3 \"2020-01-02T00:00:00Z\""]);
+    assert_eq!(changes(&tree, "web", "until"), ["patch patch.yaml:3 \"2020-01-02\""]);
 }
 
 #[test]
@@ -111,10 +111,10 @@ patches: [path: patch.yaml]
 }
 
 #[test]
-fn a_respelt_value_is_put_down_to_the_output() {
+fn a_value_that_no_step_touches_has_one_entry() {
     assert_eq!(
         changes(&with_web("\n-- k\nresources: [web.yaml]"), "web", "since"),
-        ["resource web.yaml:8 \"2020-01-02\"", "output web.yaml:8 \"2020-01-02T00:00:00Z\""]
+        ["resource web.yaml:8 \"2020-01-02\""]
     );
 }
 

@@ -77,8 +77,8 @@ fn a_second_document_and_a_missing_slash_warn() {
 }
 
 #[test]
-fn references_follow_a_rename_under_patches_but_not_under_patches_json6902() {
-    for (field, name) in [("patches", r#""new""#), ("patchesJson6902", r#""old""#)] {
+fn references_follow_a_rename_under_patches_and_under_patches_json6902() {
+    for field in ["patches", "patchesJson6902"] {
         let tree = tree(
             "
 -- all.yaml
@@ -88,7 +88,7 @@ fn references_follow_a_rename_under_patches_but_not_under_patches_json6902() {
         );
         let patch = "{target: {name: old}, patch: '[{op: replace, path: /metadata/name, value: new}]'}";
         let tree = tree.with("kustomization.yaml", format!("resources: [all.yaml]\n{field}: [{patch}]"));
-        assert_eq!(tree.json("Pod", "spec.serviceAccountName"), name);
+        assert_eq!(tree.json("Pod", "spec.serviceAccountName"), r#""new""#);
     }
 }
 

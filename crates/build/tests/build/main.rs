@@ -1,5 +1,6 @@
 //! Whole builds on trees in memory, a module for each subject.
 
+mod corrections;
 mod deps;
 mod discover;
 mod generators;
@@ -9,7 +10,8 @@ mod limits;
 mod manual;
 mod merge;
 mod messages;
-mod quirks;
+mod mistakes;
+mod properties;
 mod remote;
 mod repairs;
 mod replacements;

@@ -27,9 +27,8 @@ fn the_patching_recipes_give_what_they_show() {
                 let kustomization =
                     format!("\n-- k\nresources: [objects.yaml]\npatches: [{{path: patch.yaml, {target}}}]");
                 let recipe = tree(&kustomization).with("objects.yaml", objects).with("patch.yaml", patch);
-                let built = if role == "result --lossless" { recipe.lossless() } else { recipe }.yaml();
                 assert_eq!(
-                    built,
+                    recipe.yaml(),
                     tree("\n-- k\nresources: [result.yaml]").with("result.yaml", body).yaml(),
                     "{patch}"
                 );
@@ -42,17 +41,19 @@ fn the_patching_recipes_give_what_they_show() {
 
 const SECTIONS: [(Class, &str, &str, &str); 4] = [
     (
-        Class::Repair,
-        "Repairs",
-        "kustomize fails here, or prints something that nobody can rely on. Repairs are always on, and `--verbose` shows where one was made.",
-        "| In kustomize | In krustomize |",
+        Class::Correction,
+        "Corrections",
+        "kustomize builds these, and loses or corrupts something that was written. krustomize prints the right result. \
+         kubectl and Flux's own controller still give the wrong one, so a warning says what they print. It appears only \
+         where the output differs, and `check --portable` fails on it.",
+        "| In kustomize | In krustomize | For both to agree |",
     ),
     (
-        Class::Quirk,
-        "Kept quirks",
-        "Clusters run these results today, so krustomize prints kustomize's bytes. It warns when `--lossless` would change the output. \
-         `--lossless` mends all of them, `--lossless=CODE,CODE` some, and the variable `KRUSTOMIZE_LOSSLESS` takes `all` or the same list.",
-        "| By default | Under `--lossless` |",
+        Class::Repair,
+        "Repairs",
+        "kustomize fails here, or prints something that nobody can rely on. There is no warning. `--verbose` shows \
+         where a repair was made, and `check --portable` fails on it.",
+        "| In kustomize | In krustomize |",
     ),
     (
         Class::Mistake,
@@ -72,12 +73,17 @@ const SECTIONS: [(Class, &str, &str, &str); 4] = [
 fn the_page_of_differences_is_the_table() {
     let mut text = "# Differences from kustomize\n\n\
         <!-- Generated from crates/compat/src/table.rs by `UPDATE_DOCS=1 cargo test -p krustomize-build manual`. -->\n\n\
-        If kustomize v5.8.1 builds it, krustomize prints the same bytes, apart from the repairs on this page.\n"
+        There is one result, the right one. Wherever kustomize v5.8.1 is right, it is kustomize's bytes. This page lists \
+        where it is not.\n"
         .to_owned();
     for (class, title, introduction, columns) in SECTIONS {
-        write!(text, "\n## {title}\n\n{introduction}\n\n| Code {columns}\n|---|---|---|\n").unwrap();
+        let rule = "---|".repeat(columns.matches('|').count());
+        write!(text, "\n## {title}\n\n{introduction}\n\n| Code {columns}\n|{rule}\n").unwrap();
         for code in Code::all().filter(|code| code.class() == class) {
-            writeln!(text, "| `{code}` | {} | {} |", code.symptom(), code.remedy()).unwrap();
+            let advice = code.advice().map(|advice| format!(" {}{}. |", advice[..1].to_uppercase(), &advice[1..]));
+            assert_eq!(advice.is_some(), class == Class::Correction, "{code}");
+            let row = format!("| `{code}` | {} | {} |{}", code.symptom(), code.remedy(), advice.unwrap_or_default());
+            writeln!(text, "{row}").unwrap();
         }
     }
     if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -234,8 +234,8 @@ fn a_targeted_patch_renames_only_when_allowed() {
         tree(&format!("\n-- k\nresources: [a.yaml]\n{patch}\n-- a.yaml\n{{kind: A, metadata: {{name: a}}}}"))
             .yaml()
     };
-    assert_eq!(renamed("{}"), "kind: A\nmetadata:\n  name: a\n");
-    assert_eq!(renamed("{allowNameChange: true, allowKindChange: true}"), "kind: B\nmetadata:\n  name: b\n");
+    assert_eq!(renamed("{}"), "apiVersion: \"\"\nkind: A\nmetadata:\n  name: a\n");
+    assert_eq!(renamed("{allowNameChange: true, allowKindChange: true}"), "apiVersion: \"\"\nkind: B\nmetadata:\n  name: b\n");
 }
 
 #[test]

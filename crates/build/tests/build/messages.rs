@@ -64,7 +64,7 @@ fn slips_get_a_suggestion() {
         &["did you mean `dir/web.yml`?"],
     );
     assert_has(
-        &tree("\n-- k\nimages: [{name: a, newTag: 1.10}]").error(),
+        &tree("\n-- k\nimages: [{name: a, newTag: true}]").error(),
         &["kustomization.yaml:1:28", "put it in quotes"],
     );
 }
@@ -148,11 +148,4 @@ patched("- {op: test, path: /stringData/conf, value: hunter2}"),
         let shown: String = diagnostics.iter().map(|one| one.render(false) + &serde_json::to_string(one).unwrap()).collect();
         assert!(shown.contains("--> ") && !shown.contains("hunter2"), "{text}\n{shown}");
     }
-}
-
-#[test]
-fn an_empty_patch_file_warns_but_one_of_comments_does_not() {
-    let patch = |text| tree("\n-- k\npatches: [{path: p.yaml}]").with("p.yaml", text).warnings();
-    assert_eq!(patch(""), ["unmatched kustomization.yaml:1"]);
-    assert_eq!(patch("# to come"), [""; 0]);
 }

@@ -25,7 +25,7 @@ fn a_scalar_keeps_its_type_where_the_text_fits() {
 fn a_target_selector_is_a_pattern_and_a_source_selector_is_exact() {
     let tree = replaced(
         "'list.[name=n].v'",
-        "v: [{name: app, k: 0}, {name: my-app, k: 0}, {name: db, k: 0}]",
+        "v: [{name: apps, k: 0}, {name: my-app, k: 0}, {name: db, k: 0}]",
         "['v.[name=app].k']",
     );
     assert_eq!([0, 1, 2].map(|at| tree.json("B", &format!("v.{at}.k"))), ["1", "1", "0"]);

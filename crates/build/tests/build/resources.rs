@@ -28,7 +28,6 @@ fn a_blank_field_prints_as_null() {
     let tree =
         tree("\n-- k\nresources: [a.yaml]").with("a.yaml", "kind: A\nmetadata:\n  name: a\n  labels:\n");
     assert_eq!(tree.json("A", "metadata"), r#"{"labels":null,"name":"a"}"#);
-    assert_eq!(tree.lossless().json("A", "metadata.labels"), "null");
 }
 
 #[test]

@@ -1,5 +1,7 @@
-//! What one step does, in passing, to the values that a later step sees.
+//! What one of kustomize's steps does, in passing, to the values that a later step sees. Where that is
+//! harmless it is done here too, and otherwise it is corrected.
 
+use krustomize_build::Code::*;
 use krustomize_build::Severity;
 
 use crate::support::{Tree, tree};
@@ -23,22 +25,7 @@ fn copy(from: &str, to: &str) -> String {
 }
 
 #[test]
-fn an_inline_patch_loses_its_final_line_break_and_a_file_does_not() {
-    let operation = "op: add\n  path: /x\n  value: |\n    text\n";
-    assert_eq!(over_item(&json_patch(&operation.replace('\n', "\\n"))).json("A", "x"), r#""text""#);
-    let tree =
-        over_item("patches: [{target: {kind: A}, path: p.yaml}]").with("p.yaml", format!("- {operation}"));
-    assert_eq!(tree.json("A", "x"), r#""text\n""#);
-}
-
-#[test]
-fn a_json_patch_sees_an_annotation_as_a_number() {
-    let tree = over_item(&json_patch("{op: add, path: /x, value: 1}"));
-    assert_eq!(tree.json("A", "metadata.annotations.n"), r#""1.5""#);
-}
-
-#[test]
-fn a_prefix_leaves_an_annotation_shared_with_the_pod_template() {
+fn an_annotation_that_the_pod_template_got_too_changes_alone() {
     let tree = tree(
         "
 -- k
@@ -52,26 +39,15 @@ commonAnnotations: {a: old}
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}
 ",
     );
-    assert_eq!(tree.json("Deployment", "spec.template.metadata.annotations.a"), r#""new""#);
-    assert_eq!(tree.lossless().json("Deployment", "spec.template.metadata.annotations.a"), r#""old""#);
+    tree.is_corrected(SharedLabel, ("Deployment", "spec.template.metadata.annotations.a"), "'old'");
 }
 
 #[test]
-fn only_a_list_with_no_separator_after_it_keeps_its_spellings() {
-    for (before, after, expected) in
-        [("---\n", "", "1.50"), ("", "---\n", "1.5"), ("# top\n---\n", "", "1.5")]
-    {
-        let tree = over_item("").with("a.yaml", format!("{before}kind: List\nitems: [{ITEM}]\n{after}"));
-        assert_eq!(tree.json("A", "metadata.annotations.n"), format!("\"{expected}\""));
-    }
-}
-
-#[test]
-fn the_items_of_a_typed_list_are_in_flow_style() {
+fn a_blank_in_an_item_of_a_typed_list_stays_null() {
     let tree = over_item("patches: [{path: p.yaml}]")
         .with("a.yaml", "kind: AList\nitems:\n- kind: A\n  metadata:\n    name: a\n")
         .with("p.yaml", "kind: A\nmetadata: {name: a}\nx:\n- blank:\n");
-    assert_eq!(tree.json("A", "x"), r#"[{"blank":""}]"#);
+    tree.is_corrected(RespeltValue, ("A", "x"), "[{'blank':null}]");
 }
 
 #[test]
@@ -92,34 +68,32 @@ fn copied_annotations_hold_no_internal_ones() {
 }
 
 #[test]
-fn a_replacement_over_all_annotations_loses_the_hash() {
+fn a_replacement_over_all_annotations_keeps_the_hash() {
     let tree = over_item(
         "configMapGenerator: [{name: c}]
 replacements:
 - source: {kind: A, fieldPath: metadata.annotations}
   targets: [{select: {kind: ConfigMap}, fieldPaths: [metadata.annotations]}]",
     );
-    assert_eq!(tree.json("ConfigMap", "metadata.name"), r#""c""#);
-    assert_eq!(tree.warnings(), ["lost-history kustomization.yaml:5"]);
-    assert_eq!(tree.lossless().json("ConfigMap", "metadata.name"), r#""c-6ct58987ht""#);
+    tree.is_corrected(LostHistory, ("ConfigMap", "metadata.name"), "'c-6ct58987ht'");
 }
 
 #[test]
-fn a_field_that_a_replacement_made_is_typed_by_its_last_text() {
+fn a_field_that_a_replacement_made_keeps_its_first_type() {
     let tree = over_item(&format!("replacements:\n{}{}", copy("kind", "x"), copy("port", "x")));
-    assert_eq!(tree.json("A", "x"), "80");
+    tree.is_corrected(RetypedValue, ("A", "x"), "'80'");
 }
 
 #[test]
-fn any_var_makes_a_string_of_a_label_that_a_replacement_made() {
+fn a_label_that_a_replacement_made_is_a_string_with_or_without_vars() {
     let replacement = format!("replacements:\n{}", copy("port", "metadata.labels.x"));
-    assert_eq!(over_item(&replacement).json("A", "metadata.labels.x"), "80");
+    over_item(&replacement).is_corrected(RetypedValue, ("A", "metadata.labels.x"), "'80'");
     let var = "vars: [{name: V, objref: {apiVersion: v1, kind: A, name: a}}]";
-    assert_eq!(over_item(&(replacement + var)).json("A", "metadata.labels.x"), r#""80""#);
+    over_item(&(replacement + var)).is_same(("A", "metadata.labels.x"), "'80'");
 }
 
 #[test]
-fn a_literal_that_reads_as_a_collection_counts_as_quoted() {
+fn a_number_over_a_generated_value_is_a_string() {
     let tree = tree(
         "
 -- k
@@ -127,7 +101,8 @@ configMapGenerator: [{name: c, literals: [a=b, 'b=c: d', 'c=[1]']}]
 patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {a: 7, b: 7, c: 7}}'}]
 ",
     );
-    assert_eq!(tree.json("ConfigMap", "data"), r#"{"a":7,"b":"7","c":"7"}"#);
+    tree.is_corrected(RetypedValue, ("ConfigMap", "data"), "{'a':'7','b':'7','c':'7'}");
+    assert_eq!(tree.warnings().len(), 1, "kustomize quotes a literal that reads as a collection");
 }
 
 #[test]
@@ -156,13 +131,11 @@ fn an_error_that_kustomize_would_not_give_names_its_repair() {
 }
 
 #[test]
-fn a_large_number_is_copied_in_exponent_form_after_a_json_patch() {
+fn a_large_number_is_copied_in_digits_after_a_json_patch() {
     let patch = json_patch("{op: add, path: /user, value: 1000650000}");
     let tree = over_item(&format!("{patch}\nreplacements:\n{}", copy("user", "apiVersion")));
     assert_eq!(tree.json("A", "user"), "1000650000");
-    assert_eq!(tree.json("A", "apiVersion"), r#""1.00065e+09""#);
-    assert_eq!(tree.warnings(), ["respelt-value kustomization.yaml:5"]);
-    assert_eq!(tree.lossless().json("A", "apiVersion"), r#""1000650000""#);
+    tree.is_corrected(RespeltValue, ("A", "apiVersion"), "'1000650000'");
 }
 
 #[test]
@@ -197,9 +170,8 @@ fn a_deleted_port_stays_deleted_beside_one_without_a_protocol() {
     let tree = over_item("patches: [{path: p.yaml}]")
         .with("a.yaml", service("{port: 53, protocol: UDP}"))
         .with("p.yaml", service("{port: 53, protocol: UDP, $patch: delete}, {port: 53}"));
-    assert_eq!(tree.json("Service", "spec.ports"), "[]");
+    assert_eq!(tree.json("Service", "spec.ports"), r#"[{"port":53}]"#);
     assert_eq!(tree.codes(Severity::Note), ["directive p.yaml:1"]);
-    assert_eq!(tree.lossless().json("Service", "spec.ports"), r#"[{"port":53}]"#);
 }
 
 #[test]
@@ -208,7 +180,8 @@ fn a_components_field_spec_ousts_a_broader_one() {
         .with("t.yaml", "nameSuffix: [{path: x, create: true}]")
         .with("c/kustomization.yaml", "kind: Component\nconfigurations: [t.yaml]")
         .with("c/t.yaml", "nameSuffix: [{path: x, create: true, kind: B}]");
-    assert_eq!(tree.json("A", "x"), "absent");
+    tree.is_same(("A", "x"), "absent");
+    assert_eq!(tree.warnings(), ["ignored-text t.yaml:1"]);
 }
 
 #[test]
@@ -219,29 +192,28 @@ fn embedded_json_spells_numbers_as_json() {
 }
 
 #[test]
-fn of_new_items_with_one_key_the_last_stays_as_written() {
+fn new_items_with_one_key_both_lose_their_nulls() {
     let tree = patched_pod("", "volumes: [{name: v}, {name: v, emptyDir: null}]");
-    assert_eq!(tree.json("Pod", "spec.volumes"), r#"[{"emptyDir":null,"name":"v"}]"#);
+    tree.is_corrected(RepeatedKey, ("Pod", "spec.volumes"), "[{'name':'v'},{'name':'v'}]");
 }
 
 #[test]
-fn a_merge_patch_makes_a_string_of_a_number_that_a_replacement_made() {
+fn a_merge_patch_leaves_a_number_that_a_replacement_made() {
     let patch = "transformers: [t.yaml]";
     let tree = over_item(&format!("replacements:\n{}{patch}", copy("port", "x"))).with(
         "t.yaml",
         "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: t}, \
           patch: '{apiVersion: v1, kind: A, metadata: {name: a}, z: 1}'}",
     );
-    assert_eq!(tree.json("A", "x"), r#""80""#);
-    assert_eq!(tree.lossless().json("A", "x"), "80");
+    tree.is_corrected(RetypedValue, ("A", "x"), "80");
 }
 
 #[test]
-fn a_replaced_map_keeps_its_flow_style() {
+fn a_blank_in_a_map_that_replaces_one_in_flow_style_stays_null() {
     let tree = over_item("patches: [{path: p.yaml}]")
         .with("a.yaml", "kind: A\nmetadata: {name: a}\nspec: {a: 1}\n")
         .with("p.yaml", "kind: A\nmetadata: {name: a}\nspec:\n  $patch: replace\n  x:\n  - blank:\n");
-    assert_eq!(tree.json("A", "spec"), r#"{"x":[{"blank":""}]}"#);
+    tree.is_corrected(RespeltValue, ("A", "spec"), "{'x':[{'blank':null}]}");
 }
 
 /// A Pod with the fields `old` in its `spec`, under a patch that has `new` there.
@@ -251,22 +223,19 @@ fn patched_pod(old: &str, new: &str) -> Tree {
 }
 
 #[test]
-fn a_patch_does_not_look_inside_an_item_that_repeats_a_key() {
+fn repeated_keys_survive_inside_an_item_that_repeats_a_key() {
     let containers = "containers: [{name: c}, {name: c, env: [{name: A}, {name: A}]}]";
     for tree in [patched_pod(containers, ""), patched_pod("", containers)] {
-        assert_eq!(
-            tree.json("Pod", "spec.containers"),
-            r#"[{"env":[{"name":"A"},{"name":"A"}],"name":"c"}]"#
-        );
+        let all = "[{'name':'c'},{'env':[{'name':'A'},{'name':'A'}],'name':'c'}]";
+        tree.is_corrected(RepeatedKey, ("Pod", "spec.containers"), all);
     }
 }
 
 #[test]
 fn a_patch_drops_empty_items_even_if_no_item_has_a_key() {
     let tree = patched_pod("containers: [{}, null], volumes: [{}, {a: b}]", "");
-    assert_eq!(tree.json("Pod", "spec"), r#"{"containers":[],"volumes":[{"a":"b"}]}"#);
+    tree.is_same(("Pod", "spec"), "{'containers':[],'volumes':[{'a':'b'}]}");
     assert!(tree.codes(Severity::Note).is_empty());
-    assert_eq!(tree.lossless().json("Pod", "spec.containers"), "[{},null]");
 }
 
 #[test]
@@ -283,20 +252,20 @@ fn a_deleted_field_stays_deleted_beside_an_item_without_the_second_key() {
 }
 
 #[test]
-fn a_float_tag_on_an_integer_outweighs_the_old_quotes() {
+fn a_tagged_float_keeps_its_type_over_old_quotes() {
     let tree = patched_pod("a: 'x', b: 'x'", "a: !!float 1, b: !!float 1.5");
-    assert_eq!(tree.json("Pod", "spec"), r#"{"a":1,"b":"1.5"}"#);
+    tree.is_corrected(RetypedValue, ("Pod", "spec"), "{'a':1,'b':1.5}");
+    assert_eq!(tree.warnings().len(), 1, "in kustomize the tag on an integer outweighs the quotes");
 }
 
 #[test]
-fn a_renamed_image_takes_its_type_from_a_replacements_text() {
+fn a_renamed_image_stays_a_string_under_a_replacement() {
     let tree = over_item(
         "images: [{name: x, newTag: z}]\nreplacements:\n\
          - {sourceValue: '5', targets: [{select: {kind: A}, fieldPaths: [containers.*.image]}]}",
     )
     .with("a.yaml", "{kind: A, metadata: {name: a}, containers: [{image: x}, {image: w}]}");
-    assert_eq!(tree.json("A", "containers"), r#"[{"image":5},{"image":"5"}]"#);
-    assert_eq!(tree.lossless().json("A", "containers"), r#"[{"image":"5"},{"image":"5"}]"#);
+    tree.is_corrected(RetypedValue, ("A", "containers"), "[{'image':'5'},{'image':'5'}]");
 }
 
 #[test]
@@ -312,10 +281,9 @@ fn matches_after_a_replacements_own_source_get_its_new_text() {
 #[test]
 fn numbers_are_hashed_as_floats() {
     for (number, hash) in [("9007199254740993", "dbb8828g5g"), ("-0.0", "bg6fhk7k8g"), ("-0", "d98f72hhdt")] {
-        let patch =
-            format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{n: {number}}}}}");
-        let tree =
-            over_item("configMapGenerator: [{name: a}]\npatches: [{path: p.yaml}]").with("p.yaml", patch);
+        let metadata = "{name: a, annotations: {internal.config.kubernetes.io/needsHashSuffix: enabled}}";
+        let object = format!("{{apiVersion: v1, kind: ConfigMap, metadata: {metadata}, data: {{n: {number}}}}}");
+        let tree = over_item("").with("a.yaml", object);
         assert_eq!(tree.json("ConfigMap", "metadata.name"), format!("\"a-{hash}\""));
     }
 }
@@ -341,8 +309,8 @@ transformers:
 }
 
 #[test]
-fn a_generated_date_is_unquoted_so_a_number_over_it_stays_one() {
+fn a_number_over_a_generated_date_is_a_string() {
     let patch = "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {k: 1}}'}]";
     let tree = tree(&format!("\n-- k\nconfigMapGenerator: [{{name: c, literals: [k=2024-01-02]}}]\n{patch}"));
-    assert_eq!(tree.json("ConfigMap", "data.k"), "1");
+    tree.is_corrected(RetypedValue, ("ConfigMap", "data.k"), "'1'");
 }

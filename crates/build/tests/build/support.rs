@@ -1,34 +1,34 @@
 //! Builds trees that are written inline.
 
-use krustomize_build::{Class, Codes, Diagnostic, Engine, Memory, Options, Severity};
+use std::path::Path;
+use std::process::Command;
+
+use krustomize_build::{Diagnostic, Engine, FileSystem as _, Memory, Options, Severity};
 
 /// A tree of files, each after a line `-- path`. `k` is short for `kustomization.yaml`.
 pub(crate) struct Tree {
     pub(crate) files: Memory,
     pub(crate) options: Options,
+    paths: Vec<String>,
 }
 
 pub(crate) fn tree(text: &str) -> Tree {
-    let mut files = Memory::default();
+    let mut tree = Tree { files: Memory::default(), options: Options::default(), paths: Vec::new() };
     for file in text.split("\n-- ").skip(1) {
         let (path, content) = file.split_once('\n').unwrap_or((file, ""));
         let path = path
             .strip_suffix('k')
             .filter(|rest| rest.is_empty() || rest.ends_with('/'))
             .map_or(path.to_owned(), |rest| format!("{rest}kustomization.yaml"));
-        files.insert(path, format!("{}\n", content.trim_end_matches('\n')));
+        tree = tree.with(&path, format!("{}\n", content.trim_end_matches('\n')));
     }
-    Tree { files, options: Options::default() }
+    tree
 }
 
 impl Tree {
-    pub(crate) fn lossless(mut self) -> Self {
-        self.options.lossless = Codes::of(Class::Quirk);
-        self
-    }
-
     pub(crate) fn with(mut self, path: &str, content: impl Into<Vec<u8>>) -> Self {
         self.files.insert(path, content);
+        self.paths.push(path.to_owned());
         self
     }
 
@@ -70,6 +70,22 @@ impl Tree {
     #[track_caller]
     pub(crate) fn warnings(&self) -> Vec<String> {
         self.codes(Severity::Warning)
+    }
+
+    /// What the kustomize that `KUSTOMIZE` names prints, or nothing if it fails. Without that variable,
+    /// or with options that it lacks, there is no answer.
+    pub(crate) fn in_kustomize(&self) -> Option<Option<String>> {
+        let program = std::env::var_os("KUSTOMIZE").filter(|_| self.options.crds.is_empty())?;
+        let directory = tempfile::tempdir().expect("there is a temporary directory");
+        for path in &self.paths {
+            let file = directory.path().join(path);
+            std::fs::create_dir_all(file.parent().expect("it lies in the directory")).expect("it is writable");
+            let content = self.files.open(&Path::new("/").join(path)).expect("the tree has this file");
+            let mut copy = std::fs::File::create(file).expect("it is writable");
+            std::io::copy(&mut { content }, &mut copy).expect("it is writable");
+        }
+        let output = Command::new(program).arg("build").arg(directory.path()).output().expect("kustomize runs");
+        Some(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
     }
 
     /// The whole message of the error.

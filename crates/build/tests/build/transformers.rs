@@ -176,7 +176,7 @@ fn configurations_and_crds_teach_references() {
 }
 
 #[test]
-fn vars_see_final_names_and_keep_types() {
+fn vars_see_final_names_and_take_the_fields_type() {
     let tree = tree(
         "
 -- k
@@ -188,7 +188,7 @@ vars:
 -- pod.yaml
 {apiVersion: v1, kind: Pod, metadata: {name: a}, ports: [80], spec: {containers: [{args: ['$(NAME):$(PORT)', $(PORT), $$(NAME), $(OTHER)]}]}}",
     );
-    assert_eq!(tree.json("Pod", "spec.containers.0.args"), r#"["p-a:80",80,"$(NAME)","$(OTHER)"]"#);
+    assert_eq!(tree.json("Pod", "spec.containers.0.args"), r#"["p-a:80","80","$(NAME)","$(OTHER)"]"#);
 }
 
 #[test]

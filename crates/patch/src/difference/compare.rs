@@ -29,7 +29,9 @@ impl Differences {
         } else if ours.text() == theirs.text() {
             cause = Cause::new(Code::RetypedValue, ours.span, "kustomize does not ask the field's type");
         }
-        self.scalar(scalar.clone(), self.their_scalar(theirs), ours.span, cause)
+        let mut scalar = scalar.clone();
+        scalar.link = theirs.as_scalar().and_then(|theirs| theirs.link).or(scalar.link);
+        self.scalar(scalar, self.their_scalar(theirs), ours.span, cause)
     }
 
     fn compare_maps(&self, ours: &mut Node, theirs: &Node, cause: Cause) {

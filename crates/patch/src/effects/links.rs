@@ -49,9 +49,12 @@ impl Role {
 }
 
 /// What one step has done to the places of one link.
+#[derive(Default)]
 struct Group {
-    /// The last value that was written, which all of them have in kustomize.
-    last: Node,
+    /// The last value that was written.
+    last: Option<Node>,
+    /// The last of those that kustomize shares, and so has in all of its places.
+    shared: Option<Node>,
     written: HashSet<Span>,
     has_template: bool,
     template: Option<Node>,
@@ -63,9 +66,9 @@ impl Group {
     fn leader(&self, role: Role, sharing: Sharing) -> Option<&Node> {
         let of_pods = self.template.as_ref().or(self.selector.as_ref().filter(|_| self.has_template));
         match (role, sharing) {
-            (_, Sharing::Everywhere) => Some(&self.last),
+            (_, Sharing::Everywhere) => self.last.as_ref(),
             (Role::Other | Role::InTemplate, _) => None,
-            (_, Sharing::Selectors) => of_pods.or(Some(&self.last)),
+            (_, Sharing::Selectors) => of_pods.or(self.last.as_ref()),
             (_, Sharing::WithinTemplate) => of_pods,
         }
     }
@@ -77,20 +80,17 @@ impl Effects<'_> {
         if self.linked.is_empty() {
             return;
         }
-        let mut groups: HashMap<Link, Group> = HashMap::default();
+        let mut groups: HashMap<u16, Group> = HashMap::default();
         for (link, node) in self.linked.drain(..) {
-            let group = groups.entry(link).or_insert_with(|| Group {
-                last: node.clone(),
-                written: HashSet::default(),
-                has_template: false,
-                template: None,
-                selector: None,
-            });
+            let group = groups.entry(link.number()).or_default();
             group.written.insert(node.span);
-            group.last = node;
+            if link.is_in_kustomize() {
+                group.shared = Some(node.clone());
+            }
+            group.last = Some(node);
         }
         rewrite_linked(object, Role::Other, &mut |link, role, node| {
-            let group = groups.get_mut(&link)?;
+            let group = groups.get_mut(&link.number())?;
             group.has_template |= role == Role::TemplateLabel;
             match role {
                 _ if !group.written.contains(&node.span) => {}
@@ -101,33 +101,34 @@ impl Effects<'_> {
             None
         });
         let spread = rewrite_linked(object, Role::Other, &mut |link, role, node| {
-            let group = groups.get(&link)?;
+            let group = groups.get(&link.number())?;
             let is_named = group.written.contains(&node.span) && self.sharing != Sharing::Everywhere;
             let ours = group.leader(role, self.sharing).filter(|_| !is_named).unwrap_or(node);
-            self.shared(node, ours, &group.last)
+            self.fellow(node, link, ours, group.shared.as_ref().filter(|_| link.is_in_kustomize()))
         });
         if let Some(spread) = spread {
             *object = spread;
         }
     }
 
-    /// The node that has the value of `ours` in the place of `old`, where kustomize has `last`.
-    fn shared(&self, old: &Node, ours: &Node, last: &Node) -> Option<Node> {
+    /// The node that has the value of `ours` in the place of `old`, where kustomize has `shared` if anything new.
+    fn fellow(&self, old: &Node, link: Link, ours: &Node, shared: Option<&Node>) -> Option<Node> {
         let differences = self.differences;
-        let (theirs, cause) = match differences.cause(old) {
-            // kustomize never put the label here, so it is not among those that it shares.
-            Some(cause) if differences.is_absent(old) => (None, cause),
-            _ => {
+        let cause = match shared {
+            Some(shared) => {
                 let reason = "in kustomize this also changes the other places that got the value in one step";
-                let cause = differences.cause(last).filter(|_| ours == last);
-                (
-                    differences.their_scalar(last),
-                    cause.unwrap_or(Cause::new(Code::SharedLabel, last.span, reason)),
-                )
+                let own = differences.cause(shared).filter(|_| ours == shared);
+                own.unwrap_or(Cause::new(Code::SharedLabel, shared.span, reason))
+            }
+            None => {
+                let reason = "kustomize does not keep a custom resource's selector and pod template together";
+                differences.cause(old).unwrap_or(Cause::new(Code::MissedLabel, ours.span, reason))
             }
         };
+        let mut scalar = ours.as_scalar()?.clone();
+        scalar.link = Some(link);
         let span = if ours == old { old.span } else { ours.span };
-        Some(differences.scalar(ours.as_scalar()?.clone(), theirs, span, cause))
+        Some(differences.scalar(scalar, differences.their_scalar(shared.unwrap_or(old)), span, cause))
     }
 }
 

@@ -4,7 +4,7 @@
 //! others. Once any item has a second key (a port's `protocol`), only new items come first, and the
 //! object's stay in place.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use krustomize_compat::Code;
 use krustomize_yaml::{List, Node, Span, Text};
 
@@ -30,8 +30,8 @@ struct Merging {
 
 /// The object's items that have one key, and the patch's.
 #[derive(Default)]
-struct Namesakes {
-    places: Vec<usize>,
+struct Namesakes<'p> {
+    places: &'p [usize],
     in_patch: usize,
     done: usize,
 }
@@ -158,20 +158,22 @@ impl Merger<'_, '_> {
             named: Vec::new(),
             undeleted: Vec::new(),
         };
-        let mut groups: HashMap<Key, Namesakes> = HashMap::default();
-        for (key, _) in &sides.patch {
-            groups.entry(sides.completed(key)).or_default().in_patch += 1;
-        }
+        let mut places: HashMap<Key, Vec<usize>> = HashMap::default();
         for (at, key) in sides.old.iter().enumerate() {
-            if let Some(group) = key.as_ref().and_then(|key| groups.get_mut(&sides.completed(key))) {
-                group.places.push(at);
+            if let Some(key) = key {
+                places.entry(sides.completed(key)).or_default().push(at);
             }
         }
-        let mut seen = HashSet::default();
+        let mut groups: HashMap<&Key, Namesakes> = HashMap::default();
+        for (key, _) in &sides.patch {
+            let group = groups.entry(key).or_default();
+            group.places = places.get(&sides.completed(key)).map_or(&[], Vec::as_slice);
+            group.in_patch += 1;
+        }
         for (key, item) in &sides.patch {
-            let Some(group) = groups.get_mut(&sides.completed(key)) else { continue };
+            let Some(group) = groups.get_mut(key) else { continue };
+            let is_repeat = group.done > 0;
             let targets = group.next_targets(item, &list.old);
-            let is_repeat = group.in_patch > 1 && !seen.insert(key);
             // Why kustomize does not apply this item to the object's item at `at`, or add it.
             let ignored = |at: Option<usize>| match at.and_then(|at| sides.old[at].as_ref()) {
                 _ if is_repeat => Some(repeated_key(item.span())),
@@ -326,7 +328,7 @@ impl Merger<'_, '_> {
     }
 }
 
-impl Namesakes {
+impl Namesakes<'_> {
     /// The places of the object's items that the patch's next item with this key is for.
     ///
     /// Several of the patch's pair up with them in order. A single one is for all, unless its other fields
@@ -348,7 +350,7 @@ impl Namesakes {
         let agrees =
             |at: &usize| old[*at].as_ref().zip(wanted.as_ref()).is_some_and(|(old, new)| has_all(old, new));
         let agreeing: Vec<usize> = self.places.iter().copied().filter(agrees).collect();
-        if agreeing.is_empty() { self.places.clone() } else { agreeing }
+        if agreeing.is_empty() { self.places.iter().copied().filter(is_there).collect() } else { agreeing }
     }
 }
 

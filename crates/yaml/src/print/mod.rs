@@ -2,6 +2,7 @@
 
 mod comments;
 mod json;
+mod odd_comments;
 mod order;
 mod quoting;
 mod reprint;
@@ -9,6 +10,7 @@ mod writer;
 
 pub use json::{to_json, to_json_pretty};
 pub(crate) use quoting::{block_is_allowed, output_style};
+pub use odd_comments::odd_comments;
 pub use reprint::reprint;
 use writer::Writer;
 

@@ -8,7 +8,7 @@ use granit_parser::{self as granit, Event, Marker, Parser, ScalarStyle, Structur
 use super::cursor::Cursor;
 use super::mend::Mended;
 use super::tree::{Shape, TreeBuilder};
-use super::{Dialect, Oddity, Stream, Token, TokenKind};
+use super::{Dialect, Oddity, Stream, Token, TokenKind, old_forms};
 use crate::{Error, ErrorKind, MAX_DEPTH, Source, Style};
 
 /// Each mend costs a new parse, so a document gets as many as fit in this many bytes, within bounds.
@@ -134,6 +134,7 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
     let mut tree = TreeBuilder::new(dialect);
     // It is the one text that kustomize reads as JSON.
     let is_json_patch = dialect == Dialect::Config && text.trim_start().starts_with('[');
+    let mut has_properties = false;
     // While this is the cursor's only use, the compiler inlines much of the parser here.
     let mut parser = Parser::with_options(Cursor::new(text), options());
     // An event is large, so it is looked at where the parser has put it.
@@ -144,7 +145,7 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
         match *event {
             Event::Scalar { ref value, style, anchor_id, ref tag, .. } => {
                 let style = convert(style);
-                if style == Style::Double && !is_json_patch && place.slice(text).is_some_and(has_json_escape)
+                if style == Style::Double && !is_json_patch && place.slice(text).is_some_and(old_forms::has_odd_escape)
                 {
                     tree.odd(Oddity::BeyondKustomize, span);
                 }
@@ -152,6 +153,11 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
                 let blank = style == Style::Plain && value == "~" && place.slice(text) != Some("~");
                 // A lone `!` changes nothing, and a tag of the author's own makes a string.
                 let tag = tag.as_deref().filter(|tag| tag.suffix() != "!").map(type_name);
+                has_properties |= anchor_id != 0 || tag.is_some();
+                // In an annotation or a generator's data, kustomize leaves it undecoded.
+                if tag == Some("binary") {
+                    tree.odd(Oddity::BeyondKustomize, span);
+                }
                 tree.scalar(if blank { "" } else { value }, style, tag, anchor_id, span)
             }
             Event::MappingStart { style, anchor_id, .. } => {
@@ -169,25 +175,15 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
         }
         .map_err(Failure::Tree)?;
     }
+    if let Some(at) = old_forms::old_line_break(text).or_else(|| has_properties.then(|| old_forms::odd_property(text))?) {
+        tree.odd(Oddity::BeyondKustomize, source.span(base + mended.first_offset(at)));
+    }
     let mut stream = tree.finish();
     // Of the documents between two `---` lines, kustomize reads only the first.
     if let (Dialect::Resource, Some(second)) = (dialect, stream.documents.get(1)) {
         stream.oddities.push((Oddity::BeyondKustomize, second.span));
     }
     Ok(stream)
-}
-
-/// Whether a quoted scalar has `\/` or half of a surrogate pair, which YAML 1.1 lacks.
-fn has_json_escape(written: &str) -> bool {
-    let mut rest = written;
-    while let Some((_, escape)) = rest.split_once('\\') {
-        if matches!(escape.as_bytes(), [b'/', ..] | [b'u', b'd' | b'D', b'8'..=b'9' | b'a'..=b'f' | b'A'..=b'F', ..])
-        {
-            return true;
-        }
-        rest = escape.get(1..).unwrap_or(escape);
-    }
-    false
 }
 
 fn convert(style: ScalarStyle) -> Style {

@@ -4,6 +4,7 @@ mod cursor;
 mod diagnose;
 mod events;
 mod mend;
+mod old_forms;
 mod token;
 mod tree;
 

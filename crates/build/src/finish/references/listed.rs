@@ -169,7 +169,10 @@ impl<'r> Follower<'_, 'r> {
             (Some(holder).filter(|holder| holder.past().next().is_some()), wrong(reason))
         } else if !fitting.is_empty() {
             let ours = nearest(self.referrer.resource, fitting.clone(), *is_map);
-            (Some(ours.ok_or_else(|| ambiguous(name, &fitting))?), None)
+            match self.nearer_than(reference, &fitting, effects) {
+                Some(nearer) => (Some(nearer), wrong("kustomize follows a renamed object of another kustomization")),
+                None => (Some(ours.ok_or_else(|| ambiguous(name, &fitting))?), None),
+            }
         } else if !found.is_empty() {
             (None, wrong("kustomize gives this reference the new name of an object of another kind"))
         } else {
@@ -222,6 +225,17 @@ impl<'r> Follower<'_, 'r> {
         let kind = &renamed.first()?.id.kind;
         let mut in_sight = self.in_sight(namespace).into_iter();
         in_sight.find_map(|namespace| self.index.holders(Name { kind, name, namespace }, self.at, fits).pop())
+    }
+
+    /// An object that has had the name too, and is nearer to the reference than all of `found`.
+    fn nearer_than(&self, reference: &Reference, found: &[&Resource], effects: &mut Effects) -> Option<&'r Resource> {
+        let referrer = self.referrer.resource;
+        let best = found.iter().map(|object| referrer.shared_route(object)).max()?;
+        if best == referrer.route.iter().count() {
+            return None;
+        }
+        let other = effects.aside(|effects| self.unknown_to_kustomize(reference, effects));
+        other.filter(|other| referrer.shared_route(other) > best)
     }
 
     /// The object that had the name by way of a step that kustomize keeps no history for.

@@ -149,8 +149,8 @@ impl Pairs {
             // kustomize adds one value to all of an object's places. With one place that cannot show.
             let single =
                 custom.is_none() && matches!(specs[..], [only] if only.path.starts_with("metadata/"));
-            let links = if single { None } else { resource.reserve_links(self.pairs.len()) };
-            let step = Writer { pairs: &self.pairs, links };
+            let links = (!single).then(|| resource.reserve_links(self.pairs.len()));
+            let step = Writer { pairs: &self.pairs, links, in_kustomize: true };
             if self.labels_selectors() && matches!(resource.id.kind.as_str(), "Service" | "NetworkPolicy") {
                 resource.pending.push(Pending::Selected(Arc::clone(&keys)));
             }
@@ -198,8 +198,10 @@ impl Pairs {
 /// Writes the pairs to the places of one object.
 struct Writer<'p> {
     pairs: &'p [Entry],
-    /// The link of the first pair. The others follow.
-    links: Option<Link>,
+    /// The number of the first pair's link. The others follow.
+    links: Option<usize>,
+    /// Whether kustomize writes to these places too.
+    in_kustomize: bool,
 }
 
 impl Writer<'_> {
@@ -237,7 +239,7 @@ impl Writer<'_> {
                 effects.note(Code::MapKey, pair.span, "this key is taken as text");
             }
             if let Some(scalar) = value.as_scalar_mut() {
-                scalar.link = self.links.and_then(|first| first.checked_add(u16::try_from(offset).ok()?));
+                scalar.link = self.links.and_then(|first| Link::new(first + offset, self.in_kustomize));
             }
             map.push(Entry::new(pair.key.clone(), pair.span, value));
         }

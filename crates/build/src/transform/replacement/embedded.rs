@@ -3,7 +3,7 @@
 use krustomize_compat::Code;
 use krustomize_patch::{Cause, Effects, FieldPath, RoundTrip};
 use krustomize_yaml::{
-    Dialect, Node, Scalar, Settler, Source, Text, Type, read, reprint, sections, to_json, to_json_pretty,
+    Dialect, Node, Scalar, Source, Text, Type, odd_comments, read, reprint, sections, to_json, to_json_pretty,
 };
 
 use super::write::Write;
@@ -114,11 +114,12 @@ impl Write<'_> {
             effects.differences.round_trip(&mut root, RoundTrip::Unwrapped)?;
         }
         let mut cause = effects.differences.first_cause(&root);
-        let mut ours = print(&root, &source)?;
-        let theirs = match cause {
-            Some(_) => print(&effects.differences.their_scalars(&root), &source)?,
-            None => ours.clone(),
-        };
+        let mut ours = print(&root, &source);
+        let theirs = cause.map(|_| print(&effects.differences.their_scalars(&root), &source));
+        if !is_json(&source) {
+            keep_odd_comments(&mut ours, &source, effects);
+        }
+        let theirs = theirs.unwrap_or_else(|| ours.clone());
         if !later.is_empty() {
             ours.extend(["\n", later]);
             let reason = "kustomize keeps only the first document of a text that it writes into";
@@ -131,18 +132,28 @@ impl Write<'_> {
     }
 }
 
+/// Notes the comments whose place the printer may not keep, and appends those that it has dropped.
+fn keep_odd_comments(printed: &mut String, source: &Source, effects: &mut Effects) {
+    for (span, comment) in odd_comments(source) {
+        effects.note(Code::EmbeddedComment, span, "this comment may end up elsewhere than in kustomize");
+        if !printed.contains(comment) {
+            printed.extend(["\n", comment]);
+        }
+    }
+}
+
 fn is_json(source: &Source) -> bool {
     source.text().trim_start().starts_with(['{', '['])
 }
 
 /// `root` in the format of the text that it was read from.
-fn print(root: &Node, source: &Source) -> Result<String> {
+fn print(root: &Node, source: &Source) -> String {
     let text = source.text();
     if !is_json(source) {
-        return Ok(reprint(root, source).trim().to_owned());
+        reprint(root, source).trim().to_owned()
+    } else if text.contains('\n') && text.contains("  ") {
+        to_json_pretty(root)
+    } else {
+        to_json(root)
     }
-    let (mut root, mut settler) = (root.clone(), Settler::default());
-    settler.json_numbers = true;
-    settler.settle(&mut root)?;
-    Ok(if text.contains('\n') && text.contains("  ") { to_json_pretty(&root) } else { to_json(&root) })
 }

@@ -1,0 +1,160 @@
+//! Lists under a merge patch.
+
+use krustomize_build::Code::*;
+
+use super::{object, over, widget_crd};
+use crate::merge::patched;
+use crate::support::{Tree, tree};
+
+const LIST: (&str, &str) = ("Widget", "spec.list");
+
+fn with_crd(tree: Tree) -> Tree {
+    let kustomization = "resources: [object.yaml, crd.yaml]\npatches: [{path: patch.yaml}]";
+    tree.with("crd.yaml", widget_crd("Namespaced")).with("kustomization.yaml", kustomization)
+}
+
+fn then(tree: Tree, patch: &str) -> Tree {
+    let patches = format!("patches: [{{path: patch.yaml}}, {{target: {{name: a}}, patch: '{patch}'}}]");
+    tree.with("kustomization.yaml", format!("resources: [object.yaml]\n{patches}"))
+}
+
+#[test]
+fn a_crd_gives_a_list_its_keys() {
+    let tree = || patched("Widget", "list: [{id: 1}]", "list: [{id: 2}]");
+    tree().is_same(LIST, "[{'id':2}]");
+    with_crd(tree()).is_corrected(ReplacedList, LIST, "[{'id':2},{'id':1}]");
+    let mut given = tree().with("crds/widget.yaml", widget_crd("Namespaced"));
+    given.options.crds.push("crds".into());
+    given.is_corrected(ReplacedList, LIST, "[{'id':2},{'id':1}]");
+}
+
+#[test]
+fn a_crd_that_comes_after_the_patch_still_counts() {
+    let widget = |item| object("example.com/v1 Widget", "w", &format!("spec: {{list: [{item}]}}"));
+    tree("\n-- k\nresources: [app, crd.yaml]\n-- app/k\n{resources: [w.yaml], patches: [{path: p.yaml}]}")
+        .with("app/w.yaml", widget("{id: 1, a: 1}"))
+        .with("app/p.yaml", widget("{id: 1, b: 2}"))
+        .with("crd.yaml", widget_crd("Namespaced"))
+        .is_corrected(ReplacedList, LIST, "[{'a':1,'b':2,'id':1}]");
+}
+
+#[test]
+fn a_patch_that_can_only_mean_the_whole_list_replaces_it() {
+    let list = |patch| with_crd(patched("Widget", "list: [{id: 1, n: 16}, {id: 2}]", patch));
+    list("list: [{id: 2, x: null}, {n: 0x11, id: 1}]").is_same(LIST, "[{'id':2,'x':null},{'id':1,'n':17}]");
+    list("list: []").is_same(LIST, "[]");
+    list("list: [{n: 1}]").is_same(LIST, "[{'n':1}]");
+    assert_eq!(list("list: [{id: 3}, {$patch: replace}]").json("Widget", "spec.list"), r#"[{"id":3}]"#);
+}
+
+#[test]
+fn an_embedded_pod_template_merges_and_other_containers_do_not() {
+    let at = |key: &str| {
+        let spec = |container| format!("template: {{{key}: {{containers: [{container}]}}}}");
+        patched("Rollout", &spec("{name: a, image: i, env: [{name: A}]}"), &spec("{name: a, env: [{name: B}]}"))
+    };
+    let merged = "[{'env':[{'name':'B'},{'name':'A'}],'image':'i','name':'a'}]";
+    at("spec").is_corrected(ReplacedList, ("Rollout", "spec.template.spec.containers"), merged);
+    at("values").is_same(("Rollout", "spec.template.values.containers"), "[{'env':[{'name':'B'}],'name':'a'}]");
+}
+
+#[test]
+fn an_openapi_file_adds_to_the_built_in_schema() {
+    let pod = |name| object("Pod", "a", &format!("spec: {{volumes: [{{name: {name}}}]}}"));
+    over("openapi: {path: s.json}\npatches: [{path: p.yaml}]", &[&pod("old")])
+        .with("s.json", r#"{"definitions": {"X": {}}}"#)
+        .with("p.yaml", pod("new"))
+        .is_corrected(ReplacedList, ("Pod", "spec.volumes"), "[{'name':'new'},{'name':'old'}]");
+}
+
+#[test]
+fn a_list_that_is_newer_than_kustomize_merges() {
+    patched("Pod", "schedulingGates: [{name: a}]", "schedulingGates: [{name: b}]").is_corrected(
+        OldSchema,
+        ("Pod", "spec.schedulingGates"),
+        "[{'name':'b'},{'name':'a'}]",
+    );
+}
+
+#[test]
+fn items_with_one_key_survive() {
+    let aliases = || patched("Pod", "hostAliases: [{ip: a, n: 1}, {ip: b}, {ip: a, n: 2}]", "x: 1");
+    let place = ("Pod", "spec.hostAliases");
+    aliases().is_corrected(RepeatedKey, place, "[{'ip':'a','n':1},{'ip':'b'},{'ip':'a','n':2}]");
+    then(aliases(), "- {op: remove, path: /spec/hostAliases}").is_same(place, "absent");
+}
+
+#[test]
+fn a_name_tells_namesakes_apart() {
+    let ports = |patch| patched("Service", "ports: [{port: 80, name: a}, {port: 80, name: b}]", patch);
+    let place = ("Service", "spec.ports");
+    let one = "[{'name':'b','nodePort':1,'port':80},{'name':'a','port':80}]";
+    ports("ports: [{port: 80, name: b, nodePort: 1}]").is_corrected(RepeatedKey, place, one);
+    ports("ports: [{port: 80, name: b, $patch: delete}]").is_corrected(RepeatedKey, place, "[{'name':'a','port':80}]");
+    ports("ports: [{port: 80, $patch: delete}]").is_same(place, "[]");
+}
+
+#[test]
+fn deleting_and_adding_one_key_replaces_the_item() {
+    patched("Pod", "volumes: [{name: v, a: 1}]", "volumes: [{name: v, $patch: delete}, {name: v, b: 2}]")
+        .is_corrected(RepeatedKey, ("Pod", "spec.volumes"), "[{'b':2,'name':'v'}]");
+}
+
+#[test]
+fn a_port_without_a_protocol_is_tcp() {
+    let (tcp, place) = ("ports: [{port: 80, protocol: TCP}]", ("Service", "spec.ports"));
+    let named = "[{'name':'x','port':80,'protocol':'TCP'}]";
+    patched("Service", tcp, "ports: [{port: 80, name: x}]").is_corrected(PortProtocol, place, named);
+    patched("Service", "ports: [{port: 80, name: x}]", tcp).is_corrected(PortProtocol, place, named);
+    patched("Service", tcp, "ports: [{port: 80, $patch: delete}]").is_corrected(PortProtocol, place, "[]");
+    patched("Service", tcp, "ports: [{port: 80}]").is_same(place, "[{'port':80,'protocol':'TCP'}]");
+    patched("Service", "ports: [{port: 53, protocol: UDP}, {port: 53}]", "x: 1").is_corrected(
+        PortProtocol,
+        place,
+        "[{'port':53,'protocol':'UDP'},{'port':53}]",
+    );
+}
+
+fn names(list: &str) -> String {
+    list.split(' ').map(|name| format!("{{'name':'{name}'}}")).collect::<Vec<_>>().join(",")
+}
+
+#[test]
+fn init_containers_keep_their_turn() {
+    let list = |items| format!("initContainers: [{}]", names(items).replace('\'', "").replace(':', ": "));
+    let after = |patch| patched("Pod", &list("a b c"), &list(patch));
+    let place = ("Pod", "spec.initContainers");
+    for (patch, order) in [("c", "a b c"), ("a c", "a b c"), ("c a", "c b a"), ("x b", "x a b c"), ("b x", "a b x c")] {
+        after(patch).is_corrected(MovedItem, place, &format!("[{}]", names(order)));
+    }
+    for (patch, order) in [("x", "x a b c"), ("a x", "a x b c"), ("b a", "b a c"), ("a b c", "a b c")] {
+        after(patch).is_same(place, &format!("[{}]", names(order)));
+    }
+    let back = "{kind: Pod, metadata: {name: a}, spec: {initContainers: [{name: a}]}}";
+    then(after("b"), back).is_same(place, &format!("[{}]", names("a b c")));
+}
+
+#[test]
+fn a_variable_stays_behind_those_that_it_expands() {
+    let env = |items| format!("containers: [{{name: c, env: [{items}]}}]");
+    let after = |patch| patched("Pod", &env("{name: A}, {name: B}, {name: C}"), &env(patch));
+    let place = |at| ("Pod", ["spec.containers.0.env.0.name", "spec.containers.0.env.1.name", "spec.containers.0.env.2.name"][at]);
+    after("{name: C, value: $(A)}").is_corrected(MovedItem, place(2), "'C'");
+    after("{name: N, value: 'x $(B)'}").is_corrected(MovedItem, place(2), "'N'");
+    after("{name: C, value: $$(A)}").is_same(place(0), "'C'");
+    after("{name: B, value: $(C)}").is_same(place(0), "'B'");
+    after("{name: A}, {name: C, value: $(A)}").is_same(place(1), "'C'");
+}
+
+#[test]
+fn replace_on_an_item_or_an_object_replaces() {
+    let volume = |patch| patched("Pod", "volumes: [{name: a, old: 1}]", patch);
+    let place = ("Pod", "spec.volumes");
+    volume("volumes: [{name: a, new: 1, $patch: replace}]").is_corrected(IgnoredReplace, place, "[{'name':'a','new':1}]");
+    volume("volumes: [{name: a, old: 1, $patch: replace}]").is_same(place, "[{'name':'a','old':1}]");
+    patched("Pod", "old: 1", "new: 1\n$patch: replace").is_corrected(
+        IgnoredReplace,
+        ("Pod", ""),
+        "{'apiVersion':'v1','kind':'Pod','metadata':{'name':'a'},'spec':{'new':1}}",
+    );
+}

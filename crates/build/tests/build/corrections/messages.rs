@@ -1,0 +1,47 @@
+//! What a correction's warning says.
+
+use super::{object, over};
+use crate::merge::patched;
+use crate::support::Tree;
+
+fn warning(tree: &Tree) -> String {
+    tree.result().expect("the build should succeed").1.iter().map(|warning| warning.render(false)).collect()
+}
+
+#[test]
+fn it_says_what_kustomize_prints_and_how_to_agree() {
+    let tree = patched("Service", "ports: [{port: 80, name: web, targetPort: '8'}]", "ports: [{port: 80, targetPort: 9}]");
+    let expected = r#"
+warning[retyped-value]: kustomize prints `"9"` instead of `9` at `spec.ports[name=web].targetPort`
+ --> patch.yaml:6:34
+  |
+6 |   ports: [{port: 80, targetPort: 9}]
+  |                                  ^
+  |
+  = help: for the same result in kustomize, remove the quotes around the old value, or use a JSON patch
+  = note: kustomize keeps the quotes of the value that it overwrites
+  = note: in Service a"#;
+    assert_eq!(warning(&tree), expected.trim_start());
+    let json = serde_json::to_value(&tree.result().expect("the build should succeed").1[0]).expect("it is JSON");
+    assert_eq!(json["class"], "correction");
+}
+
+#[test]
+fn it_never_quotes_a_secrets_value_or_a_copy_of_one() {
+    let secret = object("Secret", "s", "stringData: {pin: '4711', since: 2001-01-02}");
+    let target = "{select: {kind: Pod}, fieldPaths: [metadata.labels.pin], options: {create: true}}";
+    let copy = format!("replacements: [{{source: {{kind: Secret, fieldPath: stringData.pin}}, targets: [{target}]}}]");
+    let text = warning(&over(&copy, &[&secret, &object("Pod", "a", "")]));
+    assert!(text.contains("kustomize prints a number instead of a string at `metadata.labels.pin`"), "{text}");
+    assert!(text.contains("kustomize prints another value at `stringData.since`"), "{text}");
+    assert!(!text.contains("4711") && !text.contains("2001"), "{text}");
+}
+
+#[test]
+fn an_error_on_a_corrected_object_names_the_correction() {
+    let patches = "patches: [{path: patch.yaml}, {target: {name: a}, patch: '- {op: remove, path: /spec/ports/0}'}]";
+    let error = patched("Service", "ports: [{port: 80, protocol: TCP}]", "ports: [{port: 80, $patch: delete}]")
+        .with("kustomization.yaml", format!("resources: [object.yaml]\n{patches}"))
+        .error();
+    assert!(error.starts_with("error[port-protocol]") && error.contains("differs from kustomize's"), "{error}");
+}
