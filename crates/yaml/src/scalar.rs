@@ -115,6 +115,11 @@ impl Link {
         self.0.get() & !Self::OURS_ALONE
     }
 
+    /// The same link, for a place that kustomize does not write.
+    pub fn ours_alone(self) -> Self {
+        Self(self.0 | Self::OURS_ALONE)
+    }
+
     /// Whether kustomize changes this place along with the others.
     pub fn is_in_kustomize(self) -> bool {
         self.0.get() & Self::OURS_ALONE == 0

@@ -89,3 +89,11 @@ fn a_narrow_field_spec_that_ousts_the_built_in_one() {
     assert_eq!(tree.json("Pod", "metadata.labels.a"), "absent");
     assert_eq!(tree.warnings(), ["ignored-text kustomization.yaml:2"]);
 }
+
+#[test]
+fn a_field_spec_that_repeats_a_built_in_one_with_its_version() {
+    let spec = "{kind: CustomResourceDefinition, group: apiextensions.k8s.io, version: v1, create: false, \
+        path: spec/conversion/webhook/clientConfig/service/namespace}";
+    let tree = over("namespace: a\nconfigurations: [c.yaml]", POD).with("c.yaml", format!("namespace: [{spec}]"));
+    assert_eq!(tree.warnings(), [""; 0]);
+}

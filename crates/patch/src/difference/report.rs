@@ -70,6 +70,9 @@ impl<'r> Report<'r> {
     }
 
     fn scalar(&mut self, node: &Node, ours: &Scalar, in_flow: bool) {
+        if ours.ty == Type::Null && self.is_at(&["metadata", "annotations"], 0) {
+            return;
+        }
         let respell = |scalar: &Scalar| match self.reprinted {
             true => scalar.reprinted(in_flow),
             false => scalar.as_rfc_3339(),

@@ -83,6 +83,15 @@ impl<'a> Effects<'a> {
         result
     }
 
+    /// Runs `work`, which writes where kustomize does not, so that nothing spreads from there in kustomize.
+    pub fn alone(&mut self, work: impl FnOnce(&mut Self)) {
+        let before = self.linked.len();
+        work(self);
+        for (link, _) in self.linked.iter_mut().skip(before) {
+            *link = link.ours_alone();
+        }
+    }
+
     /// Records a repair or a mistake.
     pub fn note(&mut self, code: Code, span: Span, message: impl Into<String>) {
         self.notices.push(Notice { code, span, message: message.into(), cause: None });

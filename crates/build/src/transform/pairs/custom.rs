@@ -71,7 +71,7 @@ impl<'s> Custom<'s> {
             let _ = effects.aside(|effects| step.write(spec, &mut theirs, effects));
         }
         if let Some(spec) = object.get_mut("spec").filter(|_| self.templates) {
-            self.label(&Writer { in_kustomize: false, ..*step }, spec, effects);
+            effects.alone(|effects| self.label(&Writer { in_kustomize: false, ..*step }, spec, effects));
         }
         let cause = match self.stray.is_empty() {
             true => Cause::new(

@@ -55,6 +55,17 @@ fn an_embedded_pod_template_is_labelled_as_a_deployments() {
 }
 
 #[test]
+fn a_template_label_that_only_we_overwrite_is_reported() {
+    let step = "{apiVersion: builtin, kind: LabelTransformer, metadata: {name: l}, labels: {team: a}, \
+        fieldSpecs: [{path: spec/template/metadata/labels, create: true}]}";
+    tree("\n-- k\nresources: [base]\nlabels: [{pairs: {team: b}, includeTemplates: true}]")
+        .with("base/kustomization.yaml", "{resources: [a.yaml], transformers: [l.yaml]}")
+        .with("base/a.yaml", workload("a.io/v1 Rollout"))
+        .with("base/l.yaml", step)
+        .is_corrected(MissedLabel, ("Rollout", "spec.template.metadata.labels.team"), "'b'");
+}
+
+#[test]
 fn a_users_own_field_specs_leave_nothing_to_correct() {
     let spec = |path| format!("{{kind: Rollout, path: spec/{path}, create: true}}");
     over(&format!("{SELECTORS}\nconfigurations: [c.yaml]"), &[&workload("a.io/v1 Rollout")])
