@@ -118,6 +118,10 @@ differences! {
             and line numbers."
         => "It depends on the object's content alone. The name therefore differs from kustomize's, so this \
             repair is a warning.";
+    Repair FluxFailure "flux-failure":
+        "Flux's substitution fails on a value that is not valid YAML where it lands, such as `*.shop.test`, and \
+            on an unset variable in the unused text after `:+` or `:?`."
+        => "The value is a string, and unused text is not expanded.";
     Repair NoCrash "no-crash":
         "kustomize panics or hangs."
         => "The evident result, or else an error that names the cause.";
