@@ -237,7 +237,8 @@ impl Diagnostic {
         self.body.cause
     }
 
-    pub(crate) fn span(&self) -> Span {
+    /// Where it is, for callers that compare that with the spans of nodes.
+    pub fn span(&self) -> Span {
         self.body.span
     }
 
