@@ -3,7 +3,7 @@
 //! - A [`Renderer`] turns a [`Kustomization`], a [`Source`] and some [`Variables`] into [`Rendered`]
 //!   objects. It writes nothing, and reads nothing outside the source's root.
 //! - [`Renderer::cluster`] starts from a folder, and renders every Kustomization that it leads to.
-//! - [`substitute`] is post-build substitution on its own.
+//! - [`substitute`] expands the expressions of post-build substitution in a plain text.
 //!
 //! ```
 //! use krustomize_build::{Engine, Memory, Options};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use krustomize_build::{Decryptor, Diagnostic, Engine, History, Object, Step};
+use krustomize_patch::Schema;
 use krustomize_yaml::{Entry, Node};
 
 use crate::amend::{Amended, amend};
@@ -50,7 +51,7 @@ pub struct Renderer {
 #[derive(Clone, Debug)]
 pub struct Rendered {
     objects: Vec<Object>,
-    diagnostics: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
     histories: Vec<History>,
 }
 
@@ -64,7 +65,7 @@ pub(crate) struct Job<'a> {
 }
 
 impl Renderer {
-    /// A renderer that reads `engine`'s files, and mends the quirks that its options list.
+    /// A renderer that reads `engine`'s files.
     pub fn new(engine: impl Into<Arc<Engine>>, settings: Settings) -> Self {
         Self { engine: engine.into(), settings }
     }
@@ -159,9 +160,14 @@ impl Renderer {
 
         let variables = variables.map(|loaded| all_variables(kustomization, loaded)).transpose()?.flatten();
         let variables = variables.map(|variables| variables.numbered(self.settings.mask_numbers.clone()));
+        let given_crds = self.engine.crds()?;
         let substituter = variables.as_ref().map(|variables| Substituter {
             variables,
+            unmasked: variables.unconcealed(),
             strict: self.settings.strict_substitute,
+            schema: schema_of(given_crds, build.objects()),
+            common_metadata: kustomization.spec.get("commonMetadata"),
+            decrypts: source.decrypts(),
             sources: self.engine.sources(),
         });
         let owner = owner_labels(kustomization);
@@ -178,7 +184,9 @@ impl Renderer {
                 sops::mask(&mut node);
             }
             note(Step::Sops, "decryption", &node);
-            substituter.iter().try_for_each(|substituter| substituter.apply(&mut node, &mut notices))?;
+            if let Some(substituter) = &substituter {
+                substituter.apply(&mut node, &mut notices)?;
+            }
             note(Step::Substitute, "postBuild", &node);
             check_identity(&node)?;
             add_metadata(&mut node, "labels", &owner)?;
@@ -236,6 +244,16 @@ fn all_variables(kustomization: &Kustomization, loaded: &Variables) -> Result<Op
     variables.check()?;
     let always = post_build.text_at(&["substituteStrategy"]) == Some("Always");
     Ok((always || !variables.is_empty()).then_some(variables))
+}
+
+/// The types of Kubernetes, and of the CRDs that were `given` or are among `objects`.
+fn schema_of(given: &[Node], objects: &[Object]) -> Schema {
+    let built = objects.iter().filter(|object| object.kind() == "CustomResourceDefinition");
+    let mut schema = Schema::default();
+    for crd in given.iter().chain(built.map(Object::node)) {
+        schema.add_crd(crd);
+    }
+    schema
 }
 
 fn check_identity(object: &Node) -> Result<()> {

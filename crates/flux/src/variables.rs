@@ -30,12 +30,14 @@ pub(crate) struct Variable {
     given: Text,
     /// Whether it was given as UTF-8. If not, it cannot be substituted, but does no harm until it is.
     pub(crate) is_text: bool,
+    /// Whether it is, or was made from, a Secret's value. No message may quote it then.
+    pub(crate) is_secret: bool,
 }
 
 impl Variables {
     /// Sets one variable.
     pub fn set(&mut self, name: &str, value: &str) {
-        self.insert(name, Span::NONE, value, Span::NONE);
+        self.insert(name, Span::NONE, value, Span::NONE, false);
     }
 
     /// Sets the variables of `object`, the ConfigMap or Secret that `reference` names.
@@ -49,12 +51,14 @@ impl Variables {
             let text = value.text().map_or("", |text| text);
             match sops::decode(text) {
                 Some(bytes) => {
-                    self.insert(key, reference.span, &String::from_utf8_lossy(&bytes), reference.span);
-                    self.values
-                        .entry(key.clone())
-                        .and_modify(|one| one.is_text = str::from_utf8(&bytes).is_ok());
+                    self.insert(key, reference.span, &String::from_utf8_lossy(&bytes), reference.span, true);
+                    if let Some(variable) = self.values.get_mut(key) {
+                        variable.is_text = str::from_utf8(&bytes).is_ok();
+                    }
                 }
-                None if sops::is_encrypted(text) => self.insert(key, reference.span, text, reference.span),
+                None if sops::is_encrypted(text) => {
+                    self.insert(key, reference.span, text, reference.span, true)
+                }
                 None => {
                     let message = format!("the value of `{key}` in {} is not base64", reference.id);
                     self.fault.get_or_insert(Diagnostic::error(value.span, message).secret(true));
@@ -64,15 +68,16 @@ impl Variables {
         self.extend(entries("stringData"), Some(reference.span));
     }
 
-    /// Sets `pairs`, placing them at `stand_in` if there is one.
+    /// Sets `pairs`. Those of a Secret have a `stand_in`, where they are placed.
     pub(crate) fn extend(&mut self, pairs: &[Entry], stand_in: Option<Span>) {
         for Entry { key, span, value, .. } in pairs {
             let text = value.text().map_or("", |text| text);
-            self.insert(key, stand_in.unwrap_or(*span), text, stand_in.unwrap_or(value.span));
+            let is_secret = stand_in.is_some() || value.marks().is_secret();
+            self.insert(key, stand_in.unwrap_or(*span), text, stand_in.unwrap_or(value.span), is_secret);
         }
     }
 
-    fn insert(&mut self, name: &str, name_span: Span, value: &str, span: Span) {
+    fn insert(&mut self, name: &str, name_span: Span, value: &str, span: Span, is_secret: bool) {
         if !is_name(name) {
             let error = Diagnostic::error(name_span, format!("`{name}` cannot be the name of a variable"));
             self.fault.get_or_insert(error.with_help("use letters, digits and `_`, and start with no digit"));
@@ -80,7 +85,7 @@ impl Variables {
         let hidden = sops::is_encrypted(value).then(|| value.into());
         let given = Text::from(value.replace('\n', ""));
         let value = mask::disguise(if hidden.is_some() { sops::MASK } else { &given }).into();
-        self.values.insert(name.into(), Variable { value, span, hidden, given, is_text: true });
+        self.values.insert(name.into(), Variable { value, span, hidden, given, is_text: true, is_secret });
     }
 
     /// Puts a mask in the place of each value that the Secret at `reference` has set.
@@ -92,6 +97,19 @@ impl Variables {
             variable.hidden =
                 Some(std::mem::replace(&mut variable.value, mask::disguise(mask::SECRET).into()));
         }
+    }
+
+    /// These variables as they were before any was [concealed](Self::conceal), if one was.
+    pub(crate) fn unconcealed(&self) -> Option<Self> {
+        let is_concealed = |one: &Variable| one.hidden.is_some() && !sops::is_encrypted(&one.given);
+        if !self.values.values().any(is_concealed) {
+            return None;
+        }
+        let mut all = self.clone();
+        for variable in all.values.values_mut().filter(|one| is_concealed(one)) {
+            variable.value = variable.hidden.take().unwrap_or_default();
+        }
+        Some(all)
     }
 
     pub(crate) fn numbered(self, numbers: Option<MaskNumbers>) -> Self {

@@ -5,6 +5,7 @@ mod deps;
 mod discover;
 mod order;
 mod root;
+mod shared_patches;
 mod sources;
 mod vars_file;
 mod walk;

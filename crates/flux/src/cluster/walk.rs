@@ -14,6 +14,7 @@ use super::catalog::Catalog;
 use super::deps::Origin;
 use super::order::{describe_missing, order, short};
 use super::root::advise_on_root;
+use super::shared_patches::excuse_unmatched;
 use super::sources::{Lack, Recipe, Sources};
 use super::vars_file::Given;
 use super::{Cluster, Outcome, Unit};
@@ -290,6 +291,8 @@ impl Walk<'_> {
                 origin,
             });
         }
+        let patches: Vec<&[Node]> = order.sequence.iter().map(|&at| members[at].patches()).collect();
+        excuse_unmatched(&mut units, &patches, self.renderer.engine.sources());
         let is_whole = units.iter().all(|unit| unit.rendered().is_some());
         for (at, reference) in &order.missing {
             let missing = describe_missing(&members[*at], reference, &members, self.scope);
@@ -308,6 +311,10 @@ impl Walk<'_> {
 }
 
 impl Member {
+    fn patches(&self) -> &[Node] {
+        self.kustomization.as_ref().map_or(&[], |kustomization| kustomization.items(&["patches"]))
+    }
+
     fn meet(&mut self, namesake: Result<Kustomization>) {
         if let (Ok(own), Ok(other)) = (&self.kustomization, namesake) {
             self.rival = self.rival.or((own.spec != other.spec).then_some(other.span));

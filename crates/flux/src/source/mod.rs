@@ -9,7 +9,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use krustomize_build::{Code, Decryptor, Diagnostic, Engine, FileKind, FileSystem, LoadRestrictor, Order};
+use krustomize_build::{Decryptor, Diagnostic, Engine, FileKind, FileSystem, LoadRestrictor, Order};
 use krustomize_yaml::{Node, Span};
 
 use crate::Result;

@@ -1,5 +1,7 @@
 //! Reads `${...}` expressions out of a text, and expands them in the same pass.
 
+use std::ops::Range;
+
 use krustomize_yaml::{MAX_EXPANSION, Span};
 
 use super::operator::{Case, End, Operator, Reach};
@@ -35,6 +37,8 @@ pub(super) enum Fault {
     Argument,
     #[error("the variable `{0}` is not set")]
     Unset(String),
+    #[error("`:?` requires the variable `{0}`, which is unset or empty")]
+    Required(String),
     #[error("the value of the variable `{0}` is not UTF-8")]
     NotText(String),
     #[error("expressions nest more than {MAX_NESTING} deep")]
@@ -43,26 +47,61 @@ pub(super) enum Fault {
     Size,
 }
 
-/// Something about the expression at an offset.
-#[derive(Debug)]
-pub(super) enum Event {
-    /// It read the variable that was set here.
-    Used(Span),
-    /// Its variable is unset, and it has no default.
-    Unset(String),
-    /// A shell would give another result, for this reason.
-    Trap(&'static str),
-    /// Flux panics on it.
-    Repaired,
+/// An expanded text, and what went into it. An offset is that of a `${` in the text as it was written.
+#[derive(Default)]
+pub(super) struct Expansion {
+    pub(super) text: String,
+    /// The parts of `text` that expressions gave.
+    results: Vec<Range<usize>>,
+    /// Where the first variable that it read was set.
+    pub(super) variable: Option<Span>,
+    /// Whether a Secret's variable went into it, or would under Flux.
+    pub(super) is_secret: bool,
+    /// Whether a variable had no value, so that a default or nothing took its place.
+    pub(super) fell_back: bool,
+    /// The variables that are unset and have no default.
+    pub(super) unset: Vec<(usize, String)>,
+    /// The first expression that Flux expands in another way, and why.
+    pub(super) departure: Option<(usize, &'static str)>,
+    /// The first expression that Flux panics on.
+    pub(super) panic: Option<usize>,
 }
 
-/// What to do about the cases that have more than one answer.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Policy {
+impl Expansion {
+    fn results(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.results.iter().map(|range| &self.text[range.clone()])
+    }
+
+    /// Whether an expression has given a value that starts or ends with a blank.
+    pub(super) fn is_padded(&self) -> bool {
+        self.results().any(|result| result.trim_matches([' ', '\t']) != result)
+    }
+
+    /// The text without its quotes, if it was written as in `${quote}${name}${quote}`.
+    pub(super) fn between_quotes(&self) -> Option<&str> {
+        let mut results = self.results();
+        let quote = results.next().filter(|first| matches!(*first, "\"" | "'"))?;
+        results.next_back().filter(|last| *last == quote)?;
+        self.text.strip_prefix(quote)?.strip_suffix(quote)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
     /// An unset variable with no default is an error.
-    pub(crate) strict: bool,
-    /// Give a shell's result where Flux's differs.
-    pub(crate) as_shell: bool,
+    strict: bool,
+    /// Give Flux's result where that is wrong, so that a warning can tell it.
+    like_flux: bool,
+}
+
+impl Rules {
+    pub(super) fn ours(strict: bool) -> Self {
+        Self { strict, like_flux: false }
+    }
+
+    pub(super) fn flux(strict: bool) -> Self {
+        Self { strict, like_flux: true }
+    }
 }
 
 /// What ends a run of text, and which escapes it has.
@@ -77,27 +116,26 @@ enum Context {
     Replacement,
 }
 
-pub(super) struct Expander<'a> {
+struct Expander<'a> {
     text: &'a str,
     rest: &'a str,
     variables: &'a Variables,
-    policy: Policy,
+    rules: Rules,
     /// How many bytes expressions may still produce.
     room: usize,
-    pub(super) events: Vec<(usize, Event)>,
+    expansion: Expansion,
 }
 
 type Result<T> = std::result::Result<T, SubstitutionError>;
 
-impl<'a> Expander<'a> {
-    pub(super) fn new(text: &'a str, variables: &'a Variables, policy: Policy) -> Self {
-        Self { text, rest: text, variables, policy, room: MAX_EXPANSION, events: Vec::new() }
-    }
+pub(super) fn expand(text: &str, variables: &Variables, rules: Rules) -> Result<Expansion> {
+    let mut expander =
+        Expander { text, rest: text, variables, rules, room: MAX_EXPANSION, expansion: Expansion::default() };
+    let text = expander.run(Context::Top, 0)?;
+    Ok(Expansion { text, ..expander.expansion })
+}
 
-    pub(super) fn expand(&mut self) -> Result<String> {
-        self.run(Context::Top, 0)
-    }
-
+impl Expander<'_> {
     fn eat(&mut self, token: &str) -> bool {
         self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
@@ -119,7 +157,11 @@ impl<'a> Expander<'a> {
             if let Some(escape) = escapes.iter().find(|escape| self.eat(escape)) {
                 out.push_str(&escape[1..]);
             } else if rest.starts_with("${") {
+                let start = out.len();
                 out.push_str(&self.expression(depth + 1)?);
+                if context == Context::Top {
+                    self.expansion.results.push(start..out.len());
+                }
             } else if self.eat("$") || self.eat("\\") {
                 out.push_str(&rest[..1]);
             } else {
@@ -142,7 +184,7 @@ impl<'a> Expander<'a> {
         if name.is_empty() {
             return Err(fail(Fault::NoName));
         }
-        let operator = if measures { Some(Operator::Length) } else { self.operator(depth)? };
+        let operator = if measures { Some(Operator::Length) } else { self.operator(name, offset, depth)? };
         match (operator, self.eat("}")) {
             (Some(operator), true) => self.evaluate(name, &operator, offset).map_err(fail),
             (_, false) if self.rest.trim().is_empty() => Err(fail(Fault::Unclosed)),
@@ -151,8 +193,8 @@ impl<'a> Expander<'a> {
         }
     }
 
-    /// Reads what follows a name. Its arguments are expanded whether or not they will be used.
-    fn operator(&mut self, depth: usize) -> Result<Option<Operator>> {
+    /// Reads what follows `name`, in the expression at `offset`.
+    fn operator(&mut self, name: &str, offset: usize, depth: usize) -> Result<Option<Operator>> {
         const TOKENS: [&str; 18] = [
             ":=", ":-", ":+", ":?", ":", "=", "^^", "^", ",,", ",", "##", "#", "%%", "%", "//", "/#", "/%",
             "/",
@@ -160,10 +202,13 @@ impl<'a> Expander<'a> {
         let token = TOKENS.into_iter().find(|token| self.eat(token)).unwrap_or_default();
         let reach = if token.len() == 2 { Reach::All } else { Reach::First };
         let end = if token.contains('#') { End::Start } else { End::Finish };
+        let has_value = self.variables.get(name).is_some_and(|variable| !variable.value.is_empty());
         Ok(match token {
+            ":=" | ":-" | "=" if has_value => Some(Operator::Default(self.unused_default(depth)?)),
             ":=" | ":-" | "=" => Some(Operator::Default(self.run(Context::Word, depth)?)),
-            ":+" => Some(Operator::Alternative(self.run(Context::Word, depth)?)),
-            ":?" => Some(Operator::Required(self.run(Context::Word, depth)?)),
+            ":+" if has_value => Some(Operator::Alternative(self.run(Context::Word, depth)?)),
+            ":+" => Some(Operator::Alternative(self.unused_word(offset, depth)?)),
+            ":?" => Some(Operator::Required(self.unused_word(offset, depth)?)),
             "^" | "^^" => Some(Operator::Case(Case::Upper, reach)),
             "," | ",," => Some(Operator::Case(Case::Lower, reach)),
             "#" | "##" | "%" | "%%" => {
@@ -193,6 +238,34 @@ impl<'a> Expander<'a> {
         })
     }
 
+    /// Expands a word as Flux does, apart from the rest of the text.
+    fn aside(&mut self, strict: bool, depth: usize) -> Result<Expansion> {
+        let rules = std::mem::replace(&mut self.rules, Rules::flux(strict));
+        let outer = std::mem::take(&mut self.expansion);
+        let text = self.run(Context::Word, depth);
+        self.rules = rules;
+        let inner = std::mem::replace(&mut self.expansion, outer);
+        self.expansion.panic = self.expansion.panic.or(inner.panic);
+        Ok(Expansion { text: text?, ..inner })
+    }
+
+    /// As in Flux, the variables in a default must be set even if it is not needed.
+    fn unused_default(&mut self, depth: usize) -> Result<String> {
+        let word = self.aside(self.rules.strict, depth)?;
+        self.expansion.unset.extend(word.unset);
+        Ok(word.text)
+    }
+
+    /// A shell does not expand what it will not print, and `${tag:+-${tag}}` relies on that.
+    fn unused_word(&mut self, offset: usize, depth: usize) -> Result<String> {
+        let word = self.aside(self.rules.strict && self.rules.like_flux, depth)?;
+        self.expansion.is_secret |= word.is_secret;
+        if !word.unset.is_empty() {
+            self.expansion.departure.get_or_insert((offset, "Flux takes `:+` and `:?` for `:-`"));
+        }
+        Ok(word.text)
+    }
+
     /// Like [`Self::run`], but nothing if nothing was written.
     fn argument(&mut self, context: Context, depth: usize) -> Result<Option<String>> {
         let before = self.rest.len();
@@ -207,24 +280,32 @@ impl<'a> Expander<'a> {
         offset: usize,
     ) -> std::result::Result<String, Fault> {
         let variable = self.variables.get(name);
-        let mut note = |event| self.events.push((offset, event));
         match variable {
-            Some(variable) => note(Event::Used(variable.span)),
+            Some(variable) => {
+                self.expansion.is_secret |= variable.is_secret;
+                if variable.span != Span::NONE {
+                    self.expansion.variable.get_or_insert(variable.span);
+                }
+            }
             None if operator.has_default() => {}
-            None if self.policy.strict => return Err(Fault::Unset(name.to_owned())),
-            None => note(Event::Unset(name.to_owned())),
+            None if self.rules.strict => return Err(Fault::Unset(name.to_owned())),
+            None => {
+                self.expansion.unset.push((offset, name.to_owned()));
+                self.expansion.fell_back = true;
+            }
         }
-        let text = variable.and_then(|variable| self.variables.text(variable));
-        if let (Some(masked), None) = (variable, text) {
-            // What is masked is not empty, so no default applies.
-            let is_unchanged = match operator {
-                Operator::Alternative(_) => !self.policy.as_shell,
-                _ => matches!(operator, Operator::Value) || operator.has_default(),
-            };
-            let operation = (!is_unchanged).then(|| format!("{operator:?}"));
-            return Ok(self.variables.stand_in(masked, operation.as_deref()));
-        }
-        if variable.is_some_and(|variable| !variable.is_text) {
+        let masked = variable.filter(|variable| self.variables.text(variable).is_none());
+        let stand_in;
+        let text = match (masked, operator) {
+            (None, _) => variable.and_then(|variable| self.variables.text(variable)),
+            // What is masked is not empty, and these operators ask no more of it.
+            (Some(masked), _) if matches!(operator, Operator::Value) || operator.has_default() => {
+                stand_in = self.variables.stand_in(masked, None);
+                Some(stand_in.as_str())
+            }
+            (Some(masked), _) => return Ok(self.variables.stand_in(masked, Some(&format!("{operator:?}")))),
+        };
+        if masked.is_none() && variable.is_some_and(|variable| !variable.is_text) {
             return Err(Fault::NotText(name.to_owned()));
         }
         let value = text.unwrap_or_default();
@@ -235,20 +316,17 @@ impl<'a> Expander<'a> {
         if operator.growth(value) > self.room {
             return Err(Fault::Size);
         }
-        let flux = operator.as_flux(value);
-        let result = match (flux, operator.as_shell(value)) {
+        self.expansion.fell_back |= value.is_empty() && matches!(operator, Operator::Default(_));
+        let result = match (operator.as_flux(value), operator.as_shell(value)) {
             (None, shell) => {
-                note(Event::Repaired);
+                self.expansion.panic.get_or_insert(offset);
                 shell.and_then(|(result, _)| result).unwrap_or_default()
             }
-            (Some(_), Some((shell, _))) if self.policy.as_shell => {
-                shell.ok_or_else(|| Fault::Unset(name.to_owned()))?
+            (Some(flux), Some((shell, why))) if !self.rules.like_flux && shell.as_ref() != Some(&flux) => {
+                self.expansion.departure.get_or_insert((offset, why));
+                shell.ok_or_else(|| Fault::Required(name.to_owned()))?
             }
-            (Some(flux), shell) => {
-                let differs = shell.filter(|(shell, _)| shell.as_ref() != Some(&flux));
-                differs.into_iter().for_each(|(_, why)| note(Event::Trap(why)));
-                flux
-            }
+            (Some(flux), _) => flux,
         };
         self.room = self.room.checked_sub(result.len()).ok_or(Fault::Size)?;
         Ok(result)

@@ -1,160 +1,184 @@
 //! Post-build substitution.
 //!
-//! Flux prints an object, substitutes in the text and parses it again, and the result depends on
-//! that: quotes are gone by then, and a value can become a list. So the same is done here, and the
-//! spans are then carried over from the old tree to the new.
+//! Flux prints an object, substitutes in the text and parses it again. People rely on that, since it lets a
+//! variable be a number or a list. But it also retypes strings, cuts values and fails. So each key and value
+//! is [read](reading) in that way on its own, and is the plain text of its expansion where that does harm.
 
 mod grammar;
 mod operator;
-mod sites;
+mod path;
+mod reading;
+mod report;
 
-use krustomize_build::{Code, Diagnostic};
-use krustomize_yaml::{Dialect, Entry, Map, Node, Settler, Sources, Span, Style, Type, Value, read, to_yaml};
+use foldhash::HashSet;
+use krustomize_build::Diagnostic;
+use krustomize_patch::{Place, Schema};
+use krustomize_yaml::{Entry, MAX_EXPANSION, Map, Node, Settler, Sources, Span, Text, Value};
 
 use crate::{GROUP, Result, Variables, mask};
 pub use grammar::SubstitutionError;
-use grammar::{Event, Expander, Fault, Policy};
-use sites::Sites;
+use grammar::{Fault, Rules, expand};
+use path::{Path, Step};
+use reading::{Role, Site, Substituted};
+use report::Reporter;
 
-const ESCAPE_HELP: &str = "to keep it as it is, write `$${`, or annotate the object \
-    `kustomize.toolkit.fluxcd.io/substitute: disabled`";
-
-/// Expands the `${...}` expressions of `text` as Flux does.
+/// Expands the `${...}` expressions of `text`, which is plain text and is not read as YAML.
 ///
-/// If `strict` holds, an unset variable with no default is an error, and otherwise it is empty.
+/// The grammar is Flux's, but `:+`, `:?`, `${v: -1}` and `${v/#a/}` work as in a shell. If `strict`
+/// holds, an unset variable with no default is an error, and otherwise it is empty.
 pub fn substitute(text: &str, variables: &Variables, strict: bool) -> Result<String, SubstitutionError> {
-    Expander::new(text, variables, Policy { strict, as_shell: false })
-        .expand()
-        .map(|text| mask::reveal(&text))
+    expand(text, variables, Rules::ours(strict)).map(|expansion| mask::reveal(&expansion.text))
 }
 
 /// Substitutes in the objects of one Kustomization.
 pub(crate) struct Substituter<'a> {
     pub(crate) variables: &'a Variables,
+    /// The same without the masks of Secrets, if there are any. A mask must not hide a warning.
+    pub(crate) unmasked: Option<Variables>,
     pub(crate) strict: bool,
+    pub(crate) schema: Schema,
+    /// The labels and annotations that will be overwritten, so that a difference there does not last.
+    pub(crate) common_metadata: Option<&'a Node>,
+    /// Any text may have been decrypted, so no message quotes a value.
+    pub(crate) decrypts: bool,
     pub(crate) sources: &'a Sources,
 }
 
 impl Substituter<'_> {
-    fn policy(&self) -> Policy {
-        Policy { strict: self.strict, as_shell: false }
-    }
-
     pub(crate) fn apply(&self, object: &mut Node, notices: &mut Vec<Diagnostic>) -> Result<()> {
         if is_exempt(object) || !has_expression(object) {
             return Ok(());
         }
-        let is_secret = object.text_at(&["kind"]) == Some("Secret");
-        let mut own = Vec::new();
-        *object = self.rewrite(object, &mut own).map_err(|error| error.secret(is_secret))?;
-        notices.extend(own.into_iter().map(|notice| notice.secret(is_secret)));
-        Ok(())
-    }
-
-    fn rewrite(&self, object: &Node, notices: &mut Vec<Diagnostic>) -> Result<Node> {
-        let text = to_yaml(object);
-        let printed =
-            parse(&text).ok_or_else(|| Diagnostic::error(object.span, "this object cannot be printed"))?;
-        let (ordered, mut sites) = Sites::new(object, &printed, &text);
-        let mut expander = Expander::new(&text, self.variables, self.policy());
-        let expanded = expander.expand().map_err(|error| {
-            let diagnostic = Diagnostic::error(sites.place(error.offset(), self.sources), error.to_string());
-            match &error.fault {
-                Fault::Unset(name) => self.advise(diagnostic, name),
-                Fault::NotText(_) | Fault::Depth | Fault::Size => diagnostic,
-                _ => diagnostic.with_help(ESCAPE_HELP),
-            }
-        })?;
-        for (offset, event) in expander.events {
-            let coded =
-                |code, message: &str| Diagnostic::coded(code, sites.place(offset, self.sources), message);
-            match event {
-                Event::Used(variable) => sites.credit(offset, variable),
-                Event::Unset(name) => {
-                    let message = format!("the variable `{name}` is not set, so it counts as empty");
-                    notices.push(self.advise(coded(Code::FluxUnset, &message), &name));
-                }
-                Event::Trap(why) => notices.push(coded(Code::FluxExpansion, why)),
-                Event::Repaired => notices.push(coded(Code::NoCrash, "Flux panics on a negative length")),
-            }
-        }
-        let new = parse(&expanded).ok_or_else(|| self.blame(object, &sites))?;
-        Ok(self.graft(&ordered, &new, &sites, notices))
-    }
-
-    fn advise(&self, diagnostic: Diagnostic, name: &str) -> Diagnostic {
-        let help =
-            format!("set it, give it a default with `${{{name}:=...}}`, or write `$${{{name}}}` to keep it");
-        diagnostic.with_help(help).suggest(name, self.variables.names())
-    }
-
-    fn expand(&self, text: &str) -> Option<String> {
-        Expander::new(text, self.variables, self.policy()).expand().ok()
-    }
-
-    /// Finds the value that makes the object invalid, by trying each on its own.
-    fn blame(&self, object: &Node, sites: &Sites) -> Diagnostic {
-        let breaks = |text: &str| {
-            let alone = to_yaml(&Node::map([("key", Node::string(text, Span::NONE))], Span::NONE));
-            self.expand(&alone).is_some_and(|expanded| parse(&expanded).is_none())
+        let mut walk = Walk {
+            substituter: self,
+            path: Path::default(),
+            place: Place::default(),
+            in_secret: self.decrypts || object.text_at(&["kind"]) == Some("Secret"),
+            room: MAX_EXPANSION,
+            notices,
         };
-        let site = sites.iter().find(|site| breaks(&site.text));
-        let error = Diagnostic::error(
-            site.map_or(object.span, |site| site.span),
-            "this is no longer valid YAML once its variables are substituted",
-        );
-        let error = error.with_help(
-            "Flux substitutes in the printed text, which has lost its quotes: put the quotes in the variable",
-        );
-        match site.and_then(|site| site.variable) {
-            Some(variable) => error.related(variable, "the variable is set here"),
-            None => error,
+        walk.place.start(&self.type_of(object));
+        *object = walk.node(object)?;
+        Ok(Settler::default().settle(object)?)
+    }
+
+    /// The `apiVersion` and `kind` that `object` will have. They may hold variables too.
+    fn type_of(&self, object: &Node) -> Node {
+        let field = |key| {
+            let text = substitute(object.text_at(&[key])?, self.variables, false).ok()?;
+            Some((key, Node::string(text, Span::NONE)))
+        };
+        Node::map(["apiVersion", "kind"].into_iter().filter_map(field), Span::NONE)
+    }
+}
+
+/// The way through one object.
+struct Walk<'a> {
+    substituter: &'a Substituter<'a>,
+    path: Path,
+    place: Place,
+    in_secret: bool,
+    /// How much substitution may still add to the object.
+    room: usize,
+    notices: &'a mut Vec<Diagnostic>,
+}
+
+impl Walk<'_> {
+    fn node(&mut self, node: &Node) -> Result<Node> {
+        match &node.value {
+            Value::Scalar(scalar) if is_expression(&scalar.text) => {
+                let (value, span) = self.scalar(node, Role::Value)?;
+                Ok(if value == *node { node.clone() } else { placed_at(&value, span) })
+            }
+            Value::Scalar(_) => Ok(node.clone()),
+            Value::Map(_) => self.map(node),
+            Value::List(items) => {
+                let mut new = Vec::with_capacity(items.len());
+                for (at, item) in items.iter().enumerate() {
+                    let depth = self.place.depth();
+                    self.place.item();
+                    self.path.push(Step::item(at, item));
+                    new.push(self.node(item)?);
+                    self.path.pop();
+                    self.place.back_to(depth);
+                }
+                Ok(Node::list(new, node.span))
+            }
         }
     }
 
-    /// `new` with the spans of `old`, whose keys are in the same order. What changed is placed at its variable.
-    fn graft(&self, old: &Node, new: &Node, sites: &Sites, notices: &mut Vec<Diagnostic>) -> Node {
-        match (&old.value, &new.value) {
-            (Value::Map(olds), Value::Map(news)) => {
-                let entries = news.iter().enumerate().map(|(at, new)| {
-                    // Two keys may have become one, and then only the names can pair the entries.
-                    match if olds.len() == news.len() { Some(&olds[at]) } else { olds.entry(&new.key) } {
-                        Some(old) => Entry::new(
-                            mask::reveal(&new.key),
-                            old.span,
-                            self.graft(&old.value, &new.value, sites, notices),
-                        ),
-                        None => Entry::new(mask::reveal(&new.key), old.span, placed_at(&new.value, old.span)),
-                    }
-                });
-                Node::new(entries.collect::<Map>(), old.span)
+    fn map(&mut self, map: &Node) -> Result<Node> {
+        self.place.enter(map);
+        let (depth, in_secret) = (self.place.depth(), self.in_secret);
+        let mut entries = Vec::with_capacity(map.entries().len());
+        for entry in map.entries() {
+            self.in_secret = in_secret || map.is_secret_field(&entry.key);
+            self.path.push(Step::Key(entry.key.clone()));
+            if let Some(key) = self.key(entry)? {
+                self.place.key(&key);
+                entries.push((&entry.key, Entry::new(key, entry.span, self.node(&entry.value)?)));
+                self.place.back_to(depth);
             }
-            (Value::List(olds), Value::List(news)) if olds.len() == news.len() => {
-                let items =
-                    olds.iter().zip(news.iter()).map(|(old, new)| self.graft(old, new, sites, notices));
-                Node::list(items, old.span)
-            }
-            _ if old == new => old.clone(),
-            _ => {
-                let span = sites.variable_of(old).unwrap_or(old.span);
-                self.keep_quotes(old, new, span, notices).unwrap_or_else(|| placed_at(new, span))
-            }
+            self.path.pop();
         }
+        self.in_secret = in_secret;
+        if entries.is_empty() && !map.entries().is_empty() {
+            return Ok(Node::null(map.span));
+        }
+        if entries.iter().any(|(written, entry)| **written != entry.key) {
+            // Two keys may have become one. Flux prints keys in order, and the later one wins.
+            entries.sort_by(|(a, _), (b, _)| b.cmp(a));
+            let mut seen = HashSet::default();
+            entries.retain(|(_, entry)| seen.insert(entry.key.clone()));
+            entries.reverse();
+        }
+        Ok(Node::new(entries.into_iter().map(|(_, entry)| entry).collect::<Map>(), map.span))
     }
 
-    /// The string that a quoted value should have become, if it did not and that is to be mended.
-    fn keep_quotes(&self, old: &Node, new: &Node, span: Span, notices: &mut Vec<Diagnostic>) -> Option<Node> {
-        let quoted =
-            old.as_scalar().filter(|scalar| matches!(scalar.style, Style::Single | Style::Double))?;
-        if new.as_scalar().is_some_and(|scalar| scalar.ty == Type::Str) {
-            return None;
+    /// The entry's new key, or nothing if a variable has turned its line into a comment.
+    fn key(&mut self, entry: &Entry) -> Result<Option<Text>> {
+        if !is_expression(&entry.key) {
+            return Ok(Some(entry.key.clone()));
         }
-        let message =
-            format!("this becomes {}, since Flux drops the quotes before it substitutes", new.describe());
-        let help =
-            "for a string, write `${quote}${name}${quote}` and set `quote` to `\"`; else remove the quotes";
-        notices.push(Diagnostic::coded(Code::FluxRetyped, old.span, message).with_help(help));
-        None
+        let (key, _) = self.scalar(&Node::string(entry.key.clone(), entry.span), Role::Key)?;
+        Ok(key.text().map(|text| mask::reveal(text).into()))
+    }
+
+    /// What `written` becomes, and the place that this comes from: its first variable, or else its own.
+    fn scalar(&mut self, written: &Node, role: Role) -> Result<(Node, Span)> {
+        let Substituter { variables, unmasked, strict, schema, sources, .. } = self.substituter;
+        let is_secret = self.in_secret || written.marks().is_secret();
+        let text = written.text().map_or("", |text| text);
+        let reporter = Reporter::new(text, written.span, &self.path, is_secret, variables, sources);
+        let site = Site::new(text, role, &self.path);
+        let wants_string = || schema.wants_string(&self.place);
+        let run = |variables| {
+            site.substitute(variables, *strict, wants_string).map_err(|error| reporter.error(&error))
+        };
+
+        let substituted = run(variables)?;
+        let unmasked = unmasked.as_ref().filter(|_| substituted.expansion.is_secret);
+        let real = unmasked.and_then(|variables| run(variables).ok());
+        reporter.unset(&substituted.expansion, self.notices);
+        if !self.is_overwritten() {
+            self.notices.extend(reporter.difference(real.as_ref().unwrap_or(&substituted)));
+        }
+
+        let Substituted { mut value, expansion, .. } = substituted;
+        let growth = value.extent().map_or(usize::MAX, |extent| extent.weight.saturating_sub(text.len()));
+        let too_large = || Diagnostic::error(written.span, Fault::Size.to_string()).secret(is_secret);
+        self.room = self.room.checked_sub(growth).ok_or_else(too_large)?;
+        value.marks_mut().add_secret(expansion.is_secret || written.marks().is_secret());
+        Ok((value, expansion.variable.unwrap_or(written.span)))
+    }
+
+    fn is_overwritten(&self) -> bool {
+        match (self.path.steps(), self.substituter.common_metadata) {
+            ([Step::Key(metadata), Step::Key(field), Step::Key(key)], Some(common)) => {
+                metadata == "metadata" && common.at(&[field, key]).is_some()
+            }
+            _ => false,
+        }
     }
 }
 
@@ -176,26 +200,24 @@ fn has_expression(object: &Node) -> bool {
     })
 }
 
-/// Reads one object as Flux does here, by YAML 1.1: `yes` is true. Its spans are offsets in `text`.
-///
-/// The text may hold secret values, so it is kept out of the sources that messages quote.
-fn parse(text: &str) -> Option<Node> {
-    let source = Sources::default().add("", text);
-    let [mut object] = read(&source, Dialect::Config).ok()?.documents.try_into().ok()?;
-    Settler::default().settle(&mut object).ok()?;
-    Some(object)
-}
-
-/// `node` with every part of it at `span`.
+/// `node` with every part of it at `span`, and with its masks revealed.
 fn placed_at(node: &Node, span: Span) -> Node {
-    match &node.value {
-        Value::Scalar(scalar) if mask::is_in(&scalar.text) => Node::string(mask::reveal(&scalar.text), span),
-        Value::Scalar(scalar) => Node::new(scalar.clone(), span),
-        Value::List(items) => Node::list(items.iter().map(|item| placed_at(item, span)), span),
-        Value::Map(entries) => {
-            let entry =
-                |entry: &Entry| Entry::new(mask::reveal(&entry.key), span, placed_at(&entry.value, span));
-            Node::new(entries.iter().map(entry).collect::<Map>(), span)
-        }
+    fn copy(node: &Node, span: Span, is_secret: bool) -> Node {
+        let below = |child| copy(child, span, is_secret);
+        let mut new = match &node.value {
+            Value::Scalar(scalar) if mask::is_in(&scalar.text) => {
+                return Node::string(mask::reveal(&scalar.text), span);
+            }
+            Value::Scalar(scalar) => Node::new(scalar.clone(), span),
+            Value::List(items) => Node::list(items.iter().map(below), span),
+            Value::Map(map) => {
+                let entries =
+                    map.iter().map(|old| Entry::new(mask::reveal(&old.key), span, below(&old.value)));
+                Node::new(entries.collect::<Map>(), span)
+            }
+        };
+        new.marks_mut().add_secret(is_secret);
+        new
     }
+    copy(node, span, node.marks().is_secret())
 }

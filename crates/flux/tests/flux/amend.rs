@@ -123,13 +123,12 @@ fn owner_labels_and_common_metadata_go_on_top_only() {
 }
 
 #[test]
-fn a_file_without_resources_gets_origins_unless_mended() {
+fn a_file_without_resources_gets_origins_as_in_flux() {
     const ORIGIN: &str = "/metadata/annotations/config.kubernetes.io~1origin";
     let file = "configMapGenerator: [{name: a, options: {disableNameSuffixHash: true}}]";
     let tree = maps(&[]).with("app/kustomization.yaml", file).spec("");
     assert!(tree.app().json("a", ORIGIN).contains("configuredIn: kustomization.yaml"));
-    assert_eq!(tree.app().warnings(), ["flux-origin app/kustomization.yaml:1"]);
-    assert_eq!(tree.lossless().app().json("a", ORIGIN), "absent");
+    assert!(tree.app().warnings().is_empty());
     let asked = maps(&["a.yaml"]).spec("buildMetadata: [originAnnotations]").app();
     assert_eq!((asked.json("a", ORIGIN), asked.warnings()), (r#""path: a.yaml\n""#.to_owned(), vec![]));
 }
@@ -138,8 +137,15 @@ fn a_file_without_resources_gets_origins_unless_mended() {
 fn unknown_fields_pass_with_a_warning() {
     let file = "resources: [a.yaml]\nnamePrefx: x-\nnameSuffix: 1.10";
     let run = maps(&["a.yaml"]).with("app/kustomization.yaml", file).spec("targetNamspace: x").app();
-    assert_eq!(run.names(), "a1.1");
-    assert_eq!(run.warnings(), ["ignored-text ks.yaml:7", "ignored-text app/kustomization.yaml:3"]);
+    assert_eq!(run.names(), "a1.10");
+    assert_eq!(
+        run.warnings(),
+        [
+            "ignored-text ks.yaml:7",
+            "ignored-text app/kustomization.yaml:2",
+            "respelt-value app/kustomization.yaml:3"
+        ]
+    );
 }
 
 #[test]

@@ -33,13 +33,16 @@ rows! {
         "${n:=d}" => "d", "${n:-d}" => "d", "${n=d}" => "d", "${e=d}" => "d", "${v:=d}" => "a.b.c", "${n:=}" => "";
     a_default_assigns_nothing: "${n:=d}${n:=e}" => "de";
     a_default_may_nest: "${n:=a${v}b}" => "aa.b.cb", "${n:=${m:=${v^^}}}" => "A.B.C";
-    plus_and_question_mark_act_as_a_default: "${v:+d}" => "a.b.c", "${n:+d}" => "d", "${n:?d}" => "d";
+    plus_gives_its_word_if_there_is_a_value: "${v:+d}" => "d", "${n:+d}" => "", "${e:+d}" => "";
+    a_question_mark_passes_a_value: "${v:?d}" => "a.b.c";
+    a_word_that_is_not_printed_cannot_fail:
+        "${n:+-${n}}" => "", "${v:+-${v}}" => "-a.b.c", "${v:?${n}}" => "a.b.c", "${v:=${n:?d}}" => "a.b.c";
     length_is_in_bytes: "${#v}" => "5", "${#u}" => "4";
     case_changes:
         "${v^}" => "A.b.c", "${v^^}" => "A.B.C", "${p,,}" => "x/y/z", "${n:=${v^^}}${p,}" => "A.B.Cx/y/Z",
         "${u^^}" => "Éß", "${e^}" => "";
     slices:
-        "${v:2}" => "b.c", "${v:2:1}" => "b", "${v: -1}" => "a.b.c", "${v:9}" => "", "${v:2:9}" => "b.c",
+        "${v:2}" => "b.c", "${v:2:1}" => "b", "${v: -1}" => "c", "${v:9}" => "", "${v:2:9}" => "b.c",
         "${v:${k}}" => "b.c", "${v:x}" => "a.b.c", "${u:1:1}" => "\u{fffd}";
     a_negative_length_counts_from_the_end: "${v:1:-1}" => ".b.", "${v:4:-3}" => "";
     globs_trim_either_end:
@@ -49,7 +52,7 @@ rows! {
         "${v/./-}" => "a-b.c", "${v//./-}" => "a-b-c", "${v//./}" => "abc", "${v/*/-}" => "a.b.c",
         r"${p//\//-}" => "x-y-Z", "${v/./${p}}" => "ax/y/Zb.c";
     ends_are_replaced:
-        "${v/#a/X}" => "X.b.c", "${v/%c/X}" => "a.b.X", "${v/#a/}" => "a.b.c", "${v/#/X}" => "Xa.b.c";
+        "${v/#a/X}" => "X.b.c", "${v/%c/X}" => "a.b.X", "${v/#a/}" => ".b.c", "${v/#/X}" => "Xa.b.c";
     line_breaks_leave_a_value: "${lines}" => "ab";
 }
 
@@ -77,6 +80,16 @@ fn strict_mode_refuses_an_unset_variable_even_in_an_unused_default() {
         assert_eq!(expand(text, true).unwrap_err().to_string(), "the variable `n` is not set");
     }
     assert_eq!(expand("${e}", true).as_deref(), Ok(""));
+}
+
+#[test]
+fn a_question_mark_refuses_what_is_unset_or_empty() {
+    for (name, strict) in [("n", false), ("e", false), ("e", true)] {
+        assert_eq!(
+            expand(&format!("${{{name}:?why}}"), strict).unwrap_err().to_string(),
+            format!("`:?` requires the variable `{name}`, which is unset or empty")
+        );
+    }
 }
 
 #[test]

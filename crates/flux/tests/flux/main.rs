@@ -5,6 +5,8 @@ mod artifact;
 mod cluster;
 mod grammar;
 mod reference;
+mod retyping;
+mod shared_patches;
 mod source;
 mod substitution;
 mod support;

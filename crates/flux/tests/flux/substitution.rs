@@ -30,29 +30,29 @@ fn the_text_decides_the_type() {
 }
 
 #[test]
-fn lost_quotes_warn_and_can_be_kept() {
-    let tree = object("a: \"${n}\"\nb: \"v${n}\"", "n: '1'");
-    assert_eq!(tree.app().json("it", "/spec"), r#"{"a":1,"b":"v1"}"#);
-    assert_eq!(tree.app().warnings(), ["flux-retyped app/it.yaml:5"]);
-    let mended = tree.lossless().app();
-    assert_eq!((mended.json("it", "/spec/a"), mended.warnings()), (r#""1""#.to_owned(), vec![]));
+fn operators_work_as_in_a_shell_and_warn_where_flux_differs() {
+    let spec =
+        "a: x${v:+d}\nb: x${n:+d}\nc: 'x${v: -1}'\nd: x${v/#a/}\ne: x${v/#z/}\nf: x${v:?d}\ng: ${v:+abc}";
+    let run = object(spec, "v: abc").app();
+    assert_eq!(
+        run.json("it", "/spec"),
+        r#"{"a":"xd","b":"x","c":"xc","d":"xbc","e":"xabc","f":"xabc","g":"abc"}"#
+    );
+    assert_eq!(run.warnings(), [5, 6, 7, 8].map(|line| format!("flux-expansion app/it.yaml:{line}")));
+    assert_eq!(run.messages()[0], r#"flux-expansion: Flux prints `"xabc"` instead of `"xd"` at `spec.a`"#);
+    assert_eq!(
+        object("a: ${n:?why}", "v: abc").app().error(),
+        "app/it.yaml:5:6: `:?` requires the variable `n`, which is unset or empty"
+    );
 }
 
 #[test]
-fn traps_of_the_grammar_warn_and_can_be_mended() {
-    let tree =
-        object("a: x${v:+d}\nb: x${n:+d}\nc: 'x${v: -1}'\nd: x${v/#a/}\ne: x${v/#z/}\nf: x${v:?d}", "v: abc");
-    assert_eq!(
-        tree.app().json("it", "/spec"),
-        r#"{"a":"xabc","b":"xd","c":"xabc","d":"xabc","e":"xabc","f":"xabc"}"#
-    );
-    assert_eq!(tree.app().warnings(), [5, 6, 7, 8].map(|line| format!("flux-expansion app/it.yaml:{line}")));
-    assert_eq!(
-        tree.lossless().app().json("it", "/spec"),
-        r#"{"a":"xd","b":"x","c":"xc","d":"xbc","e":"xabc","f":"xabc"}"#
-    );
-    let required = object("a: ${n:?why}", "v: abc").lossless().app();
-    assert_eq!(required.error(), "app/it.yaml:5:6: the variable `n` is not set");
+fn an_optional_suffix_needs_no_variable() {
+    let tree = object("a: web${tag:+-${tag}}", "v: x");
+    assert_eq!(tree.app().warnings(), ["flux-expansion app/it.yaml:5"]);
+    let strict = tree.set(|settings| settings.strict_substitute = true).app();
+    assert_eq!(strict.json("it", "/spec/a"), r#""web""#);
+    assert_eq!(strict.messages(), ["flux-failure: Flux fails to substitute at `spec.a`"]);
 }
 
 #[test]
@@ -77,16 +77,6 @@ patches:
       value: a-${v.w}",
     );
     assert!(run.app().error().starts_with("ks.yaml:13:18: the name in this `${`"), "{}", run.app().error());
-}
-
-#[test]
-fn a_value_that_breaks_the_yaml_is_named_with_its_variable() {
-    let run = object("a: ${fine}\nb: ${host}", "fine: x, host: '*.example.com'").app();
-    assert_eq!(
-        run.error(),
-        "app/it.yaml:6:6: this is no longer valid YAML once its variables are substituted"
-    );
-    assert!(run.errors()[0].render(false).contains("ks.yaml:8"));
 }
 
 #[test]
@@ -159,7 +149,7 @@ fn no_message_shows_a_secret() {
             kustomization("a", "a", "postBuild: {substituteFrom: [{kind: Secret, name: s}]}"),
         )
         .with("clusters/prod/b.yaml", kustomization("b", "b", "postBuild: {substitute: {v: x}}"))
-        .with("a/a.yaml", config_map("a", "k: '${token}'"))
+        .with("a/a.yaml", config_map("a", "k: '${none:?${token}}'"))
         .with("b/s.yaml", secret)
         .cluster()
         .errors();

@@ -1,6 +1,6 @@
 //! Renders trees that are written inline.
 
-use krustomize_build::{Class, Codes, Diagnostic, Engine, Memory, Object, Options, Severity};
+use krustomize_build::{Diagnostic, Engine, Memory, Object, Options, Severity};
 use krustomize_flux::{Cluster, Renderer, Settings, Unit};
 
 /// Files, each after a line `-- path`. The Kustomization under test is `app`, in `ks.yaml`.
@@ -45,11 +45,6 @@ impl Tree {
     /// Adds the Kustomization `app` for the directory `app`.
     pub(crate) fn spec(self, spec: &str) -> Self {
         self.with("ks.yaml", kustomization("app", "./app", spec))
-    }
-
-    pub(crate) fn lossless(mut self) -> Self {
-        self.options.lossless = Codes::of(Class::Quirk);
-        self
     }
 
     pub(crate) fn set(mut self, change: impl FnOnce(&mut Settings)) -> Self {
@@ -136,6 +131,13 @@ impl Run {
             .filter(|one| one.severity() == Severity::Warning)
             .map(brief)
             .collect()
+    }
+
+    /// Each warning and note as `code: message`.
+    #[track_caller]
+    pub(crate) fn messages(&self) -> Vec<String> {
+        let brief = |one: &Diagnostic| format!("{}: {}", one.code().expect("it has a code"), one.message());
+        self.success().diagnostics().iter().map(brief).collect()
     }
 
     pub(crate) fn errors(&self) -> Vec<Diagnostic> {

@@ -1,0 +1,194 @@
+//! What one key or value becomes: what YAML makes of its substituted text, unless that does harm.
+
+use krustomize_yaml::{Dialect, Node, Oddity, Settler, Sources, Span, Type, read, to_yaml};
+
+use super::grammar::{Expansion, Rules, SubstitutionError, expand};
+use super::path::{Path, Step};
+use crate::Variables;
+
+/// This many levels indent a value beyond the width of a line, so more would not change how it is folded.
+const LEVELS_PRINTED: usize = 100;
+
+/// With one of these a variable states its own type.
+const TAGS: [&str; 4] = ["!!str ", "!!int ", "!!float ", "!!bool "];
+
+/// Line breaks to Flux's printer and parser, but not to the parser here.
+const UNICODE_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Key,
+    Value,
+}
+
+/// A key or value that holds an expression.
+pub(super) struct Site<'a> {
+    written: &'a str,
+    role: Role,
+    /// A document with nothing but this scalar, at the column that it has in the printed object.
+    printed: String,
+    depth: usize,
+}
+
+pub(super) struct Substituted {
+    /// For a key, null means that its line has become a comment.
+    pub(super) value: Node,
+    /// What Flux makes of it, unless Flux fails.
+    pub(super) in_flux: Option<Node>,
+    pub(super) expansion: Expansion,
+}
+
+impl<'a> Site<'a> {
+    pub(super) fn new(written: &'a str, role: Role, path: &Path) -> Self {
+        let mut document = Node::string(written, Span::NONE);
+        let mut depth = 0;
+        for step in path.steps().iter().rev().take(LEVELS_PRINTED) {
+            document = match step {
+                Step::Item { .. } => Node::list([document], Span::NONE),
+                // Only the key on the value's own line moves it.
+                Step::Key(key) if depth == 0 && role == Role::Value => {
+                    Node::map([(key.replace("$", "_").as_str(), document)], Span::NONE)
+                }
+                Step::Key(_) => Node::map([("key", document)], Span::NONE),
+            };
+            depth += 1;
+        }
+        Self { written, role, printed: to_yaml(&document), depth }
+    }
+
+    /// `wants_string` says whether the schema makes the field a string. It is seldom asked.
+    pub(super) fn substitute(
+        &self,
+        variables: &Variables,
+        strict: bool,
+        wants_string: impl FnOnce() -> bool,
+    ) -> Result<Substituted, SubstitutionError> {
+        let expansion = expand(self.written, variables, Rules::ours(strict))?;
+        if self.role == Role::Key && self.is_plain() && expansion.text.starts_with('#') {
+            let comment = Node::null(Span::NONE);
+            let in_flux = match expansion.departure {
+                None => Some(comment.clone()),
+                Some(_) => self.read(variables, Rules::flux(strict)).and_then(|read| self.in_flux(read)),
+            };
+            return Ok(Substituted { value: comment, in_flux, expansion });
+        }
+        let reading = self.read(variables, Rules::ours(strict));
+        let value = match &reading {
+            Some(reading) if self.is_sound(reading, &expansion, wants_string) => reading.value.clone(),
+            _ => Node::string(self.as_text(&expansion), Span::NONE),
+        };
+        let reading = match expansion.departure {
+            None => reading,
+            Some(_) => self.read(variables, Rules::flux(strict)),
+        };
+        Ok(Substituted { value, in_flux: reading.and_then(|reading| self.in_flux(reading)), expansion })
+    }
+
+    /// Whether Flux prints it without quotes, so that a variable's text can make anything of it.
+    fn is_plain(&self) -> bool {
+        !to_yaml(&Node::string(self.written, Span::NONE)).starts_with(['\'', '"', '|'])
+    }
+
+    /// Substitutes in the printed text, and parses that.
+    fn read(&self, variables: &Variables, rules: Rules) -> Option<Reading> {
+        let text = expand(&self.printed, variables, rules).ok()?.text;
+        // The printer indents what follows such a break, and a variable's own is not indented.
+        let count = |text: &str| text.matches(UNICODE_BREAKS).count();
+        if count(&text) > count(&self.printed) {
+            return None;
+        }
+        let text = without_indents_after_breaks(text);
+        let value = self.parse(&text)?;
+        // If more text on the last line changes nothing, that line ends in a comment.
+        let has_comment =
+            text.contains('#') && self.parse(&format!("{}x\n", text.trim_end())).as_ref() == Some(&value);
+        Some(Reading { value, has_comment })
+    }
+
+    /// Reads by YAML 1.1, as Flux does here: `yes` is true.
+    fn parse(&self, text: &str) -> Option<Node> {
+        // The text may hold secret values, so it is kept out of the sources that messages quote.
+        let stream = read(&Sources::default().add("", text), Dialect::Config).ok()?;
+        if stream.oddities.iter().any(|(oddity, _)| *oddity == Oddity::BeyondKustomize) {
+            return None;
+        }
+        let [mut node] = stream.documents.try_into().ok()?;
+        for _ in 0..self.depth {
+            node = match (node.entries(), node.items()) {
+                ([entry], _) => entry.value.clone(),
+                (_, [item]) => item.clone(),
+                _ => return None,
+            };
+        }
+        Settler::default().settle(&mut node).ok()?;
+        Some(node)
+    }
+
+    /// Whether `reading` has all of the text, and a type that may stand here.
+    fn is_sound(
+        &self,
+        reading: &Reading,
+        expansion: &Expansion,
+        wants_string: impl FnOnce() -> bool,
+    ) -> bool {
+        let string = reading.value.as_scalar().filter(|scalar| scalar.ty == Type::Str);
+        if string.is_some_and(|string| string.text == expansion.text) {
+            return true;
+        }
+        if reading.has_comment {
+            return false;
+        }
+        let text = expansion.text.trim_start();
+        // An anchor, an unknown tag or a block's header is swallowed.
+        let is_swallowed =
+            text.starts_with(['&', '!', '|', '>']) && !TAGS.iter().any(|tag| text.starts_with(tag));
+        if is_swallowed && self.is_plain() {
+            return false;
+        }
+        match string {
+            // Quotes and escapes are meant to go, and so is the space around a variable that is empty.
+            Some(string) => {
+                !(expansion.is_padded() && string.text.split_whitespace().eq(text.split_whitespace()))
+            }
+            None if self.role == Role::Key => false,
+            // A default such as that of `${class:=}` is how a field is left out.
+            None if reading.value.is_null() && expansion.fell_back => true,
+            None => !wants_string(),
+        }
+    }
+
+    /// The string that was meant.
+    fn as_text<'e>(&self, expansion: &'e Expansion) -> &'e str {
+        match expansion.between_quotes() {
+            _ if !self.is_plain() => &expansion.text,
+            Some(inner) => inner,
+            None if expansion.is_padded() => &expansion.text,
+            None => expansion.text.trim_ascii(),
+        }
+    }
+
+    /// A key is read here as a value, and so what only goes for keys is made up for.
+    fn in_flux(&self, Reading { value, has_comment }: Reading) -> Option<Node> {
+        match (self.role, has_comment) {
+            (Role::Value, _) => Some(value),
+            // The comment takes the colon with it, which is an error unless it takes the whole line.
+            (Role::Key, true) => value.is_null().then_some(value),
+            (Role::Key, false) => Some(Node::string(value.text()?.clone(), Span::NONE)),
+        }
+    }
+}
+
+fn without_indents_after_breaks(text: String) -> String {
+    if !text.contains(UNICODE_BREAKS) {
+        return text;
+    }
+    let mut lines = text.split_inclusive(UNICODE_BREAKS);
+    let first = lines.next();
+    first.into_iter().chain(lines.map(|line| line.trim_start_matches(' '))).collect()
+}
+
+/// What YAML makes of a substituted text.
+struct Reading {
+    value: Node,
+    has_comment: bool,
+}

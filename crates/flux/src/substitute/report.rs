@@ -1,0 +1,156 @@
+//! The messages about one key or value.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use krustomize_build::{Code, Diagnostic};
+use krustomize_patch::Cause;
+use krustomize_yaml::{Node, Source, Sources, Span, to_json};
+
+use super::grammar::{Expansion, Fault, SubstitutionError};
+use super::path::Path;
+use super::reading::Substituted;
+use crate::{Variables, mask};
+
+const ESCAPE_HELP: &str = "to keep it as it is, write `$${`, or annotate the object \
+    `kustomize.toolkit.fluxcd.io/substitute: disabled`";
+
+/// How many unset variables of one value get a place of their own. Finding one takes a pass over the value.
+const PLACED_EXACTLY: usize = 1000;
+
+/// How many characters of a value a message shows.
+const SHOWN: usize = 60;
+
+pub(super) struct Reporter<'a> {
+    written: &'a str,
+    span: Span,
+    path: &'a Path,
+    /// Whether what is written may be a Secret's value.
+    is_secret: bool,
+    variables: &'a Variables,
+    sources: &'a Sources,
+    embedded: OnceCell<Arc<Source>>,
+}
+
+impl<'a> Reporter<'a> {
+    pub(super) fn new(
+        written: &'a str,
+        span: Span,
+        path: &'a Path,
+        is_secret: bool,
+        variables: &'a Variables,
+        sources: &'a Sources,
+    ) -> Self {
+        Self { written, span, path, is_secret, variables, sources, embedded: OnceCell::new() }
+    }
+
+    pub(super) fn error(&self, error: &SubstitutionError) -> Diagnostic {
+        let (span, message) = (self.place(error.offset()), error.to_string());
+        let diagnostic = match &error.fault {
+            Fault::Unset(name) => self.advise(Diagnostic::error(span, message), name),
+            Fault::Required(name) => Diagnostic::coded(Code::FluxExpansion, span, message)
+                .into_error()
+                .with_note("Flux takes `:?` for `:-`, and so prints the text after it")
+                .with_help("set it, or write `:-` if that text is a default")
+                .suggest(name, self.variables.names().into_iter().filter(|known| known != name)),
+            Fault::NotText(_) | Fault::Depth | Fault::Size => Diagnostic::error(span, message),
+            _ => Diagnostic::error(span, message).with_help(ESCAPE_HELP),
+        };
+        diagnostic.secret(self.is_secret)
+    }
+
+    /// Warns of each variable that is unset and has no default.
+    pub(super) fn unset(&self, expansion: &Expansion, notices: &mut Vec<Diagnostic>) {
+        for (count, (offset, name)) in expansion.unset.iter().enumerate() {
+            let span = if count < PLACED_EXACTLY { self.place(*offset) } else { self.span };
+            let message = format!("the variable `{name}` is not set, so it counts as empty");
+            let warning = self.advise(Diagnostic::coded(Code::FluxUnset, span, message), name);
+            notices.push(warning.secret(self.is_secret));
+        }
+    }
+
+    /// A note if Flux fails here, and a warning if it prints something else.
+    pub(super) fn difference(
+        &self,
+        Substituted { value, in_flux, expansion }: &Substituted,
+    ) -> Option<Diagnostic> {
+        let diagnostic = match (expansion.panic, in_flux) {
+            (Some(offset), _) => {
+                Diagnostic::coded(Code::NoCrash, self.place(offset), "Flux panics on a negative length")
+            }
+            (None, None) => {
+                let message = format!("Flux fails to substitute at `{}`", self.path());
+                let note = Diagnostic::coded(Code::FluxFailure, self.span, message);
+                let code =
+                    if expansion.departure.is_some() { Code::FluxExpansion } else { Code::FluxRetyped };
+                with_advice(note, code)
+            }
+            (None, Some(theirs)) if theirs == value => return None,
+            (None, Some(theirs)) => {
+                let cause = match expansion.departure {
+                    Some((offset, why)) => Cause::new(Code::FluxExpansion, self.place(offset), why),
+                    None => {
+                        let why = "Flux drops the quotes, substitutes, and reads the result as YAML";
+                        Cause::new(Code::FluxRetyped, self.span, why)
+                    }
+                };
+                let message = self.instead(theirs, value, expansion.is_secret);
+                with_advice(Diagnostic::correction(cause, message), cause.code)
+            }
+        };
+        Some(diagnostic.secret(self.is_secret))
+    }
+
+    fn instead(&self, theirs: &Node, ours: &Node, has_secret_variable: bool) -> String {
+        let (path, texts) = (self.path(), [theirs, ours].map(to_json));
+        if !self.is_secret && !has_secret_variable && !texts.iter().any(|text| mask::is_in(text)) {
+            let [theirs, ours] = where_they_part(&texts);
+            return format!("Flux prints `{theirs}` instead of `{ours}` at `{path}`");
+        }
+        match (theirs.describe(), ours.describe()) {
+            (theirs, ours) if theirs == ours => format!("Flux prints another value at `{path}`"),
+            (theirs, ours) => format!("Flux prints {theirs} instead of {ours} at `{path}`"),
+        }
+    }
+
+    fn path(&self) -> String {
+        if self.is_secret { format!("{:#}", self.path) } else { self.path.to_string() }
+    }
+
+    fn advise(&self, diagnostic: Diagnostic, name: &str) -> Diagnostic {
+        let help =
+            format!("set it, give it a default with `${{{name}:=...}}`, or write `$${{{name}}}` to keep it");
+        diagnostic.with_help(help).suggest(name, self.variables.names())
+    }
+
+    /// Where the `${` at `offset` was written.
+    fn place(&self, offset: usize) -> Span {
+        let exact = || {
+            let span = self.embedded.get_or_init(|| self.sources.embed(self.span, self.written)).span(offset);
+            // A generator or a transformer may have made the text, and then it is not written at its span.
+            let (file, found) = self.sources.resolve(span)?;
+            let opening = self.written.get(offset..self.written.ceil_char_boundary(offset + 3))?;
+            file.text()[found..].starts_with(opening).then_some(span)
+        };
+        exact().unwrap_or(self.span)
+    }
+}
+
+fn with_advice(diagnostic: Diagnostic, code: Code) -> Diagnostic {
+    match code.advice() {
+        Some(advice) => diagnostic.with_help(format!("for the same result in Flux, {advice}")),
+        None => diagnostic,
+    }
+}
+
+/// A short piece of each text, from shortly before the first place where they differ.
+fn where_they_part(texts: &[String; 2]) -> [String; 2] {
+    let same = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
+    let skipped = if same < SHOWN * 2 / 3 { 0 } else { same - SHOWN / 3 };
+    texts.each_ref().map(|text| {
+        let mut rest = text.chars().skip(skipped);
+        let shown: String = rest.by_ref().take(SHOWN).collect();
+        let dots = |is_cut| if is_cut { "…" } else { "" };
+        format!("{}{shown}{}", dots(skipped > 0), dots(rest.next().is_some()))
+    })
+}
