@@ -7,9 +7,9 @@ use krustomize_fuzz::build;
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     const GENERATOR: &str =
         "configMapGenerator: [{name: c, envs: [input]}]\nsecretGenerator: [{name: s, envs: [input]}]";
-    for output in build(GENERATOR, input).iter().take(1) {
+    if let Some(output) = build(GENERATOR, input) {
         let again =
             build("nameSuffix: ''\nbases: [input]", output.replace("name: a\n", "name: b\n").as_bytes());
-        assert!(!again.is_empty(), "the output does not read back");
+        assert!(again.is_some(), "the output does not read back");
     }
 });

@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     const FIELDS: &str = "patches: [{path: input, target: {name: a}}]";
     build(FIELDS, input);
     let merge = [b"kind: Any\nmetadata: {name: a}\nspec:\n  ", input].concat();
-    for output in build(FIELDS, &merge) {
+    if let Some(output) = build(FIELDS, &merge) {
         assert!(!output.contains("\n  $patch:"), "a directive reached the output");
     }
 });

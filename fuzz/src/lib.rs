@@ -1,6 +1,6 @@
 //! What the targets share. Each feeds one grammar through a whole build, as a user's text would go.
 
-use krustomize_build::{Class, Codes, Engine, Memory, Options};
+use krustomize_build::{Engine, Memory, Options};
 
 const OBJECTS: &str = r#"
 apiVersion: v1
@@ -26,18 +26,15 @@ pub fn quoted(text: &str) -> String {
 }
 
 /// Builds two objects with the kustomization's other `fields`, and the file `input` beside them.
-/// Gives the output, with and without `--lossless`, of the builds that succeed.
-pub fn build(fields: &str, input: &[u8]) -> Vec<String> {
+/// Gives the output, if the build succeeds.
+pub fn build(fields: &str, input: &[u8]) -> Option<String> {
     let mut files = Memory::from_iter([("objects.yaml", OBJECTS)]);
     files.insert("kustomization.yaml", format!("resources: [objects.yaml]\n{fields}"));
     files.insert("input", input);
-    let build = |lossless| {
-        let mut options = Options::default();
-        options.lossless = lossless;
-        let engine = Engine::new(files.clone(), options);
-        let build = engine.build(".").map_err(|error| error.render(false)).ok()?;
-        build.diagnostics().iter().for_each(|diagnostic| drop(diagnostic.render(false)));
-        Some(build.to_yaml())
-    };
-    [Codes::NONE, Codes::of(Class::Quirk)].into_iter().filter_map(build).collect()
+    let engine = Engine::new(files, Options::default());
+    let build = engine.build(".").map_err(|error| error.render(false)).ok()?;
+    for diagnostic in build.diagnostics() {
+        diagnostic.render(false);
+    }
+    Some(build.to_yaml())
 }

@@ -18,15 +18,11 @@ const TYPES_AGE_TO_DROP_A_FIELD: Duration = Duration::from_secs(60);
 impl Applier<'_> {
     /// What to send, and the unknown fields that were left out of it.
     pub(super) async fn body(&self, desired: &Desired, address: &Address) -> Result<(Value, Vec<String>)> {
-        let refuse = |cause: String| Reason::ReconciliationFailed.about(&address.id, cause);
-        let (mut body, mut unknown) = self.normalised(desired, address, TYPES_AGE).await?;
-        if !unknown.is_empty() {
-            (body, unknown) = self.normalised(desired, address, TYPES_AGE_TO_DROP_A_FIELD).await?;
+        let (body, unknown) = self.normalised(desired, address, TYPES_AGE).await?;
+        if unknown.is_empty() {
+            return Ok((body, unknown));
         }
-        match unknown.first().filter(|_| self.lossless) {
-            Some(field) => Err(refuse(format!("unknown field `{field}`"))),
-            None => Ok((body, unknown)),
-        }
+        self.normalised(desired, address, TYPES_AGE_TO_DROP_A_FIELD).await
     }
 
     async fn normalised(

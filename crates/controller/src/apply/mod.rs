@@ -96,8 +96,6 @@ pub(crate) struct Applier<'a> {
     pub(crate) cluster: &'a Cluster,
     pub(crate) flags: &'a Flags,
     pub(crate) force: bool,
-    /// Whether an unknown field is an error.
-    pub(crate) lossless: bool,
     /// Held while a large object is in flight.
     pub(crate) large: Mutex<()>,
 }

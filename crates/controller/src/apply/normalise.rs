@@ -22,7 +22,7 @@ const FILLED_IN: [&str; 3] = ["clusterIP", "nodeName", "volumeName"];
 /// Whether Flux has a Go type for the kind.
 pub(super) fn is_typed(address: &Address) -> bool {
     !["apiextensions.k8s.io", "apiregistration.k8s.io"].contains(&address.id.group.as_str())
-        && Schema::current().is_built_in(&address.api_version(), &address.id.kind)
+        && Schema::is_built_in(&address.api_version(), &address.id.kind)
 }
 
 /// What holds for any kind.

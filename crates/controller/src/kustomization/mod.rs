@@ -22,7 +22,6 @@ pub(crate) const API_VERSION: &str = "kustomize.toolkit.fluxcd.io/v1";
 pub(crate) const KIND: &str = "Kustomization";
 
 const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
-pub(crate) const LOSSLESS: &str = "krustomize/lossless";
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -49,8 +48,7 @@ impl Kustomization {
     /// Changes whenever it is to run again.
     pub(crate) fn demand(&self) -> String {
         let ObjectMeta { uid, generation, deletion_timestamp, .. } = &self.metadata;
-        let lossless = self.annotations().get(LOSSLESS);
-        format!("{:?}", (uid, generation, deletion_timestamp, self.requested_at(), lossless))
+        format!("{:?}", (uid, generation, deletion_timestamp, self.requested_at()))
     }
 
     /// Changes whenever those who depend on it should look again.

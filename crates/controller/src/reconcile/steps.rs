@@ -3,9 +3,6 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Instant;
 
-use krustomize_build::{Code, Codes};
-use kube::ResourceExt;
-
 use super::Run;
 use super::report::Report;
 use crate::apply::prune::Pruner;
@@ -17,7 +14,7 @@ use crate::events::Level;
 use crate::failure::{Reason, Result};
 use crate::flags::Gate;
 use crate::health::{Rules, Unhealthy, Wait};
-use crate::kustomization::{Entry, Inventory, LOSSLESS, ObjectId};
+use crate::kustomization::{Entry, Inventory, ObjectId};
 use crate::render::{Built, Job, Remark};
 use crate::text::go_duration;
 
@@ -27,28 +24,20 @@ const MOST_REMARKS: usize = 20;
 impl Run<'_> {
     pub(super) async fn attempt(&mut self) -> Result<()> {
         self.spec.check_supported()?;
-        let lossless = self.lossless()?;
         let rules = Rules::compile(&self.spec.health_check_exprs).await?;
         let artifact = self.artifact().await?;
         self.report.artifact = Some(artifact.clone());
         self.check_dependencies().await?;
         self.report.begin().await?;
 
-        let built = self.build(&artifact, lossless).await?;
+        let built = self.build(&artifact).await?;
         let cluster = self.target_cluster().await?;
-        let applied = self.apply(&cluster, built, lossless).await?;
+        let applied = self.apply(&cluster, built).await?;
         self.prune(&cluster, &applied).await?;
         self.check_health(&cluster, &applied, &rules).await
     }
 
-    fn lossless(&self) -> Result<Codes> {
-        let choice = self.object.annotations().get(LOSSLESS).map_or("", |choice| choice);
-        Codes::parse_quirks(&choice.to_lowercase()).map_err(|error| {
-            Reason::BuildFailed.about(format!("the annotation `{LOSSLESS}`"), error).stalled()
-        })
-    }
-
-    async fn build(&mut self, artifact: &Artifact, lossless: Codes) -> Result<Built> {
+    async fn build(&mut self, artifact: &Artifact) -> Result<Built> {
         let flags = &self.context.flags;
         let job = Job {
             files: self.context.artifacts.get(&self.source_id(), artifact, self.spec.timeout()).await?,
@@ -57,7 +46,6 @@ impl Run<'_> {
             owner: self.address.id.clone(),
             spec: self.object.spec.clone(),
             ignore: self.spec.ignore.clone(),
-            lossless,
             strict_substitute: flags.has(Gate::StrictPostBuildSubstitutions),
             remote_bases: !flags.no_remote_bases,
         };
@@ -67,12 +55,11 @@ impl Run<'_> {
         built.inspect(|built| self.report.digest = Some(built.digest.clone()))
     }
 
-    async fn apply(&mut self, cluster: &Cluster, built: Built, lossless: Codes) -> Result<Vec<Outcome>> {
+    async fn apply(&mut self, cluster: &Cluster, built: Built) -> Result<Vec<Outcome>> {
         let applier = Applier {
             cluster,
             flags: &self.context.flags,
             force: self.spec.force,
-            lossless: lossless.contains(Code::FluxUnknownField),
             large: Default::default(),
         };
         let mut books = Books { report: &mut self.report, outcomes: Vec::new(), remarks: built.remarks };

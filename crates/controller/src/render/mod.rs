@@ -5,7 +5,7 @@ mod spec_text;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use krustomize_build::{Codes, Diagnostic, Disk, Engine, Object, Options, Severity, Target};
+use krustomize_build::{Diagnostic, Disk, Engine, Object, Options, Severity, Target};
 use krustomize_flux::{Kustomization, Rendered, Renderer, Settings, Variables};
 use krustomize_remote::Fetcher;
 use krustomize_sops::{Cause, Keys};
@@ -32,7 +32,6 @@ pub(crate) struct Job {
     /// With `spec.decryption`.
     pub(crate) keys: Option<Keys>,
     pub(crate) ignore: Vec<IgnoreRule>,
-    pub(crate) lossless: Codes,
     pub(crate) strict_substitute: bool,
     pub(crate) remote_bases: bool,
 }
@@ -95,7 +94,7 @@ impl Job {
             text: redactor.message(&text.failure(diagnostic)),
         };
         let remarks = rendered.diagnostics().iter().map(remark).collect();
-        // Only now: the build's own messages never quote a variable, and would be masked where they happen to match.
+        // Only now: the build's own messages never quote a Secret's variable, and would be masked where they happen to match.
         self.variables
             .iter()
             .flatten()
@@ -109,7 +108,7 @@ impl Job {
     /// A new one for each build, so that no tenant's text or plaintext outlives it.
     fn renderer(&self) -> Renderer {
         let mut options = Options::default();
-        (options.lossless, options.threads) = (self.lossless, Some(NonZeroUsize::MIN));
+        options.threads = Some(NonZeroUsize::MIN);
         // Messages then name a file as its repository does. `krustomize-flux` is what confines the reads.
         let mut engine = Engine::new(Disk::seen_from(self.files.root().to_owned()), options);
         if self.remote_bases {

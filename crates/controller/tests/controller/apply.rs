@@ -231,7 +231,7 @@ fn an_annotation_forces_one_object_even_if_it_holds_a_port() {
 
 #[test]
 #[ignore = "needs kube-apiserver and etcd"]
-fn an_unknown_field_is_a_warning_and_under_lossless_an_error() {
+fn an_unknown_field_is_dropped_with_a_warning() {
     let site = Site::new();
     let _controller = site.controller("");
     site.push("one", &deployment("web", "web").replace("name: app", "name: app, imagePulPolicy: Always"));
@@ -240,37 +240,20 @@ fn an_unknown_field_is_a_warning_and_under_lossless_an_error() {
     site.reconcile("app");
     let field = "unknown field `spec.template.spec.containers[0].imagePulPolicy`";
     assert_eq!(site.told("app", &format!("Warning Progressing: Deployment/NS/web: the {field}")), 1);
-
-    site.edit(
-        "Kustomization",
-        "app",
-        json!({"metadata": {"annotations": {"krustomize/lossless": "enabled"}}}),
-    );
-    site.failed("app", "ReconciliationFailed", field);
 }
 
 #[test]
 #[ignore = "needs kube-apiserver and etcd"]
-fn the_lossless_annotation_mends_a_build_s_quirks() {
+fn a_correction_is_applied_and_told_once() {
     let site = Site::new();
     let _controller = site.controller("");
     site.push("one", &config_maps(["a"], "${port}"));
     site.kustomization("app", json!({"postBuild": {"substitute": {"port": "80"}}}));
-    site.failed("app", "ReconciliationFailed", "expected string");
-    assert_eq!(site.told("app", "Warning Progressing: all.yaml:1:"), 1);
-
-    let annotate = |value| {
-        site.edit(
-            "Kustomization",
-            "app",
-            json!({"metadata": {"annotations": {"krustomize/lossless": value}}}),
-        )
-    };
-    annotate("flux-retiped");
-    site.failed("app", "BuildFailed", "`flux-retiped` is not a quirk");
-    annotate("flux-retyped");
-    assert_eq!(condition(&site.ready("app", "one"), "Stalled"), &Value::Null);
+    site.ready("app", "one");
+    site.reconcile("app");
     assert_eq!(site.get("ConfigMap", "a")["data"]["value"], "80");
+    assert_eq!(site.told("app", "Warning Progressing: all.yaml:1:"), 1);
+    assert_eq!(site.told("app", r#"Flux prints `80` instead of `"80"` at `data.value`"#), 1);
 }
 
 #[test]
