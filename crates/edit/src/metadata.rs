@@ -59,7 +59,9 @@ impl Metadata {
         }
         let templates = self == Self::TemplateLabels;
         let fits = |entry: &Node| {
-            !fields::flag(entry, "includeSelectors") && fields::flag(entry, "includeTemplates") == templates
+            !fields::flag(entry, "includeSelectors")
+                && fields::flag(entry, "includeTemplates") == templates
+                && (templates || !fields::flag(entry, "includeVolumeClaimTemplates"))
         };
         let labels = fields::list(tree, self.field())?;
         let at = labels.iter().position(fits).unwrap_or_else(|| {

@@ -1,4 +1,4 @@
-//! The lists of paths: `resources`, `components`, `generators` and `transformers`.
+//! The lists of paths: `resources`, `components`, `generators`, `transformers` and `configurations`.
 
 use std::collections::HashSet;
 
@@ -14,6 +14,7 @@ pub enum PathList {
     Components,
     Generators,
     Transformers,
+    Configurations,
 }
 
 impl PathList {
@@ -24,10 +25,11 @@ impl PathList {
             Self::Components => &["components"],
             Self::Generators => &["generators"],
             Self::Transformers => &["transformers"],
+            Self::Configurations => &["configurations"],
         }
     }
 
-    /// Whether it lists what to build, as opposed to the configuration of plugins.
+    /// Whether it lists what to build, as opposed to how.
     fn is_content(self) -> bool {
         matches!(self, Self::Resources | Self::Components)
     }

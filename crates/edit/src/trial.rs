@@ -13,8 +13,8 @@ pub(crate) type MakeEngine<'a> = &'a dyn Fn(Draft) -> Engine;
 
 pub(crate) struct Outcome {
     pub(crate) objects: Vec<Node>,
-    /// The repairs that the build took, with which kustomize would fail or give something else.
-    pub(crate) repairs: Codes,
+    /// The repairs and corrections that the build took, with which kustomize would fail or give something else.
+    pub(crate) differences: Codes,
 }
 
 impl Editor {
@@ -32,7 +32,9 @@ impl Editor {
         let codes = build.diagnostics().iter().filter_map(Diagnostic::code);
         Ok(Outcome {
             objects: build.objects().iter().map(|object| object.node().clone()).collect(),
-            repairs: codes.filter(|code| code.class() == Class::Repair).collect(),
+            differences: codes
+                .filter(|code| matches!(code.class(), Class::Repair | Class::Correction))
+                .collect(),
         })
     }
 }

@@ -106,8 +106,8 @@ impl Editor {
         let Migration { from, to } = migration;
         let effect = match self.build(engine) {
             Ok(after) if after.objects == before.objects => {
-                match after.repairs.iter().find(|&code| !before.repairs.contains(code)) {
-                    Some(code) => format!("need the `{code}` repair, which kustomize lacks"),
+                match after.differences.iter().find(|&code| !before.differences.contains(code)) {
+                    Some(code) => format!("need the `{code}` {}, which kustomize lacks", code.class().name()),
                     None => return Ok(()),
                 }
             }

@@ -36,6 +36,9 @@ pub(super) enum Add {
     /// Add the configuration of plugins to `transformers`
     #[command(after_help = examples!("edit add transformer 'transformers/*.yaml'"))]
     Transformer(Patterns),
+    /// Add files of field specs to `configurations`
+    #[command(after_help = examples!("edit add configuration name-references.yaml"))]
+    Configuration(Patterns),
     /// Add labels to `commonLabels` or `labels`
     #[command(after_help = examples!("edit add label app:web tier:front", "edit add label --without-selector --include-templates version:1.10"))]
     Label {
@@ -75,8 +78,6 @@ pub(super) enum Add {
     /// Add options to `buildMetadata`
     #[command(after_help = examples!("edit add buildmetadata originAnnotations,managedByLabel"))]
     Buildmetadata(BuildMetadataArgs),
-    #[command(external_subcommand)]
-    Unknown(Vec<String>),
 }
 
 #[derive(Debug, Args)]
@@ -116,8 +117,7 @@ pub(super) struct GeneratorArgs {
 
 pub(super) fn run(what: Option<&Add>) -> Result {
     match what {
-        None => help(&["edit", "add"], &[]),
-        Some(Add::Unknown(words)) => help(&["edit", "add"], words),
+        None => help(&["edit", "add"]),
         Some(Add::Resource { patterns, no_verify: true }) => {
             edit(|editor| editor.add_paths(PathList::Resources, patterns))
         }
@@ -128,6 +128,7 @@ pub(super) fn run(what: Option<&Add>) -> Result {
         Some(Add::Component(args)) => args.add_to(PathList::Components),
         Some(Add::Generator(args)) => args.add_to(PathList::Generators),
         Some(Add::Transformer(args)) => args.add_to(PathList::Transformers),
+        Some(Add::Configuration(args)) => args.add_to(PathList::Configurations),
         Some(Add::Label { new, without_selector, include_templates }) => {
             match (without_selector, include_templates) {
                 (false, false) => new.add_to(Metadata::CommonLabels),

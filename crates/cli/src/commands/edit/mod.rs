@@ -78,8 +78,6 @@ enum Edit {
     Fix(FixArgs),
     /// List the built-in generators and transformers
     AlphaListBuiltinPlugin,
-    #[command(external_subcommand)]
-    Unknown(Vec<String>),
 }
 
 #[derive(Args, Debug)]
@@ -95,8 +93,7 @@ struct FixArgs {
 
 pub(super) fn run(args: &EditArgs) -> Result {
     match &args.command {
-        None => help(&["edit"], &[]),
-        Some(Edit::Unknown(words)) => help(&["edit"], words),
+        None => help(&["edit"]),
         Some(Edit::Add { what }) => add::run(what.as_ref()),
         Some(Edit::Set { what }) => set::run(what.as_ref()),
         Some(Edit::Remove { what }) => remove::run(what.as_ref()),
@@ -134,16 +131,13 @@ pub(super) fn apply<T>(
     Ok(value)
 }
 
-/// kustomize answers a missing or unknown subcommand with help and status 0, which scripts may rely on.
-fn help(path: &[&str], unknown: &[String]) -> Result {
+/// kustomize answers a missing subcommand with help and status 0, which scripts may rely on.
+fn help(path: &[&str]) -> Result {
     let mut root = <super::Cli as clap::CommandFactory>::command();
     root.build();
     if let Some(command) = path.iter().try_fold(&mut root, |command, name| command.find_subcommand_mut(name))
     {
         command.print_help().map_err(Error::stdout)?;
-    }
-    if let Some(word) = unknown.first() {
-        warn(&format!("`{} {word}` is not a command, so nothing was changed", path.join(" ")));
     }
     Ok(())
 }

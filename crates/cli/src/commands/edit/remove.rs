@@ -13,6 +13,9 @@ pub(super) enum Remove {
     /// Remove entries from `resources`
     #[command(after_help = examples!("edit remove resource service.yaml 'jobs/*.yaml'"))]
     Resource(Entries),
+    /// Remove entries from `components`
+    #[command(after_help = examples!("edit remove component ../components/tls"))]
+    Component(Entries),
     /// Remove entries from `transformers`
     #[command(after_help = examples!("edit remove transformer 'transformers/*.yaml'"))]
     Transformer(Entries),
@@ -34,8 +37,6 @@ pub(super) enum Remove {
     /// Remove options from `buildMetadata`
     #[command(after_help = examples!("edit remove buildmetadata originAnnotations"))]
     Buildmetadata(BuildMetadataArgs),
-    #[command(external_subcommand)]
-    Unknown(Vec<String>),
 }
 
 #[derive(Debug, Args)]
@@ -67,10 +68,12 @@ pub(super) struct Generators {
 
 pub(super) fn run(what: Option<&Remove>) -> Result {
     match what {
-        None => help(&["edit", "remove"], &[]),
-        Some(Remove::Unknown(words)) => help(&["edit", "remove"], words),
+        None => help(&["edit", "remove"]),
         Some(Remove::Resource(args)) => {
             edit(|editor| editor.remove_matches(PathList::Resources, &args.patterns))
+        }
+        Some(Remove::Component(args)) => {
+            edit(|editor| editor.remove_matches(PathList::Components, &args.patterns))
         }
         Some(Remove::Transformer(args)) => {
             edit(|editor| editor.remove_matches(PathList::Transformers, &args.patterns))

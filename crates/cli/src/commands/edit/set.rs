@@ -50,8 +50,6 @@ pub(super) enum Set {
     /// Replace the options of `buildMetadata`
     #[command(after_help = examples!("edit set buildmetadata originAnnotations"))]
     Buildmetadata(BuildMetadataArgs),
-    #[command(external_subcommand)]
-    Unknown(Vec<String>),
 }
 
 #[derive(Debug, Args)]
@@ -81,8 +79,7 @@ pub(super) struct GeneratorArgs {
 
 pub(super) fn run(what: Option<&Set>) -> Result {
     match what {
-        None => help(&["edit", "set"], &[]),
-        Some(Set::Unknown(words)) => help(&["edit", "set"], words),
+        None => help(&["edit", "set"]),
         Some(Set::Image { images }) => edit(|editor| editor.set_images(images)),
         Some(Set::Replicas { replicas }) => edit(|editor| editor.set_replicas(replicas)),
         Some(Set::Namespace(args)) => edit(|editor| editor.set(Setting::Namespace, &args.value)),

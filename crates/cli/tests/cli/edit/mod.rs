@@ -77,7 +77,7 @@ impl Repository {
 
     fn command(&self, program: &str, directory: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.workspace.path(directory)).env_remove("KRUSTOMIZE_LOSSLESS");
+        command.current_dir(self.workspace.path(directory));
         command
     }
 

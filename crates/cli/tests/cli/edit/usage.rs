@@ -20,6 +20,7 @@ fn each_command_writes_its_field_and_its_opposite_restores_the_file() {
         ),
         ("add base ../tls,plugins", "- ../tls\n- plugins\n", "remove resource ../tls plugins"),
         ("add transformer plugins/l*", "transformers:\n- plugins/label.yaml\n", "remove transformer */*"),
+        ("add component ../tls", "components:\n- ../tls\n", "remove component ../t*"),
         ("set namesuffix -- -v2", "nameSuffix: -v2\n", "set namesuffix "),
         ("add label a:b --without-selector=false", "commonLabels:\n  a: b\n", "remove label a,z -i"),
         ("set annotation a:b c:d", "commonAnnotations:\n  a: b\n  c: d\n", "remove annotation a,c"),
@@ -78,11 +79,52 @@ fn a_broken_file_is_shown_with_its_place() {
 }
 
 #[test]
-fn an_unknown_subcommand_succeeds_as_in_kustomize_but_warns() {
-    let output = repository().run("edit remove image web");
-    assert_eq!(output.status, 0);
-    assert!(output.stdout.contains("Examples:"));
-    assert!(output.stderr.starts_with("warning: `edit remove image` is not a command"));
+fn an_unknown_subcommand_fails_and_a_missing_one_gives_help() {
+    let repository = repository();
+    for line in ["edit rename web", "edit add image web", "edit set imgae web:1", "edit remove image web"] {
+        assert!(repository.run(line).failure().contains("unrecognized subcommand"), "{line}");
+    }
+    assert!(repository.run("edit set imgae web:1").stderr.contains("'image'"));
+    for line in ["edit", "edit add", "edit set", "edit remove"] {
+        assert!(repository.run(line).success().contains("Examples:"), "{line}");
+    }
+    assert_eq!(repository.text(), START);
+}
+
+#[test]
+fn a_configuration_is_added_once_and_only_if_it_exists() {
+    let repository = repository();
+    assert_eq!(repository.run("edit add configuration plugins/*.yaml").success(), "");
+    let again = repository.run("edit add configuration plugins/map.yaml nope.yaml");
+    assert!(again.stderr.contains("already in `configurations`") && again.stderr.contains("`nope.yaml`"));
+    again.success();
+    assert_eq!(
+        repository.text(),
+        format!("{START}configurations:\n- plugins/label.yaml\n- plugins/map.yaml\n")
+    );
+}
+
+#[test]
+fn newer_fields_and_unquoted_numbers_stay_as_they_are() {
+    let kept = "\
+nameSuffix: 01
+labels:
+- pairs: {a: b}
+  includeVolumeClaimTemplates: true
+";
+    let images = "images:\n- name: web\n  newTag: 1.10\n";
+    let repository = Repository::new(BINARY, Some(&format!("bases: [../base]\n{images}{kept}")));
+    for line in ["edit set image proxy:v2", "edit add label --without-selector c:d", "edit fix"] {
+        repository.run(line).success();
+    }
+    let text = repository.text();
+    assert!(text.contains("- name: web\n  newTag: 1.10\n"), "{text}");
+    assert!(text.ends_with(&format!("{kept}- pairs:\n    c: d\n")), "{text}");
+    let built = repository.built_by(BINARY).unwrap();
+    assert!(built.contains("image: web:1.10\n") && built.contains("name: web01\n"), "{built}");
+
+    repository.run("edit set image web:1.1").success();
+    assert!(repository.text().contains("newTag: \"1.1\"\n"));
 }
 
 #[test]
