@@ -90,13 +90,12 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}
 spec:
-  replicas: '3' # wrong-type: `replicas` must be an integer, not a string (remove the quotes)
+  replicas: many # wrong-type: `replicas` must be an integer, not a string
   template:
     spec:
       containers:
       - name: ap # no-image: this patch adds a container `ap` that has no image (did you mean `app`?)";
-    let web = WEB.replace("replicas: 1", "replicas: '1'");
-    assert_commented(&[("kustomization.yaml", kustomization), ("web.yaml", &web), ("patch.yaml", patch)]);
+    assert_commented(&[("kustomization.yaml", kustomization), ("web.yaml", WEB), ("patch.yaml", patch)]);
 }
 
 #[test]

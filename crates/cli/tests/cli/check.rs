@@ -195,6 +195,43 @@ fn portable_fails_where_a_repair_is_made() {
     assert_eq!(workspace.run(&["check", "--portable", "staging"]).status, 0);
 }
 
+/// The severity, class and code of each finding in a JSON report.
+pub(crate) fn findings(outcome: &Outcome) -> Vec<String> {
+    let report: Value = serde_json::from_str(&outcome.stdout).expect("the report is JSON");
+    let brief = |finding: &Value| {
+        ["severity", "class", "code"].map(|key| finding[key].as_str().unwrap_or("null")).join(" ")
+    };
+    report["findings"].as_array().expect("a list of findings").iter().map(brief).collect()
+}
+
+#[test]
+fn portable_fails_on_corrections_and_repairs_but_not_on_mistakes() {
+    let workspace = Workspace::new(
+        "
+-- kustomization.yaml
+resources: [a.yaml]
+nameSuffix: 1
+images: [{name: absent, newTag: v1}]
+-- a.yaml
+apiVersion: example.com/v1
+kind: Widget
+metadata: {name: a}
+day: 2001-01-02
+",
+    );
+    let plain = workspace.ours("check --format json");
+    assert_eq!(findings(&plain), ["warning correction respelt-value", "warning mistake unmatched"]);
+    assert_eq!(plain.status, 0);
+    let portable = workspace.ours("check --portable --format json");
+    assert_eq!(
+        findings(&portable),
+        ["warning mistake unmatched", "error correction respelt-value", "error repair whole-input"]
+    );
+    assert_eq!(portable.status, 1);
+    assert_eq!(workspace.ours("check --portable --quiet --allow whole-input").status, 1);
+    assert_eq!(workspace.ours("check --portable --allow whole-input,respelt-value").status, 0);
+}
+
 #[test]
 fn json_is_one_document() {
     let outcome = patched("replcas: 3").run(&["check", "--format", "json"]);
@@ -208,6 +245,7 @@ fn json_is_one_document() {
         "findings": [{
             "severity": "error",
             "code": "unknown-field",
+            "class": "invalid",
             "message": "unknown field `replcas`",
             "place": {"path": "prod/patch.yaml", "line": 6, "column": 3},
             "help": "did you mean `replicas`?",

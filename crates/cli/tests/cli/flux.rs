@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use crate::check::findings;
 use crate::support::{Outcome, Workspace, repository};
 use crate::transcript::replay_page;
 
@@ -315,4 +316,32 @@ fn a_vars_file_is_warned_of_shell_habits_without_being_shown() {
             assert!(!stderr.contains("hunter2"), "{stderr}");
         }
     }
+}
+
+#[test]
+fn portable_fails_wherever_flux_gives_another_result() {
+    let workspace = Workspace::new(FLEET);
+    let check = |value: &str, flags: &str| {
+        workspace.write("vars.env", format!("token={value}\n"));
+        let outcome = workspace.run(
+            &format!("check --flux --vars vars.env --format json{flags}").split(' ').collect::<Vec<_>>(),
+        );
+        assert!(!outcome.stdout.contains(value), "{}", outcome.stdout);
+        (outcome.status, findings(&outcome).join(", "))
+    };
+    assert_eq!(check("hunter2", " --portable"), (0, String::new()));
+    assert_eq!(check("271828", ""), (0, "warning correction flux-retyped".to_owned()));
+    assert_eq!(check("271828", " --portable"), (1, "error correction flux-retyped".to_owned()));
+    assert_eq!(check("*hunter2", " --strict"), (0, String::new()));
+    assert_eq!(check("*hunter2", " --portable"), (1, "error repair flux-failure".to_owned()));
+
+    let map = workspace.read("apps/map.yaml");
+    workspace.write("apps/map.yaml", format!("{map}  paid: is${{tier:+-paid}}\n  day: 2001-01-02\n"));
+    let both = "error correction flux-expansion, error correction respelt-value";
+    assert_eq!(check("hunter2", " --portable"), (1, both.to_owned()));
+    workspace.write("apps/map.yaml", format!("{map}  needed: ${{absent:?}}\n"));
+    assert_eq!(
+        check("hunter2", " --allow flux-expansion"),
+        (1, "error correction flux-expansion".to_owned())
+    );
 }

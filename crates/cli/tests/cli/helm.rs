@@ -18,7 +18,8 @@ zones: {}
 -- charts/demo/crds/crd.yaml
 {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: workers.example.com}}
 -- charts/demo/templates/hook.yaml
-{apiVersion: v1, kind: Pod, metadata: {name: {{ .Release.Name }}-hook, annotations: {helm.sh/hook: test}}}
+{apiVersion: v1, kind: Pod, metadata: {name: {{ .Release.Name }}-hook, namespace: {{ .Release.Namespace }},
+  annotations: {helm.sh/hook: test}}}
 -- charts/demo/templates/worker.yaml
 apiVersion: example.com/v1
 kind: Worker
@@ -120,7 +121,7 @@ fn charts_render_side_by_side_and_join_in_order() {
     );
     let output = workspace.ours("build --enable-helm --threads 2").success();
     assert_eq!(
-        output.lines().filter(|line| line.contains("name")).collect::<String>(),
+        output.lines().filter(|line| line.contains("name:")).collect::<String>(),
         "  name: z-ns  name: a-ns"
     );
 }
@@ -213,7 +214,7 @@ namespace: shop
 namePrefix: p-
 buildMetadata: [originAnnotations]
 helmCharts:
-- {name: demo, releaseName: a, includeCRDs: true, skipTests: true, valuesInline: {port: 81, limits: {cpu: null}}}
+- {name: demo, releaseName: a, includeCRDs: true, skipTests: true, valuesInline: {port: '81', limits: {cpu: 1}}}
 - {name: demo, releaseName: b, namespace: own, valuesFile: v.yaml, additionalValuesFiles: [more.yaml], skipHooks: true}
 - {name: demo, releaseName: c, valuesFile: v.yaml, valuesMerge: merge, valuesInline: {port: 1, new: yes}}
 - {name: demo, releaseName: d, valuesMerge: replace, valuesInline: {limits: {cpu: null}}, kubeVersion: 1.29.0}
@@ -226,8 +227,7 @@ generators:
     );
     workspace.write(
         "v.yaml",
-        "port: 90\nenabled: no\nday: 2001-01-02\nlimits: &l {memory: 2Gi}\nzones:\nrequests: *l\n\
-         one: &one\n  b: 1\n  <<: *l\nmany:\n  <<: [*l]\nflow: {<<: *l}\nlist: [*l]\ntwo: *one\n",
+        "port: 90\nenabled: false\nlimits: &l {memory: 2Gi}\nmany:\n  <<: [*l]\nlist: [*l]\n",
     );
     workspace.write("more.yaml", "port: 91\n");
     for helm in ["helm", "helm4"] {
@@ -240,23 +240,110 @@ generators:
 
 #[test]
 #[ignore = "needs helm"]
-fn lost_values_warn_only_if_the_templates_show_them() {
+fn values_reach_helm_whole_and_warn_only_if_the_templates_show_them() {
     let workspace =
         with_chart("helmCharts: [{name: demo, valuesInline: {unused: {a: null}, zones: [east]}}]");
     let outcome = workspace.ours("build --enable-helm --strict");
     assert_holds(&outcome.success(), &["zones:\n    - east"]);
 
-    workspace.write("v.yaml", "enabled: &no no\ncopy: *no\n");
+    workspace.write("v.yaml", "enabled: no\nsize: &size 2\ncopy: *size\n");
     workspace.write(
         "kustomization.yaml",
         "helmCharts:\n- name: demo\n  valuesFile: v.yaml\n  valuesInline:\n    port: null",
     );
     let Outcome { stdout, stderr, .. } = workspace.ours("build --enable-helm");
-    assert_holds(&stderr, &["[dropped-null]", "kustomization.yaml:5:11", "[retyped-value]", "v.yaml:1:14"]);
-    assert_holds(&stderr, &["[dropped-alias]", "v.yaml:2:1"]);
-    assert_holds(&stdout, &["port: \"80\"", "enabled: \"no\""]);
-    let mended = workspace.ours("build --enable-helm --lossless --strict").success();
-    assert!(mended.contains("copy: false") && !mended.contains("port:"), "{mended}");
+    assert_holds(&stderr, &["[dropped-null]", "kustomization.yaml:5:11", "[retyped-value]", "v.yaml:1:10"]);
+    assert_holds(&stderr, &["[dropped-alias]", "v.yaml:3:1"]);
+    assert_holds(&stdout, &["enabled: false", "copy: 2"]);
+    assert!(!stdout.contains("port:"), "{stdout}");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn an_inline_key_keeps_its_spelling() {
+    let outcome =
+        with_chart("helmCharts: [{name: demo, valuesInline: {zones: {y: 1}}}]").ours("build --enable-helm");
+    assert_holds(&outcome.stderr, &["warning[respelt-value]"]);
+    assert_holds(&outcome.success(), &["\"y\": 1"]);
+}
+
+#[test]
+fn a_null_in_the_inline_values_reaches_helm() {
+    let print_nulls = r#"for arg; do case $last in -f) file=$arg;; esac; last=$arg; done
+echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {nulls: '$(grep null "$file" | tr -d ' \n')'}}""#;
+    let workspace =
+        with_script("helmCharts: [{name: demo, valuesInline: {limits: {cpu: null}}}]", print_nulls);
+    let outcome = workspace.ours("build --enable-helm");
+    assert_holds(&outcome.stderr, &["warning[dropped-null]", "kustomization.yaml:1:"]);
+    assert_holds(&outcome.success(), &["nulls: cpu:null"]);
+}
+
+#[test]
+fn an_object_with_no_namespace_gets_that_of_its_release() {
+    let objects = "cat <<END
+{apiVersion: v1, kind: Pod, metadata: {name: bare}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: placed, namespace: own}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: wide}}
+END";
+    let workspace = with_script("", objects);
+    for (kustomization, namespace) in [
+        ("namespace: shop\nhelmCharts: [{name: demo}]", "shop"),
+        ("namespace: shop\nhelmCharts: [{name: demo, namespace: cache}]", "cache"),
+        ("helmCharts: [{name: demo, namespace: cache}]", "cache"),
+    ] {
+        workspace.write("kustomization.yaml", kustomization);
+        let outcome = workspace.ours("build --enable-helm --verbose");
+        assert_eq!(
+            outcome.stderr.matches("warning[chart-namespace]").count(),
+            1,
+            "{kustomization}: {outcome:?}"
+        );
+        let bare = format!("name: bare\n  namespace: {namespace}\n");
+        assert_holds(&outcome.success(), &[&bare, "name: placed\n  namespace: own\n", "name: wide\n---"]);
+    }
+    workspace.write("kustomization.yaml", "helmCharts: [{name: demo}]");
+    assert_eq!(workspace.ours("build --enable-helm --strict").success().matches("namespace:").count(), 1);
+}
+
+#[test]
+fn the_last_of_a_charts_repeated_keys_wins() {
+    let object = "echo '{apiVersion: v1, kind: Pod, metadata: {name: a, labels: {app: first, app: last}}}'";
+    let workspace = with_script("helmCharts: [{name: demo}]", object);
+    assert_holds(
+        &workspace.ours("build --enable-helm --strict").success(),
+        &["labels:\n    app: last\n  name"],
+    );
+    assert_holds(&workspace.ours("check --enable-helm --portable").stdout, &["error[whole-input]"]);
+}
+
+#[test]
+fn a_generator_may_merge_into_or_replace_an_object_of_its_own_chart() {
+    let object = "echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {a: chart}}'";
+    let workspace = with_script("", object);
+    for (behavior, data) in [("merge", "data:\n  a: chart\n  b: own\n"), ("replace", "data:\n  b: own\n")] {
+        let generator = format!("{{name: settings, behavior: {behavior}, literals: [b=own]}}");
+        workspace.write(
+            "kustomization.yaml",
+            format!("helmCharts: [{{name: demo}}]\nconfigMapGenerator: [{generator}]"),
+        );
+        assert_holds(&workspace.ours("build --enable-helm --strict").success(), &[data]);
+        assert_holds(&workspace.ours("check --enable-helm --portable").stdout, &["error[needless-conflict]"]);
+    }
+}
+
+#[test]
+fn each_chart_gets_its_own_api_versions() {
+    let workspace = with_script(
+        "helmCharts: [{name: demo, releaseName: a, apiVersions: [a/v1]}, {name: demo, releaseName: b}]",
+        "",
+    );
+    workspace.ours("build --enable-helm --threads 1").success();
+    assert_eq!(
+        workspace.take_log(),
+        "template a /charts/demo -f FILE --api-versions a/v1\ntemplate b /charts/demo -f FILE\n"
+    );
 }
 
 #[test]

@@ -22,7 +22,7 @@ apiVersion: example.com/v1
 kind: Odd
 metadata: {name: odd, namespace: "n"}
 spec:
-  day: 2001-01-02
+  day: "2001-01-02"
   y: yes
   blank:
   long: a line that is long enough for the printer to fold it, since it goes on and on past the eightieth column
@@ -117,6 +117,18 @@ fn a_transformer_may_rename_add_delete_and_forget() {
     for field in ["generators", "transformers"] {
         with_function(field, EXEC, "false").same_as_kustomize("build --enable-alpha-plugins");
     }
+}
+
+#[test]
+fn a_date_passes_through_a_plugin_untouched() {
+    let workspace = with_plugin("transformers", "cat");
+    workspace.write(
+        "base/objects.yaml",
+        workspace.read("base/objects.yaml").replace("\"2001-01-02\"", "2001-01-02"),
+    );
+    let outcome = workspace.ours(BUILD);
+    assert_holds(&outcome.stderr, &["warning[respelt-value]"]);
+    assert_holds(&outcome.success(), &["day: \"2001-01-02\"\n"]);
 }
 
 const CONTAINER: &str = "container: {image: 'tool:1', network: true, envs: [B=1, A=2, HOME], \

@@ -50,8 +50,7 @@ impl Workspace {
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(BINARY);
         command.current_dir(self.0.path());
-        for name in ["KRUSTOMIZE_LOSSLESS", "KUSTOMIZE_ENABLE_MANAGEDBY_LABEL", "CLICOLOR_FORCE", "NO_COLOR"]
-        {
+        for name in ["KUSTOMIZE_ENABLE_MANAGEDBY_LABEL", "CLICOLOR_FORCE", "NO_COLOR"] {
             command.env_remove(name);
         }
         command

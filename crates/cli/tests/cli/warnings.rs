@@ -1,6 +1,6 @@
 use crate::support::{Outcome, Workspace};
 
-const TWO_QUIRKS: &str = "
+const TWO_DATES: &str = "
 -- kustomization.yaml
 resources: ['a,b.yaml']
 -- a,b.yaml
@@ -11,15 +11,15 @@ to: 2001-01-03
 ";
 
 fn build(flags: &[&str]) -> Outcome {
-    Workspace::new(TWO_QUIRKS).run(&[&["build"], flags].concat())
+    Workspace::new(TWO_DATES).run(&[&["build"], flags].concat())
 }
 
 #[test]
 fn each_code_gets_one_short_entry_unless_verbose() {
     let expected = "\
-warning[respelt-value]: this unquoted date is rewritten as an RFC 3339 time
+warning[respelt-value]: kustomize prints `\"2001-01-02T00:00:00Z\"` instead of `\"2001-01-02\"` at `from`
  --> a,b.yaml:3:7
- = help: this is kustomize's result; `--lossless=respelt-value` mends it
+ = help: for the same result in kustomize, put the value in quotes
  = note: and 1 more; `--verbose` shows all
 ";
     assert_eq!(build(&[]).stderr, expected);
@@ -31,23 +31,9 @@ fn warnings_can_be_silenced_or_made_errors() {
     for flags in [&["--quiet"][..], &["--allow", "respelt-value", "--strict"]] {
         let outcome = build(flags);
         assert_eq!(outcome.stderr, "");
-        assert!(outcome.success().contains("T00:00:00Z"));
+        assert!(outcome.success().contains("from: \"2001-01-02\"\n"));
     }
     assert!(build(&["--strict"]).failure().starts_with("error[respelt-value]"));
-}
-
-#[test]
-fn lossless_comes_from_a_flag_or_a_variable() {
-    let mended = build(&["--lossless", "."]).success();
-    assert!(mended.contains("from: \"2001-01-02\"\n"));
-    assert_eq!(build(&["--lossless=old-schema,respelt-value"]).success(), mended);
-    assert_ne!(build(&["--lossless=old-schema"]).success(), mended);
-    assert_eq!(
-        Outcome::of(Workspace::new(TWO_QUIRKS).command().arg("build").env("KRUSTOMIZE_LOSSLESS", "1"))
-            .success(),
-        mended
-    );
-    assert!(build(&["--lossless=directive"]).failure().contains("is not a quirk"));
 }
 
 #[test]
@@ -57,12 +43,13 @@ fn json_and_github_give_a_line_for_each_message() {
         stderr.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(lines.len(), 2);
     assert_eq!(lines[1]["code"], "respelt-value");
+    assert_eq!(lines[1]["class"], "correction");
     assert_eq!(lines[1]["place"], serde_json::json!({"path": "a,b.yaml", "line": 4, "column": 5}));
 
     let stderr = build(&["--message-format", "github"]).stderr;
     assert_eq!(stderr.lines().count(), 2);
     assert!(
-        stderr.starts_with("::warning file=a%2Cb.yaml,line=3,col=7,title=respelt-value::this unquoted"),
+        stderr.starts_with("::warning file=a%2Cb.yaml,line=3,col=7,title=respelt-value::kustomize prints"),
         "{stderr}"
     );
 }
@@ -70,7 +57,7 @@ fn json_and_github_give_a_line_for_each_message() {
 #[test]
 fn colour_is_off_unless_asked_for_and_no_color_wins() {
     let coloured = |variables: &[(&str, &str)]| {
-        Outcome::of(Workspace::new(TWO_QUIRKS).command().arg("build").envs(variables.iter().copied()))
+        Outcome::of(Workspace::new(TWO_DATES).command().arg("build").envs(variables.iter().copied()))
             .stderr
             .contains('\x1b')
     };
@@ -81,7 +68,7 @@ fn colour_is_off_unless_asked_for_and_no_color_wins() {
 
 #[test]
 fn a_file_over_the_limit_is_refused_unread() {
-    let workspace = Workspace::new(TWO_QUIRKS);
+    let workspace = Workspace::new(TWO_DATES);
     std::fs::File::create(workspace.path("a,b.yaml")).unwrap().set_len((256 << 20) + 1).unwrap();
     assert!(workspace.run(&["build"]).failure().contains("is larger than 256 MB"));
 }

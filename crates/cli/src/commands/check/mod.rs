@@ -121,7 +121,11 @@ struct Findings<'a> {
 
 impl Findings<'_> {
     fn add(&mut self, name: &str, mut outcome: Outcome) {
-        outcome.diagnostics = outcome.diagnostics.into_iter().filter_map(|found| self.admit(found)).collect();
+        // The error of a failed build may have a code, but no `--allow` makes that build succeed.
+        if outcome.built {
+            outcome.diagnostics =
+                outcome.diagnostics.into_iter().filter_map(|found| self.admit(found)).collect();
+        }
         self.report.add(name, outcome);
     }
 
