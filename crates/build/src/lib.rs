@@ -51,6 +51,7 @@ pub use generate::shell_habit;
 pub use helm::Helm;
 pub use history::{Blame, Change, Explanation, Field, History, Line, ObjectName, Secrets, Step};
 pub use krustomize_compat::{Class, Code, Codes, KUSTOMIZE_VERSION};
+pub use krustomize_yaml::Budget;
 pub use load::{Decryptor, Purpose};
 pub use localize::{Localized, LocalizedFile};
 pub use options::{LoadRestrictor, Options, Order};
@@ -69,6 +70,8 @@ mod limits {
     pub(crate) const LAYERS: usize = 1000;
     /// Components are run afresh for each use, so those that double at each level need a limit too.
     pub(crate) const RERUNS: usize = 100_000;
-    /// Of the whole result, as [`krustomize_yaml::Extent::weight`] counts it.
-    pub(crate) const OUTPUT_WEIGHT: usize = 2 << 30;
+    /// What a kustomization spends on each object that it includes: its own record, and the maps that it copies.
+    pub(crate) const BYTES_PER_OBJECT: usize = 768;
+    /// How many times its size a text of ordinary YAML takes, once it is parsed.
+    pub(crate) const PARSED_PER_BYTE: usize = 4;
 }

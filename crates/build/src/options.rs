@@ -27,6 +27,8 @@ pub struct Options {
     pub plugins: Option<crate::Plugins>,
     /// How many threads a large build may use. The default is one for each core.
     pub threads: Option<NonZeroUsize>,
+    /// How much memory each build may take, 2 GB by default. A clone of it can cancel the builds.
+    pub budget: crate::Budget,
 }
 
 impl Options {

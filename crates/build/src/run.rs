@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use krustomize_patch::{Differences, Effects, Schema};
-use krustomize_yaml::{Dialect, Node, Span, read};
+use krustomize_yaml::{Dialect, Meter, Node, Span, read};
 
-use crate::config::{Kustomization, OpenApi, expected};
+use crate::config::{Home, Kustomization, OpenApi, expected};
 use crate::diagnostic::Cause;
 use crate::helm::Renders;
 use crate::layer::LayerMemo;
@@ -32,6 +32,8 @@ pub(crate) struct Run<'e> {
     /// Whether kustomize would have loaded its own schema by now, which it then keeps.
     built_in_loaded: AtomicBool,
     reruns: AtomicUsize,
+    /// What the build has spent of its budget. A base that another build has left costs only its place here.
+    meter: Meter,
     /// The bases of this build, if they cannot be shared with other builds.
     own_layers: Option<LayerMemo>,
     /// What helm has printed, in this run or in an earlier attempt at the same build.
@@ -58,6 +60,7 @@ impl<'e> Run<'e> {
             chosen: OnceLock::new(),
             built_in_loaded: AtomicBool::new(engine.options.extend_schema),
             reruns: AtomicUsize::new(0),
+            meter: engine.options.budget.meter(),
             own_layers: (!shares).then(LayerMemo::default),
             renders: Arc::clone(renders),
         };
@@ -77,6 +80,25 @@ impl<'e> Run<'e> {
 
     pub(crate) fn layers(&self) -> Option<&LayerMemo> {
         (!self.in_order).then(|| self.own_layers.as_ref().unwrap_or(&self.engine.layers))
+    }
+
+    pub(crate) fn home<'h>(&'h self, root: &'h Path) -> Home<'h> {
+        Home { loader: self.loader(), root, meter: &self.meter }
+    }
+
+    /// Counts `bytes` that the step at `span` is about to take. Fails too if the build has been cancelled.
+    pub(crate) fn charge(&self, bytes: usize, span: Span) -> Result<()> {
+        Ok(self.meter.charge(bytes).map_err(|kind| kind.at(span))?)
+    }
+
+    /// Refuses the step at `span` before it starts, if it would go on to take `bytes`.
+    pub(crate) fn afford(&self, bytes: usize, span: Span) -> Result<()> {
+        Ok(self.meter.afford(bytes).map_err(|kind| kind.at(span))?)
+    }
+
+    /// Fails if objects of this `size` pass the budget once the parts that they share are written out.
+    pub(crate) fn check_size(&self, size: usize, span: Span) -> Result<()> {
+        Ok(self.engine.options.budget.check(size).map_err(|kind| kind.at(span))?)
     }
 
     /// Counts a run of a kustomization whose result cannot be remembered.
@@ -143,6 +165,9 @@ impl<'e> Run<'e> {
 
     pub(crate) fn resource(&self, node: Node) -> Resource {
         let resource = Resource::new(node, self.schema());
+        if resource.is_secret() {
+            self.loader().sources.conceal_keys(&resource.node);
+        }
         if self.in_order
             && Schema::kustomize().scope_in_kustomize(&resource.id.api_version, &resource.id.kind).is_none()
         {
@@ -156,7 +181,7 @@ impl<'e> Run<'e> {
     }
 
     /// Changes an object's tree. Every step writes through this, so that linked labels, the
-    /// object's identity and the notices are all seen to.
+    /// object's identity, the budget and the notices are all seen to.
     pub(crate) fn edit<T>(
         &self,
         resource: &mut Resource,
@@ -164,8 +189,12 @@ impl<'e> Run<'e> {
         change: impl FnOnce(&mut Node, &mut Effects) -> Result<T>,
     ) -> Result<T> {
         let mut effects = self.effects();
-        let value =
-            change(&mut resource.node, &mut effects).map_err(|error| self.explain(resource, error))?;
+        effects.meter = Some(&self.meter);
+        let changed = change(&mut resource.node, &mut effects);
+        // This comes first, since a write that was left out for lack of room may have led to the other error.
+        self.charge(effects.growth, resource.span()).map_err(|error| resource.blame(error))?;
+        resource.size += effects.growth;
+        let value = changed.map_err(|error| self.explain(resource, error))?;
         effects.spread(&mut resource.node);
         resource.refresh(self.schema());
         notices.extend(effects.notices.into_iter().map(|notice| resource.blame(notice.into())));

@@ -95,7 +95,7 @@ impl<'e> Checker<'e> {
         let name = name.into_iter().flatten().collect::<Vec<_>>().join("/");
         let path = if fault.path.is_empty() { String::new() } else { format!(", at {}", fault.path) };
         let diagnostic = self.engine.diagnostic(fault.code, fault.span, fault.message);
-        let diagnostic = diagnostic.with_note(format!("in {kind} {name}{path}")).secret(kind == "Secret");
+        let diagnostic = diagnostic.with_note(format!("in {kind} {name}{path}"));
         fault.help.into_iter().fold(diagnostic, Diagnostic::with_help)
     }
 }

@@ -201,6 +201,10 @@ differences! {
         "A chart's object with no namespace gets none, and so its references break."
         => "It gets the release's. A namespace that the chart wrote stays.",
         "add `metadata.namespace` with a JSON patch";
+    Correction LeakedLogin "leaked-login":
+        "`buildMetadata` writes the password or token of a remote URL into annotations."
+        => "The URL is written without it.",
+        "take it out of the URL, and give it to a git credential helper";
     Correction MissedReference "missed-reference":
         "A reference keeps a name that its object no longer has."
         => "[It follows](patching.md#references), if an object of that kind and namespace had the name in the \

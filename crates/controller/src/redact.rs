@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
+use krustomize_yaml::Node;
 use serde_json::Value;
 
 use crate::failure::Failure;
@@ -44,6 +45,16 @@ impl Redactor {
         secret.secret_data().for_each(|(_, bytes)| self.learn(&String::from_utf8_lossy(&bytes)));
         let written = secret.entries("/data").chain(secret.entries("/stringData"));
         written.filter_map(|(_, value)| value.as_str()).for_each(|text| self.learn(text));
+    }
+
+    /// Learns the values and keys that the build has marked as secret in an object of any kind.
+    pub(crate) fn learn_marked(&mut self, object: &Node) {
+        object.any(&mut |node| {
+            let keys = node.entries().iter().filter(|entry| entry.value.marks().has_secret_key());
+            let value = node.text().filter(|_| node.marks().is_secret());
+            keys.map(|entry| &entry.key).chain(value).for_each(|text| self.learn(text));
+            false
+        });
     }
 
     /// Learns a Secret of variables. Substitution can cut one up or change its case, so any piece counts.

@@ -1,73 +1,90 @@
-//! Hides the values of Secrets, but not whether they changed.
+//! Hides what is marked as secret, but not whether it changed.
 
 use std::convert::Infallible;
 
-use foldhash::HashSet;
-use krustomize_yaml::{Node, Span, to_json};
+use foldhash::HashMap;
+use krustomize_yaml::{KeyMasks, Node, to_json};
 
 use crate::identity::stem;
 
-/// kubectl's annotation holds a copy of all of a Secret's values.
-const LAST_APPLIED: [&str; 3] =
-    ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"];
+const MASK: &str = "***";
 
-/// A value, with the Secret's name or the patch's target, and the field and the key that it is under.
-type Value = (String, String, String, String);
+/// A value's path, how many values had that path before it, and its text.
+type Identity = (String, usize, String);
 
 /// Masks both sides of an object. A value that only one side has says which.
 pub(crate) fn mask(old: &mut Option<Node>, new: &mut Option<Node>) {
-    let (before, after) = (values(old), values(new));
+    let mut keys = KeyMasks::default();
+    for object in old.iter_mut().chain(new.iter_mut()) {
+        object.mark_secrets();
+        keys.apply(object, MASK);
+    }
+    if !old.iter().chain(new.iter()).any(Node::has_secret) {
+        return;
+    }
+    let (before, after) = (old.as_ref().map(values), new.as_ref().map(values));
     for (side, others, changed) in [(old, after, "*** (before)"), (new, before, "*** (after)")] {
         let Some(object) = side else { continue };
-        let mut mask = |value| match &others {
-            Some(others) if !others.contains(&value) => changed,
-            _ => "***",
+        let mut mask = |identity, value: &Node| {
+            let other = others.as_ref().map(|others| others.get(&identity));
+            let mask = match (value.marks().is_secret(), other) {
+                (true, Some(None)) => changed,
+                // What is secret on one side is not given away by the other.
+                (true, _) | (false, Some(Some(true))) => MASK,
+                (false, _) => return None,
+            };
+            Some(Node::string(mask, value.span))
         };
-        if let Some(masked) = masked(object, &mut mask) {
+        if let Some(masked) = Walk::default().values(object, &mut mask) {
             *object = masked;
         }
     }
 }
 
-fn values(side: &Option<Node>) -> Option<HashSet<Value>> {
-    let mut values = HashSet::default();
-    masked(side.as_ref()?, &mut |value| {
-        values.insert(value);
-        ""
+/// Whether each value of `object` is secret.
+fn values(object: &Node) -> HashMap<Identity, bool> {
+    let mut values = HashMap::default();
+    Walk::default().values(object, &mut |identity, value| {
+        values.insert(identity, value.marks().is_secret());
+        None
     });
-    Some(values)
+    values
 }
 
-/// `node` with its values replaced, if it is a Secret or holds one, as a template or a patch may.
-fn masked(node: &Node, mask: &mut impl FnMut(Value) -> &'static str) -> Option<Node> {
-    let owner = || match node.get("target") {
-        Some(target) => to_json(target),
-        None => stem(node.text_at(&["metadata", "name"]).unwrap_or_default()).to_owned(),
-    };
-    let Ok(rewritten) = node.rewrite_children(|entry, child| {
-        Ok::<_, Infallible>(match entry.filter(|entry| node.is_secret_field(&entry.key)) {
-            Some(entry) => Some(hidden(child, &owner(), &entry.key, mask)),
-            None => masked(child, mask),
-        })
-    });
-    let Some(copy) = node.at(&LAST_APPLIED).filter(|_| node.text_at(&["kind"]) == Some("Secret")) else {
-        return rewritten;
-    };
-    let mut secret = rewritten.unwrap_or_else(|| node.clone());
-    *LAST_APPLIED.iter().try_fold(&mut secret, |node, key| node.get_mut(key))? =
-        hidden(copy, &owner(), "", mask);
-    Some(secret)
+#[derive(Default)]
+struct Walk {
+    path: String,
+    seen: HashMap<String, usize>,
 }
 
-/// A mask in the place of `value`, or of each of its values if it is a map.
-fn hidden(value: &Node, owner: &str, field: &str, mask: &mut impl FnMut(Value) -> &'static str) -> Node {
-    let mut hide = |key: &str, value: &mut Node| {
-        *value = Node::string(mask((owner.into(), field.into(), key.into(), to_json(value))), Span::NONE);
-    };
-    let mut value = value.clone();
-    match value.as_map_mut() {
-        Some(map) => map.entries_mut().iter_mut().for_each(|entry| hide(&entry.key, &mut entry.value)),
-        None => hide("", &mut value),
+impl Walk {
+    /// `node` with what `change` gives for its scalars and its secret parts.
+    fn values(
+        &mut self,
+        node: &Node,
+        change: &mut impl FnMut(Identity, &Node) -> Option<Node>,
+    ) -> Option<Node> {
+        if node.as_scalar().is_some() || node.marks().is_secret() {
+            let count = self.seen.entry(self.path.clone()).or_default();
+            *count += 1;
+            return change((self.path.clone(), *count, to_json(node)), node);
+        }
+        let Ok(rewritten) = node.rewrite_children(|entry, child| {
+            let length = self.path.len();
+            self.path.extend(["\0", &entry.map_or_else(|| label(child), |entry| entry.key.to_string())]);
+            let changed = self.values(child, change);
+            self.path.truncate(length);
+            Ok::<_, Infallible>(changed)
+        });
+        rewritten
     }
-    value
+}
+
+/// What an item is known by wherever it stands in its list: its name, or a patch's target.
+fn label(item: &Node) -> String {
+    match item.get("target") {
+        Some(target) => to_json(target),
+        None => stem(item.text_at(&["metadata", "name"]).or(item.text_at(&["name"])).unwrap_or_default())
+            .to_owned(),
+    }
 }

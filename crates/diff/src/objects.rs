@@ -26,12 +26,12 @@ pub(crate) struct ObjectDiff {
 
 impl ObjectDiff {
     fn new(old: Option<&Node>, new: Option<&Node>, settings: Settings) -> Option<Self> {
-        let id = Id::of(new.or(old)?);
-        let previous_name = old.map(|old| Id::of(old).name).filter(|name| *name != id.name);
         let (mut old, mut new) = (old.cloned(), new.cloned());
         if !settings.show_secrets {
             mask::mask(&mut old, &mut new);
         }
+        let id = Id::of(new.as_ref().or(old.as_ref())?);
+        let previous_name = old.as_ref().map(|old| Id::of(old).name).filter(|name| *name != id.name);
         Some(Self {
             id,
             old,

@@ -123,7 +123,7 @@ impl Amender<'_> {
             let written = component.text().map_or("", |text| text);
             if is_remote(written) || Path::new(written).has_root() {
                 let message = "a Kustomization's component must be a local path, relative to its `path`";
-                return Err(Diagnostic::error(component.span, message).secret(is_remote(written)));
+                return Err(Diagnostic::error(component.span, message));
             }
             let exists = || self.source.files().kind(&join(self.directory, written)).is_ok();
             if !is_true(&kustomization.spec, "ignoreMissingComponents") || exists() {

@@ -69,7 +69,7 @@ impl MaskNumbers {
             let mask = |found: &Captures| format!("{}({})", &found[1], self.of(&found[2], ""));
             numbered.replace_all(text, mask).into_owned()
         };
-        match &node.value {
+        let mut new = match &node.value {
             Value::Scalar(scalar) => Node::string(rewrite(&scalar.text), node.span),
             Value::List(items) => Node::list(items.iter().map(|item| self.renumbered(item)), node.span),
             Value::Map(entries) => {
@@ -77,7 +77,9 @@ impl MaskNumbers {
                     |old: &Entry| Entry::new(rewrite(&old.key), old.span, self.renumbered(&old.value));
                 Node::new(entries.iter().map(entry).collect::<Map>(), node.span)
             }
-        }
+        };
+        new.marks_mut().inherit_secrecy(node.marks());
+        new
     }
 }
 

@@ -148,7 +148,7 @@ impl Renderer {
     pub(crate) fn run(&self, job: &Job, decrypt: impl FnMut(&mut Node) -> Result<()>) -> Result<Rendered> {
         // As much stack as the deepest document needs, whichever thread the caller is on.
         stacker::maybe_grow(8 << 20, 32 << 20, || self.build(job, decrypt))
-            .map_err(|error| self.placed(name_owner(error, job.kustomization)).secret(job.source.decrypts()))
+            .map_err(|error| self.placed(name_owner(error, job.kustomization)))
     }
 
     fn build(&self, job: &Job, mut decrypt: impl FnMut(&mut Node) -> Result<()>) -> Result<Rendered> {
@@ -165,6 +165,7 @@ impl Renderer {
             variables,
             unmasked: variables.unconcealed(),
             strict: self.settings.strict_substitute,
+            meter: self.engine.options().budget.meter(),
             schema: schema_of(given_crds, build.objects()),
             common_metadata: kustomization.spec.get("commonMetadata"),
             decrypts: source.decrypts(),
@@ -201,9 +202,7 @@ impl Renderer {
         Ok(Rendered {
             objects,
             histories,
-            diagnostics: distinct(
-                notices.into_iter().map(|notice| self.placed(notice).secret(source.decrypts())),
-            ),
+            diagnostics: distinct(notices.into_iter().map(|notice| self.placed(notice))),
         })
     }
 

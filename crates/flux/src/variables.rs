@@ -61,7 +61,7 @@ impl Variables {
                 }
                 None => {
                     let message = format!("the value of `{key}` in {} is not base64", reference.id);
-                    self.fault.get_or_insert(Diagnostic::error(value.span, message).secret(true));
+                    self.fault.get_or_insert(Diagnostic::error(value.span, message));
                 }
             }
         }
@@ -85,15 +85,14 @@ impl Variables {
         let hidden = sops::is_encrypted(value).then(|| value.into());
         let given = Text::from(value.replace('\n', ""));
         let value = mask::disguise(if hidden.is_some() { sops::MASK } else { &given }).into();
+        // That a variable is empty is no secret, since it decides whether a default applies.
+        let is_secret = is_secret && !given.is_empty();
         self.values.insert(name.into(), Variable { value, span, hidden, given, is_text: true, is_secret });
     }
 
-    /// Puts a mask in the place of each value that the Secret at `reference` has set.
-    ///
-    /// An empty one stays, since it decides whether a default applies.
-    pub(crate) fn conceal(&mut self, reference: &Reference) {
-        let own = self.values.values_mut().filter(|one| one.span == reference.span);
-        for variable in own.filter(|one| one.hidden.is_none() && !one.value.is_empty()) {
+    /// Puts a mask in the place of each secret value.
+    pub(crate) fn conceal(&mut self) {
+        for variable in self.values.values_mut().filter(|one| one.is_secret && one.hidden.is_none()) {
             variable.hidden =
                 Some(std::mem::replace(&mut variable.value, mask::disguise(mask::SECRET).into()));
         }

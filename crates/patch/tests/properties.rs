@@ -65,7 +65,8 @@ fn keeps_the_rest(before: &Node, patch: Option<&Node>, after: Option<&Node>, bui
                 let patch = patch.and_then(|patch| field(patch, &entry.key));
                 keeps_the_rest(&entry.value, patch.as_ref(), field(after, &entry.key).as_ref(), built_in)
             };
-            let is_known = |entry: &Entry| map.get(&entry.key).is_some() || named.iter().any(|own| own.key == entry.key);
+            let is_known =
+                |entry: &Entry| map.get(&entry.key).is_some() || named.iter().any(|own| own.key == entry.key);
             named.iter().any(|entry| is_directive(&entry.key))
                 || (map.iter().all(is_kept) && after.entries().iter().all(is_known))
         }
@@ -87,12 +88,24 @@ fn keeps_the_rest(before: &Node, patch: Option<&Node>, after: Option<&Node>, bui
 
 /// A pod's containers, in which keys repeat and protocols are left out.
 fn containers() -> impl Strategy<Value = Value> {
-    let port = (select(&[53, 80][..]), select(&[None, Some("TCP"), Some("UDP")][..]), 0..100).prop_map(|(port, protocol, host)| {
-        Value::from_iter([("containerPort", json!(port)), ("hostPort", json!(host))].into_iter().chain(protocol.map(|protocol| ("protocol", json!(protocol)))))
-    });
-    let variable = (select(&["A", "B", "C"][..]), select(&["x", "$(A)", "$(B)"][..])).prop_map(|(name, value)| json!({"name": name, "value": value}));
-    let container = (select(&["a", "b"][..]), prop::collection::vec(port, 1..4), prop::collection::vec(variable, 1..4));
-    prop::collection::vec(container.prop_map(|(name, ports, env)| json!({"name": name, "ports": ports, "env": env})), 1..3).prop_map(Value::from)
+    let port = (select(&[53, 80][..]), select(&[None, Some("TCP"), Some("UDP")][..]), 0..100).prop_map(
+        |(port, protocol, host)| {
+            Value::from_iter(
+                [("containerPort", json!(port)), ("hostPort", json!(host))]
+                    .into_iter()
+                    .chain(protocol.map(|protocol| ("protocol", json!(protocol)))),
+            )
+        },
+    );
+    let variable = (select(&["A", "B", "C"][..]), select(&["x", "$(A)", "$(B)"][..]))
+        .prop_map(|(name, value)| json!({"name": name, "value": value}));
+    let container =
+        (select(&["a", "b"][..]), prop::collection::vec(port, 1..4), prop::collection::vec(variable, 1..4));
+    prop::collection::vec(
+        container.prop_map(|(name, ports, env)| json!({"name": name, "ports": ports, "env": env})),
+        1..3,
+    )
+    .prop_map(Value::from)
 }
 
 fn items(list: &Value) -> &[Value] {

@@ -50,6 +50,10 @@ pub enum ErrorKind {
     RecursiveAlias,
     #[error("aliases or copies expand to more than {} MB", MAX_EXPANSION >> 20)]
     Expansion,
+    #[error("this takes the build past its memory limit of {}", in_units(*.0))]
+    Budget(usize),
+    #[error("the build was cancelled")]
+    Cancelled,
     #[error("nesting is deeper than {MAX_DEPTH} levels")]
     Depth,
     #[error("this value is not a valid `!!{0}`")]
@@ -78,4 +82,11 @@ impl ErrorKind {
             _ => return None,
         })
     }
+}
+
+fn in_units(bytes: usize) -> String {
+    let units = [(30, "GB"), (20, "MB"), (10, "KB")];
+    let (shift, unit) =
+        units.into_iter().find(|(shift, _)| bytes.trailing_zeros() >= *shift).unwrap_or((0, "bytes"));
+    format!("{} {unit}", bytes >> shift)
 }

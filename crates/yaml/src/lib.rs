@@ -15,6 +15,7 @@
 //! # Ok::<(), krustomize_yaml::Error>(())
 //! ```
 
+mod budget;
 mod collection;
 mod error;
 mod marks;
@@ -29,6 +30,7 @@ mod settle;
 mod source;
 mod timestamp;
 
+pub use budget::{Budget, Meter};
 pub use collection::{Entry, List, Map};
 pub use error::{Error, ErrorKind};
 pub use marks::Marks;
@@ -36,6 +38,7 @@ pub use node::{Extent, Node, Value};
 pub use print::{odd_comments, print, reprint, to_json, to_json_pretty, to_yaml};
 pub use read::{Dialect, Oddity, Section, Stream, Token, TokenKind, read, sections};
 pub use scalar::{Link, Scalar, Style, Type, old_bool};
+pub use secret::{KeyMasks, is_key_name, mentions_secret};
 pub use settle::Settler;
 pub use source::{Decoded, Location, Source, Sources, Span, decode};
 

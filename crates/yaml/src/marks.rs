@@ -3,10 +3,11 @@
 use std::num::NonZeroU32;
 
 const SECRET: u32 = 1 << 31;
-const UNTYPED: u32 = 1 << 30;
+const SECRET_KEY: u32 = 1 << 30;
+const UNTYPED: u32 = 1 << 29;
 const DIFFERENCE: u32 = UNTYPED - 1;
 
-/// Two flags and a number, packed so that they fit in the padding of a node.
+/// Three flags and a number, packed so that they fit in the padding of a node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Marks(u32);
 
@@ -17,7 +18,7 @@ impl Marks {
         NonZeroU32::new(self.0 & DIFFERENCE)
     }
 
-    /// Sets or clears that number. One that does not fit in 30 bits clears it.
+    /// Sets or clears that number. One that does not fit in 29 bits clears it.
     pub fn set_difference(&mut self, number: Option<NonZeroU32>) {
         let number = number.map(NonZeroU32::get).filter(|&number| number <= DIFFERENCE);
         self.0 = self.0 & !DIFFERENCE | number.unwrap_or(0);
@@ -32,6 +33,22 @@ impl Marks {
     /// Marks the value as secret if `secret` holds. Nothing takes that mark off again.
     pub fn add_secret(&mut self, secret: bool) {
         self.0 |= if secret { SECRET } else { 0 };
+    }
+
+    /// Whether the key above the value may be a piece of a secret too.
+    #[inline]
+    pub fn has_secret_key(self) -> bool {
+        self.0 & SECRET_KEY != 0
+    }
+
+    /// Marks the key as secret if `secret` holds.
+    pub fn add_secret_key(&mut self, secret: bool) {
+        self.0 |= if secret { SECRET_KEY } else { 0 };
+    }
+
+    /// Makes the value and its key as secret as those of the field that it succeeds.
+    pub fn inherit_secrecy(&mut self, old: Self) {
+        self.0 |= old.0 & (SECRET | SECRET_KEY);
     }
 
     /// Whether kustomize holds the scalar with no tag, so that its next text decides its type anew.

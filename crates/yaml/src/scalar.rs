@@ -106,7 +106,8 @@ impl Link {
     /// The link with this number, unless it is too large. kustomize holds those places as one shared value,
     /// apart from the ones that it does not write, for which `in_kustomize` is false.
     pub fn new(number: usize, in_kustomize: bool) -> Option<Self> {
-        let number = u16::try_from(number.checked_add(1)?).ok().filter(|&number| number < Self::OURS_ALONE)?;
+        let number =
+            u16::try_from(number.checked_add(1)?).ok().filter(|&number| number < Self::OURS_ALONE)?;
         NonZeroU16::new(number | if in_kustomize { 0 } else { Self::OURS_ALONE }).map(Self)
     }
 

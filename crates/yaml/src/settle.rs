@@ -1,5 +1,6 @@
 //! Gives each scalar the one spelling that the output has for its value.
 
+use crate::node::deep_indent;
 use crate::{Error, ErrorKind, MAX_DEPTH, Node, Scalar, Span, Style, Type, Value, number};
 
 /// Spells numbers, booleans and nulls in one way, and makes strings of dates. It takes off the
@@ -29,6 +30,9 @@ impl Settler {
     #[inline]
     fn walk(&mut self, node: &Node, depth: usize) -> Result<Option<Node>, Error> {
         self.weight += node.own_weight();
+        if deep_indent(depth) > 0 {
+            self.weight += node.own_lines() * deep_indent(depth);
+        }
         match &node.value {
             Value::Scalar(Scalar { ty: Type::Str, style, marks, .. })
                 if *style != Style::Folded && marks.difference().is_none() =>

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
-use crate::ErrorKind;
+use crate::secret::{Hidden, Words};
+use crate::{ErrorKind, Node};
 
 /// Where a node starts: a source and a byte offset. It is eight bytes, so every node has one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -41,6 +43,9 @@ pub struct Source {
     pub(crate) had_crlf: bool,
     /// The offset of each line break. Few sources ever need it.
     breaks: OnceLock<Vec<usize>>,
+    /// Whether all of it is secret, whatever it looks like.
+    concealed: AtomicBool,
+    hidden: OnceLock<Hidden>,
 }
 
 impl Source {
@@ -52,6 +57,11 @@ impl Source {
     /// The whole text.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Keeps every line of it out of messages, since it is used for a Secret's values.
+    pub fn conceal(&self) {
+        self.concealed.store(true, Relaxed);
     }
 
     /// The scalar that holds this text, if it is not a file of its own.
@@ -111,11 +121,24 @@ pub struct Location {
     pub line: usize,
     /// The column in characters, from 1.
     pub column: usize,
+    /// Whether the span lies in an embedded text or a file that is concealed.
+    concealed: bool,
+}
+
+impl Location {
+    /// Whether a message may show this line. It may not if it can hold a Secret's value.
+    pub fn may_show(&self) -> bool {
+        let Self { source, offset, concealed, .. } = self;
+        !concealed && !source.hidden.get_or_init(|| Hidden::find(source)).touches(&source.line_at(*offset))
+    }
 }
 
 /// All the texts of a run. Sources can be added from several threads.
 #[derive(Debug, Default)]
-pub struct Sources(RwLock<Vec<Arc<Source>>>);
+pub struct Sources {
+    all: RwLock<Vec<Arc<Source>>>,
+    secrets: Words,
+}
 
 impl Sources {
     /// Registers a file's text. Its lines must end in LF, as [`decode`] leaves them.
@@ -129,9 +152,18 @@ impl Sources {
     }
 
     fn push(&self, name: String, text: String, host: Option<Span>, had_crlf: bool) -> Arc<Source> {
-        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.all.write().unwrap_or_else(PoisonError::into_inner);
         let id = u32::try_from(all.len() + 1).unwrap_or(u32::MAX);
-        let source = Arc::new(Source { id, name, text, host, had_crlf, breaks: OnceLock::new() });
+        let source = Arc::new(Source {
+            id,
+            name,
+            text,
+            host,
+            had_crlf,
+            breaks: OnceLock::new(),
+            concealed: AtomicBool::new(false),
+            hidden: OnceLock::new(),
+        });
         all.push(Arc::clone(&source));
         source
     }
@@ -139,7 +171,7 @@ impl Sources {
     /// The source that `span` lies in.
     pub fn get(&self, span: Span) -> Option<Arc<Source>> {
         let index = span.source.checked_sub(1)? as usize;
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(index).cloned()
+        self.all.read().unwrap_or_else(PoisonError::into_inner).get(index).cloned()
     }
 
     /// The file and byte offset of `span`, looking through embedded texts.
@@ -159,7 +191,34 @@ impl Sources {
     pub fn locate(&self, span: Span) -> Option<Location> {
         let (source, offset) = self.resolve(span)?;
         let column = source.text[source.line_at(offset).start..offset].chars().count() + 1;
-        Some(Location { line: source.line_number(offset), column, offset, source })
+        let mut hosts = std::iter::successors(self.get(span), |source| self.get(source.host?));
+        let concealed = hosts.any(|source| source.concealed.load(Relaxed));
+        Some(Location { line: source.line_number(offset), column, offset, source, concealed })
+    }
+
+    /// Keeps the secret keys of `node` out of messages, which name keys but no values.
+    pub fn conceal_keys(&self, node: &Node) {
+        node.any(&mut |part| {
+            let secret = part.entries().iter().filter(|entry| entry.value.marks().has_secret_key());
+            secret.for_each(|entry| self.secrets.add(&entry.key));
+            false
+        });
+    }
+
+    /// Keeps the secret parts of `copy` out of messages. It may become a name or a label, which they do quote.
+    pub fn conceal_copy(&self, copy: &Node) {
+        copy.any(&mut |part| {
+            part.text()
+                .filter(|_| part.marks().is_secret())
+                .into_iter()
+                .for_each(|text| self.secrets.add(text));
+            false
+        });
+    }
+
+    /// `message` without the keys and copies that are concealed.
+    pub fn mask<'m>(&self, message: &'m str) -> Cow<'m, str> {
+        self.secrets.mask(message)
     }
 }
 

@@ -2,20 +2,21 @@
 
 mod builtin;
 mod fields;
+mod repeated_files;
 mod steps;
 mod written;
 
 use std::path::Path;
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Node, Span};
+use krustomize_yaml::{Meter, Node, Span};
 
 use crate::finish::{SortOptions, Var};
 use crate::generate::{DataGenerator, DataKind, GeneratorOptions};
 use crate::helm::Chart;
 use crate::load::{Loader, Located};
 use crate::transform::Transformer;
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Result, limits};
 pub(crate) use builtin::Builtin;
 pub(crate) use fields::{Fields, Mode, Word, expected, flag};
 pub(crate) use written::mark_respelt;
@@ -50,6 +51,8 @@ pub(crate) struct Kustomization {
     pub(crate) sort: Option<Result<SortOptions>>,
     pub(crate) build_metadata: BuildMetadata,
     pub(crate) notices: Vec<Diagnostic>,
+    /// What its patches and replacements take, now that they have been read.
+    pub(crate) size: usize,
 }
 
 /// The `openapi` field.
@@ -72,11 +75,27 @@ pub(crate) struct Home<'a> {
     pub(crate) loader: &'a Loader,
     /// The directory that its paths start from.
     pub(crate) root: &'a Path,
+    pub(crate) meter: &'a Meter,
 }
 
 impl Home<'_> {
+    /// Finds a file that is to be parsed, and charges for it.
     pub(crate) fn file(&self, entry: &Word) -> Result<Located> {
-        self.loader.file(self.root, entry)
+        self.charged(entry, limits::PARSED_PER_BYTE)
+    }
+
+    /// The same for one that is taken as it is.
+    pub(crate) fn data_file(&self, entry: &Word) -> Result<Located> {
+        self.charged(entry, 1)
+    }
+
+    fn charged(&self, entry: &Word, per_byte: usize) -> Result<Located> {
+        let file = self.loader.file(self.root, entry)?;
+        // One that is too large is refused as such when it is read.
+        if file.size() as u64 <= limits::FILE_BYTES {
+            self.meter.charge(file.size() * per_byte).map_err(|kind| kind.at(entry.span))?;
+        }
+        Ok(file)
     }
 
     /// The first document of a config file, or null if it has none.
@@ -129,7 +148,8 @@ impl Kustomization {
     ) -> Result<Self> {
         notices.extend(respelt_fields(document));
         written::review(document, &loader.sources, &mut notices)?;
-        let home = Home { loader, root: &directory.path };
+        let home = Home { loader, root: &directory.path, meter: &loader.budget.meter() };
+        repeated_files::refuse(document, home)?;
         Fields::read(document, mode, |fields| Self::read(fields, home, file_name, notices))
     }
 
@@ -174,6 +194,7 @@ impl Kustomization {
             sort: fields.optional("sortOptions", SortOptions::read)?,
             build_metadata: read_build_metadata(fields, &mut notices)?,
             notices,
+            size: home.meter.spent(),
         })
     }
 }

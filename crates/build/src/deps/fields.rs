@@ -5,6 +5,7 @@ use std::path::Path;
 use krustomize_yaml::{Dialect, Node, read};
 
 use crate::config::Word;
+use crate::generate::stray_literal;
 use crate::load::Located;
 use crate::{Diagnostic, Engine, FileKind, Result};
 
@@ -43,6 +44,9 @@ pub(crate) trait Follow {
 
     fn file(&mut self, entry: &Word, field: &'static str);
 
+    /// A file that is not there, and whose `path` may be a Secret's value.
+    fn unnamed_file(&mut self, _path: &Word, _field: &'static str) {}
+
     /// The directory of a `chart`, below `home`. If it is not there, it is pulled from `url`.
     fn chart_in(&mut self, home: &Word, chart: &Word, url: Option<String>, field: &'static str);
 
@@ -54,7 +58,9 @@ pub(crate) trait Follow {
         self.files(document, "configurations", "configurations");
         self.files(document, "crds", "crds");
         for field in ["configMapGenerator", "secretGenerator"] {
-            select(document, field).into_iter().for_each(|generator| self.data(generator, field));
+            for generator in select(document, field) {
+                self.data(generator, field == "secretGenerator", field);
+            }
         }
         let home = first(document, &["helmGlobals.chartHome", "helmChartInflationGenerator.chartHome"]);
         for field in ["helmCharts", "helmChartInflationGenerator"] {
@@ -82,12 +88,19 @@ pub(crate) trait Follow {
         words(node, path).filter(|entry| !entry.is_inline_yaml()).for_each(|entry| self.file(&entry, field));
     }
 
-    fn data(&mut self, generator: &Node, field: &'static str) {
-        self.files(generator, "envs", field);
-        self.files(generator, "env", field);
-        for entry in words(generator, "files") {
-            let path = entry.split_once('=').map_or(entry.as_str(), |(_, path)| path);
-            self.file(&Word::new(path, entry.span), field);
+    fn data(&mut self, generator: &Node, is_secret: bool, field: &'static str) {
+        for list in ["envs", "env", "files"] {
+            for entry in words(generator, list) {
+                let keyed = entry.split_once('=').filter(|_| list == "files");
+                let path = Word::new(keyed.map_or(entry.as_str(), |(_, path)| path), entry.span);
+                match stray_literal(&entry, &path, &self.engine().loader, self.root()).filter(|_| is_secret) {
+                    Some(problem) => {
+                        self.unnamed_file(&path, field);
+                        self.problem(problem);
+                    }
+                    None => self.file(&path, field),
+                }
+            }
         }
     }
 
@@ -158,7 +171,8 @@ pub(crate) trait Follow {
             return self.plugin(config, field);
         }
         match config.text_at(&["kind"]).unwrap_or_default() {
-            "ConfigMapGenerator" | "SecretGenerator" => self.data(config, field),
+            "ConfigMapGenerator" => self.data(config, false, field),
+            "SecretGenerator" => self.data(config, true, field),
             "HelmChartInflationGenerator" => {
                 self.chart(config, first(config, &["chartHome"]).as_ref(), field)
             }

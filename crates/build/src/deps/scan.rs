@@ -196,6 +196,11 @@ impl Follow for Scan<'_> {
         self.local_or_remote(entry, is_url(entry).then(|| entry.to_string()), field, DependencyKind::File);
     }
 
+    fn unnamed_file(&mut self, path: &Word, field: &'static str) {
+        let name = self.engine.loader.display(&self.root.join("***"));
+        self.found.push(Dependency { name, ..self.absent(Path::new(path.as_str()), path.span, field) });
+    }
+
     fn chart_in(&mut self, _: &Word, chart: &Word, url: Option<String>, field: &'static str) {
         self.local_or_remote(chart, url, field, DependencyKind::Directory);
     }

@@ -3,6 +3,7 @@
 mod excerpt;
 mod render;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -71,8 +72,6 @@ struct Body {
     notes: Vec<String>,
     /// An object that the help points to.
     suggested: Option<Span>,
-    /// Whether the text at the spans may hold a Secret's values, though it may not look it.
-    secret: bool,
     cause: Cause,
 }
 
@@ -155,7 +154,6 @@ impl Diagnostic {
             help: None,
             notes: Vec::new(),
             suggested: None,
-            secret: false,
             cause: Cause::Input,
         };
         Self { body: Arc::new(body), chain: EcoVec::new(), sources: None }
@@ -219,12 +217,6 @@ impl Diagnostic {
         self.with(|body| body.related.push((span, label.into())))
     }
 
-    /// Hides the excerpts, if `secret` holds.
-    #[must_use]
-    pub fn secret(self, secret: bool) -> Self {
-        if secret { self.with(|body| body.secret = true) } else { self }
-    }
-
     pub(crate) fn caused_by(self, cause: Cause) -> Self {
         self.with(|body| body.cause = cause)
     }
@@ -251,10 +243,20 @@ impl Diagnostic {
         self
     }
 
-    /// Lets the diagnostic find its places, so that it can leave the engine.
+    /// Lets the diagnostic find its places, and masks the secrets that it quotes, so that it can leave the engine.
     #[must_use]
     pub fn placed(self, sources: &Arc<Sources>) -> Self {
-        Self { sources: Some(Arc::clone(sources)), ..self }
+        let masked = self.with(|body| {
+            let labels = body.related.iter_mut().map(|(_, label)| label);
+            for text in
+                std::iter::once(&mut body.message).chain(&mut body.help).chain(&mut body.notes).chain(labels)
+            {
+                if let Cow::Owned(masked) = sources.mask(text) {
+                    *text = masked;
+                }
+            }
+        });
+        Self { sources: Some(Arc::clone(sources)), ..masked }
     }
 }
 
@@ -271,6 +273,7 @@ impl From<krustomize_yaml::Error> for Diagnostic {
         match error.kind {
             ErrorKind::RepeatedKey { first, .. } => diagnostic.related(first, "it is first set here"),
             ErrorKind::ComplexKey | ErrorKind::Template => diagnostic.under(Code::MapKey),
+            ErrorKind::Budget(_) | ErrorKind::Cancelled => diagnostic.caused_by(Cause::Route),
             ErrorKind::OddProperty => diagnostic.under(Code::WholeInput),
             _ => diagnostic,
         }

@@ -76,7 +76,7 @@ impl Diagnostic {
     }
 
     fn snippet<'a>(&self, location: &'a Location, label: Option<&'a str>) -> Option<Element<'a>> {
-        let (line, token) = excerpt(location, self.body.secret)?;
+        let (line, token) = excerpt(location)?;
         // The renderer works out the column from the excerpt, so one that is cut would misplace it.
         let cut = line[..token.start].chars().count() + 1 != location.column;
         if cut {

@@ -11,7 +11,7 @@ mod vars;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use krustomize_compat::KUSTOMIZE_VERSION;
+use krustomize_compat::{Code, KUSTOMIZE_VERSION};
 use krustomize_patch::Schema;
 use krustomize_yaml::{Entry, Node, Settler, Span};
 
@@ -21,7 +21,7 @@ use crate::layer::Layer;
 use crate::resource::{Origin, Resource, ResourceList};
 use crate::run::Run;
 use crate::transform::Pairs;
-use crate::{Build, Diagnostic, Object, Result, limits};
+use crate::{Build, Diagnostic, Object, Result};
 pub(crate) use hash::append_hash;
 pub(crate) use sort::{SortOptions, default_rank, gvk_sort_key};
 pub(crate) use vars::{Var, Vars};
@@ -42,6 +42,7 @@ pub(crate) fn finish<'e>(
             journal.record(resources, action());
         }
     };
+    run.check_size(resources.totals().1, top.span)?;
     resources.iter().try_for_each(|resource| check_questions(resource, schema))?;
     resources.iter_mut().try_for_each(|resource| append_hash(run, resource, &mut notices))?;
     let mut resources = resources.into_vec();
@@ -79,17 +80,12 @@ pub(crate) fn finish<'e>(
 
     let weight = AtomicUsize::new(0);
     let settled = run.loader().workers.map_mut(&mut resources, |resource| {
-        let mut notices = Vec::new();
+        let mut notices = Vec::from_iter(omitted_login(resource, top.build_metadata));
         annotate(resource, top.build_metadata);
         let weight = settle(run, resource, &weight, &mut notices)?;
         Ok::<_, Diagnostic>((weight, notices))
     });
-    if weight.into_inner() > limits::OUTPUT_WEIGHT {
-        return Err(Diagnostic::error(
-            top.span,
-            format!("the output would be larger than {} GB", limits::OUTPUT_WEIGHT >> 30),
-        ));
-    }
+    run.check_size(weight.into_inner(), top.span)?;
     note(&mut resources.iter_mut(), &|| Action::new(Step::Output, Span::NONE));
     let mut objects = Vec::with_capacity(resources.len());
     for (resource, settled) in resources.into_iter().zip(settled) {
@@ -127,6 +123,15 @@ fn check_identity(resource: &Resource) -> Result<()> {
     }
 }
 
+/// The warning for a URL whose credentials are left out of the annotations that are `wanted`.
+fn omitted_login(resource: &Resource, wanted: BuildMetadata) -> Option<Diagnostic> {
+    let origin = resource.origin.iter().filter(|_| wanted.origins);
+    let transformations = resource.transformations.iter().filter(|_| wanted.transformations);
+    let entry = origin.chain(transformations).find_map(|origin| origin.login)?;
+    let message = "kustomize prints this URL's credentials in the annotations of its objects";
+    Some(Diagnostic::coded(Code::LeakedLogin, entry, message))
+}
+
 fn annotate(resource: &mut Resource, wanted: BuildMetadata) {
     let origin = resource.origin.as_ref().map(|origin| origin.to_node()).filter(|_| wanted.origins);
     let records = resource.transformations.in_order().into_iter().map(|origin| origin.to_node());
@@ -155,14 +160,14 @@ fn settle(
     total: &AtomicUsize,
     notices: &mut Vec<Diagnostic>,
 ) -> Result<usize> {
-    if total.load(Relaxed) > limits::OUTPUT_WEIGHT {
+    if run.check_size(total.load(Relaxed), Span::NONE).is_err() {
         return Ok(0);
     }
     let (before, mut settler) = (resource.node.clone(), Settler::default());
     settler.settle(&mut resource.node).map_err(|error| resource.blame(error.into()))?;
     if settler.may_differ {
         let reprinted = !run.engine.options.file_per_object;
-        let corrections = run.differences().report(&before, reprinted, resource.is_secret());
+        let corrections = run.differences().report(&before, reprinted);
         notices.extend(corrections.into_iter().map(|notice| resource.blame(notice.into())));
     }
     drop(before);

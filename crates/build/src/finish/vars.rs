@@ -59,8 +59,7 @@ impl Var {
         let field = path.find(&resource.node)?;
         let Some(scalar) = field.as_scalar() else { return Ok(None) };
         let mut ours = substituted(scalar);
-        ours.marks
-            .add_secret(scalar.marks.is_secret() || (resource.is_secret() && !path.starts_with("metadata")));
+        ours.marks.add_secret(scalar.marks.is_secret());
         let theirs =
             differences.their_scalar(field).map_or_else(|| ours.clone(), |theirs| substituted(&theirs));
         Ok(Some(VarValue { ours, theirs, cause: differences.cause(field) }))

@@ -13,7 +13,7 @@ use crate::history::{Action, Step};
 use crate::layer::Layer;
 use crate::resource::{Origin, Resource, stringified};
 use crate::run::Run;
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Result, limits};
 
 impl Run<'_> {
     pub(crate) fn absorb(
@@ -52,7 +52,9 @@ impl Run<'_> {
     }
 
     fn join(&self, generated: Generated, origin: Option<Arc<Origin>>, layer: &mut Layer) -> Result<()> {
-        let Generated { resource, behavior, span, .. } = generated;
+        let Generated { mut resource, behavior, span, .. } = generated;
+        resource.size = resource.node.weight();
+        self.charge(limits::BYTES_PER_OBJECT, span)?;
         let Layer { resources, notices, .. } = layer;
         let id = &resource.id;
         match (&resources.find_id(id)[..], behavior) {
@@ -97,6 +99,7 @@ impl Run<'_> {
         behavior: Behavior,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
+        old.size += new.size;
         old.state.needs_hash &= new.state.needs_hash;
         old.forgotten.needs_hash &= new.state.needs_hash;
         self.edit(old, notices, |object, effects| {
@@ -130,7 +133,7 @@ fn entries<'n>(
 ) -> impl Iterator<Item = Entry> + 'n {
     map.into_iter().flat_map(Node::entries).map(move |entry| {
         let mut value = restate(&entry.value);
-        value.marks_mut().add_secret(entry.value.marks().is_secret());
+        value.marks_mut().inherit_secrecy(entry.value.marks());
         if let (Some(cause), Some(ours)) = (differences.cause(&entry.value), value.as_scalar()) {
             let theirs =
                 differences.their_scalar(&entry.value).map(|theirs| restate(&Node::new(theirs, value.span)));

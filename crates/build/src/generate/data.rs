@@ -11,9 +11,27 @@ use krustomize_yaml::{Dialect, Entry, Map, Node, Scalar, Sources, Span, Style, T
 
 use super::{Behavior, Generated, env};
 use crate::config::{Fields, Home, Word};
-use crate::load::{Located, Purpose, TextFile};
+use crate::load::{Loader, Located, Purpose, TextFile};
 use crate::run::Run;
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, RemoteFile, Result};
+
+/// What a file's name ends in, and a password does not.
+const FILE_ENDINGS: [&str; 14] = [
+    "conf",
+    "crt",
+    "enc",
+    "env",
+    "ini",
+    "json",
+    "key",
+    "pem",
+    "properties",
+    "pub",
+    "toml",
+    "txt",
+    "yaml",
+    "yml",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DataKind {
@@ -110,10 +128,9 @@ impl DataGenerator {
         if self.name.is_empty() {
             return Err(Diagnostic::error(self.span, "this generator needs a `name`"));
         }
-        let secret = self.kind == DataKind::Secret;
         let mut own_notices = Vec::new();
-        let data = self.data(home, &mut own_notices).map_err(|error| error.secret(secret))?;
-        notices.extend(own_notices.into_iter().map(|notice| notice.secret(secret).through(self.span)));
+        let data = self.data(home, &mut own_notices)?;
+        notices.extend(own_notices.into_iter().map(|notice| notice.through(self.span)));
         let mut resource = run.resource(self.object(data));
         mark_lost_keys(&mut resource.node, run);
         resource.state.needs_hash |= !self.options.disable_hash;
@@ -129,36 +146,39 @@ impl DataGenerator {
         for entry in &self.envs {
             let TextFile { source, repair } = home
                 .loader
-                .plain_text(&self.file(entry, entry, home)?, secret.then_some(Purpose::SecretEnv))
+                .plain_text(&self.file(entry, entry, home, Home::file)?, secret.then_some(Purpose::SecretEnv))
                 .map_err(|error| error.through(entry.span))?;
             notices.extend(repair);
-            for (key, value, span) in env::pairs(&source, notices) {
-                data.add(key, value.as_bytes(), span, notices).map_err(|error| error.through(entry.span))?;
+            for env::Pair { key, value, span, is_fragment } in env::pairs(&source, notices) {
+                let added = data.add((key, is_fragment), value.as_bytes(), span, notices);
+                added.map_err(|error| error.through(entry.span))?;
             }
         }
         for literal in &self.literals {
             let pair = literal.split_once('=').filter(|(key, _)| !key.is_empty());
             let (key, value) =
                 pair.ok_or_else(|| Diagnostic::error(literal.span, "a literal must be written `key=value`"))?;
-            data.add(key, unquote(value).as_bytes(), literal.span, notices)?;
+            data.add((key, env::is_fragment(key, value)), unquote(value).as_bytes(), literal.span, notices)?;
         }
         for entry in &self.files {
             let (key, path) = file_source(entry)?;
             let purpose = secret.then_some(Purpose::SecretFile(&key));
-            let bytes = home.loader.plain_bytes(&self.file(entry, &path, home)?, purpose)?;
-            data.add(&key, &bytes, entry.span, notices)?;
+            let bytes = home.loader.plain_bytes(&self.file(entry, &path, home, Home::data_file)?, purpose)?;
+            data.add((&key, false), &bytes, entry.span, notices)?;
         }
         Ok(data)
     }
 
-    /// What follows `=` in a Secret's entry may be a literal in the wrong list, so no error repeats it.
-    fn file(&self, entry: &Word, path: &Word, home: Home) -> Result<Located> {
-        home.file(path).map_err(|error| {
-            match self.kind == DataKind::Secret && entry.contains('=') && !path.contains(['/', '.']) {
-                true => Diagnostic::error(entry.span, "this entry names no file that can be read")
-                    .with_help("a value goes under `literals`"),
-                false => error,
-            }
+    fn file<'h>(
+        &self,
+        entry: &Word,
+        path: &Word,
+        home: Home<'h>,
+        find: fn(&Home<'h>, &Word) -> Result<Located>,
+    ) -> Result<Located> {
+        find(&home, path).map_err(|error| match self.kind {
+            DataKind::Secret => stray_literal(entry, path, home.loader, home.root).unwrap_or(error),
+            DataKind::ConfigMap => error,
         })
     }
 
@@ -187,6 +207,19 @@ impl DataGenerator {
     }
 }
 
+/// The error for a Secret's `entry` if it may be a literal in the wrong list. It does not repeat the `path`.
+pub(crate) fn stray_literal(entry: &Word, path: &Word, loader: &Loader, root: &Path) -> Option<Diagnostic> {
+    let (key, value) = entry.split_once('=')?;
+    let value = Path::new(value);
+    let is_file_name = value.file_name().is_some_and(|name| name == key)
+        || value.extension().is_some_and(|end| FILE_ENDINGS.iter().any(|known| end == *known));
+    let is_stray = !is_file_name && RemoteFile::parse(path).is_none() && loader.locate(root, path).is_err();
+    is_stray.then(|| {
+        Diagnostic::error(entry.span, "this entry names no file that can be read")
+            .with_help("check the path after `=`, or put a value under `literals`")
+    })
+}
+
 fn mark_lost_keys(object: &mut Node, run: &Run) {
     let effects = run.effects();
     for key in ["labels", "annotations"] {
@@ -200,7 +233,14 @@ fn mark_lost_keys(object: &mut Node, run: &Run) {
 }
 
 impl Data {
-    fn add(&mut self, key: &str, value: &[u8], span: Span, notices: &mut Vec<Diagnostic>) -> Result<()> {
+    /// A key that `is_fragment` may be a piece of a value, and so as secret as one.
+    fn add(
+        &mut self,
+        (key, is_fragment): (&str, bool),
+        value: &[u8],
+        span: Span,
+        notices: &mut Vec<Diagnostic>,
+    ) -> Result<()> {
         if let Some(first) = self.seen.insert(key.into(), span) {
             // A value that runs over several lines of an env file is read as keys.
             let named =
@@ -220,7 +260,12 @@ impl Data {
             let message = "this text starts with a tab, or holds a control character";
             notices.push(Diagnostic::coded(Code::WholeInput, span, message));
         }
-        map.push(Entry::new(key, span, data_value(&text, span)));
+        let mut value = data_value(&text, span);
+        if self.kind == DataKind::Secret {
+            value.mark_secret();
+            value.marks_mut().add_secret_key(is_fragment);
+        }
+        map.push(Entry::new(key, span, value));
         Ok(())
     }
 }

@@ -1,16 +1,42 @@
 //! Env files. A line is split at its first `=`, and nothing is trimmed or unquoted after that.
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Source, Span};
+use krustomize_yaml::{Source, Span, is_key_name};
 
 use crate::Diagnostic;
 
 /// kustomize stops reading at a line that is longer than this.
 const LONGEST_LINE: usize = 64 << 10;
 
-/// Each key and value, and where its line starts.
-pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Vec<(&'s str, &'s str, Span)> {
-    let mut pairs = Vec::new();
+pub(super) struct Pair<'s> {
+    pub(super) key: &'s str,
+    pub(super) value: &'s str,
+    /// Where its line starts.
+    pub(super) span: Span,
+    /// Whether the key may be a piece of a value.
+    pub(super) is_fragment: bool,
+}
+
+impl Pair<'_> {
+    /// Whether the value may go on in the next line.
+    fn is_open(&self) -> bool {
+        let is_armour = self.value.contains("-----BEGIN") || self.key.contains("-----BEGIN");
+        let is_quoted = self.value.starts_with(['"', '\'']) && super::data::unquote(self.value) == self.value;
+        is_armour || is_quoted || (self.is_fragment && !self.key.contains("-----END"))
+    }
+}
+
+/// Whether the key of `key=value` is no name, or a text in base64 whose padding has cut it.
+pub(super) fn is_fragment(key: &str, value: &str) -> bool {
+    !is_key_name(key) || value == "=" || (value.is_empty() && key.len() % 4 == 3 && has_both_cases(key))
+}
+
+fn has_both_cases(text: &str) -> bool {
+    text.contains(char::is_uppercase) && text.contains(char::is_lowercase)
+}
+
+pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Vec<Pair<'s>> {
+    let mut pairs: Vec<Pair> = Vec::new();
     let mut end = 0;
     for whole in source.text().split('\n') {
         end += whole.len() + 1;
@@ -31,7 +57,10 @@ pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Ve
             notices.push(Diagnostic::coded(Code::EnvLiteral, span, what));
         }
         if !key.is_empty() {
-            pairs.push((key, value, span));
+            let ends_a_value = pairs.last().is_some_and(Pair::is_open)
+                && value.trim_end().trim_matches(['=', '"', '\'']).is_empty();
+            let is_fragment = !line.contains('=') || ends_a_value || is_fragment(key, value);
+            pairs.push(Pair { key, value, span, is_fragment });
         }
     }
     pairs
@@ -52,12 +81,11 @@ pub fn shell_habit(key: &str, value: &str) -> Option<&'static str> {
 
 /// What becomes of a line that is no `KEY=value`, such as the rest of a value that has several lines.
 fn no_assignment(line: &str, key: &str) -> Option<&'static str> {
-    let is_key = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
     if key.is_empty() {
         Some("this line has no key, and is ignored")
     } else if !line.contains('=') {
         Some("this line has no `=`, so all of it becomes a key with an empty value")
-    } else if !is_key {
+    } else if !is_key_name(key) {
         Some(
             "the text before `=` becomes a key, though Kubernetes allows only letters, digits, `-`, `.` and `_`",
         )

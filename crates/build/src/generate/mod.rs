@@ -12,7 +12,7 @@ use crate::helm::Chart;
 use crate::resource::{Resource, ResourceList};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
-pub(crate) use data::{DataGenerator, DataKind, GeneratorOptions};
+pub(crate) use data::{DataGenerator, DataKind, GeneratorOptions, stray_literal};
 pub use env::shell_habit;
 pub(crate) use iam_policy::IamPolicy;
 

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use krustomize_compat::Code;
 use krustomize_patch::Cause;
 use krustomize_yaml::Node;
 
@@ -84,6 +85,15 @@ impl Run<'_> {
             jobs.iter().filter(|job| !job.directory.is_dir() && seen.insert(&job.directory)).collect();
         workers.try_map(&absent, |job| job.pull())?;
 
+        for own in charts
+            .iter()
+            .filter(|_| !helm.api_versions.is_empty())
+            .filter_map(|chart| chart.api_versions.first())
+        {
+            let message = "in kustomize these take the place of `--helm-api-versions` for any later chart";
+            notices.push(Diagnostic::coded(Code::LeakedState, own.span, message));
+        }
+
         let mut generated = Vec::new();
         for (objects, mut own) in workers.try_map(&jobs, |job| job.render(self))? {
             generated.extend(objects);
@@ -115,7 +125,7 @@ impl<'a> Job<'a> {
     }
 
     fn pull(&self) -> Result<()> {
-        let (Home { loader, root }, span) = (self.home, self.chart.span);
+        let (Home { loader, root, .. }, span) = (self.home, self.chart.span);
         if self.chart.repo.is_empty() {
             let message = format!("there is no chart at `{}`", loader.display(&self.directory));
             return Err(Diagnostic::error(span, message).with_help("to pull it, add `repo`"));
@@ -161,11 +171,13 @@ impl<'a> Job<'a> {
         };
         let output = template(&values.file)?;
         let mut parsed = parse(&output).map_err(|error| error.through(chart.span))?;
+        run.charge(parsed.size, chart.span)?;
+        let unmarked = parsed.objects.clone();
         // Only the templates know whether a value that kustomize loses matters.
         for (file, cause) in &values.in_kustomize {
             match template(file).and_then(|theirs| (theirs != output).then(|| parse(&theirs)).transpose()) {
                 Ok(None) => {}
-                Ok(Some(theirs)) => compare(run, &mut parsed, &theirs, *cause),
+                Ok(Some(theirs)) => compare(run, &mut parsed, &unmarked, &theirs, *cause),
                 Err(_) => {
                     parsed.notices.push(Diagnostic::correction(*cause, "kustomize fails on this chart"))
                 }
@@ -184,14 +196,24 @@ impl<'a> Job<'a> {
 }
 
 /// Marks where a chart's objects differ from those that it gives under kustomize.
-fn compare(run: &Run, ours: &mut Parsed, theirs: &Parsed, cause: Cause) {
+fn compare(run: &Run, ours: &mut Parsed, unmarked: &[Node], theirs: &Parsed, cause: Cause) {
     let identity = |object: &Node| Id::of(object, run.schema()).to_string();
     let mut others: HashMap<String, &Node> =
         theirs.objects.iter().map(|object| (identity(object), object)).collect();
-    for object in &mut ours.objects {
+    let differences = run.differences();
+    for (object, unmarked) in ours.objects.iter_mut().zip(unmarked) {
+        let mut marked = unmarked.clone();
         match others.remove(&identity(object)) {
-            Some(theirs) => run.differences().compare(object, theirs, cause),
-            None => run.differences().mark_absent(object, cause),
+            Some(theirs) => differences.compare(&mut marked, theirs, cause),
+            None => differences.mark_absent(&mut marked, cause),
+        }
+        // An object can hold the marks of one comparison, so a later cause is told at once.
+        match differences.first_cause(object) {
+            None => *object = marked,
+            Some(_) => {
+                let notices = differences.report(&marked, true).into_iter();
+                ours.notices.extend(notices.filter(|notice| notice.span == cause.span).map(Into::into));
+            }
         }
     }
     if let Some(extra) = others.into_keys().min() {

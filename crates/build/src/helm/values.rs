@@ -99,7 +99,9 @@ impl Values {
         };
         let source = file.map(|file| home.loader.text(&file)).transpose()?.map(|text| text.source);
         let merge = |loss, notices: &mut _| self.merge(run, source.as_deref(), inline, loss, notices);
-        let values = merge(None, notices).map_err(|error| error.secret(true).through(span))?;
+        // A chart may put any of its values into a Secret.
+        source.iter().for_each(|source| source.conceal());
+        let values = merge(None, notices).map_err(|error| error.through(span))?;
         let mut in_kustomize = Vec::new();
         for loss in Loss::ALL {
             let Ok(theirs) = merge(Some(loss), &mut Vec::new()) else { continue };

@@ -1,9 +1,8 @@
 //! An object's history, field by field and line by line.
 
-use foldhash::HashSet;
-use krustomize_yaml::{Dialect, Node, Sources, Span, read, to_yaml};
+use krustomize_yaml::{Dialect, KeyMasks, Node, Sources, Span, read, to_yaml};
 
-use super::life::{Advance, Life};
+use super::life::{Advance, Life, MASK};
 use super::{Blame, History, path};
 use crate::Result;
 use crate::workers::with_stack;
@@ -12,7 +11,7 @@ use crate::workers::with_stack;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Secrets {
-    /// Each reads `<secret>`, in the Secret and where a replacement or a var has copied it to.
+    /// Each reads `<secret>`, in the Secret and wherever it has been copied to.
     #[default]
     Mask,
     /// They are given like any other.
@@ -63,24 +62,23 @@ impl History {
     /// Works out who wrote each field.
     pub fn explain(&self, secrets: Secrets) -> Explanation<'_> {
         let mut object = Life::default();
-        let is_secret = self.names.iter().any(|name| name.kind == "Secret");
-        let (mut before, mut secret_spans) = (None, HashSet::default());
+        let (mut before, mut keys) = (None, KeyMasks::default());
         for (revision, (action, node)) in self.revisions.iter().enumerate() {
-            let Some(whole) = before.or(node.as_ref()) else { continue };
-            let sources = &self.sources;
-            let mut advance = Advance {
-                revision,
-                action,
-                object: whole,
-                is_secret,
-                in_secret_field: false,
-                secrets,
-                secret_spans: &mut secret_spans,
-                sources,
-                path: Vec::new(),
-            };
-            with_stack(|| advance.field(&mut object, node.as_ref(), Span::NONE));
-            before = node.as_ref();
+            let mut node = node.clone();
+            with_stack(|| {
+                if let Some(node) = node.as_mut().filter(|_| secrets == Secrets::Mask) {
+                    node.mark_secrets();
+                    keys.apply(node, MASK);
+                }
+                let Some(whole) = before.as_ref().or(node.as_ref()) else { return };
+                let sources = &self.sources;
+                Advance { revision, action, object: whole, secrets, sources, path: Vec::new() }.field(
+                    &mut object,
+                    node.as_ref(),
+                    Span::NONE,
+                );
+            });
+            before = node;
         }
         Explanation { history: self, object }
     }

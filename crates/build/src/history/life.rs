@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
 use krustomize_yaml::{Node, Sources, Span, Style, Text};
 
 use super::align::{align, list_key};
@@ -10,7 +9,7 @@ use super::step::{Segment, Write};
 use super::{Action, Blame, Secrets};
 
 /// What stands in the place of a Secret's value.
-const MASK: &str = "<secret>";
+pub(super) const MASK: &str = "<secret>";
 
 /// A field and everything that was ever below it.
 #[derive(Default)]
@@ -21,7 +20,6 @@ pub(super) struct Life {
     value: Option<Node>,
     /// Its last value as it may be shown.
     pub(super) shown: Option<Node>,
-    secret: bool,
     pub(super) fields: BTreeMap<Text, Life>,
     /// The items of the last list that it was, in order.
     pub(super) items: Vec<Life>,
@@ -43,12 +41,7 @@ pub(super) struct Advance<'a> {
     pub(super) revision: usize,
     pub(super) action: &'a Action,
     pub(super) object: &'a Node,
-    pub(super) is_secret: bool,
-    /// Whether `path` lies in the values of a Secret that the object holds, or in a patch for one.
-    pub(super) in_secret_field: bool,
     pub(super) secrets: Secrets,
-    /// Where the secret values so far were written. A value that is moved or copied keeps its span.
-    pub(super) secret_spans: &'a mut HashSet<Span>,
     pub(super) sources: &'a Sources,
     pub(super) path: Vec<Segment>,
 }
@@ -84,10 +77,12 @@ impl Advance<'_> {
             (Some(old), Some(new)) => old.as_map().is_some() != new.as_map().is_some(),
             _ => true,
         };
-        self.fields(life, new);
-        self.items(life, new);
+        // The keys inside a secret value are a part of it.
+        let opened = new.filter(|new| self.secrets == Secrets::Show || !new.marks().is_secret());
+        let is_set = is_set || (opened.is_none() && old.as_ref() != new);
+        self.fields(life, opened);
+        self.items(life, opened);
         if let Some(new) = new {
-            life.secret |= (is_set && self.writes_secret(old.as_ref(), new)) || self.in_secret_field;
             life.shown = Some(self.masked(life, new));
         }
         if is_set {
@@ -109,34 +104,11 @@ impl Advance<'_> {
         old.span != new.span && !only_names_its_item && !self.action.rewrites_all()
     }
 
-    fn writes_secret(&mut self, old: Option<&Node>, new: &Node) -> bool {
-        let secret =
-            self.in_secret_data() || self.action.copies_secret(old) || self.secret_spans.contains(&new.span);
-        if secret && new.text().is_some() && new.span != Span::NONE {
-            self.secret_spans.insert(new.span);
-        }
-        secret
-    }
-
-    fn in_secret_data(&self) -> bool {
-        self.is_secret
-            && match &self.path[..] {
-                [Segment::Key(top), .., Segment::Key(last)] if top == "metadata" => {
-                    last == "kubectl.kubernetes.io/last-applied-configuration"
-                }
-                // A misspelt `stringData` holds secrets too.
-                [Segment::Key(top), ..] => {
-                    !["apiVersion", "kind", "metadata", "type", "immutable"].contains(&&**top)
-                }
-                _ => false,
-            }
-    }
-
     fn masked(&self, life: &Life, new: &Node) -> Node {
         if self.secrets == Secrets::Show {
             return new.clone();
         }
-        if life.secret && new.text().is_some() {
+        if new.marks().is_secret() && !new.is_null_or_empty() {
             return Node::string(MASK, new.span);
         }
         let mut items = life.items.iter();
@@ -157,10 +129,7 @@ impl Advance<'_> {
         let mut absent = std::mem::take(&mut life.fields);
         for entry in new.into_iter().flat_map(Node::entries) {
             let mut field = absent.remove(&entry.key).unwrap_or_default();
-            let outer = self.in_secret_field;
-            self.in_secret_field = outer || new.is_some_and(|map| map.is_secret_field(&entry.key));
             self.below(Segment::Key(entry.key.clone()), &mut field, Some(&entry.value), entry.span);
-            self.in_secret_field = outer;
             life.fields.insert(entry.key.clone(), field);
         }
         for (key, mut field) in absent {

@@ -127,15 +127,12 @@ pub(crate) enum Detail {
 /// The field that a replacement or a var takes its value from.
 pub(crate) struct Copied {
     note: String,
-    secret: bool,
 }
 
 impl Copied {
     pub(crate) fn new(kind: &str, name: &str, path: &str) -> Self {
         let object = [kind, name].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
-        let field = path.trim_start_matches(['.', '[']);
-        let public = ["metadata", "type", "kind", "apiVersion"].iter().any(|start| field.starts_with(start));
-        Self { note: format!("from {object} {path}"), secret: kind == "Secret" && !public }
+        Self { note: format!("from {object} {path}") }
     }
 }
 
@@ -170,14 +167,6 @@ impl Action {
         matches!(self.step, Step::Helm | Step::Plugin)
     }
 
-    /// Whether it put a Secret's value into the field that held `old`.
-    pub(super) fn copies_secret(&self, old: Option<&Node>) -> bool {
-        match &self.detail {
-            Detail::Copy(copied) => copied.secret,
-            _ => self.vars_in(old).any(|(_, copied)| copied.secret),
-        }
-    }
-
     fn vars_in(&self, old: Option<&Node>) -> impl Iterator<Item = &(Word, Copied)> {
         let vars = if let Detail::Vars(vars) = &self.detail { &vars[..] } else { &[] };
         let text = old.and_then(Node::text).cloned().unwrap_or_default();
@@ -188,7 +177,7 @@ impl Action {
         let span = self.span_of(write, sources).or(self.span).or(write.new.unwrap_or_default());
         let note = match &self.detail {
             _ if self.step == Step::Helm => template(write.new.unwrap_or_default(), sources),
-            Detail::Copy(Copied { note, .. }) => Some(note.clone()),
+            Detail::Copy(Copied { note }) => Some(note.clone()),
             _ => {
                 let vars = self.vars_in(write.old).map(|(name, copied)| format!("$({name}) {}", copied.note));
                 Some(vars.collect::<Vec<_>>().join(", ")).filter(|note| !note.is_empty())

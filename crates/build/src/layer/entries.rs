@@ -12,7 +12,7 @@ use crate::load::{KUSTOMIZATION_FILES, Located, Parsed};
 use crate::resource::Origin;
 use crate::run::Run;
 use crate::workers::with_stack;
-use crate::{Diagnostic, FileKind, Result};
+use crate::{Diagnostic, FileKind, Result, limits};
 
 /// What an entry of `resources` stands for.
 pub(super) enum Entry {
@@ -29,6 +29,7 @@ impl Run<'_> {
             true => entries.iter().map(load).collect(),
             false => self.loader().workers.try_map(entries, load),
         }?;
+        self.make_room(entries.iter().map(|entry| entry.span).zip(&loaded), layer)?;
         let mut ends = Vec::with_capacity(entries.len());
         for (entry, loaded) in entries.iter().zip(loaded) {
             self.append(loaded, entry.span, layer).map_err(|error| error.through(entry.span))?;
@@ -47,6 +48,34 @@ impl Run<'_> {
         }
     }
 
+    /// Checks the limits for what the entries have brought, before any of it is copied.
+    pub(super) fn make_room<'l>(
+        &self,
+        loaded: impl ExactSizeIterator<Item = (Span, &'l Entry)>,
+        layer: &mut Layer,
+    ) -> Result<()> {
+        if loaded.len() == 0 {
+            return Ok(());
+        }
+        let (before, mut size) = layer.resources.totals();
+        let mut count = before;
+        for (span, entry) in loaded {
+            let (added, added_size) = match entry {
+                Entry::File(parsed, _) => (parsed.objects.len(), parsed.size),
+                Entry::Base(base, _) => base.resources.totals(),
+            };
+            (count, size) = (count + added, size + added_size);
+            if count > limits::OBJECTS {
+                let message = format!("this takes the build past {} objects", limits::OBJECTS);
+                return Err(Diagnostic::error(span, message));
+            }
+            self.check_size(size, span)?;
+            self.charge(added * limits::BYTES_PER_OBJECT, span)?;
+        }
+        layer.resources.reserve(count - before);
+        Ok(())
+    }
+
     fn entry(&self, frame: &Frame, entry: &Word) -> Result<Entry> {
         let located = self.loader().resource(frame.root, entry)?;
         if located.kind == FileKind::Directory {
@@ -55,6 +84,7 @@ impl Run<'_> {
             return Ok(Entry::Base(base, include));
         }
         self.loader().check_restriction(frame.root, &located, entry)?;
+        self.afford(located.size().min(limits::FILE_BYTES as usize), entry.span)?;
         let parsed = self.loader().objects(&located).map_err(|error| {
             let is_kustomization = KUSTOMIZATION_FILES.iter().any(|name| located.path.ends_with(name));
             if is_kustomization {
@@ -63,22 +93,24 @@ impl Run<'_> {
                 error
             }
         })?;
+        self.charge(parsed.size, entry.span)?;
         if self.in_order {
             // What has been read so far decides whether a later schema replaces the built-in one.
             parsed.objects.iter().for_each(|object| drop(self.resource(object.clone())));
         }
-        Ok(Entry::File(parsed, frame.origin.as_ref().map(|origin| Arc::new(origin.join(entry)))))
+        Ok(Entry::File(parsed, frame.origin.as_ref().map(|origin| Arc::new(origin.join(entry, entry.span)))))
     }
 
     pub(super) fn append(&self, entry: Entry, span: Span, layer: &mut Layer) -> Result<()> {
         match entry {
             Entry::File(parsed, origin) => {
                 layer.adopt(&parsed.notices, span);
-                let resources = parsed
-                    .objects
-                    .iter()
-                    .map(|object| self.resource(object.clone()).with_origin(origin.clone()));
-                layer.resources.extend(resources, span)
+                layer.resources.extend(parsed.objects.iter().map(|object| {
+                    let mut resource = self.resource(object.clone()).with_origin(origin.clone());
+                    resource.size = parsed.size / parsed.objects.len();
+                    resource
+                }));
+                Ok(())
             }
             Entry::Base(base, include) => {
                 layer.adopt(&base.notices, span);
@@ -88,7 +120,7 @@ impl Run<'_> {
                     resource.route.push(span);
                     resource
                 });
-                layer.resources.extend(included, span)?;
+                layer.resources.extend(included);
                 layer.journal.adopt(&base.journal);
                 layer.tables.merge(&base.tables, &mut layer.notices)?;
                 layer.vars.merge(&base.vars)

@@ -58,7 +58,7 @@ impl<'a> Frame<'a> {
             let message = format!("kustomizations include each other more than {} deep", limits::LAYERS);
             return Err(Diagnostic::error(entry.span, message).caused_by(Cause::Route));
         }
-        let origin = self.origin.as_ref().map(|origin| origin.join(entry));
+        let origin = self.origin.as_ref().map(|origin| origin.join(entry, entry.span));
         Ok(Frame {
             root: &directory.path,
             origin,

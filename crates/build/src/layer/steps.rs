@@ -31,10 +31,11 @@ impl Run<'_> {
         mut layer: Layer,
     ) -> Result<Layer> {
         let frame = &frame.in_namespace(&kustomization.namespace);
-        let home = Home { loader: self.loader(), root: frame.root };
-        let file = frame.origin.as_ref().map(|origin| origin.join(kustomization.file_name));
+        let home = self.home(frame.root);
+        let file = frame.origin.as_ref().map(|origin| origin.join(kustomization.file_name, Span::NONE));
         let origin_of = |kind| file.as_ref().map(|file| Arc::new(file.builtin(kind)));
         layer.notices.extend(kustomization.notices.iter().cloned());
+        self.charge(kustomization.size, kustomization.span)?;
 
         self.accumulate(frame, &kustomization.resources, &mut layer)?;
         if frame.is_top() {
@@ -49,6 +50,7 @@ impl Run<'_> {
         }
 
         for step in &kustomization.steps {
+            self.charge(0, kustomization.span)?;
             step.apply(self, &mut layer)?;
             record(&mut layer.resources, origin_of(step.kind_name()), step.record_count());
         }
@@ -73,7 +75,7 @@ impl Run<'_> {
         file: Option<&Origin>,
         layer: &mut Layer,
     ) -> Result<()> {
-        let home = Home { loader: self.loader(), root: frame.root };
+        let home = self.home(frame.root);
         let origin_of = |kind| file.map(|file| Arc::new(file.builtin(kind)));
         let may_have_charts = !kustomization.charts.is_empty() || !kustomization.generators.is_empty();
         // Charts come after these, so one that is for a chart's object has to wait.
@@ -124,8 +126,10 @@ impl Run<'_> {
     fn add_input(&self, frame: &Frame, layer: &mut Layer) -> Result<()> {
         let Some(input) = &self.engine.input else { return Ok(()) };
         let parsed = self.loader().objects_in(Engine::INPUT.to_owned(), input.clone(), Repeats::Refused)?;
-        let origin = frame.origin.as_ref().map(|origin| Arc::new(origin.join(Engine::INPUT)));
-        self.append(Entry::File(Arc::new(parsed), origin), Span::NONE, layer)?;
+        let origin = frame.origin.as_ref().map(|origin| Arc::new(origin.join(Engine::INPUT, Span::NONE)));
+        let input = Entry::File(Arc::new(parsed), origin);
+        self.make_room(std::iter::once((Span::NONE, &input)), layer)?;
+        self.append(input, Span::NONE, layer)?;
         match layer.resources.first_duplicate(&mut layer.notices) {
             Some(slots) => Err(layer.resources.duplicate_error(slots.into(), [Span::NONE; 2])),
             None => Ok(()),

@@ -44,6 +44,10 @@ impl Loader {
     }
 
     pub(crate) fn plain_text(&self, file: &Located, purpose: Option<Purpose>) -> Result<TextFile> {
-        self.decode(self.display(&file.path), self.plain_bytes(file, purpose)?)
+        let text = self.decode(self.display(&file.path), self.plain_bytes(file, purpose)?)?;
+        if purpose == Some(Purpose::SecretEnv) || (purpose.is_some() && self.decryptor.is_some()) {
+            text.source.conceal();
+        }
+        Ok(text)
     }
 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use krustomize_compat::Code;
 use krustomize_patch::Differences;
-use krustomize_yaml::{Source, Sources, Span, decode};
+use krustomize_yaml::{Budget, Source, Sources, Span, decode};
 
 use crate::config::Word;
 use crate::fs::{self, FileKind, FileSystem};
@@ -39,6 +39,11 @@ pub(crate) struct Located {
 }
 
 impl Located {
+    /// The size that a file is said to have.
+    pub(crate) fn size(&self) -> usize {
+        if let FileKind::File(size) = self.kind { usize::try_from(size).unwrap_or(usize::MAX) } else { 0 }
+    }
+
     /// What it is remembered by. A resolved path has one spelling, and text hashes faster than components.
     pub(crate) fn key(&self) -> &OsStr {
         self.path.as_os_str()
@@ -59,6 +64,7 @@ pub(crate) struct Loader {
     pub(crate) sources: Arc<Sources>,
     pub(crate) differences: Arc<Differences>,
     pub(crate) workers: Arc<Workers>,
+    pub(crate) budget: Budget,
     pub(crate) remotes: Remotes,
     decryptor: Option<Arc<dyn Decryptor>>,
     /// Directories that are known to have no link in their path.
@@ -75,6 +81,7 @@ impl Loader {
             sources: Arc::default(),
             differences: Arc::default(),
             workers: Arc::new(Workers::new(options.threads)),
+            budget: options.budget.clone(),
             remotes: Remotes::default(),
             decryptor: None,
             real_directories: Memo::default(),
@@ -319,15 +326,16 @@ impl Loader {
                 format!("`{}` is larger than {} MB", self.display(&file.path), limits::FILE_BYTES >> 20);
             Err(Diagnostic::error(file.span, message))
         };
-        let size = if let FileKind::File(size) = file.kind { size } else { 0 };
-        if size > limits::FILE_BYTES {
+        let size = file.size();
+        if size as u64 > limits::FILE_BYTES {
             return too_large();
         }
+        self.budget.check(size).map_err(|kind| kind.at(file.span))?;
         if let Some((_, bytes)) = self.remotes.download_at(&file.path) {
             self.workers.expect(bytes.len());
             return Ok(bytes.to_vec());
         }
-        match self.fs.open(&file.path).and_then(|reader| read_whole(reader, size as usize)) {
+        match self.fs.open(&file.path).and_then(|reader| read_whole(reader, size)) {
             Ok(bytes) if bytes.len() as u64 > limits::FILE_BYTES => too_large(),
             Ok(bytes) => {
                 // Opening a file costs about as much as parsing this many bytes.
@@ -358,7 +366,10 @@ impl Loader {
             }
             Err((kind, readable)) => {
                 let end = readable.len();
-                Err(Diagnostic::from(kind.at(self.sources.add(name, readable).span(end))).secret(true))
+                let start = self.sources.add(name, readable);
+                // The rest, which cannot be read, may say that it is a Secret.
+                start.conceal();
+                Err(kind.at(start.span(end)).into())
             }
         }
     }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use krustomize_compat::Code;
 use krustomize_patch::{Differences, RoundTrip};
-use krustomize_yaml::{Dialect, Node, Oddity, Source, Span, Stream, read, sections};
+use krustomize_yaml::{Dialect, Node, Oddity, Source, Span, Stream, mentions_secret, read, sections};
 
 use super::{Loader, Located, Repeats, TextFile};
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Result, limits};
 
 /// Below this many bytes a file's documents are not worth sharing out among threads.
 const WORTH_SPLITTING: usize = 64 << 10;
@@ -18,6 +18,8 @@ const WORTH_SPLITTING: usize = 64 << 10;
 pub(crate) struct Parsed {
     pub(crate) objects: Vec<Node>,
     pub(crate) notices: Vec<Diagnostic>,
+    /// Roughly the bytes that the objects take, with their aliases written out.
+    pub(crate) size: usize,
 }
 
 impl Loader {
@@ -30,7 +32,14 @@ impl Loader {
 
     /// The objects in `bytes`, which messages will call `name`.
     pub(crate) fn objects_in(&self, name: String, bytes: Vec<u8>, repeats: Repeats) -> Result<Parsed> {
-        let TextFile { source, repair } = self.decode(name, bytes)?;
+        self.objects_of(self.decode(name, bytes)?, repeats)
+    }
+
+    pub(crate) fn objects_of(
+        &self,
+        TextFile { source, repair }: TextFile,
+        repeats: Repeats,
+    ) -> Result<Parsed> {
         let mut parsed = self.parse(&source, repeats)?;
         parsed.notices.extend(repair);
         Ok(parsed)
@@ -41,6 +50,8 @@ impl Loader {
     }
 
     fn parse(&self, source: &Source, repeats: Repeats) -> Result<Parsed> {
+        let size = parsed_size(source.text());
+        self.budget.check(size).map_err(|kind| kind.at(source.span(0)))?;
         let sections = sections(source);
         let mut stream = if source.text().len() < WORTH_SPLITTING {
             Stream::join(sections.iter().map(|section| section.read(Dialect::Lenient)))
@@ -49,19 +60,24 @@ impl Loader {
         }?;
         let mut notices = oddity_notices(&stream);
         notices.extend(super::repeats::resolve(&mut stream, repeats));
+        let size = size + stream.expansion();
         // Even a `---` with nothing after it counts, unless it is the first line.
         let alone = || sections.len() == 1 && !source.text().trim_end_matches('-').contains("\n---");
-        let objects = unwrap_lists(stream.documents, alone, &self.differences)?;
+        let mut objects = unwrap_lists(stream.documents, alone, &self.differences)?;
+        if mentions_secret(source.text()) {
+            objects.iter_mut().for_each(Node::mark_secrets);
+        }
         for object in &objects {
             check_object(object, &mut notices)
                 .map_err(|error| name_odd_indent(error, object, &stream.oddities))?;
         }
-        Ok(Parsed { objects, notices })
+        Ok(Parsed { objects, notices, size })
     }
 
     /// The first document of a file that configures the build, if it has one.
     pub(crate) fn config(&self, file: &Located, notices: &mut Vec<Diagnostic>) -> Result<Option<Node>> {
         let TextFile { source, repair } = self.text(file)?;
+        self.budget.check(parsed_size(source.text())).map_err(|kind| kind.at(source.span(0)))?;
         notices.extend(repair);
         Self::parse_config(&source, notices)
     }
@@ -77,6 +93,16 @@ impl Loader {
         notices.extend(documents.next().map(ignored));
         Ok(first)
     }
+}
+
+/// What `text` will take once it is parsed. A large one is worth a look, since it may be all tiny nodes.
+fn parsed_size(text: &str) -> usize {
+    const PER_NODE: usize = 64;
+    if text.len() < 1 << 20 {
+        return text.len() * limits::PARSED_PER_BYTE;
+    }
+    let starts_node = |pair: &&[u8; 2]| matches!(*pair, [b'\n' | b',' | b'[' | b'{', _] | b"- ");
+    2 * text.len() + PER_NODE * text.as_bytes().array_windows().filter(starts_node).count()
 }
 
 fn oddity_notices(stream: &Stream) -> Vec<Diagnostic> {

@@ -154,16 +154,15 @@ impl<'a> Plugin<'a> {
                 (function.name(), stdout)
             }
         };
+        let (loader, place) = (self.home.loader, |diagnostic: Diagnostic| diagnostic.through(span));
+        let output = loader.decode(format!("<output of {name}>"), stdout).map_err(place)?;
         // What a plugin prints is often what it has decrypted.
-        let discreet = |diagnostic: Diagnostic| diagnostic.secret(true).through(span);
-        let parsed = self
-            .home
-            .loader
-            .objects_in(format!("<output of {name}>"), stdout, crate::load::Repeats::Refused)
-            .map_err(discreet)?;
+        output.source.conceal();
+        let parsed = loader.objects_of(output, crate::load::Repeats::Refused).map_err(place)?;
+        self.home.meter.charge(parsed.size).map_err(|kind| kind.at(span))?;
         let is_worth_telling =
             |notice: &Diagnostic| notice.code() != Some(Code::GenerateName) || objects.is_none();
-        notices.extend(parsed.notices.into_iter().filter(is_worth_telling).map(discreet));
+        notices.extend(parsed.notices.into_iter().filter(is_worth_telling).map(place));
         let is_object = |node: &Node| node.text_at(&["kind"]) != Some(function::LIST_KIND);
         Ok(parsed.objects.into_iter().filter(is_object).collect())
     }

@@ -163,13 +163,32 @@ impl Sent {
         Ok(self.0.into_iter().map(|(resource, _)| resource).collect())
     }
 
+    /// The texts that can only come from a Secret, if the plugin prints them. A short one may turn up by chance.
+    fn secrets(&self) -> HashSet<Text> {
+        let (mut secrets, mut public) = (HashSet::default(), HashSet::default());
+        for (resource, _) in &self.0 {
+            resource.node.any(&mut |part| {
+                let texts = if part.marks().is_secret() { &mut secrets } else { &mut public };
+                texts.extend(part.text().filter(|text| text.len() >= 4).cloned());
+                false
+            });
+        }
+        secrets.retain(|text| !public.contains(text));
+        secrets
+    }
+
     /// Each returned object, and the index of the sent one that has its identity.
     fn pair(&self, run: &Run, returned: Vec<Node>, span: Span) -> Result<Vec<(Option<usize>, Resource)>> {
         let sent = || self.0.iter().map(|(resource, _)| resource).enumerate();
         let by_id: HashMap<_, _> = sent().map(|(at, old)| (identity(&old.id), at)).collect();
         let by_annotation: HashMap<_, _> = sent().map(|(at, old)| (id_text(&old.id), at)).collect();
-        let mut seen = HashSet::default();
-        let pair = |object: Node| {
+        let (secrets, mut seen) = (self.secrets(), HashSet::default());
+        let pair = |mut object: Node| {
+            object.rewrite_scalars(&mut |scalar, span| {
+                let mut copy = secrets.contains(&scalar.text).then(|| Node::new(scalar.clone(), span))?;
+                copy.mark_secret();
+                Some(copy)
+            });
             let source = object
                 .text_at(&["metadata", "annotations", ID])
                 .and_then(|id| by_annotation.get(id).copied());

@@ -155,9 +155,7 @@ impl Item {
             moved.or(old.map(|old| old.path.clone())).unwrap_or_else(|| default_path(&node, directory));
         if !Path::new(&path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
         {
-            return Err(
-                Diagnostic::error(node.span, format!("`{path}` is outside the directory")).secret(true)
-            );
+            return Err(Diagnostic::error(node.span, format!("`{path}` is outside the directory")));
         }
         let path = crate::fs::join(Path::new(""), path.as_ref()).to_string_lossy().replace('\\', "/");
         strip(&mut node, old.map(|old| &old.node));

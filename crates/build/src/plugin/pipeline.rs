@@ -119,8 +119,8 @@ impl Step {
 
         let name = format!("<output of {}>", self.function.name());
         let source = loader.decode(name, self.function.stdout(output)?)?.source;
-        let documents =
-            read(&source, Dialect::Resource).map_err(|error| Diagnostic::from(error).secret(true))?.documents;
+        source.conceal();
+        let documents = read(&source, Dialect::Resource)?.documents;
         let lacks_items =
             |list: &Node| list.text_at(&["kind"]) == Some(LIST_KIND) && list.get("items").is_none();
         let objects = match &documents[..] {
@@ -139,7 +139,7 @@ impl Step {
         let blank = loader.sources.add("", "");
         let returned = objects.iter().map(|object| match object.as_map() {
             Some(_) => Item::returned(object.clone(), &sent, &self.scope, &blank),
-            None => Err(crate::config::expected("an object", object).secret(true)),
+            None => Err(crate::config::expected("an object", object)),
         });
         *items = returned.chain(others.into_iter().map(Ok)).collect::<Result<_>>()?;
         Ok(())

@@ -16,7 +16,7 @@ pub(super) fn retrace(new: &Node, old: &Node, keep: Keep) -> Node {
     let mut traced = with_places(new, old, keep);
     if traced.span == old.span {
         traced.marks_mut().set_difference(old.marks().difference());
-        traced.marks_mut().add_secret(old.marks().is_secret());
+        traced.marks_mut().inherit_secrecy(old.marks());
     }
     traced
 }

@@ -12,6 +12,12 @@ const MASK: &str = "***";
 /// A shorter text, masked wherever it occurs, would garble a message and so give itself away.
 const SHORTEST_LOOSE_SECRET: usize = 6;
 
+/// From this length, what stands in a user's place is taken for a token.
+const SHORTEST_TOKEN: usize = 20;
+
+/// The words by which a query names a token.
+const TOKEN_NAMES: [&str; 6] = ["token", "key", "sig", "secret", "password", "credential"];
+
 /// `text` with the user, password and unknown query values of every URL in it masked.
 pub(crate) fn redact(text: &str) -> Cow<'_, str> {
     let (mut redacted, mut done) = (String::new(), 0);
@@ -32,6 +38,22 @@ pub(crate) fn scrub(words: &str, url: &str) -> String {
         words = words.replace(part, MASK).replace(&*percent_decode_str(part).decode_utf8_lossy(), MASK);
     }
     words
+}
+
+/// `url` without its password or token, if it has one. A user's name alone is none.
+pub(crate) fn without_credentials(url: &str) -> Option<String> {
+    let (scheme, rest) = url.split_once("://")?;
+    let login = login(rest).filter(|login| login.contains(':') || login.len() >= SHORTEST_TOKEN);
+    let address = login.map_or(rest, |login| &rest[login.len() + 1..]);
+    let (address, query) = address.split_once('?').unwrap_or((address, ""));
+    let is_token = |pair: &&str| {
+        let name = pair.split('=').next().unwrap_or_default().to_ascii_lowercase();
+        TOKEN_NAMES.iter().any(|word| name.contains(word))
+    };
+    let (tokens, settings): (Vec<&str>, Vec<&str>) = query.split_terminator('&').partition(is_token);
+    let mark = if settings.is_empty() { "" } else { "?" };
+    (login.is_some() || !tokens.is_empty())
+        .then(|| format!("{scheme}://{address}{mark}{}", settings.join("&")))
 }
 
 /// Where `text` has credentials, in order.
@@ -92,6 +114,20 @@ mod tests {
             ["ssh://git@h.test:22/o/r?ref=v1", "git@h.test:o/r", "http://[::1]:80/a@v1", "://", "a://?"]
         {
             assert_eq!(redact(text), text);
+        }
+    }
+
+    #[test]
+    fn an_origin_keeps_a_user_but_no_password_or_token() {
+        for (url, expected) in [
+            ("https://me:pw@h.test/o/r", Some("https://h.test/o/r")),
+            ("https://ghp_0123456789abcdefghij@h.test/o/r", Some("https://h.test/o/r")),
+            ("http://h.test/a.yaml?ref=v1&private_token=x", Some("http://h.test/a.yaml?ref=v1")),
+            ("https://team@h.test/o/r", None),
+            ("ssh://git@h.test:22/o/r", None),
+            ("http://h.test/a.yaml?raw=true", None),
+        ] {
+            assert_eq!(without_credentials(url).as_deref(), expected);
         }
     }
 

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use credentials::{redact, scrub};
+pub(crate) use credentials::{redact, scrub, without_credentials};
 use query::Query;
 pub(crate) use repository::RemoteDirectory;
 pub use repository::Repository;

@@ -12,7 +12,7 @@ use krustomize_yaml::{Span, Text};
 use smallvec::SmallVec;
 
 use super::{Id, Name, Resource};
-use crate::{Diagnostic, Result, limits};
+use crate::{Diagnostic, Result};
 
 /// Up to this many objects, a scan beats building an index.
 const SCAN_LIMIT: usize = 24;
@@ -109,17 +109,18 @@ impl ResourceList {
         self.slots.push(Some(resource));
     }
 
-    /// Appends what the entry at `span` brought, within the limit on objects.
-    pub(crate) fn extend(&mut self, resources: impl Iterator<Item = Resource>, span: Span) -> Result<()> {
+    pub(crate) fn extend(&mut self, resources: impl Iterator<Item = Resource>) {
         self.indexes = Indexes::default();
-        self.slots.extend(resources.take(limits::OBJECTS + 1).map(Some));
-        if self.slots.len() > limits::OBJECTS && self.iter().count() > limits::OBJECTS {
-            return Err(Diagnostic::error(
-                span,
-                format!("this takes the build past {} objects", limits::OBJECTS),
-            ));
-        }
-        Ok(())
+        self.slots.extend(resources.map(Some));
+    }
+
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.slots.reserve(count);
+    }
+
+    /// How many objects there are, and the sum of their sizes.
+    pub(crate) fn totals(&self) -> (usize, usize) {
+        self.iter().fold((0, 0), |(count, size), resource| (count + 1, size + resource.size))
     }
 
     pub(crate) fn remove(&mut self, slot: Slot) -> Option<Resource> {

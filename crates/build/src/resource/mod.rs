@@ -42,6 +42,8 @@ pub(crate) struct Resource {
     pub(crate) route: Trail<Span>,
     /// Empty unless the build keeps history.
     pub(crate) revisions: Trail<Revision>,
+    /// Roughly its bytes if it shared nothing. What steps have overwritten still counts.
+    pub(crate) size: usize,
     links: usize,
 }
 
@@ -137,9 +139,11 @@ impl Resource {
             pending: Trail::default(),
             route: Trail::default(),
             revisions: Trail::default(),
+            size: 0,
             links: 0,
         };
         resource.absorb_annotations();
+        resource.mark_secret_values();
         resource
     }
 
@@ -158,6 +162,14 @@ impl Resource {
         }
         self.id.refresh(&self.node, schema);
         self.absorb_annotations();
+        self.mark_secret_values();
+    }
+
+    /// Whatever a step writes into a Secret is secret from then on.
+    fn mark_secret_values(&mut self) {
+        if self.is_secret() {
+            self.node.mark_secrets();
+        }
     }
 
     /// Where the object was defined.
@@ -245,6 +257,6 @@ impl Resource {
 
     /// Says which object a diagnostic is about.
     pub(crate) fn blame(&self, diagnostic: Diagnostic) -> Diagnostic {
-        diagnostic.with_note(format!("in {}", self.id)).secret(self.is_secret())
+        diagnostic.with_note(format!("in {}", self.id))
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use krustomize_yaml::{Node, Scalar, Sources, Span, Text, Type, reprint};
 
 use super::Id;
-use crate::remote::RemoteDirectory;
+use crate::remote::{RemoteDirectory, without_credentials};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Origin {
@@ -15,23 +15,30 @@ pub(crate) struct Origin {
     pub(crate) reference: Text,
     /// For a generator or transformer, its `apiVersion`, kind, name and namespace. `path` is then its file.
     configured_by: Option<[Text; 4]>,
+    /// The entry whose URL has credentials, which kustomize would repeat here.
+    pub(crate) login: Option<Span>,
 }
 
 impl Origin {
     /// The origin of `entry`, which this directory's kustomization names.
-    pub(crate) fn join(&self, entry: &str) -> Self {
+    pub(crate) fn join(&self, entry: &str, span: Span) -> Self {
         if let Some(RemoteDirectory { repository, path, .. }) = RemoteDirectory::parse(entry) {
             // kustomize's placeholder for the clone's directory shows if nothing follows it.
             let path = if path.as_os_str().is_empty() { "notCloned".as_ref() } else { path.as_path() };
+            let public = without_credentials(repository.url());
             return Self {
+                login: public.as_ref().map(|_| span),
                 path: path.to_string_lossy().replace('\\', "/").into(),
-                repo: repository.url().into(),
+                repo: public.as_deref().unwrap_or(repository.url()).into(),
                 reference: repository.reference().unwrap_or_default().into(),
                 ..self.clone()
             };
         }
-        let path = crate::fs::join(Path::new(self.path.as_str()), Path::new(entry.trim_start_matches('/')));
-        Self { path: path.to_string_lossy().replace('\\', "/").into(), ..self.clone() }
+        let public = without_credentials(entry);
+        let entry = public.as_deref().unwrap_or(entry).trim_start_matches('/');
+        let path = crate::fs::join(Path::new(self.path.as_str()), Path::new(entry));
+        let login = public.is_some().then_some(span).or(self.login);
+        Self { path: path.to_string_lossy().replace('\\', "/").into(), login, ..self.clone() }
     }
 
     /// The origin of what the config `id` in this file makes or changes.

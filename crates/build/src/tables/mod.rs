@@ -202,7 +202,8 @@ pub(crate) fn append_new(
             (Some(old), _)
                 if covered().any(|old| old.gvk == new.gvk) || (old.is_built_in() && new.is_built_in()) => {}
             // kubebuilder's projects repeat a built-in spec with its version added, which loses no kind.
-            (Some(old), _) if new.is_built_in() && !new.gvk.kind.is_empty() && new.gvk.kind == old.gvk.kind => {}
+            (Some(old), _)
+                if new.is_built_in() && !new.gvk.kind.is_empty() && new.gvk.kind == old.gvk.kind => {}
             (Some(old), _) => notices.push(dropped(new, old)),
             (None, Some(old)) if old.is_built_in() == new.is_built_in() => {
                 let message = format!("two field specs for `{}` disagree about `create`", new.path);

@@ -1,5 +1,9 @@
 //! What a small input cannot make a build do.
 
+use std::sync::Arc;
+
+use krustomize_build::{Budget, Decryptor, Engine, Purpose};
+
 use crate::support::{Tree, tree};
 
 fn object(fields: &str) -> Tree {
@@ -112,4 +116,111 @@ fn vars_cannot_expand_without_bound() {
     let var = "{name: V, objref: {apiVersion: v1, kind: A, name: a}, fieldref: {fieldpath: v}}";
     let tree = tree(&format!("\n-- k\nresources: [a.yaml]\nvars: [{var}]")).with("a.yaml", labelled);
     assert!(tree.error().contains("expand to more than"));
+}
+
+const OVER_BUDGET: &str = "past its memory limit of 2 GB";
+
+fn many(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+fn objects(count: usize, rest: &str) -> String {
+    many(count, |n| format!("{{kind: A, metadata: {{name: a{n}}}, {rest}}}\n---\n"))
+}
+
+#[test]
+fn one_file_that_is_named_again_and_again_is_refused_unread() {
+    for (field, entry) in [
+        ("configMapGenerator", "{name: gN, files: [big]}"),
+        ("secretGenerator", "{name: gN, files: [kN=big]}"),
+        ("configMapGenerator", "{name: gN, envs: [big]}"),
+        ("patches", "{path: big}"),
+        ("patchesStrategicMerge", "big"),
+    ] {
+        let entries = many(5000, |n| format!("- {}\n", entry.replace('N', &n.to_string())));
+        let tree = tree("")
+            .with("kustomization.yaml", format!("{field}:\n{entries}"))
+            .with("big", vec![b'a'; 2 << 20]);
+        assert!(tree.error().contains(OVER_BUDGET), "{field}");
+    }
+}
+
+#[test]
+fn a_step_that_multiplies_is_refused_before_it_starts() {
+    let pairs = many(10_000, |n| format!("k{n}: v, "));
+    for step in [
+        format!("commonAnnotations: {{{pairs}}}"),
+        format!("labels: [{{pairs: {{{pairs}}}}}]"),
+        format!(
+            "patches: [{{target: {{kind: A}}, patch: '{{kind: A, metadata: {{name: a}}, spec: {{{pairs}}}}}'}}]"
+        ),
+    ] {
+        let tree = tree(&format!("\n-- k\nresources: [a.yaml]\n{step}")).with("a.yaml", objects(20_000, ""));
+        assert!(tree.error().contains(OVER_BUDGET));
+    }
+}
+
+#[test]
+fn the_indentation_of_what_aliases_add_is_counted() {
+    let levels = many(5, |n| format!("l{}: &l{0} [{}]\n", n + 1, vec![format!("*l{n}"); 10].join(",")));
+    let deep = format!("{}[*l5, *l5]{}", "{a: ".repeat(985), "}".repeat(985));
+    let text = format!("kind: A\nmetadata: {{name: a}}\nl0: &l0 x\n{levels}deep: {deep}");
+    assert!(
+        tree("\n-- k\nresources: [a.yaml]")
+            .with("a.yaml", text)
+            .error()
+            .contains("expand to more than 64 MB")
+    );
+}
+
+#[test]
+fn a_caller_can_lower_the_budget() {
+    let long = "x".repeat(20_000);
+    let source = format!("{{kind: B, metadata: {{name: b}}, list: [{long}], text: {long}}}");
+    let copy = |field| {
+        format!(
+            "replacements: [{{source: {{kind: B, fieldPath: {field}}}, targets: [{{select: {{kind: A}}, fieldPaths: [v]}}]}}]"
+        )
+    };
+    let json = |operation: &str| format!("patches: [{{target: {{kind: A}}, patch: '[{operation}]'}}]");
+    for step in [
+        format!("namePrefix: {long}"),
+        format!("namespace: {long}"),
+        format!("images: [{{name: i, newName: {long}}}]"),
+        format!("commonAnnotations: {{a: {long}}}"),
+        json(&format!("{{op: add, path: /w, value: {long}}}")),
+        json(&["{op: copy, from: /containers, path: /containers/-}"; 8].join(",")),
+        copy("list"),
+        copy("text"),
+        format!("configMapGenerator: [{}]", many(20, |n| format!("{{name: g{n}, files: [big]}},"))),
+    ] {
+        let mut tree = tree(&format!("\n-- k\nresources: [a.yaml, b.yaml]\n{step}\n-- b.yaml\n{source}"))
+            .with("a.yaml", objects(100, "v: a, containers: [{image: i}]"))
+            .with("big", vec![b'a'; 100_000]);
+        assert!(tree.result().is_ok());
+        tree.options.budget = Budget::new(1 << 20);
+        let error = tree.error();
+        assert!(error.contains("past its memory limit of 1 MB"), "{error}");
+    }
+}
+
+/// Cancels the budget in the middle of a build, as it reads a patch.
+struct Cancelling(Budget);
+
+impl Decryptor for Cancelling {
+    fn decrypt(&self, _: &str, _: Purpose, content: Vec<u8>) -> Result<Vec<u8>, String> {
+        self.0.cancel();
+        Ok(content)
+    }
+}
+
+#[test]
+fn a_caller_can_cancel_a_build() {
+    let tree =
+        tree("\n-- k\nresources: [a.yaml, base]\n-- base/k\npatches: [{path: p, target: {}}]\n-- base/p\n[]")
+            .with("a.yaml", objects(2, ""));
+    assert!(tree.result().is_ok());
+    let cancelling = Arc::new(Cancelling(tree.options.budget.clone()));
+    let engine = Engine::new(tree.files, tree.options).with_decryptor(cancelling);
+    assert_eq!(engine.build(".").expect_err("it is cancelled").message(), "the build was cancelled");
 }

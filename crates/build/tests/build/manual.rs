@@ -80,9 +80,15 @@ fn the_page_of_differences_is_the_table() {
         let rule = "---|".repeat(columns.matches('|').count());
         write!(text, "\n## {title}\n\n{introduction}\n\n| Code {columns}\n|{rule}\n").unwrap();
         for code in Code::all().filter(|code| code.class() == class) {
-            let advice = code.advice().map(|advice| format!(" {}{}. |", advice[..1].to_uppercase(), &advice[1..]));
+            let advice =
+                code.advice().map(|advice| format!(" {}{}. |", advice[..1].to_uppercase(), &advice[1..]));
             assert_eq!(advice.is_some(), class == Class::Correction, "{code}");
-            let row = format!("| `{code}` | {} | {} |{}", code.symptom(), code.remedy(), advice.unwrap_or_default());
+            let row = format!(
+                "| `{code}` | {} | {} |{}",
+                code.symptom(),
+                code.remedy(),
+                advice.unwrap_or_default()
+            );
             writeln!(text, "{row}").unwrap();
         }
     }

@@ -235,7 +235,10 @@ fn a_targeted_patch_renames_only_when_allowed() {
             .yaml()
     };
     assert_eq!(renamed("{}"), "apiVersion: \"\"\nkind: A\nmetadata:\n  name: a\n");
-    assert_eq!(renamed("{allowNameChange: true, allowKindChange: true}"), "apiVersion: \"\"\nkind: B\nmetadata:\n  name: b\n");
+    assert_eq!(
+        renamed("{allowNameChange: true, allowKindChange: true}"),
+        "apiVersion: \"\"\nkind: B\nmetadata:\n  name: b\n"
+    );
 }
 
 #[test]

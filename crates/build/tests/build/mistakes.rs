@@ -2,7 +2,8 @@
 
 use crate::support::{Tree, tree};
 
-const POD: &str = "{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {containers: [{name: a}]}}";
+const POD: &str =
+    "{apiVersion: v1, kind: Pod, metadata: {name: web, labels: {app: web}}, spec: {containers: [{name: a}]}}";
 
 fn over(fields: &str, objects: &str) -> Tree {
     tree(&format!("\n-- k\nresources: [a.yaml]\n{fields}\n-- a.yaml\n{objects}"))
@@ -19,8 +20,10 @@ fn an_unmatched_target_names_the_part_that_fails() {
         ("labelSelector: 'app=web,tier in (a)'", "the labels of Pod web fail `tier in (a)`"),
         ("annotationSelector: note", "the annotations of Pod web fail `note`"),
     ] {
-        let patch = format!("patches: [{{target: {{{target}}}, patch: '- {{op: add, path: /x, value: 1}}'}}]");
-        let warnings = over(&format!("namespace: shop\nnamePrefix: p-\n{patch}"), POD).result().expect("it builds").1;
+        let patch =
+            format!("patches: [{{target: {{{target}}}, patch: '- {{op: add, path: /x, value: 1}}'}}]");
+        let warnings =
+            over(&format!("namespace: shop\nnamePrefix: p-\n{patch}"), POD).result().expect("it builds").1;
         let text = warnings[0].render(false);
         assert!(text.starts_with("warning[unmatched]") && text.contains(why), "{text}");
     }
@@ -36,7 +39,8 @@ fn a_patch_file_that_holds_nothing() {
 
 #[test]
 fn an_env_line_that_is_no_assignment() {
-    let tree = tree("\n-- k\nconfigMapGenerator: [{name: c, envs: [e]}]\n-- e\nA=1\nTOKEN: abc\n=x\nB =2\n\n# C");
+    let tree =
+        tree("\n-- k\nconfigMapGenerator: [{name: c, envs: [e]}]\n-- e\nA=1\nTOKEN: abc\n=x\nB =2\n\n# C");
     assert_eq!(tree.warnings(), ["env-literal e:2", "env-literal e:3", "env-literal e:4"]);
 }
 
@@ -44,7 +48,9 @@ fn an_env_line_that_is_no_assignment() {
 fn a_generated_name_that_is_copied_before_its_hash() {
     let copy = |path: &str| {
         let target = format!("{{select: {{kind: Pod}}, fieldPaths: ['{path}'], options: {{create: true}}}}");
-        let fields = format!("configMapGenerator: [{{name: c}}]\nreplacements: [{{source: {{kind: ConfigMap}}, targets: [{target}]}}]");
+        let fields = format!(
+            "configMapGenerator: [{{name: c}}]\nreplacements: [{{source: {{kind: ConfigMap}}, targets: [{target}]}}]"
+        );
         over(&fields, POD).warnings()
     };
     assert_eq!(copy("metadata.annotations.config"), ["unhashed-name kustomization.yaml:3"]);
@@ -61,8 +67,11 @@ fn a_generated_object_whose_user_lies_in_another_namespace() {
 #[test]
 fn a_label_that_narrows_a_peer_outside_the_build() {
     let policy = |app| {
-        let spec = format!("spec: {{ingress: [{{from: [{{podSelector: {{matchLabels: {{app: {app}}}}}}}]}}]}}");
-        format!("{POD}\n---\n{{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {{name: n}}, {spec}}}")
+        let spec =
+            format!("spec: {{ingress: [{{from: [{{podSelector: {{matchLabels: {{app: {app}}}}}}}]}}]}}");
+        format!(
+            "{POD}\n---\n{{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {{name: n}}, {spec}}}"
+        )
     };
     let labels = "labels: [{pairs: {team: pay}, includeSelectors: true}]";
     assert_eq!(over(labels, &policy("proxy")).warnings(), ["outside-peer a.yaml:3"]);
@@ -72,7 +81,8 @@ fn a_label_that_narrows_a_peer_outside_the_build() {
 
 #[test]
 fn a_label_on_a_claim_template_unless_the_newer_field_settles_it() {
-    let set = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {volumeClaimTemplates: [{}]}}";
+    let set =
+        "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {volumeClaimTemplates: [{}]}}";
     let claim = |flags: &str| {
         let tree = over(&format!("labels: [{{pairs: {{a: b}}, {flags}}}]"), set);
         (tree.json("StatefulSet", "spec.volumeClaimTemplates.0.metadata.labels.a"), tree.warnings().len())
@@ -85,7 +95,8 @@ fn a_label_on_a_claim_template_unless_the_newer_field_settles_it() {
 
 #[test]
 fn a_narrow_field_spec_that_ousts_the_built_in_one() {
-    let tree = over("labels: [{pairs: {a: b}, fields: [{kind: Other, path: metadata/labels, create: true}]}]", POD);
+    let tree =
+        over("labels: [{pairs: {a: b}, fields: [{kind: Other, path: metadata/labels, create: true}]}]", POD);
     assert_eq!(tree.json("Pod", "metadata.labels.a"), "absent");
     assert_eq!(tree.warnings(), ["ignored-text kustomization.yaml:2"]);
 }
@@ -94,6 +105,7 @@ fn a_narrow_field_spec_that_ousts_the_built_in_one() {
 fn a_field_spec_that_repeats_a_built_in_one_with_its_version() {
     let spec = "{kind: CustomResourceDefinition, group: apiextensions.k8s.io, version: v1, create: false, \
         path: spec/conversion/webhook/clientConfig/service/namespace}";
-    let tree = over("namespace: a\nconfigurations: [c.yaml]", POD).with("c.yaml", format!("namespace: [{spec}]"));
+    let tree =
+        over("namespace: a\nconfigurations: [c.yaml]", POD).with("c.yaml", format!("namespace: [{spec}]"));
     assert_eq!(tree.warnings(), [""; 0]);
 }

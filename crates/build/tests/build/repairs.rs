@@ -105,7 +105,8 @@ fn over(fields: &str, objects: &str) -> crate::support::Tree {
     tree(&format!("\n-- k\nresources: [a.yaml]\n{fields}\n-- a.yaml\n{objects}"))
 }
 
-const WIDGET: &str = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}, spec: {hosts: [a, b], host: {}}}";
+const WIDGET: &str =
+    "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w}, spec: {hosts: [a, b], host: {}}}";
 
 fn json_patch(operation: &str) -> String {
     format!("patches: [{{target: {{kind: Widget}}, patch: \"- {operation}\"}}]")
@@ -117,24 +118,39 @@ fn a_parent_that_is_a_slip_for_a_sibling_is_not_made_unless_a_schema_has_it() {
     let error = over(&add, WIDGET).error();
     assert!(error.starts_with("error[json-add]") && error.contains("did you mean `hosts`?"), "{error}");
     let schema = "{openAPIV3Schema: {properties: {spec: {properties: {hosst: {}}}}}}";
-    let spec = format!("{{group: example.com, names: {{kind: Widget}}, versions: [{{name: v1, schema: {schema}}}]}}");
-    let crd = format!("{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: c}}, spec: {spec}}}");
+    let spec = format!(
+        "{{group: example.com, names: {{kind: Widget}}, versions: [{{name: v1, schema: {schema}}}]}}"
+    );
+    let crd = format!(
+        "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: c}}, spec: {spec}}}"
+    );
     assert_eq!(over(&add, &format!("{WIDGET}\n---\n{crd}")).json("Widget", "spec.hosst"), r#"["c"]"#);
 }
 
 #[test]
 fn a_json_patch_picks_a_scalar_by_its_value() {
-    assert_eq!(over(&json_patch("{op: remove, path: '/spec/hosts/[=a]'}"), WIDGET).json("Widget", "spec.hosts"), r#"["b"]"#);
-    assert!(over(&json_patch("{op: remove, path: '/spec/hosts/[=c]'}"), WIDGET).error().contains("no item matches"));
+    assert_eq!(
+        over(&json_patch("{op: remove, path: '/spec/hosts/[=a]'}"), WIDGET).json("Widget", "spec.hosts"),
+        r#"["b"]"#
+    );
+    assert!(
+        over(&json_patch("{op: remove, path: '/spec/hosts/[=c]'}"), WIDGET)
+            .error()
+            .contains("no item matches")
+    );
 }
 
 #[test]
 fn labels_and_annotations_must_be_maps_of_scalars() {
     for metadata in ["labels: [a]", "labels: {a: {b: c}}", "annotations: {a: [b]}", "annotations: text"] {
-        let error = over("namePrefix: p-", &format!("{{kind: A, metadata: {{name: a, {metadata}}}}}")).error();
+        let error =
+            over("namePrefix: p-", &format!("{{kind: A, metadata: {{name: a, {metadata}}}}}")).error();
         assert!(error.starts_with("error[shape]"), "{error}");
     }
-    assert_eq!(over("", "{kind: A, metadata: {name: a, annotations: []}}").json("A", "metadata"), r#"{"name":"a"}"#);
+    assert_eq!(
+        over("", "{kind: A, metadata: {name: a, annotations: []}}").json("A", "metadata"),
+        r#"{"name":"a"}"#
+    );
     assert!(over("", "kind: A\nmetadata:\n  name: a\nx: {{ y }}").error().starts_with("error[map-key]"));
 }
 
@@ -142,14 +158,20 @@ fn labels_and_annotations_must_be_maps_of_scalars() {
 fn a_text_field_takes_a_number_as_it_is_written() {
     let tree = over("namePrefix: 010\ncommonAnnotations: {version: 1.10}", WIDGET);
     assert_eq!(tree.json("Widget", "metadata"), r#"{"annotations":{"version":"1.10"},"name":"010w"}"#);
-    assert_eq!(tree.codes(Severity::Note), ["whole-input kustomization.yaml:2", "whole-input kustomization.yaml:3"]);
+    assert_eq!(
+        tree.codes(Severity::Note),
+        ["whole-input kustomization.yaml:2", "whole-input kustomization.yaml:3"]
+    );
 }
 
 #[test]
 fn entries_that_an_indent_has_folded_are_an_error() {
     let error = tree("\n-- k\nconfigMapGenerator:\n- name: c\n  files:\n  - a\n   - b").error();
     assert!(error.starts_with("error[folded-entry]") && error.contains("kustomization.yaml:4"), "{error}");
-    assert_eq!(tree("\n-- k\nresources:\n- a - b.yaml").with("a - b.yaml", WIDGET).json("Widget", "kind"), r#""Widget""#);
+    assert_eq!(
+        tree("\n-- k\nresources:\n- a - b.yaml").with("a - b.yaml", WIDGET).json("Widget", "kind"),
+        r#""Widget""#
+    );
 }
 
 #[test]
@@ -164,23 +186,33 @@ fn a_users_field_spec_wins_over_the_built_in_one() {
 
 #[test]
 fn only_equal_copies_of_a_local_config_are_one() {
-    let local = |value| format!("{{kind: A, metadata: {{name: a, annotations: {{config.kubernetes.io/local-config: 'true'}}}}, v: {value}}}");
-    let both = |value| tree("\n-- k\nresources: [a.yaml, b.yaml]").with("a.yaml", local(1)).with("b.yaml", local(value));
+    let local = |value| {
+        format!(
+            "{{kind: A, metadata: {{name: a, annotations: {{config.kubernetes.io/local-config: 'true'}}}}, v: {value}}}"
+        )
+    };
+    let both = |value| {
+        tree("\n-- k\nresources: [a.yaml, b.yaml]").with("a.yaml", local(1)).with("b.yaml", local(value))
+    };
     assert_eq!(both(1).codes(Severity::Note), ["needless-conflict b.yaml:1"]);
     assert!(both(2).error().contains("is defined twice"));
 }
 
 #[test]
 fn a_selector_takes_gos_quoted_literals() {
-    let patch = |name: &str| over(&json_patch("{op: add, path: /x, value: 1}").replace("kind: Widget", name), WIDGET);
+    let patch =
+        |name: &str| over(&json_patch("{op: add, path: /x, value: 1}").replace("kind: Widget", name), WIDGET);
     assert_eq!(patch(r"name: '\Qw\E|z'").json("Widget", "x"), "1");
     assert_eq!(patch(r"name: '\Q.\E'").json("Widget", "x"), "absent");
 }
 
 #[test]
 fn the_newer_table_of_claim_labels_is_used() {
-    let tree = over("labels: [{pairs: {a: b}, includeVolumeClaimTemplates: true}]\nconfigurations: [c.yaml]", WIDGET)
-        .with("c.yaml", "volumeClaimTemplateLabels: [{kind: Widget, path: spec/host}]");
+    let tree = over(
+        "labels: [{pairs: {a: b}, includeVolumeClaimTemplates: true}]\nconfigurations: [c.yaml]",
+        WIDGET,
+    )
+    .with("c.yaml", "volumeClaimTemplateLabels: [{kind: Widget, path: spec/host}]");
     assert_eq!(tree.json("Widget", "spec.host"), r#"{"a":"b"}"#);
     assert_eq!(tree.codes(Severity::Note), ["newer-field kustomization.yaml:2", "newer-field c.yaml:1"]);
 }
@@ -200,7 +232,8 @@ fn what_yaml_1_1_reads_otherwise_has_a_code() {
 #[test]
 fn an_oddly_placed_comment_of_embedded_yaml_is_kept() {
     let copy = "replacements: [{sourceValue: new, targets: [{select: {kind: A}, fieldPaths: [t.k]}]}]";
-    let written = |text: &str| over(copy, &format!("{{kind: A, metadata: {{name: a}}, t: \"k: old\\n{text}\"}}"));
+    let written =
+        |text: &str| over(copy, &format!("{{kind: A, metadata: {{name: a}}, t: \"k: old\\n{text}\"}}"));
     let odd = written("late:\\n  value # why");
     assert_eq!(odd.json("A", "t"), r#""k: new\nlate: value\n# why""#);
     assert_eq!(odd.codes(Severity::Note), ["embedded-comment a.yaml:1"]);

@@ -282,7 +282,8 @@ fn matches_after_a_replacements_own_source_get_its_new_text() {
 fn numbers_are_hashed_as_floats() {
     for (number, hash) in [("9007199254740993", "dbb8828g5g"), ("-0.0", "bg6fhk7k8g"), ("-0", "d98f72hhdt")] {
         let metadata = "{name: a, annotations: {internal.config.kubernetes.io/needsHashSuffix: enabled}}";
-        let object = format!("{{apiVersion: v1, kind: ConfigMap, metadata: {metadata}, data: {{n: {number}}}}}");
+        let object =
+            format!("{{apiVersion: v1, kind: ConfigMap, metadata: {metadata}, data: {{n: {number}}}}}");
         let tree = over_item("").with("a.yaml", object);
         assert_eq!(tree.json("ConfigMap", "metadata.name"), format!("\"a-{hash}\""));
     }

@@ -79,12 +79,14 @@ impl Tree {
         let directory = tempfile::tempdir().expect("there is a temporary directory");
         for path in &self.paths {
             let file = directory.path().join(path);
-            std::fs::create_dir_all(file.parent().expect("it lies in the directory")).expect("it is writable");
+            std::fs::create_dir_all(file.parent().expect("it lies in the directory"))
+                .expect("it is writable");
             let content = self.files.open(&Path::new("/").join(path)).expect("the tree has this file");
             let mut copy = std::fs::File::create(file).expect("it is writable");
             std::io::copy(&mut { content }, &mut copy).expect("it is writable");
         }
-        let output = Command::new(program).arg("build").arg(directory.path()).output().expect("kustomize runs");
+        let output =
+            Command::new(program).arg("build").arg(directory.path()).output().expect("kustomize runs");
         Some(output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned()))
     }
 

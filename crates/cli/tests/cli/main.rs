@@ -26,6 +26,7 @@ mod plugins;
 #[cfg(unix)]
 mod programs;
 mod remote;
+mod secrets;
 #[cfg(unix)]
 mod stdin;
 mod support;

@@ -180,6 +180,7 @@ impl Job {
                     desired.ignored.extend(rule.paths.iter().cloned());
                 }
             }
+            redactor.learn_marked(object.node());
             if desired.id.is("", "Secret") {
                 let secret = desired.manifest()?;
                 redactor.learn_secret(&secret);

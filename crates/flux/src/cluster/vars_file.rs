@@ -25,7 +25,8 @@ impl Given {
         let mut objects = Vec::new();
         for path in paths {
             let source = engine.read_text(path)?;
-            given.add(engine, &source, &mut objects).map_err(|error| error.secret(true))?;
+            source.conceal();
+            given.add(engine, &source, &mut objects)?;
         }
         objects.iter().rev().for_each(|object| given.objects.add(object));
         Ok(given)
@@ -62,7 +63,7 @@ impl Given {
             let (name, value) =
                 assignment(line).ok_or_else(|| Diagnostic::error(span, "expected `NAME=value`"))?;
             if let Some(habit) = shell_habit(name, value) {
-                self.warnings.push(Diagnostic::coded(Code::EnvLiteral, span, habit).secret(true));
+                self.warnings.push(Diagnostic::coded(Code::EnvLiteral, span, habit));
             }
             self.pairs.push(Entry::new(
                 name,

@@ -257,10 +257,7 @@ impl Walk<'_> {
             variables.extend(&self.given.pairs, secret.map(|reference| reference.span));
         }
         if self.renderer.settings.mask_secret_variables {
-            references
-                .iter()
-                .filter(|one| one.id.kind == "Secret")
-                .for_each(|secret| variables.conceal(secret));
+            variables.conceal();
         }
         Ok(variables)
     }

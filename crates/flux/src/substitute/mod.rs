@@ -13,7 +13,7 @@ mod report;
 use foldhash::HashSet;
 use krustomize_build::Diagnostic;
 use krustomize_patch::{Place, Schema};
-use krustomize_yaml::{Entry, MAX_EXPANSION, Map, Node, Settler, Sources, Span, Text, Value};
+use krustomize_yaml::{Entry, MAX_EXPANSION, Map, Meter, Node, Settler, Sources, Span, Text, Value};
 
 use crate::{GROUP, Result, Variables, mask};
 pub use grammar::SubstitutionError;
@@ -36,6 +36,8 @@ pub(crate) struct Substituter<'a> {
     /// The same without the masks of Secrets, if there are any. A mask must not hide a warning.
     pub(crate) unmasked: Option<Variables>,
     pub(crate) strict: bool,
+    /// What substitution has added to all the objects.
+    pub(crate) meter: Meter,
     pub(crate) schema: Schema,
     /// The labels and annotations that will be overwritten, so that a difference there does not last.
     pub(crate) common_metadata: Option<&'a Node>,
@@ -49,11 +51,11 @@ impl Substituter<'_> {
         if is_exempt(object) || !has_expression(object) {
             return Ok(());
         }
+        object.mark_secrets();
         let mut walk = Walk {
             substituter: self,
             path: Path::default(),
             place: Place::default(),
-            in_secret: self.decrypts || object.text_at(&["kind"]) == Some("Secret"),
             room: MAX_EXPANSION,
             notices,
         };
@@ -77,7 +79,6 @@ struct Walk<'a> {
     substituter: &'a Substituter<'a>,
     path: Path,
     place: Place,
-    in_secret: bool,
     /// How much substitution may still add to the object.
     room: usize,
     notices: &'a mut Vec<Diagnostic>,
@@ -85,6 +86,12 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn node(&mut self, node: &Node) -> Result<Node> {
+        let mut new = self.value(node)?;
+        new.marks_mut().inherit_secrecy(node.marks());
+        Ok(new)
+    }
+
+    fn value(&mut self, node: &Node) -> Result<Node> {
         match &node.value {
             Value::Scalar(scalar) if is_expression(&scalar.text) => {
                 let (value, span) = self.scalar(node, Role::Value)?;
@@ -109,10 +116,9 @@ impl Walk<'_> {
 
     fn map(&mut self, map: &Node) -> Result<Node> {
         self.place.enter(map);
-        let (depth, in_secret) = (self.place.depth(), self.in_secret);
+        let depth = self.place.depth();
         let mut entries = Vec::with_capacity(map.entries().len());
         for entry in map.entries() {
-            self.in_secret = in_secret || map.is_secret_field(&entry.key);
             self.path.push(Step::Key(entry.key.clone()));
             if let Some(key) = self.key(entry)? {
                 self.place.key(&key);
@@ -121,7 +127,6 @@ impl Walk<'_> {
             }
             self.path.pop();
         }
-        self.in_secret = in_secret;
         if entries.is_empty() && !map.entries().is_empty() {
             return Ok(Node::null(map.span));
         }
@@ -147,7 +152,7 @@ impl Walk<'_> {
     /// What `written` becomes, and the place that this comes from: its first variable, or else its own.
     fn scalar(&mut self, written: &Node, role: Role) -> Result<(Node, Span)> {
         let Substituter { variables, unmasked, strict, schema, sources, .. } = self.substituter;
-        let is_secret = self.in_secret || written.marks().is_secret();
+        let is_secret = self.substituter.decrypts || written.marks().is_secret();
         let text = written.text().map_or("", |text| text);
         let reporter = Reporter::new(text, written.span, &self.path, is_secret, variables, sources);
         let site = Site::new(text, role, &self.path);
@@ -166,8 +171,9 @@ impl Walk<'_> {
 
         let Substituted { mut value, expansion, .. } = substituted;
         let growth = value.extent().map_or(usize::MAX, |extent| extent.weight.saturating_sub(text.len()));
-        let too_large = || Diagnostic::error(written.span, Fault::Size.to_string()).secret(is_secret);
+        let too_large = || Diagnostic::error(written.span, Fault::Size.to_string());
         self.room = self.room.checked_sub(growth).ok_or_else(too_large)?;
+        self.substituter.meter.charge(growth).map_err(|kind| kind.at(written.span))?;
         value.marks_mut().add_secret(expansion.is_secret || written.marks().is_secret());
         Ok((value, expansion.variable.unwrap_or(written.span)))
     }

@@ -109,7 +109,10 @@ impl<'a> Site<'a> {
     fn parse(&self, text: &str) -> Option<Node> {
         // The text may hold secret values, so it is kept out of the sources that messages quote.
         let stream = read(&Sources::default().add("", text), Dialect::Config).ok()?;
-        if stream.oddities.iter().any(|(oddity, _)| *oddity == Oddity::BeyondKustomize) {
+        let is_break =
+            |span: &Span| text.get(span.offset()..).is_some_and(|rest| rest.starts_with(UNICODE_BREAKS));
+        if stream.oddities.iter().any(|(oddity, span)| *oddity == Oddity::BeyondKustomize && !is_break(span))
+        {
             return None;
         }
         let [mut node] = stream.documents.try_into().ok()?;

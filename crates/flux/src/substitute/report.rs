@@ -46,7 +46,7 @@ impl<'a> Reporter<'a> {
 
     pub(super) fn error(&self, error: &SubstitutionError) -> Diagnostic {
         let (span, message) = (self.place(error.offset()), error.to_string());
-        let diagnostic = match &error.fault {
+        match &error.fault {
             Fault::Unset(name) => self.advise(Diagnostic::error(span, message), name),
             Fault::Required(name) => Diagnostic::coded(Code::FluxExpansion, span, message)
                 .into_error()
@@ -55,8 +55,7 @@ impl<'a> Reporter<'a> {
                 .suggest(name, self.variables.names().into_iter().filter(|known| known != name)),
             Fault::NotText(_) | Fault::Depth | Fault::Size => Diagnostic::error(span, message),
             _ => Diagnostic::error(span, message).with_help(ESCAPE_HELP),
-        };
-        diagnostic.secret(self.is_secret)
+        }
     }
 
     /// Warns of each variable that is unset and has no default.
@@ -64,8 +63,7 @@ impl<'a> Reporter<'a> {
         for (count, (offset, name)) in expansion.unset.iter().enumerate() {
             let span = if count < PLACED_EXACTLY { self.place(*offset) } else { self.span };
             let message = format!("the variable `{name}` is not set, so it counts as empty");
-            let warning = self.advise(Diagnostic::coded(Code::FluxUnset, span, message), name);
-            notices.push(warning.secret(self.is_secret));
+            notices.push(self.advise(Diagnostic::coded(Code::FluxUnset, span, message), name));
         }
     }
 
@@ -98,7 +96,7 @@ impl<'a> Reporter<'a> {
                 with_advice(Diagnostic::correction(cause, message), cause.code)
             }
         };
-        Some(diagnostic.secret(self.is_secret))
+        Some(diagnostic)
     }
 
     fn instead(&self, theirs: &Node, ours: &Node, has_secret_variable: bool) -> String {

@@ -124,13 +124,13 @@ fn workarounds_keep_their_results() {
         ("${none:=\"\"}", "", json!("")),
         ("${v} ${e}", "a", json!("a")),
         ("${v}", "a\r\n", json!("a")),
-        ("a\u{2028}b ${v}", "c", json!("a\u{2028}b c")),
         ("${v}", "a#1", json!("a#1")),
         ("${v}", "2001-01-02", json!("2001-01-02")),
         ("a: ${v}\n# b\n${e}\n", "*c #1", json!("a: *c #1\n# b\n")),
     ] {
         check_both(written, value, expected, "");
     }
+    check_both("a\u{2028}b ${v}", "c", json!("a\u{2028}b c"), "whole-input");
 }
 
 #[test]

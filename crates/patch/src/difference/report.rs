@@ -16,12 +16,11 @@ impl Differences {
     /// One notice for each cause that still shows in `object`, which is not yet settled.
     ///
     /// `reprinted` says whether kustomize prints the object and reads it again before its output.
-    /// With `secret`, no value is quoted.
-    pub fn report(&self, object: &Node, reprinted: bool, secret: bool) -> Vec<Notice> {
+    /// No secret value is quoted.
+    pub fn report(&self, object: &Node, reprinted: bool) -> Vec<Notice> {
         let mut report = Report {
             differences: self,
             reprinted,
-            secret,
             path: Vec::new(),
             told: HashSet::default(),
             notices: Vec::new(),
@@ -39,7 +38,6 @@ enum Step<'n> {
 struct Report<'r> {
     differences: &'r Differences,
     reprinted: bool,
-    secret: bool,
     path: Vec<Step<'r>>,
     told: HashSet<(Code, Span)>,
     notices: Vec<Notice>,
@@ -56,7 +54,8 @@ impl<'r> Report<'r> {
             self.collection(node, record.cause, &record.theirs);
         }
         for entry in node.entries() {
-            self.below(Step::Key(&entry.key), &entry.value, in_flow);
+            let key = if entry.value.marks().has_secret_key() { "***" } else { &entry.key };
+            self.below(Step::Key(key), &entry.value, in_flow);
         }
         for (at, item) in node.items().iter().enumerate() {
             self.below(Step::Item(at, item), item, in_flow);
@@ -102,7 +101,7 @@ impl<'r> Report<'r> {
                 let is_dropped =
                     self.is_at(&["metadata"], 0) && key == "annotations" && lost.is_null_or_empty();
                 if !is_dropped && lacks(node.as_map().and_then(|map| map.get(key)), lost) {
-                    let secret = self.is_secret(lost);
+                    let secret = lost.has_secret() || node.has_secret();
                     self.tell(cause, |path| match secret {
                         true => format!("kustomize also prints `{}`", join(path, key)),
                         false => format!("kustomize also prints `{}: {}`", join(path, key), brief(lost)),
@@ -110,7 +109,11 @@ impl<'r> Report<'r> {
                 }
             }
             Theirs::Item(lost) if !node.items().contains(lost) => {
-                let item = if self.is_secret(lost) { "an item".into() } else { format!("`{}`", brief(lost)) };
+                let item = if lost.has_secret() || node.has_secret() {
+                    "an item".into()
+                } else {
+                    format!("`{}`", brief(lost))
+                };
                 self.tell(cause, |path| format!("kustomize also prints {item} in `{path}`"));
             }
             Theirs::Order(names) => self.order(node, names, cause),
@@ -143,7 +146,7 @@ impl<'r> Report<'r> {
     }
 
     fn instead(&mut self, ours: &Node, theirs: &Node, cause: Cause) {
-        let secret = self.is_secret(ours) || self.is_secret(theirs);
+        let secret = ours.has_secret() || theirs.has_secret();
         self.tell(cause, |path| match (secret, theirs.describe(), ours.describe()) {
             (false, ..) => {
                 let (theirs, ours) = where_they_part(&json(theirs), &json(ours));
@@ -162,17 +165,12 @@ impl<'r> Report<'r> {
         };
         let (ours, theirs) = (shared(&ours, theirs), shared(theirs, &ours));
         if let Some((late, early)) = ours.iter().zip(&theirs).find(|(ours, theirs)| ours != theirs) {
-            let secret = self.is_secret(list);
+            let secret = list.has_secret();
             self.tell(cause, |path| match secret {
                 true => format!("kustomize prints the items of `{path}` in another order"),
                 false => format!("kustomize prints `{}` before `{}` in `{path}`", cut(early), cut(late)),
             });
         }
-    }
-
-    fn is_secret(&self, node: &Node) -> bool {
-        let is_in_secret = self.secret && !matches!(self.path.first(), Some(Step::Key("metadata" | "type")));
-        is_in_secret || node.any(&mut |part| part.marks().is_secret())
     }
 
     /// Whether the walk is `depth` steps below the field at the end of `keys`.
@@ -193,7 +191,7 @@ impl<'r> Report<'r> {
             match *step {
                 Step::Key(key) => path = join(&path, key),
                 Step::Item(at, item) => {
-                    let _ = match item.get("name").filter(|name| !self.is_secret(name)).and_then(Node::text) {
+                    let _ = match item.get("name").filter(|name| !name.has_secret()).and_then(Node::text) {
                         Some(name) => write!(path, "[name={}]", cut(name)),
                         None => write!(path, "[{at}]"),
                     };

@@ -5,7 +5,7 @@ mod round_trip;
 mod typing;
 
 use krustomize_compat::Code;
-use krustomize_yaml::{Entry, Link, Node, Scalar, Sources, Span, Text, Type, old_bool};
+use krustomize_yaml::{Entry, Link, Meter, Node, Scalar, Sources, Span, Text, Type, old_bool};
 
 use crate::{Cause, Differences, Place, Schema};
 pub use links::Sharing;
@@ -53,6 +53,10 @@ pub struct Effects<'a> {
     pub questions: Vec<Question>,
     /// Which linked places follow one that is overwritten.
     pub sharing: Sharing,
+    /// The build's account, if it has one.
+    pub meter: Option<&'a Meter>,
+    /// How many bytes the writes have added. The caller charges them.
+    pub growth: usize,
     /// New values of linked scalars, which [`spread`](Self::spread) has yet to deal with.
     linked: Vec<(Link, Node)>,
 }
@@ -69,6 +73,8 @@ impl<'a> Effects<'a> {
             deletions: Vec::new(),
             questions: Vec::new(),
             sharing: Sharing::default(),
+            meter: None,
+            growth: 0,
             linked: Vec::new(),
         }
     }
@@ -92,6 +98,13 @@ impl<'a> Effects<'a> {
         }
     }
 
+    /// Counts `bytes` that a write is about to add, and says whether there is room. If not, the write can be
+    /// left out, since charging the [`growth`](Self::growth) will fail.
+    pub fn grow(&mut self, bytes: usize) -> bool {
+        self.growth = self.growth.saturating_add(bytes);
+        self.meter.is_none_or(|meter| meter.afford(self.growth).is_ok())
+    }
+
     /// Records a repair or a mistake.
     pub fn note(&mut self, code: Code, span: Span, message: impl Into<String>) {
         self.notices.push(Notice { code, span, message: message.into(), cause: None });
@@ -106,6 +119,9 @@ impl<'a> Effects<'a> {
         span: Span,
         cause: Cause,
     ) {
+        if !self.grow(ours.text.len().saturating_sub(field.text().map_or(0, |old| old.len()))) {
+            return;
+        }
         ours.link = field.as_scalar().and_then(|old| old.link);
         let link = ours.link;
         *field = self.differences.scalar(ours, theirs, span, cause);

@@ -68,6 +68,9 @@ impl JsonPatch {
                     "this operation has no `value`, so it writes null",
                 );
             }
+            if let Operation::Add(value) | Operation::Replace(value) = operation {
+                effects.grow(value.weight());
+            }
             let mut counted = |value: Node| -> Result<Node, Error> {
                 let added = value.extent().and_then(|extent| copied.add(extent, path.segments.len()));
                 added.map(|()| value).map_err(|kind| kind.at(path.span).into())
@@ -88,6 +91,7 @@ impl JsonPatch {
                 }
                 Operation::Copy(from) => {
                     let value = counted(get(object, from, effects)?)?;
+                    effects.grow(value.weight());
                     write(object, path, Written::Copied(value), Aim::Gap, effects)?;
                 }
                 Operation::Test(value) => {

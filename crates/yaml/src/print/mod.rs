@@ -9,8 +9,8 @@ mod reprint;
 mod writer;
 
 pub use json::{to_json, to_json_pretty};
-pub(crate) use quoting::{block_is_allowed, output_style};
 pub use odd_comments::odd_comments;
+pub(crate) use quoting::{block_is_allowed, output_style};
 pub use reprint::reprint;
 use writer::Writer;
 

@@ -145,7 +145,9 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
         match *event {
             Event::Scalar { ref value, style, anchor_id, ref tag, .. } => {
                 let style = convert(style);
-                if style == Style::Double && !is_json_patch && place.slice(text).is_some_and(old_forms::has_odd_escape)
+                if style == Style::Double
+                    && !is_json_patch
+                    && place.slice(text).is_some_and(old_forms::has_odd_escape)
                 {
                     tree.odd(Oddity::BeyondKustomize, span);
                 }
@@ -175,7 +177,9 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
         }
         .map_err(Failure::Tree)?;
     }
-    if let Some(at) = old_forms::old_line_break(text).or_else(|| has_properties.then(|| old_forms::odd_property(text))?) {
+    if let Some(at) =
+        old_forms::old_line_break(text).or_else(|| has_properties.then(|| old_forms::odd_property(text))?)
+    {
         tree.odd(Oddity::BeyondKustomize, source.span(base + mended.first_offset(at)));
     }
     let mut stream = tree.finish();

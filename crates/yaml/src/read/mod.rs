@@ -57,6 +57,11 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// The [weight](Extent::weight) that aliases have added.
+    pub fn expansion(&self) -> usize {
+        self.expansion.weight
+    }
+
     /// Joins the results of consecutive [`Section`]s. The first error in the text wins.
     pub fn join(parts: impl IntoIterator<Item = Result<Self, Error>>) -> Result<Self, Error> {
         let mut whole = Self::default();

@@ -2,7 +2,8 @@
 
 /// The offset of the first raw U+0085, U+2028 or U+2029, which YAML 1.1 takes for line breaks.
 pub(super) fn old_line_break(text: &str) -> Option<usize> {
-    let is_break = |&at: &usize| text.get(at..).is_some_and(|rest| rest.starts_with(['\u{85}', '\u{2028}', '\u{2029}']));
+    let is_break =
+        |&at: &usize| text.get(at..).is_some_and(|rest| rest.starts_with(['\u{85}', '\u{2028}', '\u{2029}']));
     memchr::memchr2_iter(0xc2, 0xe2, text.as_bytes()).find(is_break)
 }
 
@@ -11,7 +12,8 @@ pub(super) fn old_line_break(text: &str) -> Option<usize> {
 pub(super) fn odd_property(text: &str) -> Option<usize> {
     memchr::memchr2_iter(b'&', b'!', text.as_bytes()).find(|&at| {
         let before = text[..at].trim_end_matches(' ');
-        let opens_value = before.ends_with(['[', '{', ',']) || (before.len() < at && before.ends_with([':', '-']));
+        let opens_value =
+            before.ends_with(['[', '{', ',']) || (before.len() < at && before.ends_with([':', '-']));
         let word = text[at..].split(char::is_whitespace).next().unwrap_or_default();
         opens_value && word.contains(if word.starts_with('&') { [':', '?'] } else { [',', '['] })
     })
@@ -22,7 +24,8 @@ pub(super) fn odd_property(text: &str) -> Option<usize> {
 pub(super) fn has_odd_escape(written: &str) -> bool {
     let mut rest = written;
     while let Some((_, escape)) = rest.split_once('\\') {
-        let is_surrogate = matches!(escape.as_bytes(), [b'u', b'd' | b'D', b'8'..=b'9' | b'a'..=b'f' | b'A'..=b'F', ..]);
+        let is_surrogate =
+            matches!(escape.as_bytes(), [b'u', b'd' | b'D', b'8'..=b'9' | b'a'..=b'f' | b'A'..=b'F', ..]);
         if is_surrogate || ["/", "N", "x85", "u0085"].iter().any(|odd| escape.starts_with(odd)) {
             return true;
         }

@@ -170,7 +170,9 @@ impl<'r> Follower<'_, 'r> {
         } else if !fitting.is_empty() {
             let ours = nearest(self.referrer.resource, fitting.clone(), *is_map);
             match self.nearer_than(reference, &fitting, effects) {
-                Some(nearer) => (Some(nearer), wrong("kustomize follows a renamed object of another kustomization")),
+                Some(nearer) => {
+                    (Some(nearer), wrong("kustomize follows a renamed object of another kustomization"))
+                }
                 None => (Some(ours.ok_or_else(|| ambiguous(name, &fitting))?), None),
             }
         } else if !found.is_empty() {
@@ -228,7 +230,12 @@ impl<'r> Follower<'_, 'r> {
     }
 
     /// An object that has had the name too, and is nearer to the reference than all of `found`.
-    fn nearer_than(&self, reference: &Reference, found: &[&Resource], effects: &mut Effects) -> Option<&'r Resource> {
+    fn nearer_than(
+        &self,
+        reference: &Reference,
+        found: &[&Resource],
+        effects: &mut Effects,
+    ) -> Option<&'r Resource> {
         let referrer = self.referrer.resource;
         let best = found.iter().map(|object| referrer.shared_route(object)).max()?;
         if best == referrer.route.iter().count() {

@@ -143,6 +143,20 @@ impl Pairs {
         }
         let reaches_pods = specs.iter().any(|spec| spec.path.ends_with("template/metadata/labels"));
         let keys: Arc<[Span]> = self.pairs.iter().map(|pair| pair.span).collect();
+        let size = self
+            .pairs
+            .iter()
+            .map(|pair| size_of::<Entry>() + pair.key.len() + pair.value.text().map_or(0, |text| text.len()))
+            .sum::<usize>();
+        // A step that would use up the budget bit by bit is refused at once.
+        if run.afford(size.saturating_mul(resources.end()), Span::NONE).is_err() {
+            let reached =
+                |resource: &&Resource| specs_for(&specs, &resource.id).iter().any(|spec| spec.create);
+            run.afford(
+                size.saturating_mul(resources.iter().filter(reached).count()),
+                keys.first().copied().unwrap_or_default(),
+            )?;
+        }
         for resource in resources.iter_mut() {
             let mut specs = specs_for(&specs, &resource.id);
             let custom = Custom::find(self, resource, &mut specs);
@@ -150,7 +164,7 @@ impl Pairs {
             let single =
                 custom.is_none() && matches!(specs[..], [only] if only.path.starts_with("metadata/"));
             let links = (!single).then(|| resource.reserve_links(self.pairs.len()));
-            let step = Writer { pairs: &self.pairs, links, in_kustomize: true };
+            let step = Writer { pairs: &self.pairs, size, links, in_kustomize: true };
             if self.labels_selectors() && matches!(resource.id.kind.as_str(), "Service" | "NetworkPolicy") {
                 resource.pending.push(Pending::Selected(Arc::clone(&keys)));
             }
@@ -198,6 +212,8 @@ impl Pairs {
 /// Writes the pairs to the places of one object.
 struct Writer<'p> {
     pairs: &'p [Entry],
+    /// The bytes that they add to a map.
+    size: usize,
     /// The number of the first pair's link. The others follow.
     links: Option<usize>,
     /// Whether kustomize writes to these places too.
@@ -225,6 +241,9 @@ impl Writer<'_> {
     }
 
     fn set(&self, map: &mut Map, effects: &mut Effects) {
+        if !effects.grow(self.size) {
+            return;
+        }
         let places = map.positions(self.pairs.iter().map(|pair| pair.key.as_str()));
         for (offset, (pair, place)) in self.pairs.iter().zip(places).enumerate() {
             let mut value = pair.value.clone();

@@ -27,6 +27,8 @@ pub(super) struct Document {
     /// The entry that names its file.
     entry: Option<Span>,
     patch: MergePatch,
+    /// The most that it adds to an object.
+    size: usize,
     /// The `labels: null` and `annotations: null` that kustomize overlooks.
     overlooked: Vec<(&'static str, Span)>,
     /// The null labels and annotations that kustomize would write as text.
@@ -47,10 +49,8 @@ impl Document {
             }
         }
         let kind = node.text_at(&["kind"]).unwrap_or("");
-        let patch = MergePatch::parse(&body)
-            .map_err(|error| Diagnostic::from(error).secret(kind == "Secret"))?
-            .written_for(kind);
-        Ok(Self { node, delivery, entry, patch, overlooked, nulls })
+        let patch = MergePatch::parse(&body)?.written_for(kind);
+        Ok(Self { node, delivery, entry, patch, size: body.weight(), overlooked, nulls })
     }
 
     /// Applies the document to the objects that a target has selected, or else to the one object that it names.
@@ -65,7 +65,9 @@ impl Document {
         let named =
             targets.is_none().then(|| self.find(run.schema(), resources)).transpose().map_err(place)?;
         let (mut own, mut deletions) = (Vec::new(), HashSet::default());
-        for &slot in targets.map_or(named.as_slice(), |(_, slots)| slots) {
+        let slots = targets.map_or(named.as_slice(), |(_, slots)| slots);
+        run.afford(self.size.saturating_mul(slots.len()), self.node.span).map_err(place)?;
+        for &slot in slots {
             run.load_built_in_schema();
             let missed = targets.and_then(|(target, _)| target.missed_as_target(resources.get(slot)?));
             let merge = |resource: &mut Resource| self.merge(run, resource, &mut own, &mut deletions);
@@ -115,6 +117,7 @@ impl Document {
             resource.remember_id();
         }
         let outcome = run.edit(resource, notices, |object, effects| {
+            effects.grow(self.size);
             let outcome = self.patch.apply(object, effects)?;
             self.tidy_identity(object);
             self.heed_nulls(object, effects);

@@ -14,7 +14,7 @@ use crate::diagnostic;
 use crate::history::{Action, Detail, Step};
 use crate::layer::Layer;
 use crate::load::{Loader, Purpose};
-use crate::resource::{Resource, Selector};
+use crate::resource::{Resource, Selector, Slot};
 use crate::run::Run;
 use crate::{Diagnostic, Result};
 use merge::{Delivery, Document};
@@ -25,6 +25,8 @@ pub(crate) struct Patch {
     span: Span,
     field: Field,
     target: Option<Box<Selector>>,
+    /// What it was read from, if that is one text.
+    text: Option<Arc<Source>>,
     body: Body,
     notices: Vec<Diagnostic>,
 }
@@ -207,6 +209,7 @@ impl Patch {
             span,
             field: Field::StrategicMerge,
             target: None,
+            text: None,
             body: Body::Merge(documents),
             notices: notices.concat(),
         })
@@ -219,10 +222,13 @@ impl Patch {
         body: Result<Body>,
         text: Text,
     ) -> Result<Self> {
-        let secret = target.as_ref().is_some_and(Selector::may_select_secrets);
-        let body = body.map_err(|error| text.place(error.secret(secret)))?;
-        let notices = text.notices.iter().map(|notice| text.place(notice.clone().secret(secret))).collect();
-        Ok(Self { span, field, target: target.map(Box::new), body, notices })
+        // Only a patch that can be read gets far enough to meet its objects.
+        if body.is_err() && target.as_ref().is_some_and(Selector::may_select_secrets) {
+            text.source.conceal();
+        }
+        let body = body.map_err(|error| text.place(error))?;
+        let notices = text.notices.iter().map(|notice| text.place(notice.clone())).collect();
+        Ok(Self { span, field, target: target.map(Box::new), text: Some(text.source), body, notices })
     }
 
     fn checked(self) -> Result<Self> {
@@ -264,6 +270,15 @@ impl Patch {
                 super::may_suggest(notices.len(), resources.end()),
             ));
         }
+        // With a target, nothing in the patch itself need say that it is for a Secret.
+        let is_secret = |&slot: &Slot| resources.get(slot).is_some_and(Resource::is_secret);
+        let is_for_secrets = |slots: &[Slot]| match slots {
+            [] => self.target.as_deref().is_some_and(Selector::may_select_secrets),
+            slots => slots.iter().any(is_secret),
+        };
+        if let Some(text) = self.text.as_ref().filter(|_| slots.as_deref().is_some_and(is_for_secrets)) {
+            text.conceal();
+        }
         match &self.body {
             Body::Merge(documents) => documents.iter().try_for_each(|document| {
                 document.apply(
@@ -292,7 +307,7 @@ impl Patch {
         resource: &mut Resource,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
-        let patch = patch.as_ref().map_err(|error| error.clone().secret(resource.is_secret()))?;
+        let patch = patch.as_ref().map_err(Clone::clone)?;
         if self.field == Field::Patches {
             resource.remember_id();
         }

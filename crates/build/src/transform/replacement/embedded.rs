@@ -24,7 +24,7 @@ impl Write<'_> {
         path: &FieldPath,
         effects: &mut Effects,
     ) -> Result<()> {
-        let edited = self.edit(field, path, effects).map_err(|error| match self.secret {
+        let edited = self.edit(field, path, effects).map_err(|error| match field.marks().is_secret() {
             // What is wrong inside the text cannot be said without giving part of it away.
             true => {
                 Diagnostic::error(path.span(), format!("`{path}` finds nothing in the text of this Secret"))
@@ -80,13 +80,15 @@ impl Write<'_> {
         };
         let theirs = theirs.map(|text| retext(effects.differences.their_scalar(field), text));
         let mut ours = retext(field.as_scalar().cloned(), ours);
-        ours.marks.add_secret(self.value.any(&mut |part| part.marks().is_secret()));
+        ours.marks.add_secret(self.value.has_secret());
         let cause = cause.unwrap_or(Cause::new(Code::RespeltValue, span, "kustomize spells this text anew"));
         effects.write(field, ours, theirs, span, cause);
     }
 
     /// Edits the first document of the field's text, which is the one that kustomize looks at.
     fn edit(&mut self, field: &Node, path: &FieldPath, effects: &mut Effects) -> Result<Edited> {
+        // The sources keep each text that is parsed.
+        effects.grow(field.weight());
         let whole = effects.sources.embed(field.span, field.text().map_or("", Text::as_str));
         let mut documents = read(&whole, Dialect::Embedded)?.documents.into_iter();
         let mut root = documents.next().unwrap_or(Node::new(Scalar::string(""), whole.span(0)));
@@ -101,7 +103,7 @@ impl Write<'_> {
             root = read(&source, Dialect::Embedded)?.documents.into_iter().next().unwrap_or(root);
         }
 
-        let mut write = Write::new(self.value.clone(), path, self.options, self.secret)?;
+        let mut write = Write::new(self.value.clone(), path, self.options)?;
         (write.embedded, write.copied) = (Some(&*source), self.copied);
         // No schema reaches into a text.
         let place = std::mem::take(&mut effects.place);

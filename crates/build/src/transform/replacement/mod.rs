@@ -159,9 +159,7 @@ impl Replacement {
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
         let mut copy = match &self.source {
-            Source::Value(value) => {
-                Copy { value: value.to_node(), home: None, unhashed: None, secret: false }
-            }
+            Source::Value(value) => Copy { value: value.to_node(), home: None, unhashed: None },
             Source::Field(field) => field.read_from(run, resources, notices)?,
         };
         for target in &self.targets {
@@ -174,10 +172,9 @@ impl Replacement {
                 ));
             }
             for slot in selected {
-                let secret = copy.secret;
                 resources
                     .update(slot, |resource| target.apply(run, &mut copy, (slot, resource), notices))
-                    .map_err(|error| error.secret(secret).through(self.span))?;
+                    .map_err(|error| error.through(self.span))?;
             }
         }
         Ok(())
@@ -191,7 +188,6 @@ struct Copy<'s> {
     home: Option<(Slot, &'s SourceField)>,
     /// The name that it is a part of, if that has yet to get its hash.
     unhashed: Option<Text>,
-    secret: bool,
 }
 
 impl Target {
@@ -246,11 +242,15 @@ impl Target {
         resource: &mut Resource,
         notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
-        let mut write =
-            Write::new(copy.value.clone(), path, &self.options, copy.secret || resource.is_secret())?;
+        let mut write = Write::new(copy.value.clone(), path, &self.options)?;
         // Unless a field keeps part of its text, a value that is written over itself stays as it is.
         let spliced_source = source.filter(|_| !self.options.delimiter.is_empty()).map(|field| &field.path);
-        run.edit(resource, notices, |object, effects| write.to(object, spliced_source, effects))?;
+        run.edit(resource, notices, |object, effects| {
+            write.to(object, spliced_source, effects)?;
+            // A scalar has been counted as it was written.
+            effects.grow(if write.value.as_scalar().is_some() { 0 } else { write.copied.weight });
+            Ok(())
+        })?;
         if holds_annotations(path) {
             resource.forget_state(path.span());
         }
@@ -322,7 +322,8 @@ impl SourceField {
         }
         let is_name = value.text() == Some(&source.id.name) && self.path.leads_to(&["metadata", "name"]);
         let unhashed = (is_name && source.needs_hash()).then(|| source.id.name.clone());
-        Ok(Copy { value, home: Some((slot, self)), unhashed, secret: source.is_secret() })
+        run.loader().sources.conceal_copy(&value);
+        Ok(Copy { value, home: Some((slot, self)), unhashed })
     }
 
     fn value(&self, resource: &Resource, differences: &Differences) -> Result<Node> {
@@ -335,11 +336,9 @@ impl SourceField {
             value = self.part(&value, differences)?;
         }
         // A copy does not change with the original.
-        let secret = resource.is_secret() && !self.path.starts_with("metadata");
         value.rewrite_scalars(&mut |scalar, span| {
-            let mut copy = (secret || scalar.link.is_some()).then(|| scalar.clone())?;
+            let mut copy = scalar.link.map(|_| scalar.clone())?;
             copy.link = None;
-            copy.marks.add_secret(secret);
             Some(Node::new(copy, span))
         });
         Ok(value)

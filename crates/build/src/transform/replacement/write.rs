@@ -11,7 +11,6 @@ pub(super) struct Write<'w> {
     pub(super) value: Node,
     pub(super) path: &'w FieldPath,
     pub(super) options: &'w FieldOptions,
-    pub(super) secret: bool,
     /// The text that is written into, if it is not the object itself.
     pub(super) embedded: Option<&'w Source>,
     /// The span of the value's own field, if the write may change it there.
@@ -22,23 +21,9 @@ pub(super) struct Write<'w> {
 }
 
 impl<'w> Write<'w> {
-    pub(super) fn new(
-        value: Node,
-        path: &'w FieldPath,
-        options: &'w FieldOptions,
-        secret: bool,
-    ) -> Result<Self> {
+    pub(super) fn new(value: Node, path: &'w FieldPath, options: &'w FieldOptions) -> Result<Self> {
         let size = value.extent().map_err(|kind| kind.at(path.span()))?;
-        Ok(Self {
-            value,
-            path,
-            options,
-            secret,
-            embedded: None,
-            source: None,
-            size,
-            copied: Extent::default(),
-        })
+        Ok(Self { value, path, options, embedded: None, source: None, size, copied: Extent::default() })
     }
 
     /// Writes to `object`. If the value's `source` is among the fields, the later ones get its new text.

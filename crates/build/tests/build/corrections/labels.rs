@@ -8,7 +8,11 @@ use crate::support::{Tree, tree};
 const SELECTORS: &str = "labels: [{pairs: {team: pay}, includeSelectors: true}]";
 
 fn workload(kind: &str) -> String {
-    object(kind, "web", "spec: {selector: {matchLabels: {}}, template: {spec: {containers: [{name: a, image: i}]}}}")
+    object(
+        kind,
+        "web",
+        "spec: {selector: {matchLabels: {}}, template: {spec: {containers: [{name: a, image: i}]}}}",
+    )
 }
 
 /// An overlay with these `fields`, on a base that has given a workload and a Service the label `stage: dev`.
@@ -31,7 +35,11 @@ fn an_objects_own_label_leaves_its_selector_alone() {
 fn selectors_go_on_matching_their_templates() {
     let templates = "labels: [{pairs: {stage: prod}, includeTemplates: true}]";
     restaged("apps/v1 Deployment", templates).is_same(("Service", "spec.selector.stage"), "'prod'");
-    restaged("a.io/v1 Rollout", templates).is_corrected(MissedLabel, ("Rollout", "spec.selector.matchLabels.stage"), "'prod'");
+    restaged("a.io/v1 Rollout", templates).is_corrected(
+        MissedLabel,
+        ("Rollout", "spec.selector.matchLabels.stage"),
+        "'prod'",
+    );
     for (named, other) in [
         ("{template: {metadata: {labels: {stage: prod}}}}", "spec.selector.matchLabels.stage"),
         ("{selector: {matchLabels: {stage: prod}}}", "spec.template.metadata.labels.stage"),
@@ -46,12 +54,20 @@ fn selectors_go_on_matching_their_templates() {
 #[test]
 fn an_embedded_pod_template_is_labelled_as_a_deployments() {
     let rollout = workload("a.io/v1 Rollout");
-    over(SELECTORS, &[&rollout]).is_corrected(MissedLabel, ("Rollout", "spec.selector"), "{'matchLabels':{'team':'pay'}}");
+    over(SELECTORS, &[&rollout]).is_corrected(
+        MissedLabel,
+        ("Rollout", "spec.selector"),
+        "{'matchLabels':{'team':'pay'}}",
+    );
     let templates = over("labels: [{pairs: {team: pay}, includeTemplates: true}]", &[&rollout]);
     templates.is_corrected(MissedLabel, ("Rollout", "spec.template.metadata"), "{'labels':{'team':'pay'}}");
     templates.is_corrected(MissedLabel, ("Rollout", "spec.selector"), "{'matchLabels':{}}");
     let plain = rollout.replace("{matchLabels: {}}", "{app: web}");
-    over(SELECTORS, &[&plain]).is_corrected(MissedLabel, ("Rollout", "spec.selector"), "{'app':'web','team':'pay'}");
+    over(SELECTORS, &[&plain]).is_corrected(
+        MissedLabel,
+        ("Rollout", "spec.selector"),
+        "{'app':'web','team':'pay'}",
+    );
 }
 
 #[test]
@@ -69,13 +85,20 @@ fn a_template_label_that_only_we_overwrite_is_reported() {
 fn a_users_own_field_specs_leave_nothing_to_correct() {
     let spec = |path| format!("{{kind: Rollout, path: spec/{path}, create: true}}");
     over(&format!("{SELECTORS}\nconfigurations: [c.yaml]"), &[&workload("a.io/v1 Rollout")])
-        .with("c.yaml", "commonLabels: [SPECS]".replace("SPECS", &[spec("selector/matchLabels"), spec("template/metadata/labels")].join(",")))
+        .with(
+            "c.yaml",
+            "commonLabels: [SPECS]".replace(
+                "SPECS",
+                &[spec("selector/matchLabels"), spec("template/metadata/labels")].join(","),
+            ),
+        )
         .is_same(("Rollout", "spec.selector"), "{'matchLabels':{'team':'pay'}}");
 }
 
 #[test]
 fn a_piece_of_another_object_is_no_pod_template() {
-    let policy = object("kyverno.io/v1 Policy", "p", "spec: {mutate: {template: {spec: {containers: [{name: a}]}}}}");
+    let policy =
+        object("kyverno.io/v1 Policy", "p", "spec: {mutate: {template: {spec: {containers: [{name: a}]}}}}");
     over(SELECTORS, &[&policy]).is_same(("Policy", "spec.mutate.template.metadata"), "absent");
 }
 
@@ -85,13 +108,15 @@ fn a_custom_kind_is_not_taken_for_the_built_in_one() {
     for step in [SELECTORS, "commonAnnotations: {a: b}"] {
         over(step, &[&custom]).is_corrected(StrayLabel, ("Deployment", "spec"), "{'model':'m'}");
     }
-    over(SELECTORS, &[&workload("a.io/v1 Deployment")]).is_same(("Deployment", "spec.template.metadata"), "{'labels':{'team':'pay'}}");
+    over(SELECTORS, &[&workload("a.io/v1 Deployment")])
+        .is_same(("Deployment", "spec.template.metadata"), "{'labels':{'team':'pay'}}");
 }
 
 #[test]
 fn a_service_that_selects_no_pods_gets_no_selector() {
     let (service, place) = (object("Service", "db", "spec: {ports: []}"), ("Service", "spec.selector"));
-    let slice = object("discovery.k8s.io/v1 EndpointSlice", "db-1, labels: {kubernetes.io/service-name: db}", "");
+    let slice =
+        object("discovery.k8s.io/v1 EndpointSlice", "db-1, labels: {kubernetes.io/service-name: db}", "");
     over(SELECTORS, &[&service, &slice]).is_corrected(StrayLabel, place, "absent");
     tree(&format!("\n-- k\nresources: [base, e.yaml]\n-- base/k\nresources: [s.yaml]\n{SELECTORS}"))
         .with("base/s.yaml", service.as_str())
@@ -107,14 +132,20 @@ fn null_labels_in_a_targeted_patch_remove_them() {
     let patch = "patches: [{target: {kind: Pod}, patch: '{kind: Pod, metadata: {name: a, labels: null}}'}]";
     let pod = object("Pod", "a, labels: {k: v}", "");
     over(patch, &[&pod]).is_corrected(IgnoredNull, ("Pod", "metadata.labels"), "absent");
-    over(&format!("{patch}\nlabels: [{{pairs: {{k: w}}}}]"), &[&pod]).is_same(("Pod", "metadata.labels"), "{'k':'w'}");
+    over(&format!("{patch}\nlabels: [{{pairs: {{k: w}}}}]"), &[&pod])
+        .is_same(("Pod", "metadata.labels"), "{'k':'w'}");
 }
 
 #[test]
 fn a_label_that_only_a_patch_has_put_there_in_kustomize_is_not_shared() {
     let patch = object("a.io/v1 Rollout", "web", "spec: {template: {metadata: {labels: {stage: qa}}}}");
-    let fields = format!("patches: [{{patch: '{patch}'}}]\nlabels: [{{pairs: {{stage: prod}}, includeTemplates: true}}]");
+    let fields = format!(
+        "patches: [{{patch: '{patch}'}}]\nlabels: [{{pairs: {{stage: prod}}, includeTemplates: true}}]"
+    );
     let text = restaged("a.io/v1 Rollout", &fields).result().expect("the build should succeed").1;
     let text: String = text.iter().map(ToString::to_string).collect();
-    assert!(text.contains(r#"`"qa"` instead of `"prod"` at `spec.template.metadata.labels.stage`"#), "{text}");
+    assert!(
+        text.contains(r#"`"qa"` instead of `"prod"` at `spec.template.metadata.labels.stage`"#),
+        "{text}"
+    );
 }

@@ -51,11 +51,16 @@ fn a_patch_that_can_only_mean_the_whole_list_replaces_it() {
 fn an_embedded_pod_template_merges_and_other_containers_do_not() {
     let at = |key: &str| {
         let spec = |container| format!("template: {{{key}: {{containers: [{container}]}}}}");
-        patched("Rollout", &spec("{name: a, image: i, env: [{name: A}]}"), &spec("{name: a, env: [{name: B}]}"))
+        patched(
+            "Rollout",
+            &spec("{name: a, image: i, env: [{name: A}]}"),
+            &spec("{name: a, env: [{name: B}]}"),
+        )
     };
     let merged = "[{'env':[{'name':'B'},{'name':'A'}],'image':'i','name':'a'}]";
     at("spec").is_corrected(ReplacedList, ("Rollout", "spec.template.spec.containers"), merged);
-    at("values").is_same(("Rollout", "spec.template.values.containers"), "[{'env':[{'name':'B'}],'name':'a'}]");
+    at("values")
+        .is_same(("Rollout", "spec.template.values.containers"), "[{'env':[{'name':'B'}],'name':'a'}]");
 }
 
 #[test]
@@ -90,7 +95,11 @@ fn a_name_tells_namesakes_apart() {
     let place = ("Service", "spec.ports");
     let one = "[{'name':'b','nodePort':1,'port':80},{'name':'a','port':80}]";
     ports("ports: [{port: 80, name: b, nodePort: 1}]").is_corrected(RepeatedKey, place, one);
-    ports("ports: [{port: 80, name: b, $patch: delete}]").is_corrected(RepeatedKey, place, "[{'name':'a','port':80}]");
+    ports("ports: [{port: 80, name: b, $patch: delete}]").is_corrected(
+        RepeatedKey,
+        place,
+        "[{'name':'a','port':80}]",
+    );
     ports("ports: [{port: 80, $patch: delete}]").is_same(place, "[]");
 }
 
@@ -124,7 +133,9 @@ fn init_containers_keep_their_turn() {
     let list = |items| format!("initContainers: [{}]", names(items).replace('\'', "").replace(':', ": "));
     let after = |patch| patched("Pod", &list("a b c"), &list(patch));
     let place = ("Pod", "spec.initContainers");
-    for (patch, order) in [("c", "a b c"), ("a c", "a b c"), ("c a", "c b a"), ("x b", "x a b c"), ("b x", "a b x c")] {
+    for (patch, order) in
+        [("c", "a b c"), ("a c", "a b c"), ("c a", "c b a"), ("x b", "x a b c"), ("b x", "a b x c")]
+    {
         after(patch).is_corrected(MovedItem, place, &format!("[{}]", names(order)));
     }
     for (patch, order) in [("x", "x a b c"), ("a x", "a x b c"), ("b a", "b a c"), ("a b c", "a b c")] {
@@ -138,7 +149,13 @@ fn init_containers_keep_their_turn() {
 fn a_variable_stays_behind_those_that_it_expands() {
     let env = |items| format!("containers: [{{name: c, env: [{items}]}}]");
     let after = |patch| patched("Pod", &env("{name: A}, {name: B}, {name: C}"), &env(patch));
-    let place = |at| ("Pod", ["spec.containers.0.env.0.name", "spec.containers.0.env.1.name", "spec.containers.0.env.2.name"][at]);
+    let place = |at| {
+        (
+            "Pod",
+            ["spec.containers.0.env.0.name", "spec.containers.0.env.1.name", "spec.containers.0.env.2.name"]
+                [at],
+        )
+    };
     after("{name: C, value: $(A)}").is_corrected(MovedItem, place(2), "'C'");
     after("{name: N, value: 'x $(B)'}").is_corrected(MovedItem, place(2), "'N'");
     after("{name: C, value: $$(A)}").is_same(place(0), "'C'");
@@ -150,7 +167,11 @@ fn a_variable_stays_behind_those_that_it_expands() {
 fn replace_on_an_item_or_an_object_replaces() {
     let volume = |patch| patched("Pod", "volumes: [{name: a, old: 1}]", patch);
     let place = ("Pod", "spec.volumes");
-    volume("volumes: [{name: a, new: 1, $patch: replace}]").is_corrected(IgnoredReplace, place, "[{'name':'a','new':1}]");
+    volume("volumes: [{name: a, new: 1, $patch: replace}]").is_corrected(
+        IgnoredReplace,
+        place,
+        "[{'name':'a','new':1}]",
+    );
     volume("volumes: [{name: a, old: 1, $patch: replace}]").is_same(place, "[{'name':'a','old':1}]");
     patched("Pod", "old: 1", "new: 1\n$patch: replace").is_corrected(
         IgnoredReplace,

@@ -10,7 +10,11 @@ fn warning(tree: &Tree) -> String {
 
 #[test]
 fn it_says_what_kustomize_prints_and_how_to_agree() {
-    let tree = patched("Service", "ports: [{port: 80, name: web, targetPort: '8'}]", "ports: [{port: 80, targetPort: 9}]");
+    let tree = patched(
+        "Service",
+        "ports: [{port: 80, name: web, targetPort: '8'}]",
+        "ports: [{port: 80, targetPort: 9}]",
+    );
     let expected = r#"
 warning[retyped-value]: kustomize prints `"9"` instead of `9` at `spec.ports[name=web].targetPort`
  --> patch.yaml:6:34
@@ -22,7 +26,8 @@ warning[retyped-value]: kustomize prints `"9"` instead of `9` at `spec.ports[nam
   = note: kustomize keeps the quotes of the value that it overwrites
   = note: in Service a"#;
     assert_eq!(warning(&tree), expected.trim_start());
-    let json = serde_json::to_value(&tree.result().expect("the build should succeed").1[0]).expect("it is JSON");
+    let json =
+        serde_json::to_value(&tree.result().expect("the build should succeed").1[0]).expect("it is JSON");
     assert_eq!(json["class"], "correction");
 }
 
@@ -30,18 +35,28 @@ warning[retyped-value]: kustomize prints `"9"` instead of `9` at `spec.ports[nam
 fn it_never_quotes_a_secrets_value_or_a_copy_of_one() {
     let secret = object("Secret", "s", "stringData: {pin: '4711', since: 2001-01-02}");
     let target = "{select: {kind: Pod}, fieldPaths: [metadata.labels.pin], options: {create: true}}";
-    let copy = format!("replacements: [{{source: {{kind: Secret, fieldPath: stringData.pin}}, targets: [{target}]}}]");
+    let copy = format!(
+        "replacements: [{{source: {{kind: Secret, fieldPath: stringData.pin}}, targets: [{target}]}}]"
+    );
     let text = warning(&over(&copy, &[&secret, &object("Pod", "a", "")]));
-    assert!(text.contains("kustomize prints a number instead of a string at `metadata.labels.pin`"), "{text}");
+    assert!(
+        text.contains("kustomize prints a number instead of a string at `metadata.labels.pin`"),
+        "{text}"
+    );
     assert!(text.contains("kustomize prints another value at `stringData.since`"), "{text}");
     assert!(!text.contains("4711") && !text.contains("2001"), "{text}");
 }
 
 #[test]
 fn an_error_on_a_corrected_object_names_the_correction() {
-    let patches = "patches: [{path: patch.yaml}, {target: {name: a}, patch: '- {op: remove, path: /spec/ports/0}'}]";
-    let error = patched("Service", "ports: [{port: 80, protocol: TCP}]", "ports: [{port: 80, $patch: delete}]")
-        .with("kustomization.yaml", format!("resources: [object.yaml]\n{patches}"))
-        .error();
-    assert!(error.starts_with("error[port-protocol]") && error.contains("differs from kustomize's"), "{error}");
+    let patches =
+        "patches: [{path: patch.yaml}, {target: {name: a}, patch: '- {op: remove, path: /spec/ports/0}'}]";
+    let error =
+        patched("Service", "ports: [{port: 80, protocol: TCP}]", "ports: [{port: 80, $patch: delete}]")
+            .with("kustomization.yaml", format!("resources: [object.yaml]\n{patches}"))
+            .error();
+    assert!(
+        error.starts_with("error[port-protocol]") && error.contains("differs from kustomize's"),
+        "{error}"
+    );
 }

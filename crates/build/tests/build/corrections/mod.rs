@@ -57,8 +57,13 @@ fn object(kind: &str, name: &str, fields: &str) -> String {
 
 /// Gives `Widget` a scope, a keyed list and two typed fields.
 fn widget_crd(scope: &str) -> String {
-    let fields = "{list: {x-kubernetes-list-map-keys: [id]}, size: {type: integer}, tag: {type: string}, hosts: {}}";
-    let version = format!("{{name: v1, schema: {{openAPIV3Schema: {{properties: {{spec: {{properties: {fields}}}}}}}}}}}");
-    let spec = format!("spec: {{group: example.com, names: {{kind: Widget}}, scope: {scope}, versions: [{version}]}}");
+    let fields =
+        "{list: {x-kubernetes-list-map-keys: [id]}, size: {type: integer}, tag: {type: string}, hosts: {}}";
+    let version = format!(
+        "{{name: v1, schema: {{openAPIV3Schema: {{properties: {{spec: {{properties: {fields}}}}}}}}}}}"
+    );
+    let spec = format!(
+        "spec: {{group: example.com, names: {{kind: Widget}}, scope: {scope}, versions: [{version}]}}"
+    );
     object("apiextensions.k8s.io/v1 CustomResourceDefinition", "widgets.example.com", &spec)
 }

@@ -10,10 +10,16 @@ const NAMESPACE: (&str, &str) = ("Widget", "metadata.namespace");
 #[test]
 fn a_cluster_scoped_kind_gets_no_namespace() {
     let policy = object("admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy", "p", "");
-    over("namespace: shop", &[&policy]).is_corrected(OldSchema, ("ValidatingAdmissionPolicy", "metadata.namespace"), "absent");
+    over("namespace: shop", &[&policy]).is_corrected(
+        OldSchema,
+        ("ValidatingAdmissionPolicy", "metadata.namespace"),
+        "absent",
+    );
     let widget = |name| object("example.com/v1 Widget", name, "");
-    over("namespace: shop", &[&widget("w"), &widget_crd("Cluster")]).is_corrected(OldSchema, NAMESPACE, "absent");
-    over("namespace: shop", &[&widget("w, namespace: own"), &widget_crd("Cluster")]).is_corrected(OldSchema, NAMESPACE, "'own'");
+    over("namespace: shop", &[&widget("w"), &widget_crd("Cluster")])
+        .is_corrected(OldSchema, NAMESPACE, "absent");
+    over("namespace: shop", &[&widget("w, namespace: own"), &widget_crd("Cluster")])
+        .is_corrected(OldSchema, NAMESPACE, "'own'");
     over("namespace: shop", &[&widget("w"), &widget_crd("Namespaced")]).is_same(NAMESPACE, "'shop'");
     over("namespace: shop", &[&widget("w")]).is_same(NAMESPACE, "'shop'");
 }
@@ -30,16 +36,22 @@ fn twice(fields: &str) -> Tree {
 #[test]
 fn copies_that_differ_only_in_that_namespace_are_one_object() {
     twice("").is_corrected(OldSchema, NAMESPACE, "absent");
-    let error = twice("patches: [{target: {namespace: b}, patch: '- {op: add, path: /x, value: 1}'}]").error();
+    let error =
+        twice("patches: [{target: {namespace: b}, patch: '- {op: add, path: /x, value: 1}'}]").error();
     assert!(error.starts_with("error[old-schema]: two different objects end up as Widget w"), "{error}");
 }
 
 #[test]
 fn a_patch_still_finds_it_by_that_namespace() {
-    twice("patches: [{target: {namespace: a|b}, patch: '- {op: add, path: /x, value: 1}'}]").is_corrected(OldSchema, ("Widget", "x"), "1");
+    twice("patches: [{target: {namespace: a|b}, patch: '- {op: add, path: /x, value: 1}'}]").is_corrected(
+        OldSchema,
+        ("Widget", "x"),
+        "1",
+    );
 }
 
-const CLEARED: &str = "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c, annotations: null}}'}]";
+const CLEARED: &str =
+    "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c, annotations: null}}'}]";
 
 #[test]
 fn clearing_annotations_keeps_the_hash_and_the_references() {
@@ -56,7 +68,8 @@ fn clearing_annotations_keeps_the_earlier_names() {
             .with("base/kustomization.yaml", "{resources: [c.yaml], namePrefix: p-}")
             .with("base/c.yaml", object("ConfigMap", "c", ""))
     };
-    let patch = |name| format!("patches: [{{target: {{name: {name}}}, patch: '- {{op: add, path: /x, value: 1}}'}}]");
+    let patch =
+        |name| format!("patches: [{{target: {{name: {name}}}, patch: '- {{op: add, path: /x, value: 1}}'}}]");
     top(&patch("c")).is_corrected(LostHistory, ("ConfigMap", "x"), "1");
     top(&patch("p-c")).is_same(("ConfigMap", "x"), "1");
 }
@@ -64,8 +77,13 @@ fn clearing_annotations_keeps_the_earlier_names() {
 #[test]
 fn a_merging_generator_keeps_the_other_fields() {
     let secret = object("Secret", "s, finalizers: [f]", "type: kubernetes.io/tls");
-    let generated = |more| over(&format!("secretGenerator: [{{name: s, literals: [k=v], {more}}}]"), &[&secret]);
+    let generated =
+        |more| over(&format!("secretGenerator: [{{name: s, literals: [k=v], {more}}}]"), &[&secret]);
     generated("behavior: merge").is_corrected(DroppedField, ("Secret", "type"), "'kubernetes.io/tls'");
-    generated("behavior: merge, type: x").is_corrected(DroppedField, ("Secret", "metadata.finalizers"), "['f']");
+    generated("behavior: merge, type: x").is_corrected(
+        DroppedField,
+        ("Secret", "metadata.finalizers"),
+        "['f']",
+    );
     generated("behavior: replace").is_same(("Secret", "type"), "'Opaque'");
 }

@@ -24,18 +24,58 @@ fn a_reference_follows_in_built_in_fields_and_by_convention() {
     let (route, gateway) = (format!("{GATEWAY} HTTPRoute"), format!("{GATEWAY} Gateway"));
     let widget = "example.com/v1 Widget";
     for (target, referrer, fields, path) in [
-        ("Secret", "Pod", "spec: {volumes: [{csi: {nodePublishSecretRef: {name: x}}}]}", "spec.volumes.0.csi.nodePublishSecretRef.name"),
-        ("Secret", "Pod", "spec: {ephemeralContainers: [{envFrom: [{secretRef: {name: x}}]}]}", "spec.ephemeralContainers.0.envFrom.0.secretRef.name"),
+        (
+            "Secret",
+            "Pod",
+            "spec: {volumes: [{csi: {nodePublishSecretRef: {name: x}}}]}",
+            "spec.volumes.0.csi.nodePublishSecretRef.name",
+        ),
+        (
+            "Secret",
+            "Pod",
+            "spec: {ephemeralContainers: [{envFrom: [{secretRef: {name: x}}]}]}",
+            "spec.ephemeralContainers.0.envFrom.0.secretRef.name",
+        ),
         ("Service", "Pod", "spec: {subdomain: x}", "spec.subdomain"),
         ("node.k8s.io/v1 RuntimeClass", "Pod", "spec: {runtimeClassName: x}", "spec.runtimeClassName"),
         ("Secret", "ServiceAccount", "secrets: [{name: x}]", "secrets.0.name"),
-        ("ServiceAccount", "apps/v1 ReplicaSet", "spec: {template: {spec: {serviceAccountName: x}}}", "spec.template.spec.serviceAccountName"),
-        ("networking.k8s.io/v1 IngressClass", "networking.k8s.io/v1 Ingress", "spec: {ingressClassName: x}", "spec.ingressClassName"),
-        ("a.io/v1 Rollout", "autoscaling/v2 HorizontalPodAutoscaler", "spec: {scaleTargetRef: {kind: Rollout, name: x}}", "spec.scaleTargetRef.name"),
-        ("ServiceAccount", widget, "spec: {pod: {spec: {containers: [{name: c}], serviceAccountName: x}}}", "spec.pod.spec.serviceAccountName"),
-        ("Secret", widget, "spec: {env: [{valueFrom: {secretKeyRef: {name: x}}}]}", "spec.env.0.valueFrom.secretKeyRef.name"),
+        (
+            "ServiceAccount",
+            "apps/v1 ReplicaSet",
+            "spec: {template: {spec: {serviceAccountName: x}}}",
+            "spec.template.spec.serviceAccountName",
+        ),
+        (
+            "networking.k8s.io/v1 IngressClass",
+            "networking.k8s.io/v1 Ingress",
+            "spec: {ingressClassName: x}",
+            "spec.ingressClassName",
+        ),
+        (
+            "a.io/v1 Rollout",
+            "autoscaling/v2 HorizontalPodAutoscaler",
+            "spec: {scaleTargetRef: {kind: Rollout, name: x}}",
+            "spec.scaleTargetRef.name",
+        ),
+        (
+            "ServiceAccount",
+            widget,
+            "spec: {pod: {spec: {containers: [{name: c}], serviceAccountName: x}}}",
+            "spec.pod.spec.serviceAccountName",
+        ),
+        (
+            "Secret",
+            widget,
+            "spec: {env: [{valueFrom: {secretKeyRef: {name: x}}}]}",
+            "spec.env.0.valueFrom.secretKeyRef.name",
+        ),
         ("ConfigMap", widget, "spec: {a: [{configMapName: x}]}", "spec.a.0.configMapName"),
-        ("cert-manager.io/v1 Issuer", widget, "spec: {ref: {group: cert-manager.io, kind: Issuer, name: x}}", "spec.ref.name"),
+        (
+            "cert-manager.io/v1 Issuer",
+            widget,
+            "spec: {ref: {group: cert-manager.io, kind: Issuer, name: x}}",
+            "spec.ref.name",
+        ),
         (&gateway, &route, "spec: {parentRefs: [{name: x}]}", "spec.parentRefs.0.name"),
         ("Secret", FLUX, "spec: {decryption: {secretRef: {name: x}}}", "spec.decryption.secretRef.name"),
         (FLUX, "a.io/v1 Job", "spec: {after: {kind: Kustomization, name: x}}", "spec.after.name"),
@@ -53,10 +93,25 @@ fn what_is_no_reference_to_the_renamed_object_stays() {
         ("ConfigMap", widget, "spec: {secretName: x}", "spec.secretName"),
         ("Secret", widget, "spec: {secretName: x, namespace: other}", "spec.secretName"),
         ("Secret", widget, "spec: {name: x}", "spec.name"),
-        ("a.io/v1 Issuer", widget, "spec: {ref: {apiVersion: b.io/v1, kind: Issuer, name: x}}", "spec.ref.name"),
+        (
+            "a.io/v1 Issuer",
+            widget,
+            "spec: {ref: {apiVersion: b.io/v1, kind: Issuer, name: x}}",
+            "spec.ref.name",
+        ),
         ("Secret", "ConfigMap", "data: {secretName: x}", "data.secretName"),
-        ("Service", FLUX, "spec: {patches: [{target: {kind: Service, name: x}}]}", "spec.patches.0.target.name"),
-        ("serving.knative.dev/v1 Service", &format!("{GATEWAY} HTTPRoute"), "backendRefs: [{name: x}]", "backendRefs.0.name"),
+        (
+            "Service",
+            FLUX,
+            "spec: {patches: [{target: {kind: Service, name: x}}]}",
+            "spec.patches.0.target.name",
+        ),
+        (
+            "serving.knative.dev/v1 Service",
+            &format!("{GATEWAY} HTTPRoute"),
+            "backendRefs: [{name: x}]",
+            "backendRefs.0.name",
+        ),
     ] {
         prefixed(target, referrer, fields).is_same((kind(referrer), path), "'x'");
     }
@@ -76,7 +131,11 @@ fn a_reference_with_a_namespace_follows_a_move() {
 fn a_reference_follows_a_rename_that_kustomize_keeps_no_history_for() {
     let objects = [object("Secret", "x", ""), object("Pod", "a", "spec: {imagePullSecrets: [{name: x}]}")];
     let replacement = "replacements: [{sourceValue: y2, targets: [{select: {kind: Secret}}]}]";
-    over(replacement, &[&objects[0], &objects[1]]).is_corrected(MissedReference, ("Pod", "spec.imagePullSecrets.0.name"), "'y2'");
+    over(replacement, &[&objects[0], &objects[1]]).is_corrected(
+        MissedReference,
+        ("Pod", "spec.imagePullSecrets.0.name"),
+        "'y2'",
+    );
 }
 
 /// One base as it is (`plain`) and with a suffix (`canary`), with a `referrer` in the directory `at`.
@@ -94,7 +153,8 @@ fn siblings(at: &str, referrer: &str) -> Tree {
 
 #[test]
 fn an_object_that_still_has_the_name_wins_unless_the_renamed_one_is_nearer() {
-    let ingress = object("networking.k8s.io/v1 Ingress", "i", "spec: {defaultBackend: {service: {name: web}}}");
+    let ingress =
+        object("networking.k8s.io/v1 Ingress", "i", "spec: {defaultBackend: {service: {name: web}}}");
     let place = ("Ingress", "spec.defaultBackend.service.name");
     siblings("plain", &ingress).is_corrected(WrongReference, place, "'web'");
     siblings(".", &ingress).is_corrected(WrongReference, place, "'web'");
@@ -105,21 +165,31 @@ fn an_object_that_still_has_the_name_wins_unless_the_renamed_one_is_nearer() {
 fn a_name_that_a_prefix_has_produced_is_followed_once() {
     let secrets = [object("Secret", "x", ""), object("Secret", "p-x", "")];
     let pod = object("Pod", "a", "spec: {imagePullSecrets: [{name: x}, {name: p-x}]}");
-    over("namePrefix: p-", &[&secrets[0], &secrets[1], &pod]).is_same(("Pod", "spec.imagePullSecrets"), "[{'name':'p-x'},{'name':'p-p-x'}]");
+    over("namePrefix: p-", &[&secrets[0], &secrets[1], &pod])
+        .is_same(("Pod", "spec.imagePullSecrets"), "[{'name':'p-x'},{'name':'p-p-x'}]");
 }
 
 #[test]
 fn a_reference_follows_only_its_own_kind() {
-    let binding = prefixed("ServiceAccount", &format!("{RBAC} RoleBinding"), "subjects: [{kind: User, name: x}]");
+    let binding =
+        prefixed("ServiceAccount", &format!("{RBAC} RoleBinding"), "subjects: [{kind: User, name: x}]");
     binding.is_corrected(WrongReference, ("RoleBinding", "subjects.0.name"), "'x'");
     let role = |target, resources| {
-        prefixed(target, &format!("{RBAC} Role"), &format!("rules: [{{resources: [{resources}], resourceNames: [x]}}]"))
+        prefixed(
+            target,
+            &format!("{RBAC} Role"),
+            &format!("rules: [{{resources: [{resources}], resourceNames: [x]}}]"),
+        )
     };
     let place = ("Role", "rules.0.resourceNames.0");
     role("ConfigMap", "leases").is_corrected(WrongReference, place, "'x'");
     role("ConfigMap", "leases, configmaps").is_same(place, "'p-x'");
     role("ConfigMap", "'*'").is_same(place, "'p-x'");
-    role("networking.k8s.io/v1 NetworkPolicy", "networkpolicies/status").is_corrected(MissedReference, place, "'p-x'");
+    role("networking.k8s.io/v1 NetworkPolicy", "networkpolicies/status").is_corrected(
+        MissedReference,
+        place,
+        "'p-x'",
+    );
 }
 
 #[test]

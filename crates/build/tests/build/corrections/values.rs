@@ -45,8 +45,16 @@ fn the_schema_decides_for_json_patches_replacements_and_vars_too() {
     let replace = |value| format!("{{op: replace, path: /spec/containers/0/env/0/value, value: {value}}}");
     json_patched(&pod(&env("a")), &replace("8080")).is_corrected(RetypedValue, VALUE, "'8080'");
     json_patched(&pod(&env("a")), &replace("yes")).is_corrected(RetypedValue, VALUE, "'yes'");
-    copied("5", "spec.priority", &[&pod("priority: N")]).is_corrected(RetypedValue, ("Pod", "spec.priority"), "5");
-    copied("5", "metadata.labels.n", &[&widget("")]).is_corrected(RetypedValue, ("Widget", "metadata.labels.n"), "'5'");
+    copied("5", "spec.priority", &[&pod("priority: N")]).is_corrected(
+        RetypedValue,
+        ("Pod", "spec.priority"),
+        "5",
+    );
+    copied("5", "metadata.labels.n", &[&widget("")]).is_corrected(
+        RetypedValue,
+        ("Widget", "metadata.labels.n"),
+        "'5'",
+    );
     let var = "vars: [{name: V, objref: {apiVersion: v1, kind: Pod, name: a}, fieldref: {fieldPath: spec.priority}}]";
     over(var, &[&pod(&format!("priority: 7, {}", env("$(V)")))]).is_corrected(RetypedValue, VALUE, "'7'");
 }
@@ -54,11 +62,23 @@ fn the_schema_decides_for_json_patches_replacements_and_vars_too() {
 #[test]
 fn a_crd_and_an_embedded_pod_template_have_types_too() {
     let crd = widget_crd("Namespaced");
-    copied("1.10", "spec.tag", &[&widget(""), &crd]).is_corrected(RetypedValue, ("Widget", "spec.tag"), "'1.10'");
-    copied("3", "spec.size", &[&widget("size: N"), &crd]).is_corrected(RetypedValue, ("Widget", "spec.size"), "3");
+    copied("1.10", "spec.tag", &[&widget(""), &crd]).is_corrected(
+        RetypedValue,
+        ("Widget", "spec.tag"),
+        "'1.10'",
+    );
+    copied("3", "spec.size", &[&widget("size: N"), &crd]).is_corrected(
+        RetypedValue,
+        ("Widget", "spec.size"),
+        "3",
+    );
     let template = widget(&format!("template: {{spec: {{{}}}}}", env("a")));
     let place = ("Widget", "spec.template.spec.containers.0.env.1.value");
-    copied("1", "spec.template.spec.containers.0.env.[name=B].value", &[&template]).is_corrected(RetypedValue, place, "'1'");
+    copied("1", "spec.template.spec.containers.0.env.[name=B].value", &[&template]).is_corrected(
+        RetypedValue,
+        place,
+        "'1'",
+    );
 }
 
 #[test]
@@ -68,7 +88,11 @@ fn otherwise_a_patch_keeps_the_type_that_it_wrote() {
     patched("Widget", "v: '1.9'", "v: 1.10").is_same(place, "'1.10'");
     patched("Widget", "v: main", "v: 0123").is_corrected(RetypedValue, place, "'0123'");
     patched("Widget", "v: 1.9", "v: 1.10").is_same(place, "1.1");
-    json_patched(&widget("v: '1.9'"), "{op: add, path: /spec/v, value: 1.10}").is_corrected(RetypedValue, place, "'1.10'");
+    json_patched(&widget("v: '1.9'"), "{op: add, path: /spec/v, value: 1.10}").is_corrected(
+        RetypedValue,
+        place,
+        "'1.10'",
+    );
 }
 
 #[test]
@@ -88,12 +112,20 @@ fn otherwise_a_replacement_goes_by_the_old_value_and_then_by_its_text() {
 
 #[test]
 fn a_difference_follows_its_copies_and_ends_where_it_is_overwritten() {
-    let source = object("example.com/v1 Source", "s, annotations: {config.kubernetes.io/local-config: 'true'}", "v: '1'");
+    let source = object(
+        "example.com/v1 Source",
+        "s, annotations: {config.kubernetes.io/local-config: 'true'}",
+        "v: '1'",
+    );
     let copy = "replacements: [{source: {kind: Source, fieldPath: spec}, targets: [{select: {name: a}, fieldPaths: [spec]}]}]";
     let patch = "patches: [{target: {name: s}, patch: '{kind: S, metadata: {name: s}, spec: {v: 2}}'}]";
     let source = source.replace("v: '1'", "spec: {v: '1'}");
     over(patch, &[&source, &widget("v: 0")]).is_same(("Widget", "spec.v"), "0");
-    over(&format!("{patch}\n{copy}"), &[&source, &widget("v: 0")]).is_corrected(RetypedValue, ("Widget", "spec.v"), "2");
+    over(&format!("{patch}\n{copy}"), &[&source, &widget("v: 0")]).is_corrected(
+        RetypedValue,
+        ("Widget", "spec.v"),
+        "2",
+    );
     let again = "patches: [{path: patch.yaml}, {target: {name: a}, patch: '- {op: replace, path: /spec/v, value: 3}'}]";
     patched("Widget", "v: '1'", "v: 2")
         .with("kustomization.yaml", format!("resources: [object.yaml]\n{again}"))
@@ -107,12 +139,20 @@ fn dates_folded_scalars_and_blanks_stay_as_written() {
     patched("Widget", "v: 2001-01-02T03:04:05Z", "x: 1").is_same(place, "'2001-01-02T03:04:05Z'");
     patched("Widget", "v: >\n    a\n      b", "x: 1").is_corrected(RespeltValue, place, r"'a\n  b\n'");
     over("", &[&widget("v: ")]).is_corrected(RespeltValue, place, "null");
-    json_patched(&widget("v: 2001-01-02"), "{op: add, path: /x, value: 1}").is_corrected(RespeltValue, place, "'2001-01-02'");
+    json_patched(&widget("v: 2001-01-02"), "{op: add, path: /x, value: 1}").is_corrected(
+        RespeltValue,
+        place,
+        "'2001-01-02'",
+    );
 }
 
 #[test]
 fn an_inline_patch_keeps_its_last_line_break() {
-    let patch = |end| format!("patches:\n- target: {{name: a}}\n  patch: |\n    - op: add\n      path: /x\n      value: |\n        text\n{end}");
+    let patch = |end| {
+        format!(
+            "patches:\n- target: {{name: a}}\n  patch: |\n    - op: add\n      path: /x\n      value: |\n        text\n{end}"
+        )
+    };
     over(&patch(""), &[&pod("")]).is_corrected(RespeltValue, ("Pod", "x"), r"'text\n'");
     over(&patch("    # end"), &[&pod("")]).is_same(("Pod", "x"), r"'text\n'");
 }
@@ -122,7 +162,11 @@ fn a_number_that_stands_for_text_keeps_its_spelling() {
     let annotated = object("Pod", "a, annotations: {n: 1.50}", "port: 1000000");
     let place = ("Pod", "metadata.annotations.n");
     json_patched(&annotated, "{op: add, path: /x, value: 1}").is_corrected(RespeltValue, place, "'1.50'");
-    over("", &[&format!("{{apiVersion: v1, kind: PodList, items: [{annotated}]}}")]).is_corrected(RespeltValue, place, "'1.50'");
+    over("", &[&format!("{{apiVersion: v1, kind: PodList, items: [{annotated}]}}")]).is_corrected(
+        RespeltValue,
+        place,
+        "'1.50'",
+    );
     let config = "{apiVersion: builtin, kind: ImageTagTransformer, metadata: {name: t}, imageTag: {name: i, newTag: 1.10}}";
     over("transformers: [t.yaml]", &[&pod("containers: [{image: i}]")]).with("t.yaml", config).is_corrected(
         RespeltValue,
@@ -133,8 +177,13 @@ fn a_number_that_stands_for_text_keeps_its_spelling() {
 
 #[test]
 fn a_key_that_reads_as_a_boolean_stays_a_word() {
-    over("commonAnnotations: {'on': call}", &[&pod("")]).is_same(("Pod", "metadata.annotations"), "{'on':'call'}");
-    json_patched(&widget(""), "{op: add, path: /x, value: {y: 1}}").is_corrected(RespeltValue, ("Widget", "x"), "{'y':1}");
+    over("commonAnnotations: {'on': call}", &[&pod("")])
+        .is_same(("Pod", "metadata.annotations"), "{'on':'call'}");
+    json_patched(&widget(""), "{op: add, path: /x, value: {y: 1}}").is_corrected(
+        RespeltValue,
+        ("Widget", "x"),
+        "{'y':1}",
+    );
 }
 
 #[test]
@@ -157,7 +206,11 @@ fn an_exact_match_excludes_the_loose_ones() {
 #[test]
 fn a_write_into_embedded_text_reaches_every_match() {
     let list = widget("l: [{t: 'k: a'}, {t: 'k: b'}]");
-    copied("new", "spec.l.*.t.k", &[&list]).is_corrected(IgnoredWrite, ("Widget", "spec.l"), "[{'t':'k: new'},{'t':'k: new'}]");
+    copied("new", "spec.l.*.t.k", &[&list]).is_corrected(
+        IgnoredWrite,
+        ("Widget", "spec.l"),
+        "[{'t':'k: new'},{'t':'k: new'}]",
+    );
     copied("new", "spec.l.1.t.k", &[&list]).is_same(("Widget", "spec.l"), "[{'t':'k: a'},{'t':'k: new'}]");
 }
 
@@ -177,6 +230,11 @@ fn an_image_is_matched_by_its_name_in_every_pod_spec() {
         let containers = format!("containers: [{{image: '{image}'}}]");
         renamed(&containers).is_corrected(MissedImage, ("Pod", "spec.containers.0.image"), "'web:v2'");
     }
-    renamed("ephemeralContainers: [{image: web}]").is_corrected(MissedImage, ("Pod", "spec.ephemeralContainers.0.image"), "'web:v2'");
-    renamed("containers: [{image: 'web:5000/app'}]").is_same(("Pod", "spec.containers.0.image"), "'web:5000/app'");
+    renamed("ephemeralContainers: [{image: web}]").is_corrected(
+        MissedImage,
+        ("Pod", "spec.ephemeralContainers.0.image"),
+        "'web:v2'",
+    );
+    renamed("containers: [{image: 'web:5000/app'}]")
+        .is_same(("Pod", "spec.containers.0.image"), "'web:5000/app'");
 }

@@ -70,6 +70,25 @@ fn every_submodule_must_let_the_caller_in_and_no_password_is_stored() {
 
 #[test]
 #[ignore = "needs git"]
+fn origin_annotations_leave_out_the_password() {
+    let workspace = Workspace::with_repository();
+    let server = Server::start(workspace.path(""));
+    for rest in ["repo//prod?ref=v1", "repo/base/account.yaml"] {
+        let url = format!("{}/{rest}", server.url);
+        let build = |url: &str| {
+            workspace.build_app(&format!(
+                "resources: ['{url}']\nbuildMetadata: [originAnnotations, transformerAnnotations]"
+            ))
+        };
+        let (with, without) = (build(&with_login(&url, "ann:hunter2")), build(&url));
+        assert_holds(&with.stderr, &["warning[leaked-login]", "app/kustomization.yaml:1"]);
+        assert!(!with.stderr.contains("hunter") && without.stderr.is_empty(), "{with:?} {without:?}");
+        assert_eq!(with.success(), without.success());
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
 fn an_entry_cannot_be_named_by_its_path() {
     let workspace = Workspace::with_repository();
     let commit = workspace.git("repo", &["rev-parse", "HEAD"]);

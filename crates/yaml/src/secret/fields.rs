@@ -1,0 +1,186 @@
+//! Where a Secret's values may stand. A slip of spelling or of indentation does not make them public.
+
+use std::convert::Infallible;
+
+use super::keys::may_be_value;
+use super::text::{is_secret_kind, mentions_secret};
+use crate::{Dialect, Entry, Node, Sources, read};
+
+/// A text may embed texts. Any that lie deeper than this are marked unread.
+const TEXT_DEPTH: usize = 3;
+
+/// kubectl's annotation holds a copy of all of an object's values.
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+const METADATA: [&str; 15] = [
+    "name",
+    "generateName",
+    "namespace",
+    "labels",
+    "annotations",
+    "finalizers",
+    "ownerReferences",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "selfLink",
+];
+
+/// What a map is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Open,
+    /// The `properties` of a schema, or a ConfigMap's generator. Its keys only look like a Secret's.
+    Harmless,
+    Secret,
+    /// A Secret's `metadata`.
+    Metadata,
+    /// Anything else in a Secret, and a `kind: Secret` without `metadata`, which may be a mere reference.
+    InSecret,
+    /// An entry of `secretGenerator`, or such a config.
+    Generator,
+    /// A `{patch, target}` that may write a Secret's values.
+    Patch,
+}
+
+/// What a field holds.
+enum Role {
+    Public(Scope),
+    Secret,
+    /// Secret values, under keys that are public.
+    Data,
+    /// Paths, among which a `key=value` may have strayed.
+    Paths,
+}
+
+/// `node` with its secrets marked, if that marks anything new.
+pub(super) fn marked(node: &Node) -> Option<Node> {
+    walk(node, Scope::Open, TEXT_DEPTH)
+}
+
+fn walk(node: &Node, outer: Scope, depth: usize) -> Option<Node> {
+    if let Some(scalar) = node.as_scalar() {
+        let is_secret = outer == Scope::Generator || embeds_secret(&scalar.text, depth);
+        return if is_secret { secret(node) } else { None };
+    }
+    let scope = scope_of(node, outer, depth);
+    rewrite(node, |entry, child| {
+        let Some(entry) = entry else { return walk(child, scope, depth) };
+        match role(node, entry, scope) {
+            Role::Public(scope) => walk(child, scope, depth),
+            Role::Secret => secret(child),
+            Role::Data if child.is_null() && is_data(&entry.key) => None,
+            Role::Data if child.as_map().is_some() => rewrite(child, |entry, _| datum(child, entry?)),
+            Role::Data => datum(node, entry),
+            Role::Paths => paths(child),
+        }
+    })
+}
+
+fn rewrite(node: &Node, mut change: impl FnMut(Option<&Entry>, &Node) -> Option<Node>) -> Option<Node> {
+    let Ok(rewritten) = node.rewrite_children(|entry, child| Ok::<_, Infallible>(change(entry, child)));
+    rewritten
+}
+
+fn scope_of(map: &Node, outer: Scope, depth: usize) -> Scope {
+    match map.text_at(&["kind"]) {
+        Some(kind) if is_secret_kind(kind) && map.get("metadata").is_some() => Scope::Secret,
+        Some(kind) if is_secret_kind(kind) => Scope::InSecret,
+        Some("SecretGenerator") => Scope::Generator,
+        Some("ConfigMapGenerator") => Scope::Harmless,
+        _ if outer == Scope::Open && patches_secret(map, depth) => Scope::Patch,
+        _ => outer,
+    }
+}
+
+fn role(map: &Node, Entry { key, value, .. }: &Entry, scope: Scope) -> Role {
+    match (scope, key.as_str()) {
+        (Scope::Harmless, _) => Role::Public(Scope::Open),
+        (Scope::Secret, "metadata") => Role::Public(Scope::Metadata),
+        (Scope::Secret, "apiVersion" | "kind" | "type" | "immutable") => Role::Public(Scope::InSecret),
+        (Scope::Metadata, key) if METADATA.contains(&key) => Role::Public(Scope::InSecret),
+        (Scope::Secret | Scope::Metadata, _) => Role::Data,
+        (Scope::InSecret, LAST_APPLIED) => Role::Secret,
+        (Scope::InSecret, key) if is_data(key) && value.as_map().is_some() => Role::Data,
+        (Scope::InSecret, _) => Role::Public(Scope::InSecret),
+        (Scope::Generator, "files" | "envs" | "env") => Role::Paths,
+        (
+            Scope::Generator,
+            "apiVersion" | "kind" | "metadata" | "name" | "namespace" | "type" | "behavior" | "options",
+        )
+        | (Scope::Patch, "target" | "options" | "path" | "apiVersion" | "kind" | "metadata") => {
+            Role::Public(Scope::Open)
+        }
+        (Scope::Generator | Scope::Patch, _) => Role::Secret,
+        (Scope::Open, "properties" | "configMapGenerator") => Role::Public(Scope::Harmless),
+        (Scope::Open, "secretGenerator") if value.as_scalar().is_none() => Role::Public(Scope::Generator),
+        (Scope::Open, "stringData") => Role::Data,
+        // Those of a misspelt `secretGenerator`, and what a chart may put into a Secret.
+        (Scope::Open, "literals" | "valuesInline") => Role::Secret,
+        (Scope::Open, "sourceValue") if targets_secret(map) => Role::Secret,
+        (Scope::Open, _) => Role::Public(Scope::Open),
+    }
+}
+
+fn is_data(key: &str) -> bool {
+    ["data", "stringData"].iter().any(|name| name.eq_ignore_ascii_case(key))
+}
+
+fn secret(value: &Node) -> Option<Node> {
+    let mut value = (!value.marks().is_secret()).then(|| value.clone())?;
+    value.mark_secret();
+    Some(value)
+}
+
+/// The value of `entry`, marked. Whoever marked it before has also judged its key.
+fn datum(map: &Node, entry: &Entry) -> Option<Node> {
+    let mut value = secret(&entry.value)?;
+    // In `{a: x,y}` the comma has cut the value.
+    let is_cut = entry.value.is_blank() && map.as_map().is_some_and(|map| map.flow);
+    value.marks_mut().add_secret_key(is_cut || may_be_value(entry));
+    Some(value)
+}
+
+fn paths(node: &Node) -> Option<Node> {
+    match node.text() {
+        Some(text) if text.contains('=') => secret(node),
+        _ => rewrite(node, |entry, child| if entry.is_some() { secret(child) } else { paths(child) }),
+    }
+}
+
+fn targets_secret(replacement: &Node) -> bool {
+    let targets = replacement.get("targets").map_or(&[][..], Node::items);
+    targets.iter().any(|target| target.text_at(&["select", "kind"]).is_none_or(is_secret_kind))
+}
+
+/// Whether `entry` is a `{patch, target}` whose target may be a Secret, or whose text holds one.
+fn patches_secret(entry: &Node, depth: usize) -> bool {
+    let Some(text) = entry.text_at(&["patch"]).or_else(|| entry.text_at(&["jsonOp"])) else { return false };
+    // The kind is a regular expression, as in `Secret|ConfigMap`.
+    let kind = entry.text_at(&["target", "kind"]).unwrap_or_default();
+    let is_open = entry.get("target").is_some() && (kind.is_empty() || kind.contains('*'));
+    kind.split(|c: char| !c.is_alphanumeric()).any(is_secret_kind)
+        || text.contains("stringData")
+        || (is_open && ["/data", "data:"].iter().any(|field| text.replace("metadata", "").contains(field)))
+        || embeds_secret(text, depth)
+}
+
+/// Whether `text` is YAML or JSON that holds a Secret's values, or is meant to be.
+fn embeds_secret(text: &str, depth: usize) -> bool {
+    if text.len() < "kind: Secret".len() || !mentions_secret(text) {
+        return false;
+    }
+    let Some(depth) = depth.checked_sub(1) else { return true };
+    match read(&Sources::default().add("", text), Dialect::Resource) {
+        Ok(stream) => {
+            let is_itself = |document: &Node| document.as_scalar().is_some();
+            let mut documents = stream.documents.iter().filter(|document| !is_itself(document));
+            documents.any(|document| walk(document, Scope::Open, depth).is_some())
+        }
+        Err(_) => text.contains("data:") || text.contains("Data:") || text.contains("literals"),
+    }
+}

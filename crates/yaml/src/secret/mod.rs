@@ -1,0 +1,46 @@
+//! Keeps the values of Secrets out of reports.
+//!
+//! A value is marked where it enters a build, and the [mark](crate::Marks) follows its copies. Whatever
+//! prints objects masks what is marked, and a message shows only the [lines](crate::Location::may_show)
+//! that hold nothing marked.
+
+mod fields;
+mod keys;
+mod lines;
+mod text;
+mod words;
+
+use std::convert::Infallible;
+
+use crate::Node;
+pub use keys::{KeyMasks, is_key_name};
+pub(crate) use lines::Hidden;
+pub use text::mentions_secret;
+pub(crate) use words::Words;
+
+impl Node {
+    /// Marks the values of each Secret that this node is or holds, as a template or a patch may.
+    pub fn mark_secrets(&mut self) {
+        if let Some(marked) = fields::marked(self) {
+            *self = marked;
+        }
+    }
+
+    /// Marks this value, and every part of it, as secret.
+    pub fn mark_secret(&mut self) {
+        let Ok(marked) = self.rewrite_children(|_, child| {
+            let mut child = child.clone();
+            child.mark_secret();
+            Ok::<_, Infallible>(Some(child))
+        });
+        if let Some(marked) = marked {
+            *self = marked;
+        }
+        self.marks_mut().add_secret(true);
+    }
+
+    /// Whether any part of it is marked as secret.
+    pub fn has_secret(&self) -> bool {
+        self.any(&mut |part| part.marks().is_secret())
+    }
+}
