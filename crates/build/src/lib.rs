@@ -2,7 +2,7 @@
 //!
 //! An [`Engine`] reads through a [`FileSystem`] and turns a directory into a [`Build`]: the
 //! [`Object`]s, and [`Diagnostic`]s about them. Its output is kustomize v5.8.1's, byte for byte,
-//! apart from the differences that [`Code`] lists.
+//! wherever that is right. [`Code`] lists where it is not.
 //!
 //! ```
 //! use krustomize_build::{Engine, Memory, Options};
