@@ -32,6 +32,8 @@ pub(crate) struct Run<'e> {
     /// Whether kustomize would have loaded its own schema by now, which it then keeps.
     built_in_loaded: AtomicBool,
     reruns: AtomicUsize,
+    /// Whether the objects that are still to come have been counted.
+    pub(crate) has_forecast: AtomicBool,
     /// What the build has spent of its budget. A base that another build has left costs only its place here.
     meter: Meter,
     /// The bases of this build, if they cannot be shared with other builds.
@@ -60,6 +62,7 @@ impl<'e> Run<'e> {
             chosen: OnceLock::new(),
             built_in_loaded: AtomicBool::new(engine.options.extend_schema),
             reruns: AtomicUsize::new(0),
+            has_forecast: AtomicBool::new(false),
             meter: engine.options.budget.meter(),
             own_layers: (!shares).then(LayerMemo::default),
             renders: Arc::clone(renders),

@@ -117,6 +117,11 @@ impl DataGenerator {
         self.namespace = std::mem::take(&mut self.namespace).non_empty().unwrap_or(namespace);
     }
 
+    /// Whether it adds an object, and does not change one that is there.
+    pub(crate) fn creates(&self) -> bool {
+        self.behavior == Behavior::Create
+    }
+
     pub(crate) fn kind_name(&self) -> &'static str {
         match self.kind {
             DataKind::ConfigMap => "ConfigMapGenerator",

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use krustomize_yaml::Span;
 
+use super::forecast::too_many_objects;
 use super::{Frame, Include, Layer, Reuse};
 use crate::config::{Kind, Word};
 use crate::diagnostic::Cause;
@@ -35,6 +36,7 @@ impl Run<'_> {
             self.append(loaded, entry.span, layer).map_err(|error| error.through(entry.span))?;
             ends.push(layer.resources.end());
         }
+        self.forecast(frame, layer.resources.end())?;
         match (!entries.is_empty()).then(|| layer.resources.first_duplicate(&mut layer.notices)).flatten() {
             Some((first, second)) => {
                 let entry = |slot| {
@@ -66,8 +68,7 @@ impl Run<'_> {
             };
             (count, size) = (count + added, size + added_size);
             if count > limits::OBJECTS {
-                let message = format!("this takes the build past {} objects", limits::OBJECTS);
-                return Err(Diagnostic::error(span, message));
+                return Err(too_many_objects(span));
             }
             self.check_size(size, span)?;
             self.charge(added * limits::BYTES_PER_OBJECT, span)?;

@@ -22,7 +22,7 @@ pub(super) struct Frame<'a> {
     /// The nearest `namespace` on the chain, which Helm charts inherit.
     pub(super) namespace: Word,
     parent: Option<&'a Frame<'a>>,
-    depth: usize,
+    pub(super) depth: usize,
     by_url: bool,
 }
 
@@ -46,6 +46,12 @@ impl<'a> Frame<'a> {
 
     pub(super) fn is_top(&self) -> bool {
         self.parent.is_none()
+    }
+
+    /// The directory on the chain that the top itself includes.
+    pub(super) fn outermost_base(&self) -> &Path {
+        let mut chain = std::iter::successors(Some(self), |frame| frame.parent);
+        chain.find(|frame| frame.depth <= 1).unwrap_or(self).root
     }
 
     pub(super) fn child<'c>(&'c self, directory: &'c Located, entry: &Word) -> Result<Frame<'c>> {

@@ -1,6 +1,7 @@
 //! One kustomization's result before it is finished.
 
 mod entries;
+mod forecast;
 mod frame;
 mod steps;
 

@@ -50,6 +50,10 @@ impl Transformer {
         Ok(())
     }
 
+    pub(crate) fn may_delete(&self) -> bool {
+        matches!(self, Self::Patch(patch) if patch.may_delete())
+    }
+
     /// A step of several parts notes each of them itself, since one may overwrite another's work.
     fn change(&self, run: &Run, layer: &mut Layer) -> Result<()> {
         let Layer { resources, tables, notices, .. } = layer;

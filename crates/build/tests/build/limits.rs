@@ -41,13 +41,29 @@ fn bases_that_double_stop_at_the_limit_on_objects() {
     let objects: String =
         (0..3200).map(|n| format!("{{kind: A, metadata: {{name: a{n}}}}}\n---\n")).collect();
     let start = tree("\n-- k\nresources: [l40]\n-- l0/k\nresources: [a.yaml]").with("l0/a.yaml", objects);
-    let tree = (1..=40).fold(start, |tree, n| {
+    let mut tree = (1..=40).fold(start, |tree, n| {
         let side = |side| format!("{{resources: [../l{}], namePrefix: {side}}}", n - 1);
         tree.with(&format!("l{n}/kustomization.yaml"), format!("resources: [../a{n}, ../b{n}]"))
             .with(&format!("a{n}/kustomization.yaml"), side("a"))
             .with(&format!("b{n}/kustomization.yaml"), side("b"))
     });
+    // They are counted, not made, so a small budget is enough to get that far.
+    tree.options.budget = Budget::new(20 << 20);
     assert!(tree.error().contains("past 200000 objects"));
+}
+
+#[test]
+fn bases_that_double_and_then_delete_are_built() {
+    let start =
+        tree("\n-- k\nresources: [l12]\n-- l0/k\nresources: [a.yaml]").with("l0/a.yaml", objects(1000, ""));
+    let prune = "patches: [{target: {name: b.*}, patch: '{$patch: delete, kind: A, metadata: {name: any}}'}]";
+    let tree = (1..=12).fold(start, |tree, n| {
+        let side = |side| format!("{{resources: [../l{}], namePrefix: {side}}}", n - 1);
+        tree.with(&format!("l{n}/kustomization.yaml"), format!("resources: [../a{n}, ../b{n}]\n{prune}"))
+            .with(&format!("a{n}/kustomization.yaml"), side("a"))
+            .with(&format!("b{n}/kustomization.yaml"), side("b"))
+    });
+    assert_eq!(tree.yaml().matches("kind: A").count(), 1000);
 }
 
 #[test]

@@ -250,6 +250,11 @@ impl Patch {
         }
     }
 
+    pub(super) fn may_delete(&self) -> bool {
+        let has_directive = |document: &Document| document.node.get("$patch").is_some();
+        matches!(&self.body, Body::Merge(documents) if documents.iter().any(has_directive))
+    }
+
     pub(super) fn action(&self) -> Action {
         let action = Action::new(Step::Patch, self.span);
         if let Body::Json(_, written) = &self.body {
