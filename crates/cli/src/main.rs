@@ -45,12 +45,16 @@ fn printable_args() -> impl Iterator<Item = String> {
     std::env::args_os().map(|arg| without_ci_commands(&printable(&path_to_string(arg.as_ref()))))
 }
 
-/// A stray `key=value` may be a Secret's literal that lacks its flag.
+/// A stray `key=value` may be a Secret's literal that lacks its flag, and a stray word one that lacks its `=`.
 fn without_values(mut error: clap::Error) -> clap::Error {
-    if let Some(ContextValue::String(argument)) = error.get(ContextKind::InvalidArg)
-        && let Some((key, _)) = argument.split_once('=').filter(|(key, _)| !key.starts_with('-'))
-    {
-        error.insert(ContextKind::InvalidArg, ContextValue::String(format!("{key}=***")));
-    }
+    let Some(ContextValue::String(argument)) = error.get(ContextKind::InvalidArg) else { return error };
+    let has_literal = std::env::args_os().any(|arg| arg.as_encoded_bytes().starts_with(b"--from-literal"));
+    let shown = match argument.split_once('=') {
+        _ if argument.starts_with(['-', '<']) => return error,
+        Some((key, _)) => format!("{key}=***"),
+        None if has_literal => "***".to_owned(),
+        None => return error,
+    };
+    error.insert(ContextKind::InvalidArg, ContextValue::String(shown));
     error
 }

@@ -170,10 +170,10 @@ impl Editor {
                 ("", matches) => files.extend_from_slice(matches),
                 (_, [file]) => files.push(format!("{key}={file}")),
                 (_, matches) => {
-                    let count = matches.len();
-                    return Err(Diagnostic::unplaced(format!(
-                        "the key `{key}` needs one file, but `{pattern}` matches {count}"
-                    )));
+                    // The path is not repeated, since it may be a Secret's literal under the wrong flag.
+                    let message =
+                        format!("the key `{key}` needs one file, but its path matches {}", matches.len());
+                    return Err(Diagnostic::unplaced(message));
                 }
             }
         }

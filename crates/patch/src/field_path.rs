@@ -134,7 +134,12 @@ impl FieldPath {
         effects: &mut Effects,
         visitor: &mut V,
     ) -> Result<(), V::Error> {
-        let mut walk = Walk { path: self, create, visitor, found: false, miss: None };
+        let mut exact = Vec::new();
+        // Only past a segment that can name several values may one list have the exact match and another not.
+        if self.segments.iter().filter(|segment| segment.may_name_several()).count() > 1 {
+            find_exact(root, &self.segments, &mut exact);
+        }
+        let mut walk = Walk { path: self, create, visitor, exact: &exact, found: false, miss: None };
         walk.step(root, &self.segments, Found::Existing, effects)?;
         match walk.miss.filter(|_| !walk.found) {
             Some(error) if error.help.is_none() && !create => {
@@ -212,8 +217,44 @@ fn as_written(scalar: &Scalar) -> Cow<'_, str> {
     }
 }
 
+impl Segment {
+    fn may_name_several(&self) -> bool {
+        match self {
+            Self::Name(name) => name == "*",
+            Self::Select { .. } => true,
+        }
+    }
+}
+
+/// Adds the number of segments that follow each selector which some item matches exactly.
+fn find_exact(node: &Node, segments: &[Segment], exact: &mut Vec<usize>) {
+    let Some((segment, rest)) = segments.split_first() else { return };
+    match (segment, node.as_list()) {
+        (Segment::Name(name), Some(list)) if name == "*" => {
+            list.iter().for_each(|item| find_exact(item, rest, exact))
+        }
+        (Segment::Select { field, value, pattern }, Some(list)) => {
+            for (item, key) in list.iter().filter_map(|item| Some((item, selected(item, field)?))) {
+                if key.text == *value && !exact.contains(&rest.len()) {
+                    exact.push(rest.len());
+                }
+                if pattern.as_ref().is_ok_and(|pattern| pattern.matches(&as_written(key))) {
+                    find_exact(item, rest, exact);
+                }
+            }
+        }
+        _ => segment
+            .place(node)
+            .and_then(|at| node.children().nth(at))
+            .into_iter()
+            .for_each(|child| find_exact(child, rest, exact)),
+    }
+}
+
 struct Walk<'w, V> {
     path: &'w FieldPath,
+    /// See [`find_exact`].
+    exact: &'w [usize],
     create: bool,
     visitor: &'w mut V,
     found: bool,
@@ -247,7 +288,7 @@ impl<V: Visitor> Walk<'_, V> {
             *node = Node::new(empty, span);
         }
         let before = node.children().count();
-        let (places, loose) = self.places(node, segment, effects)?;
+        let (places, loose) = self.places(node, segment, self.exact.contains(&rest.len()), effects)?;
         if places.is_empty() && self.miss.is_none() {
             self.miss = Some(self.path.absent(segment, node));
         }
@@ -284,8 +325,14 @@ impl<V: Visitor> Walk<'_, V> {
     /// Marks what kustomize writes to an item that matches only loosely.
     fn spare(&mut self, item: &mut Node, rest: &[Segment], effects: &mut Effects) {
         let mut theirs = item.clone();
-        let mut walk =
-            Walk { path: self.path, create: self.create, visitor: self.visitor, found: false, miss: None };
+        let mut walk = Walk {
+            path: self.path,
+            exact: &[],
+            create: self.create,
+            visitor: self.visitor,
+            found: false,
+            miss: None,
+        };
         if effects.aside(|effects| walk.step(&mut theirs, rest, Found::Existing, effects)).is_ok() {
             let reason = "kustomize also writes to the items whose value only contains the one in the path";
             effects.differences.compare(item, &theirs, Cause::new(Code::LooseMatch, self.path.span, reason));
@@ -298,6 +345,7 @@ impl<V: Visitor> Walk<'_, V> {
         &self,
         node: &mut Node,
         segment: &Segment,
+        is_exact_elsewhere: bool,
         effects: &mut Effects,
     ) -> Result<(Vec<usize>, Vec<usize>), Error> {
         let count = node.children().count();
@@ -309,7 +357,7 @@ impl<V: Visitor> Walk<'_, V> {
                     |&at: &usize| selected(&list[at], field).is_some_and(|s| pattern.matches(&as_written(s)));
                 let is_exact = |&at: &usize| selected(&list[at], field).is_some_and(|s| s.text == *value);
                 let (exact, loose): (Vec<usize>, Vec<usize>) = (0..count).filter(matches).partition(is_exact);
-                if !exact.is_empty() {
+                if !exact.is_empty() || (is_exact_elsewhere && !self.create) {
                     return Ok((exact, loose));
                 }
                 loose

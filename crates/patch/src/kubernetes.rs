@@ -11,6 +11,7 @@ const MERGE_KEYS: &str = include_str!("../data/merge-keys-current.tsv");
 const SCOPES: &str = include_str!("../data/scopes-current.tsv");
 
 pub(crate) const POD_SPEC: &str = "core.v1.PodSpec";
+pub(crate) const POD_TEMPLATE: &str = "core.v1.PodTemplateSpec";
 pub(crate) const OBJECT_META: &str = "meta.v1.ObjectMeta";
 
 /// Whether the objects of a kind live in namespaces.

@@ -43,5 +43,5 @@ pub use json::JsonPatch;
 pub use kubernetes::Scope;
 pub use merge::{MergePatch, Outcome};
 pub use pattern::Pattern;
-pub use place::{Place, is_embedded_pod_spec};
+pub use place::{Place, has_containers, is_embedded_pod_spec};
 pub use schema::Schema;

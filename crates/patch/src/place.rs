@@ -19,6 +19,8 @@ pub(crate) enum Step {
     },
     /// The `spec` of a pod that a custom resource embeds.
     PodSpec,
+    /// A map that has such a `spec`, though perhaps with containers that have no names to merge by.
+    PodTemplate,
     Key(Text),
     Item,
 }
@@ -58,6 +60,11 @@ impl Place {
                 self.steps.push(Step::PodSpec);
             }
             Some(Step::Key(_) | Step::Item) if is_built_in_object(map) => self.steps.push(Step::object(map)),
+            Some(Step::Key(_) | Step::Item)
+                if map.get("spec").is_some_and(|spec| has_containers("spec", spec)) =>
+            {
+                self.steps.push(Step::PodTemplate);
+            }
             _ => {}
         }
     }
@@ -75,7 +82,7 @@ impl Place {
         self.steps.iter().filter_map(|step| match step {
             Step::Key(key) => Some(Some(key.as_str())),
             Step::Item => Some(None),
-            Step::Object { .. } | Step::PodSpec => None,
+            Step::Object { .. } | Step::PodSpec | Step::PodTemplate => None,
         })
     }
 
@@ -107,9 +114,17 @@ fn is_built_in_object(map: &Node) -> bool {
 ///
 /// The key counts too, since a chart's values or an operator's settings may well have `initContainers`.
 pub fn is_embedded_pod_spec(key: &str, map: &Node) -> bool {
-    let is_container = |item: &Node| item.get("name").is_some();
+    is_spec_with(key, map, |container| container.get("name").is_some())
+}
+
+/// The same, but a container may go by its image alone, as in Knative. Its fields mean what a pod's do.
+pub fn has_containers(key: &str, map: &Node) -> bool {
+    is_spec_with(key, map, |container| container.get("name").or(container.get("image")).is_some())
+}
+
+fn is_spec_with(key: &str, map: &Node, is_container: impl Fn(&Node) -> bool) -> bool {
     let mut lists =
         ["containers", "initContainers"].into_iter().filter_map(|key| map.get(key)).map(Node::items);
     (matches!(key, "spec" | "template") || key.ends_with("Spec") || key.ends_with("Template"))
-        && lists.any(|items| !items.is_empty() && items.iter().all(is_container))
+        && lists.any(|items| !items.is_empty() && items.iter().all(&is_container))
 }

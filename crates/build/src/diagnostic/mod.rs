@@ -81,6 +81,8 @@ pub(crate) enum Cause {
     Input,
     /// It depends on the way by which a base was reached, so it is not remembered for the base.
     Route,
+    /// The build needs more memory than it may take. That too is not the fault of one base.
+    Budget,
     /// A base brings its own schema, so the build must start again and go in order.
     LateSchema,
     /// The key that was first set here is repeated, which is an error if it reaches the output.
@@ -105,6 +107,11 @@ impl Diagnostic {
     /// The row of the table of differences that it belongs to.
     pub fn code(&self) -> Option<Code> {
         self.body.code
+    }
+
+    /// Whether the build failed for lack of memory, and so may pass with a larger [`Budget`](crate::Budget).
+    pub fn is_over_budget(&self) -> bool {
+        self.body.cause == Cause::Budget
     }
 
     /// The cause, in one line.
@@ -181,8 +188,11 @@ impl Diagnostic {
         self.with(|body| body.code = Some(code))
     }
 
+    /// Every change goes through here, so that what is added to a placed diagnostic is masked too.
     fn with(mut self, change: impl FnOnce(&mut Body)) -> Self {
-        change(Arc::make_mut(&mut self.body));
+        let body = Arc::make_mut(&mut self.body);
+        change(body);
+        self.sources.iter().for_each(|sources| body.mask(sources));
         self
     }
 
@@ -246,17 +256,20 @@ impl Diagnostic {
     /// Lets the diagnostic find its places, and masks the secrets that it quotes, so that it can leave the engine.
     #[must_use]
     pub fn placed(self, sources: &Arc<Sources>) -> Self {
-        let masked = self.with(|body| {
-            let labels = body.related.iter_mut().map(|(_, label)| label);
-            for text in
-                std::iter::once(&mut body.message).chain(&mut body.help).chain(&mut body.notes).chain(labels)
-            {
-                if let Cow::Owned(masked) = sources.mask(text) {
-                    *text = masked;
-                }
+        Self { sources: Some(Arc::clone(sources)), ..self }.with(|_| {})
+    }
+}
+
+impl Body {
+    fn mask(&mut self, sources: &Sources) {
+        let labels = self.related.iter_mut().map(|(_, label)| label);
+        for text in
+            std::iter::once(&mut self.message).chain(&mut self.help).chain(&mut self.notes).chain(labels)
+        {
+            if let Cow::Owned(masked) = sources.mask(text) {
+                *text = masked;
             }
-        });
-        Self { sources: Some(Arc::clone(sources)), ..masked }
+        }
     }
 }
 
@@ -273,7 +286,8 @@ impl From<krustomize_yaml::Error> for Diagnostic {
         match error.kind {
             ErrorKind::RepeatedKey { first, .. } => diagnostic.related(first, "it is first set here"),
             ErrorKind::ComplexKey | ErrorKind::Template => diagnostic.under(Code::MapKey),
-            ErrorKind::Budget(_) | ErrorKind::Cancelled => diagnostic.caused_by(Cause::Route),
+            ErrorKind::Budget(_) => diagnostic.caused_by(Cause::Budget),
+            ErrorKind::Cancelled => diagnostic.caused_by(Cause::Route),
             ErrorKind::OddProperty => diagnostic.under(Code::WholeInput),
             _ => diagnostic,
         }

@@ -149,7 +149,7 @@ impl DataGenerator {
             Data { kind: self.kind, text: Map::default(), binary: Map::default(), seen: HashMap::default() };
         let secret = self.kind == DataKind::Secret;
         for entry in &self.envs {
-            let TextFile { source, repair } = home
+            let (TextFile { source, repair }, _) = home
                 .loader
                 .plain_text(&self.file(entry, entry, home, Home::file)?, secret.then_some(Purpose::SecretEnv))
                 .map_err(|error| error.through(entry.span))?;
@@ -215,8 +215,14 @@ impl DataGenerator {
 /// The error for a Secret's `entry` if it may be a literal in the wrong list. It does not repeat the `path`.
 pub(crate) fn stray_literal(entry: &Word, path: &Word, loader: &Loader, root: &Path) -> Option<Diagnostic> {
     let (key, value) = entry.split_once('=')?;
+    // Base64 has slashes too, but not without capitals.
+    let is_path = value.contains('/')
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"/-._".contains(&byte));
     let value = Path::new(value);
-    let is_file_name = value.file_name().is_some_and(|name| name == key)
+    let is_file_name = is_path
+        || value.file_name().is_some_and(|name| name == key)
         || value.extension().is_some_and(|end| FILE_ENDINGS.iter().any(|known| end == *known));
     let is_stray = !is_file_name && RemoteFile::parse(path).is_none() && loader.locate(root, path).is_err();
     is_stray.then(|| {

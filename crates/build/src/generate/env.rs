@@ -20,9 +20,7 @@ pub(super) struct Pair<'s> {
 impl Pair<'_> {
     /// Whether the value may go on in the next line.
     fn is_open(&self) -> bool {
-        let is_armour = self.value.contains("-----BEGIN") || self.key.contains("-----BEGIN");
-        let is_quoted = self.value.starts_with(['"', '\'']) && super::data::unquote(self.value) == self.value;
-        is_armour || is_quoted || (self.is_fragment && !self.key.contains("-----END"))
+        self.value.contains("-----BEGIN") || (self.is_fragment && !self.key.contains("-----END"))
     }
 }
 
@@ -37,7 +35,7 @@ fn has_both_cases(text: &str) -> bool {
 
 pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Vec<Pair<'s>> {
     let mut pairs: Vec<Pair> = Vec::new();
-    let mut end = 0;
+    let (mut end, mut open_quote) = (0, None);
     for whole in source.text().split('\n') {
         end += whole.len() + 1;
         let line = whole.trim_start();
@@ -54,12 +52,20 @@ pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Ve
             continue;
         }
         if let Some(what) = shell_habit(key, value).or_else(|| no_assignment(line, key)) {
-            notices.push(Diagnostic::coded(Code::EnvLiteral, span, what));
+            let help = "write `KEY=value` and nothing else, or list a value of several lines under `files`";
+            notices.push(Diagnostic::coded(Code::EnvLiteral, span, what).with_help(help));
         }
         if !key.is_empty() {
             let ends_a_value = pairs.last().is_some_and(Pair::is_open)
                 && value.trim_end().trim_matches(['=', '"', '\'']).is_empty();
-            let is_fragment = !line.contains('=') || ends_a_value || is_fragment(key, value);
+            let is_fragment =
+                open_quote.is_some() || !line.contains('=') || ends_a_value || is_fragment(key, value);
+            open_quote = match open_quote {
+                Some(quote) => Some(quote).filter(|&quote| !line.trim_end().ends_with(quote)),
+                None => ['"', '\'']
+                    .into_iter()
+                    .find(|&quote| value.strip_prefix(quote).is_some_and(|rest| !rest.contains(quote))),
+            };
             pairs.push(Pair { key, value, span, is_fragment });
         }
     }
@@ -70,13 +76,19 @@ pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Ve
 pub fn shell_habit(key: &str, value: &str) -> Option<&'static str> {
     if key.starts_with("export ") || key.starts_with("export\t") {
         Some("`export` becomes part of the key")
-    } else if super::data::unquote(value.trim()) != value.trim() {
+    } else if is_quoted(value.trim()) {
         Some("the quotes become part of the value")
     } else if value.contains(" #") || value.contains("\t#") {
         Some("the comment becomes part of the value")
     } else {
         None
     }
+}
+
+/// Whether all of `value` is in one pair of quotes, which `"a" or "b"` is not.
+fn is_quoted(value: &str) -> bool {
+    let inner = super::data::unquote(value);
+    inner != value && !inner.replace("\\\"", "").contains(&value[..1])
 }
 
 /// What becomes of a line that is no `KEY=value`, such as the rest of a value that has several lines.

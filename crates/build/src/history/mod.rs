@@ -58,7 +58,11 @@ pub struct ObjectName {
 
 impl ObjectName {
     fn of(object: &Node) -> Self {
-        let text = |keys: &[&str]| object.text_at(keys).filter(|text| !text.is_empty()).map(str::to_owned);
+        let text = |keys: &[&str]| {
+            let node = object.at(keys)?;
+            let text = if node.marks().is_secret() { life::MASK } else { node.text()? };
+            (!text.is_empty()).then(|| text.to_owned())
+        };
         Self {
             api_version: text(&["apiVersion"]).unwrap_or_default(),
             kind: text(&["kind"]).unwrap_or_default(),

@@ -37,17 +37,25 @@ impl Engine {
 impl Loader {
     /// The bytes of `file`, decrypted if it has a `purpose` that calls for that.
     pub(crate) fn plain_bytes(&self, file: &Located, purpose: Option<Purpose>) -> Result<Vec<u8>> {
-        let bytes = self.bytes(file)?;
+        self.decrypt(file, purpose, self.bytes(file)?)
+    }
+
+    fn decrypt(&self, file: &Located, purpose: Option<Purpose>, bytes: Vec<u8>) -> Result<Vec<u8>> {
         let (Some(decryptor), Some(purpose)) = (&self.decryptor, purpose) else { return Ok(bytes) };
         let plain = decryptor.decrypt(&self.display(&file.path), purpose, bytes);
         plain.map_err(|message| Diagnostic::error(file.span, message))
     }
 
-    pub(crate) fn plain_text(&self, file: &Located, purpose: Option<Purpose>) -> Result<TextFile> {
-        let text = self.decode(self.display(&file.path), self.plain_bytes(file, purpose)?)?;
-        if purpose == Some(Purpose::SecretEnv) || (purpose.is_some() && self.decryptor.is_some()) {
+    /// The text of `file`, and whether it has been decrypted.
+    pub(crate) fn plain_text(&self, file: &Located, purpose: Option<Purpose>) -> Result<(TextFile, bool)> {
+        let bytes = self.bytes(file)?;
+        let stored = self.decryptor.is_some().then(|| bytes.clone());
+        let plain = self.decrypt(file, purpose, bytes)?;
+        let is_decrypted = stored.is_some_and(|stored| stored != plain);
+        let text = self.decode(self.display(&file.path), plain)?;
+        if is_decrypted || purpose == Some(Purpose::SecretEnv) {
             text.source.conceal();
         }
-        Ok(text)
+        Ok((text, is_decrypted))
     }
 }

@@ -63,11 +63,17 @@ impl Loader {
         let size = size + stream.expansion();
         // Even a `---` with nothing after it counts, unless it is the first line.
         let alone = || sections.len() == 1 && !source.text().trim_end_matches('-').contains("\n---");
-        let mut objects = unwrap_lists(stream.documents, alone, &self.differences)?;
         if mentions_secret(source.text()) {
-            objects.iter_mut().for_each(Node::mark_secrets);
+            stream.documents.iter_mut().for_each(Node::mark_secrets);
         }
+        let objects = unwrap_lists(stream.documents, alone, &self.differences)?;
         for object in &objects {
+            // It is no manifest at all, and so may be a file of credentials that is in the wrong list.
+            if ["kind", "apiVersion", "metadata", "spec"].iter().all(|field| object.get(field).is_none())
+                && source.host().is_none()
+            {
+                source.conceal();
+            }
             check_object(object, &mut notices)
                 .map_err(|error| name_odd_indent(error, object, &stream.oddities))?;
         }

@@ -220,7 +220,7 @@ impl Selector {
                 let why =
                     format!("the {field}s of {} fail `{}`", resource.id, unmet(resource).unwrap_or_default());
                 return Diagnostic::coded(Code::Unmatched, self.span, format!("{message}: {why}"))
-                    .with_help(format!("a kustomization adds its {field}s only after its patches have run"));
+                    .with_help(format!("correct the selector; {field}s that this kustomization adds come only after its patches have run"));
             }
         }
         Diagnostic::coded(Code::Unmatched, self.span, message)

@@ -144,7 +144,9 @@ impl Run<'_> {
     /// Gives a chart's object `namespace`, as `helm install` would, unless the chart has written one.
     pub(crate) fn place_in_release(&self, resource: &mut Resource, namespace: &Word) {
         let scope = self.schema().scope(&resource.id.api_version, &resource.id.kind);
-        if namespace.is_empty() || !resource.id.namespace.is_empty() || scope == Some(Scope::Cluster) {
+        let is_cluster_scoped = scope == Some(Scope::Cluster)
+            || self.schema().may_be_cluster_scoped(&resource.id.api_version, &resource.id.kind);
+        if namespace.is_empty() || !resource.id.namespace.is_empty() || is_cluster_scoped {
             return;
         }
         resource.remember_id();

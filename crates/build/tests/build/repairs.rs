@@ -239,3 +239,12 @@ fn an_oddly_placed_comment_of_embedded_yaml_is_kept() {
     assert_eq!(odd.codes(Severity::Note), ["embedded-comment a.yaml:1"]);
     assert_eq!(written("# above\\nl: [1] # beside\\ns: |\\n  # text\\n  x").codes(Severity::Note), [""; 0]);
 }
+
+#[test]
+fn add_makes_a_list_where_the_schema_has_one() {
+    let tree = crate::support::tree(
+        "\n-- k\nresources: [a.yaml]\npatches: [{target: {kind: Pod}, patch: '[{op: add, path: /spec/volumes/0, value: {name: a}}]'}]\n\
+         -- a.yaml\n{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {}}",
+    );
+    assert_eq!((tree.json("Pod", "spec.volumes"), tree.warnings()), (r#"[{"name":"a"}]"#.to_owned(), vec![]));
+}

@@ -75,6 +75,7 @@ fn an_env_file_whose_lines_become_keys() {
         "KEY=-----BEGIN KEY-----\n@\nab+@\nx@=\n-----END KEY-----\nUSER=me",
         "KEY=\"first\nx@=\"",
         "KEY=first\n@==",
+        "KEY=\"first\n@=rest\"",
         "TOKEN: @",
         "CREDENTIALS={\n  \"key\": \"@\"\n}",
     ] {
@@ -111,6 +112,7 @@ fn a_copy_in_another_kind() {
         copy(word, "Pod}, fieldPaths: [spec.containers.0.name, spec.containers.0.image]"),
         copy(word, "Pod}, fieldPaths: [metadata.annotations.a], options: {delimiter: ':', index: 1}"),
         copy(word, "Pod}, fieldPaths: [metadata.annotations.j.k]"),
+        copy(word, "Pod}, fieldPaths: [metadata.name, spec.containers.0.env]"),
         copy("Secret, fieldPath: stringData", "ConfigMap}, fieldPaths: [data]"),
         copy(
             "Secret, fieldPath: stringData.url, options: {delimiter: ':', index: 1}",
@@ -160,6 +162,9 @@ fn a_value_in_the_wrong_place() {
         "stringData: {word: a,@}",
         "stringData:\n  word:@: a",
         "stringData:\n  word: {@: a}",
+        "stringData:\n  word: {@}",
+        "  annotations: {a: &word @}\nstringData: {word: *word}",
+        "type: [a] # @\nstringData: {word: @}",
         "  annotations:\n    kubectl.kubernetes.io/last-applied-configuration: '{\"data\": \"@\"}'",
     ] {
         assert_masked("resources: [s.yaml]", &[("s.yaml", &format!("{SECRET}{rest}"))]);
@@ -207,6 +212,8 @@ fn a_resource_that_does_not_build() {
     }
     for text in [
         "WORD=@",
+        "PASSWORD: @",
+        r#"{"kind": "SecretList", "items": [{"metadata": {"name": "s"}, "data": {"a": "@"}}]}"#,
         "@",
         "data:\n  word: @",
         "kind: Secrte\ndata:\n  word: @: a",
@@ -225,6 +232,8 @@ fn a_kustomization_that_does_not_build() {
         "secretGenerator:\n- name: s\n  literals:\n  - word: @",
         "secretGenerator:\n- name: s\n  literals:\n- word=@",
         "secretGenerator:\n- name: s\n  literals: [word=@\nresources: [",
+        "replacements:\n- source: {value: @}\n  targets: [{select: {kind: Secret}}]",
+        "helmCharts:\n- name: a\n  valuesInline:\n  word: @",
         "secretGenerators:\n- name: s\n  literals: [word=@]",
         "patches:\n- patch: |\n    kind: Secret\n    stringData:\n  word: @",
         "patches:\n- patch: |\n    kind: Secret\n    stringData:\nword: @",
@@ -242,6 +251,8 @@ fn a_line_that_holds_no_secret_is_shown() {
         "\n-- kustomization.yaml\nsecretGenerator:\n- name: a\n  literals: [a=b]\nresources:\n- s.yaml\n- absent.yaml\n-- s.yaml\n{SECRET}"
     ));
     assert!(workspace.run(&["build"]).failure().contains("6 | - absent.yaml"));
-    workspace.write("kustomization.yaml", "secretGenerator: [{name: a, files: [tls.key=certs/a.key]}]");
-    assert!(workspace.run(&["build"]).failure().contains("`certs/a.key` does not exist"));
+    for path in ["A.key", "keys/id_rsa"] {
+        workspace.write("kustomization.yaml", format!("secretGenerator: [{{name: a, files: [key={path}]}}]"));
+        assert!(workspace.run(&["build"]).failure().contains(&format!("`{path}` does not exist")));
+    }
 }

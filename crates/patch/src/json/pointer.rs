@@ -83,13 +83,14 @@ impl Pointer {
                 _ => return Err(Error::new(self.span, format!("the object has no `{}`", self.upto(at)))),
             };
             if node.is_null() && makes {
-                self.check_made(at, effects)?;
+                let is_list = next == "-" || effects.schema.has_list(&effects.place);
+                self.check_made(at, is_list, effects)?;
                 effects.note(
                     Code::JsonAdd,
                     self.span,
                     format!("`{}` is made, since it is absent", self.upto(at)),
                 );
-                let empty: Value = if next == "-" { List::default().into() } else { Map::default().into() };
+                let empty: Value = if is_list { List::default().into() } else { Map::default().into() };
                 *node = Node::new(empty, self.span);
             }
         }
@@ -112,7 +113,7 @@ impl Pointer {
     }
 
     /// Making parents must not turn a slip in the path into data.
-    fn check_made(&self, at: usize, effects: &mut Effects) -> Result<(), Error> {
+    fn check_made(&self, at: usize, is_list: bool, effects: &mut Effects) -> Result<(), Error> {
         let absent = || Error::new(self.span, format!("the object has no `{}`", self.upto(at)));
         if let [.., metadata, map, _] = &self.segments[..=at]
             && metadata == "metadata"
@@ -123,7 +124,9 @@ impl Pointer {
         if self.segments[at].split_once('[').is_some_and(|(_, rest)| rest.contains('=')) {
             return Err(absent().help("a selector is a part of its own, as in `/containers/[name=app]`"));
         }
-        if let index @ [b'0'..=b'9'] = self.segments[at + 1].as_bytes() {
+        if let index @ [b'0'..=b'9'] = self.segments[at + 1].as_bytes()
+            && !is_list
+        {
             let message = format!(
                 "there is no list `{}`, so `{}` becomes a key of a new map",
                 self.upto(at),

@@ -376,5 +376,5 @@ fn missing_key(item: &Item, list: &str, keys: &[Text]) -> Error {
     };
     Error::new(item.span(), message)
         .under(Code::MissingKey)
-        .help("to replace the whole list, add the item `- $patch: replace`")
+        .help("give the item its key, or add the item `- $patch: replace` to replace the whole list")
 }

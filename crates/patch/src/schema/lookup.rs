@@ -4,7 +4,7 @@ use krustomize_yaml::{Node, Text, Type};
 
 use super::Schema;
 use super::openapi::list_field;
-use crate::kubernetes::{self, OBJECT_META, POD_SPEC};
+use crate::kubernetes::{self, OBJECT_META, POD_SPEC, POD_TEMPLATE};
 use crate::place::{Place, Step};
 
 /// The type that a schema asks of a scalar.
@@ -47,7 +47,7 @@ impl Schema {
         if place.is_annotation() {
             return Some(Expected::Either);
         }
-        self.shapes(place).find_map(|shape| match shape {
+        self.in_template(place).into_iter().chain(self.shapes(place)).find_map(|shape| match shape {
             Shape::BuiltIn { shape, .. } => expected(shape),
             Shape::OpenApi(schema) if allows_int_or_string(schema) => None,
             Shape::OpenApi(schema) => expected(schema.text_at(&["type"])?),
@@ -76,6 +76,22 @@ impl Schema {
         self.shapes(place).next().is_some()
     }
 
+    /// Whether some schema has a list at `place`.
+    pub(crate) fn has_list(&self, place: &Place) -> bool {
+        self.shapes(place).next().is_some_and(|shape| match shape {
+            Shape::BuiltIn { shape, .. } => shape.starts_with("[]"),
+            Shape::OpenApi(schema) => schema.text_at(&["type"]) == Some("array"),
+        })
+    }
+
+    /// What a pod template has at `place`, if that lies in one.
+    fn in_template<'s>(&'s self, place: &'s Place) -> Option<Shape<'s>> {
+        let at = place.steps.iter().rposition(|step| matches!(step, Step::PodTemplate))?;
+        place.steps[at + 1..]
+            .iter()
+            .try_fold(Shape::named(POD_TEMPLATE), |shape, step| self.below(shape, step))
+    }
+
     fn is_custom_metadata(&self, place: &Place) -> bool {
         place.depth() == 3
             && place.object().is_some_and(|(version, kind)| kubernetes::root(version, kind).is_none())
@@ -94,7 +110,7 @@ impl Schema {
                     Some(root) => (Shape::named(root), rest),
                     None => (Shape::OpenApi(self.kind(api_version, kind)?.definition.as_ref()?), rest),
                 },
-                (Step::Key(_) | Step::Item, _) => return None,
+                (Step::PodTemplate | Step::Key(_) | Step::Item, _) => return None,
             };
             rest.iter().try_fold(start, |shape, step| self.below(shape, step))
         })
@@ -102,7 +118,7 @@ impl Schema {
 
     fn below<'s>(&'s self, shape: Shape<'s>, step: &'s Step) -> Option<Shape<'s>> {
         match (shape, step) {
-            (_, Step::Object { .. } | Step::PodSpec) => Some(shape),
+            (_, Step::Object { .. } | Step::PodSpec | Step::PodTemplate) => Some(shape),
             (Shape::BuiltIn { shape, .. }, Step::Item) => shape.strip_prefix("[]").map(Shape::named),
             (Shape::BuiltIn { shape: owner, .. }, Step::Key(field)) => match owner.strip_prefix("{}") {
                 Some(values) => Some(Shape::named(values)),

@@ -102,6 +102,13 @@ impl Schema {
             .or_else(|| kubernetes::scope(api_version, kind))
     }
 
+    /// Whether a kind whose scope is not known is named as cluster-scoped ones are, like `ClusterIssuer` or `GatewayClass`.
+    pub fn may_be_cluster_scoped(&self, api_version: &str, kind: &str) -> bool {
+        let is_named_so =
+            kind.ends_with("Class") || kind.strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty());
+        is_named_so && self.scope(api_version, kind).is_none()
+    }
+
     /// Whether the kind is one of Kubernetes' own, now or in the release that kustomize knows.
     pub fn is_built_in(api_version: &str, kind: &str) -> bool {
         Self::kustomize().kind(api_version, kind).is_some_and(|kind| kind.built_in)

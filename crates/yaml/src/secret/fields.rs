@@ -37,6 +37,8 @@ enum Scope {
     /// The `properties` of a schema, or a ConfigMap's generator. Its keys only look like a Secret's.
     Harmless,
     Secret,
+    /// A `SecretList`, whose items need no `kind`.
+    SecretList,
     /// A Secret's `metadata`.
     Metadata,
     /// Anything else in a Secret, and a `kind: Secret` without `metadata`, which may be a mere reference.
@@ -68,8 +70,14 @@ fn walk(node: &Node, outer: Scope, depth: usize) -> Option<Node> {
         return if is_secret { secret(node) } else { None };
     }
     let scope = scope_of(node, outer, depth);
+    let mut has_slipped = false;
     rewrite(node, |entry, child| {
         let Some(entry) = entry else { return walk(child, scope, depth) };
+        if has_slipped && scope == Scope::Open {
+            return secret(child);
+        }
+        // What follows a field that was left blank may be its content, with too little indentation.
+        has_slipped = child.is_blank() && matches!(entry.key.as_str(), "stringData" | "valuesInline");
         match role(node, entry, scope) {
             Role::Public(scope) => walk(child, scope, depth),
             Role::Secret => secret(child),
@@ -90,6 +98,7 @@ fn scope_of(map: &Node, outer: Scope, depth: usize) -> Scope {
     match map.text_at(&["kind"]) {
         Some(kind) if is_secret_kind(kind) && map.get("metadata").is_some() => Scope::Secret,
         Some(kind) if is_secret_kind(kind) => Scope::InSecret,
+        Some("SecretList") => Scope::SecretList,
         Some("SecretGenerator") => Scope::Generator,
         Some("ConfigMapGenerator") => Scope::Harmless,
         _ if outer == Scope::Open && patches_secret(map, depth) => Scope::Patch,
@@ -100,6 +109,8 @@ fn scope_of(map: &Node, outer: Scope, depth: usize) -> Scope {
 fn role(map: &Node, Entry { key, value, .. }: &Entry, scope: Scope) -> Role {
     match (scope, key.as_str()) {
         (Scope::Harmless, _) => Role::Public(Scope::Open),
+        (Scope::SecretList, "items") => Role::Public(Scope::Secret),
+        (Scope::SecretList, _) => Role::Public(Scope::Open),
         (Scope::Secret, "metadata") => Role::Public(Scope::Metadata),
         (Scope::Secret, "apiVersion" | "kind" | "type" | "immutable") => Role::Public(Scope::InSecret),
         (Scope::Metadata, key) if METADATA.contains(&key) => Role::Public(Scope::InSecret),
@@ -116,12 +127,25 @@ fn role(map: &Node, Entry { key, value, .. }: &Entry, scope: Scope) -> Role {
             Role::Public(Scope::Open)
         }
         (Scope::Generator | Scope::Patch, _) => Role::Secret,
-        (Scope::Open, "properties" | "configMapGenerator") => Role::Public(Scope::Harmless),
-        (Scope::Open, "secretGenerator") if value.as_scalar().is_none() => Role::Public(Scope::Generator),
+        (Scope::Open, key) if key == "properties" || key.eq_ignore_ascii_case("configMapGenerator") => {
+            Role::Public(Scope::Harmless)
+        }
+        (Scope::Open, "secretGenerator") if value.as_list().is_some() => Role::Public(Scope::Generator),
         (Scope::Open, "stringData") => Role::Data,
-        // Those of a misspelt `secretGenerator`, and what a chart may put into a Secret.
-        (Scope::Open, "literals" | "valuesInline") => Role::Secret,
+        // Those of a misspelt `secretGenerator`.
+        (Scope::Open, "literals")
+            if value.any(&mut |part| part.text().is_some_and(|text| text.contains('='))) =>
+        {
+            Role::Secret
+        }
+        // A chart may put any of these into a Secret.
+        (Scope::Open, "valuesInline") => Role::Secret,
         (Scope::Open, "sourceValue") if targets_secret(map) => Role::Secret,
+        (Scope::Open, "source")
+            if value.get("value").is_some() && map.get("targets").is_some() && targets_secret(map) =>
+        {
+            Role::Secret
+        }
         (Scope::Open, _) => Role::Public(Scope::Open),
     }
 }
@@ -154,7 +178,8 @@ fn paths(node: &Node) -> Option<Node> {
 
 fn targets_secret(replacement: &Node) -> bool {
     let targets = replacement.get("targets").map_or(&[][..], Node::items);
-    targets.iter().any(|target| target.text_at(&["select", "kind"]).is_none_or(is_secret_kind))
+    targets.is_empty()
+        || targets.iter().any(|target| target.text_at(&["select", "kind"]).is_none_or(is_secret_kind))
 }
 
 /// Whether `entry` is a `{patch, target}` whose target may be a Secret, or whose text holds one.
@@ -181,6 +206,10 @@ fn embeds_secret(text: &str, depth: usize) -> bool {
             let mut documents = stream.documents.iter().filter(|document| !is_itself(document));
             documents.any(|document| walk(document, Scope::Open, depth).is_some())
         }
-        Err(_) => text.contains("data:") || text.contains("Data:") || text.contains("literals"),
+        Err(_) => {
+            text.replace("metadata:", "").contains("data:")
+                || text.contains("stringData:")
+                || text.contains("literals:")
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::text::may_hold_secret;
+use super::text::{is_secret_kind, may_hold_secret};
 use crate::{Dialect, Node, Source, Span, sections};
 
 /// The scalar fields at the top of a Secret or a kustomization. Any other has slipped out of its place.
@@ -35,6 +35,11 @@ impl Hidden {
                 }
                 follows_secret = document.has_secret();
                 starts.document(&document, follows_secret);
+                // People note old values beside the new.
+                let range = section.range();
+                let comments =
+                    source.text()[range.clone()].match_indices(" #").filter(|_| is_secret(&document));
+                comments.for_each(|(at, _)| starts.0.push((range.start + at, false)));
             }
         }
         Self(starts.ranges(source))
@@ -44,6 +49,10 @@ impl Hidden {
         let next = self.0.partition_point(|hidden| hidden.end <= line.start);
         self.0.get(next).is_some_and(|hidden| hidden.start <= line.end)
     }
+}
+
+fn is_secret(document: &Node) -> bool {
+    document.text_at(&["kind"]).is_some_and(is_secret_kind)
 }
 
 fn is_object(document: &Node, source: &Source) -> bool {

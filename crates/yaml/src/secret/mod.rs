@@ -12,7 +12,9 @@ mod words;
 
 use std::convert::Infallible;
 
-use crate::Node;
+use foldhash::HashSet;
+
+use crate::{Node, Span};
 pub use keys::{KeyMasks, is_key_name};
 pub(crate) use lines::Hidden;
 pub use text::mentions_secret;
@@ -23,14 +25,35 @@ impl Node {
     pub fn mark_secrets(&mut self) {
         if let Some(marked) = fields::marked(self) {
             *self = marked;
+            self.mark_aliases();
         }
     }
 
-    /// Marks this value, and every part of it, as secret.
+    /// An alias and its anchor have one place and one text.
+    fn mark_aliases(&mut self) {
+        let mut secrets = HashSet::default();
+        self.any(&mut |part| {
+            secrets.extend(
+                part.text().filter(|_| part.marks().is_secret()).map(|text| (part.span, text.clone())),
+            );
+            false
+        });
+        self.rewrite_scalars(&mut |scalar, span| {
+            let is_alias = !scalar.marks.is_secret()
+                && span != Span::NONE
+                && secrets.contains(&(span, scalar.text.clone()));
+            let mut alias = is_alias.then(|| Node::new(scalar.clone(), span))?;
+            alias.mark_secret();
+            Some(alias)
+        });
+    }
+
+    /// Marks this value, and every part and key of it, as secret.
     pub fn mark_secret(&mut self) {
-        let Ok(marked) = self.rewrite_children(|_, child| {
+        let Ok(marked) = self.rewrite_children(|entry, child| {
             let mut child = child.clone();
             child.mark_secret();
+            child.marks_mut().add_secret_key(entry.is_some());
             Ok::<_, Infallible>(Some(child))
         });
         if let Some(marked) = marked {

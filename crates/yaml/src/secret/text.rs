@@ -11,14 +11,17 @@ pub(super) fn is_secret_kind(kind: &str) -> bool {
         && strsim::osa_distance(&kind.to_ascii_lowercase(), "secret") <= 1
 }
 
-/// Whether `text` has `kind: Secret`, `kind: SecretGenerator` or `stringData`. It is quick to ask.
+/// Whether `text` has `kind: Secret`, such a generator or list, or `stringData`. It is quick to ask.
 pub fn mentions_secret(text: &str) -> bool {
     static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["Secret", "stringData"].map(Finder::new));
     let [secret, string_data] = &*FINDERS;
     let is_kind = |at: usize| {
         let rest = &text[at + "Secret".len()..];
         text[..at].trim_end_matches([' ', ':', '"', '\'', '\\']).ends_with("kind")
-            && !rest.strip_prefix("Generator").unwrap_or(rest).starts_with(char::is_alphanumeric)
+            && !rest
+                .trim_start_matches("Generator")
+                .trim_start_matches("List")
+                .starts_with(char::is_alphanumeric)
     };
     secret.find_iter(text.as_bytes()).any(is_kind) || string_data.find(text.as_bytes()).is_some()
 }
@@ -32,8 +35,9 @@ pub(super) fn may_hold_secret(text: &str) -> bool {
     let is_assignment = |line: &str| {
         line.split_once('=').is_some_and(|(key, _)| !key.contains(':') && !key.starts_with([' ', '-', '#']))
     };
-    kinds().any(is_secret_kind)
-        || ["secretGenerator", "stringData", "valuesInline"].into_iter().any(has)
+    kinds().any(|kind| is_secret_kind(kind) || kind == "SecretList")
+        || ["stringData", "valuesInline", "sourceValue"].into_iter().any(has)
+        || (has("secretGenerator") && (has("literals") || text.contains('=')))
         || (has("literals") && !has("configMapGenerator"))
         || words.windows(2).any(|pair| pair == ["path", "data"] || pair == ["PRIVATE", "KEY"])
         // Data that has lost its `kind`, and an env file that was listed as YAML.

@@ -3,6 +3,8 @@
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
+use krustomize_compat::Code;
+use krustomize_patch::Differences;
 use krustomize_yaml::{Node, Text};
 
 use crate::resource::{Gvk, NO_NAMESPACE, Resource, Trail};
@@ -48,10 +50,12 @@ pub(super) struct Referrer<'r> {
     pub(super) resource: &'r Resource,
     /// The namespaces that a RoleBinding's service accounts are in.
     subject_namespaces: Vec<&'r str>,
+    /// Whether it has its namespace only from its Helm release, and so lies beside the objects that have none.
+    is_placed_by_release: bool,
 }
 
 impl<'r> Referrer<'r> {
-    pub(super) fn new(resource: &'r Resource) -> Self {
+    pub(super) fn new(resource: &'r Resource, differences: &Differences) -> Self {
         let subjects = resource
             .node
             .get("subjects")
@@ -63,7 +67,13 @@ impl<'r> Referrer<'r> {
             accounts.filter_map(|account| account.text_at(&["namespace"])).collect();
         subject_namespaces.sort_unstable();
         subject_namespaces.dedup();
-        Self { resource, subject_namespaces }
+        let namespace = resource.node.at(&["metadata", "namespace"]).filter(|_| resource.state.from_helm);
+        let cause = namespace.and_then(|namespace| differences.cause(namespace));
+        Self {
+            resource,
+            subject_namespaces,
+            is_placed_by_release: cause.is_some_and(|cause| cause.code == Code::ChartNamespace),
+        }
     }
 
     pub(super) fn role_ref(&self) -> Option<Gvk> {
@@ -79,6 +89,7 @@ impl<'r> Referrer<'r> {
     fn can_name(&self, candidate: &Resource) -> bool {
         let id = &candidate.id;
         id.cluster_scoped
+            || (self.is_placed_by_release && id.namespace.is_empty())
             || self.namespace().is_none_or(|own| own == id.effective_namespace())
             || (id.kind == "ServiceAccount"
                 && self.subject_namespaces.binary_search(&id.namespace.as_str()).is_ok())

@@ -88,6 +88,7 @@ impl Api {
             // The parts of a container mean the same wherever a custom resource has taken them over.
             (_, "secretKeyRef" | "imagePullSecrets") => core("Secret"),
             (_, "configMapKeyRef") => core("ConfigMap"),
+            (_, "configMap") if outer == "volumes" || outer.ends_with("Volumes") => core("ConfigMap"),
             (Self::Other, _) if outer != "envFrom" => None,
             (_, "secretRef") => core("Secret"),
             (_, "configMapRef") => core("ConfigMap"),

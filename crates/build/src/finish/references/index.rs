@@ -49,7 +49,7 @@ impl<'r> Index<'r> {
         for (at, resource) in
             printed().filter(|(_, resource)| index.former_names.contains(resource.id.name.as_str()))
         {
-            for namespace in [namespace_of(resource, schema), ANY_NAMESPACE] {
+            for namespace in [home_of(resource, schema), ANY_NAMESPACE] {
                 index.current.entry(Name { namespace, ..resource.id.current() }).or_default().push(at);
             }
         }
@@ -58,7 +58,7 @@ impl<'r> Index<'r> {
 
     /// A transformer may have moved the reference's namespace along, so each name counts in each namespace.
     fn enter_former(&mut self, at: usize, resource: &'r Resource) {
-        let own = namespace_of(resource, self.schema);
+        let own = home_of(resource, self.schema);
         let mut namespaces: SmallVec<[&str; 4]> = SmallVec::from_slice(&[ANY_NAMESPACE, own]);
         for had in resource.all_names().filter(|_| own != NO_NAMESPACE) {
             if !namespaces.contains(&had.namespace) {
@@ -91,6 +91,11 @@ impl<'r> Index<'r> {
 
     pub(super) fn namespace_of<'o>(&self, resource: &'o Resource) -> &'o str {
         namespace_of(resource, self.schema)
+    }
+
+    /// The namespace in which references find it.
+    pub(super) fn home_of<'o>(&self, resource: &'o Resource) -> &'o str {
+        home_of(resource, self.schema)
     }
 
     /// The objects that have this identity, of which the nearest to the one at `from` are given.
@@ -141,6 +146,12 @@ fn namespace_of<'o>(resource: &'o Resource, schema: &Schema) -> &'o str {
     let id = &resource.id;
     let is_cluster = id.cluster_scoped || schema.scope(&id.api_version, &id.kind) == Some(Scope::Cluster);
     if is_cluster { NO_NAMESPACE } else { id.effective_namespace() }
+}
+
+fn home_of<'o>(resource: &'o Resource, schema: &Schema) -> &'o str {
+    let id = &resource.id;
+    let is_everywhere = id.namespace.is_empty() && schema.may_be_cluster_scoped(&id.api_version, &id.kind);
+    if is_everywhere { NO_NAMESPACE } else { namespace_of(resource, schema) }
 }
 
 /// The one of `objects` that comes from the kustomization nearest to the referrer's, unless that is a tie.

@@ -176,7 +176,13 @@ impl<'r> Follower<'_, 'r> {
                 None => (Some(ours.ok_or_else(|| ambiguous(name, &fitting))?), None),
             }
         } else if !found.is_empty() {
-            (None, wrong("kustomize gives this reference the new name of an object of another kind"))
+            let cause = wrong("kustomize gives this reference the new name of an object of another kind");
+            (
+                None,
+                cause.map(|cause| {
+                    cause.advice("give the renamed object a name that this reference does not use")
+                }),
+            )
         } else {
             let ours = self.unknown_to_kustomize(reference, effects);
             (ours, ours.map(|ours| missed::cause(name, ours)))

@@ -4,7 +4,7 @@
 //! it now. So a reference to something outside the build stays as it is.
 
 use krustomize_compat::Code;
-use krustomize_patch::{Cause, Effects, is_embedded_pod_spec};
+use krustomize_patch::{Cause, Effects, has_containers};
 use krustomize_yaml::{Node, Text};
 
 use super::fields::{self, Api, Target};
@@ -16,11 +16,21 @@ use crate::resource::{NO_NAMESPACE, Name, Resource, split_api_version};
 #[derive(Clone, Copy)]
 struct Keys<'k>(&'k str, &'k str);
 
+/// How the references in some part of an object are to be read.
+#[derive(Clone, Copy)]
+struct Region<'n> {
+    api: Api,
+    /// Where their objects are, if that is not in the referrer's namespace.
+    namespace: Option<&'n str>,
+}
+
 impl<'r> Follower<'_, 'r> {
     /// Follows the references that their keys or their `kind` give away.
     pub(super) fn by_convention(&self, object: &mut Node, effects: &mut Effects) {
         let id = &self.referrer.resource.id;
-        if let Some(followed) = self.walk(object, Api::of(id), Keys("", ""), effects) {
+        if let Some(followed) =
+            self.walk(object, Region { api: Api::of(id), namespace: None }, Keys("", ""), effects)
+        {
             *object = followed;
         }
         if let Some((map, key, target)) = fields::in_metadata(id) {
@@ -36,16 +46,23 @@ impl<'r> Follower<'_, 'r> {
     }
 
     /// `node` with its references followed, or nothing if it stays as it is.
-    fn walk(&self, node: &Node, api: Api, keys: Keys, effects: &mut Effects) -> Option<Node> {
+    fn walk(&self, node: &Node, region: Region, keys: Keys, effects: &mut Effects) -> Option<Node> {
+        let api = region.api;
         let followed = node.rewrite_children(|entry, child| {
-            let Some(entry) = entry else { return Ok(self.walk(child, api, keys, effects)) };
+            let Some(entry) = entry else { return Ok(self.walk(child, region, keys, effects)) };
             let key = entry.key.as_str();
             Ok::<_, ()>(match child.as_scalar() {
                 Some(_) => None,
-                None if !keys.0.is_empty() && is_embedded_pod_spec(key, child) => {
-                    self.walk(child, Api::Kubernetes, Keys(key, keys.0), effects)
+                None if !keys.0.is_empty() && has_containers(key, child) => {
+                    self.walk(child, Region { api: Api::Kubernetes, ..region }, Keys(key, keys.0), effects)
                 }
-                None => api.below(key).and_then(|api| self.walk(child, api, Keys(key, keys.0), effects)),
+                None => api.below(key).and_then(|below| {
+                    // A chart's values speak of the namespace that it is installed in.
+                    let target =
+                        node.text_at(&["targetNamespace"]).filter(|_| api == Api::Flux && key == "values");
+                    let region = Region { api: below, namespace: target.or(region.namespace) };
+                    self.walk(child, region, Keys(key, keys.0), effects)
+                }),
             })
         });
         let mut followed = followed.ok()?;
@@ -59,7 +76,15 @@ impl<'r> Follower<'_, 'r> {
                 key => (api.text_names(key), "namespace"),
             };
             let Some(target) = target.filter(|_| self.index.is_former(name)) else { continue };
-            if let Some(found) = self.missed(&entry.value, target, node.text_at(&[namespace_key]), effects) {
+            let given = node.text_at(&[namespace_key]);
+            let found = self.missed(&entry.value, target, given.or(region.namespace), effects);
+            let is_in_region = |found: &&Resource| {
+                given.is_some()
+                    || region
+                        .namespace
+                        .is_none_or(|own| [own, NO_NAMESPACE].contains(&self.index.home_of(found)))
+            };
+            if let Some(found) = found.filter(is_in_region) {
                 let holder = followed.get_or_insert_with(|| node.clone());
                 self.rewrite(holder, (&entry.key, namespace_key), found, effects);
             }
@@ -168,7 +193,7 @@ impl<'r> Follower<'_, 'r> {
         let is_here = |object: &Resource| {
             namespace.is_some()
                 || in_sight[0] == ANY_NAMESPACE
-                || in_sight.contains(&self.index.namespace_of(object))
+                || in_sight.contains(&self.index.home_of(object))
         };
         let former = names().flat_map(|name| {
             self.index.former_holders(name, self.at, |object| fits(object) && is_here(object))
@@ -223,11 +248,15 @@ impl<'r> Follower<'_, 'r> {
         found: &Resource,
         effects: &mut Effects,
     ) {
-        let Some(name) = holder.get_mut(name) else { return };
-        let cause = cause(name, found);
-        self.rename(name, found, cause, effects);
         let moved = Some(&found.id.namespace)
-            .filter(|moved| !moved.is_empty() && self.index.namespace_of(found) != NO_NAMESPACE);
+            .filter(|moved| !moved.is_empty() && self.index.home_of(found) != NO_NAMESPACE);
+        let has_moved = moved.zip(holder.text_at(&[namespace])).is_some_and(|(moved, given)| moved != given);
+        let Some(name) = holder.get_mut(name) else { return };
+        let mut cause = cause(name, found);
+        if has_moved && cause.advice.is_none() {
+            cause = cause.advice("list the map that holds this name and its namespace under `nameReference` in a `configurations` file");
+        }
+        self.rename(name, found, cause, effects);
         if let (Some(field), Some(moved)) = (holder.get_mut(namespace), moved) {
             set(field, moved, found.node.at(&["metadata", "namespace"]), cause, effects);
         }

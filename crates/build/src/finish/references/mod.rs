@@ -54,7 +54,7 @@ pub(super) fn follow(
         if rows.is_empty() && index.is_empty() {
             return Ok(None);
         }
-        let referrer = Referrer::new(resource);
+        let referrer = Referrer::new(resource, run.differences());
         let follower = Follower {
             resources,
             candidates: &candidates,

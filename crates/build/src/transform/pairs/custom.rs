@@ -97,7 +97,7 @@ impl<'s> Custom<'s> {
             return list.items_mut().iter_mut().for_each(|item| self.label(step, item, effects));
         }
         let Some(map) = node.as_map_mut() else { return };
-        let has_selected = self.selectors && map.iter().any(is_template);
+        let has_selected = map.iter().any(is_template);
         for entry in map.entries_mut() {
             // What does not fit a Deployment's shape is left alone.
             if is_template(entry) {
@@ -106,6 +106,10 @@ impl<'s> Custom<'s> {
                 }
             } else if entry.key == "selector" && has_selected && entry.value.as_map().is_some() {
                 let is_plain = entry.value.entries().iter().any(|field| !field.key.starts_with("match"));
+                if !self.selectors {
+                    keep_matching(step, &mut entry.value, is_plain, effects);
+                    continue;
+                }
                 match entry.value.as_map_mut().filter(|_| is_plain) {
                     Some(labels) => step.set(labels, effects),
                     None => {
@@ -116,6 +120,17 @@ impl<'s> Custom<'s> {
             } else if !FOREIGN.contains(&entry.key.as_str()) {
                 self.label(step, &mut entry.value, effects);
             }
+        }
+    }
+}
+
+/// Gives the labels that `selector` has already the values that its template is getting.
+fn keep_matching(step: &Writer, selector: &mut Node, is_plain: bool, effects: &mut Effects) {
+    let labels = if is_plain { Some(selector) } else { selector.get_mut("matchLabels") };
+    let Some(labels) = labels else { return };
+    for pair in step.pairs {
+        if let Some(label) = labels.get_mut(&pair.key) {
+            effects.overwrite(label, &pair.value, true);
         }
     }
 }

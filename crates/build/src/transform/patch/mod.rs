@@ -54,17 +54,19 @@ struct Text {
     span: Span,
     /// Whether kustomize trims it before it reads it.
     trimmed: bool,
+    is_decrypted: bool,
     notices: Vec<Diagnostic>,
 }
 
 impl Text {
     fn file(path: &Word, home: Home) -> Result<Self> {
         let file = home.loader.plain_text(&home.file(path)?, Some(Purpose::Patch));
-        let file = file.map_err(|error| error.through(path.span))?;
+        let (file, is_decrypted) = file.map_err(|error| error.through(path.span))?;
         Ok(Self {
             source: file.source,
             span: path.span,
             trimmed: false,
+            is_decrypted,
             notices: file.repair.into_iter().collect(),
         })
     }
@@ -74,6 +76,7 @@ impl Text {
             source: home.loader.sources.embed(text.span, text),
             span: text.span,
             trimmed: false,
+            is_decrypted: false,
             notices: Vec::new(),
         }
     }
@@ -104,12 +107,24 @@ impl Text {
         if self.source.host().is_some() { diagnostic } else { diagnostic.through(self.span) }
     }
 
+    /// Any value may have been encrypted. The keys never are.
+    fn mark_if_decrypted(&self, patch: &mut Node) {
+        if self.is_decrypted {
+            patch.rewrite_scalars(&mut |scalar, span| {
+                let mut value = Node::new(scalar.clone(), span);
+                value.mark_secret();
+                Some(value)
+            });
+        }
+    }
+
     fn json(&mut self, home: Home) -> Result<Body> {
         let mut document =
             Loader::parse_config(&self.source, &mut self.notices)?.unwrap_or(Node::null(self.span));
         if self.trimmed {
             last_line::mark(&mut document, &self.source, &home.loader.differences);
         }
+        self.mark_if_decrypted(&mut document);
         let is_map = |item: &&Node| item.as_map().is_some();
         if let Some(other) =
             document.as_list().map_or(Some(&document), |list| list.iter().find(|item| !is_map(item)))
@@ -139,6 +154,7 @@ impl Text {
             Some(last) if self.trimmed => last_line::mark(last, &self.source, &home.loader.differences),
             Some(_) => {}
         }
+        parsed.objects.iter_mut().for_each(|object| self.mark_if_decrypted(object));
         let entry = self.source.host().is_none().then_some(self.span);
         parsed.objects.into_iter().map(|node| Document::new(node, delivery, entry)).collect()
     }

@@ -149,3 +149,13 @@ fn a_label_that_only_a_patch_has_put_there_in_kustomize_is_not_shared() {
         "{text}"
     );
 }
+
+#[test]
+fn a_custom_selector_goes_on_matching_a_template_that_is_relabelled() {
+    let rollout = workload("a.io/v1 Rollout").replace("matchLabels: {}", "matchLabels: {app: a}");
+    over("labels: [{pairs: {app: b, team: pay}, includeTemplates: true}]", &[&rollout]).is_corrected(
+        MissedLabel,
+        ("Rollout", "spec.selector.matchLabels"),
+        "{'app':'b'}",
+    );
+}

@@ -203,3 +203,43 @@ fn of_several_renamed_objects_the_nearest_is_meant() {
     tree.is_corrected(MissedReference, ("Widget", "spec.secretName"), "'s-a' 's-b'");
     assert_eq!(tree.codes(Severity::Note), [""; 0]);
 }
+
+#[test]
+fn a_volume_follows_its_config_map_in_any_kind() {
+    let volumes = "volumes: [{name: v, configMap: {name: c}}]";
+    for (spec, path) in [
+        (
+            format!("spec: {{template: {{spec: {{containers: [{{image: i}}], {volumes}}}}}}}"),
+            "spec.template.spec.volumes",
+        ),
+        (format!("spec: {{{volumes}}}"), "spec.volumes"),
+    ] {
+        over("namePrefix: p-", &[&object("a.io/v1 Widget", "w", &spec), &object("ConfigMap", "c", "")])
+            .is_corrected(MissedReference, ("Widget", &format!("{path}.0.configMap.name")), "'p-c'");
+    }
+}
+
+#[test]
+fn a_class_with_no_crd_at_hand_is_found_from_any_namespace() {
+    let api = "gateway.networking.k8s.io/v1";
+    let gateway = object(&format!("{api} Gateway"), "g, namespace: shop", "spec: {gatewayClassName: c}");
+    over("namePrefix: p-", &[&gateway, &object(&format!("{api} GatewayClass"), "c", "")]).is_corrected(
+        MissedReference,
+        ("Gateway", "spec.gatewayClassName"),
+        "'p-c'",
+    );
+}
+
+#[test]
+fn a_charts_values_name_the_objects_of_its_target_namespace() {
+    let release = object(
+        "helm.toolkit.fluxcd.io/v2 HelmRelease",
+        "r, namespace: flux",
+        "spec: {targetNamespace: shop, values: {secretName: s}}",
+    );
+    let beside = |namespace| {
+        over("namePrefix: p-", &[&release, &object("Secret", &format!("s, namespace: {namespace}"), "")])
+    };
+    beside("flux").is_same(("HelmRelease", "spec.values.secretName"), "'s'");
+    beside("shop").is_corrected(MissedReference, ("HelmRelease", "spec.values.secretName"), "'p-s'");
+}

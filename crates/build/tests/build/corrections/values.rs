@@ -238,3 +238,35 @@ fn an_image_is_matched_by_its_name_in_every_pod_spec() {
     renamed("containers: [{image: 'web:5000/app'}]")
         .is_same(("Pod", "spec.containers.0.image"), "'web:5000/app'");
 }
+
+#[test]
+fn a_pod_template_in_a_custom_resource_has_a_pods_types() {
+    let template = "template: {metadata: {annotations: {a: '1'}}, spec: {containers: [{image: i, env: [{name: A, value: a}]}]}}";
+    let service = object("serving.knative.dev/v1 Service", "web", &format!("spec: {{{template}}}"));
+    let patch = object(
+        "serving.knative.dev/v1 Service",
+        "web",
+        "spec: {template: {metadata: {annotations: {a: 2}}}}",
+    );
+    over(&format!("patches: [{{patch: '{patch}'}}]"), &[&service])
+        .is_same(("Service", "spec.template.metadata.annotations.a"), "'2'");
+    let replace =
+        r#"[{"op": "replace", "path": "/spec/template/spec/containers/0/env/0/value", "value": 80}]"#;
+    over(&format!("patches: [{{target: {{kind: Service}}, patch: '{replace}'}}]"), &[&service]).is_corrected(
+        RetypedValue,
+        ("Service", "spec.template.spec.containers.0.env.0.value"),
+        "'80'",
+    );
+}
+
+#[test]
+fn an_exact_match_in_one_container_spares_the_others() {
+    let containers =
+        "[{name: a, env: [{name: HOST, value: a}]}, {name: b, env: [{name: DB_HOST, value: b}]}]";
+    let target = "{select: {kind: Pod}, fieldPaths: ['spec.containers.*.env.[name=HOST].value']}";
+    over(
+        &format!("replacements: [{{sourceValue: new, targets: [{target}]}}]"),
+        &[&object("Pod", "web", &format!("spec: {{containers: {containers}}}"))],
+    )
+    .is_corrected(LooseMatch, ("Pod", "spec.containers.1.env.0.value"), "'b'");
+}
