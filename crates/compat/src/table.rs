@@ -285,7 +285,8 @@ differences! {
         "A Flux build reads a symbolic link or an ignored file, which the cluster's copy of the source lacks."
         => "Name the file itself, or change `.sourceignore`.";
     Mistake FluxUnknownField "flux-unknown-field":
-        "A built-in kind has no such field, so the controller drops it and applies the rest, as Flux's does."
+        "A built-in kind has no such field, and the cluster has the object as it is without it. The controller adopts \
+            that object, but refuses to create or change one."
         => "Correct its name or its indentation.";
     Mistake Unincluded "unincluded":
         "A manifest lies beside a kustomization, and nothing includes it. Only `check` looks for this."

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use kube::runtime::reflector::Store;
-use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use crate::artifact::Artifacts;
@@ -17,6 +16,7 @@ use crate::kustomization::{Kustomization, ObjectId};
 use crate::lock;
 use crate::metrics::Metrics;
 use crate::triggers::{Key, Triggers, id_of, key_of};
+use crate::workers::Workers;
 
 pub(crate) struct Context {
     pub(crate) flags: Flags,
@@ -32,8 +32,7 @@ pub(crate) struct Context {
     pub(crate) triggers: Triggers,
     pub(crate) events: Events,
     pub(crate) metrics: Arc<Metrics>,
-    /// One permit for each of `--concurrent`.
-    pub(crate) workers: Semaphore,
+    pub(crate) workers: Workers,
     pub(crate) shutdown: CancellationToken,
     pub(crate) memories: Mutex<HashMap<Key, Memory>>,
 }
@@ -45,6 +44,10 @@ pub(crate) struct Memory {
     pub(crate) delay: Duration,
     /// The hashes of the warnings that have been told.
     pub(crate) told: Vec<u64>,
+    /// Since when its pruning has waited for others, and at which revision.
+    pub(crate) holding: Option<(String, Instant)>,
+    /// The Kustomizations that were asked to run because they list one of its stale objects, each with its last run then.
+    pub(crate) asked: HashMap<ObjectId, String>,
 }
 
 impl Context {

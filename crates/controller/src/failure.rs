@@ -52,39 +52,47 @@ pub(crate) enum Retry {
     Stalled,
 }
 
+impl Retry {
+    pub(crate) fn after(error: &ApiError) -> Self {
+        if error.is_passing() { Self::Soon } else { Self::AtInterval }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub(crate) reason: Reason,
     pub(crate) retry: Retry,
-    /// The object or place, in our own words.
-    pub(crate) subject: String,
-    /// Another's words, which may quote a secret until they have been through the `Redactor`.
-    pub(crate) cause: String,
+    /// It is shown as it is, so it must quote nothing that may be secret.
+    pub(crate) message: String,
 }
 
 impl Reason {
-    /// A failure whose whole message is ours.
     pub(crate) fn saying(self, message: impl Display) -> Failure {
-        self.about(message, "")
+        Failure { reason: self, retry: Retry::AtInterval, message: message.to_string() }
     }
 
+    /// `subject` is the object or the place, if there is one.
     pub(crate) fn about(self, subject: impl Display, cause: impl Display) -> Failure {
-        let (subject, cause) = (subject.to_string(), cause.to_string());
-        Failure { reason: self, retry: Retry::AtInterval, subject, cause }
+        let parts = [subject.to_string(), cause.to_string()];
+        self.saying(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": "))
     }
 
-    /// For `map_err` on a request.
+    /// For `map_err` on a request that has sent no manifest, so that the server's words can quote none.
     pub(crate) fn on_request(self, subject: impl Display) -> impl FnOnce(ApiError) -> Failure {
-        move |error| {
-            let retry = if error.is_passing() { Retry::Soon } else { Retry::AtInterval };
-            self.about(subject, error).retrying(retry)
-        }
+        move |error| self.about(subject, &error).retrying(Retry::after(&error))
     }
 }
 
 impl Failure {
     pub(crate) fn unsupported(field: &str, detail: impl Display) -> Self {
         Reason::Unsupported(field.to_owned()).saying(format!("`{field}` is not supported: {detail}"))
+    }
+
+    /// Nothing is wrong: the next run is about to start.
+    pub(crate) fn overtaken() -> Self {
+        Reason::Progressing
+            .saying("the run was stopped, since it or its inputs have changed")
+            .retrying(Retry::Waiting)
     }
 
     pub(crate) fn retrying(self, retry: Retry) -> Self {

@@ -14,7 +14,7 @@ use crate::kustomization::parse_duration;
 #[derive(Debug, Parser)]
 #[command(version, args_override_self = true)]
 pub(crate) struct Flags {
-    /// How many Kustomizations are built and applied at once; waits for health do not count
+    /// How many Kustomizations are built and applied at once; as many again may be slow, and waits do not count
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u16).range(1..))]
     pub(crate) concurrent: u16,
 
@@ -86,6 +86,10 @@ pub(crate) struct Flags {
     /// Let a Kustomization's kubeconfig turn off TLS verification
     #[arg(long, help_heading = "Tenancy")]
     pub(crate) insecure_kubeconfig_tls: bool,
+
+    /// The memory in MiB that all builds share [default: the container's limit, or else 1024]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(64..), help_heading = "Tenancy")]
+    pub(crate) memory_limit_mib: Option<u32>,
 
     /// The size in MiB that an artifact may have, packed or unpacked
     #[arg(long, value_name = "N", default_value_t = 512, help_heading = "Artifacts")]

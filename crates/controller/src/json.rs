@@ -33,6 +33,12 @@ pub(crate) trait Fields {
         self.is_marked("reconcile", "disabled") || self.is_marked("ssa", "Ignore")
     }
 
+    /// The namespace and the name of the Kustomization that has labelled it.
+    fn owner(&self) -> Option<(&str, &str)> {
+        let label = |key| self.text(&format!("/metadata/labels/{GROUP}~1{key}"));
+        Some((label("namespace"), label("name"))).filter(|(_, name)| !name.is_empty())
+    }
+
     fn is_secret(&self) -> bool {
         self.text("/kind") == "Secret" && self.text("/apiVersion") == "v1"
     }

@@ -22,11 +22,11 @@ mod log;
 mod manager;
 mod metrics;
 mod reconcile;
-mod redact;
 mod render;
 mod text;
 mod triggers;
 mod watches;
+mod workers;
 
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -57,7 +57,7 @@ fn main() -> ExitCode {
     let runtime = runtime.worker_threads(THREADS).thread_stack_size(STACK_BYTES).enable_all().build();
     let ended = runtime.map_err(|error| format!("cannot start threads: {error}")).and_then(|runtime| {
         let ended = runtime.block_on(manager::run(flags));
-        // A download or a build cannot be interrupted, and is of no more use.
+        // What a thread is still doing is of no more use.
         runtime.shutdown_timeout(Duration::from_secs(1));
         ended
     });

@@ -8,7 +8,6 @@ use futures::StreamExt;
 use futures::channel::mpsc::UnboundedReceiver;
 use kube::runtime::controller::{self, Action};
 use kube::runtime::{applier, reflector};
-use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -24,6 +23,7 @@ use crate::metrics::Metrics;
 use crate::reconcile::reconcile;
 use crate::triggers::{Key, Triggers};
 use crate::watches::{self, key};
+use crate::workers::Workers;
 
 /// How long applies may go on after a signal. Flux's pod is killed after a minute.
 const GRACE: Duration = Duration::from_secs(30);
@@ -82,7 +82,7 @@ async fn connect(
     let context = Context {
         artifacts: artifacts.map_err(|error| format!("cannot make a temporary directory: {error}"))?,
         events: Events::new(cluster.clone(), host.to_owned(), &flags.events_addr),
-        workers: Semaphore::new(flags.concurrent.into()),
+        workers: Workers::new(&flags),
         remote_clusters: Default::default(),
         memories: Default::default(),
         flags,

@@ -112,7 +112,8 @@ impl Triggers {
         }
     }
 
-    fn enqueue(&self, key: Key) {
+    /// Asks for a run, and lets one that is under way finish.
+    pub(crate) fn enqueue(&self, key: Key) {
         // The queue closes only on shutting down.
         self.queue.unbounded_send(key).ok();
     }

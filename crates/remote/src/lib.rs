@@ -27,8 +27,9 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
 
@@ -51,6 +52,10 @@ pub struct Settings {
     pub offline: bool,
     /// Hand out copies of the cache's checkouts, with git's data, since Helm or a plugin may work in them.
     pub writable: bool,
+    /// When every fetch gives up, whatever its URL's `timeout` says.
+    pub deadline: Option<Instant>,
+    /// How many bytes all HTTP files may have together. They are kept in memory.
+    pub download_limit: u64,
     /// Called with the name of each thing, without credentials, as its fetch starts.
     pub progress: Option<fn(&dyn Display)>,
 }
@@ -62,6 +67,8 @@ impl Default for Settings {
             cache_limit: Cache::DEFAULT_LIMIT,
             offline: false,
             writable: false,
+            deadline: None,
+            download_limit: u64::MAX,
             progress: None,
         }
     }
@@ -78,6 +85,7 @@ pub struct Fetcher {
     /// By URL, ref and whether with submodules.
     checkouts: Answers<(String, Option<String>, bool), PathBuf>,
     downloads: Answers<RemoteFile, Arc<[u8]>>,
+    downloaded: AtomicU64,
     client: OnceLock<http::Client>,
 }
 
@@ -92,6 +100,7 @@ impl Fetcher {
             scratch: Scratch::default(),
             checkouts: Answers::default(),
             downloads: Answers::default(),
+            downloaded: AtomicU64::new(0),
             client: OnceLock::new(),
         }
     }
@@ -200,7 +209,11 @@ impl Fetcher {
     }
 
     fn git<'a>(&'a self, directory: &'a Path, repository: &Repository) -> Git<'a> {
-        Git::new(&self.scratch, directory, repository.timeout())
+        Git::new(&self.scratch, directory, repository.timeout().min(self.time_left()))
+    }
+
+    fn time_left(&self) -> Duration {
+        self.settings.deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()))
     }
 
     fn temporary(&self) -> Result<PathBuf> {
@@ -228,7 +241,11 @@ impl Remote for Fetcher {
         }
         self.downloads.once(file.clone(), || {
             self.announce(file);
-            self.client.get_or_init(http::Client::new).get(file).map(Arc::from)
+            let room = self.settings.download_limit.saturating_sub(self.downloaded.load(Relaxed));
+            let client = self.client.get_or_init(http::Client::new);
+            let bytes = client.get(file, self.time_left(), room.min(RemoteFile::MAX_BYTES))?;
+            self.downloaded.fetch_add(bytes.len() as u64, Relaxed);
+            Ok(bytes.into())
         })
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Applier, drift, normalise};
+use super::{Applier, drift, normalise, ownership};
 use crate::cluster::Address;
 use crate::failure::{Reason, Result};
 use crate::json::Fields;
@@ -34,7 +34,7 @@ impl Applier<'_> {
         let mut body = desired.manifest()?;
         normalise::tidy(&mut body, address);
         if body.is_secret() {
-            normalise::fold_string_data(&mut body)
+            normalise::fold_string_data(&mut body, |key| desired.shows_key(key))
                 .map_err(|why| Reason::ReconciliationFailed.saying(format!("{}: {why}", address.id)))?;
         }
         if !normalise::is_typed(address) {
@@ -44,7 +44,10 @@ impl Applier<'_> {
         let types = self.cluster.types(address, max_age).await;
         let types = types.map_err(Reason::ReconciliationFailed.on_request(reading))?;
         let unknown = types.of(address).map(|shape| normalise::conform(&mut body, shape, &types));
-        Ok((body, unknown.unwrap_or_default()))
+        let shown = |(parent, key): (String, String)| {
+            format!("{parent}.{}", if desired.shows_key(&key) { &key } else { "***" }).split_off(1)
+        };
+        Ok((body, unknown.into_iter().flatten().map(shown).collect()))
     }
 }
 
@@ -60,6 +63,7 @@ pub(super) fn keeping_ignored<'b>(
     }
     let mut update = body.clone();
     desired.ignored.iter().for_each(|pointer| drift::keep_live(&mut update, live, pointer));
+    ownership::release(&mut update, live, &desired.ignored);
     // A pointer may have covered `metadata` or `status`.
     normalise::tidy(&mut update, address);
     if let Some(metadata) = update["metadata"].as_object_mut() {

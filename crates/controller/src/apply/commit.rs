@@ -32,15 +32,17 @@ impl Applier<'_> {
     async fn create(&self, desired: &Desired, address: &Address) -> Result<String> {
         let (body, _) = self.body(desired, address).await?;
         let created = self.cluster.patch(address, Change::Apply(&body), Effect::Real).await;
-        Ok(created.map_err(failed(&address.id, "apply"))?.text("/metadata/uid").to_owned())
+        Ok(created.map_err(failed(desired, &address.id, "apply"))?.text("/metadata/uid").to_owned())
     }
 
     async fn update(&self, desired: &Desired, address: &Address) -> Result<(Action, String)> {
         let (body, _) = self.body(desired, address).await?;
         let update = || async {
-            retry_on_conflict(|| self.try_update(desired, &body, address))
-                .await
-                .map_err(failed(&address.id, "apply"))
+            retry_on_conflict(|| self.try_update(desired, &body, address)).await.map_err(failed(
+                desired,
+                &address.id,
+                "apply",
+            ))
         };
         let (before, mut after) = update().await?;
         // An object that is older than field management gets its first manager only now.
@@ -92,7 +94,7 @@ impl Applier<'_> {
                 .about(format!("cannot make {} again", address.id), cause)
                 .retrying(Retry::Soon)
         };
-        if !retry_on_conflict(attempt).await.map_err(failed(&address.id, "delete"))? {
+        if !retry_on_conflict(attempt).await.map_err(failed(desired, &address.id, "delete"))? {
             return Err(unfinished("it has been replaced or protected since the dry run".into()));
         }
         let (id, version) = (address.id.clone(), address.version.clone());

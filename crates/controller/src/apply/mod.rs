@@ -7,8 +7,10 @@ mod force;
 mod managers;
 mod normalise;
 mod order;
+mod ownership;
 mod plan;
 pub(crate) mod prune;
+mod refusal;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -18,9 +20,10 @@ use std::time::Duration;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 use tokio::sync::{Mutex, MutexGuard};
+use tokio_util::sync::CancellationToken;
 
 use crate::cluster::{ApiError, Cluster, few_at_a_time};
-use crate::failure::{Failure, Reason, Result};
+use crate::failure::{Failure, Reason, Result, Retry};
 use crate::flags::Flags;
 use crate::health::{Rules, Wait};
 use crate::json::Fields;
@@ -28,7 +31,7 @@ use crate::kustomization::{Entry, ObjectId};
 use crate::render::Desired;
 pub(crate) use order::GroupKind;
 use order::Stage;
-use plan::{Plan, Step};
+use plan::Plan;
 
 /// For definitions and classes to become ready, or a forced object to go. These waits hold a worker, so
 /// they do not follow `spec.timeout`.
@@ -86,7 +89,7 @@ pub(crate) trait Ledger {
     fn warn(&mut self, warning: Warning);
 }
 
-/// A field that was left out of an object.
+/// What is amiss with an object that was accepted.
 pub(crate) struct Warning {
     pub(crate) id: ObjectId,
     pub(crate) message: String,
@@ -96,12 +99,27 @@ pub(crate) struct Applier<'a> {
     pub(crate) cluster: &'a Cluster,
     pub(crate) flags: &'a Flags,
     pub(crate) force: bool,
+    /// Ends the dry runs. What a stage has begun to write, it finishes.
+    pub(crate) withdrawn: CancellationToken,
     /// Held while a large object is in flight.
     pub(crate) large: Mutex<()>,
 }
 
-fn failed(id: &ObjectId, doing: &str) -> impl FnOnce(ApiError) -> Failure + use<> {
-    Reason::ReconciliationFailed.on_request(format!("{id} {doing} failed"))
+/// For `map_err` on a request that has sent the manifest of `desired`.
+fn failed<'d>(
+    desired: &'d Desired,
+    id: &'d ObjectId,
+    doing: &'d str,
+) -> impl FnOnce(ApiError) -> Failure + 'd {
+    move |error| {
+        let cause = match (&error, &desired.with_secrets) {
+            (ApiError::Refused(status), Some(object)) => refusal::describe(status, object),
+            _ => error.to_string(),
+        };
+        Reason::ReconciliationFailed
+            .about(format!("{id} {doing} failed"), cause)
+            .retrying(Retry::after(&error))
+    }
 }
 
 impl Applier<'_> {
@@ -111,7 +129,8 @@ impl Applier<'_> {
         sorted.sort_by_key(|object| (stage(object), order::key(&object.id)));
         let mut has_new_crds = false;
         for objects in sorted.chunk_by(|one, other| stage(one) == stage(other)) {
-            let plans = self.plan_patiently(objects, if has_new_crds { &CRD_DELAYS } else { &[] }).await?;
+            let plans = self.plan_patiently(objects, if has_new_crds { &CRD_DELAYS } else { &[] });
+            let plans = self.withdrawn.run_until_cancelled(plans).await.ok_or_else(Failure::overtaken)??;
             self.commit_stage(&plans, ledger).await?;
             has_new_crds |= plans.iter().any(|plan| order::is_crd(plan.id()) && plan.step.writes());
             if objects.iter().all(|object| stage(object).is_awaited()) {
@@ -151,7 +170,7 @@ impl Applier<'_> {
 
     async fn commit_stage(&self, plans: &[Plan<'_>], ledger: &mut impl Ledger) -> Result<()> {
         plans.iter().flat_map(Plan::warnings).for_each(|warning| ledger.warn(warning));
-        let new = plans.iter().filter(|plan| matches!(plan.step, Step::Create(_) | Step::Recreate(_)));
+        let new = plans.iter().filter(|plan| plan.is_new_to_us());
         ledger.announce(new.map(|plan| Entry::new(plan.id(), &plan.desired.version)).collect()).await?;
         for kind in plans.chunk_by(|one, other| order::same_kind(one.id(), other.id())) {
             // After a failure no more start, but those under way finish: one may be between a delete and a create.

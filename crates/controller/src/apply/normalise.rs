@@ -5,6 +5,9 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use krustomize_patch::Schema;
+use rustls::RootCertStore;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use serde_json::{Map, Value};
 
 use super::order::is_crd;
@@ -14,10 +17,6 @@ use crate::json::Fields;
 /// Left in a manifest that was saved from a cluster, these would make the server refuse it.
 const SERVER_FIELDS: [&str; 6] =
     ["creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"];
-
-/// The strings, other than bytes, that the cluster fills in if they are empty. For most others Go keeps
-/// an empty string apart from none, as in `storageClassName`, and the schema does not say for which.
-const FILLED_IN: [&str; 3] = ["clusterIP", "nodeName", "volumeName"];
 
 /// Whether Flux has a Go type for the kind.
 pub(super) fn is_typed(address: &Address) -> bool {
@@ -36,12 +35,24 @@ pub(super) fn tidy(object: &mut Value, address: &Address) {
     if let Some(fields) = object.as_object_mut().filter(|_| !is_crd(&address.id)) {
         fields.remove("status");
     }
+    if is_crd(&address.id)
+        && let Some(Value::Object(webhook)) = object.pointer_mut("/spec/conversion/webhook/clientConfig")
+    {
+        webhook.retain(|field, value| field != "caBundle" || is_bundle(value.as_str().unwrap_or_default()));
+    }
+}
+
+/// A placeholder such as `Cg==` waits for an injector to fill it in. Kubernetes refuses one from 1.31 on.
+fn is_bundle(encoded: &str) -> bool {
+    let pem = BASE64_STANDARD.decode(encoded.replace(['\r', '\n'], "")).unwrap_or_default();
+    let certificates = CertificateDer::pem_slice_iter(&pem).flatten();
+    certificates.into_iter().any(|certificate| RootCertStore::empty().add(certificate).is_ok())
 }
 
 /// Moves a Secret's `stringData` into `data`, so that a key that leaves the manifest leaves the Secret.
 ///
 /// The server's message for a value of the wrong type would quote it, so that is refused here.
-pub(super) fn fold_string_data(secret: &mut Value) -> Result<(), String> {
+pub(super) fn fold_string_data(secret: &mut Value, shows_key: impl Fn(&str) -> bool) -> Result<(), String> {
     let mut data = Map::new();
     for field in ["data", "stringData"] {
         if !matches!(secret[field], Value::Null | Value::Object(_)) {
@@ -49,7 +60,9 @@ pub(super) fn fold_string_data(secret: &mut Value) -> Result<(), String> {
         }
         for (key, value) in secret.entries(&format!("/{field}")) {
             let text = value.as_str().or(value.is_null().then_some(""));
-            let text = text.ok_or_else(|| format!("`{field}.{key}` must be a string; put it in quotes"))?;
+            let shown = || if shows_key(key) { key } else { "***" };
+            let text =
+                text.ok_or_else(|| format!("`{field}.{}` must be a string; put it in quotes", shown()))?;
             let encoded = if field == "data" { text.to_owned() } else { BASE64_STANDARD.encode(text) };
             data.insert(key.clone(), encoded.into());
         }
@@ -61,8 +74,9 @@ pub(super) fn fold_string_data(secret: &mut Value) -> Result<(), String> {
     Ok(())
 }
 
-/// Drops nulls and empty collections, and gives a port its protocol. Returns the unknown fields, also dropped.
-pub(super) fn conform(object: &mut Value, shape: &Shape, types: &Types) -> Vec<String> {
+/// Drops nulls, empty collections and the zeros that Go leaves out, and gives a port its protocol.
+/// Returns the unknown fields, also dropped, each as its parent's path and its key.
+pub(super) fn conform(object: &mut Value, shape: &Shape, types: &Types) -> Vec<(String, String)> {
     let mut walk = Walk { types, path: Vec::new(), unknown: Vec::new() };
     walk.value(object, shape);
     walk.unknown
@@ -71,7 +85,7 @@ pub(super) fn conform(object: &mut Value, shape: &Shape, types: &Types) -> Vec<S
 struct Walk<'a> {
     types: &'a Types,
     path: Vec<String>,
-    unknown: Vec<String>,
+    unknown: Vec<(String, String)>,
 }
 
 impl Walk<'_> {
@@ -105,12 +119,12 @@ impl Walk<'_> {
         record.retain(|field, value| {
             let Some(shape) = shape.properties.get(field) else {
                 if !value.is_null() {
-                    self.unknown.push(format!("{}.{field}", self.path.concat()).split_off(1));
+                    self.unknown.push((self.path.concat(), field.clone()));
                 }
                 return false;
             };
             self.below(format!(".{field}"), value, shape);
-            !is_omitted(field, value, shape)
+            !is_omitted(value, shape)
         });
         // It is part of a port's key, and so of what tells one owner's port from another's.
         if let Some(protocol) = shape.properties.get("protocol").filter(|protocol| protocol.default == "TCP")
@@ -129,15 +143,16 @@ impl Walk<'_> {
     }
 }
 
-fn is_omitted(field: &str, value: &Value, shape: &Shape) -> bool {
+fn is_omitted(value: &Value, shape: &Shape) -> bool {
     match value {
         Value::Null => true,
         Value::Array(items) => items.is_empty() && shape.items.is_some(),
         Value::Object(map) => map.is_empty() && shape.values().is_some(),
         Value::String(text) => {
-            text.is_empty() && (shape.format.as_deref() == Some("byte") || FILLED_IN.contains(&field))
+            text.is_empty() && (shape.omits_zero || shape.format.as_deref() == Some("byte"))
         }
-        Value::Bool(_) | Value::Number(_) => false,
+        Value::Bool(value) => !value && shape.omits_zero,
+        Value::Number(number) => number.as_i64() == Some(0) && shape.omits_zero,
     }
 }
 
@@ -166,7 +181,7 @@ mod tests {
             "secrets": [], "caBundle": "", "storageClassName": "", "replicas": null,
         });
         let unknown = conform(&mut object, &from_value(shape).expect("a shape"), &types);
-        assert_eq!(unknown, ["ports[0].nmae"]);
+        assert_eq!(unknown, [(".ports[0]".to_owned(), "nmae".to_owned())]);
         let ports = json!([{"port": 80, "protocol": "TCP"}]);
         assert_eq!(
             object,
@@ -177,9 +192,9 @@ mod tests {
     #[test]
     fn string_data_wins_over_data() {
         let mut secret = json!({"data": {"a": "b2xk", "b": "b2xk"}, "stringData": {"a": "new"}});
-        assert_eq!(fold_string_data(&mut secret), Ok(()));
+        assert_eq!(fold_string_data(&mut secret, |_| true), Ok(()));
         assert_eq!(secret, json!({"data": {"a": "bmV3", "b": "b2xk"}}));
-        let refusal = fold_string_data(&mut json!({"stringData": {"pin": 1234}}));
+        let refusal = fold_string_data(&mut json!({"stringData": {"pin": 1234}}), |_| true);
         assert_eq!(refusal, Err("`stringData.pin` must be a string; put it in quotes".into()));
     }
 }

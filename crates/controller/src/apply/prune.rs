@@ -1,13 +1,12 @@
 //! Deletes the objects that a Kustomization no longer has.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
 use serde_json::Value;
 
 use super::{Action, Outcome, order};
-use crate::GROUP;
 use crate::cluster::{ApiError, Cluster, few_at_a_time, retry_on_conflict};
 use crate::failure::{Failure, Reason};
 use crate::flags::Flags;
@@ -21,6 +20,8 @@ pub(crate) struct Pruner<'a> {
     pub(crate) owner: &'a ObjectId,
     /// The uids of what was just applied. An old entry can name one of these in another group or namespace.
     pub(crate) current: HashSet<&'a str>,
+    /// By stored id, the Kustomization that may be about to take an object over.
+    pub(crate) holds: &'a HashMap<String, ObjectId>,
 }
 
 #[derive(Default)]
@@ -28,8 +29,17 @@ pub(crate) struct Pruned {
     pub(crate) deleted: Vec<Outcome>,
     /// These stay in the inventory.
     pub(crate) left: Vec<Entry>,
-    /// Why the first of them was left.
+    /// Those of them that wait for another Kustomization, each with that.
+    pub(crate) held: Vec<(ObjectId, ObjectId)>,
+    /// Why the first of the others was left.
     pub(crate) failure: Option<Failure>,
+}
+
+enum Fate {
+    /// It has gone, or is not ours to delete.
+    Released,
+    Held(ObjectId),
+    Deleted(Outcome),
 }
 
 impl Pruner<'_> {
@@ -38,13 +48,12 @@ impl Pruner<'_> {
         let mut pruned = Pruned::default();
         let mut stale = Vec::new();
         for entry in entries {
-            match entry.object() {
-                Some(id) => stale.push((id, entry)),
-                None => {
-                    let message = format!("the inventory's entry `{}` names no object", entry.id);
-                    pruned.leave(entry, Reason::PruneFailed.saying(message));
-                }
+            let objects = entry.objects();
+            if objects.is_empty() {
+                let message = format!("the inventory's entry `{}` names no object", entry.id);
+                pruned.leave(entry.clone(), Reason::PruneFailed.saying(message));
             }
+            stale.extend(objects.into_iter().map(|id| (id, entry.clone())));
         }
         stale.sort_by(|(one, _), (other, _)| Reverse(order::key(one)).cmp(&Reverse(order::key(other))));
         let silence = OnceLock::new();
@@ -53,7 +62,12 @@ impl Pruner<'_> {
             for ((id, entry), answer) in kind.iter().zip(few_at_a_time(self.flags, deletions.collect()).await)
             {
                 match answer.map_err(Reason::PruneFailed.on_request(format!("{id} delete failed"))) {
-                    Ok(deleted) => pruned.deleted.extend(deleted),
+                    Ok(Fate::Released) => {}
+                    Ok(Fate::Held(peer)) => {
+                        pruned.left.push(entry.clone());
+                        pruned.held.push((id.clone(), peer));
+                    }
+                    Ok(Fate::Deleted(outcome)) => pruned.deleted.push(outcome),
                     Err(failure) => pruned.leave(entry.clone(), failure),
                 }
             }
@@ -67,7 +81,7 @@ impl Pruner<'_> {
         silence: &OnceLock<String>,
         id: &ObjectId,
         version: &str,
-    ) -> Result<Option<Outcome>, ApiError> {
+    ) -> Result<Fate, ApiError> {
         if let Some(cause) = silence.get() {
             return Err(ApiError::Unreachable(cause.clone()));
         }
@@ -78,22 +92,31 @@ impl Pruner<'_> {
         answer
     }
 
-    async fn delete(&self, id: &ObjectId, version: &str) -> Result<Option<Outcome>, ApiError> {
+    async fn delete(&self, id: &ObjectId, version: &str) -> Result<Fate, ApiError> {
         let found = match self.cluster.find(id, version).await {
             // Such an entry is of a skipped manifest, and can name nothing in a cluster.
             Err(ApiError::NoNamespace | ApiError::BadName(_)) => None,
+            // An account whose rights go by name may not look at the other readings of an entry.
+            Err(error)
+                if error.code() == Some(403) && Entry::new(id, version).objects().first() != Some(id) =>
+            {
+                None
+            }
             found => found?,
         };
-        let Some((address, live)) = found.filter(|(_, live)| self.may_delete(live)) else { return Ok(None) };
+        let Some((address, live)) = found.filter(|(_, live)| self.may_delete(live)) else {
+            return Ok(Fate::Released);
+        };
+        if let Some(peer) = self.holds.get(&id.stored()) {
+            return Ok(Fate::Held(peer.clone()));
+        }
         self.cluster.delete(&address, &live).await?;
         let uid = live.text("/metadata/uid").to_owned();
-        Ok(Some(Outcome { id: address.id, version: address.version, uid, action: Action::Deleted }))
+        Ok(Fate::Deleted(Outcome { id: address.id, version: address.version, uid, action: Action::Deleted }))
     }
 
     fn may_delete(&self, live: &Value) -> bool {
-        let label = |key| live.text(&format!("/metadata/labels/{GROUP}~1{key}"));
-        label("name") == self.owner.name
-            && label("namespace") == self.owner.namespace
+        live.owner() == Some((&self.owner.namespace, &self.owner.name))
             && !live.is_left_alone()
             && !live.is_marked("prune", "disabled")
             && !self.current.contains(live.text("/metadata/uid"))

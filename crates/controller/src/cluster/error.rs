@@ -8,7 +8,7 @@ const RETRIES_ON_CONFLICT: usize = 5;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ApiError {
-    /// Only the first line: the rest is a diff with the live object, whose secrets we have not seen.
+    /// Only the first line: the rest is a diff with the live object, which may hold secrets.
     #[error("{}", describe(.0))]
     Refused(Box<Status>),
     #[error("the API server did not answer: {0}")]

@@ -92,6 +92,6 @@ mod tests {
     #[test]
     fn a_broken_one_is_not_quoted() {
         let failure = refusal("users: [{name: a, user: {token: hunter2");
-        assert_eq!((&*failure.subject, &*failure.cause), ("the kubeconfig is not a kubeconfig", ""));
+        assert_eq!(failure.message, "the kubeconfig is not a kubeconfig");
     }
 }

@@ -104,6 +104,18 @@ impl Cluster {
         self.unless_absent(address, self.send(Method::GET, address.path(), None).await)
     }
 
+    /// The objects of a known type, in one namespace or in all.
+    pub(crate) async fn list<K>(&self, namespace: Option<&str>) -> Result<Vec<K>>
+    where
+        K: kube::Resource<DynamicType = ()> + DeserializeOwned,
+    {
+        #[derive(serde::Deserialize)]
+        struct List<K> {
+            items: Vec<K>,
+        }
+        Ok(self.send::<List<K>>(Method::GET, K::url_path(&(), namespace), None).await?.items)
+    }
+
     /// The object and its address, in any version but best in `version`. A kind that is gone has no objects.
     pub(crate) async fn find(&self, id: &ObjectId, version: &str) -> Result<Option<(Address, Value)>> {
         let attempt = async || match self.locate_any_version(id, version).await? {

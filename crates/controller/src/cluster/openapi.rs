@@ -9,6 +9,10 @@ use serde_json::Value;
 
 use super::{Address, Cluster, Result, discovery};
 
+/// A type on each line, with those of its fields whose zero Go leaves out. OpenAPI does not say which they are.
+/// `tools/kubernetes_zeros.py` writes it.
+const OMITTED_ZEROS: &str = include_str!("../../data/omitted-zeros.tsv");
+
 /// The OpenAPI document of one group and version, without its descriptions.
 #[derive(Debug, Deserialize)]
 pub(crate) struct Types {
@@ -32,6 +36,9 @@ pub(crate) struct Shape {
     pub(crate) items: Option<Box<Shape>>,
     pub(crate) format: Option<String>,
     pub(crate) default: Value,
+    /// Whether this is a field that Go leaves out if it is `""`, `0` or `false`.
+    #[serde(skip)]
+    pub(crate) omits_zero: bool,
     #[serde(rename = "x-kubernetes-group-version-kind")]
     kinds: Vec<Value>,
 }
@@ -54,6 +61,18 @@ impl Shape {
 }
 
 impl Types {
+    fn with_omitted_zeros(mut self) -> Self {
+        for (name, fields) in OMITTED_ZEROS.lines().filter_map(|line| line.split_once('\t')) {
+            let Some(shape) = self.components.schemas.get_mut(&format!("io.k8s.api.{name}")) else {
+                continue;
+            };
+            for (name, field) in &mut shape.properties {
+                field.omits_zero = fields.split(' ').any(|omitted| omitted == name);
+            }
+        }
+        self
+    }
+
     pub(crate) fn of(&self, address: &Address) -> Option<&Shape> {
         let is_it = |kind: &Value| kind["kind"] == address.id.kind && kind["group"] == address.id.group;
         self.components.schemas.values().find(|shape| shape.kinds.iter().any(is_it))
@@ -71,6 +90,7 @@ impl Cluster {
     /// The types of the group and version of `address`, as they were at most `max_age` ago.
     pub(crate) async fn types(&self, address: &Address, max_age: Duration) -> Result<Arc<Types>> {
         let path = format!("/openapi/v3{}", discovery::root(&address.id.group, &address.version)?);
-        self.connection.types.get(address.api_version(), |_, age| age < max_age, self.read_public(path)).await
+        let read = async { self.read_public(path).await.map(Types::with_omitted_zeros) };
+        self.connection.types.get(address.api_version(), |_, age| age < max_age, read).await
     }
 }

@@ -1,12 +1,15 @@
 //! The list of what a Kustomization has applied, in the format that Flux stores.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 /// Only this group's names may hold a `:`.
 const RBAC: &str = "rbac.authorization.k8s.io";
+
+/// All the readings of a name with seven `__`.
+const MOST_READINGS: usize = 128;
 
 /// What identifies an object, whatever the version that it is read in.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -27,19 +30,47 @@ impl ObjectId {
         self.group == group && self.kind == kind
     }
 
-    fn stored(&self) -> String {
+    /// This id without the hash that a generator has added to its name, if it has one.
+    pub(crate) fn without_hash(&self) -> Option<Self> {
+        let (stem, hash) = self.name.rsplit_once('-')?;
+        let is_hash = hash.len() == 10 && hash.chars().all(|c| "2456789bcdfghkmt".contains(c));
+        (is_hash && (self.is("", "ConfigMap") || self.is("", "Secret")))
+            .then(|| Self { name: stem.into(), ..self.clone() })
+    }
+
+    /// As an inventory has it.
+    pub(crate) fn stored(&self) -> String {
         let Self { group, kind, namespace, name } = self;
         let name = if group == RBAC { &name.replace(':', "__") } else { name };
         format!("{namespace}_{name}_{group}_{kind}")
     }
 
-    fn from_stored(id: &str) -> Option<Self> {
+    /// Each object that is stored as `id`, the likeliest first. There is none if it has been mangled.
+    fn from_stored(id: &str) -> Option<Vec<Self>> {
         let (namespace, rest) = id.split_once('_')?;
         let (rest, kind) = rest.rsplit_once('_')?;
         let (name, group) = rest.rsplit_once('_')?;
-        let name = if group == RBAC { &name.replace("__", ":") } else { name };
-        Some(Self::new(group, kind, namespace, name))
+        let names = if group == RBAC { readings(name) } else { vec![name.to_owned()] };
+        Some(names.iter().map(|name| Self::new(group, kind, namespace, name)).collect())
     }
+}
+
+/// The names that `stored` may stand for, since each `__` in it is either that or a `:`.
+fn readings(stored: &str) -> Vec<String> {
+    let (mut names, mut open) = (Vec::new(), vec![(String::new(), stored)]);
+    while let Some((start, rest)) = open.pop().filter(|_| names.len() < MOST_READINGS) {
+        match rest.find("__") {
+            Some(at) => open.extend([
+                (format!("{start}{}_", &rest[..at]), &rest[at + 1..]),
+                (format!("{start}{}:", &rest[..at]), &rest[at + 2..]),
+            ]),
+            None => names.push(start + rest),
+        }
+    }
+    if !names.iter().any(|name| name == stored) {
+        names.push(stored.to_owned());
+    }
+    names
 }
 
 /// As Flux's events name an object.
@@ -64,9 +95,9 @@ impl Entry {
         Self { id: id.stored(), version: version.to_owned() }
     }
 
-    /// The object that it names, unless it has been mangled.
-    pub(crate) fn object(&self) -> Option<ObjectId> {
-        ObjectId::from_stored(&self.id)
+    /// The objects that it may name. Only an RBAC name with `__` can be several.
+    pub(crate) fn objects(&self) -> Vec<ObjectId> {
+        ObjectId::from_stored(&self.id).unwrap_or_default()
     }
 }
 
@@ -82,8 +113,22 @@ impl Inventory {
         self.entries.extend(self.unlisted(entries));
     }
 
+    /// The entries that `new` lacks, each once. Two names can be stored alike, so the number counts.
+    pub(crate) fn stale(&self, new: &[Entry]) -> Vec<Entry> {
+        let mut counts: HashMap<&str, usize> = HashMap::new();
+        new.iter().for_each(|entry| *counts.entry(&entry.id).or_default() += 1);
+        let mut stale = Vec::new();
+        for entry in &self.entries {
+            match counts.get_mut(entry.id.as_str()) {
+                Some(count @ 1..) => *count -= 1,
+                _ => stale.push(entry.clone()),
+            }
+        }
+        Self::default().unlisted(stale)
+    }
+
     /// Those of `entries` that it does not list in any version, each once.
-    pub(crate) fn unlisted(&self, entries: Vec<Entry>) -> Vec<Entry> {
+    fn unlisted(&self, entries: Vec<Entry>) -> Vec<Entry> {
         let listed: HashSet<&str> = self.entries.iter().map(|entry| entry.id.as_str()).collect();
         let unlisted = entries.into_iter().filter(|entry| !listed.contains(entry.id.as_str()));
         unlisted.map(|entry| (entry.id.clone(), entry)).collect::<BTreeMap<_, _>>().into_values().collect()
@@ -104,9 +149,18 @@ mod tests {
         ] {
             let entry = Entry::new(&id, "v1");
             assert_eq!(entry.id, stored);
-            assert_eq!(entry.object(), Some(id));
+            assert_eq!(entry.objects()[0], id);
         }
         assert_eq!(ObjectId::from_stored("web_Service"), None);
+    }
+
+    #[test]
+    fn an_entry_names_every_object_that_is_stored_like_it() {
+        for name in ["a:b", "a__b", "a_:b", "a:_b", "a___b", "a__b:c", "::", "a__b__c__d__e__f__g__h__i__j"] {
+            let id = ObjectId::new(RBAC, "ClusterRole", "", name);
+            let objects = Entry::new(&id, "v1").objects();
+            assert!(objects.contains(&id) && objects.iter().all(|one| one.stored() == id.stored()), "{name}");
+        }
     }
 
     #[test]

@@ -45,6 +45,13 @@ impl Kustomization {
         self.status.holds(ConditionType::Ready) && self.status.observed_generation == self.metadata.generation
     }
 
+    /// Whether its present spec has been applied at `revision`, though it may not be healthy yet.
+    pub(crate) fn has_applied(&self, revision: &str) -> bool {
+        let Self { metadata, status, .. } = self;
+        (status.last_applied_revision == revision && status.observed_generation == metadata.generation)
+            || (status.last_attempted_revision == revision && status.is_past_apply(metadata.generation))
+    }
+
     /// Changes whenever it is to run again.
     pub(crate) fn demand(&self) -> String {
         let ObjectMeta { uid, generation, deletion_timestamp, .. } = &self.metadata;

@@ -77,9 +77,33 @@ pub(crate) struct Snapshot {
 }
 
 impl Status {
+    /// How the message of `Reconciling` starts once the apply is done, in Flux too.
+    pub(crate) const CHECKING_HEALTH: &str = "Running health checks";
+
     pub(crate) fn holds(&self, kind: ConditionType) -> bool {
         let kind = format!("{kind:?}");
         self.conditions.iter().any(|condition| condition.kind == kind && condition.status == "True")
+    }
+
+    /// Whether the last run of this generation has got as far as pruning or the health checks.
+    pub(crate) fn is_past_apply(&self, generation: Option<i64>) -> bool {
+        let later = [Reason::PruneFailed, Reason::HealthCheckFailed, Reason::HealthCheckCanceled]
+            .map(|it| it.to_string());
+        self.conditions.iter().filter(|it| Some(it.observed_generation) == generation).any(|it| {
+            match &*it.kind {
+                "Ready" => later.contains(&it.reason),
+                "Reconciling" => it.message.starts_with(Self::CHECKING_HEALTH),
+                _ => false,
+            }
+        })
+    }
+
+    /// Changes with each run that builds.
+    pub(crate) fn last_run(&self) -> String {
+        self.history
+            .first()
+            .map(|run| format!("{} {}", run.digest, run.total_reconciliations))
+            .unwrap_or_default()
     }
 
     pub(crate) fn set(

@@ -1,14 +1,17 @@
 //! The finalizer, and what happens when a Kustomization is deleted.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::ServiceAccount;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use super::Run;
+use super::handover::{self, Handover};
 use crate::apply::Outcome;
 use crate::apply::prune::Pruner;
+use crate::artifact::Unpacked;
 use crate::cluster::{Address, ApiError, Change, Cluster, retry_on_conflict};
 use crate::events::Level;
 use crate::failure::{Failure, Reason, Result, Retry};
@@ -43,7 +46,10 @@ pub(super) async fn set(
 impl Run<'_> {
     /// Any failure is tried again soon: the finalizer may be holding up a namespace.
     pub(super) async fn finalize(&mut self) -> Result<()> {
-        let soon = |failure: Failure| failure.retrying(Retry::Soon);
+        let soon = |failure: Failure| match failure.retry {
+            Retry::Waiting => failure,
+            _ => failure.retrying(Retry::Soon),
+        };
         if self.spec.prunes_on_deletion() && !self.report.inventory().entries.is_empty() {
             match self.vanished_service_account().await? {
                 Some(account) => {
@@ -71,15 +77,30 @@ impl Run<'_> {
 
     async fn delete_inventory(&mut self) -> Result<()> {
         let cluster = &self.target_cluster().await?;
-        let pruner =
-            Pruner { cluster, flags: &self.context.flags, owner: &self.address.id, current: HashSet::new() };
-        let pruned = pruner.prune(self.report.inventory().entries.clone()).await;
+        let mut stale = self.report.inventory().entries.clone();
+        let files = self.last_files().await;
+        let Handover { holds, shared } = self.handover(&stale, files, |_| false).await?;
+        stale.retain(|entry| !shared.contains(&entry.id));
+        let (flags, owner) = (&self.context.flags, &self.address.id);
+        let pruned =
+            Pruner { cluster, flags, owner, current: HashSet::new(), holds: &holds }.prune(stale).await;
         self.report.changes(&pruned.deleted).await;
         pruned.failure.map_or(Ok(()), Err)?;
+        self.note_holds(&pruned.held);
+        if let Some(message) = handover::describe(&pruned.held) {
+            return Err(Reason::Progressing.saying(message).retrying(Retry::Waiting));
+        }
         if self.spec.deletion_policy == DeletionPolicy::WaitForTermination {
             self.await_termination(cluster, pruned.deleted).await?;
         }
         Ok(())
+    }
+
+    /// The source's files, which tell who may take the objects over. A source that has gone has none.
+    async fn last_files(&mut self) -> Option<Arc<Unpacked>> {
+        let artifact = self.artifact().await.ok()?;
+        self.report.artifact = Some(artifact.clone());
+        self.context.artifacts.get(&self.source_id(), &artifact, self.spec.timeout()).await.ok()
     }
 
     async fn await_termination(&mut self, cluster: &Cluster, mut deleted: Vec<Outcome>) -> Result<()> {
@@ -87,7 +108,7 @@ impl Run<'_> {
         let own = &self.address.id;
         let holds_us = |id: &ObjectId| id == own || (id.is("", "Namespace") && id.name == own.namespace);
         deleted.retain(|outcome| self.spec.kube_config.is_some() || !holds_us(&outcome.id));
-        self.worker = None;
+        self.worker.release();
         let wait = Wait::new(cluster, &self.context.flags, self.spec.timeout());
         let gone = self.context.shutdown.run_until_cancelled(wait.until_gone(&deleted)).await;
         if let Err(left) =

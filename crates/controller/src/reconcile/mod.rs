@@ -1,7 +1,9 @@
 //! One run of one Kustomization.
 
+mod build;
 mod dependencies;
 mod finalizer;
+mod handover;
 mod inputs;
 mod report;
 mod steps;
@@ -12,7 +14,6 @@ use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use kube::runtime::controller::Action;
-use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 use crate::cluster::{Address, ApiError};
@@ -20,6 +21,7 @@ use crate::context::Context;
 use crate::failure::{Reason, Result, Retry};
 use crate::kustomization::{Kustomization, Spec};
 use crate::triggers::{Key, id_of};
+use crate::workers::Worker;
 use report::Report;
 
 /// A shorter interval would only keep the API server busy.
@@ -32,16 +34,18 @@ struct Run<'a> {
     address: &'a Address,
     spec: &'a Spec,
     report: Report<'a>,
-    /// Given up before a wait, so that slow rollouts do not hold up the others.
-    worker: Option<SemaphorePermit<'a>>,
+    worker: &'a Worker<'a>,
     /// Cancelled once another run is due.
     superseded: CancellationToken,
 }
 
 pub(crate) async fn reconcile(context: Arc<Context>, key: Key) -> Action {
-    let Ok(worker) = context.workers.acquire().await else { return Action::await_change() };
+    let Some(worker) = context.workers.hire().await else { return Action::await_change() };
     let is_ours = || context.is_ours(&id_of(&key));
-    let next = if is_ours() { run(&context, &key, worker).await } else { Ok(None) };
+    let next = tokio::select! {
+        next = async { if is_ours() { run(&context, &key, &worker).await } else { Ok(None) } } => next,
+        never = worker.step_aside_when_slow() => match never {},
+    };
     match next {
         _ if !is_ours() => {
             context.forget(&key);
@@ -57,11 +61,7 @@ pub(crate) async fn reconcile(context: Arc<Context>, key: Key) -> Action {
 }
 
 /// Returns the time to the next run, if one is to come of itself.
-async fn run(
-    context: &Context,
-    key: &Key,
-    worker: SemaphorePermit<'_>,
-) -> Result<Option<Duration>, ApiError> {
+async fn run(context: &Context, key: &Key, worker: &Worker<'_>) -> Result<Option<Duration>, ApiError> {
     let (started, superseded) = (Instant::now(), context.triggers.begin(key));
     let address = &Address::of::<Kustomization>(id_of(key))?;
     // The watch may be behind our own last write, and an old inventory would orphan what is new.
@@ -78,7 +78,7 @@ async fn run(
         Ok(spec) => spec,
         Err(failure) => return report.fail(&failure).await.map(|()| None),
     };
-    let mut run = Run { context, key, object, address, spec, report, worker: Some(worker), superseded };
+    let mut run = Run { context, key, object, address, spec, report, worker, superseded };
     let work = async { if is_deleted { run.finalize().await } else { run.attempt().await } };
     let crashed =
         |_| Err(Reason::ReconciliationFailed.saying("the controller met a bug; its log has the place"));
@@ -104,9 +104,11 @@ impl Run<'_> {
         }
         let timer = |interval: Duration| (!interval.is_zero()).then(|| interval.max(SHORTEST_INTERVAL));
         Ok(match retry {
-            None => timer(self.jittered(self.spec.interval())),
+            None => timer(self.jittered(self.spec.interval())).into_iter().chain(self.next_look()).min(),
             Some(Retry::AtInterval) => timer(self.spec.retry_interval()),
-            Some(Retry::Waiting) => timer(self.context.flags.requeue_dependency),
+            Some(Retry::Waiting) => {
+                timer(self.context.flags.requeue_dependency).into_iter().chain(self.next_look()).min()
+            }
             Some(Retry::Soon) => {
                 timer(self.spec.retry_interval()).into_iter().chain([self.context.back_off(self.key)]).min()
             }

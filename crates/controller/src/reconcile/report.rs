@@ -15,7 +15,6 @@ use crate::flags::Gate;
 use crate::kustomization::ConditionType::{Healthy, Ready, Reconciling, Stalled};
 use crate::kustomization::Truth::{False, True, Unknown};
 use crate::kustomization::{ConditionType, Inventory, Kustomization, Status, Truth};
-use crate::redact::Redactor;
 use crate::text::go_duration;
 
 pub(super) struct Report<'a> {
@@ -29,7 +28,6 @@ pub(super) struct Report<'a> {
     pub(super) artifact: Option<Artifact>,
     /// Of the build, once there is one.
     pub(super) digest: Option<String>,
-    pub(super) redactor: Redactor,
 }
 
 impl<'a> Report<'a> {
@@ -40,8 +38,7 @@ impl<'a> Report<'a> {
         started: Instant,
     ) -> Self {
         let (status, stored) = (object.status.clone(), object.status.clone());
-        let redactor = Redactor::default();
-        Self { context, address, object, started, status, stored, artifact: None, digest: None, redactor }
+        Self { context, address, object, started, status, stored, artifact: None, digest: None }
     }
 
     pub(super) fn revision(&self) -> &str {
@@ -63,7 +60,8 @@ impl<'a> Report<'a> {
 
     pub(super) async fn begin_health_checks(&mut self, timeout: Duration) -> Result<()> {
         let message = format!(
-            "Running health checks for revision {} with a timeout of {}",
+            "{} for revision {} with a timeout of {}",
+            Status::CHECKING_HEALTH,
             self.revision(),
             go_duration(timeout)
         );
@@ -128,7 +126,7 @@ impl<'a> Report<'a> {
     }
 
     pub(super) async fn fail(&mut self, failure: &Failure) -> Result<(), ApiError> {
-        let (Failure { reason, retry, .. }, message) = (failure, &self.redactor.message(failure));
+        let Failure { reason, retry, message } = failure;
         self.set(Ready, False, reason, message);
         if *retry == Retry::Stalled {
             self.status.clear(Reconciling);

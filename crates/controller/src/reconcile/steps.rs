@@ -1,21 +1,27 @@
 //! From a source's revision to a healthy cluster. Each step runs only if all before it have succeeded.
 
+use std::collections::HashSet;
+use std::future::pending;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
 use std::time::Instant;
 
+use futures::FutureExt;
+use tokio_util::sync::CancellationToken;
+
 use super::Run;
+use super::handover::Handover;
 use super::report::Report;
 use crate::apply::prune::Pruner;
 use crate::apply::{Action, Applier, Ledger, Outcome, Warning};
-use crate::artifact::Artifact;
-use crate::blocking;
+use crate::artifact::Unpacked;
 use crate::cluster::Cluster;
 use crate::events::Level;
 use crate::failure::{Reason, Result};
 use crate::flags::Gate;
 use crate::health::{Rules, Unhealthy, Wait};
-use crate::kustomization::{Entry, Inventory, ObjectId};
-use crate::render::{Built, Job, Remark};
+use crate::kustomization::{Entry, ObjectId};
+use crate::render::{Built, Remark};
 use crate::text::go_duration;
 
 /// How many of a run's warnings become events.
@@ -30,49 +36,46 @@ impl Run<'_> {
         self.check_dependencies().await?;
         self.report.begin().await?;
 
-        let built = self.build(&artifact).await?;
+        let files = self.context.artifacts.get(&self.source_id(), &artifact, self.spec.timeout()).await?;
+        let built = self.build(Arc::clone(&files)).await?;
         let cluster = self.target_cluster().await?;
-        let applied = self.apply(&cluster, built).await?;
-        self.prune(&cluster, &applied).await?;
+        let (applied, mut remarks) = self.apply(&cluster, built).await?;
+        let pruned = self.prune(&cluster, &applied, files, &mut remarks).await;
+        self.remark(remarks).await;
+        pruned?;
         self.check_health(&cluster, &applied, &rules).await
     }
 
-    async fn build(&mut self, artifact: &Artifact) -> Result<Built> {
-        let flags = &self.context.flags;
-        let job = Job {
-            files: self.context.artifacts.get(&self.source_id(), artifact, self.spec.timeout()).await?,
-            keys: self.keys().await?,
-            variables: self.variables().await?,
-            owner: self.address.id.clone(),
-            spec: self.object.spec.clone(),
-            ignore: self.spec.ignore.clone(),
-            strict_substitute: flags.has(Gate::StrictPostBuildSubstitutions),
-            remote_bases: !flags.no_remote_bases,
-        };
-        let mut redactor = std::mem::take(&mut self.report.redactor);
-        let built;
-        (built, self.report.redactor) = blocking(move || (job.run(&mut redactor), redactor)).await;
-        built.inspect(|built| self.report.digest = Some(built.digest.clone()))
-    }
-
-    async fn apply(&mut self, cluster: &Cluster, built: Built) -> Result<Vec<Outcome>> {
+    /// Gives what became of each object, and what there is to remark on.
+    async fn apply(&mut self, cluster: &Cluster, built: Built) -> Result<(Vec<Outcome>, Vec<Remark>)> {
+        let withdrawn = CancellationToken::new();
         let applier = Applier {
             cluster,
             flags: &self.context.flags,
             force: self.spec.force,
+            withdrawn: withdrawn.clone(),
             large: Default::default(),
         };
+        let watch = self.withdrawn().map(|()| withdrawn.cancel()).then(|()| pending());
         let mut books = Books { report: &mut self.report, outcomes: Vec::new(), remarks: built.remarks };
-        let applied = applier.apply(&built.objects, &mut books).await;
-        let Books { outcomes, mut remarks, .. } = books;
-        remarks.sort_by_key(|remark| !remark.is_warning);
-        self.remark(&remarks).await;
+        let applied = tokio::select! {
+            applied = applier.apply(&built.objects, &mut books) => applied,
+            never = watch => never,
+        };
+        let Books { outcomes, remarks, .. } = books;
         self.report.changes(&outcomes).await;
-        applied.map(|()| outcomes)
+        match applied {
+            Ok(()) => Ok((outcomes, remarks)),
+            Err(failure) => {
+                self.remark(remarks).await;
+                Err(failure)
+            }
+        }
     }
 
     /// Tells each warning once, and not again at every interval.
-    async fn remark(&self, remarks: &[Remark]) {
+    async fn remark(&self, mut remarks: Vec<Remark>) {
+        remarks.sort_by_key(|remark| !remark.is_warning);
         let hash = |remark| BuildHasherDefault::<DefaultHasher>::default().hash_one(remark);
         let shown = &remarks[..remarks.len().min(MOST_REMARKS)];
         let told = self.context.remember(self.key, |memory| {
@@ -89,14 +92,31 @@ impl Run<'_> {
     }
 
     /// An entry leaves the inventory only once its object has gone, or is no longer ours to delete.
-    async fn prune(&mut self, cluster: &Cluster, applied: &[Outcome]) -> Result<()> {
-        let new = Inventory { entries: applied.iter().map(Outcome::entry).collect() };
-        let stale = new.unlisted(self.report.inventory().entries.clone());
+    async fn prune(
+        &mut self,
+        cluster: &Cluster,
+        applied: &[Outcome],
+        files: Arc<Unpacked>,
+        remarks: &mut Vec<Remark>,
+    ) -> Result<()> {
+        let new: Vec<Entry> = applied.iter().map(Outcome::entry).collect();
+        let mut stale = if self.spec.prune { self.report.inventory().stale(&new) } else { Vec::new() };
+        self.report.inventory().entries = [new.clone(), stale.clone()].concat();
+        // A new role may have taken the entry of an old one whose name is stored alike.
+        let created = applied.iter().filter(|outcome| self.spec.prune && outcome.action == Action::Created);
+        stale.extend(created.map(Outcome::entry).filter(|entry| entry.objects().len() > 1));
+        let generated: HashSet<ObjectId> =
+            applied.iter().filter_map(|outcome| outcome.id.without_hash()).collect();
+        let outdated = |id: &ObjectId| id.without_hash().is_some_and(|stem| generated.contains(&stem));
+        let Handover { holds, shared } = self.handover(&stale, Some(files), outdated).await?;
+        stale.retain(|entry| !shared.contains(&entry.id));
         let current = applied.iter().map(|outcome| outcome.uid.as_str()).collect();
-        let pruner = Pruner { cluster, flags: &self.context.flags, owner: &self.address.id, current };
-        let pruned = pruner.prune(if self.spec.prune { stale } else { Vec::new() }).await;
-        self.report.inventory().entries = [new.entries, pruned.left].concat();
+        let pruner =
+            Pruner { cluster, flags: &self.context.flags, owner: &self.address.id, current, holds: &holds };
+        let pruned = pruner.prune(stale).await;
+        self.report.inventory().entries = [new, pruned.left].concat();
         self.report.changes(&pruned.deleted).await;
+        remarks.extend(self.note_holds(&pruned.held).map(|text| Remark { is_warning: true, text }));
         pruned.failure.map_or(Ok(()), Err)
     }
 
@@ -108,7 +128,7 @@ impl Run<'_> {
         }
         let (started, flags, timeout) = (Instant::now(), &self.context.flags, self.spec.timeout());
         self.report.begin_health_checks(timeout).await?;
-        self.worker = None;
+        self.worker.release();
         let mut wait = Wait::new(cluster, flags, timeout);
         if flags.has(Gate::CancelHealthCheckOnNewRevision) {
             wait = wait.unless(self.superseded.clone());
@@ -165,9 +185,6 @@ impl Ledger for Books<'_, '_> {
     }
 
     fn warn(&mut self, Warning { id, message }: Warning) {
-        self.remarks.push(Remark {
-            is_warning: true,
-            text: format!("{id}: {}", self.report.redactor.redact(&message)),
-        });
+        self.remarks.push(Remark { is_warning: true, text: format!("{id}: {message}") });
     }
 }

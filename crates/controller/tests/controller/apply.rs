@@ -231,15 +231,102 @@ fn an_annotation_forces_one_object_even_if_it_holds_a_port() {
 
 #[test]
 #[ignore = "needs kube-apiserver and etcd"]
-fn an_unknown_field_is_dropped_with_a_warning() {
+fn an_unknown_field_stops_any_change_but_no_adoption() {
     let site = Site::new();
     let _controller = site.controller("");
-    site.push("one", &deployment("web", "web").replace("name: app", "name: app, imagePulPolicy: Always"));
+    let role = |rest: &str| {
+        format!(
+            "{{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {{name: reader}}, \
+             rules: [{{apiGroups: [''], resources: [secrets], {rest}}}]}}"
+        )
+    };
+    let field = "unknown field `rules[0].resourceName`";
+    site.push("new", &role("verbs: [get], resourceName: [one]"));
+    site.kustomization("app", json!({}));
+    site.failed("app", "ReconciliationFailed", field);
+    assert!(site.names("Role").is_empty());
+
+    site.push("one", &role("verbs: [get]"));
+    site.ready("app", "one");
+    site.push("same", &role("verbs: [get], resourceName: [one]"));
+    site.ready("app", "same");
+    site.reconcile("app");
+    assert_eq!(site.told("app", &format!("Warning Progressing: Role/NS/reader: the {field}")), 1);
+    site.push("changed", &role("verbs: [list], resourceName: [one]"));
+    site.failed("app", "ReconciliationFailed", field);
+    assert_eq!(site.get("Role", "reader")["rules"][0]["verbs"], json!(["get"]));
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_zero_that_go_leaves_out_resets_nothing() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let zeros =
+        deployment("web", "web").replace("replicas: 1", "replicas: 0\n  paused: false\n  minReadySeconds: 0");
+    site.push("one", &zeros.replace("{containers", "{priorityClassName: '', containers"));
     site.kustomization("app", json!({}));
     site.ready("app", "one");
+    let pod = json!({"spec": {"priorityClassName": "high"}});
+    let filled = json!({"spec": {"replicas": 2, "paused": true, "minReadySeconds": 5, "template": pod}});
+    site.edit_as("operator", "Deployment", "web", filled);
     site.reconcile("app");
-    let field = "unknown field `spec.template.spec.containers[0].imagePulPolicy`";
-    assert_eq!(site.told("app", &format!("Warning Progressing: Deployment/NS/web: the {field}")), 1);
+    let spec = &site.get("Deployment", "web")["spec"];
+    assert_eq!(
+        json!([
+            spec["replicas"],
+            spec["paused"],
+            spec["minReadySeconds"],
+            spec["template"]["spec"]["priorityClassName"]
+        ]),
+        json!([0, true, 5, "high"])
+    );
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn an_ignored_field_is_left_to_the_manager_that_applies_it() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    site.push("one", &deployment("web", "web"));
+    site.kustomization("app", json!({"ignore": [{"paths": ["/spec/replicas"]}]}));
+    site.ready("app", "one");
+    // Without `force`, as a well-behaved operator applies, any conflict fails the test.
+    let scale = |replicas: u32| {
+        let body = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": {"replicas": replicas}});
+        let path = format!("{}?fieldManager=scaler", site.path("Deployment", "web"));
+        site.server.send("PATCH", &path, "application/apply-patch+yaml", &body.to_string());
+    };
+    scale(1);
+    site.reconcile("app");
+    scale(2);
+    site.push("two", &deployment("web", "web").replace("example.com/app", "example.com/two"));
+    site.ready("app", "two");
+    assert_eq!(site.get("Deployment", "web")["spec"]["replicas"], 2);
+    scale(3);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_placeholder_for_a_crd_s_certificate_is_left_out() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let mut definition = crd("example.com", "Converted", "Namespaced");
+    let client = json!({"caBundle": "Cg==", "service": {"name": "webhook", "namespace": "default"}});
+    definition["spec"]["conversion"] = json!({"strategy": "Webhook", "webhook": {"conversionReviewVersions": ["v1"], "clientConfig": client}});
+    site.push("one", &definition.to_string());
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    let bundle = || {
+        site.get("CustomResourceDefinition", "converteds.example.com")["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"].take()
+    };
+    assert_eq!(bundle(), Value::Null);
+
+    let config: Value = serde_json::from_str(&site.server.kubeconfig(json!({}))).expect("JSON");
+    let real = &config["clusters"][0]["cluster"]["certificate-authority-data"];
+    site.push("two", &definition.to_string().replace("\"Cg==\"", &real.to_string()));
+    site.ready("app", "two");
+    assert_eq!(bundle(), *real);
 }
 
 #[test]

@@ -10,6 +10,8 @@ mod dependencies;
 mod deploy;
 mod failover;
 mod health;
+mod moves;
+mod neighbours;
 mod prune;
 mod secrets;
 mod sources;

@@ -43,7 +43,7 @@ fn only_what_is_still_ours_and_unprotected_is_pruned() {
         );
     }
     site.delete("ConfigMap", "gone");
-    site.push_files("two", &[("README.md", "")]);
+    site.push_files("two", &[("kustomization.yaml", "resources: []")]);
     site.ready("app", "two");
     assert_eq!(site.names("ConfigMap"), ["moved", "paused", "protected"]);
     assert!(site.inventory("app").is_empty());
@@ -116,7 +116,57 @@ fn an_object_is_pruned_after_its_version_has_gone() {
     );
     let in_v2 = || site.server.get(&site.path("Gizmo", "a").replace("/v1/", "/v2/"));
     site.until("Gizmo", "a", |it| it.is_null() && in_v2().is_object());
-    site.push_files("two", &[("README.md", "")]);
+    site.push_files("two", &[("kustomization.yaml", "resources: []")]);
     site.ready("app", "two");
     assert!(in_v2().is_null());
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_slip_that_builds_to_nothing_never_prunes() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let objects = config_maps(["a"], "1");
+    site.push("one", &objects);
+    site.kustomization("app", json!({}));
+    site.ready("app", "one");
+    for (at, (name, text)) in [
+        ("kustomization.yaml", "resource: [all.yml.in]"),
+        ("kustomization.yaml", ""),
+        ("README.md", ""),
+        ("all.yaml", "# later"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let revision = format!("slip-{at}");
+        site.push_files(&revision, &[(name, text), ("all.yml.in", &objects)]);
+        site.until("Kustomization", "app", |it| it["status"]["lastAttemptedRevision"] == revision);
+        site.failed("app", "BuildFailed", "");
+        assert_eq!((site.names("ConfigMap").len(), site.inventory("app").len()), (1, 1), "{name}: {text}");
+    }
+    site.push_files("meant", &[("kustomization.yaml", "resources: []")]);
+    site.ready("app", "meant");
+    assert!(site.names("ConfigMap").is_empty());
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn roles_whose_names_are_stored_alike_are_pruned() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let push = |revision, names: &[&str]| {
+        let role = |name| {
+            format!("{{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {{name: '{name}'}}}}")
+        };
+        site.push(revision, &names.iter().map(role).collect::<Vec<_>>().join("\n---\n"));
+        site.kustomization("app", json!({}));
+        site.ready("app", revision);
+        assert_eq!(site.names("Role"), names);
+    };
+    push("one", &["a:b", "a_:b", "a__b", "c__d", "e"]);
+    push("two", &["a:b", "e"]);
+    push("three", &["a__b", "e"]);
+    push("four", &["e"]);
+    assert_eq!(site.inventory("app").len(), 1);
 }

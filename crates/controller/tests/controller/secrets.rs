@@ -66,11 +66,11 @@ fn age_keys_open_objects_and_generators_files() {
 
 #[test]
 #[ignore = "needs kube-apiserver and etcd"]
-fn a_refusal_that_quotes_a_secret_is_redacted() {
+fn a_refusal_names_the_field_and_quotes_no_secret() {
     let site = Site::new();
     let controller = site.controller("");
     site.put("Secret", "keys", json!({"stringData": {"cluster.agekey": KEY}}));
-    site.put("Secret", "variables", json!({"stringData": {"token": "correct-horse-battery"}}));
+    site.put("Secret", "variables", json!({"stringData": {"token": "correct-horse-battery", "pin": "012345", "odd": "q\"zq", "tiny": "Zq"}}));
     let mut spec = decrypting();
     spec["postBuild"] =
         json!({"substitute": {"host": "db"}, "substituteFrom": [{"kind": "Secret", "name": "variables"}]});
@@ -79,10 +79,29 @@ fn a_refusal_that_quotes_a_secret_is_redacted() {
         deployment("web", "web").replace("name: app", &format!("name: app, imagePullPolicy: '{value}'"))
     };
 
-    site.push("whole", &policy("a ${token}"));
-    site.failed("app", "ReconciliationFailed", "Unsupported value: \"a *****\"");
-    site.push("part", &policy("b ${token:8:13}"));
-    site.failed("app", "ReconciliationFailed", "Unsupported value: \"b *****\"");
+    let refuses = |revision: &str, part: &str| {
+        site.until("Kustomization", "app", |it| it["status"]["lastAttemptedRevision"] == revision);
+        site.failed("app", "ReconciliationFailed", part);
+    };
+    let no_choice = "containers[0].imagePullPolicy` is not one of its choices: \"Always\"";
+    for (at, value) in ["a ${token}", "b ${token:8:13}", "${odd}", "${tiny}"].into_iter().enumerate() {
+        site.push(&format!("policy-{at}"), &policy(value));
+        refuses(&format!("policy-{at}"), no_choice);
+    }
+    site.push("retyped", &deployment("web", "web").replace("containerPort: 80", "containerPort: '${pin}00'"));
+    refuses("retyped", "containerPort` is invalid");
+    // What is no secret is told, though it stands beside one or has the same text.
+    let user = "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {username: postgres}}";
+    let beside = deployment("postgres", "web")
+        .replace("replicas: 1", "replicas: -1")
+        .replace("example.com/app", "'${tiny}'");
+    site.push("beside", &format!("{user}\n---\n{beside}"));
+    refuses("beside", "/postgres dry-run failed: spec.replicas: Invalid value: -1");
+    site.push(
+        "inner",
+        "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {a: 'aa${horsefly}bb'}}",
+    );
+    site.failed("app", "BuildFailed", "all.yaml:1:");
     site.push_files("copied", &[
         ("kustomization.yaml", "resources: [web.yaml]\nsecretGenerator: [{name: env, envs: [app.env]}]\n\
             replacements: [{source: {kind: Secret, fieldPath: data.PASSWORD}, targets: [{select: {kind: Deployment}, \
@@ -90,7 +109,7 @@ fn a_refusal_that_quotes_a_secret_is_redacted() {
         ("web.yaml", &policy("Always")),
         ("app.env", VARIABLES),
     ]);
-    site.failed("app", "ReconciliationFailed", "Unsupported value: \"*****\"");
+    refuses("copied", no_choice);
     site.push_files("absent", &[("kustomization.yaml", "resources: [correct-horse.yaml]")]);
     site.failed("app", "BuildFailed", "`correct-horse.yaml` does not exist");
     site.push("number", "{apiVersion: v1, kind: Secret, metadata: {name: pin}, stringData: {pin: 86753091}}");
@@ -101,7 +120,9 @@ fn a_refusal_that_quotes_a_secret_is_redacted() {
     );
     site.failed("app", "BuildFailed", "all.yaml:5:");
 
-    ["battery", "hunter2", "86753091"].iter().for_each(|secret| assert_untold(&site, &controller, secret));
+    ["battery", "hunter2", "86753091", "horsefly", "12345", "342336", "zq\\", "\"zq"]
+        .iter()
+        .for_each(|secret| assert_untold(&site, &controller, secret));
 }
 
 #[test]
@@ -142,7 +163,7 @@ fn what_is_not_supported_is_named_and_applies_nothing() {
 
 #[test]
 #[ignore = "needs kube-apiserver and etcd"]
-fn another_kind_that_is_left_encrypted_gets_a_warning() {
+fn another_kind_that_is_left_encrypted_is_refused() {
     let site = Site::new();
     let _controller = site.controller("");
     site.push(
@@ -150,6 +171,5 @@ fn another_kind_that_is_left_encrypted_gets_a_warning() {
         &encrypted_secret().replace("kind: Secret", "kind: ConfigMap").replace("stringData:", "data:"),
     );
     site.kustomization("app", json!({}));
-    site.ready("app", "one");
-    assert_eq!(site.told("app", "Warning Progressing: ConfigMap/NS/database: the unknown field `sops`"), 1);
+    site.failed("app", "ReconciliationFailed", "database is not applied: unknown field `sops`");
 }

@@ -68,6 +68,7 @@ impl Source {
             // Starting from the defaults leaves Helm and plugins off, as they are in Flux.
             let given = std::mem::take(options);
             options.history = given.history;
+            options.budget = given.budget;
             options.load_restrictor = LoadRestrictor::None;
             options.order = Order::Fifo;
             options.extend_schema = true;

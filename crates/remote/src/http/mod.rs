@@ -61,15 +61,18 @@ impl Client {
         }
     }
 
-    pub(crate) fn get(&self, file: &RemoteFile) -> Result<Vec<u8>> {
+    pub(crate) fn get(&self, file: &RemoteFile, time_left: Duration, max_bytes: u64) -> Result<Vec<u8>> {
         let mut address = Address::parse(file.url()).ok_or("this is no valid URL")?;
         let (start, timeout) = (Instant::now(), file.timeout());
+        let in_all = timeout.saturating_mul(TIMEOUTS_IN_ALL).min(time_left);
         for _ in 0..=MAX_REDIRECTS {
             let proxy = self.proxies.choose(&address.uri)?;
-            let failed = |error| with_proxy(explain(error, timeout), proxy.as_ref());
-            let response = self.request(&address, proxy.as_ref(), start, timeout).map_err(failed)?;
+            let failed = |error| with_proxy(explain(error, timeout, in_all), proxy.as_ref());
+            let response = self
+                .request(&address, proxy.as_ref(), timeout, in_all.saturating_sub(start.elapsed()))
+                .map_err(failed)?;
             if response.status().is_success() {
-                return read(response).map_err(failed);
+                return read(response, max_bytes).map_err(failed);
             }
             let Some(location) = redirect(&response) else {
                 let error = format!("the server answered {}", response.status());
@@ -84,8 +87,8 @@ impl Client {
         &self,
         address: &Address,
         proxy: Option<&Proxy>,
-        start: Instant,
         timeout: Duration,
+        time_left: Duration,
     ) -> std::result::Result<Response<Body>, Error> {
         let (mut request, tunnel) = match proxy {
             Some(proxy) if forward::applies(proxy, &address.uri) => {
@@ -103,7 +106,7 @@ impl Client {
             .timeout_resolve(Some(timeout))
             .timeout_connect(Some(timeout))
             .timeout_per_read(Some(timeout))
-            .timeout_global(Some(timeout.saturating_mul(TIMEOUTS_IN_ALL).saturating_sub(start.elapsed())))
+            .timeout_global(Some(time_left))
             .build()
             .call()
     }
@@ -114,8 +117,7 @@ fn redirect(response: &Response<Body>) -> Option<&HeaderValue> {
 }
 
 /// The body, which may exceed the limit neither as it is sent nor when it is unpacked.
-fn read(mut response: Response<Body>) -> std::result::Result<Vec<u8>, Error> {
-    let limit = RemoteFile::MAX_BYTES;
+fn read(mut response: Response<Body>, limit: u64) -> std::result::Result<Vec<u8>, Error> {
     let encoding = response.headers().get(CONTENT_ENCODING);
     let is_gzip = encoding.is_some_and(|name| name.as_bytes().eq_ignore_ascii_case(b"gzip"));
     let body = response.body_mut().with_config().limit(limit);
@@ -127,12 +129,11 @@ fn read(mut response: Response<Body>) -> std::result::Result<Vec<u8>, Error> {
     if bytes.len() as u64 > limit { Err(Error::BodyExceedsLimit(limit)) } else { Ok(bytes) }
 }
 
-fn explain(error: Error, timeout: Duration) -> FetchError {
+fn explain(error: Error, timeout: Duration, in_all: Duration) -> FetchError {
     match error {
-        Error::Timeout(ureq::Timeout::Global) => FetchError::timed_out(format!(
-            "it took longer than {:?}",
-            timeout.saturating_mul(TIMEOUTS_IN_ALL)
-        )),
+        Error::Timeout(ureq::Timeout::Global) => {
+            FetchError::timed_out(format!("it took longer than {in_all:?}"))
+        }
         Error::Timeout(_) => FetchError::timed_out(format!("the server was silent for {timeout:?}")),
         Error::BodyExceedsLimit(limit) => format!("it is larger than {} MB", limit >> 20).into(),
         Error::Io(error) => error.to_string().into(),

@@ -1,5 +1,6 @@
 //! An API server, stand-ins for Flux's other controllers, and the controller as a process.
 
+pub(crate) mod nuisance;
 mod process;
 mod server;
 mod site;

@@ -98,6 +98,13 @@ impl Site {
         self.publish("GitRepository", "repo", self.artifact(revision, archive(files)));
     }
 
+    /// Gives a Kustomization called `name` a source of its own, with these files.
+    pub(crate) fn tenant(&self, name: &str, revision: &str, files: &[(String, String)], mut fields: Value) {
+        self.publish("GitRepository", name, self.artifact(revision, archive(files)));
+        fields["sourceRef"] = json!({"kind": "GitRepository", "name": name});
+        self.kustomization(name, fields);
+    }
+
     /// Serves `archive`, and describes it as a source does.
     pub(crate) fn artifact(&self, revision: &str, archive: Vec<u8>) -> Value {
         let (path, digest) = (format!("/{}.tar.gz", fresh("artifact")), digest(&archive));

@@ -1,0 +1,212 @@
+//! Which stale objects must not be deleted yet, because they may be on their way to another Kustomization.
+//!
+//! One commit reaches each Kustomization at its own time. Whichever gets an object relabels it, and then
+//! it is no longer ours to delete. So it is enough to wait for those that could get it.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use k8s_openapi::jiff::Timestamp;
+use serde_json::Value;
+
+use super::Run;
+use crate::artifact::{Artifact, SOURCE_GROUP, Unpacked};
+use crate::blocking;
+use crate::failure::{Reason, Result};
+use crate::json::Fields;
+use crate::kustomization::{Entry, Kustomization, ObjectId};
+use crate::render::Mentions;
+use crate::triggers::key_of;
+
+/// For how long a Kustomization that has never been applied counts as the possible new name of an old one.
+const NEW_FOR: Duration = Duration::from_secs(5 * 60);
+
+/// The bounds of the time between two looks. It is half of the time that has been waited.
+const PAUSES: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(5 * 60));
+
+/// After this long, a wait is worth a warning.
+const WORTH_TELLING: Duration = Duration::from_secs(5);
+
+/// The id of each entry that must stay, and the Kustomization that it waits for.
+pub(super) type Holds = HashMap<String, ObjectId>;
+
+#[derive(Default)]
+pub(super) struct Handover {
+    pub(super) holds: Holds,
+    /// The ids that another Kustomization lists but leaves as they are, as under `ssa: IfNotPresent`.
+    pub(super) shared: HashSet<String>,
+}
+
+impl Run<'_> {
+    /// `files` are the artifact's, if the source still has one. `outdated` says which objects we have a newer hash for.
+    pub(super) async fn handover(
+        &self,
+        stale: &[Entry],
+        files: Option<Arc<Unpacked>>,
+        outdated: impl Fn(&ObjectId) -> bool,
+    ) -> Result<Handover> {
+        let mut handover = Handover::default();
+        if stale.is_empty() {
+            return Ok(handover);
+        }
+        let (own, peers) = (&self.address.id, self.peers().await?);
+        let revision = self.latest_revision().await?;
+        let mut hold = |ids: &mut dyn Iterator<Item = &String>, peer: &ObjectId| {
+            for id in ids {
+                handover.holds.entry(id.clone()).or_insert_with(|| peer.clone());
+            }
+        };
+        let all = || stale.iter().map(|entry| &entry.id);
+        if revision.is_some() && revision.as_deref() != Some(self.report.revision()) && files.is_some() {
+            // The others are judged by a revision that this run has not seen.
+            hold(&mut all(), own);
+        }
+        let mut behind = Vec::new();
+        for peer in &peers {
+            let shares_source = source_of(peer) == self.source_id();
+            let is_behind =
+                shares_source && revision.as_ref().is_some_and(|latest| !peer.has_applied(latest));
+            if peer.id() == *own {
+                // A parent has changed our own spec meanwhile.
+                if peer.metadata.generation != self.object.metadata.generation {
+                    hold(&mut all(), own);
+                }
+                continue;
+            }
+            if !shares_source && is_new(peer) {
+                hold(&mut all(), &peer.id());
+            }
+            let listed = self.listed_by(peer, stale);
+            if !listed.is_empty() && !is_behind && self.has_run_since_asked(peer) {
+                handover.shared.extend(listed.into_iter().cloned());
+            } else {
+                hold(&mut listed.into_iter(), &peer.id());
+            }
+            behind.extend(is_behind.then(|| (peer.id(), directories(&peer.spec))));
+        }
+        let wanted = stale.iter().flat_map(Entry::objects).filter(|id| !outdated(id)).collect();
+        match (files, behind.first()) {
+            (_, None) => {}
+            (None, Some((peer, _))) => hold(&mut all(), peer),
+            (Some(files), _) => {
+                for (id, peer) in blocking(move || mentioned(&files, wanted, behind)).await {
+                    hold(&mut std::iter::once(&id), &peer);
+                }
+            }
+        }
+        Ok(handover)
+    }
+
+    /// The Kustomizations of our source or our namespace, this one among them. Others are strangers' business.
+    async fn peers(&self) -> Result<Vec<Kustomization>> {
+        let (flags, own) = (&self.context.flags, &self.address.id);
+        let is_local = !flags.watch_all_namespaces || flags.no_cross_namespace_refs;
+        let listed = self.context.cluster.list::<Kustomization>(is_local.then_some(&own.namespace)).await;
+        let mut all = listed.map_err(Reason::PruneFailed.on_request("cannot list the Kustomizations"))?;
+        all.retain(|other| other.id().namespace == own.namespace || source_of(other) == self.source_id());
+        all.retain(|other| other.metadata.deletion_timestamp.is_none() || other.id() == *own);
+        Ok(all)
+    }
+
+    /// It is read after the peers, so none of them can be at a later one.
+    async fn latest_revision(&self) -> Result<Option<String>> {
+        let id = self.source_id();
+        let found = self.context.cluster.find(&id, "v1").await;
+        let found = found.map_err(Reason::PruneFailed.on_request(format!("cannot read {id}")))?;
+        Ok(found.and_then(|(_, source)| Artifact::of(&source["status"])).map(|artifact| artifact.revision))
+    }
+
+    /// The ids among `stale` that `peer` has in its inventory, if it applies to the same cluster.
+    fn listed_by<'e>(&self, peer: &Kustomization, stale: &'e [Entry]) -> Vec<&'e String> {
+        let remote = &self.object.spec["kubeConfig"];
+        let is_beside = peer.spec["kubeConfig"] == *remote
+            && (remote.is_null() || peer.id().namespace == self.address.id.namespace);
+        let entries =
+            peer.status.inventory.iter().filter(|_| is_beside).flat_map(|inventory| &inventory.entries);
+        let listed: HashSet<&String> = entries.map(|entry| &entry.id).collect();
+        stale.iter().map(|entry| &entry.id).filter(|id| listed.contains(id)).collect()
+    }
+
+    /// A peer that lists an object with our labels will relabel it in its next run, or drop it, or else
+    /// leaves it as it is for good. The first time, this asks for that run.
+    fn has_run_since_asked(&self, peer: &Kustomization) -> bool {
+        let last_run = peer.status.last_run();
+        let asked_at = self.context.remember(self.key, |memory| match memory.asked.get(&peer.id()) {
+            Some(asked_at) => Some(asked_at.clone()),
+            None => memory.asked.insert(peer.id(), last_run.clone()),
+        });
+        if asked_at.is_none() && self.context.is_ours(&peer.id()) {
+            self.context.triggers.enqueue(key_of(&peer.id()));
+        }
+        asked_at.is_some_and(|asked_at| asked_at != last_run)
+    }
+
+    /// Remembers whether anything is `held`, and says so once the wait has become long.
+    pub(super) fn note_holds(&self, held: &[(ObjectId, ObjectId)]) -> Option<String> {
+        let waited = self.context.remember(self.key, |memory| {
+            let revision = self.report.revision();
+            if held.is_empty() || memory.holding.as_ref().is_some_and(|(at, _)| at != revision) {
+                memory.holding = None;
+                memory.asked.clear();
+            }
+            (!held.is_empty())
+                .then(|| memory.holding.get_or_insert_with(|| (revision.into(), Instant::now())).1.elapsed())
+        });
+        waited.filter(|waited| *waited >= WORTH_TELLING).and(describe(held))
+    }
+
+    /// When to look again at the objects that are held, if there are any.
+    pub(super) fn next_look(&self) -> Option<Duration> {
+        let waited = self.context.remember(self.key, |memory| Some(memory.holding.as_ref()?.1.elapsed()))?;
+        Some((waited / 2).clamp(PAUSES.0, PAUSES.1))
+    }
+}
+
+pub(super) fn describe(held: &[(ObjectId, ObjectId)]) -> Option<String> {
+    let ((object, peer), others) = held.split_first()?;
+    let more = if others.is_empty() { " is".to_owned() } else { format!(" and {} more are", others.len()) };
+    Some(format!(
+        "{object}{more} not deleted yet, since {peer} may take over and has not applied its latest revision"
+    ))
+}
+
+fn source_of(object: &Kustomization) -> ObjectId {
+    let (source, own) = (&object.spec["sourceRef"], object.id());
+    let namespace = Some(source.text("/namespace")).filter(|namespace| !namespace.is_empty());
+    ObjectId::new(
+        SOURCE_GROUP,
+        source.text("/kind"),
+        namespace.unwrap_or(&own.namespace),
+        source.text("/name"),
+    )
+}
+
+fn is_new(object: &Kustomization) -> bool {
+    let age = object.metadata.creation_timestamp.as_ref().map(|made| Timestamp::now().duration_since(made.0));
+    object.status.inventory.is_none()
+        && object.spec["suspend"] != true
+        && age.is_some_and(|age| age.unsigned_abs() < NEW_FOR)
+}
+
+/// The `path` and the `components` of a spec, from the artifact's root.
+fn directories(spec: &Value) -> Vec<PathBuf> {
+    let path = PathBuf::from(spec.text("/path").trim_start_matches('/'));
+    let components = spec.items("/components").iter().map(|component| path.join(component.text("")));
+    components.chain([path.clone()]).collect()
+}
+
+/// The stored id of each of `wanted` that the directories of some peer may define, with that peer.
+fn mentioned(files: &Unpacked, mut wanted: Vec<ObjectId>, peers: Vec<(ObjectId, Vec<PathBuf>)>) -> Holds {
+    let mut holds = Holds::new();
+    for (peer, directories) in peers {
+        if wanted.is_empty() {
+            break;
+        }
+        let found = Mentions::new(files.root(), &wanted).in_build_of(&directories);
+        holds.extend(found.into_iter().map(|id| (id.stored(), peer.clone())));
+        wanted.retain(|id| !holds.contains_key(&id.stored()));
+    }
+    holds
+}
