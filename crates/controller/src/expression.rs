@@ -17,6 +17,15 @@ const MAX_STEPS: usize = 100_000;
 /// No expression can spell this name.
 const METER: &str = "@meter";
 
+type SetTest = fn(&[cel::Value], &[cel::Value]) -> bool;
+
+/// The sets extension, which the evaluator lacks.
+const SETS: [(&str, SetTest); 3] = [
+    ("sets.contains", contains_all),
+    ("sets.equivalent", |one, other| contains_all(one, other) && contains_all(other, one)),
+    ("sets.intersects", |one, other| one.iter().any(|item| other.contains(item))),
+];
+
 /// The standard library, and the extensions that Flux has too.
 static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib().with_optional_support(true);
@@ -79,7 +88,16 @@ fn evaluate(Compiled { text, tree }: &Compiled, variables: &Value) -> Result<boo
     }
     let steps = Arc::new(AtomicUsize::new(0));
     let counted = Arc::clone(&steps);
-    context.add_function(METER, move |range| charge(&counted, range)).map_err(|_| Fault::Other)?;
+    let meter = move |range: cel::Value| charge(&counted, length(&range)).map(|()| range);
+    context.add_function(METER, meter).map_err(|_| Fault::Other)?;
+    for (name, test) in SETS {
+        let counted = Arc::clone(&steps);
+        let metered = move |one: Arc<Vec<cel::Value>>, other: Arc<Vec<cel::Value>>| {
+            charge(&counted, one.len().saturating_mul(other.len()))
+                .map(|()| cel::Value::Bool(test(&one, &other)))
+        };
+        context.add_function(name, metered).map_err(|_| Fault::Other)?;
+    }
     match context.resolve(tree) {
         _ if steps.load(Relaxed) > MAX_STEPS => Err(Fault::TooCostly),
         Ok(cel::Value::Bool(holds)) => Ok(holds),
@@ -118,16 +136,22 @@ fn meter_loops(node: &mut IdedExpr) {
     }
 }
 
-fn charge(steps: &AtomicUsize, range: cel::Value) -> cel::ResolveResult {
-    let length = match &range {
+fn length(range: &cel::Value) -> usize {
+    match range {
         cel::Value::List(items) => items.len(),
         cel::Value::Map(map) => map.map.len(),
         _ => 0,
-    };
-    match steps.fetch_add(length, Relaxed) + length {
-        ..=MAX_STEPS => Ok(range),
-        _ => Err(ExecutionError::function_error(METER, Fault::TooCostly)),
     }
+}
+
+fn charge(steps: &AtomicUsize, cost: usize) -> Result<(), ExecutionError> {
+    let total = steps.load(Relaxed).saturating_add(cost);
+    steps.store(total, Relaxed);
+    if total > MAX_STEPS { Err(ExecutionError::function_error(METER, Fault::TooCostly)) } else { Ok(()) }
+}
+
+fn contains_all(list: &[cel::Value], items: &[cel::Value]) -> bool {
+    items.iter().all(|item| list.contains(item))
 }
 
 /// Through serde a count would become a `uint`, to which no `int` can be added.
@@ -166,6 +190,24 @@ mod tests {
         ] {
             assert_eq!(holds(text).await, Ok(true), "{text}");
         }
+    }
+
+    #[tokio::test]
+    async fn lists_compare_as_sets() {
+        for (text, expected) in [
+            ("sets.contains(status.conditions.map(e, e.type), ['Ready'])", true),
+            ("sets.contains([], [])", true),
+            ("sets.contains([1], [1, 2])", false),
+            ("sets.equivalent([1, 2, 2], [2.0, 1u])", true),
+            ("sets.equivalent([1, 2], [1])", false),
+            ("sets.intersects([[1], [2]], [[2], [3]])", true),
+            ("sets.intersects([1], [])", false),
+        ] {
+            assert_eq!(holds(text).await, Ok(expected), "{text}");
+        }
+        assert_eq!(holds("sets.contains(spec.key, [])").await, Err(Fault::Other));
+        let long = format!("{:?}", [0; 400]);
+        assert_eq!(holds(&format!("sets.contains({long}, {long})")).await, Err(Fault::TooCostly));
     }
 
     #[tokio::test]
