@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Site, crd, deployment, items, text};
+use crate::support::{Site, config_maps, crd, deployment, items, text};
 
 /// Manifests as people write them, with what Flux's Go types make of them.
 fn manifests(site: &Site) -> Vec<(String, Value)> {
@@ -112,4 +112,33 @@ fn adoption_changes_no_object_and_then_prunes_what_flux_made() {
     site.push_files("two", &[("README.md", "")]);
     site.ready("app", "two");
     assert!(live().iter().all(Value::is_null));
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn what_old_flux_and_overridden_managers_left_is_cleaned_up() {
+    let site = Site::new();
+    // The server records no updates of an object that has no manager yet.
+    site.put("ConfigMap", "a", json!({"data": {"value": "0"}}));
+    let marks = json!({
+        "labels": {"fluxcd.io/sync-gc-mark": "1"},
+        "annotations": {"kustomize.toolkit.fluxcd.io/checksum": "1", "fluxcd.io/sync-checksum": "1"},
+    });
+    site.edit_as("flux", "ConfigMap", "a", json!({"metadata": marks}));
+    for manager in ["kustomize-controller", "helm-operator", "other-helm"] {
+        site.edit_as(manager, "ConfigMap", "a", json!({"data": {manager: "1"}}));
+    }
+    site.push("one", &config_maps(["a"], "1"));
+    site.kustomization("app", json!({}));
+    let _controller = site.controller("--override-manager=helm");
+    site.ready("app", "one");
+
+    let cleaned = site.get("ConfigMap", "a");
+    assert_eq!(cleaned["data"], json!({"value": "1", "other-helm": "1"}));
+    let metadata = &cleaned["metadata"];
+    assert!(metadata["annotations"].is_null() && metadata["labels"]["fluxcd.io/sync-gc-mark"].is_null());
+    let own = items(&metadata["managedFields"]).iter().filter(|it| it["manager"] == "kustomize-controller");
+    assert_eq!(own.map(|it| text(&it["operation"])).collect::<Vec<_>>(), ["Apply"]);
+    site.reconcile("app");
+    assert_eq!(site.get("ConfigMap", "a"), cleaned);
 }
