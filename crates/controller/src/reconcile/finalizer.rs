@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use k8s_openapi::api::core::v1::ServiceAccount;
-use kube::ResourceExt;
-use serde_json::{Value, json};
+use k8s_openapi::api::core::v1::{Secret, ServiceAccount};
+use kube::{Resource, ResourceExt};
+use serde::de::IgnoredAny;
+use serde_json::json;
 
 use super::Run;
 use crate::apply::Outcome;
@@ -45,26 +46,41 @@ impl Run<'_> {
     pub(super) async fn finalize(&mut self) -> Result<()> {
         let soon = |failure: Failure| failure.retrying(Retry::Soon);
         if self.spec.prunes_on_deletion() && !self.report.inventory().entries.is_empty() {
-            match self.vanished_service_account().await? {
-                Some(account) => {
-                    let message = format!("nothing is pruned, since {account} no longer exists");
-                    self.report.tell(Level::Error, &Reason::PruneFailed, &message).await;
-                }
-                None => self.delete_inventory().await.map_err(soon)?,
-            }
+            self.prune_if_able().await.map_err(soon)?;
         }
         let released = set(&self.context.cluster, self.address, self.object, false).await;
         released.map_err(Reason::ReconciliationFailed.on_request("cannot remove the finalizer")).map_err(soon)
     }
 
-    /// Deleting a tenant's namespace takes its service account first, and nothing else may act for it.
-    async fn vanished_service_account(&self) -> Result<Option<ObjectId>> {
-        let Some(name) = self.service_account().filter(|_| self.spec.kube_config.is_none()) else {
-            return Ok(None);
+    /// Deleting a tenant's namespace takes its account and its kubeconfig first, and nothing else may act for it.
+    async fn prune_if_able(&mut self) -> Result<()> {
+        let credentials = match &self.spec.kube_config {
+            Some(config) => self.vanished::<Secret>(config.secret().ok().map(|it| it.name.as_str())).await?,
+            None => self.vanished::<ServiceAccount>(self.service_account()).await?,
         };
-        let id = ObjectId::new("", "ServiceAccount", &self.address.id.namespace, name);
-        let read =
-            async { self.context.cluster.get::<Value>(&Address::of::<ServiceAccount>(id.clone())?).await };
+        let message = match credentials {
+            Some(gone) => format!("nothing is pruned, since {gone} no longer exists"),
+            None => {
+                let Err(failure) = self.delete_inventory().await else { return Ok(()) };
+                // An account that acts in another cluster need not exist in this one, so it has had a try.
+                // Flux makes none, and lets the Kustomization go.
+                match self.vanished::<ServiceAccount>(self.service_account()).await? {
+                    Some(gone) if !self.context.shutdown.is_cancelled() => {
+                        format!("pruning failed and is not tried again, since {gone} does not exist")
+                    }
+                    _ => return Err(failure),
+                }
+            }
+        };
+        self.report.tell(Level::Error, &Reason::PruneFailed, &message).await;
+        Ok(())
+    }
+
+    /// The id of the `K` with this name beside the Kustomization, if there is a name and no such object.
+    async fn vanished<K: Resource<DynamicType = ()>>(&self, name: Option<&str>) -> Result<Option<ObjectId>> {
+        let Some(name) = name else { return Ok(None) };
+        let id = ObjectId::new(&K::group(&()), &K::kind(&()), &self.address.id.namespace, name);
+        let read = async { self.context.cluster.get::<IgnoredAny>(&Address::of::<K>(id.clone())?).await };
         let found = read.await.map_err(Reason::PruneFailed.on_request(format!("cannot read {id}")))?;
         Ok(found.is_none().then_some(id))
     }

@@ -91,3 +91,36 @@ fn what_was_applied_to_an_unsupported_cluster_is_not_sought_in_this_one() {
     site.until("Kustomization", "app", Value::is_null);
     assert_eq!(site.names("ConfigMap"), ["config"]);
 }
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_remote_tenant_whose_credentials_are_gone_is_released() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    site.push("one", &config_maps(["config"], "1"));
+    let kubeconfig = json!({"stringData": {"value": site.server.kubeconfig(json!({}))}});
+    let names = ["secret", "account", "both", "neither"];
+    for name in names {
+        site.put("Secret", name, kubeconfig.clone());
+        site.kustomization(name, json!({"namePrefix": name, "kubeConfig": {"secretRef": {"name": name}}}));
+        site.ready(name, "one");
+    }
+    for name in ["account", "both"] {
+        site.edit("Kustomization", name, json!({"spec": {"serviceAccountName": "gone"}}));
+        site.failed(name, "ReconciliationFailed", ":gone");
+    }
+    site.delete("Secret", "secret");
+    site.delete("Secret", "both");
+    for name in names {
+        site.delete("Kustomization", name);
+        site.until("Kustomization", name, Value::is_null);
+    }
+    assert_eq!(site.names("ConfigMap"), ["accountconfig", "bothconfig", "secretconfig"]);
+    for (name, why) in [
+        ("secret", "nothing is pruned, since Secret/NS/secret no longer exists"),
+        ("both", "nothing is pruned, since Secret/NS/both no longer exists"),
+        ("account", "pruning failed and is not tried again, since ServiceAccount/NS/gone does not exist"),
+    ] {
+        assert_eq!(site.told(name, &format!("Warning PruneFailed: {why}")), 1, "{name}");
+    }
+}
