@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::lock;
 
 /// What has not been asked for in this time is dropped.
-const IDLE: Duration = Duration::from_secs(2 * 60 * 60);
+pub(crate) const IDLE: Duration = Duration::from_secs(2 * 60 * 60);
 
 /// Values by key. Those who ask for a key at the same time wait for one fetch.
 pub(crate) struct Cache<K, V>(Mutex<HashMap<K, Slot<V>>>);

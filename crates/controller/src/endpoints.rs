@@ -9,15 +9,18 @@ use axum::routing::get;
 use http::header::CONTENT_TYPE;
 use tokio::net::TcpListener;
 
-use crate::flags::Flags;
-use crate::metrics::Metrics;
+use crate::context::Context;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// A replica that waits for the lease is ready too, or a rolling update would never end.
-pub(crate) async fn start(flags: &Flags, metrics: Arc<Metrics>) -> Result<(), String> {
+pub(crate) async fn start(context: &Arc<Context>) -> Result<(), String> {
+    let (flags, context) = (&context.flags, Arc::clone(context));
     let probes = Router::new().route("/healthz", get(async || "ok")).route("/readyz", get(async || "ok"));
-    let scrape = move || std::future::ready(([(CONTENT_TYPE, OPEN_METRICS)], metrics.encode()));
+    let scrape = move || {
+        let page = context.metrics.encode(context.workers.available_permits());
+        std::future::ready(([(CONTENT_TYPE, OPEN_METRICS)], page))
+    };
     let metrics = Router::new().route("/metrics", get(scrape));
     for (what, address, router) in
         [("probes", &flags.health_addr, probes), ("metrics", &flags.metrics_addr, metrics)]

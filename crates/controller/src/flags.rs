@@ -14,7 +14,7 @@ use crate::kustomization::parse_duration;
 #[derive(Debug, Parser)]
 #[command(version, args_override_self = true)]
 pub(crate) struct Flags {
-    /// How many Kustomizations are built and applied at once; waits for health do not count
+    /// How many Kustomizations are built and applied at once; waits for downloads and health do not count
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u16).range(1..))]
     pub(crate) concurrent: u16,
 
@@ -26,8 +26,8 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "GROUP/KIND,...", value_delimiter = ',')]
     pub(crate) custom_apply_stage_kinds: Vec<GroupKind>,
 
-    /// A field manager whose changes are reverted, as kubectl's are
-    #[arg(long, value_name = "NAME")]
+    /// Revert the changes of field managers whose names start with this, as kubectl's are
+    #[arg(long, value_name = "PREFIX")]
     pub(crate) override_manager: Vec<String>,
 
     /// A Secret in the runtime namespace, with age keys for a `decryption` that has no `secretRef`
@@ -91,7 +91,7 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "N", default_value_t = 512, help_heading = "Artifacts")]
     pub(crate) max_artifact_mib: u32,
 
-    /// How often a failed download is tried again
+    /// How often a failed download is tried again; the pauses double from 5s to 30s
     #[arg(long, value_name = "N", default_value_t = 9, help_heading = "Artifacts")]
     pub(crate) http_retry: u32,
 

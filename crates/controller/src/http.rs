@@ -16,6 +16,7 @@ pub(crate) fn agent() -> Agent {
         .user_agent(USER_AGENT_NAME)
         .proxy(None)
         .timeout_connect(Some(SILENCE))
+        .timeout_recv_response(Some(SILENCE))
         .timeout_per_read(Some(SILENCE));
     config.build().into()
 }

@@ -48,7 +48,7 @@ pub(crate) async fn run(flags: Flags) -> Result<(), String> {
     let host = std::env::var("HOSTNAME").unwrap_or_else(|_| env!("CARGO_PKG_NAME").to_owned());
     let (context, feeds) = connect(flags, &host, shutdown).await?;
     let election = context.flags.election.enabled.then(|| Election::new(&context, &host)).transpose()?;
-    crate::endpoints::start(&context.flags, Arc::clone(&context.metrics)).await?;
+    crate::endpoints::start(&context).await?;
     let Some(mut election) = election else {
         work(&context, feeds).await;
         return Ok(());
@@ -74,7 +74,7 @@ async fn connect(
     })?;
     let namespace = flags.runtime_namespace.clone().filter(|namespace| !namespace.is_empty());
     let namespace = namespace.unwrap_or_else(|| config.default_namespace.clone());
-    let metrics = Arc::new(Metrics::new());
+    let metrics = Arc::new(Metrics::new(flags.concurrent));
     let cluster = Cluster::connect(config, Arc::clone(&metrics));
     let cluster = cluster.map_err(|error| format!("cannot use the cluster's credentials: {error}"))?;
     let artifacts = Artifacts::new(&flags, Arc::clone(&metrics));

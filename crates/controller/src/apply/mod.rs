@@ -96,6 +96,8 @@ pub(crate) struct Applier<'a> {
     pub(crate) cluster: &'a Cluster,
     pub(crate) flags: &'a Flags,
     pub(crate) force: bool,
+    /// They say when a definition or a class is ready, whether or not the run has health checks.
+    pub(crate) rules: &'a Rules,
     /// Held while a large object is in flight.
     pub(crate) large: Mutex<()>,
 }
@@ -178,11 +180,11 @@ impl Applier<'_> {
     }
 
     async fn await_stage(&self, plans: &[Plan<'_>]) -> Result<()> {
-        let unsettled = plans.iter().filter(|plan| !plan.is_settled);
-        let objects: Vec<_> =
-            unsettled.map(|plan| (plan.id().clone(), plan.desired.version.clone())).collect();
+        let has_rule = |plan: &Plan| self.rules.covers(plan.id()) && !matches!(plan.step, Step::Skip(_));
+        let unsettled = plans.iter().filter(|plan| !plan.is_settled || has_rule(plan));
+        let objects: Vec<_> = unsettled.map(|plan| plan.id().clone()).collect();
         let wait = Wait::new(self.cluster, self.flags, LONGEST_WAIT);
-        wait.until_healthy(&objects, &Rules::default())
+        wait.until_healthy(&objects, self.rules)
             .await
             .map_err(|unhealthy| Reason::ReconciliationFailed.about("", unhealthy))
     }

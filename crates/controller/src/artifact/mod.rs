@@ -1,24 +1,29 @@
 //! Sources' artifacts on disk: one copy of each, shared by all who use it.
 
+mod digest;
 mod download;
 mod scratch;
 mod unpack;
 
+use std::collections::HashMap;
+use std::fs::File;
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared, WeakShared};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::cache::Cache;
-use crate::failure::{Reason, Result};
+use crate::cache::IDLE;
 use crate::flags::Flags;
 use crate::json::Fields;
 use crate::kustomization::ObjectId;
 use crate::metrics::Metrics;
-use crate::{blocking, http};
+use crate::{blocking, http, lock};
+use digest::Digest;
 use download::Downloader;
 use scratch::Scratch;
 
@@ -26,7 +31,7 @@ pub(crate) const SOURCE_GROUP: &str = "source.toolkit.fluxcd.io";
 pub(crate) const SOURCE_KINDS: [&str; 4] = ["GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"];
 
 /// A source's `status.artifact`.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub(crate) struct Artifact {
     url: String,
@@ -72,12 +77,47 @@ impl Drop for Unpacked {
     }
 }
 
+/// Why an artifact's files are not to be had.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum FetchError {
+    /// The server does not have it. After a restart, source-controller makes its artifacts again.
+    #[error("{0}")]
+    Absent(String),
+    /// The server is out of reach, or in trouble.
+    #[error("{0}")]
+    Passing(String),
+    /// Another try would end the same way.
+    #[error("{0}")]
+    Lasting(String),
+}
+
+impl FetchError {
+    fn on_disk(error: io::Error) -> Self {
+        Self::Lasting(format!("cannot store the artifact: {error}"))
+    }
+}
+
+type Fetch = BoxFuture<'static, Result<Arc<Unpacked>, FetchError>>;
+
 pub(crate) struct Artifacts {
     /// By source, not by digest: knowing the digest of another tenant's artifact must not open it.
-    latest: Cache<ObjectId, Unpacked>,
+    sources: Mutex<HashMap<ObjectId, Source>>,
     downloader: Downloader,
     scratch: Scratch,
     metrics: Arc<Metrics>,
+}
+
+struct Source {
+    asked: Instant,
+    latest: Option<Arc<Unpacked>>,
+    /// Weak, so that a fetch ends when the last of those who wait for it has left.
+    under_way: Option<(Artifact, WeakShared<Fetch>)>,
+}
+
+impl Source {
+    fn files_of(&self, artifact: &Artifact) -> Option<Arc<Unpacked>> {
+        self.latest.clone().filter(|files| files.digest == artifact.digest)
+    }
 }
 
 impl Artifacts {
@@ -85,44 +125,76 @@ impl Artifacts {
         let downloader = Downloader {
             agent: http::agent(),
             host: flags.source_controller_localhost.clone().filter(|host| !host.is_empty()),
-            retries: flags.http_retry,
             max_bytes: u64::from(flags.max_artifact_mib) << 20,
         };
-        Ok(Self {
-            latest: Cache::default(),
-            downloader,
-            scratch: Scratch::new(&std::env::temp_dir())?,
-            metrics,
-        })
+        let scratch = Scratch::new(&std::env::temp_dir())?;
+        Ok(Self { sources: Mutex::default(), downloader, scratch, metrics })
     }
 
-    pub(crate) async fn get(
+    pub(crate) fn on_disk(&self, source: &ObjectId, artifact: &Artifact) -> Option<Arc<Unpacked>> {
+        self.with(source, |source| source.files_of(artifact))
+    }
+
+    /// One try, which all who ask at the same time share. It has no time limit but theirs.
+    pub(crate) async fn fetch(
         &self,
         source: &ObjectId,
         artifact: &Artifact,
-        timeout: Duration,
-    ) -> Result<Arc<Unpacked>> {
-        let fetch = async {
-            self.metrics.downloads.inc();
-            let (downloader, artifact) = (self.downloader.clone(), artifact.clone());
-            let parent = self.scratch.path().to_owned();
-            blocking(move || fetch(&downloader, artifact, &parent, timeout)).await
-        };
-        self.latest.get(source.clone(), |unpacked, _| unpacked.digest == artifact.digest, fetch).await
+    ) -> Result<Arc<Unpacked>, FetchError> {
+        let fetch = self.with(source, |source| self.join_or_start(source, artifact));
+        // The original stays until the files are listed, so that nobody starts another in between.
+        let files = fetch.clone().await?;
+        self.with(source, |source| source.latest = Some(Arc::clone(&files)));
+        Ok(files)
     }
 
     pub(crate) fn drop_idle(&self) {
-        self.latest.drop_idle();
+        lock(&self.sources).retain(|_, source| source.asked.elapsed() < IDLE);
+    }
+
+    fn with<T>(&self, id: &ObjectId, work: impl FnOnce(&mut Source) -> T) -> T {
+        let (mut sources, asked) = (lock(&self.sources), Instant::now());
+        let source = sources.entry(id.clone()).or_insert(Source { asked, latest: None, under_way: None });
+        source.asked = asked;
+        work(source)
+    }
+
+    fn join_or_start(&self, source: &mut Source, artifact: &Artifact) -> Shared<Fetch> {
+        if let Some(files) = source.files_of(artifact) {
+            return std::future::ready(Ok(files)).boxed().shared();
+        }
+        let same = source.under_way.as_ref().filter(|(fetched, _)| fetched == artifact);
+        if let Some(fetch) = same.and_then(|(_, fetch)| fetch.upgrade()) {
+            return fetch;
+        }
+        self.metrics.downloads.inc();
+        let fetch = fetch(self.downloader.clone(), artifact.clone(), self.scratch.path().to_owned());
+        let fetch = fetch.boxed().shared();
+        source.under_way = fetch.downgrade().map(|weak| (artifact.clone(), weak));
+        fetch
     }
 }
 
-fn fetch(downloader: &Downloader, artifact: Artifact, parent: &Path, timeout: Duration) -> Result<Unpacked> {
-    let no_room = |error| Reason::ArtifactFailed.about("cannot store the artifact", error);
-    let mut archive = tempfile::tempfile_in(parent).map_err(no_room)?;
-    downloader.download(&artifact, &mut archive, timeout)?;
-    archive.rewind().map_err(no_room)?;
-    let directory = tempfile::tempdir_in(parent).map_err(no_room)?;
-    unpack::unpack(archive, directory.path(), downloader.max_bytes)
-        .map_err(|error| Reason::ArtifactFailed.about("cannot unpack the artifact", error))?;
-    Ok(Unpacked { digest: artifact.digest, root: directory.keep() })
+async fn fetch(
+    downloader: Downloader,
+    artifact: Artifact,
+    parent: PathBuf,
+) -> Result<Arc<Unpacked>, FetchError> {
+    let (digest, max_bytes) = (Digest::parse(&artifact.digest)?, downloader.max_bytes);
+    let file = tempfile::tempfile_in(&parent).map_err(FetchError::on_disk)?;
+    let mut archive = downloader.download(&artifact.url, file).await?;
+    blocking(move || {
+        digest.verify(&mut archive)?;
+        Ok(Arc::new(Unpacked { root: unpack_in(&parent, archive, max_bytes)?, digest: artifact.digest }))
+    })
+    .await
+}
+
+/// Returns the new directory.
+fn unpack_in(parent: &Path, mut archive: File, max_bytes: u64) -> Result<PathBuf, FetchError> {
+    archive.rewind().map_err(FetchError::on_disk)?;
+    let directory = tempfile::tempdir_in(parent).map_err(FetchError::on_disk)?;
+    unpack::unpack(archive, directory.path(), max_bytes)
+        .map_err(|error| FetchError::Lasting(format!("cannot unpack the artifact: {error}")))?;
+    Ok(directory.keep())
 }

@@ -37,7 +37,15 @@ pub(super) fn unpack(gzipped: impl Read, root: &Path, max_bytes: u64) -> io::Res
         write(&mut entry, root, &path)
             .map_err(|error| io::Error::other(format!("the entry `{}`: {error}", path.display())))?;
     }
-    Ok(())
+    // The gzip stream must end too. What follows it, such as bsdtar's padding, is of no concern.
+    match io::copy(&mut archive.into_inner().inner.take(MAX_HEADER_BYTES), &mut io::sink()) {
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(cut_short()),
+        _ => Ok(()),
+    }
+}
+
+fn cut_short() -> io::Error {
+    io::Error::other("the archive is cut short")
 }
 
 fn write(entry: &mut tar::Entry<impl Read>, root: &Path, path: &Path) -> io::Result<()> {
@@ -52,20 +60,21 @@ fn write(entry: &mut tar::Entry<impl Read>, root: &Path, path: &Path) -> io::Res
         EntryType::Directory => fs::create_dir_all(target),
         EntryType::Regular => {
             fs::create_dir_all(target.parent().unwrap_or(root))?;
-            // A file that is cut short might still build, to fewer objects.
-            match io::copy(entry, &mut File::create(target)?)? {
-                written if written == entry.size() => Ok(()),
-                _ => Err(io::Error::other("the archive ends in it")),
-            }
+            io::copy(entry, &mut File::create(target)?).map(drop)
         }
         // `git archive` puts the commit's id in one.
         EntryType::XGlobalHeader => Ok(()),
-        EntryType::Symlink | EntryType::Link => Err(io::Error::other("it is a link")),
+        // Flux skips them too.
+        EntryType::Symlink => Ok(()),
+        EntryType::Link => Err(io::Error::other("it is a hard link")),
         _ => Err(io::Error::other("it is neither a file nor a directory")),
     }
 }
 
 /// Counts what is read, and fails beyond what is allowed.
+///
+/// It also fails at the end of its input. A whole archive has a mark before that, where the tar reader
+/// stops. One without it might still build, to fewer objects, and the rest would be pruned.
 struct Metered<'a, R> {
     inner: R,
     used: &'a Cell<u64>,
@@ -77,7 +86,11 @@ impl<R: Read> Read for Metered<'_, R> {
         if self.used.get() > self.allowed.get() {
             return Err(io::Error::other("an entry's header is too large"));
         }
-        let read = self.inner.read(buffer)?;
+        let read = match self.inner.read(buffer) {
+            Ok(0) if !buffer.is_empty() => return Err(cut_short()),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Err(cut_short()),
+            read => read?,
+        };
         self.used.update(|used| used + read as u64);
         Ok(read)
     }
@@ -107,12 +120,15 @@ mod tests {
         builder.into_inner().expect("in memory")
     }
 
-    fn unpacked(tar: &[u8]) -> io::Result<tempfile::TempDir> {
+    fn gzip(tar: &[u8]) -> Vec<u8> {
         let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-        gzip.write_all(tar)?;
+        gzip.write_all(tar).and_then(|()| gzip.finish()).expect("in memory")
+    }
+
+    fn unpacked(tar: &[u8]) -> io::Result<tempfile::TempDir> {
         let outer = tempfile::tempdir()?;
         fs::create_dir(outer.path().join("root"))?;
-        let result = unpack(&gzip.finish()?[..], &outer.path().join("root"), 4 << 20);
+        let result = unpack(&gzip(tar)[..], &outer.path().join("root"), 4 << 20);
         assert!(fs::read_dir(outer.path())?.flatten().all(|entry| entry.file_name() == "root"));
         result.map(|()| outer)
     }
@@ -138,9 +154,7 @@ mod tests {
             let message = refusal(&tar(&[(EntryType::Regular, name, b"")]));
             assert_eq!(message, format!("the entry `{name}`: its path leads outside the artifact"));
         }
-        for kind in [EntryType::Symlink, EntryType::Link] {
-            assert_eq!(refusal(&tar(&[(kind, "a", b"")])), "the entry `a`: it is a link");
-        }
+        assert_eq!(refusal(&tar(&[(EntryType::Link, "a", b"")])), "the entry `a`: it is a hard link");
         assert!(refusal(&tar(&[(EntryType::Fifo, "a", b"")])).contains("neither a file"));
     }
 
@@ -154,8 +168,30 @@ mod tests {
     }
 
     #[test]
-    fn an_archive_that_is_cut_short_is_refused() {
-        let whole = tar(&[(EntryType::Regular, "a", &[b'a'; 2000])]);
-        assert_eq!(refusal(&whole[..1000]), "the entry `a`: the archive ends in it");
+    fn a_symbolic_link_is_skipped() -> io::Result<()> {
+        let links = [(EntryType::Symlink, "a", &b""[..]), (EntryType::Symlink, "b", b"")];
+        let outer = unpacked(&tar(&[links[0], links[1], (EntryType::Regular, "b/c", b"")]))?;
+        assert!(outer.path().join("root/a").symlink_metadata().is_err());
+        assert!(outer.path().join("root/b").symlink_metadata()?.is_dir());
+        Ok(())
+    }
+
+    #[test]
+    fn a_tar_that_is_cut_short_is_refused_even_between_entries() {
+        let whole = tar(&[(EntryType::Regular, "a", &[b'a'; 500]), (EntryType::Regular, "b", &[b'b'; 500])]);
+        assert_eq!(refusal(&whole[..1000]), "the entry `a`: the archive is cut short");
+        for length in [0, 100, 1020, 1024, 1100, 2048] {
+            assert_eq!(refusal(&whole[..length]), "the archive is cut short", "{length}");
+        }
+    }
+
+    #[test]
+    fn a_gzip_stream_must_be_whole_but_may_be_padded() -> io::Result<()> {
+        let (whole, root) = (gzip(&tar(&[(EntryType::Regular, "a", b"text")])), tempfile::tempdir()?);
+        for length in 0..whole.len() {
+            let message = unpack(&whole[..length], root.path(), 1 << 20).expect_err("a refusal").to_string();
+            assert!(message.ends_with("the archive is cut short"), "{length}: {message}");
+        }
+        unpack(&[whole, vec![0; 512]].concat()[..], root.path(), 1 << 20)
     }
 }

@@ -90,6 +90,18 @@ impl Cluster {
         Ok(None)
     }
 
+    /// The version that the server prefers among those that serve the kind.
+    pub(crate) async fn preferred_version(&self, id: &ObjectId) -> Result<Option<String>> {
+        // It lists them best first.
+        for version in self.versions(&id.group).await? {
+            match self.locate(id, &version).await {
+                Err(ApiError::UnknownKind { .. }) => {}
+                located => return located.map(|_| Some(version)),
+            }
+        }
+        Ok(None)
+    }
+
     /// Drops what is remembered of a kind that has turned out not to be served.
     pub(super) fn forget_kind(&self, address: &Address) -> ApiError {
         self.connection.resources.forget(&address.api_version());

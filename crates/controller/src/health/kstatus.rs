@@ -15,7 +15,8 @@ pub(crate) fn kstatus(object: &Value) -> Health {
         ("apps", "StatefulSet") => stateful_set,
         ("apps", "DaemonSet") => daemon_set,
         ("apps", "ReplicaSet") => replica_set,
-        ("batch", "Job") => job,
+        // Its outcome counts even while its time to live is removing it.
+        ("batch", "Job") => return job(object).err().unwrap_or(Health::Current),
         ("", "Pod") => pod,
         ("", "PersistentVolumeClaim") => claim,
         ("", "Service") => service,
@@ -86,8 +87,11 @@ fn replica_set(object: &Value) -> Checked {
     all_replicas(object, &["fullyLabeledReplicas", "availableReplicas", "readyReplicas"])
 }
 
-/// Flux waits for the end of a Job, where kstatus is content with its start.
+/// Flux waits for the end of a Job, where kstatus is content with its start. A suspended one has no end to wait for.
 fn job(object: &Value) -> Checked {
+    if object["spec"]["suspend"] == true {
+        return Ok(());
+    }
     unless(object.condition("Failed", "True"), Health::Failed)?;
     require(object.condition("Complete", "True").is_some(), "it has not completed")
 }
@@ -191,6 +195,14 @@ mod tests {
             verdict("apps/v1", "StatefulSet", spec.clone(), status)
         };
         assert_eq!([of(0), of(1)], ["InProgress", "Current"]);
+    }
+
+    #[test]
+    fn a_job_is_judged_by_its_outcome_unless_it_is_suspended() {
+        assert_eq!(verdict("batch/v1", "Job", json!({"suspend": true}), json!({})), "Current");
+        let expiring = json!({"apiVersion": "batch/v1", "kind": "Job", "status": conditions("Failed", "True", ""),
+            "metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}});
+        assert_eq!(kstatus(&expiring).name(), "Failed");
     }
 
     #[test]

@@ -6,11 +6,13 @@ mod rules;
 use std::fmt;
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use crate::apply::Outcome;
-use crate::cluster::{Cluster, few_at_a_time};
+use crate::cache::Cache;
+use crate::cluster::{ApiError, Cluster, few_at_a_time};
 use crate::flags::{Flags, Gate};
 use crate::kustomization::ObjectId;
 pub(crate) use kstatus::kstatus;
@@ -19,6 +21,9 @@ pub(crate) use rules::Rules;
 /// The pause between polls doubles from the first to the last, so that what is quick is seen quickly.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LAST_PAUSE: Duration = Duration::from_secs(5);
+
+/// The preferred version of each group and kind, if it is served.
+type Versions = Cache<(String, String), Option<String>>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Health {
@@ -81,21 +86,25 @@ impl<'a> Wait<'a> {
         Self { cancel, ..self }
     }
 
-    /// `objects` come with the version to read them in.
-    pub(crate) async fn until_healthy(
-        &self,
-        objects: &[(ObjectId, String)],
-        rules: &Rules,
-    ) -> Result<(), Unhealthy> {
+    /// As in Flux, each is read in the version that the server prefers, whichever it was written in.
+    pub(crate) async fn until_healthy(&self, objects: &[ObjectId], rules: &Rules) -> Result<(), Unhealthy> {
+        let versions = &Versions::default();
         let probe = |at: usize| async move {
-            let (id, version) = &objects[at];
-            match self.cluster.find(id, version).await {
-                Ok(Some((_, object))) => rules.judge(id, &object).await,
-                Ok(None) => Health::NotFound,
+            let id = &objects[at];
+            match self.read(id, versions).await {
+                Ok(object) => rules.judge(id, object.as_ref()).await,
                 Err(error) => Health::Unknown(error.to_string()),
             }
         };
-        self.poll(&objects.iter().map(|(id, _)| id).collect::<Vec<_>>(), probe).await
+        self.poll(&objects.iter().collect::<Vec<_>>(), probe).await
+    }
+
+    async fn read(&self, id: &ObjectId, versions: &Versions) -> Result<Option<Value>, ApiError> {
+        let kind = (id.group.clone(), id.kind.clone());
+        let version =
+            versions.get(kind, |known, _| known.is_some(), self.cluster.preferred_version(id)).await?;
+        let Some(version) = version.as_deref() else { return Ok(None) };
+        Ok(self.cluster.find(id, version).await?.map(|(_, object)| object))
     }
 
     pub(crate) async fn until_gone(&self, deleted: &[Outcome]) -> Result<(), Unhealthy> {
@@ -130,9 +139,10 @@ impl<'a> Wait<'a> {
                 chosen.map(|(at, health)| format!("{} {health}", ids[*at])).collect::<Vec<_>>().join(", ")
             };
             let (all, failed) = (list(|_| true), list(|health| matches!(health, Health::Failed(_))));
+            let is_hopeless = pending.iter().all(|(_, health)| matches!(health, Health::Failed(_)));
             if all.is_empty() {
                 return Ok(());
-            } else if !failed.is_empty() && !self.flags.has(Gate::DisableFailFastBehavior) {
+            } else if is_hopeless || (!failed.is_empty() && !self.flags.has(Gate::DisableFailFastBehavior)) {
                 return Err(Unhealthy::Failed(failed));
             } else if Instant::now() >= self.deadline {
                 return Err(Unhealthy::TimedOut(all));

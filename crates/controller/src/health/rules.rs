@@ -1,16 +1,21 @@
-//! `spec.healthCheckExprs`.
+//! How to judge an object: by `spec.healthCheckExprs`, or else by kstatus.
+
+use std::collections::HashSet;
 
 use serde_json::Value;
 
 use super::{Health, kstatus};
 use crate::expression::Expression;
 use crate::failure::Result;
-use crate::json::split_api_version;
+use crate::json::{Fields, split_api_version};
 use crate::kustomization::{HealthCheckExpr, ObjectId};
+use crate::render::Desired;
 
-/// How to judge each kind. With no rule it is kstatus.
-#[derive(Default)]
-pub(crate) struct Rules(Vec<Rule>);
+pub(crate) struct Rules {
+    by_kind: Vec<Rule>,
+    /// Kubernetes removes these once they have ended, perhaps between two polls.
+    expiring_jobs: HashSet<ObjectId>,
+}
 
 struct Rule {
     group: String,
@@ -38,12 +43,33 @@ impl Rules {
             let group = split_api_version(&rule.api_version).0.to_owned();
             compiled.push(Rule { group, kind: rule.kind.clone(), tests });
         }
-        Ok(Self(compiled))
+        Ok(Self { by_kind: compiled, expiring_jobs: HashSet::new() })
     }
 
-    pub(super) async fn judge(&self, id: &ObjectId, object: &Value) -> Health {
-        let rule_for = |kind: &str| self.0.iter().find(|rule| rule.group == id.group && rule.kind == kind);
-        let Some(rule) = rule_for(&id.kind).or_else(|| rule_for("")) else { return kstatus(object) };
+    /// Learns which Jobs of a build have a time to live, and so are healthy when they are gone.
+    pub(crate) fn note_jobs(&mut self, objects: &[Desired]) {
+        let expires = |job: &&Desired| {
+            job.manifest().is_ok_and(|manifest| manifest.number("/spec/ttlSecondsAfterFinished").is_some())
+        };
+        let jobs = objects.iter().filter(|object| object.id.is("batch", "Job"));
+        self.expiring_jobs = jobs.filter(expires).map(|job| job.id.clone()).collect();
+    }
+
+    /// Whether expressions judge it.
+    pub(crate) fn covers(&self, id: &ObjectId) -> bool {
+        self.rule_for(id).is_some()
+    }
+
+    fn rule_for(&self, id: &ObjectId) -> Option<&Rule> {
+        let of = |kind: &str| self.by_kind.iter().find(|rule| rule.group == id.group && rule.kind == kind);
+        of(&id.kind).or_else(|| of(""))
+    }
+
+    pub(super) async fn judge(&self, id: &ObjectId, object: Option<&Value>) -> Health {
+        let Some(object) = object else {
+            return if self.expiring_jobs.contains(id) { Health::Current } else { Health::NotFound };
+        };
+        let Some(rule) = self.rule_for(id) else { return kstatus(object) };
         if let Err(behind) = kstatus::is_up_to_date(object) {
             return behind;
         }

@@ -10,7 +10,7 @@ use kube::api::ObjectMeta;
 use kube::core::NamespaceResourceScope;
 use kube::{Resource, ResourceExt};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(crate) use inventory::{Entry, Inventory, ObjectId};
 pub(crate) use spec::{DeletionPolicy, Dependency, HealthCheckExpr, IgnoreRule, Spec, parse_duration};
@@ -62,7 +62,7 @@ impl Kustomization {
     /// Drops what the watch has no use for. A run reads the whole object afresh.
     pub(crate) fn slim(&mut self) {
         self.metadata.managed_fields = None;
-        self.spec = Value::Null;
+        self.spec = json!({"dependsOn": self.spec.get("dependsOn")});
         self.status.inventory = None;
         self.status.history.clear();
     }

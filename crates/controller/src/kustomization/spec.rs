@@ -56,11 +56,11 @@ impl Reference {
         if self.namespace.is_empty() { own } else { &self.namespace }
     }
 
-    /// What an entry of `healthChecks` names, and its version.
-    pub(crate) fn workload(&self, own_namespace: &str) -> (ObjectId, String) {
+    /// What an entry of `healthChecks` names.
+    pub(crate) fn workload(&self, own_namespace: &str) -> ObjectId {
         let api_version = if self.api_version.is_empty() { "apps/v1" } else { &self.api_version };
-        let (group, version) = split_api_version(api_version);
-        (ObjectId::new(group, &self.kind, self.namespace_or(own_namespace), &self.name), version.to_owned())
+        let (group, _) = split_api_version(api_version);
+        ObjectId::new(group, &self.kind, self.namespace_or(own_namespace), &self.name)
     }
 }
 

@@ -42,38 +42,43 @@ impl Run<'_> {
         let found = self.context.triggers.follow(self.key, id, read, |(typed, _)| typed.readiness()).await;
         let found = found.map_err(Reason::DependencyNotReady.on_request(format!("cannot read {id}")))?;
         let (other, whole) = found.ok_or_else(|| waiting(id, "not found"))?;
-        if let Some(expression) = expression {
-            self.check_expression(id, &expression, whole, field).await?;
-            if !self.context.flags.has(Gate::AdditiveCELDependencyCheck) {
-                return Ok(());
+        let objection = match expression {
+            None => self.unreadiness(&other),
+            Some(expression) => {
+                let is_additive = self.context.flags.has(Gate::AdditiveCELDependencyCheck);
+                let objection = self.objection_of(&expression, whole, field).await?;
+                objection.or_else(|| self.unreadiness(&other).filter(|_| is_additive))
             }
+        };
+        let Some(mut why) = objection else { return Ok(()) };
+        if let Some(cycle) = self.cycle_through(&other).await {
+            let members: Vec<String> = cycle.iter().map(name).collect();
+            why += &format!("; there is a dependency cycle: {}", members.join(" -> "));
         }
-        if !other.is_ready() {
-            return Err(waiting(id, "is not ready"));
-        }
-        if self.shares_source_with(&other) && other.status.last_applied_revision != self.report.revision() {
-            return Err(waiting(id, "revision is not up to date"));
-        }
-        Ok(())
+        Err(waiting(id, &why))
     }
 
-    async fn check_expression(
-        &self,
-        id: &ObjectId,
-        expression: &Expression,
-        dep: Value,
-        field: &str,
-    ) -> Result<()> {
+    /// Why it will not do by the built-in check, if it will not.
+    fn unreadiness(&self, other: &Kustomization) -> Option<String> {
+        if !other.is_ready() {
+            return Some("is not ready".into());
+        }
+        let is_behind = other.status.last_applied_revision != self.report.revision();
+        (is_behind && self.shares_source_with(other)).then(|| "revision is not up to date".into())
+    }
+
+    /// Why `dep` will not do by a `readyExpr`, if it will not.
+    async fn objection_of(&self, expression: &Expression, dep: Value, field: &str) -> Result<Option<String>> {
         let Kustomization { metadata, spec, status } = self.object;
         let own = json!({"apiVersion": dep["apiVersion"], "kind": KIND, "metadata": metadata, "spec": spec, "status": status});
         match expression.holds(&json!({"self": own, "dep": dep})).await {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(waiting(id, "is not ready according to readyExpr eval")),
+            Ok(true) => Ok(None),
+            Ok(false) => Ok(Some("is not ready according to readyExpr eval".into())),
             Err(fault @ Fault::Undeclared(_)) => {
                 Err(Reason::InvalidCELExpression.about(field, fault).stalled())
             }
             // It may lack a field only until it has run.
-            Err(fault) => Err(waiting(id, &format!("is not ready: in `{field}`, {fault}"))),
+            Err(fault) => Ok(Some(format!("is not ready: in `{field}`, {fault}"))),
         }
     }
 
@@ -86,7 +91,11 @@ impl Run<'_> {
     }
 }
 
+fn name(id: &ObjectId) -> String {
+    format!("{}/{}", id.namespace, id.name)
+}
+
 fn waiting(id: &ObjectId, why: &str) -> Failure {
-    let message = format!("dependency '{}/{}' {why}", id.namespace, id.name);
+    let message = format!("dependency '{}' {why}", name(id));
     Reason::DependencyNotReady.saying(message).retrying(Retry::Waiting)
 }

@@ -1,9 +1,12 @@
 //! One run of one Kustomization.
 
+mod cycle;
 mod dependencies;
 mod finalizer;
+mod health;
 mod inputs;
 mod report;
+mod source;
 mod steps;
 
 use std::panic::AssertUnwindSafe;
@@ -19,6 +22,7 @@ use crate::cluster::{Address, ApiError};
 use crate::context::Context;
 use crate::failure::{Reason, Result, Retry};
 use crate::kustomization::{Kustomization, Spec};
+use crate::metrics::{Ending, Tally};
 use crate::triggers::{Key, id_of};
 use report::Report;
 
@@ -39,9 +43,10 @@ struct Run<'a> {
 }
 
 pub(crate) async fn reconcile(context: Arc<Context>, key: Key) -> Action {
-    let Ok(worker) = context.workers.acquire().await else { return Action::await_change() };
+    let (worker, mut tally) = context.metrics.runs.admit(context.workers.acquire()).await;
+    let Ok(worker) = worker else { return Action::await_change() };
     let is_ours = || context.is_ours(&id_of(&key));
-    let next = if is_ours() { run(&context, &key, worker).await } else { Ok(None) };
+    let next = if is_ours() { run(&context, &key, worker, &mut tally).await } else { Ok(None) };
     match next {
         _ if !is_ours() => {
             context.forget(&key);
@@ -50,6 +55,7 @@ pub(crate) async fn reconcile(context: Arc<Context>, key: Key) -> Action {
         Ok(None | Some(Duration::ZERO)) => Action::await_change(),
         Ok(Some(delay)) => Action::requeue(delay),
         Err(error) => {
+            tally.ending = Ending::Failed;
             tracing::error!(namespace = key.namespace, name = key.name, "cannot read or update it: {error}");
             Action::requeue(context.back_off(&key))
         }
@@ -61,6 +67,7 @@ async fn run(
     context: &Context,
     key: &Key,
     worker: SemaphorePermit<'_>,
+    tally: &mut Tally<'_>,
 ) -> Result<Option<Duration>, ApiError> {
     let (started, superseded) = (Instant::now(), context.triggers.begin(key));
     let address = &Address::of::<Kustomization>(id_of(key))?;
@@ -76,8 +83,12 @@ async fn run(
     let spec = &match Spec::read(&object.spec) {
         Ok(spec) if spec.suspend && !is_deleted => return report.suspended().await.map(|()| None),
         Ok(spec) => spec,
-        Err(failure) => return report.fail(&failure).await.map(|()| None),
+        Err(failure) => {
+            tally.ending = Ending::Failed;
+            return report.fail(&failure).await.map(|()| None);
+        }
     };
+    tracing::info!(namespace = key.namespace, name = key.name, "Reconciliation started");
     let mut run = Run { context, key, object, address, spec, report, worker: Some(worker), superseded };
     let work = async { if is_deleted { run.finalize().await } else { run.attempt().await } };
     let crashed =
@@ -86,12 +97,16 @@ async fn run(
     if (outcome.is_ok() && is_deleted) || !context.is_ours(&address.id) {
         return Ok(None);
     }
-    context.metrics.count_run(&address.id, started.elapsed(), outcome.is_ok());
+    tally.ending = Ending::of(&outcome);
+    context.metrics.time_run(&address.id, started.elapsed());
     run.conclude(outcome).await
 }
 
 impl Run<'_> {
     async fn conclude(mut self, outcome: Result<()>) -> Result<Option<Duration>, ApiError> {
+        if outcome.is_err() && self.superseded.is_cancelled() {
+            self.report.leave_request_open();
+        }
         match &outcome {
             Ok(()) => self.report.succeed(self.spec.interval()).await?,
             // It was cut short, and the next leader will finish it.

@@ -26,6 +26,7 @@ pub(super) struct Report<'a> {
     status: Status,
     /// As the cluster has it.
     stored: Status,
+    answers_request: bool,
     pub(super) artifact: Option<Artifact>,
     /// Of the build, once there is one.
     pub(super) digest: Option<String>,
@@ -41,7 +42,18 @@ impl<'a> Report<'a> {
     ) -> Self {
         let (status, stored) = (object.status.clone(), object.status.clone());
         let redactor = Redactor::default();
-        Self { context, address, object, started, status, stored, artifact: None, digest: None, redactor }
+        Self {
+            context,
+            address,
+            object,
+            started,
+            status,
+            stored,
+            answers_request: true,
+            artifact: None,
+            digest: None,
+            redactor,
+        }
     }
 
     pub(super) fn revision(&self) -> &str {
@@ -61,6 +73,15 @@ impl<'a> Report<'a> {
         self.checkpoint().await
     }
 
+    /// Shows why the run is held up. It has not failed yet, so there is no event.
+    pub(super) async fn retrying(&mut self, message: &str) -> Result<()> {
+        let id = &self.address.id;
+        tracing::warn!(namespace = id.namespace, name = id.name, revision = self.revision(), "{message}");
+        self.set(Reconciling, True, &Reason::ProgressingWithRetry, message);
+        self.set(Ready, Unknown, &Reason::Progressing, message);
+        self.checkpoint().await
+    }
+
     pub(super) async fn begin_health_checks(&mut self, timeout: Duration) -> Result<()> {
         let message = format!(
             "Running health checks for revision {} with a timeout of {}",
@@ -72,11 +93,11 @@ impl<'a> Report<'a> {
         self.checkpoint().await
     }
 
-    /// Only news is told: a recovery, or the first pass after a change.
+    /// Only news is told: a recovery, or the first pass of a revision that changed something.
     pub(super) async fn healthy(&mut self, took: Duration, has_changes: bool) {
         let message = format!("Health check passed in {}", go_duration(took));
         let before = &self.object.status;
-        if has_changes || !before.holds(Healthy) || before.last_applied_revision != self.revision() {
+        if !before.holds(Healthy) || (has_changes && before.last_applied_revision != self.revision()) {
             self.tell(Level::Info, &Reason::Progressing, &message).await;
         }
         self.set(Healthy, True, &Reason::Succeeded, &message);
@@ -160,6 +181,11 @@ impl<'a> Report<'a> {
             .await;
     }
 
+    /// For a run that was overtaken: the next one answers `flux reconcile`, which would take this for the verdict.
+    pub(super) fn leave_request_open(&mut self) {
+        self.answers_request = false;
+    }
+
     /// Stores the status in the middle of a run.
     pub(super) async fn checkpoint(&mut self) -> Result<()> {
         if !self.context.is_ours(&self.address.id) {
@@ -169,7 +195,7 @@ impl<'a> Report<'a> {
     }
 
     fn answer_request(&mut self) {
-        if let Some(requested_at) = self.object.requested_at() {
+        if let Some(requested_at) = self.object.requested_at().filter(|_| self.answers_request) {
             self.status.last_handled_reconcile_at = Some(requested_at.clone());
         }
     }

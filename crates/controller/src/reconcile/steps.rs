@@ -1,22 +1,21 @@
 //! From a source's revision to a healthy cluster. Each step runs only if all before it have succeeded.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::time::Instant;
+use std::sync::Arc;
 
 use super::Run;
 use super::report::Report;
 use crate::apply::prune::Pruner;
-use crate::apply::{Action, Applier, Ledger, Outcome, Warning};
-use crate::artifact::Artifact;
+use crate::apply::{Applier, Ledger, Outcome, Warning};
+use crate::artifact::Unpacked;
 use crate::blocking;
 use crate::cluster::Cluster;
 use crate::events::Level;
 use crate::failure::{Reason, Result};
 use crate::flags::Gate;
-use crate::health::{Rules, Unhealthy, Wait};
-use crate::kustomization::{Entry, Inventory, ObjectId};
+use crate::health::Rules;
+use crate::kustomization::{Entry, Inventory};
 use crate::render::{Built, Job, Remark};
-use crate::text::go_duration;
 
 /// How many of a run's warnings become events.
 const MOST_REMARKS: usize = 20;
@@ -24,23 +23,25 @@ const MOST_REMARKS: usize = 20;
 impl Run<'_> {
     pub(super) async fn attempt(&mut self) -> Result<()> {
         self.spec.check_supported()?;
-        let rules = Rules::compile(&self.spec.health_check_exprs).await?;
+        let mut rules = Rules::compile(&self.spec.health_check_exprs).await?;
         let artifact = self.artifact().await?;
         self.report.artifact = Some(artifact.clone());
         self.check_dependencies().await?;
         self.report.begin().await?;
 
-        let built = self.build(&artifact).await?;
+        let files = self.files(&artifact).await?;
+        let built = self.build(files).await?;
+        rules.note_jobs(&built.objects);
         let cluster = self.target_cluster().await?;
-        let applied = self.apply(&cluster, built).await?;
+        let applied = self.apply(&cluster, built, &rules).await?;
         self.prune(&cluster, &applied).await?;
         self.check_health(&cluster, &applied, &rules).await
     }
 
-    async fn build(&mut self, artifact: &Artifact) -> Result<Built> {
+    async fn build(&mut self, files: Arc<Unpacked>) -> Result<Built> {
         let flags = &self.context.flags;
         let job = Job {
-            files: self.context.artifacts.get(&self.source_id(), artifact, self.spec.timeout()).await?,
+            files,
             keys: self.keys().await?,
             variables: self.variables().await?,
             owner: self.address.id.clone(),
@@ -55,11 +56,12 @@ impl Run<'_> {
         built.inspect(|built| self.report.digest = Some(built.digest.clone()))
     }
 
-    async fn apply(&mut self, cluster: &Cluster, built: Built) -> Result<Vec<Outcome>> {
+    async fn apply(&mut self, cluster: &Cluster, built: Built, rules: &Rules) -> Result<Vec<Outcome>> {
         let applier = Applier {
             cluster,
             flags: &self.context.flags,
             force: self.spec.force,
+            rules,
             large: Default::default(),
         };
         let mut books = Books { report: &mut self.report, outcomes: Vec::new(), remarks: built.remarks };
@@ -98,50 +100,6 @@ impl Run<'_> {
         self.report.inventory().entries = [new.entries, pruned.left].concat();
         self.report.changes(&pruned.deleted).await;
         pruned.failure.map_or(Ok(()), Err)
-    }
-
-    async fn check_health(&mut self, cluster: &Cluster, applied: &[Outcome], rules: &Rules) -> Result<()> {
-        let objects = self.objects_to_check(applied);
-        if objects.is_empty() {
-            self.report.no_health_checks();
-            return Ok(());
-        }
-        let (started, flags, timeout) = (Instant::now(), &self.context.flags, self.spec.timeout());
-        self.report.begin_health_checks(timeout).await?;
-        self.worker = None;
-        let mut wait = Wait::new(cluster, flags, timeout);
-        if flags.has(Gate::CancelHealthCheckOnNewRevision) {
-            wait = wait.unless(self.superseded.clone());
-        }
-        let verdict = self.context.shutdown.run_until_cancelled(wait.until_healthy(&objects, rules)).await;
-        match verdict {
-            Some(Ok(())) => {
-                self.report.healthy(started.elapsed(), applied.iter().any(Outcome::is_change)).await;
-                Ok(())
-            }
-            None => Err(Reason::HealthCheckCanceled.saying("the controller is shutting down")),
-            Some(Err(why @ Unhealthy::Canceled(_))) => {
-                Err(Reason::HealthCheckCanceled.about("it or its inputs have changed", why))
-            }
-            Some(Err(why)) => {
-                let subject = format!("health check failed after {}", go_duration(started.elapsed()));
-                Err(Reason::HealthCheckFailed.about(subject, why))
-            }
-        }
-    }
-
-    /// Each with its version.
-    fn objects_to_check(&self, applied: &[Outcome]) -> Vec<(ObjectId, String)> {
-        let own = &self.address.id;
-        let mut objects: Vec<_> = if self.spec.wait {
-            let unskipped = applied.iter().filter(|outcome| outcome.action != Action::Skipped);
-            unskipped.map(|outcome| (outcome.id.clone(), outcome.version.clone())).collect()
-        } else {
-            self.spec.health_checks.iter().map(|check| check.workload(&own.namespace)).collect()
-        };
-        // In another cluster, a Kustomization of this name is another.
-        objects.retain(|(id, _)| id != own || self.spec.kube_config.is_some());
-        objects
     }
 }
 

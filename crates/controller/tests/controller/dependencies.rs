@@ -43,19 +43,31 @@ fn a_dependency_on_the_same_source_must_have_applied_the_revision() {
 
 #[test]
 #[ignore = "needs kube-apiserver and etcd"]
-fn a_cycle_just_waits() {
+fn a_cycle_is_named_and_waits() {
     let site = Site::new();
     let _controller = site.controller("");
     site.push("one", &config_maps(["config"], "1"));
     site.kustomization("a", json!({"dependsOn": [{"name": "b"}]}));
     site.kustomization("b", json!({"dependsOn": [{"name": "a"}]}));
-    ["a", "b"].iter().for_each(|name| drop(site.failed(name, "DependencyNotReady", "is not ready")));
+    let cycle = |name| {
+        let message = site.failed(name, "DependencyNotReady", "is not ready; there is a dependency cycle: ");
+        message.rsplit(": ").next().unwrap_or_default().replace(&format!("{}/", site.namespace), "")
+    };
+    assert_eq!([cycle("a"), cycle("b")], ["a -> b -> a", "b -> a -> b"]);
     let versions =
         || ["a", "b"].map(|name| site.get("Kustomization", name)["metadata"]["resourceVersion"].clone());
     let before = versions();
     site.kustomization("free", json!({}));
     site.ready("free", "one");
     assert_eq!(versions(), before);
+
+    site.kustomization("itself", json!({"dependsOn": [{"name": "itself"}]}));
+    assert_eq!(cycle("itself"), "itself -> itself");
+    site.kustomization("c", json!({"dependsOn": [{"name": "a"}]}));
+    let outsider = site.failed("c", "DependencyNotReady", "is not ready");
+    assert!(!outsider.contains("cycle"), "{outsider}");
+    site.kustomization("b", json!({"dependsOn": [{"name": "free"}, {"name": "c"}]}));
+    assert_eq!(cycle("b"), "b -> c -> a -> b");
 }
 
 #[test]
@@ -96,6 +108,11 @@ fn shards_share_out_the_work_and_wake_each_other() {
     site.ready("app", "one");
     assert!(!shard.log().contains("\"name\":\"base\"") && !rest.log().contains("\"name\":\"app\""));
     assert_eq!(site.names("Lease").len(), 2);
+
+    site.kustomization("base", json!({"dependsOn": [{"name": "app"}]}));
+    site.ready("base", "one");
+    site.push("two", &config_maps(["config"], "2"));
+    site.failed("app", "DependencyNotReady", "there is a dependency cycle");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Site, condition, config_maps, deployment};
+use crate::support::{Site, condition, config_maps, crd, deployment};
 
 fn checking(site: &Site, name: &str) -> Value {
     site.until("Kustomization", name, |it| condition(it, "Healthy")["status"] == "Unknown")
@@ -104,5 +104,129 @@ fn expressions_judge_a_custom_resource() {
     site.failed("app", "HealthCheckFailed", "main status: 'Failed'");
     site.edit("Database", "main/status", json!({"status": {"phase": "Up"}}));
     site.reconcile("app");
+    site.ready("app", "one");
+}
+
+fn job(name: &str, fields: &str) -> String {
+    format!(
+        "{{apiVersion: batch/v1, kind: Job, metadata: {{name: {name}}}, spec: {{{fields} template: {{spec: \
+         {{restartPolicy: Never, containers: [{{name: app, image: example.com/app}}]}}}}}}}}\n---\n"
+    )
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_job_is_healthy_when_suspended_or_removed_by_its_time_to_live() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let files = [
+        ("brief/all.yaml", job("brief", "ttlSecondsAfterFinished: 0,") + &job("paused", "suspend: true,")),
+        ("lasting/all.yaml", job("lasting", "")),
+    ];
+    site.push_files("one", &files);
+    for name in ["lasting", "brief"] {
+        site.kustomization(name, json!({"path": name, "wait": true}));
+        checking(&site, name);
+        site.server.send(
+            "DELETE",
+            &format!("{}?propagationPolicy=Background", site.path("Job", name)),
+            "",
+            "",
+        );
+    }
+    site.ready("brief", "one");
+    assert_eq!(site.names("Job"), ["paused"]);
+    // As in Flux, the next run makes it again.
+    site.kustomization("brief", json!({"path": "brief"}));
+    site.ready("brief", "one");
+    assert_eq!(site.names("Job"), ["brief", "paused"]);
+
+    // With no time to live, a Job that has gone is still waited for.
+    site.kustomization("lasting", json!({"suspend": true}));
+    site.reconcile("lasting");
+    assert_eq!(site.told("lasting", "HealthCheckCanceled"), 1);
+    assert_eq!(site.told("lasting", "Health check passed"), 0);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_pass_is_told_only_after_a_failure_or_a_revision_with_changes() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let passes = |revision| {
+        site.ready("app", revision);
+        site.told("app", "Health check passed")
+    };
+    site.push("one", &config_maps(["a"], "1"));
+    site.kustomization("app", json!({"wait": true}));
+    assert_eq!(passes("one"), 1);
+    site.push("same", &config_maps(["a"], "1"));
+    assert_eq!(passes("same"), 1);
+    site.edit("ConfigMap", "a", json!({"data": {"value": "drifted"}}));
+    site.reconcile("app");
+    assert_eq!((passes("same"), site.told("app", "a configured")), (1, 1));
+    site.push("changed", &config_maps(["a"], "2"));
+    assert_eq!(passes("changed"), 2);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn without_failing_fast_the_wait_ends_once_nothing_is_in_progress() {
+    let site = Site::new();
+    let _controller = site.controller("--feature-gates=DisableFailFastBehavior=true");
+    site.push("one", &["first", "second", "sound"].map(|name| deployment(name, name)).join("---\n"));
+    site.kustomization("app", json!({"wait": true}));
+    checking(&site, "app");
+    let stuck = json!([{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]);
+    let fail = |name| {
+        let status = json!({"status": {"observedGeneration": 1, "conditions": stuck}});
+        site.edit("Deployment", &format!("{name}/status"), status);
+    };
+    fail("first");
+    // A run that starts now sees the failure at its first look, and goes on waiting until it is canceled.
+    site.kustomization("app", json!({"wait": true, "timeout": "1h"}));
+    site.until("Kustomization", "app", |it| condition(it, "Healthy")["observedGeneration"] == 2);
+    site.kustomization("app", json!({"wait": true, "timeout": "2h"}));
+    site.until("Kustomization", "app", |it| condition(it, "Healthy")["observedGeneration"] == 3);
+    assert_eq!(site.told("app", "HealthCheckFailed"), 0);
+
+    fail("second");
+    roll_out(&site, "sound");
+    let message = site.failed("app", "HealthCheckFailed", "failed early");
+    assert_eq!(message.matches("status: 'Failed'").count(), 2, "{message}");
+    roll_out(&site, "first");
+    roll_out(&site, "second");
+    site.reconcile("app");
+    assert_eq!(site.told("app", "Health check passed"), 1);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn expressions_judge_a_class_in_its_preferred_version() {
+    let site = Site::new();
+    let mut definition = crd("example.com", "PoolClass", "Namespaced");
+    let mut older = definition["spec"]["versions"][0].clone();
+    (older["name"], older["storage"]) = ("v1beta1".into(), false.into());
+    definition["spec"]["versions"] = json!([older, definition["spec"]["versions"][0]]);
+    site.put("CustomResourceDefinition", "poolclasss.example.com", definition);
+    site.until("PoolClass", "", Value::is_object);
+    let _controller = site.controller("");
+    let class = "{apiVersion: example.com/v1beta1, kind: PoolClass, metadata: {name: fast}}";
+    site.push("one", &format!("{class}\n---\n{}", config_maps(["a"], "1")));
+    let rule = json!({"apiVersion": "example.com/v1beta1", "kind": "PoolClass", "failed": "!has(status.zones)",
+        "current": "apiVersion == 'example.com/v1' && sets.contains(status.zones, ['a'])"});
+    site.server.apply(&site.path("PoolClass", "fast"), "test", &class.replace("v1beta1", "v1"));
+    site.edit("PoolClass", "fast/status", json!({"status": {"phase": "Broken"}}));
+
+    // kstatus would take it, both when it is applied and when it is unchanged.
+    site.kustomization("app", json!({"healthCheckExprs": [rule]}));
+    site.failed("app", "ReconciliationFailed", "fast status: 'Failed'");
+    site.reconcile("app");
+    assert!(site.names("ConfigMap").is_empty());
+
+    // And this it would wait for.
+    let unready = json!([{"type": "Ready", "status": "False"}]);
+    site.edit("PoolClass", "fast/status", json!({"status": {"zones": ["b", "a"], "conditions": unready}}));
+    site.kustomization("app", json!({"healthCheckExprs": [rule], "wait": true}));
     site.ready("app", "one");
 }

@@ -54,6 +54,8 @@ fn success_is_reported_as_flux_reports_it() {
         site.namespace
     );
     assert!(controller.page("metrics", "/metrics").contains(&count));
+    let start = controller.logged("Reconciliation started");
+    assert_eq!([&start["namespace"], &start["name"]], [&site.namespace, "app"]);
     assert!(controller.log().lines().all(|line| {
         serde_json::from_str::<Value>(line)
             .is_ok_and(|it| it["level"] == "info" && it["ts"].is_string() && it["msg"].is_string())
@@ -109,4 +111,56 @@ fn a_suspended_kustomization_does_not_run() {
     assert_eq!(site.names("ConfigMap"), ["config"]);
     site.kustomization("app", json!({"namePrefix": "app-"}));
     site.ready("app", "one");
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn metrics_have_flux_s_names_and_waiting_is_no_error() {
+    let site = Site::new();
+    let controller = site.controller("--concurrent=3");
+    let value = |series: &str| {
+        let page = controller.page("metrics", "/metrics");
+        page.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse::<f64>().ok())
+    };
+    let runtime = |name| value(&format!("controller_runtime_{name}{{controller=\"kustomization\"}}"));
+    let queue =
+        |name| value(&format!("workqueue_{name}{{controller=\"kustomization\",name=\"kustomization\"}}"));
+    let runs = |result| {
+        value(&format!(
+            "controller_runtime_reconcile_total{{controller=\"kustomization\",result=\"{result}\"}}"
+        ))
+    };
+
+    site.push("one", &config_maps(["a"], "1"));
+    site.kustomization("sourceless", json!({"sourceRef": {"kind": "Bucket", "name": "absent"}}));
+    site.kustomization("dependant", json!({"dependsOn": [{"name": "absent"}]}));
+    eventually(|| runs("requeue_after"), |count| *count >= Some(2.0));
+    assert_eq!([runs("error"), runtime("reconcile_errors_total")], [Some(0.0); 2]);
+    site.kustomization("broken", json!({"path": "absent"}));
+    eventually(|| [runs("error"), runtime("reconcile_errors_total")], |counts| *counts == [Some(1.0); 2]);
+
+    // A wait for health is work under way, but holds no worker.
+    site.kustomization("slow", json!({"healthChecks": [{"kind": "Deployment", "name": "absent"}]}));
+    site.until("Kustomization", "slow", |it| condition(it, "Healthy")["status"] == "Unknown");
+    eventually(|| runtime("active_workers"), |workers| *workers == Some(0.0));
+    assert_eq!([runtime("max_concurrent_reconciles"), queue("depth")], [Some(3.0), Some(0.0)]);
+    assert!(runtime("reconcile_time_seconds_count") >= Some(3.0));
+    for name in [
+        "adds_total",
+        "retries_total",
+        "queue_duration_seconds_count",
+        "work_duration_seconds_sum",
+        "unfinished_work_seconds",
+        "longest_running_processor_seconds",
+    ] {
+        assert!(queue(name) > Some(0.0), "{name}");
+    }
+    if cfg!(target_os = "linux") {
+        for name in
+            ["cpu_seconds_total", "resident_memory_bytes", "virtual_memory_bytes", "open_fds", "max_fds"]
+        {
+            assert!(value(&format!("process_{name}")) > Some(0.0), "{name}");
+        }
+    }
+    assert!(value("process_start_time_seconds") > Some(1e9));
 }

@@ -23,6 +23,8 @@ pub(crate) struct State {
     /// By path.
     pub(crate) files: HashMap<String, Vec<u8>>,
     pub(crate) downloads: usize,
+    /// Every download is answered with a 503.
+    pub(crate) is_down: bool,
     pub(crate) notifications: Vec<Value>,
 }
 
@@ -52,6 +54,9 @@ impl State {
             return Ok(Vec::new());
         }
         self.downloads += 1;
+        if self.is_down {
+            return Err(StatusCode::SERVICE_UNAVAILABLE);
+        }
         self.files.get(path).cloned().ok_or(StatusCode::NOT_FOUND)
     }
 }

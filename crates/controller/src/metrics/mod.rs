@@ -1,6 +1,9 @@
 //! Prometheus metrics, under the names that dashboards for Flux query.
 
-use std::time::Duration;
+mod process;
+mod runs;
+
+use std::time::{Duration, SystemTime};
 
 use http::Method;
 use prometheus_client::metrics::counter::Counter;
@@ -10,27 +13,29 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets_range
 use prometheus_client::registry::Registry;
 
 use crate::kustomization::ObjectId;
+use process::Process;
+use runs::Runs;
+pub(crate) use runs::{Ending, Tally};
 
 type Labels = Vec<(&'static str, String)>;
 
 pub(crate) struct Metrics {
     registry: Registry,
     durations: Family<Labels, Histogram>,
-    runs: Family<Labels, Counter>,
     requests: Family<Labels, Counter>,
+    pub(crate) runs: Runs,
     pub(crate) downloads: Counter,
     pub(crate) is_leader: Gauge,
 }
 
 impl Metrics {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(workers: u16) -> Self {
         let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets_range(0.01, 1800.0, 10));
         let durations = Family::new_with_constructor(histogram);
-        let (runs, requests): (Family<_, _>, Family<_, _>) = Default::default();
+        let requests = Family::default();
         let (downloads, is_leader) = (Counter::default(), Gauge::default());
         let mut registry = Registry::default();
         registry.register("gotk_reconcile_duration_seconds", "How long runs take", durations.clone());
-        registry.register("controller_runtime_reconcile", "Runs, by result", runs.clone());
         registry.register(
             "rest_client_requests",
             "API requests of runs; any success counts as 200",
@@ -42,15 +47,13 @@ impl Metrics {
             downloads.clone(),
         );
         registry.register("leader_election_master_status", "1 if this replica is at work", is_leader.clone());
-        Self { registry, durations, runs, requests, downloads, is_leader }
+        registry.register_collector(Box::new(Process { started: SystemTime::now() }));
+        let runs = Runs::new(&mut registry, workers);
+        Self { registry, durations, requests, runs, downloads, is_leader }
     }
 
-    pub(crate) fn count_run(&self, id: &ObjectId, took: Duration, succeeded: bool) {
+    pub(crate) fn time_run(&self, id: &ObjectId, took: Duration) {
         self.durations.get_or_create(&labels(id)).observe(took.as_secs_f64());
-        let result = if succeeded { "success" } else { "error" };
-        self.runs
-            .get_or_create(&vec![("controller", "kustomization".into()), ("result", result.into())])
-            .inc();
     }
 
     /// `code` is `None` if there was no answer.
@@ -63,7 +66,8 @@ impl Metrics {
         self.durations.remove(&labels(id));
     }
 
-    pub(crate) fn encode(&self) -> String {
+    pub(crate) fn encode(&self, idle_workers: usize) -> String {
+        self.runs.refresh(idle_workers);
         let mut text = String::new();
         // Writing to a `String` does not fail.
         prometheus_client::encoding::text::encode(&mut text, &self.registry).ok();
