@@ -40,9 +40,9 @@ pub(super) struct Handover {
 }
 
 impl Run<'_> {
-    /// `files` are the artifact's, if the source still has one. `outdated` says which objects we have a newer hash for.
+    /// `files` are those that the run has built, if any. `outdated` says which objects we have a newer hash for.
     pub(super) async fn handover(
-        &self,
+        &mut self,
         stale: &[Entry],
         files: Option<Arc<Unpacked>>,
         outdated: impl Fn(&ObjectId) -> bool,
@@ -87,6 +87,7 @@ impl Run<'_> {
             behind.extend(is_behind.then(|| (peer.id(), directories(&peer.spec))));
         }
         let wanted = stale.iter().flat_map(Entry::objects).filter(|id| !outdated(id)).collect();
+        let files = if files.is_none() && !behind.is_empty() { self.latest_files().await } else { files };
         match (files, behind.first()) {
             (_, None) => {}
             (None, Some((peer, _))) => hold(&mut all(), peer),
@@ -97,6 +98,11 @@ impl Run<'_> {
             }
         }
         Ok(handover)
+    }
+
+    async fn latest_files(&mut self) -> Option<Arc<Unpacked>> {
+        let artifact = self.artifact().await.ok()?;
+        self.files(&artifact).await.ok()
     }
 
     /// The Kustomizations of our source or our namespace, this one among them. Others are strangers' business.
