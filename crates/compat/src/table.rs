@@ -284,6 +284,9 @@ differences! {
     Mistake FluxAbsent "flux-absent":
         "A Flux build reads a symbolic link or an ignored file, which the cluster's copy of the source lacks."
         => "Name the file itself, or change `.sourceignore`.";
+    Mistake FluxEmpty "flux-empty":
+        "A Flux Kustomization's directory holds no manifests, so Flux's controller prunes all that it has applied."
+        => "Correct the `path`, or add a `kustomization.yaml` with `resources: []`.";
     Mistake FluxUnknownField "flux-unknown-field":
         "A built-in kind has no such field, so the controller drops it and applies the rest, as Flux's does."
         => "Correct its name or its indentation.";
