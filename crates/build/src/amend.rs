@@ -8,7 +8,7 @@ use std::sync::Arc;
 use krustomize_compat::Code;
 use krustomize_yaml::{Node, Sources, Span};
 
-use crate::config::{Kustomization, Mode, mark_respelt};
+use crate::config::{Kustomization, Mode, empty_file, mark_respelt, refuse_empty};
 use crate::diagnostic::Cause;
 use crate::load::{KUSTOMIZATION_FILES, Located};
 use crate::workers::with_stack;
@@ -20,7 +20,7 @@ pub const KUSTOMIZATION_FILE_NAMES: [&str; 3] = KUSTOMIZATION_FILES;
 /// A directory's kustomization as a tree that can be changed, and then built with [`Engine::build_draft`].
 #[derive(Clone, Debug)]
 pub struct Draft {
-    /// The kustomization, or nothing if the directory has no such file. An empty file gives null.
+    /// The kustomization, or nothing if the directory has no such file.
     pub document: Option<Node>,
     pub(crate) directory: Located,
     file_name: &'static str,
@@ -74,6 +74,8 @@ impl Engine {
     }
 
     /// Reads the kustomization of `directory`, which need not have one. `named_at` is the place that asks for it.
+    ///
+    /// An empty one is an error, as in a plain build. Once it has been changed, that could no longer be seen.
     pub fn draft(&self, directory: impl AsRef<Path>, named_at: Span) -> Result<Draft> {
         with_stack(|| self.read_draft(directory.as_ref(), named_at))
             .map_err(|error| error.placed(self.sources()))
@@ -94,14 +96,20 @@ impl Engine {
             let (file, name) = self.loader.kustomization_file(&draft.directory)?;
             let document =
                 self.loader.config(&file, &mut draft.notices).map_err(|error| error.through(span))?;
-            (draft.document, draft.file_name) = (Some(document.unwrap_or(Node::null(span))), name);
+            let document = document.ok_or_else(|| empty_file(&self.loader, &file, span))?;
+            // Of a list or a text, the build says that it is no map.
+            if document.as_map().is_some() || document.is_null() {
+                refuse_empty(&document).map_err(|error| error.through(span))?;
+            }
+            (draft.document, draft.file_name) = (Some(document), name);
         }
         Ok(draft)
     }
 
     /// Builds `draft` in place of its directory's own file. Nothing is written.
     ///
-    /// An unknown field, or a boolean where a string is due, is a warning here, and an empty draft builds to nothing.
+    /// A boolean where a string is due is only a warning here. An unknown field is an error, though Flux drops it:
+    /// it may be `resources` or `patches` misspelt, and what the build then lacks would be pruned.
     pub fn build_draft(&self, draft: &Draft) -> Result<Build<'_>> {
         with_stack(|| self.build_planned(&draft.directory, &self.plan(draft)?))
             .map_err(|error| error.placed(self.sources()))
@@ -120,7 +128,7 @@ impl Engine {
             kustomization
         });
         strict.or_else(|refusal| {
-            let mut kustomization = read(&document, Mode::Lax)?;
+            let mut kustomization = read(&document, Mode::Amended)?;
             let message = format!("{}; it passes here, but not in a plain build", refusal.message());
             let warning = Diagnostic::coded(Code::IgnoredText, refusal.span(), message);
             kustomization.notices.push(refusal.help().into_iter().fold(warning, Diagnostic::with_help));

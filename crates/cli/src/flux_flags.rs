@@ -27,7 +27,7 @@ pub(crate) struct FluxFlags {
     #[arg(long, switch())]
     strict_substitute: bool,
 
-    /// Leave out the entries that match these patterns, in the syntax of .gitignore
+    /// Leave out the entries that match these patterns, in the syntax of .gitignore; `!` undoes .sourceignore
     #[arg(long, value_name = "PATTERN,...", value_delimiter = ',')]
     ignore_paths: Vec<String>,
 }

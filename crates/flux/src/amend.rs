@@ -1,6 +1,6 @@
 //! Merges a Kustomization's spec into the kustomization of its directory, or makes one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use krustomize_build::{Code, Diagnostic, Draft, FileKind, KUSTOMIZATION_FILE_NAMES};
 use krustomize_yaml::{List, Map, Node, Span};
@@ -21,9 +21,19 @@ const REPLACING: [(&str, &str); 4] = [
 #[derive(Clone, Debug)]
 pub(crate) struct Amended {
     pub(crate) draft: Draft,
-    /// The directory has no kustomization of its own.
-    pub(crate) is_generated: bool,
+    pub(crate) listing: Listing,
     pub(crate) notices: Vec<Diagnostic>,
+}
+
+/// Where a draft's `resources` come from.
+#[derive(Clone, Debug)]
+pub(crate) enum Listing {
+    /// The directory's kustomization has such a list, if only an empty one.
+    Written,
+    /// Its kustomization, which starts here, has none.
+    Absent(Span),
+    /// It has no kustomization, and these files and directories were found in it.
+    Scanned(Vec<PathBuf>),
 }
 
 /// What amending needs at hand.
@@ -43,19 +53,25 @@ pub(crate) fn amend(
     let (spec, span) = (&kustomization.spec, kustomization.path_span());
     let mut draft = source.engine().draft(directory, span)?;
     let directory = draft.directory().to_owned();
-    let left_out = Rules::parse(&directory, ignore_paths.iter().map(String::as_str), "--ignore-paths");
+    let left_out = Rules::ignore_paths(&directory, ignore_paths);
     let amender = Amender { source, directory: &directory, left_out };
     let mut notices = kustomization.notices.clone();
 
-    let is_generated = draft.document.is_none();
-    let mut document = match draft.document.take() {
-        Some(document) => document,
-        None => Node::map([("resources", amender.scan(span)?)], span),
+    let (mut document, listing) = match draft.document.take() {
+        Some(file) if has_resources(&file) => (file, Listing::Written),
+        Some(file) => {
+            let listing = Listing::Absent(file.span);
+            (file, listing)
+        }
+        None => {
+            let found = amender.scan(span)?;
+            (amender.generate(&found, span), Listing::Scanned(found))
+        }
     };
     let file_span = document.span;
     // What is not a map stays as it is, for the build to say so.
     if let Some(file) = document.make_map(&[], file_span) {
-        if !is_generated {
+        if !matches!(listing, Listing::Scanned(_)) {
             amender.drop_ignored(file, &mut notices);
             if given(spec, "buildMetadata").is_none() {
                 add_origins(file, file_span);
@@ -69,12 +85,12 @@ pub(crate) fn amend(
         kustomization.items(&["images"]).iter().for_each(|image| merge_image(file, image));
     }
     draft.document = Some(document);
-    Ok(Amended { draft, is_generated, notices })
+    Ok(Amended { draft, listing, notices })
 }
 
 impl Amender<'_> {
     /// The `resources` of a directory that has no kustomization.
-    fn scan(&self, span: Span) -> Result<Node> {
+    fn scan(&self, span: Span) -> Result<Vec<PathBuf>> {
         let mut resources = Vec::new();
         let is_kustomization = |directory: &Path| {
             let kind = |name| self.source.files().kind(&directory.join(name));
@@ -89,12 +105,20 @@ impl Amender<'_> {
                 false => [".yaml", ".yml"].iter().any(|end| path.to_string_lossy().ends_with(end)),
             };
             if is_listed && self.left_out.excluding(path, is_directory).is_none() {
-                let below = path.strip_prefix(self.directory).unwrap_or(path);
-                resources.push(Node::string(format!("./{}", below.display()), span));
+                resources.push(path.to_owned());
             }
             !is_listed
         })?;
-        Ok(Node::list(resources, span))
+        Ok(resources)
+    }
+
+    /// A kustomization that lists `resources`.
+    fn generate(&self, resources: &[PathBuf], span: Span) -> Node {
+        let entries = resources.iter().map(|path| {
+            let below = path.strip_prefix(self.directory).unwrap_or(path);
+            Node::string(format!("./{}", below.display()), span)
+        });
+        Node::map([("resources", Node::list(entries, span))], span)
     }
 
     /// Takes the ignored entries out of the file's own lists, as Flux's command does.
@@ -132,6 +156,11 @@ impl Amender<'_> {
         }
         Ok(components)
     }
+}
+
+fn has_resources(file: &Node) -> bool {
+    let mut lists = file.entries().iter().filter(|entry| entry.value.as_list().is_some());
+    lists.any(|entry| ["resources", "bases"].iter().any(|name| entry.key.eq_ignore_ascii_case(name)))
 }
 
 fn is_remote(entry: &str) -> bool {

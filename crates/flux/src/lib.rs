@@ -24,12 +24,14 @@
 
 mod amend;
 mod cluster;
+mod empty;
 mod kustomization;
 mod mask;
 mod renderer;
 mod shape;
 mod sops;
 mod source;
+mod stray;
 mod substitute;
 mod variables;
 

@@ -13,7 +13,9 @@ use crate::amend::{Amended, amend};
 use crate::kustomization::given;
 use crate::source::Filter;
 use crate::substitute::Substituter;
-use crate::{FLUX_SYSTEM, GROUP, Id, Kustomization, MaskNumbers, Result, Source, Variables, sops};
+use crate::{
+    FLUX_SYSTEM, GROUP, Id, Kustomization, MaskNumbers, Result, Source, Variables, empty, sops, stray,
+};
 
 /// What a caller can choose about rendering.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +30,8 @@ pub struct Settings {
     pub mask_secret_variables: bool,
     /// Number the masks of variables, so that different values compare as different.
     pub mask_numbers: Option<MaskNumbers>,
-    /// Gitignore patterns, from each Kustomization's directory, for entries to leave out.
+    /// Gitignore patterns, from each Kustomization's directory, for entries to leave out. One that starts with
+    /// `!` brings back what the source ignores.
     pub ignore_paths: Vec<String>,
     /// For a [`Cluster`](crate::Cluster): the root of the repository's own source, if it is not to be inferred.
     pub source_root: Option<PathBuf>,
@@ -53,6 +56,7 @@ pub struct Rendered {
     objects: Vec<Object>,
     pub(crate) diagnostics: Vec<Diagnostic>,
     histories: Vec<History>,
+    is_empty_by_accident: bool,
 }
 
 /// One Kustomization to render, and all that goes into it.
@@ -82,7 +86,7 @@ impl Renderer {
 
     /// Like [`source`](Self::source), but its patch files and the files of its Secrets pass through `decryptor`.
     ///
-    /// Nothing that is rendered from it is masked, and no message shows an excerpt that might be plaintext.
+    /// Nothing that is rendered from it is masked, and no message quotes what might be plaintext.
     pub fn decrypting_source(&self, root: impl AsRef<Path>, decryptor: Arc<dyn Decryptor>) -> Result<Source> {
         Source::decrypting(&self.engine, root.as_ref(), Filter::None, Some(decryptor))
     }
@@ -153,10 +157,11 @@ impl Renderer {
 
     fn build(&self, job: &Job, mut decrypt: impl FnMut(&mut Node) -> Result<()>) -> Result<Rendered> {
         let Job { kustomization, source, directory, variables } = *job;
-        let Amended { draft, mut notices, .. } =
+        let Amended { draft, listing, mut notices } =
             amend(kustomization, source, directory, &self.settings.ignore_paths)?;
-        let build = source.engine().build_draft(&draft).map_err(name_flux_limit)?;
-        notices.extend(build.diagnostics().iter().cloned());
+        let build =
+            source.engine().build_draft(&draft).map_err(|error| source.screen(name_flux_limit(error)))?;
+        notices.extend(build.diagnostics().iter().map(|notice| source.screen(notice.clone())));
 
         let variables = variables.map(|loaded| all_variables(kustomization, loaded)).transpose()?.flatten();
         let variables = variables.map(|variables| variables.numbered(self.settings.mask_numbers.clone()));
@@ -174,7 +179,8 @@ impl Renderer {
         let owner = owner_labels(kustomization);
         let mut objects = Vec::with_capacity(build.objects().len());
         let mut histories = build.histories().to_vec();
-        for (at, object) in build.objects().iter().enumerate() {
+        for object in build.objects() {
+            let at = objects.len();
             let mut node = object.node().clone();
             let mut note = |step, field, node: &Node| {
                 let span = kustomization.spec.get(field).map_or(kustomization.span, |field| field.span);
@@ -186,10 +192,17 @@ impl Renderer {
             }
             note(Step::Sops, "decryption", &node);
             if let Some(substituter) = &substituter {
-                substituter.apply(&mut node, &mut notices)?;
+                substituter.apply(&mut node, object.node(), &mut notices)?;
             }
             note(Step::Substitute, "postBuild", &node);
             check_identity(&node)?;
+            if stray::is_kustomization(&node) {
+                notices.push(stray::warning(&node));
+                if at < histories.len() {
+                    histories.remove(at);
+                }
+                continue;
+            }
             add_metadata(&mut node, "labels", &owner)?;
             note(Step::Owner, "", &node);
             for field in ["labels", "annotations"] {
@@ -199,9 +212,13 @@ impl Renderer {
             note(Step::CommonMetadata, "commonMetadata", &node);
             objects.push(object.clone().with_node(node));
         }
+        let accident = if objects.is_empty() { empty::judge(job, &listing)? } else { None };
+        let is_empty_by_accident = accident.is_some();
+        notices.extend(accident);
         Ok(Rendered {
             objects,
             histories,
+            is_empty_by_accident,
             diagnostics: distinct(notices.into_iter().map(|notice| self.placed(notice))),
         })
     }
@@ -293,6 +310,13 @@ impl Rendered {
     /// The objects, in the order in which they were read unless the file has `sortOptions`.
     pub fn objects(&self) -> &[Object] {
         &self.objects
+    }
+
+    /// Whether there are no objects because the directory has neither a kustomization nor a manifest.
+    ///
+    /// Nothing then says that an empty result is meant, as `resources: []` would, so it is no reason to prune.
+    pub fn is_empty_by_accident(&self) -> bool {
+        self.is_empty_by_accident
     }
 
     /// The warnings, and a note for each repair.

@@ -37,7 +37,8 @@ pub(crate) struct Variable {
 impl Variables {
     /// Sets one variable.
     pub fn set(&mut self, name: &str, value: &str) {
-        self.insert(name, Span::NONE, value, Span::NONE, false);
+        self.check_name(name, Span::NONE, || format!("`{name}`"));
+        self.insert(name, value, Span::NONE, false);
     }
 
     /// Sets the variables of `object`, the ConfigMap or Secret that `reference` names.
@@ -46,48 +47,76 @@ impl Variables {
         if reference.id.kind != "Secret" {
             return self.extend(entries("data"), None);
         }
+        // A key that is at fault may be a piece of a value that has slipped, so it is counted and not quoted.
+        let key_at = |field: &str, at: usize| format!("key {} of `{field}` in {}", at + 1, reference.id);
         // A Secret's variable is placed at the reference, so that no excerpt can show its value.
-        for Entry { key, value, .. } in entries("data") {
+        let span = reference.span;
+        for (at, Entry { key, value, .. }) in entries("data").iter().enumerate() {
+            self.check_name(key, span, || key_at("data", at));
             let text = value.text().map_or("", |text| text);
             match sops::decode(text) {
                 Some(bytes) => {
-                    self.insert(key, reference.span, &String::from_utf8_lossy(&bytes), reference.span, true);
+                    self.insert(key, &String::from_utf8_lossy(&bytes), span, true);
                     if let Some(variable) = self.values.get_mut(key) {
                         variable.is_text = str::from_utf8(&bytes).is_ok();
                     }
                 }
-                None if sops::is_encrypted(text) => {
-                    self.insert(key, reference.span, text, reference.span, true)
-                }
+                None if sops::is_encrypted(text) => self.insert(key, text, span, true),
                 None => {
-                    let message = format!("the value of `{key}` in {} is not base64", reference.id);
-                    self.fault.get_or_insert(Diagnostic::error(value.span, message));
+                    let message = format!("the value of {} is not base64", key_at("data", at));
+                    self.fault.get_or_insert(Diagnostic::error(span, message));
                 }
             }
         }
-        self.extend(entries("stringData"), Some(reference.span));
+        for (at, Entry { key, value, .. }) in entries("stringData").iter().enumerate() {
+            self.check_name(key, span, || key_at("stringData", at));
+            self.insert(key, value.text().map_or("", |text| text), span, true);
+        }
     }
 
-    /// Sets `pairs`. Those of a Secret have a `stand_in`, where they are placed.
+    /// Sets `pairs`. Those that may be a Secret's have a `stand_in`, where their values are placed.
     pub(crate) fn extend(&mut self, pairs: &[Entry], stand_in: Option<Span>) {
         for Entry { key, span, value, .. } in pairs {
+            let hides_key = stand_in.is_some() || value.marks().has_secret_key();
+            self.check_name(
+                key,
+                *span,
+                || if hides_key { "this key".to_owned() } else { format!("`{key}`") },
+            );
             let text = value.text().map_or("", |text| text);
             let is_secret = stand_in.is_some() || value.marks().is_secret();
-            self.insert(key, stand_in.unwrap_or(*span), text, stand_in.unwrap_or(value.span), is_secret);
+            self.insert(key, text, stand_in.unwrap_or(value.span), is_secret);
         }
     }
 
-    fn insert(&mut self, name: &str, name_span: Span, value: &str, span: Span, is_secret: bool) {
+    /// `subject` is what a message may call the name.
+    fn check_name(&mut self, name: &str, span: Span, subject: impl FnOnce() -> String) {
         if !is_name(name) {
-            let error = Diagnostic::error(name_span, format!("`{name}` cannot be the name of a variable"));
+            let error = Diagnostic::error(span, format!("{} cannot be the name of a variable", subject()));
             self.fault.get_or_insert(error.with_help("use letters, digits and `_`, and start with no digit"));
         }
+    }
+
+    fn insert(&mut self, name: &str, value: &str, span: Span, is_secret: bool) {
         let hidden = sops::is_encrypted(value).then(|| value.into());
         let given = Text::from(value.replace('\n', ""));
         let value = mask::disguise(if hidden.is_some() { sops::MASK } else { &given }).into();
         // That a variable is empty is no secret, since it decides whether a default applies.
         let is_secret = is_secret && !given.is_empty();
         self.values.insert(name.into(), Variable { value, span, hidden, given, is_text: true, is_secret });
+    }
+
+    /// The secret values that have been substituted in `object`, each marked as such.
+    pub(crate) fn secrets_in(&self, object: &Node) -> impl Iterator<Item = Node> {
+        let is_in_object = move |variable: &&Variable| {
+            let holds = |text: &Text| text.contains(variable.given.as_str());
+            object.any(&mut |part| part.marks().is_secret() && part.text().is_some_and(holds))
+        };
+        self.values.values().filter(|variable| variable.is_secret).filter(is_in_object).map(|variable| {
+            let mut secret = Node::string(variable.given.clone(), Span::NONE);
+            secret.mark_secret();
+            secret
+        })
     }
 
     /// Puts a mask in the place of each secret value.

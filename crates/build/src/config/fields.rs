@@ -85,6 +85,8 @@ pub(crate) fn expected(what: &str, node: &Node) -> Diagnostic {
 pub(crate) enum Mode {
     /// A kustomization: an unknown field, or a boolean for a string, is an error.
     Strict,
+    /// A kustomization that Flux amends: a boolean for a string passes.
+    Amended,
     /// A builtin's config, or a file of replacements: both pass.
     Lax,
 }
@@ -110,7 +112,7 @@ impl<'n> Fields<'n> {
         let mut fields = Self { entries: node.entries(), span: node.span, mode, asked: SmallVec::new() };
         let value = read(&mut fields)?;
         let is_known = |entry: &&Entry| fields.asked.iter().any(|name| name.eq_ignore_ascii_case(&entry.key));
-        match fields.entries.iter().find(|entry| mode == Mode::Strict && !is_known(entry)) {
+        match fields.entries.iter().find(|entry| mode != Mode::Lax && !is_known(entry)) {
             Some(entry) if entry.key.starts_with('\u{a0}') => {
                 Err(ErrorKind::NoBreakIndent.at(entry.span).into())
             }

@@ -120,21 +120,10 @@ impl Kustomization {
         let (file, file_name) = loader.kustomization_file(directory)?;
         let mut notices = Vec::new();
         let document = loader.config(&file, &mut notices)?;
-        let Some(document) = document else {
-            return Err(empty(directory.span, &format!("`{}`", loader.display(&file.path))));
-        };
+        let document = document.ok_or_else(|| empty_file(loader, &file, directory.span))?;
         let kustomization =
             Self::from_document(loader, directory, &document, file_name, Mode::Strict, notices)?;
-        let says_nothing = |entry: &krustomize_yaml::Entry| {
-            ["apiVersion", "kind"].iter().any(|name| name.eq_ignore_ascii_case(&entry.key))
-                || entry
-                    .value
-                    .as_scalar()
-                    .is_some_and(|_| entry.value.text().is_none_or(|text| text.is_empty()))
-        };
-        if document.entries().iter().all(says_nothing) {
-            return Err(empty(document.span, "this kustomization"));
-        }
+        refuse_empty(&document)?;
         Ok(kustomization)
     }
 
@@ -214,6 +203,23 @@ fn respelt_fields(document: &Node) -> impl Iterator<Item = Diagnostic> {
             "this field is ignored, since it is repeated in another case",
         )
     })
+}
+
+/// The error for a kustomization file with no document, which is asked for at `span`.
+pub(crate) fn empty_file(loader: &Loader, file: &Located, span: Span) -> Diagnostic {
+    empty(span, &format!("`{}`", loader.display(&file.path)))
+}
+
+/// Fails if `document` says no more than that it is a kustomization.
+pub(crate) fn refuse_empty(document: &Node) -> Result<()> {
+    let says_nothing = |entry: &krustomize_yaml::Entry| {
+        ["apiVersion", "kind"].iter().any(|name| name.eq_ignore_ascii_case(&entry.key))
+            || entry.value.as_scalar().is_some_and(|_| entry.value.text().is_none_or(|text| text.is_empty()))
+    };
+    if document.entries().iter().all(says_nothing) {
+        return Err(empty(document.span, "this kustomization"));
+    }
+    Ok(())
 }
 
 fn empty(span: Span, what: &str) -> Diagnostic {

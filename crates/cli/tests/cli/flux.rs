@@ -50,6 +50,17 @@ fn the_manual_shows_real_output() {
 }
 
 #[test]
+fn a_slip_in_the_top_file_prints_no_objects() {
+    for (file, message) in [("resource: [map.yaml]", "unknown field `resource`"), ("", "is empty")] {
+        let workspace = Workspace::new(&format!("{FLEET}-- apps/kustomization.yaml\n{file}\n"));
+        for args in [&SINGLE[..], &["--recursive", "clusters/prod"]] {
+            let outcome = flux_build(&workspace, &[args]);
+            assert!(outcome.failure().contains(message), "{file}");
+        }
+    }
+}
+
+#[test]
 fn one_kustomization_is_printed_as_flux_prints_it_and_nothing_is_written() {
     let workspace = Workspace::new(FLEET);
     let expected = "\

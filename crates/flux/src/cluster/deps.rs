@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use krustomize_build::Dependency;
 
 use super::{Cluster, Unit};
-use crate::amend::amend;
+use crate::amend::{Listing, amend};
 use crate::{Kustomization, Renderer, Source};
 
 /// What a [`Unit`] was rendered from.
@@ -33,7 +33,7 @@ impl Renderer {
             let (present, absent): (Vec<_>, Vec<_>) =
                 ignore_files.into_iter().partition(|file| self.engine.files().kind(file).is_ok());
             files.extend(self.engine.dependencies(present).roots().iter().cloned());
-            let is_scanned = amended.is_none_or(|amended| amended.is_generated);
+            let is_scanned = amended.is_none_or(|amended| matches!(amended.listing, Listing::Scanned(_)));
             let watched =
                 source.copied().iter().map(PathBuf::as_path).chain(is_scanned.then_some(&**directory));
             let watched = watched.map(Path::to_owned).chain(absent).collect();

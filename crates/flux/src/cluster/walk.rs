@@ -176,7 +176,8 @@ impl Walk<'_> {
         let jobs: Vec<_> = stale
             .into_iter()
             .map(|(kustomization, inputs)| {
-                (kustomization, source_of(kustomization, &inputs, sources), inputs)
+                let source = source_of(kustomization, &inputs, sources);
+                (kustomization, source.map(|source| self.restore(kustomization, source)), inputs)
             })
             .collect();
         let results =
@@ -215,6 +216,12 @@ impl Walk<'_> {
         }
     }
 
+    /// `--ignore-paths` start from each Kustomization's directory, so what they bring back is for it alone.
+    fn restore(&self, kustomization: &Kustomization, source: Source) -> Source {
+        let directory = self.directory(kustomization, &source);
+        source.restoring(&self.renderer.engine, &directory, &self.renderer.settings.ignore_paths)
+    }
+
     fn attempt(
         &self,
         kustomization: &Kustomization,
@@ -222,16 +229,32 @@ impl Walk<'_> {
         lookups: &[Lookup],
     ) -> (Outcome, Option<Rendered>) {
         let directory = &self.directory(kustomization, source);
-        let render =
-            |variables| self.renderer.run(&Job { kustomization, source, directory, variables }, |_| Ok(()));
+        let render = |variables: Option<&Variables>| {
+            self.renderer.run(&Job { kustomization, source, directory, variables }, |_| Ok(()))
+        };
         let variables = self.variables(kustomization, lookups);
         let is_short = lookups.iter().any(|lookup| !matches!(lookup, Lookup::Found(_)));
-        match variables.as_ref().map_err(Clone::clone).and_then(|variables| render(Some(variables))) {
+        let rendered = variables.and_then(|variables| {
+            let rendered = render(Some(&variables))?;
+            self.conceal_handed_on(&variables, &rendered);
+            Ok(rendered)
+        });
+        match rendered {
             Ok(rendered) => (Outcome::Rendered(rendered), None),
             Err(error) => (
                 Outcome::Failed(advise_on_root(self.renderer, error)),
                 is_short.then(|| render(None).ok()).flatten(),
             ),
+        }
+    }
+
+    /// A secret variable in another Kustomization's spec becomes a path, a name or a patch, which messages quote.
+    fn conceal_handed_on(&self, variables: &Variables, rendered: &Rendered) {
+        let sources = self.renderer.engine.sources();
+        for object in rendered.objects().iter().filter(|object| Kustomization::is(object.node())) {
+            for secret in variables.secrets_in(object.node()) {
+                sources.conceal_copy(&secret);
+            }
         }
     }
 

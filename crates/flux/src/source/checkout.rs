@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
-use krustomize_build::{Code, Diagnostic, Engine, FileKind, FileSystem};
+use krustomize_build::{Code, Diagnostic, Engine, FileKind, FileSystem, KUSTOMIZATION_FILE_NAMES};
 use krustomize_yaml::{Span, Text};
 
 use super::ignore::{Rules, VERSION_CONTROL, Verdict};
@@ -38,10 +38,12 @@ struct State {
     root: PathBuf,
     filter: Filter,
     given: Rules,
+    /// What these include is there, whatever the source's patterns say. What they exclude is up to those.
+    restored: Rules,
     ignore_files: Mutex<HashMap<PathBuf, Result<Arc<Rules>, String>>>,
     defaults: OnceLock<Rules>,
     has_ignore_file: OnceLock<bool>,
-    warnings: Mutex<BTreeSet<String>>,
+    warnings: Arc<Mutex<BTreeSet<String>>>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -50,22 +52,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Checkout {
     pub(super) fn new(host: Arc<Engine>, root: PathBuf, filter: Filter) -> Self {
-        let given = match &filter {
-            Filter::Ignore { patterns, .. } => {
-                Rules::parse(&root, patterns.lines(), "the source's `spec.ignore`")
-            }
-            Filter::None => Rules::default(),
-        };
-        Self(Arc::new(State {
-            host,
-            root,
-            filter,
-            given,
-            ignore_files: Mutex::default(),
-            defaults: OnceLock::new(),
-            has_ignore_file: OnceLock::new(),
-            warnings: Mutex::default(),
-        }))
+        Self(Arc::new(State::new(host, root, filter)))
+    }
+
+    /// The same files, and those that `restored` includes. Its warnings are this checkout's too.
+    pub(super) fn restoring(&self, restored: Rules) -> Self {
+        let State { host, root, filter, warnings, .. } = &*self.0;
+        let fresh = State::new(Arc::clone(host), root.clone(), filter.clone());
+        Self(Arc::new(State { restored, warnings: Arc::clone(warnings), ..fresh }))
     }
 
     pub(super) fn tolerated(&self, path: &Path) -> Option<String> {
@@ -82,6 +76,26 @@ impl Checkout {
 }
 
 impl State {
+    fn new(host: Arc<Engine>, root: PathBuf, filter: Filter) -> Self {
+        let given = match &filter {
+            Filter::Ignore { patterns, .. } => {
+                Rules::parse(&root, patterns.lines(), "the source's `spec.ignore`")
+            }
+            Filter::None => Rules::default(),
+        };
+        Self {
+            host,
+            root,
+            filter,
+            given,
+            restored: Rules::default(),
+            ignore_files: Mutex::default(),
+            defaults: OnceLock::new(),
+            has_ignore_file: OnceLock::new(),
+            warnings: Arc::default(),
+        }
+    }
+
     fn files(&self) -> &dyn FileSystem {
         self.host.files()
     }
@@ -156,6 +170,9 @@ impl State {
 
     fn matching(&self, path: &Path, is_directory: bool) -> io::Result<Option<String>> {
         let rule = |verdict: Verdict| verdict.rule().map(str::to_owned);
+        if matches!(self.restored.verdict(path, is_directory), Some(Verdict::Included)) {
+            return Ok(None);
+        }
         if let Some(verdict) = self.given.verdict(path, is_directory) {
             return Ok(rule(verdict));
         }
@@ -234,7 +251,10 @@ impl FileSystem for Checkout {
         let real = self.0.access(path)?;
         let mut listed = Vec::new();
         for name in self.0.files().read_dir(&real)? {
-            if self.0.is_listed(&real.join(&name))? {
+            // Flux's command reads a directory's kustomization even if that is ignored.
+            let is_tolerated =
+                self.0.tolerates() && KUSTOMIZATION_FILE_NAMES.iter().any(|known| name == *known);
+            if is_tolerated || self.0.is_listed(&real.join(&name))? {
                 listed.push(name);
             }
         }

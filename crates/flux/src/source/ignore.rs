@@ -32,13 +32,18 @@ pub(super) enum Verdict<'a> {
 
 impl Rules {
     /// `origin` says where the `lines` were written. As in git, a malformed pattern matches nothing.
-    pub(crate) fn parse<'a>(
+    pub(super) fn parse<'a>(
         directory: &Path,
         lines: impl IntoIterator<Item = &'a str>,
         origin: &str,
     ) -> Self {
         let rule = |line: &str| Some((matcher([line])?, format!("`{}` in {origin}", line.trim())));
         Self { directory: directory.to_owned(), rules: lines.into_iter().filter_map(rule).collect() }
+    }
+
+    /// The patterns of `--ignore-paths`, for the Kustomization that builds `directory`.
+    pub(crate) fn ignore_paths(directory: &Path, patterns: &[String]) -> Self {
+        Self::parse(directory, patterns.iter().map(String::as_str), "--ignore-paths")
     }
 
     pub(super) fn defaults(root: &Path) -> Self {

@@ -3,6 +3,7 @@
 mod artifact;
 mod checkout;
 mod ignore;
+mod plaintext;
 mod remote;
 
 use std::fmt;
@@ -17,6 +18,7 @@ pub(crate) use artifact::copied_directory;
 use checkout::{Checkout, IGNORE_FILE};
 pub(crate) use checkout::{Filter, OUTSIDE_ROOT};
 pub(crate) use ignore::Rules;
+use plaintext::Plaintext;
 use remote::{Fetcher, WithCheckouts};
 
 /// The files of a source. Kustomizations that share one read each file, and build each base, once.
@@ -30,8 +32,8 @@ pub struct Source {
     checkout: Option<Checkout>,
     /// Otherwise, the paths that it copied from.
     copied: Vec<PathBuf>,
-    /// Whether the texts that it reads may have been decrypted.
-    decrypts: bool,
+    /// If the texts that it reads may have been decrypted.
+    plaintext: Option<Arc<Plaintext>>,
 }
 
 impl Source {
@@ -72,13 +74,33 @@ impl Source {
             options.order = Order::Fifo;
             options.extend_schema = true;
         });
-        let decrypts = decryptor.is_some();
-        let engine = decryptor.into_iter().fold(engine.with_remote(fetcher), Engine::with_decryptor);
-        Self { engine: Arc::new(engine), root, checkout: None, copied: Vec::new(), decrypts }
+        let plaintext = decryptor.map(|decryptor| Arc::new(Plaintext::new(decryptor)));
+        let mut engine = engine.with_remote(fetcher);
+        if let Some(plaintext) = &plaintext {
+            engine = engine.with_decryptor(Arc::<Plaintext>::clone(plaintext));
+        }
+        Self { engine: Arc::new(engine), root, checkout: None, copied: Vec::new(), plaintext }
+    }
+
+    /// This source, with the ignored files below `directory` that a `!` pattern of `ignore_paths` brings back.
+    pub(crate) fn restoring(self, host: &Arc<Engine>, directory: &Path, ignore_paths: &[String]) -> Self {
+        let restores = ignore_paths.iter().any(|pattern| pattern.starts_with('!'));
+        let Some(checkout) = self.checkout.as_ref().filter(|_| restores) else { return self };
+        let directory = checkout.canonicalize(directory).unwrap_or_else(|_| directory.to_owned());
+        let checkout = checkout.restoring(Rules::ignore_paths(&directory, ignore_paths));
+        Self { checkout: Some(checkout.clone()), ..Self::new(host, checkout, self.root, None) }
     }
 
     pub(crate) fn decrypts(&self) -> bool {
-        self.decrypts
+        self.plaintext.is_some()
+    }
+
+    /// A build's `diagnostic`, without anything that might quote a decrypted file.
+    pub(crate) fn screen(&self, diagnostic: Diagnostic) -> Diagnostic {
+        match &self.plaintext {
+            Some(plaintext) => plaintext.screen(diagnostic),
+            None => diagnostic,
+        }
     }
 
     pub(crate) fn engine(&self) -> &Engine {

@@ -10,7 +10,7 @@ use crate::Variables;
 /// How deeply expressions may nest.
 const MAX_NESTING: usize = 100;
 
-/// Why a text could not be substituted. It never quotes a value.
+/// Why a text could not be substituted. It may name a variable, but quotes no variable's value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{fault}")]
 pub struct SubstitutionError {
@@ -57,6 +57,8 @@ pub(super) struct Expansion {
     pub(super) variable: Option<Span>,
     /// Whether a Secret's variable went into it, or would under Flux.
     pub(super) is_secret: bool,
+    /// Whether such a variable gave its value, and not a mask.
+    pub(super) holds_secret: bool,
     /// Whether a variable had no value, so that a default or nothing took its place.
     pub(super) fell_back: bool,
     /// The variables that are unset and have no default.
@@ -283,6 +285,7 @@ impl Expander<'_> {
         match variable {
             Some(variable) => {
                 self.expansion.is_secret |= variable.is_secret;
+                self.expansion.holds_secret |= variable.is_secret && self.variables.text(variable).is_some();
                 if variable.span != Span::NONE {
                     self.expansion.variable.get_or_insert(variable.span);
                 }

@@ -13,7 +13,7 @@ mod report;
 use foldhash::HashSet;
 use krustomize_build::Diagnostic;
 use krustomize_patch::{Place, Schema};
-use krustomize_yaml::{Entry, MAX_EXPANSION, Map, Meter, Node, Settler, Sources, Span, Text, Value};
+use krustomize_yaml::{Entry, MAX_EXPANSION, Map, Meter, Node, Settler, Sources, Span, Value};
 
 use crate::{GROUP, Result, Variables, mask};
 pub use grammar::SubstitutionError;
@@ -41,19 +41,21 @@ pub(crate) struct Substituter<'a> {
     pub(crate) schema: Schema,
     /// The labels and annotations that will be overwritten, so that a difference there does not last.
     pub(crate) common_metadata: Option<&'a Node>,
-    /// Any text may have been decrypted, so no message quotes a value.
+    /// Any text may have been decrypted, so no message quotes one.
     pub(crate) decrypts: bool,
     pub(crate) sources: &'a Sources,
 }
 
 impl Substituter<'_> {
-    pub(crate) fn apply(&self, object: &mut Node, notices: &mut Vec<Diagnostic>) -> Result<()> {
+    /// `built` is `object` before it was decrypted, which is what a message may name it by.
+    pub(crate) fn apply(&self, object: &mut Node, built: &Node, notices: &mut Vec<Diagnostic>) -> Result<()> {
         if is_exempt(object) || !has_expression(object) {
             return Ok(());
         }
         object.mark_secrets();
         let mut walk = Walk {
             substituter: self,
+            built,
             path: Path::default(),
             place: Place::default(),
             room: MAX_EXPANSION,
@@ -77,6 +79,7 @@ impl Substituter<'_> {
 /// The way through one object.
 struct Walk<'a> {
     substituter: &'a Substituter<'a>,
+    built: &'a Node,
     path: Path,
     place: Place,
     /// How much substitution may still add to the object.
@@ -95,7 +98,9 @@ impl Walk<'_> {
         match &node.value {
             Value::Scalar(scalar) if is_expression(&scalar.text) => {
                 let (value, span) = self.scalar(node, Role::Value)?;
-                Ok(if value == *node { node.clone() } else { placed_at(&value, span) })
+                let mut new = if value == *node { node.clone() } else { placed_at(&value, span) };
+                new.marks_mut().inherit_secrecy(value.marks());
+                Ok(new)
             }
             Value::Scalar(_) => Ok(node.clone()),
             Value::Map(_) => self.map(node),
@@ -119,10 +124,16 @@ impl Walk<'_> {
         let depth = self.place.depth();
         let mut entries = Vec::with_capacity(map.entries().len());
         for entry in map.entries() {
-            self.path.push(Step::Key(entry.key.clone()));
-            if let Some(key) = self.key(entry)? {
-                self.place.key(&key);
-                entries.push((&entry.key, Entry::new(key, entry.span, self.node(&entry.value)?)));
+            let is_secret = map.marks().is_secret() || entry.value.marks().has_secret_key();
+            let is_hidden = is_secret || (self.substituter.decrypts && is_expression(&entry.key));
+            self.path.push(if is_hidden { Step::SecretKey } else { Step::Key }(entry.key.clone()));
+            let key = self.key(entry, is_secret)?;
+            // Without a text, a variable has turned the entry's line into a comment.
+            if let Some(text) = key.text() {
+                self.place.key(text);
+                let mut value = self.node(&entry.value)?;
+                value.marks_mut().add_secret_key(key.marks().is_secret());
+                entries.push((&entry.key, Entry::new(text.clone(), entry.span, value)));
                 self.place.back_to(depth);
             }
             self.path.pop();
@@ -140,13 +151,15 @@ impl Walk<'_> {
         Ok(Node::new(entries.into_iter().map(|(_, entry)| entry).collect::<Map>(), map.span))
     }
 
-    /// The entry's new key, or nothing if a variable has turned its line into a comment.
-    fn key(&mut self, entry: &Entry) -> Result<Option<Text>> {
+    /// The entry's new key, which is marked if it has been made from a secret.
+    fn key(&mut self, entry: &Entry, is_secret: bool) -> Result<Node> {
+        let mut written = Node::string(entry.key.clone(), entry.span);
         if !is_expression(&entry.key) {
-            return Ok(Some(entry.key.clone()));
+            return Ok(written);
         }
-        let (key, _) = self.scalar(&Node::string(entry.key.clone(), entry.span), Role::Key)?;
-        Ok(key.text().map(|text| mask::reveal(text).into()))
+        written.marks_mut().add_secret(is_secret);
+        let (key, span) = self.scalar(&written, Role::Key)?;
+        Ok(placed_at(&key, span))
     }
 
     /// What `written` becomes, and the place that this comes from: its first variable, or else its own.
@@ -154,7 +167,8 @@ impl Walk<'_> {
         let Substituter { variables, unmasked, strict, schema, sources, .. } = self.substituter;
         let is_secret = self.substituter.decrypts || written.marks().is_secret();
         let text = written.text().map_or("", |text| text);
-        let reporter = Reporter::new(text, written.span, &self.path, is_secret, variables, sources);
+        let secret_in = is_secret.then_some(self.built);
+        let reporter = Reporter::new(text, written.span, &self.path, secret_in, variables, sources);
         let site = Site::new(text, role, &self.path);
         let wants_string = || schema.wants_string(&self.place);
         let run = |variables| {
@@ -174,15 +188,19 @@ impl Walk<'_> {
         let too_large = || Diagnostic::error(written.span, Fault::Size.to_string());
         self.room = self.room.checked_sub(growth).ok_or_else(too_large)?;
         self.substituter.meter.charge(growth).map_err(|kind| kind.at(written.span))?;
-        value.marks_mut().add_secret(expansion.is_secret || written.marks().is_secret());
+        // A mask is there to be shown, unless a real secret stands beside it.
+        let is_made_of_secret =
+            expansion.holds_secret || (expansion.is_secret && !mask::is_in(&expansion.text));
+        value.marks_mut().add_secret(is_made_of_secret || written.marks().is_secret());
         Ok((value, expansion.variable.unwrap_or(written.span)))
     }
 
     fn is_overwritten(&self) -> bool {
         match (self.path.steps(), self.substituter.common_metadata) {
-            ([Step::Key(metadata), Step::Key(field), Step::Key(key)], Some(common)) => {
-                metadata == "metadata" && common.at(&[field, key]).is_some()
-            }
+            (
+                [Step::Key(metadata), Step::Key(field), Step::Key(key) | Step::SecretKey(key)],
+                Some(common),
+            ) => metadata == "metadata" && common.at(&[field, key]).is_some(),
             _ => false,
         }
     }
@@ -206,19 +224,22 @@ fn has_expression(object: &Node) -> bool {
     })
 }
 
-/// `node` with every part of it at `span`, and with its masks revealed.
+/// `node` with every part of it at `span`, and with its masks revealed. If it is secret, so is every part.
 fn placed_at(node: &Node, span: Span) -> Node {
     fn copy(node: &Node, span: Span, is_secret: bool) -> Node {
         let below = |child| copy(child, span, is_secret);
         let mut new = match &node.value {
             Value::Scalar(scalar) if mask::is_in(&scalar.text) => {
-                return Node::string(mask::reveal(&scalar.text), span);
+                Node::string(mask::reveal(&scalar.text), span)
             }
             Value::Scalar(scalar) => Node::new(scalar.clone(), span),
             Value::List(items) => Node::list(items.iter().map(below), span),
             Value::Map(map) => {
-                let entries =
-                    map.iter().map(|old| Entry::new(mask::reveal(&old.key), span, below(&old.value)));
+                let entries = map.iter().map(|old| {
+                    let mut value = below(&old.value);
+                    value.marks_mut().add_secret_key(is_secret);
+                    Entry::new(mask::reveal(&old.key), span, value)
+                });
                 Node::new(entries.collect::<Map>(), span)
             }
         };

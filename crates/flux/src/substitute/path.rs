@@ -6,7 +6,12 @@ use krustomize_yaml::{Node, Text};
 
 pub(super) enum Step {
     Key(Text),
-    Item { index: usize, name: Option<Text> },
+    /// A key that no message may quote.
+    SecretKey(Text),
+    Item {
+        index: usize,
+        name: Option<Text>,
+    },
 }
 
 impl Step {
@@ -40,6 +45,8 @@ impl fmt::Display for Path {
             match step {
                 Step::Key(key) if at == 0 => write!(f, "{key}")?,
                 Step::Key(key) => write!(f, ".{key}")?,
+                Step::SecretKey(_) if at == 0 => f.write_str("***")?,
+                Step::SecretKey(_) => f.write_str(".***")?,
                 Step::Item { name: Some(name), .. } if !f.alternate() => write!(f, "[name={name}]")?,
                 Step::Item { index, .. } => write!(f, "[{index}]")?,
             }

@@ -46,10 +46,10 @@ impl<'a> Site<'a> {
             document = match step {
                 Step::Item { .. } => Node::list([document], Span::NONE),
                 // Only the key on the value's own line moves it.
-                Step::Key(key) if depth == 0 && role == Role::Value => {
+                Step::Key(key) | Step::SecretKey(key) if depth == 0 && role == Role::Value => {
                     Node::map([(key.replace("$", "_").as_str(), document)], Span::NONE)
                 }
-                Step::Key(_) => Node::map([("key", document)], Span::NONE),
+                Step::Key(_) | Step::SecretKey(_) => Node::map([("key", document)], Span::NONE),
             };
             depth += 1;
         }

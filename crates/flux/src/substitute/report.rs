@@ -1,4 +1,7 @@
 //! The messages about one key or value.
+//!
+//! If its text is secret, they quote no part of it. What looks like a variable's name may be a piece of a
+//! password, so they name the object, the field and the position instead.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -10,9 +13,12 @@ use krustomize_yaml::{Node, Source, Sources, Span, to_json};
 use super::grammar::{Expansion, Fault, SubstitutionError};
 use super::path::Path;
 use super::reading::Substituted;
-use crate::{Variables, mask};
+use crate::{Variables, mask, sops};
 
 const ESCAPE_HELP: &str = "to keep it as it is, write `$${`, or annotate the object \
+    `kustomize.toolkit.fluxcd.io/substitute: disabled`";
+
+const SECRET_UNSET_HELP: &str = "set it, or if it is no variable, write `$${` or annotate the object \
     `kustomize.toolkit.fluxcd.io/substitute: disabled`";
 
 /// How many unset variables of one value get a place of their own. Finding one takes a pass over the value.
@@ -25,8 +31,8 @@ pub(super) struct Reporter<'a> {
     written: &'a str,
     span: Span,
     path: &'a Path,
-    /// Whether what is written may be a Secret's value.
-    is_secret: bool,
+    /// If what is written may be secret, the object to name in its place.
+    secret_in: Option<&'a Node>,
     variables: &'a Variables,
     sources: &'a Sources,
     embedded: OnceCell<Arc<Source>>,
@@ -37,14 +43,17 @@ impl<'a> Reporter<'a> {
         written: &'a str,
         span: Span,
         path: &'a Path,
-        is_secret: bool,
+        secret_in: Option<&'a Node>,
         variables: &'a Variables,
         sources: &'a Sources,
     ) -> Self {
-        Self { written, span, path, is_secret, variables, sources, embedded: OnceCell::new() }
+        Self { written, span, path, secret_in, variables, sources, embedded: OnceCell::new() }
     }
 
     pub(super) fn error(&self, error: &SubstitutionError) -> Diagnostic {
+        if self.is_secret() {
+            return self.secret_error(error);
+        }
         let (span, message) = (self.place(error.offset()), error.to_string());
         match &error.fault {
             Fault::Unset(name) => self.advise(Diagnostic::error(span, message), name),
@@ -58,12 +67,37 @@ impl<'a> Reporter<'a> {
         }
     }
 
+    fn secret_error(&self, error: &SubstitutionError) -> Diagnostic {
+        let (span, at) = (self.place(error.offset()), self.position(error.offset()));
+        let plain = |message: String| Diagnostic::error(span, message);
+        match &error.fault {
+            Fault::Unset(_) => plain(format!("the variable {at} is not set")).with_help(SECRET_UNSET_HELP),
+            Fault::Required(_) => {
+                let message = format!("the variable {at} is required, but is unset or empty");
+                Diagnostic::coded(Code::FluxExpansion, span, message)
+                    .into_error()
+                    .with_help(SECRET_UNSET_HELP)
+            }
+            Fault::NotText(_) => plain(format!("the value of the variable {at} is not UTF-8")),
+            Fault::Depth | Fault::Size => plain(format!("{error}, {at}")),
+            Fault::NoName | Fault::Unclosed | Fault::Operator | Fault::Argument => {
+                plain(format!("the expression {at} is malformed")).with_help(ESCAPE_HELP)
+            }
+        }
+    }
+
     /// Warns of each variable that is unset and has no default.
     pub(super) fn unset(&self, expansion: &Expansion, notices: &mut Vec<Diagnostic>) {
         for (count, (offset, name)) in expansion.unset.iter().enumerate() {
             let span = if count < PLACED_EXACTLY { self.place(*offset) } else { self.span };
-            let message = format!("the variable `{name}` is not set, so it counts as empty");
-            notices.push(self.advise(Diagnostic::coded(Code::FluxUnset, span, message), name));
+            let warning = |variable: &str| {
+                let message = format!("the variable {variable} is not set, so it counts as empty");
+                Diagnostic::coded(Code::FluxUnset, span, message)
+            };
+            notices.push(match self.is_secret() {
+                true => warning(&self.position(*offset)).with_help(SECRET_UNSET_HELP),
+                false => self.advise(warning(&format!("`{name}`")), name),
+            });
         }
     }
 
@@ -73,11 +107,15 @@ impl<'a> Reporter<'a> {
         Substituted { value, in_flux, expansion }: &Substituted,
     ) -> Option<Diagnostic> {
         let diagnostic = match (expansion.panic, in_flux) {
+            (Some(offset), _) if self.is_secret() => {
+                let message = format!("Flux panics on an expression at {}", self.field());
+                Diagnostic::coded(Code::NoCrash, self.place(offset), message)
+            }
             (Some(offset), _) => {
                 Diagnostic::coded(Code::NoCrash, self.place(offset), "Flux panics on a negative length")
             }
             (None, None) => {
-                let message = format!("Flux fails to substitute at `{}`", self.path());
+                let message = format!("Flux fails to substitute at {}", self.field());
                 let note = Diagnostic::coded(Code::FluxFailure, self.span, message);
                 let code =
                     if expansion.departure.is_some() { Code::FluxExpansion } else { Code::FluxRetyped };
@@ -86,6 +124,10 @@ impl<'a> Reporter<'a> {
             (None, Some(theirs)) if theirs == value => return None,
             (None, Some(theirs)) => {
                 let cause = match expansion.departure {
+                    Some((offset, _)) if self.is_secret() => {
+                        let why = "Flux does not expand this as a shell does";
+                        Cause::new(Code::FluxExpansion, self.place(offset), why)
+                    }
                     Some((offset, why)) => Cause::new(Code::FluxExpansion, self.place(offset), why),
                     None => {
                         let why = "Flux drops the quotes, substitutes, and reads the result as YAML";
@@ -100,19 +142,31 @@ impl<'a> Reporter<'a> {
     }
 
     fn instead(&self, theirs: &Node, ours: &Node, has_secret_variable: bool) -> String {
-        let (path, texts) = (self.path(), [theirs, ours].map(to_json));
-        if !self.is_secret && !has_secret_variable && !texts.iter().any(|text| mask::is_in(text)) {
+        let (field, texts) = (self.field(), [theirs, ours].map(to_json));
+        if !self.is_secret() && !has_secret_variable && !texts.iter().any(|text| mask::is_in(text)) {
             let [theirs, ours] = where_they_part(&texts);
-            return format!("Flux prints `{theirs}` instead of `{ours}` at `{path}`");
+            return format!("Flux prints `{theirs}` instead of `{ours}` at {field}");
         }
         match (theirs.describe(), ours.describe()) {
-            (theirs, ours) if theirs == ours => format!("Flux prints another value at `{path}`"),
-            (theirs, ours) => format!("Flux prints {theirs} instead of {ours} at `{path}`"),
+            (theirs, ours) if theirs == ours => format!("Flux prints another value at {field}"),
+            (theirs, ours) => format!("Flux prints {theirs} instead of {ours} at {field}"),
         }
     }
 
-    fn path(&self) -> String {
-        if self.is_secret { format!("{:#}", self.path) } else { self.path.to_string() }
+    fn is_secret(&self) -> bool {
+        self.secret_in.is_some()
+    }
+
+    fn field(&self) -> String {
+        match self.secret_in {
+            Some(object) => format!("`{:#}` in {}", self.path, public_name(object)),
+            None => format!("`{}`", self.path),
+        }
+    }
+
+    /// Stands for the expression at `offset` of a secret text.
+    fn position(&self, offset: usize) -> String {
+        format!("at byte {} of {}", offset + 1, self.field())
     }
 
     fn advise(&self, diagnostic: Diagnostic, name: &str) -> Diagnostic {
@@ -132,6 +186,16 @@ impl<'a> Reporter<'a> {
         };
         exact().unwrap_or(self.span)
     }
+}
+
+/// `Kind/namespace/name`, with `***` for a part that is secret or encrypted.
+fn public_name(object: &Node) -> String {
+    let parts = [&["kind"][..], &["metadata", "namespace"], &["metadata", "name"]].map(|keys| {
+        let node = object.at(keys)?;
+        let text = node.text().filter(|text| !text.is_empty())?;
+        Some(if node.marks().is_secret() || sops::is_encrypted(text) { "***" } else { text.as_str() })
+    });
+    parts.into_iter().flatten().collect::<Vec<_>>().join("/")
 }
 
 fn with_advice(diagnostic: Diagnostic, code: Code) -> Diagnostic {

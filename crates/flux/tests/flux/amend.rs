@@ -37,12 +37,24 @@ fn a_plain_folder_is_listed_in_lexical_order() {
 }
 
 #[test]
-fn nothing_builds_to_nothing() {
-    assert_eq!(maps(&["notes.txt"]).spec("").app().names(), "");
-    for empty in ["", "kind: Kustomization", "resources: []"] {
-        let run = maps(&["a.yaml"]).with("app/kustomization.yaml", empty).spec("").app();
-        assert_eq!((run.names(), run.warnings()), (String::new(), vec![]));
-    }
+fn a_stray_kustomization_is_left_out() {
+    let stray = |version: &str, kind: &str, name: &str| {
+        format!(
+            "{{apiVersion: 'kustomize.config.k8s.io/{version}', kind: '{kind}', metadata: {{name: {name}}}}}"
+        )
+    };
+    let mut tree = maps(&["a.yaml", "z.yaml"])
+        .with("app/b.yaml", stray("v1beta1", "Kustomization", "b"))
+        .with("app/c.yaml", stray("v1", "${kind}", "c"))
+        .with("app/d.yaml", stray("v1alpha1", "Component", "d"))
+        .spec("postBuild: {substitute: {kind: kustomization}}");
+    tree.options.history = true;
+    let run = tree.app();
+    assert_eq!(run.names(), "a d z");
+    assert_eq!(run.warnings(), ["ignored-text app/b.yaml:1", "ignored-text app/c.yaml:1"]);
+    let histories = run.success().units()[0].rendered().unwrap().histories();
+    let names: Vec<&str> = histories.iter().map(|history| history.name().name.as_str()).collect();
+    assert_eq!(names, ["a", "d", "z"]);
 }
 
 #[test]
@@ -134,10 +146,10 @@ fn a_file_without_resources_gets_origins_as_in_flux() {
 }
 
 #[test]
-fn unknown_fields_pass_with_a_warning() {
-    let file = "resources: [a.yaml]\nnamePrefx: x-\nnameSuffix: 1.10";
+fn an_unknown_field_of_the_spec_and_a_value_that_is_no_string_pass_with_a_warning() {
+    let file = "resources: [a.yaml]\nnamePrefix: true\nnameSuffix: 1.10";
     let run = maps(&["a.yaml"]).with("app/kustomization.yaml", file).spec("targetNamspace: x").app();
-    assert_eq!(run.names(), "a1.10");
+    assert_eq!(run.names(), "truea1.10");
     assert_eq!(
         run.warnings(),
         [
@@ -146,6 +158,23 @@ fn unknown_fields_pass_with_a_warning() {
             "respelt-value app/kustomization.yaml:3"
         ]
     );
+}
+
+#[test]
+fn an_unknown_field_of_the_file_is_an_error() {
+    for (file, given, meant) in [
+        ("resource: [a.yaml]", "resource", "resources"),
+        ("resources: [a.yaml]\npatchs: [{path: p.yaml}]", "patchs", "patches"),
+        ("resources: [a.yaml]\ncomponent: [../extra]", "component", "components"),
+        ("resources: [a.yaml]\nconfigMapGenerator: [{name: b, literal: [k=v]}]", "literal", "literals"),
+        ("resources: [a.yaml]\npatches: [{patch: '[]', target: {nmae: a}}]", "nmae", "name"),
+        // What lets a boolean pass must not let this pass too.
+        ("namePrefix: true\nresource: [a.yaml]", "resource", "resources"),
+    ] {
+        let errors = maps(&["a.yaml"]).with("app/kustomization.yaml", file).spec("").app().errors();
+        let found: Vec<_> = errors.iter().map(|error| (error.message().to_owned(), error.help())).collect();
+        assert_eq!(found, [(format!("unknown field `{given}`"), Some(format!("did you mean `{meant}`?")))]);
+    }
 }
 
 #[test]

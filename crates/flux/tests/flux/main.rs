@@ -3,9 +3,11 @@
 mod amend;
 mod artifact;
 mod cluster;
+mod empty;
 mod grammar;
 mod reference;
 mod retyping;
+mod secrets;
 mod shared_patches;
 mod source;
 mod substitution;

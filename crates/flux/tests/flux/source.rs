@@ -70,6 +70,38 @@ fn ignore_paths_filter_the_scan_and_the_top_file() {
 }
 
 #[test]
+fn ignore_paths_undo_an_ignore_file() {
+    let tree = |patterns: &[&str]| {
+        repository(&["app/a.yaml", "app/b.yaml", "app/sub/a.yaml", "app/sub/c.yaml", "app/.git/a.yaml"])
+            .with("app/.sourceignore", "/*")
+            .set(|settings| settings.ignore_paths = patterns.iter().map(ToString::to_string).collect())
+    };
+    for run in [tree(&["!a.yaml"]).app(), tree(&["!a.yaml"]).cluster()] {
+        assert_eq!((run.names(), run.warnings()), ("app-a-yaml app-sub-a-yaml".to_owned(), vec![]));
+    }
+    assert_eq!(tree(&["!/a.yaml"]).app().names(), "app-a-yaml");
+    assert_eq!(tree(&["!*", "a.yaml"]).app().names(), "app-b-yaml app-sub-c-yaml");
+    let listed = tree(&["!b.yaml", "!kustomization.yaml"])
+        .with("app/kustomization.yaml", "resources: [a.yaml, b.yaml]");
+    assert_eq!(listed.app().names(), "app-b-yaml");
+    assert_eq!(listed.app().warnings(), ["flux-absent app/kustomization.yaml:1"]);
+}
+
+#[test]
+fn an_ignored_kustomization_serves_a_single_build_but_not_a_cluster() {
+    let tree = repository(&["app/a.yaml", "app/b.yaml"])
+        .with("app/kustomization.yaml", "resources: [a.yaml]")
+        .with("app/.sourceignore", "kustomization.yaml");
+    assert_eq!(tree.cluster().names(), "app-a-yaml app-b-yaml");
+    assert_eq!(tree.app().names(), "app-a-yaml");
+    assert_eq!(
+        tree.app().warnings(),
+        ["flux-absent `app/kustomization.yaml` is not in the cluster's source, \
+          as `kustomization.yaml` in app/.sourceignore excludes it"]
+    );
+}
+
+#[test]
 fn a_path_cannot_climb_out_of_the_root() {
     let tree =
         repository(&["app/a.yaml"]).with("clusters/prod/app.yaml", kustomization("app", "../../app", ""));
