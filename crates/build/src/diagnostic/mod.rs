@@ -217,6 +217,22 @@ impl Diagnostic {
         self.with(|body| body.related.push((span, label.into())))
     }
 
+    /// Puts `message` and `help` in the place of every text that may quote an object. Its places and code stay.
+    #[must_use]
+    pub fn withheld(self, message: &str, help: &str) -> Self {
+        // A limit, a cancellation or a cycle of bases is told without any value.
+        if self.cause() == Cause::Route {
+            return self;
+        }
+        self.with(|body| {
+            (body.message, body.help, body.suggested) = (message.to_owned(), Some(help.to_owned()), None);
+            body.notes.clear();
+            for (_, label) in &mut body.related {
+                "this has a part in it".clone_into(label);
+            }
+        })
+    }
+
     pub(crate) fn caused_by(self, cause: Cause) -> Self {
         self.with(|body| body.cause = cause)
     }

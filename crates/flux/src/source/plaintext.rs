@@ -32,7 +32,7 @@ impl Plaintext {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `diagnostic`, which is a build's. If it might quote plaintext, only its place, code and severity are left.
+    /// `diagnostic`, which is a build's. If it might quote plaintext, only its places, code and severity are left.
     pub(super) fn screen(&self, diagnostic: Diagnostic) -> Diagnostic {
         let log = self.log();
         let is_exposed = log.has_patch || diagnostic.place().is_some_and(|at| log.files.contains(&at.path));
@@ -44,16 +44,7 @@ impl Plaintext {
         let is_error = diagnostic.severity() == Severity::Error;
         let what = if is_error { "the build fails here" } else { "the build has a remark on this" };
         let message = format!("{what}; the details might quote a decrypted file, and are not shown");
-        let bare = match diagnostic.code() {
-            Some(code) => Diagnostic::coded(code, diagnostic.span(), message),
-            None => Diagnostic::error(diagnostic.span(), message),
-        };
-        let bare = bare.with_help("decrypt the files in a copy of the source, and build that");
-        match diagnostic.severity() {
-            Severity::Error => bare.into_error(),
-            Severity::Warning => bare.into_warning(),
-            _ => bare,
-        }
+        diagnostic.withheld(&message, "decrypt the files in a copy of the source, and build that")
     }
 }
 
