@@ -106,6 +106,12 @@ impl Status {
             .unwrap_or_default()
     }
 
+    pub(crate) fn has_seen(&self, revision: &str) -> bool {
+        let mut earlier = self.history.iter().filter_map(|run| run.metadata.get("revision"));
+        !revision.is_empty()
+            && (self.last_applied_revision == revision || earlier.any(|seen| seen == revision))
+    }
+
     pub(crate) fn set(
         &mut self,
         (kind, status): (ConditionType, Truth),

@@ -45,6 +45,13 @@ impl<'a> Run<'a> {
             built => built,
         };
         let built = built.map_err(|(Unbuilt::TooLarge(failure) | Unbuilt::Failed(failure))| failure)?;
+        let has_objects = self.object.status.inventory.as_ref().is_some_and(|old| !old.entries.is_empty());
+        if built.is_empty_by_accident && has_objects {
+            let help = "to delete all of its objects, give it a kustomization.yaml with `resources: []`";
+            return Err(
+                Reason::BuildFailed.saying(format!("`spec.path` holds no manifests any more; {help}"))
+            );
+        }
         self.report.digest = Some(built.digest.clone());
         Ok(built)
     }

@@ -65,7 +65,7 @@ impl Run<'_> {
         }
         let mut behind = Vec::new();
         for peer in &peers {
-            let shares_source = source_of(peer) == self.source_id();
+            let shares_source = self.shares_source(peer);
             let is_behind =
                 shares_source && revision.as_ref().is_some_and(|latest| !peer.has_applied(latest));
             if peer.id() == *own {
@@ -111,9 +111,14 @@ impl Run<'_> {
         let is_local = !flags.watch_all_namespaces || flags.no_cross_namespace_refs;
         let listed = self.context.cluster.list::<Kustomization>(is_local.then_some(&own.namespace)).await;
         let mut all = listed.map_err(Reason::PruneFailed.on_request("cannot list the Kustomizations"))?;
-        all.retain(|other| other.id().namespace == own.namespace || source_of(other) == self.source_id());
+        all.retain(|other| other.id().namespace == own.namespace || self.shares_source(other));
         all.retain(|other| other.metadata.deletion_timestamp.is_none() || other.id() == *own);
         Ok(all)
+    }
+
+    /// Two source objects that have given the same revision follow one repository, each at its own pace.
+    fn shares_source(&self, peer: &Kustomization) -> bool {
+        source_of(peer) == self.source_id() || self.object.status.has_seen(&peer.status.last_applied_revision)
     }
 
     /// It is read after the peers, so none of them can be at a later one.

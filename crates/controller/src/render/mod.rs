@@ -81,6 +81,8 @@ pub(crate) struct Built {
     /// Of all the objects.
     pub(crate) digest: String,
     pub(crate) remarks: Vec<Remark>,
+    /// Whether there are no objects only because the path holds no manifests, which nobody need have meant.
+    pub(crate) is_empty_by_accident: bool,
 }
 
 /// A warning, or the note of a repair.
@@ -148,7 +150,7 @@ impl Job {
         let remarks = rendered.diagnostics().iter().map(remark).collect();
         let digest = objects.iter().fold(Sha256::new(), |digest, object| digest.chain_update(&object.json));
         let digest = format!("sha256:{}", hex(&digest.finalize()));
-        Ok(Built { objects, digest, remarks })
+        Ok(Built { objects, digest, remarks, is_empty_by_accident: rendered.is_empty_by_accident() })
     }
 
     /// A new one for each build, so that no tenant's text or plaintext outlives it.

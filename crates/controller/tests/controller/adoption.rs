@@ -109,7 +109,7 @@ fn adoption_changes_no_object_and_then_prunes_what_flux_made() {
     assert_eq!(items(&adopted["status"]["history"])[1]["totalReconciliations"], 9);
     assert_eq!(site.inventory("app").len(), sent.len());
 
-    site.push_files("two", &[("README.md", "")]);
+    site.push_files("two", &[("kustomization.yaml", "resources: []")]);
     site.ready("app", "two");
     assert!(live().iter().all(Value::is_null));
 }

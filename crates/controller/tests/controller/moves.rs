@@ -154,6 +154,30 @@ fn a_move_waits_for_whoever_gets_the_object() {
 
 #[test]
 #[ignore = "needs kube-apiserver and etcd"]
+fn a_move_waits_for_another_source_of_the_same_repository() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let files = |first: &[&str], second: &[&str]| {
+        [
+            ("first/all.yaml".into(), config_maps(first, "1")),
+            ("second/all.yaml".into(), config_maps(second, "1")),
+        ]
+    };
+    for name in ["first", "second"] {
+        site.tenant(name, "one", &files(&["a", "moved"], &["b"]), json!({"path": name}));
+        site.ready(name, "one");
+    }
+    let uid = site.get("ConfigMap", "moved")["metadata"]["uid"].take();
+
+    site.tenant("first", "two", &files(&["a"], &["b", "moved"]), json!({"path": "first"}));
+    eventually(|| site.told("first", "ConfigMap/NS/moved is not deleted yet"), |count| *count == 1);
+    site.tenant("second", "two", &files(&["a"], &["b", "moved"]), json!({"path": "second"}));
+    eventually(|| site.inventory("first"), |ids| ids.len() == 1);
+    assert_eq!(site.get("ConfigMap", "moved")["metadata"]["uid"], uid);
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
 fn an_object_that_its_new_owner_never_touches_outlives_a_rename() {
     let site = Site::new();
     let _controller = site.controller("");
