@@ -34,6 +34,10 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
     pub(crate) sops_age_secret: String,
 
+    /// A ConfigMap in the runtime namespace, with the Vault servers that a service account may log in to
+    #[arg(long, value_name = "NAME", default_value = "", hide_default_value = true)]
+    pub(crate) sops_vault_configmap: String,
+
     /// Features to turn on or off
     #[arg(long, value_name = "NAME=BOOL,...", value_delimiter = ',', value_parser = parse_gate)]
     feature_gates: Vec<(Gate, bool)>,
@@ -74,6 +78,16 @@ pub(crate) struct Flags {
         help_heading = "Tenancy"
     )]
     pub(crate) default_service_account: String,
+
+    /// The service account that logs in to Vault for a `decryption` that names none
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "",
+        hide_default_value = true,
+        help_heading = "Tenancy"
+    )]
+    pub(crate) default_decryption_service_account: String,
 
     /// Refuse a source in another namespace
     #[arg(long, help_heading = "Tenancy")]
@@ -147,7 +161,7 @@ pub(crate) struct Flags {
     /// Flux's flags for what is not here: they limit or tune workload identity and its client's rate.
     #[arg(long = "kube-api-qps", hide = true)]
     #[arg(aliases = ["kube-api-burst", "token-cache-max-size", "token-cache-max-duration"])]
-    #[arg(aliases = ["default-decryption-service-account", "default-kubeconfig-service-account"])]
+    #[arg(aliases = ["default-kubeconfig-service-account"])]
     _without_effect: Vec<String>,
 
     #[arg(long, hide = true)]
@@ -197,10 +211,11 @@ pub(crate) enum Gate {
     DisableFailFastBehavior,
     ExternalArtifact,
     MigrateAPIVersion,
+    ObjectLevelWorkloadIdentity,
     StrictPostBuildSubstitutions,
     /// These tune caches and logs that are not here, or allow what is always refused.
     #[value(name = "CacheSecretsAndConfigMaps")]
-    #[value(aliases = ["DirectSourceFetch", "DisableStatusPollerCache", "GroupChangeLog", "ObjectLevelWorkloadIdentity"])]
+    #[value(aliases = ["DirectSourceFetch", "DisableStatusPollerCache", "GroupChangeLog"])]
     WithoutEffect,
 }
 

@@ -300,6 +300,11 @@ impl Rendered {
         &self.diagnostics
     }
 
+    /// Adds a warning or a note, from a caller that had a part in the rendering.
+    pub fn add_diagnostic(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
     /// What happened to each object, if the engine [keeps history](krustomize_build::Options::history).
     pub fn histories(&self) -> &[History] {
         &self.histories

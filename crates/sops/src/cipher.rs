@@ -7,7 +7,7 @@ use aes_gcm::{AesGcm, KeyInit, Nonce};
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::Fault;
+use crate::Cause;
 use crate::tree::Value;
 
 /// How every encrypted value starts.
@@ -27,26 +27,15 @@ impl DataKey {
         AesGcm::new_from_slice(key).ok().map(Self)
     }
 
-    /// Decrypts what stands under the keys of `path`, and adds it to `plaintexts`.
-    pub(crate) fn open(
-        &self,
-        sealed: &[u8],
-        path: &[String],
-        plaintexts: &mut Vec<String>,
-    ) -> Result<Plain, Fault> {
+    /// Decrypts what stands under the keys of `path`.
+    pub(crate) fn open(&self, sealed: &[u8], path: &[String]) -> Result<Plain, Cause> {
         // Each value is bound to its place. Lists have no part in that.
-        let plain = self.open_with(sealed, &(path.join(":") + ":")).ok_or_else(|| {
-            Fault::damaged(format!(
+        self.open_with(sealed, &(path.join(":") + ":")).ok_or_else(|| {
+            Cause::damaged(format!(
                 "the value of `{}` is damaged, or was moved there without sops",
                 path.join(".")
             ))
-        })?;
-        plaintexts.push(match &plain {
-            Plain::Value(value) => value.shown(),
-            Plain::Comment(text) => String::from_utf8_lossy(text).into_owned(),
-        });
-        plaintexts.pop_if(|text| text.is_empty());
-        Ok(plain)
+        })
     }
 
     pub(crate) fn open_with(&self, sealed: &[u8], bound_to: &str) -> Option<Plain> {

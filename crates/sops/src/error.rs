@@ -28,42 +28,46 @@ pub enum Error {
         /// What stood in the way.
         cause: Cause,
     },
-    /// No age key opens something that a key of another kind might.
-    #[error("cannot decrypt {subject}: no age key opens it, and `{field}` is not supported")]
-    #[non_exhaustive]
-    Unsupported {
-        /// The file or object.
-        subject: String,
-        /// The field that lists the other keys, such as `sops.kms`.
-        field: String,
-    },
 }
 
-/// Why something could not be decrypted.
+/// Why something could not be decrypted. It quotes no key, token or plaintext.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Cause {
-    /// None of the keys fits. These are the recipients that it is encrypted for.
-    #[error("there is no age key for {}", .0.join(" or "))]
+    /// None of the keys fits. These say what each kind of recipient lacks.
+    #[error("{}", .0.join("; "))]
     NoKey(Vec<String>),
-    /// The values are not those that were encrypted together.
-    #[error("its MAC does not match, so it was changed without sops")]
-    Mac,
+    /// As [`NoKey`](Self::NoKey), but a server that is out of reach or busy may yet open it.
+    #[error("{}", .0.join("; "))]
+    Unavailable(Vec<String>),
+    /// None of the keys fits, but a cloud's KMS might.
+    #[error("{}`{field}` is not supported", .reasons.iter().map(|reason| format!("{reason}; ")).collect::<String>())]
+    Unsupported {
+        /// The field that lists the KMS's keys, such as `sops.kms`.
+        field: String,
+        /// What the other recipients lack.
+        reasons: Vec<String>,
+    },
+    /// Its content does not fit the format that the name of its key asks for.
+    #[error("the name of its key asks for {0}")]
+    Format(&'static str),
     /// This part of it is not as sops writes it.
     #[error("{0}")]
     Damaged(String),
+    /// The build's budget was cancelled.
+    #[error("the build was cancelled")]
+    Cancelled,
 }
 
-/// An [`Error`] that does not yet know its subject.
-#[derive(Debug)]
-pub(crate) enum Fault {
-    Failed(Cause),
-    Unsupported(String),
+impl Error {
+    pub(crate) fn key(name: &str, problem: impl Into<String>) -> Self {
+        Self::Key { name: name.to_owned(), problem: problem.into() }
+    }
 }
 
-impl Fault {
+impl Cause {
     pub(crate) fn damaged(what: impl Into<String>) -> Self {
-        Self::Failed(Cause::Damaged(what.into()))
+        Self::Damaged(what.into())
     }
 
     /// A parser's own message might quote the text, so only the line is given.
@@ -75,10 +79,7 @@ impl Fault {
         Self::damaged(format!("it would be larger than {} MB", MAX_EXPANSION >> 20))
     }
 
-    pub(crate) fn about(self, subject: String) -> Error {
-        match self {
-            Self::Failed(cause) => Error::Decryption { subject, cause },
-            Self::Unsupported(field) => Error::Unsupported { subject, field },
-        }
+    pub(crate) fn about(self, subject: &str) -> Error {
+        Error::Decryption { subject: subject.to_owned(), cause: self }
     }
 }

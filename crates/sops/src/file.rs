@@ -1,26 +1,37 @@
-//! Whole files, which are as sops wrote them, and so can be checked against their MAC.
+//! Whole files. No build has touched them, so they can be checked against their MAC.
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 
 use krustomize_yaml::decode;
 use sha2::{Digest, Sha256, Sha512};
 
+use crate::Cause;
 use crate::cipher::{DataKey, PREFIX, Plain};
 use crate::format::Format;
 use crate::metadata::{Metadata, Rule};
 use crate::tree::{Item, Value};
-use crate::{Cause, Fault, Keys};
 
 /// An encrypted file.
 pub(crate) struct File {
     format: Format,
     documents: Vec<Vec<Item>>,
-    metadata: Metadata,
+    pub(crate) metadata: Metadata,
+}
+
+/// A decrypted file.
+pub(crate) struct Opened {
+    format: Format,
+    documents: Vec<Vec<Item>>,
+    /// Whether its values are no longer those that were encrypted together.
+    pub(crate) is_edited: bool,
+    /// The values that were encrypted.
+    pub(crate) secrets: HashSet<String>,
 }
 
 impl File {
     /// Reads `content`, unless it is not the work of SOPS.
-    pub(crate) fn read(content: &[u8]) -> Result<Option<Self>, Fault> {
+    pub(crate) fn read(content: &[u8]) -> Result<Option<Self>, Cause> {
         let raw = String::from_utf8_lossy(content);
         let format = Format::detect(&raw);
         // These formats escape nothing. While sops's own lines still end in LF, a CR is part of a value.
@@ -30,43 +41,56 @@ impl File {
             _ if is_as_written => raw.into_owned(),
             Ok(decoded) => decoded.text,
             Err(_) if format.is_none() => return Ok(None),
-            Err((_, readable)) => return Err(Fault::syntax("UTF-8", readable.split('\n').count())),
+            Err((_, readable)) => return Err(Cause::syntax("UTF-8", readable.split('\n').count())),
         };
         let Some(format) = Format::detect(&text) else { return Ok(None) };
         let mut documents = format.parse(&text)?;
-        let sections: Vec<Item> = documents.iter_mut().filter_map(take_section).collect();
-        let metadata = sections.iter().find_map(Item::entry).map(|(_, section)| Metadata::new(section));
+        let sections: Vec<Metadata> = documents.iter_mut().filter_map(take_metadata).collect();
+        let metadata = sections.into_iter().next();
         Ok(metadata.filter(Metadata::is_genuine).map(|metadata| Self { format, documents, metadata }))
     }
 
-    /// Whether it is in the format that sops would expect of a file called `name`.
-    pub(crate) fn suits(&self, name: &str) -> bool {
-        Format::of_name(name).unwrap_or(Format::Json) == self.format
+    /// The documents of `text`, by their MAC. A file of objects may have been joined from several that
+    /// sops encrypted one by one, and from plain ones.
+    pub(crate) fn parts(text: &str) -> HashMap<String, Self> {
+        let mut parts = HashMap::new();
+        let Some(format) = Format::detect(text) else { return parts };
+        for mut document in format.parse(text).unwrap_or_default() {
+            let Some(metadata) = take_metadata(&mut document) else { continue };
+            let mac = metadata.get("mac").unwrap_or_default().to_owned();
+            let part = parts.entry(mac).or_insert(Self { format, documents: Vec::new(), metadata });
+            part.documents.push(document);
+        }
+        parts
     }
 
-    /// The plaintext, as `sops decrypt` prints it for a file called `name`.
-    pub(crate) fn decrypt(
-        mut self,
-        name: &str,
-        keys: &Keys,
-        plaintexts: &mut Vec<String>,
-    ) -> Result<Vec<u8>, Fault> {
-        let key = self.metadata.data_key(keys)?;
-        self.drop_stray_bom(&key);
+    /// Whether this is how sops stores a file of `format`.
+    pub(crate) fn is_stored_as(&self, format: Format) -> bool {
+        self.format == format || (self.format, format) == (Format::Json, Format::Binary)
+    }
+
+    /// Decrypts it. Each value is authenticated, whatever the MAC says of them together.
+    pub(crate) fn open(mut self, key: &DataKey) -> Result<Opened, Cause> {
+        self.drop_stray_bom(key);
         let only_encrypted = self.metadata.get("mac_only_encrypted") == Some("true");
         // The two kinds of MAC start differently, so that neither can pass for the other.
         let mac =
             if only_encrypted { Sha512::new_with_prefix(Sha256::digest("sops")) } else { Sha512::new() };
-        let mut walk =
-            Walk { key: &key, rule: self.metadata.rule(), path: Vec::new(), mac, only_encrypted, plaintexts };
+        let mut walk = Walk {
+            key,
+            rule: self.metadata.rule(),
+            path: Vec::new(),
+            mac,
+            only_encrypted,
+            secrets: HashSet::new(),
+        };
         self.documents.iter_mut().try_for_each(|items| walk.items(items, true))?;
 
         let found: String = walk.mac.finalize().iter().map(|byte| format!("{byte:02X}")).collect();
         let field = |name| self.metadata.get(name).unwrap_or_default();
-        match key.open_with(field("mac").as_bytes(), field("lastmodified")) {
-            Some(Plain::Value(stored)) if stored.bytes() == found.as_bytes() => self.print(name),
-            _ => Err(Fault::Failed(Cause::Mac)),
-        }
+        let stored = key.open_with(field("mac").as_bytes(), field("lastmodified"));
+        let is_edited = !matches!(stored, Some(Plain::Value(stored)) if stored.bytes() == found.as_bytes());
+        Ok(Opened { format: self.format, documents: self.documents, is_edited, secrets: walk.secrets })
     }
 
     /// sops takes an env file's byte order mark for a part of the first name. But an editor may have added it since.
@@ -78,23 +102,26 @@ impl File {
             *name = bare.to_owned();
         }
     }
+}
 
-    fn print(&self, name: &str) -> Result<Vec<u8>, Fault> {
-        let first = self.documents.first().map_or(&[][..], Vec::as_slice);
-        match (self.format, Format::of_name(name), first) {
-            // This is how a file of any other format is stored.
-            (Format::Json, None, [Item::Entry(key, Value::Text(data))]) if key == "data" => Ok(data.clone()),
-            (Format::Json | Format::Yaml, Some(wanted @ (Format::Json | Format::Yaml)), _) => {
-                wanted.print(&self.documents)
-            }
-            (own, ..) => own.print(&self.documents),
+impl Opened {
+    /// The format that it had before it was encrypted.
+    pub(crate) fn own_format(&self) -> Format {
+        match (self.format, self.documents.first().map(Vec::as_slice)) {
+            (Format::Json, Some([Item::Entry(key, Value::Text(_))])) if key == "data" => Format::Binary,
+            (own, _) => own,
         }
+    }
+
+    /// The plaintext, as `sops decrypt --output-type` prints it.
+    pub(crate) fn print(&self, format: Format) -> Result<Vec<u8>, Cause> {
+        format.print(&self.documents)
     }
 }
 
-fn take_section(items: &mut Vec<Item>) -> Option<Item> {
+fn take_metadata(items: &mut Vec<Item>) -> Option<Metadata> {
     let at = items.iter().position(|item| item.entry().is_some_and(|(key, _)| key == "sops"))?;
-    Some(items.remove(at))
+    items.remove(at).entry().map(|(_, section)| Metadata::new(section))
 }
 
 /// Decrypts a tree in place, and hashes its values.
@@ -104,11 +131,11 @@ struct Walk<'a> {
     path: Vec<String>,
     mac: Sha512,
     only_encrypted: bool,
-    plaintexts: &'a mut Vec<String>,
+    secrets: HashSet<String>,
 }
 
 impl Walk<'_> {
-    fn items(&mut self, items: &mut [Item], keyed: bool) -> Result<(), Fault> {
+    fn items(&mut self, items: &mut [Item], keyed: bool) -> Result<(), Cause> {
         for item in items {
             let comment = match item {
                 Item::Entry(key, value) => {
@@ -120,13 +147,15 @@ impl Walk<'_> {
                 }
                 Item::Comment(text) | Item::Remark(text) => self.comment(text),
             };
-            comment.into_iter().for_each(|text| *item = Item::Comment(text));
+            if let Some(text) = comment {
+                *item = Item::Comment(text);
+            }
         }
         Ok(())
     }
 
     /// Returns the comment that `value` turns out to be, if it does.
-    fn value(&mut self, value: &mut Value) -> Result<Option<Vec<u8>>, Fault> {
+    fn value(&mut self, value: &mut Value) -> Result<Option<Vec<u8>>, Cause> {
         let sealed = match value {
             Value::Map(items) => return self.items(items, true).map(|()| None),
             Value::List(items) => return self.items(items, false).map(|()| None),
@@ -134,8 +163,11 @@ impl Walk<'_> {
         };
         let is_encrypted = self.rule.covers(&self.path).unwrap_or(sealed.starts_with(PREFIX.as_bytes()));
         if is_encrypted && !sealed.is_empty() {
-            match self.key.open(&sealed, &self.path, self.plaintexts)? {
-                Plain::Value(plain) => *value = plain,
+            match self.key.open(&sealed, &self.path)? {
+                Plain::Value(plain) => {
+                    self.secrets.insert(plain.shown());
+                    *value = plain;
+                }
                 Plain::Comment(text) => return Ok(Some(text)),
             }
         }
@@ -147,7 +179,7 @@ impl Walk<'_> {
 
     /// A comment can end up beside other keys than it was encrypted under. Like sops, leave it as it is then.
     fn comment(&mut self, sealed: &[u8]) -> Option<Vec<u8>> {
-        match self.key.open(sealed, &self.path, self.plaintexts).ok()? {
+        match self.key.open(sealed, &self.path).ok()? {
             Plain::Comment(text) => Some(text),
             Plain::Value(value) => Some(value.bytes()),
         }

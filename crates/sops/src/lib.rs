@@ -1,4 +1,6 @@
-//! Renders Flux `Kustomization`s whose files and objects [SOPS](https://getsops.io) has encrypted with age keys.
+//! Renders Flux `Kustomization`s whose files and objects [SOPS](https://getsops.io) has encrypted.
+//!
+//! [`Keys`] holds age and PGP keys, and access to a [`Vault`].
 //!
 //! As in Flux, [`render`] decrypts at two times:
 //!
@@ -16,18 +18,20 @@
 //! keys.add_age("cluster.agekey", std::fs::read("cluster.agekey")?)?;
 //! let renderer = Renderer::new(Engine::new(Disk, Options::default()), Settings::default());
 //! let app = renderer.find("clusters/prod/apps.yaml", "flux-system", "apps")?;
-//! let mut plaintexts = Vec::new();
-//! let rendered = render(&renderer, &app, ".".as_ref(), &Variables::default(), &keys, &mut plaintexts)?;
+//! let rendered = render(&renderer, &app, ".".as_ref(), &Variables::default(), &keys)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod cipher;
+mod decryption;
 mod error;
 mod file;
 mod format;
+mod keyring;
 mod keys;
 mod metadata;
 mod object;
+mod recipient;
 mod shamir;
 mod tree;
 
@@ -36,88 +40,73 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use krustomize_build::{Decryptor, Diagnostic, Purpose};
 use krustomize_flux::{Kustomization, Rendered, Renderer, Variables};
-use krustomize_yaml::Node;
 
-use error::Fault;
+use decryption::Decryption;
 pub use error::{Cause, Error};
-pub use keys::Keys;
+pub use keys::{Keys, Login, Obstacle, Vault};
 
 /// Renders `kustomization` from the artifact that is unpacked in `root`, decrypting with `keys`.
 ///
-/// Every value and comment that is decrypted is added to `plaintexts`, also when rendering fails. A build's
-/// messages may quote them, and so may an API server's, so strike them from any message that is passed on.
+/// Each decrypted value is [marked as secret](krustomize_yaml::Node::mark_secret). A file that was changed
+/// without sops is taken, as Flux takes it, and gets a warning. With a [`Vault`], this blocks on requests.
 pub fn render(
     renderer: &Renderer,
     kustomization: &Kustomization,
     root: &Path,
     variables: &Variables,
     keys: &Keys,
-    plaintexts: &mut Vec<String>,
 ) -> Result<Rendered, Error> {
-    let decryption = Arc::new(Decryption { keys: keys.clone(), record: Mutex::default() });
-    let rendered = renderer.decrypting_source(root, decryption.clone()).and_then(|source| {
-        renderer.render_decrypting(kustomization, &source, variables, |object| decryption.object(object))
+    let decryption = Mutex::new(Decryption::new(keys, renderer.engine()));
+    let shared = Arc::new(Shared { decryption, failures: Mutex::default() });
+    let rendered = renderer.decrypting_source(root, shared.clone()).and_then(|source| {
+        renderer.render_decrypting(kustomization, &source, variables, |object| {
+            lock(&shared.decryption).object(object).map_err(|error| shared.fail(error))
+        })
     });
-    let mut record = std::mem::take(&mut *decryption.record());
-    record.plaintexts.sort_unstable();
-    record.plaintexts.dedup();
-    plaintexts.append(&mut record.plaintexts);
-    rendered.map_err(|diagnostic| {
+    let mut rendered = rendered.map_err(|diagnostic| {
         // Files are read in parallel, so several may have failed. The build has chosen the earliest.
-        let chosen = record.failures.into_iter().find(|(message, _)| message == diagnostic.message());
-        chosen.map_or(Error::Build(diagnostic), |(_, error)| error)
-    })
+        let failures = lock(&shared.failures);
+        let chosen = failures.iter().find(|(message, _)| message == diagnostic.message());
+        chosen.map_or(Error::Build(diagnostic), |(_, error)| error.clone())
+    })?;
+    for subject in &lock(&shared.decryption).edited {
+        rendered.add_diagnostic(edited(subject));
+    }
+    Ok(rendered)
+}
+
+fn edited(subject: &str) -> Diagnostic {
+    let message = format!(
+        "{subject} was changed without sops, so its MAC does not match; each encrypted value is authentic, \
+         but plain fields may have been edited, and values removed"
+    );
+    Diagnostic::unplaced(message).into_warning()
 }
 
 /// What one call of [`render`] shares with the threads of its build.
-struct Decryption {
-    keys: Keys,
-    record: Mutex<Record>,
-}
-
-#[derive(Default)]
-struct Record {
-    plaintexts: Vec<String>,
+struct Shared {
+    decryption: Mutex<Decryption>,
     /// Each with the message by which it will come back from the build.
-    failures: Vec<(String, Error)>,
+    failures: Mutex<Vec<(String, Error)>>,
 }
 
-impl Decryption {
-    fn record(&self) -> MutexGuard<'_, Record> {
-        self.record.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn attempt<T>(&self, work: impl FnOnce(&mut Vec<String>) -> Result<T, Error>) -> Result<T, Diagnostic> {
-        let mut plaintexts = Vec::new();
-        let result = work(&mut plaintexts);
-        let mut record = self.record();
-        record.plaintexts.append(&mut plaintexts);
-        result.map_err(|error| {
-            let diagnostic = Diagnostic::unplaced(error.to_string());
-            record.failures.push((diagnostic.message().to_owned(), error));
-            diagnostic
-        })
-    }
-
-    fn object(&self, object: &mut Node) -> Result<(), Diagnostic> {
-        self.attempt(|plaintexts| object::decrypt(object, &self.keys, plaintexts))
+impl Shared {
+    fn fail(&self, error: Error) -> Diagnostic {
+        let diagnostic = Diagnostic::unplaced(error.to_string());
+        lock(&self.failures).push((diagnostic.message().to_owned(), error));
+        diagnostic
     }
 }
 
-impl Decryptor for Decryption {
+impl Decryptor for Shared {
     fn decrypt(&self, name: &str, purpose: Purpose, content: Vec<u8>) -> Result<Vec<u8>, String> {
-        let about = |fault: Fault| fault.about(format!("`{name}`"));
-        let decrypted = self.attempt(|plaintexts| {
-            let Some(file) = file::File::read(&content).map_err(about)? else { return Ok(None) };
-            let name = match purpose {
-                // Flux goes by the key here, and finds such a file only once it is in the Secret. So the
-                // Secret's name has the hash of the ciphertext.
-                Purpose::SecretFile(key) if !file.suits(key) => return Ok(None),
-                Purpose::SecretFile(key) => key,
-                _ => "",
-            };
-            file.decrypt(name, &self.keys, plaintexts).map(Some).map_err(about)
-        });
-        decrypted.map(|plain| plain.unwrap_or(content)).map_err(|error| error.message().to_owned())
+        match lock(&self.decryption).file(name, purpose, &content) {
+            Ok(plain) => Ok(plain.unwrap_or(content)),
+            Err(error) => Err(self.fail(error).message().to_owned()),
+        }
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

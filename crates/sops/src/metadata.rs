@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use regex::Regex;
 
-use crate::cipher::DataKey;
+use crate::recipient::Recipient;
 use crate::tree::{Item, Value};
-use crate::{Cause, Fault, Keys, shamir};
 
 /// No field that matters has a longer name, and each field below it would repeat it.
 const LONGEST_NAME: usize = 128;
@@ -22,15 +21,6 @@ pub(crate) enum Rule {
     AllBut(Regex),
     /// Comments decide it, or a pattern that only Go reads. So each value is taken for what it looks like.
     Unknown,
-}
-
-/// The keys that each open the same secret.
-#[derive(Default)]
-struct Group<'a> {
-    age: Vec<&'a str>,
-    recipients: Vec<&'a str>,
-    /// The first kind of key that is not age.
-    other: Option<&'a str>,
 }
 
 impl Metadata {
@@ -81,53 +71,20 @@ impl Metadata {
         }
     }
 
-    fn groups(&self) -> Vec<Group<'_>> {
-        let mut groups: BTreeMap<&str, Group> = BTreeMap::new();
+    /// The recipients, in groups whose members each hold the same secret.
+    pub(crate) fn groups(&self) -> Vec<Vec<Recipient>> {
+        type Fields<'a> = BTreeMap<&'a str, &'a str>;
+        let mut groups: BTreeMap<&str, BTreeMap<(&str, usize), Fields>> = BTreeMap::new();
         for (name, value) in &self.0 {
             let grouped = name.strip_prefix("key_groups__list_").and_then(|rest| rest.split_once("__map_"));
             let (group, name) = grouped.unwrap_or(("", name));
-            let Some((kind, rest)) = name.split_once("__list_") else { continue };
-            let group = groups.entry(group).or_default();
-            match (kind, rest.split_once("__map_")) {
-                ("age", Some((_, "enc"))) => group.age.push(value),
-                ("age", Some((_, "recipient"))) => group.recipients.push(value),
-                ("age", _) => {}
-                _ => group.other = group.other.or(Some(kind)),
-            }
+            let Some((list, rest)) = name.split_once("__list_") else { continue };
+            let Some((at, field)) = rest.split_once("__map_") else { continue };
+            let Ok(at) = at.parse() else { continue };
+            groups.entry(group).or_default().entry((list, at)).or_default().insert(field, value);
         }
-        groups.into_values().collect()
-    }
-
-    pub(crate) fn data_key(&self, keys: &Keys) -> Result<DataKey, Fault> {
-        let groups = self.groups();
-        let threshold = self.get("shamir_threshold").and_then(|number| number.parse().ok());
-        let needed = threshold.filter(|&number| number > 1 && groups.len() > 1).unwrap_or(groups.len());
-        let damaged = || Fault::damaged("the data key in `sops.age` is damaged");
-        let (mut shares, mut closed, mut is_damaged) = (Vec::new(), Vec::new(), false);
-        for group in &groups {
-            let open = |armored: &&str| {
-                // Older versions escape the line breaks in an INI file too.
-                keys.open(&armored.replace("\\n", "\n")).inspect_err(|_| is_damaged = true).ok()?
-            };
-            match group.age.iter().find_map(open) {
-                Some(share) => shares.push(share),
-                None => closed.push(group),
-            }
-        }
-        if shares.len() >= needed.max(1) {
-            // A byte tells the shares apart, so more than this many are not worth the quadratic work.
-            shares.truncate(u8::MAX.into());
-            let key = if groups.len() > 1 { shamir::combine(&shares) } else { shares.concat() };
-            return DataKey::new(&key).ok_or_else(damaged);
-        }
-        let wanted: Vec<String> =
-            closed.iter().flat_map(|group| &group.recipients).map(|&one| one.into()).collect();
-        Err(match closed.iter().find_map(|group| group.other) {
-            Some(kind) => Fault::Unsupported(format!("sops.{kind}")),
-            None if is_damaged => damaged(),
-            None if wanted.is_empty() => Fault::damaged("`sops` lists too few keys"),
-            None => Fault::Failed(Cause::NoKey(wanted)),
-        })
+        let recipient = |((list, _), fields): ((&str, usize), Fields)| Recipient::new(list, &fields);
+        groups.into_values().map(|group| group.into_iter().map(recipient).collect()).collect()
     }
 }
 

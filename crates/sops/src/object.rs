@@ -1,34 +1,21 @@
 //! Built objects. The build has changed and reordered them, so their MAC says nothing. Each value is still
 //! authenticated, and bound to the keys that lead to it.
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
 use krustomize_yaml::{Entry, Map, Node, Scalar, Settler, Span};
 
+use crate::Cause;
 use crate::cipher::{DataKey, PREFIX, Plain};
-use crate::file::File;
-use crate::metadata::{Metadata, Rule};
+use crate::metadata::Rule;
 use crate::tree::Value;
-use crate::{Error, Fault, Keys};
 
 const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/decrypt";
 
-pub(crate) fn decrypt(object: &mut Node, keys: &Keys, plaintexts: &mut Vec<String>) -> Result<(), Error> {
+pub(crate) fn opts_out(object: &Node) -> bool {
     let choice = object.text_at(&["metadata", "annotations", OPT_OUT]);
-    if choice.is_some_and(|choice| choice.eq_ignore_ascii_case("disabled")) {
-        return Ok(());
-    }
-    match object.get("sops").map(|section| Metadata::new(&section.into())).filter(Metadata::is_genuine) {
-        Some(metadata) => {
-            let subject = describe(object);
-            whole(object, &metadata, keys, plaintexts).map_err(|fault| fault.about(subject))
-        }
-        None if object.text_at(&["kind"]) == Some("Secret") => secret_data(object, keys, plaintexts),
-        None => Ok(()),
-    }
+    choice.is_some_and(|choice| choice.eq_ignore_ascii_case("disabled"))
 }
 
-fn describe(object: &Node) -> String {
+pub(crate) fn describe(object: &Node) -> String {
     let field =
         |path: &[&str]| object.text_at(path).filter(|text| !text.is_empty() && !text.starts_with(PREFIX));
     let name =
@@ -37,52 +24,31 @@ fn describe(object: &Node) -> String {
     format!("{} {}", field(&["kind"]).unwrap_or("object"), name.join("/"))
 }
 
-fn whole(
-    object: &mut Node,
-    metadata: &Metadata,
-    keys: &Keys,
-    plaintexts: &mut Vec<String>,
-) -> Result<(), Fault> {
-    let mut walk =
-        Walk { key: metadata.data_key(keys)?, rule: metadata.rule(), path: Vec::new(), plaintexts };
+/// Takes away the object's `sops` field, and decrypts its values.
+pub(crate) fn decrypt(object: &mut Node, key: &DataKey, rule: Rule) -> Result<(), Cause> {
     object.as_map_mut().and_then(|map| map.remove("sops"));
-    walk.node(object)?.into_iter().for_each(|plain| *object = plain);
-    Ok(())
-}
-
-fn secret_data(secret: &mut Node, keys: &Keys, plaintexts: &mut Vec<String>) -> Result<(), Error> {
-    let subject = describe(secret);
-    let entries = secret.get_mut("data").and_then(Node::as_map_mut).map(Map::entries_mut);
-    for Entry { key, value, .. } in entries.unwrap_or_default() {
-        let about = |fault: Fault| fault.about(format!("`data.{key}` of {subject}"));
-        let content = value
-            .text()
-            .and_then(|text| BASE64_STANDARD.decode(text.as_str().replace(['\n', '\r'], "")).ok());
-        if let Some(file) = File::read(&content.unwrap_or_default()).map_err(about)? {
-            let plain = file.decrypt(key, keys, plaintexts).map_err(about)?;
-            *value = Node::string(BASE64_STANDARD.encode(plain), value.span);
-        }
+    if let Some(plain) = (Walk { key, rule, path: Vec::new() }).node(object)? {
+        *object = plain;
     }
     Ok(())
 }
 
 struct Walk<'a> {
-    key: DataKey,
+    key: &'a DataKey,
     rule: Rule,
     path: Vec<String>,
-    plaintexts: &'a mut Vec<String>,
 }
 
 impl Walk<'_> {
     /// `node` in plain, or nothing if it was a comment.
-    fn node(&mut self, node: &Node) -> Result<Option<Node>, Fault> {
+    fn node(&mut self, node: &Node) -> Result<Option<Node>, Cause> {
         if let Some(map) = node.as_map() {
             let mut plain = Map::default();
             for Entry { key, span, value, .. } in map.iter() {
                 self.path.push(key.to_string());
-                self.node(value)?
-                    .into_iter()
-                    .for_each(|value| plain.push(Entry::new(key.clone(), *span, value)));
+                if let Some(value) = self.node(value)? {
+                    plain.push(Entry::new(key.clone(), *span, value));
+                }
                 self.path.pop();
             }
             return Ok(Some(Node::new(plain, node.span)));
@@ -96,15 +62,13 @@ impl Walk<'_> {
         let Some(sealed) = node.text().map(|text| text.as_str()).filter(is_sealed) else {
             return Ok(Some(node.clone()));
         };
-        match self.key.open(sealed.as_bytes(), &self.path, self.plaintexts)? {
-            Plain::Comment(_) => Ok(None),
-            Plain::Value(value) => scalar(value, node.span).map(Some).ok_or_else(|| {
-                Fault::damaged(format!(
-                    "the value of `{}` is neither UTF-8 nor a finite number",
-                    self.path.join(".")
-                ))
-            }),
-        }
+        let Plain::Value(value) = self.key.open(sealed.as_bytes(), &self.path)? else { return Ok(None) };
+        let mut plain = scalar(value, node.span).ok_or_else(|| {
+            let path = self.path.join(".");
+            Cause::damaged(format!("the value of `{path}` is neither UTF-8 nor a finite number"))
+        })?;
+        plain.mark_secret();
+        Ok(Some(plain))
     }
 }
 

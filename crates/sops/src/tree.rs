@@ -54,7 +54,28 @@ impl Value {
         }
     }
 
-    /// A scalar as a message would quote it.
+    /// A scalar as sops spells it in a format that has only strings.
+    pub(crate) fn flat(&self) -> Option<Vec<u8>> {
+        let text = match self {
+            Self::Map(_) | Self::List(_) => return None,
+            Self::Text(bytes) => return Some(bytes.clone()),
+            Self::Null => "<nil>".to_owned(),
+            Self::Float(number) if number.is_finite() => {
+                let digits = float(*number, -4..6, 2).replace('e', "E");
+                if digits.contains(['.', 'E']) { digits } else { digits + ".0" }
+            }
+            Self::Time(time) => match time.split_once('.') {
+                Some((seconds, rest)) => {
+                    [seconds, rest.trim_start_matches(|c: char| c.is_ascii_digit())].concat()
+                }
+                None => time.clone(),
+            },
+            Self::Bool(_) | Self::Int(_) | Self::Float(_) => self.shown(),
+        };
+        Some(text.into())
+    }
+
+    /// A scalar as text.
     pub(crate) fn shown(&self) -> String {
         match self {
             Self::Bool(truth) => truth.to_string(),

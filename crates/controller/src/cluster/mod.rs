@@ -140,6 +140,12 @@ impl Cluster {
         self.send(Method::POST, path, Some(("application/json", object))).await
     }
 
+    /// Has the service account at `address` issued a token.
+    pub(crate) async fn request_token(&self, address: &Address, request: &Value) -> Result<Value> {
+        self.send(Method::POST, format!("{}/token", address.path()), Some(("application/json", request)))
+            .await
+    }
+
     /// Deletes the object, unless it has changed since it was read as `live`.
     pub(crate) async fn delete(&self, address: &Address, live: &Value) -> Result<()> {
         let (uid, version) = (live.text("/metadata/uid"), live.text("/metadata/resourceVersion"));

@@ -76,7 +76,7 @@ pub(crate) struct Dependency {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Decryption {
     pub(crate) secret_ref: Option<Reference>,
-    service_account_name: String,
+    pub(crate) service_account_name: String,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -135,10 +135,6 @@ impl Spec {
     /// Refuses what Flux would act on and we cannot, rather than do something else in silence.
     pub(crate) fn check_supported(&self) -> Result<()> {
         self.kube_config.as_ref().map(KubeConfig::secret).transpose()?;
-        if self.decryption.as_ref().is_some_and(|decryption| !decryption.service_account_name.is_empty()) {
-            let advice = "there is no cloud KMS or workload identity; use age keys";
-            return Err(Failure::unsupported("spec.decryption.serviceAccountName", advice).stalled());
-        }
         Ok(())
     }
 

@@ -1,9 +1,8 @@
-//! What a run reads with the controller's own rights: its source, variables, keys and kubeconfig.
+//! What a run reads with the controller's own rights: its source, variables and kubeconfig.
 
 use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
-use krustomize_sops::Keys;
 use serde_json::Value;
 
 use super::Run;
@@ -14,11 +13,8 @@ use crate::flags::Gate;
 use crate::json::Fields;
 use crate::kustomization::ObjectId;
 
-/// The entries of a Secret of keys, other than `*.asc`, that Flux can use and we cannot.
-const OTHER_KEYS: [&str; 4] = ["sops.vault-token", "sops.aws-kms", "sops.azure-kv", "sops.gcp-kms"];
-
 impl Run<'_> {
-    fn namespace(&self) -> &str {
+    pub(super) fn namespace(&self) -> &str {
         &self.address.id.namespace
     }
 
@@ -71,30 +67,6 @@ impl Run<'_> {
         Ok(objects)
     }
 
-    /// The keys, if there is to be any decrypting.
-    pub(super) async fn keys(&self) -> Result<Option<Keys>> {
-        let Some(decryption) = &self.spec.decryption else { return Ok(None) };
-        let id = match (&decryption.secret_ref, self.context.flags.sops_age_secret.as_str()) {
-            (Some(reference), _) => ObjectId::new("", "Secret", self.namespace(), &reference.name),
-            (None, "") => return Ok(Some(Keys::default())),
-            (None, shared) => ObjectId::new("", "Secret", &self.context.namespace, shared),
-        };
-        let secret = self.config(&id, Reason::BuildFailed).await?;
-        let secret = secret.ok_or_else(|| not_found(Reason::BuildFailed, "decryption", &id))?;
-        let mut keys = Keys::default();
-        for (name, bytes) in secret.secret_data() {
-            if name.ends_with(".asc") || OTHER_KEYS.contains(&name) {
-                let advice =
-                    format!("`spec.decryption.secretRef` may give only age keys, and {id} has this entry");
-                return Err(Failure::unsupported(name, advice));
-            } else if name.ends_with(".agekey") {
-                keys.add_age(name, bytes)
-                    .map_err(|error| Reason::BuildFailed.saying(format!("in {id}, {error}")))?;
-            }
-        }
-        Ok(Some(keys))
-    }
-
     /// The service account to act as, if any.
     pub(super) fn service_account(&self) -> Option<&str> {
         let names = [&self.spec.service_account_name, &self.context.flags.default_service_account];
@@ -136,7 +108,7 @@ impl Run<'_> {
     }
 
     /// Reads a ConfigMap or a Secret. If it is labelled for watching, its next change starts a run.
-    async fn config(&self, id: &ObjectId, reason: Reason) -> Result<Option<Value>> {
+    pub(super) async fn config(&self, id: &ObjectId, reason: Reason) -> Result<Option<Value>> {
         let address = if id.kind == "Secret" { Address::of::<Secret> } else { Address::of::<ConfigMap> };
         let read = async { self.context.cluster.get(&address(id.clone())?).await };
         let version = |object: &Value| object.text("/metadata/resourceVersion").to_owned();
@@ -145,6 +117,6 @@ impl Run<'_> {
     }
 }
 
-fn not_found(reason: Reason, field: &str, id: &ObjectId) -> Failure {
+pub(super) fn not_found(reason: Reason, field: &str, id: &ObjectId) -> Failure {
     reason.saying(format!("spec.{field}: {id} was not found"))
 }

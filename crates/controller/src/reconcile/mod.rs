@@ -3,8 +3,10 @@
 mod dependencies;
 mod finalizer;
 mod inputs;
+mod keys;
 mod report;
 mod steps;
+mod vault_login;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;

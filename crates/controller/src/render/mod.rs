@@ -8,7 +8,7 @@ use std::sync::Arc;
 use krustomize_build::{Diagnostic, Disk, Engine, Object, Options, Severity, Target};
 use krustomize_flux::{Kustomization, Rendered, Renderer, Settings, Variables};
 use krustomize_remote::Fetcher;
-use krustomize_sops::{Cause, Keys};
+use krustomize_sops::Keys;
 use krustomize_yaml::{Node, Span, to_json};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -87,7 +87,7 @@ impl Job {
             let message = format!("the artifact has no directory `{}`", self.spec.text("/path"));
             return Err(Reason::ArtifactFailed.saying(format!("kustomization path not found: {message}")));
         }
-        let rendered = self.render(&renderer, &kustomization, &text, redactor)?;
+        let rendered = self.render(&renderer, &kustomization, &text)?;
         let objects = self.desired(rendered.objects(), redactor)?;
         let remark = |diagnostic: &Diagnostic| Remark {
             is_warning: diagnostic.severity() != Severity::Note,
@@ -124,7 +124,6 @@ impl Job {
         renderer: &Renderer,
         kustomization: &Kustomization,
         text: &SpecText,
-        redactor: &mut Redactor,
     ) -> Result<Rendered> {
         let mut variables = Variables::default();
         for (reference, object) in kustomization.substitute_from().iter().zip(&self.variables) {
@@ -138,18 +137,10 @@ impl Job {
                 renderer.source(root).and_then(|source| renderer.render(kustomization, &source, &variables));
             return rendered.map_err(|diagnostic| text.failure(&diagnostic));
         };
-        let mut plaintexts = Vec::new();
-        let rendered =
-            krustomize_sops::render(renderer, kustomization, root, &variables, keys, &mut plaintexts);
-        plaintexts.iter().for_each(|plaintext| redactor.learn(plaintext));
-        rendered.map_err(|error| match error {
-            krustomize_sops::Error::Build(diagnostic) => text.failure(&diagnostic),
-            krustomize_sops::Error::Unsupported { ref field, .. } => {
-                Reason::Unsupported(field.clone()).saying(&error)
-            }
-            krustomize_sops::Error::Decryption { cause: Cause::NoKey(_), .. } => Reason::BuildFailed
-                .saying(format!("{error}; the keys are the Secret's entries named `*.agekey`")),
-            error => Reason::BuildFailed.saying(error),
+        let rendered = krustomize_sops::render(renderer, kustomization, root, &variables, keys);
+        rendered.map_err(|error| match &error {
+            krustomize_sops::Error::Build(diagnostic) => text.failure(diagnostic),
+            _ => Failure::from(error),
         })
     }
 

@@ -10,9 +10,12 @@ mod dependencies;
 mod deploy;
 mod failover;
 mod health;
+mod keys;
 mod prune;
 mod secrets;
 mod sources;
 mod status;
 mod support;
 mod tenancy;
+#[path = "../../../sops/tests/sops/vault_server.rs"]
+mod vault_server;

@@ -109,9 +109,8 @@ fn a_refusal_that_quotes_a_secret_is_redacted() {
 fn what_is_not_supported_is_named_and_applies_nothing() {
     let site = Site::new();
     let _controller = site.controller("");
-    let in_vault = encrypted_secret()
-        .replace("sops:\n", "sops:\n    hc_vault: [{vault_address: 'https://example.com'}]\n");
-    site.push_files("one", &[("plain.yaml", config_maps(["a"], "1")), ("secret.yaml", in_vault)]);
+    let in_kms = encrypted_secret().replace("sops:\n", "sops:\n    kms: [{arn: example}]\n");
+    site.push_files("one", &[("plain.yaml", config_maps(["a"], "1")), ("secret.yaml", in_kms)]);
 
     site.kustomization("app", json!({"kubeConfig": {"configMapRef": {"name": "cloud"}}}));
     site.failed(
@@ -119,24 +118,8 @@ fn what_is_not_supported_is_named_and_applies_nothing() {
         "UnsupportedKubeConfigConfigMapRef",
         "`spec.kubeConfig.configMapRef` is not supported",
     );
-    site.kustomization("app", json!({"decryption": {"provider": "sops", "serviceAccountName": "kms"}}));
-    site.failed(
-        "app",
-        "UnsupportedDecryptionServiceAccountName",
-        "`spec.decryption.serviceAccountName` is not supported",
-    );
     site.kustomization("app", json!({"decryption": {"provider": "sops"}}));
-    site.failed("app", "UnsupportedSopsHcVault", "`sops.hc_vault` is not supported");
-    for (entry, reason) in [("team.asc", "UnsupportedTeamAsc"), ("sops.aws-kms", "UnsupportedSopsAwsKms")] {
-        site.put(
-            "Secret",
-            "keys",
-            json!({"data": {"cluster.agekey": BASE64_STANDARD.encode(KEY), entry: ""}}),
-        );
-        site.kustomization("app", decrypting());
-        site.reconcile("app");
-        site.failed("app", reason, &format!("`{entry}` is not supported"));
-    }
+    site.failed("app", "UnsupportedSopsKms", "`sops.kms` is not supported");
     assert!(site.names("ConfigMap").is_empty());
 }
 

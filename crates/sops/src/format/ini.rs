@@ -3,18 +3,18 @@
 
 use krustomize_yaml::MAX_EXPANSION;
 
-use crate::Fault;
+use crate::Cause;
 use crate::tree::{Item, Value};
 
 /// The section of the keys that come before any header.
 const DEFAULT: &str = "DEFAULT";
 
-pub(super) fn parse(text: &str) -> Result<Vec<Item>, Fault> {
+pub(super) fn parse(text: &str) -> Result<Vec<Item>, Cause> {
     let (mut sections, mut name, mut items) = (Vec::new(), DEFAULT, Vec::new());
     let mut comment: Vec<&str> = Vec::new();
     let mut rest = text.trim_start_matches('\u{feff}').trim_start();
     while let Some(line) = rest.lines().next().map(str::trim_end) {
-        let invalid = || Fault::syntax("INI", text[..text.len() - rest.len()].split('\n').count());
+        let invalid = || Cause::syntax("INI", text[..text.len() - rest.len()].split('\n').count());
         let mut after = &rest[line.len()..];
         if line.starts_with([';', '#']) {
             comment.push(line);
@@ -67,25 +67,31 @@ fn value(text: &str) -> Option<(&str, &str)> {
     Some((['"', '\''].into_iter().find_map(unquote).unwrap_or(line), rest))
 }
 
-pub(super) fn print(sections: &[Item]) -> Result<Vec<u8>, Fault> {
+pub(super) fn print(documents: &[Vec<Item>]) -> Result<Vec<u8>, Cause> {
+    let unfit = || Cause::Format("INI, which holds only sections of plain values");
     let (mut blocks, mut room) = (Vec::new(), MAX_EXPANSION);
-    for (at, section) in sections.iter().enumerate() {
-        let Item::Entry(name, Value::Map(items)) = section else { continue };
+    for (at, (name, section)) in documents.iter().flatten().filter_map(Item::entry).enumerate() {
+        let Value::Map(items) = section else { return Err(unfit()) };
         let mut out = comment(items.first(), str::trim_end);
-        if at > 0 {
+        if at > 0 || name != DEFAULT {
             out.extend(format!("[{name}]\n").bytes());
         }
         let width =
             items.iter().filter_map(Item::entry).map(|(key, _)| quote_key(key).len()).max().unwrap_or(0);
         // One long key pads all the others.
-        room = room.checked_sub(width.saturating_mul(items.len())).ok_or_else(Fault::too_large)?;
+        room = room.checked_sub(width.saturating_mul(items.len())).ok_or_else(Cause::too_large)?;
         for (at, item) in items.iter().enumerate() {
             let Some((key, value)) = item.entry() else { continue };
             let key = quote_key(key);
-            out.extend(comment(items.get(at + 1), str::trim));
+            let value = value.flat().ok_or_else(unfit)?;
+            // YAML can have several comments in a row, and sops keeps the last.
+            out.extend(comment(
+                items[at + 1..].iter().take_while(|item| item.entry().is_none()).last(),
+                str::trim,
+            ));
             out.extend(format!("{key}{} = ", " ".repeat(width - key.len())).bytes());
-            let quote = value_quote(&value.shown()).as_bytes();
-            out.extend([quote, &value.bytes(), quote, b"\n"].concat());
+            let quote = value_quote(&String::from_utf8_lossy(&value)).as_bytes();
+            out.extend([quote, &value, quote, b"\n"].concat());
         }
         blocks.extend((!out.is_empty()).then_some(out));
     }
@@ -94,8 +100,9 @@ pub(super) fn print(sections: &[Item]) -> Result<Vec<u8>, Fault> {
 
 /// `tidy` is for the lines that have no marker of their own.
 fn comment(item: Option<&Item>, tidy: fn(&str) -> &str) -> Vec<u8> {
-    let Some(Item::Comment(text)) = item.filter(|item| **item != Item::Comment(Vec::new())) else {
-        return Vec::new();
+    let text = match item {
+        Some(Item::Comment(text) | Item::Remark(text)) if !text.is_empty() => text,
+        _ => return Vec::new(),
     };
     let line = |line: &[u8]| match line {
         [marker @ (b';' | b'#'), rest @ ..] => [&[*marker, b' '], trim(rest, str::trim), b"\n"].concat(),

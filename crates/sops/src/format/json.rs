@@ -4,11 +4,11 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::Fault;
+use crate::Cause;
 use crate::tree::{Item, Value, float};
 
-pub(super) fn parse(text: &str) -> Result<Vec<Item>, Fault> {
-    match serde_json::from_str(text).map_err(|error| Fault::syntax("JSON", error.line()))? {
+pub(super) fn parse(text: &str) -> Result<Vec<Item>, Cause> {
+    match serde_json::from_str(text).map_err(|error| Cause::syntax("JSON", error.line()))? {
         Value::Map(items) => Ok(items),
         _ => Ok(Vec::new()),
     }
@@ -68,13 +68,13 @@ impl<'de> Visitor<'de> for Ordered {
     }
 }
 
-pub(super) fn print(items: &[Item]) -> Result<String, Fault> {
+pub(super) fn print(items: &[Item]) -> Result<String, Cause> {
     let mut out = String::new();
     collection(&mut out, items, true, 0)?;
     Ok(out + "\n")
 }
 
-fn collection(out: &mut String, items: &[Item], keyed: bool, depth: usize) -> Result<(), Fault> {
+fn collection(out: &mut String, items: &[Item], keyed: bool, depth: usize) -> Result<(), Cause> {
     let (open, close) = if keyed { ('{', '}') } else { ('[', ']') };
     let line = |depth| format!("\n{}", "\t".repeat(depth));
     let mut is_empty = true;
@@ -82,15 +82,15 @@ fn collection(out: &mut String, items: &[Item], keyed: bool, depth: usize) -> Re
     for (key, value) in items.iter().filter_map(Item::entry) {
         out.extend((!std::mem::take(&mut is_empty)).then_some(','));
         *out += &line(depth + 1);
-        out.extend(keyed.then(|| string(key) + ": "));
+        out.extend(keyed.then(|| string(key.as_bytes()) + ": "));
         match value {
             Value::Map(items) => collection(out, items, true, depth + 1)?,
             Value::List(items) => collection(out, items, false, depth + 1)?,
             Value::Null => *out += "null",
             Value::Bool(_) | Value::Int(_) => *out += &value.shown(),
             Value::Float(number) if number.is_finite() => *out += &float(*number, -6..21, 1),
-            Value::Float(_) => return Err(Fault::damaged("it has a number that JSON cannot hold")),
-            Value::Text(_) | Value::Time(_) => *out += &string(&value.shown()),
+            Value::Float(_) => return Err(Cause::damaged("it has a number that JSON cannot hold")),
+            Value::Text(_) | Value::Time(_) => *out += &string(&value.bytes()),
         }
     }
     out.extend((!is_empty).then(|| line(depth)));
@@ -98,9 +98,15 @@ fn collection(out: &mut String, items: &[Item], keyed: bool, depth: usize) -> Re
     Ok(())
 }
 
-/// Go escapes what would be unsafe in HTML, too.
-fn string(text: &str) -> String {
-    let quoted = serde_json::Value::from(text).to_string();
+/// Go escapes what would be unsafe in HTML, too, and writes a replacement for each byte that is not UTF-8.
+fn string(bytes: &[u8]) -> String {
     let escape = |text: String, c: char| text.replace(c, &format!("\\u{:04x}", u32::from(c)));
-    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(quoted, escape)
+    let mut out = String::from('"');
+    for chunk in bytes.utf8_chunks() {
+        let quoted = serde_json::Value::from(chunk.valid()).to_string();
+        let inner = quoted[1..quoted.len() - 1].to_owned();
+        out += &['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(inner, escape);
+        out += &"\\ufffd".repeat(chunk.invalid().len());
+    }
+    out + "\""
 }

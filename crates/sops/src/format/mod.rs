@@ -1,5 +1,6 @@
 //! The formats that SOPS stores. Each is printed exactly as sops prints it, since a Secret's name has a hash of that.
 
+mod binary;
 mod dotenv;
 mod ini;
 mod json;
@@ -9,7 +10,7 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
-use crate::Fault;
+use crate::Cause;
 use crate::tree::Item;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,8 @@ pub(crate) enum Format {
     Dotenv,
     Ini,
     Yaml,
+    /// Any other. It is stored as JSON.
+    Binary,
 }
 
 /// How each format writes the MAC. A file may quote another in a value, but then not at the start of a line.
@@ -38,32 +41,34 @@ impl Format {
     }
 
     /// The format of a file, or of a Secret's key, that is called `name`.
-    pub(crate) fn of_name(name: &str) -> Option<Self> {
-        match name.rsplit_once('.')?.1 {
-            "json" | "dockerconfigjson" => Some(Self::Json),
-            "env" => Some(Self::Dotenv),
-            "ini" => Some(Self::Ini),
-            "yaml" | "yml" => Some(Self::Yaml),
-            _ => None,
+    pub(crate) fn of_name(name: &str) -> Self {
+        match name.rsplit_once('.').map(|(_, extension)| extension) {
+            Some("json" | "dockerconfigjson") => Self::Json,
+            Some("env") => Self::Dotenv,
+            Some("ini") => Self::Ini,
+            Some("yaml" | "yml") => Self::Yaml,
+            _ => Self::Binary,
         }
     }
 
     /// The documents of `text`, with the metadata under the key `sops`.
-    pub(crate) fn parse(self, text: &str) -> Result<Vec<Vec<Item>>, Fault> {
+    pub(crate) fn parse(self, text: &str) -> Result<Vec<Vec<Item>>, Cause> {
         match self {
-            Self::Json => json::parse(text).map(|items| vec![items]),
+            Self::Json | Self::Binary => json::parse(text).map(|items| vec![items]),
             Self::Dotenv => dotenv::parse(text).map(|items| vec![items]),
             Self::Ini => ini::parse(text).map(|items| vec![items]),
             Self::Yaml => yaml::parse(text),
         }
     }
 
-    pub(crate) fn print(self, documents: &[Vec<Item>]) -> Result<Vec<u8>, Fault> {
+    /// Prints `documents`, whichever format they were read from.
+    pub(crate) fn print(self, documents: &[Vec<Item>]) -> Result<Vec<u8>, Cause> {
         let first = documents.first().map_or(&[][..], Vec::as_slice);
         match self {
             Self::Json => json::print(first).map(String::into_bytes),
-            Self::Dotenv => Ok(dotenv::print(first)),
-            Self::Ini => ini::print(first),
+            Self::Dotenv => dotenv::print(first),
+            Self::Ini => ini::print(documents),
+            Self::Binary => binary::print(documents),
             Self::Yaml => yaml::print(documents).map(String::into_bytes),
         }
     }

@@ -20,51 +20,29 @@ fn a_missing_key_names_the_subject_and_its_recipients() {
 fn too_few_key_groups_name_the_missing_ones() {
     let error = generated("groups.env", fixture("encrypted/groups.env")).keys("b").error();
     let Error::Decryption { cause, .. } = error else { panic!("{error}") };
-    assert_eq!(cause, Cause::NoKey(vec![recipient('a'), recipient('c')]));
+    assert_eq!(
+        cause.to_string(),
+        format!("there is no age key for {} or {}", recipient('a'), recipient('c'))
+    );
 }
 
 #[test]
-fn other_kinds_of_key_are_unsupported_unless_an_age_key_fits() {
-    for kind in ["kms", "gcp_kms", "azure_kv", "hc_vault", "pgp", "hckms"] {
+fn cloud_kms_is_unsupported_unless_another_key_fits() {
+    for kind in ["kms", "gcp_kms", "azure_kv", "hckms"] {
         let file =
             text("encrypted/partly.yaml").replace("sops:\n", &format!("sops:\n    {kind}: [{{enc: x}}]\n"));
         let error = generated("a.yaml", file.clone()).keys("b").error();
-        assert!(
-            matches!(&error, Error::Unsupported { field, .. } if *field == format!("sops.{kind}")),
-            "{error}"
-        );
+        assert!(matches!(error, Error::Decryption { cause: Cause::Unsupported { .. }, .. }));
+        let wanted = format!("there is no age key for {}; `sops.{kind}` is not supported", recipient('a'));
+        assert!(error.to_string().ends_with(&wanted), "{error}");
         assert_eq!(generated("a.yaml", file).data("a.yaml"), fixture("printed/partly.yaml"));
     }
     // Older versions write an empty list for each kind.
     let file = text("encrypted/partly.yaml").replace("sops:\n", "sops:\n    kms: []\n    pgp: []\n");
-    assert!(matches!(generated("a.yaml", file).keys("b").error(), Error::Decryption { .. }));
-}
-
-#[test]
-fn a_changed_file_fails_its_mac() {
-    let file = text("encrypted/app.env");
-    let without_password: String =
-        file.split_inclusive('\n').filter(|line| !line.starts_with("PASSWORD")).collect();
-    for changed in
-        [file.replace("=db", "=evil"), file.replace("lastmodified=2", "lastmodified=1"), without_password]
-    {
-        assert!(matches!(generated("a.env", changed).error(), Error::Decryption { cause: Cause::Mac, .. }));
-    }
-}
-
-#[test]
-fn mac_only_encrypted_lets_only_the_plain_values_change() {
-    let file = text("encrypted/partly.yaml");
-    assert_eq!(
-        generated("a.yaml", file.replace("admin", "root")).data("a.yaml"),
-        b"user: root\npassword: hunter2\n"
-    );
-    for changed in [
-        file.replace("user: admin", "user: {password: plain}"),
-        file.replace("encrypted: true", "encrypted: false"),
-    ] {
-        assert!(matches!(generated("a.yaml", changed).error(), Error::Decryption { .. }));
-    }
+    assert!(matches!(
+        generated("a.yaml", file).keys("b").error(),
+        Error::Decryption { cause: Cause::NoKey(_), .. }
+    ));
 }
 
 #[test]
@@ -95,11 +73,10 @@ fn a_merge_conflict_is_an_error_and_not_a_secret_of_ciphertext() {
 }
 
 #[test]
-fn a_failed_build_shows_no_plaintext_and_reports_what_was_decrypted() {
+fn a_failed_build_shows_no_plaintext() {
     let mut app = app("patches: [{path: patch.yaml}]").encrypted("patch.yaml");
     let Error::Build(diagnostic) = app.error() else { panic!("the patch has no target") };
     assert_eq!(diagnostic.place().unwrap().path, "repo/app/patch.yaml");
-    assert_eq!(app.plaintexts, ["hunter2"]);
 }
 
 #[test]

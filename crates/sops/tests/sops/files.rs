@@ -57,14 +57,39 @@ fn the_key_tells_the_format_and_not_the_path() {
 #[test]
 fn a_file_whose_key_names_another_format_is_hashed_before_it_is_decrypted() {
     let secret = |options: &str| {
-        app(&format!("secretGenerator: [{{name: s, files: [values=values.yaml], options: {{{options}}}}}]"))
-            .encrypted("values.yaml")
+        app(&format!(
+            "secretGenerator: [{{name: s, files: [values.json=values.yaml], options: {{{options}}}}}]"
+        ))
+        .encrypted("values.yaml")
     };
-    assert_eq!(secret("").data("values"), fixture("printed/values.yaml"));
+    assert!(secret("").data("values.json").starts_with(b"{\n\t"));
     assert_eq!(
         secret("").name(),
         secret("annotations: {kustomize.toolkit.fluxcd.io/decrypt: disabled}").name()
     );
+}
+
+#[test]
+fn a_value_takes_the_format_of_its_key_or_is_refused() {
+    let keyed = |key: &str, name| {
+        app(&format!("secretGenerator: [{{name: s, files: [{key}={name}]}}]")).encrypted(name)
+    };
+    for (key, name, plain) in [
+        ("a.env", "partly.yaml", "user=admin\npassword=hunter2\n"),
+        ("a.yml", "groups.env", "PASSWORD: hunter2\n"),
+        ("a.json", "groups.env", "{\n\t\"PASSWORD\": \"hunter2\"\n}\n"),
+    ] {
+        assert_eq!(keyed(key, name).keys("ab").data(key), plain.as_bytes());
+    }
+    for (key, name, format) in [
+        ("a.env", "app.ini", "dotenv"),
+        ("a.ini", "app.env", "INI"),
+        ("values", "values.yaml", "binary data"),
+        ("config", "config.json", "binary data"),
+    ] {
+        let error = keyed(key, name).error().to_string();
+        assert!(error.contains(&format!(": the name of its key asks for {format}, ")), "{error}");
+    }
 }
 
 #[test]

@@ -61,5 +61,22 @@ fn an_object_that_opts_out_is_neither_decrypted_nor_masked() {
     let secret = &app.objects()[0];
     assert!(secret.text_at(&["stringData", "password"]).unwrap().starts_with("ENC["));
     assert!(secret.get("sops").is_some());
-    assert!(app.plaintexts.is_empty());
+}
+
+#[test]
+fn what_was_encrypted_is_marked_as_secret_and_the_rest_is_not() {
+    let objects = app("resources: [objects.yaml, map.yaml]\npatches: [{path: patch.yaml}]")
+        .with(
+            "map.yaml",
+            "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {plain: text}}",
+        )
+        .encrypted("objects.yaml")
+        .encrypted("patch.yaml")
+        .objects();
+    let is_secret = |at: usize, path: &[&str]| objects[at].at(path).unwrap().has_secret();
+    assert!(is_secret(1, &["spec", "count"]) && is_secret(1, &["spec", "items"]));
+    assert!(is_secret(2, &["data", "token"]));
+    assert!(
+        !is_secret(1, &["metadata"]) && !is_secret(2, &["metadata"]) && !is_secret(2, &["data", "plain"])
+    );
 }

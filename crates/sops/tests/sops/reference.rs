@@ -4,7 +4,7 @@ use std::process::Command;
 
 use age::secrecy::ExposeSecret;
 
-use crate::support::{fixture, generated, recipient, text};
+use crate::support::{app, fixture, generated, recipient, text};
 
 const RULES: [&str; 6] = [
     "unencrypted_suffix: _unencrypted",
@@ -176,4 +176,48 @@ fn the_fixtures_agree_with_this_sops() {
 fn a_post_quantum_key_decrypts() {
     let key = age::pq::Identity::generate();
     compare("a.env", b"A=b\n", "", key.to_string().expose_secret(), &key.to_public().to_string());
+}
+
+#[test]
+#[ignore = "needs sops"]
+fn each_format_becomes_each_other_as_in_sops_or_both_refuse() {
+    let flat = "# c\ndata: \"a\\nb\"\nf: 1.0\ng: 1234567.5\nh: 1e21\ni: 0.00001\nb: true\nn: null\n\
+        t: 2001-01-01T10:00:00.50+02:00\nk: 3 # beside\n";
+    let sections = "# top\ns:\n  # first\n  a: 1.5\n  # second\n  b: x;y # beside\n  # third\n  n: null\n---\nt: {c: true}\n";
+    let written = [
+        ("flat.yaml", flat),
+        ("sections.yaml", sections),
+        ("flat.json", r#"{"a": 1.5, "data": "<x>", "c": false}"#),
+        ("sections.json", r#"{"DEFAULT": {"a": "b"}, "s": {"c": 0.5}}"#),
+        ("data.env", "data=text\n"),
+        ("sections.ini", "[s]\n; one\n; two\na = 1\nb = true\n"),
+    ];
+    let fixtures = ["values.yaml", "config.json", "app.env", "app.ini", "token.bin"];
+    let fixtures = fixtures.map(|name| (name, fixture(&format!("plain/{name}"))));
+    let directory = tempfile::tempdir().unwrap();
+    let sops = |arguments: &[&str]| {
+        let mut command = Command::new("sops");
+        command.current_dir(directory.path()).env("SOPS_DISABLE_VERSION_CHECK", "1");
+        let output = command.env("SOPS_AGE_KEY", text("a.agekey")).args(arguments).output().unwrap();
+        output.status.success().then_some(output.stdout)
+    };
+    let shown = |bytes: Vec<u8>| bytes.escape_ascii().to_string();
+    let mut differences = Vec::new();
+    for (name, plain) in written.map(|(name, text)| (name, text.into())).into_iter().chain(fixtures) {
+        std::fs::write(directory.path().join(name), plain).unwrap();
+        sops(&["encrypt", "--in-place", "--age", &recipient('a'), name]).unwrap();
+        let encrypted = std::fs::read(directory.path().join(name)).unwrap();
+        for (key, format) in
+            [("k.yaml", "yaml"), ("k.json", "json"), ("k.env", "dotenv"), ("k.ini", "ini"), ("k", "binary")]
+        {
+            let mut app = app(&format!("secretGenerator: [{{name: s, files: [{key}=file]}}]"))
+                .with("file", &encrypted[..]);
+            let ours = app.render().is_ok().then(|| shown(app.data(key)));
+            let theirs = sops(&["decrypt", "--output-type", format, name]).map(shown);
+            if ours != theirs {
+                differences.push(format!("{name} as {format}:\n{ours:?}\n{theirs:?}"));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
-use krustomize_build::{Engine, Memory, Options};
+use krustomize_build::{Budget, Engine, Memory, Options, Severity};
 use krustomize_flux::{Rendered, Renderer, Settings, Variables};
-use krustomize_sops::{Error, Keys, render};
+use krustomize_sops::{Error, Keys, Vault, render};
 use krustomize_yaml::Node;
 
 pub(crate) fn fixture(path: &str) -> Vec<u8> {
@@ -38,11 +38,11 @@ pub(crate) struct App {
     pub(crate) keys: Keys,
     /// Further fields of the spec, in flow style.
     pub(crate) spec: &'static str,
-    pub(crate) plaintexts: Vec<String>,
+    pub(crate) budget: Budget,
 }
 
 pub(crate) fn app(kustomization: &str) -> App {
-    App { files: Memory::default(), keys: keys("a"), spec: "", plaintexts: Vec::new() }
+    App { files: Memory::default(), keys: keys("a"), spec: "", budget: Budget::default() }
         .with("kustomization.yaml", kustomization)
 }
 
@@ -65,27 +65,33 @@ impl App {
         Self { keys: keys(letters), ..self }
     }
 
+    pub(crate) fn vault(mut self, vault: Vault) -> Self {
+        self.keys.set_vault(vault);
+        self
+    }
+
     pub(crate) fn render(&mut self) -> Result<Rendered, Error> {
-        let renderer =
-            Renderer::new(Engine::new(self.files.clone(), Options::default()), Settings::default());
+        let mut options = Options::default();
+        options.budget = self.budget.clone();
+        let renderer = Renderer::new(Engine::new(self.files.clone(), options), Settings::default());
         let text = format!(
             "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {{name: app}}\nspec: {{path: app, {}}}",
             self.spec
         );
         let kustomization = renderer.parse("app.yaml", &text).expect("the Kustomization is valid");
-        render(
-            &renderer,
-            &kustomization,
-            Path::new("repo"),
-            &Variables::default(),
-            &self.keys,
-            &mut self.plaintexts,
-        )
+        render(&renderer, &kustomization, Path::new("repo"), &Variables::default(), &self.keys)
     }
 
     #[track_caller]
     pub(crate) fn objects(&mut self) -> Vec<Node> {
         self.render().expect("it renders").objects().iter().map(|object| object.node().clone()).collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn warnings(&mut self) -> Vec<String> {
+        let rendered = self.render().expect("it renders");
+        let warnings = rendered.diagnostics().iter().filter(|one| one.severity() == Severity::Warning);
+        warnings.map(|warning| warning.message().to_owned()).collect()
     }
 
     /// What the first object's `data` holds under `key`.

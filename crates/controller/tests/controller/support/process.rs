@@ -17,7 +17,7 @@ pub(crate) struct Controller {
 
 impl Controller {
     /// One that sees only the site's namespace, logs all it can, and never looks again of its own accord.
-    pub(super) fn start(site: &Site, flags: &str) -> Self {
+    pub(super) fn start(site: &Site, flags: &str, variables: &[(&str, &str)]) -> Self {
         let home = tempfile::tempdir().expect("a directory");
         fs::create_dir(home.path().join("tmp")).expect("a directory");
         fs::write(home.path().join("kubeconfig"), site.server.kubeconfig(json!({}))).expect("a file");
@@ -29,6 +29,7 @@ impl Controller {
         command
             .args(["--metrics-addr=127.0.0.1:0", "--health-addr=127.0.0.1:0"])
             .args(flags.split_whitespace());
+        command.envs(variables.iter().copied());
         let process = command.stderr(File::create(home.path().join("log")).expect("a file")).spawn();
         Self { process: process.expect("the controller starts"), home }
     }

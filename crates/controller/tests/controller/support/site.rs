@@ -35,7 +35,12 @@ impl Site {
     }
 
     pub(crate) fn controller(&self, flags: &str) -> Controller {
-        Controller::start(self, flags)
+        self.controller_with(flags, &[])
+    }
+
+    /// One with these variables in its environment.
+    pub(crate) fn controller_with(&self, flags: &str, variables: &[(&str, &str)]) -> Controller {
+        Controller::start(self, flags, variables)
     }
 
     pub(crate) fn path(&self, kind: &str, name: &str) -> String {

@@ -8,13 +8,13 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use krustomize_yaml::{Dialect, Node, Section, Source, Sources, TokenKind, sections};
 
-use crate::Fault;
+use crate::Cause;
 use crate::tree::{Item, Value};
 
-pub(in crate::format) fn parse(text: &str) -> Result<Vec<Vec<Item>>, Fault> {
+pub(in crate::format) fn parse(text: &str) -> Result<Vec<Vec<Item>>, Cause> {
     let source = Sources::default().add("", text);
     let invalid = |error: krustomize_yaml::Error| {
-        Fault::syntax(
+        Cause::syntax(
             "YAML",
             text.bytes().take(error.span.offset()).filter(|&byte| byte == b'\n').count() + 1,
         )

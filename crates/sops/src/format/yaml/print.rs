@@ -4,7 +4,7 @@ use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use krustomize_yaml::{MAX_EXPANSION, Node, Scalar, Sources, Span, Style, Type, reprint, to_yaml};
 
-use crate::Fault;
+use crate::Cause;
 use crate::tree::{Item, Value, float};
 
 const INDENT: usize = 4;
@@ -14,7 +14,7 @@ const MAX_SIMPLE_KEY: usize = 128;
 
 const BREAKS: [char; 3] = ['\n', '\u{2028}', '\u{2029}'];
 
-pub(in crate::format) fn print(documents: &[Vec<Item>]) -> Result<String, Fault> {
+pub(in crate::format) fn print(documents: &[Vec<Item>]) -> Result<String, Cause> {
     let mut printer = Printer::default();
     for (at, items) in documents.iter().enumerate() {
         printer.out.extend((at > 0).then_some("---\n"));
@@ -25,7 +25,7 @@ pub(in crate::format) fn print(documents: &[Vec<Item>]) -> Result<String, Fault>
         }
         printer.end_line();
     }
-    if printer.out.len() > MAX_EXPANSION { Err(Fault::too_large()) } else { Ok(printer.out) }
+    if printer.out.len() > MAX_EXPANSION { Err(Cause::too_large()) } else { Ok(printer.out) }
 }
 
 fn has_entries(items: &[Item]) -> bool {
