@@ -69,7 +69,7 @@ impl Keyring {
     fn open(&mut self, recipient: &Recipient) -> Result<Vec<u8>, Miss> {
         match (recipient, &mut self.vault) {
             (Recipient::Age { armored, .. }, _) => self.keys.open_age(armored),
-            (Recipient::Pgp { armored, .. }, _) => self.keys.open_pgp(armored),
+            (Recipient::Pgp { fingerprint, armored }, _) => self.keys.open_pgp(fingerprint, armored),
             (Recipient::Vault(transit), Some(vault)) => vault.decrypt(transit).map_err(Miss::Vault),
             (Recipient::Vault(_) | Recipient::Other(_), _) => Err(Miss::NoKey),
         }
@@ -90,12 +90,11 @@ impl Keyring {
                 }
                 (Recipient::Age { public_key, .. }, Miss::NoKey) => age.push(public_key.as_str()),
                 (Recipient::Pgp { fingerprint, .. }, Miss::NoKey) => pgp.push(fingerprint.as_str()),
-                (Recipient::Age { .. }, Miss::Damaged) => {
+                (Recipient::Age { .. }, Miss::Unreadable) => {
                     others.push("the data key in `sops.age` is damaged")
                 }
-                (Recipient::Pgp { .. }, Miss::Damaged) => {
-                    others.push("the data key in `sops.pgp` is damaged")
-                }
+                (Recipient::Pgp { .. }, Miss::Unreadable) => others
+                    .push("the data key in `sops.pgp` is damaged, or for an algorithm that is not supported"),
                 (Recipient::Vault(_), _) => others.push("there is no token for Vault"),
             }
         }

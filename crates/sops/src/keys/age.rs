@@ -29,10 +29,10 @@ pub(super) fn open(keys: &[Identity], armored: &str) -> Result<Vec<u8>, Miss> {
     let reader = file.and_then(|file| file.decrypt(keys.iter().map(|key| &**key as &dyn age::Identity)));
     let mut reader = reader.map_err(|error| match error {
         DecryptError::NoMatchingKeys => Miss::NoKey,
-        _ => Miss::Damaged,
+        _ => Miss::Unreadable,
     })?;
     let mut content = Vec::new();
-    reader.read_to_end(&mut content).map_err(|_| Miss::Damaged)?;
+    reader.read_to_end(&mut content).map_err(|_| Miss::Unreadable)?;
     Ok(content)
 }
 

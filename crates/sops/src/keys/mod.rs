@@ -25,7 +25,8 @@ pub struct Keys {
 pub(crate) enum Miss {
     /// None of the keys is that recipient's.
     NoKey,
-    Damaged,
+    /// The copy of the data key is damaged, or the key that fits cannot be used.
+    Unreadable,
     Vault(Obstacle),
 }
 
@@ -74,8 +75,8 @@ impl Keys {
         age::open(&self.age, armored)
     }
 
-    pub(crate) fn open_pgp(&self, armored: &str) -> Result<Vec<u8>, Miss> {
-        pgp::open(&self.pgp, armored)
+    pub(crate) fn open_pgp(&self, fingerprint: &str, armored: &str) -> Result<Vec<u8>, Miss> {
+        pgp::open(&self.pgp, fingerprint, armored)
     }
 }
 

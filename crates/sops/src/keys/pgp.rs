@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use krustomize_yaml::decode;
 use pgp::composed::{DecryptionOptions, Message, PublicOrSecret, SignedSecretKey, TheRing};
+use pgp::types::KeyDetails;
 
 use super::Miss;
 
@@ -48,18 +49,26 @@ fn is_locked(key: &SignedSecretKey) -> bool {
         && key.secret_subkeys.iter().all(|subkey| subkey.key.secret_params().is_encrypted())
 }
 
-/// The content of the message `armored`.
-pub(super) fn open(keys: &[Key], armored: &str) -> Result<Vec<u8>, Miss> {
+/// The content of the message `armored`, which is said to be for the key `fingerprint`.
+pub(super) fn open(keys: &[Key], fingerprint: &str, armored: &str) -> Result<Vec<u8>, Miss> {
     if keys.is_empty() {
         return Err(Miss::NoKey);
     }
     if armored.len() > LONGEST_MESSAGE {
-        return Err(Miss::Damaged);
+        return Err(Miss::Unreadable);
     }
     decrypt(keys, armored).map_err(|error| match error {
-        pgp::errors::Error::MissingKey => Miss::NoKey,
-        _ => Miss::Damaged,
+        // The library says the same of a key that it has found and cannot use.
+        pgp::errors::Error::MissingKey if !keys.iter().any(|key| is_called(key, fingerprint)) => Miss::NoKey,
+        _ => Miss::Unreadable,
     })
+}
+
+fn is_called(key: &SignedSecretKey, fingerprint: &str) -> bool {
+    let subkeys = key.secret_subkeys.iter().map(|subkey| subkey.key.fingerprint());
+    subkeys
+        .chain([key.primary_key.fingerprint()])
+        .any(|own| format!("{own:X}").eq_ignore_ascii_case(fingerprint))
 }
 
 fn decrypt(keys: &[Key], armored: &str) -> pgp::errors::Result<Vec<u8>> {

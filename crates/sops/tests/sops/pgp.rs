@@ -109,6 +109,13 @@ fn keys_work_as_gpg_makes_and_exports_them() {
             assert_eq!(with_key("a.env", file.clone(), key).data("a.env"), PLAIN, "{algorithms:?} {export}");
         }
     }
+    for algorithms in [["dsa2048", "elg2048"], ["brainpoolP256r1", "brainpoolP256r1"]] {
+        let fingerprint = home.generate("", "--quiet", algorithms);
+        let file = home.run("sops", &format!("encrypt --pgp {fingerprint} a.env"));
+        let key = home.gpg("", &format!("--armor --export-secret-keys {fingerprint}"));
+        let error = with_key("a.env", file, key).error().to_string();
+        assert!(error.ends_with("an algorithm that is not supported"), "{algorithms:?}: {error}");
+    }
     let locked = home.generate("hunter2", "--quiet", ["ed25519", "cv25519"]);
     for (export, problem) in [
         ("--export-secret-keys", "has a passphrase, which is not supported"),

@@ -190,7 +190,7 @@ fn each_format_becomes_each_other_as_in_sops_or_both_refuse() {
         ("flat.json", r#"{"a": 1.5, "data": "<x>", "c": false}"#),
         ("sections.json", r#"{"DEFAULT": {"a": "b"}, "s": {"c": 0.5}}"#),
         ("data.env", "data=text\n"),
-        ("sections.ini", "[s]\n; one\n; two\na = 1\nb = true\n"),
+        ("sections.ini", "[s]\n; one\n; two\n# three\na = 1\nb = true\n"),
     ];
     let fixtures = ["values.yaml", "config.json", "app.env", "app.ini", "token.bin"];
     let fixtures = fixtures.map(|name| (name, fixture(&format!("plain/{name}"))));

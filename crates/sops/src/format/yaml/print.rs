@@ -66,8 +66,11 @@ impl Printer {
     }
 
     fn comment(&mut self, text: &[u8], indent: usize) {
-        self.start_line(indent);
-        self.out.extend(["#", &String::from_utf8_lossy(text)]);
+        // A comment from an INI file may have several lines.
+        for line in format!("#{}", String::from_utf8_lossy(text)).split('\n') {
+            self.start_line(indent);
+            self.out.extend([if line.starts_with('#') { "" } else { "# " }, line]);
+        }
     }
 
     fn collection(&mut self, items: &[Item], keyed: bool, indent: usize) {
