@@ -11,6 +11,8 @@ mod deploy;
 mod failover;
 mod health;
 mod keys;
+mod moves;
+mod neighbours;
 mod prune;
 mod secrets;
 mod sources;
