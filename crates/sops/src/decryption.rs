@@ -1,7 +1,6 @@
 //! What one render decrypts, and what it learns on the way.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::convert::Infallible;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use base64::Engine as _;
@@ -14,14 +13,13 @@ use crate::file::{File, Opened};
 use crate::format::Format;
 use crate::keyring::Keyring;
 use crate::metadata::Metadata;
-use crate::tree::Value;
+use crate::patches::Patches;
 use crate::{Cause, Error, Keys, object};
 
 pub(crate) struct Decryption {
     keyring: Keyring,
     sources: Arc<Sources>,
-    /// The values that were encrypted, by the name of their patch file.
-    patch_values: HashMap<String, HashSet<String>>,
+    patches: Patches,
     /// The parts of each file of objects whose MAC has yet to be checked, by the file's name and that MAC.
     unchecked: HashMap<String, HashMap<String, File>>,
     /// The files whose MAC does not match, as a message calls them.
@@ -33,7 +31,7 @@ impl Decryption {
         Self {
             keyring: Keyring::new(keys, engine.options().budget.clone()),
             sources: Arc::clone(engine.sources()),
-            patch_values: HashMap::new(),
+            patches: Patches::default(),
             unchecked: HashMap::new(),
             edited: BTreeSet::new(),
         }
@@ -61,16 +59,14 @@ impl Decryption {
         let opened = self.open(file, &subject).map_err(about)?;
         let plain = opened.print(wanted.unwrap_or(opened.own_format())).map_err(about)?;
         if purpose == Purpose::Patch {
-            self.patch_values.insert(name.to_owned(), opened.secrets);
+            self.patches.add(name, &plain, &opened);
         }
         Ok(Some(plain))
     }
 
     /// Decrypts an object that has been built.
     pub(crate) fn object(&mut self, node: &mut Node) -> Result<(), Error> {
-        if !self.patch_values.is_empty()
-            && let Some(marked) = self.marked(node)
-        {
+        if let Some(marked) = self.patches.marked(node, &self.sources) {
             *node = marked;
         }
         if object::opts_out(node) {
@@ -125,21 +121,5 @@ impl Decryption {
         if !part.open(key).is_ok_and(|opened| !opened.is_edited) {
             self.edited.insert(format!("`{}`", source.name()));
         }
-    }
-
-    /// `node` with a mark on each value that came encrypted from a patch, if it has any. The build reads a
-    /// decrypted patch as it does any other text, so only the spans tell.
-    fn marked(&self, node: &Node) -> Option<Node> {
-        let Some(scalar) = node.as_scalar() else {
-            let Ok(marked) = node.rewrite_children(|_, child| Ok::<_, Infallible>(self.marked(child)));
-            return marked;
-        };
-        let values = self.patch_values.get(self.sources.get(node.span)?.name())?;
-        if !values.contains(&Value::from(scalar).shown()) {
-            return None;
-        }
-        let mut node = node.clone();
-        node.mark_secret();
-        Some(node)
     }
 }

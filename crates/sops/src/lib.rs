@@ -31,6 +31,7 @@ mod keyring;
 mod keys;
 mod metadata;
 mod object;
+mod patches;
 mod recipient;
 mod shamir;
 mod tree;

@@ -80,3 +80,21 @@ fn what_was_encrypted_is_marked_as_secret_and_the_rest_is_not() {
         !is_secret(1, &["metadata"]) && !is_secret(2, &["metadata"]) && !is_secret(2, &["data", "plain"])
     );
 }
+
+#[test]
+fn the_mark_follows_a_patch_s_value_through_replacements() {
+    let objects = app("resources: [map.yaml]\npatches: [{path: patch.yaml}]\nreplacements:
+- source: {kind: ConfigMap, fieldPath: data.token}
+  targets:
+  - {select: {kind: ConfigMap}, fieldPaths: [data.whole]}
+  - {select: {kind: ConfigMap}, fieldPaths: [data.spliced], options: {delimiter: ':', index: 1}}
+- source: {kind: ConfigMap, fieldPath: data.token, options: {delimiter: t, index: 0}}
+  targets: [{select: {kind: ConfigMap}, fieldPaths: [data.part]}]")
+    .with("map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {whole: a, part: b, spliced: 'c:d'}}")
+    .encrypted("patch.yaml")
+    .objects();
+    for (key, text) in [("whole", "hunter2"), ("part", "hun"), ("spliced", "c:hunter2")] {
+        let value = objects[0].at(&["data", key]).unwrap();
+        assert!(value.text().is_some_and(|it| it == text) && value.has_secret(), "{key}");
+    }
+}
