@@ -4,6 +4,7 @@
 
 #![expect(clippy::print_stdout, reason = "the report is its output")]
 
+mod measure;
 #[path = "../tests/controller/support/mod.rs"]
 #[expect(dead_code, unused_imports, reason = "the tests use more of it")]
 mod support;
@@ -51,7 +52,7 @@ fn main() -> ExitCode {
         }
     }
 
-    let peak = peak_megabytes(&controller);
+    let peak = controller.peak_megabytes();
     println!("Peak memory for {KUSTOMIZATIONS} Kustomizations and {objects} objects: {peak:.0} MB");
     if peak < MEMORY_LIMIT_MB { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
@@ -85,7 +86,7 @@ fn await_runs(site: &Site, successes: usize) {
 fn report(what: &str, started: Instant, controller: &Controller) {
     let elapsed = started.elapsed().as_secs_f64();
     // Its user and system time, in hundredths of a second.
-    let stat = process_file(controller, "stat");
+    let stat = controller.process_file("stat");
     let ticks: f64 = stat.split(' ').skip(13).take(2).filter_map(|field| field.parse::<f64>().ok()).sum();
     println!(
         "{what}: {elapsed:.1} s, with {:.1} s of the controller's CPU time since its start",
@@ -109,16 +110,4 @@ fn requests(site: &Site) -> BTreeMap<String, f64> {
             count;
     }
     totals
-}
-
-fn peak_megabytes(controller: &Controller) -> f64 {
-    let status = process_file(controller, "status");
-    let kibibytes = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok());
-    kibibytes.expect("a peak") * 1024.0 / 1e6
-}
-
-fn process_file(controller: &Controller, name: &str) -> String {
-    std::fs::read_to_string(format!("/proc/{}/{name}", controller.process.id())).expect("Linux's /proc")
 }

@@ -26,8 +26,8 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "GROUP/KIND,...", value_delimiter = ',')]
     pub(crate) custom_apply_stage_kinds: Vec<GroupKind>,
 
-    /// A field manager whose changes are reverted, as kubectl's are
-    #[arg(long, value_name = "NAME")]
+    /// Revert the changes of field managers whose names start with this, as kubectl's are
+    #[arg(long, value_name = "PREFIX")]
     pub(crate) override_manager: Vec<String>,
 
     /// A Secret in the runtime namespace, with age keys for a `decryption` that has no `secretRef`
@@ -109,7 +109,7 @@ pub(crate) struct Flags {
     #[arg(long, value_name = "N", default_value_t = 512, help_heading = "Artifacts")]
     pub(crate) max_artifact_mib: u32,
 
-    /// How often a failed download is tried again
+    /// How often a failed download is tried again; the pauses double from 5s to 30s
     #[arg(long, value_name = "N", default_value_t = 9, help_heading = "Artifacts")]
     pub(crate) http_retry: u32,
 

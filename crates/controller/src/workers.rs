@@ -59,6 +59,10 @@ impl Workers {
         worker.resume().await.then_some(worker)
     }
 
+    pub(crate) fn idle(&self) -> usize {
+        self.quick.available_permits()
+    }
+
     pub(crate) fn close(&self) {
         self.quick.close();
     }

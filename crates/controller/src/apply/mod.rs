@@ -31,7 +31,7 @@ use crate::kustomization::{Entry, ObjectId};
 use crate::render::Desired;
 pub(crate) use order::GroupKind;
 use order::Stage;
-use plan::Plan;
+use plan::{Plan, Step};
 
 /// For definitions and classes to become ready, or a forced object to go. These waits hold a worker, so
 /// they do not follow `spec.timeout`.
@@ -101,6 +101,8 @@ pub(crate) struct Applier<'a> {
     pub(crate) force: bool,
     /// Ends the dry runs. What a stage has begun to write, it finishes.
     pub(crate) withdrawn: CancellationToken,
+    /// They say when a definition or a class is ready, whether or not the run has health checks.
+    pub(crate) rules: &'a Rules,
     /// Held while a large object is in flight.
     pub(crate) large: Mutex<()>,
 }
@@ -197,11 +199,11 @@ impl Applier<'_> {
     }
 
     async fn await_stage(&self, plans: &[Plan<'_>]) -> Result<()> {
-        let unsettled = plans.iter().filter(|plan| !plan.is_settled);
-        let objects: Vec<_> =
-            unsettled.map(|plan| (plan.id().clone(), plan.desired.version.clone())).collect();
+        let has_rule = |plan: &Plan| self.rules.covers(plan.id()) && !matches!(plan.step, Step::Skip(_));
+        let unsettled = plans.iter().filter(|plan| !plan.is_settled || has_rule(plan));
+        let objects: Vec<_> = unsettled.map(|plan| plan.id().clone()).collect();
         let wait = Wait::new(self.cluster, self.flags, LONGEST_WAIT);
-        wait.until_healthy(&objects, &Rules::default())
+        wait.until_healthy(&objects, self.rules)
             .await
             .map_err(|unhealthy| Reason::ReconciliationFailed.about("", unhealthy))
     }

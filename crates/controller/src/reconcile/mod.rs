@@ -1,12 +1,15 @@
 //! One run of one Kustomization.
 
 mod build;
+mod cycle;
 mod dependencies;
 mod finalizer;
 mod handover;
+mod health;
 mod inputs;
 mod keys;
 mod report;
+mod source;
 mod steps;
 mod vault_login;
 
@@ -22,6 +25,7 @@ use crate::cluster::{Address, ApiError};
 use crate::context::Context;
 use crate::failure::{Reason, Result, Retry};
 use crate::kustomization::{Kustomization, Spec};
+use crate::metrics::{Ending, Tally};
 use crate::triggers::{Key, id_of};
 use crate::workers::Worker;
 use report::Report;
@@ -42,10 +46,11 @@ struct Run<'a> {
 }
 
 pub(crate) async fn reconcile(context: Arc<Context>, key: Key) -> Action {
-    let Some(worker) = context.workers.hire().await else { return Action::await_change() };
+    let (worker, mut tally) = context.metrics.runs.admit(context.workers.hire()).await;
+    let Some(worker) = worker else { return Action::await_change() };
     let is_ours = || context.is_ours(&id_of(&key));
     let next = tokio::select! {
-        next = async { if is_ours() { run(&context, &key, &worker).await } else { Ok(None) } } => next,
+        next = async { if is_ours() { run(&context, &key, &worker, &mut tally).await } else { Ok(None) } } => next,
         never = worker.step_aside_when_slow() => match never {},
     };
     match next {
@@ -56,6 +61,7 @@ pub(crate) async fn reconcile(context: Arc<Context>, key: Key) -> Action {
         Ok(None | Some(Duration::ZERO)) => Action::await_change(),
         Ok(Some(delay)) => Action::requeue(delay),
         Err(error) => {
+            tally.ending = Ending::Failed;
             tracing::error!(namespace = key.namespace, name = key.name, "cannot read or update it: {error}");
             Action::requeue(context.back_off(&key))
         }
@@ -63,7 +69,12 @@ pub(crate) async fn reconcile(context: Arc<Context>, key: Key) -> Action {
 }
 
 /// Returns the time to the next run, if one is to come of itself.
-async fn run(context: &Context, key: &Key, worker: &Worker<'_>) -> Result<Option<Duration>, ApiError> {
+async fn run(
+    context: &Context,
+    key: &Key,
+    worker: &Worker<'_>,
+    tally: &mut Tally<'_>,
+) -> Result<Option<Duration>, ApiError> {
     let (started, superseded) = (Instant::now(), context.triggers.begin(key));
     let address = &Address::of::<Kustomization>(id_of(key))?;
     // The watch may be behind our own last write, and an old inventory would orphan what is new.
@@ -78,8 +89,12 @@ async fn run(context: &Context, key: &Key, worker: &Worker<'_>) -> Result<Option
     let spec = &match Spec::read(&object.spec) {
         Ok(spec) if spec.suspend && !is_deleted => return report.suspended().await.map(|()| None),
         Ok(spec) => spec,
-        Err(failure) => return report.fail(&failure).await.map(|()| None),
+        Err(failure) => {
+            tally.ending = Ending::Failed;
+            return report.fail(&failure).await.map(|()| None);
+        }
     };
+    tracing::info!(namespace = key.namespace, name = key.name, "Reconciliation started");
     let mut run = Run { context, key, object, address, spec, report, worker, superseded };
     let work = async { if is_deleted { run.finalize().await } else { run.attempt().await } };
     let crashed =
@@ -88,12 +103,16 @@ async fn run(context: &Context, key: &Key, worker: &Worker<'_>) -> Result<Option
     if (outcome.is_ok() && is_deleted) || !context.is_ours(&address.id) {
         return Ok(None);
     }
-    context.metrics.count_run(&address.id, started.elapsed(), outcome.is_ok());
+    tally.ending = Ending::of(&outcome);
+    context.metrics.time_run(&address.id, started.elapsed());
     run.conclude(outcome).await
 }
 
 impl Run<'_> {
     async fn conclude(mut self, outcome: Result<()>) -> Result<Option<Duration>, ApiError> {
+        if outcome.is_err() && self.superseded.is_cancelled() {
+            self.report.leave_request_open();
+        }
         match &outcome {
             Ok(()) => self.report.succeed(self.spec.interval()).await?,
             // It was cut short, and the next leader will finish it.

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::future::pending;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
-use std::time::Instant;
 
 use futures::FutureExt;
 use tokio_util::sync::CancellationToken;
@@ -18,11 +17,9 @@ use crate::artifact::Unpacked;
 use crate::cluster::Cluster;
 use crate::events::Level;
 use crate::failure::{Reason, Result};
-use crate::flags::Gate;
-use crate::health::{Rules, Unhealthy, Wait};
+use crate::health::Rules;
 use crate::kustomization::{Entry, ObjectId};
 use crate::render::{Built, Remark};
-use crate::text::go_duration;
 
 /// How many of a run's warnings become events.
 const MOST_REMARKS: usize = 20;
@@ -30,16 +27,17 @@ const MOST_REMARKS: usize = 20;
 impl Run<'_> {
     pub(super) async fn attempt(&mut self) -> Result<()> {
         self.spec.check_supported()?;
-        let rules = Rules::compile(&self.spec.health_check_exprs).await?;
+        let mut rules = Rules::compile(&self.spec.health_check_exprs).await?;
         let artifact = self.artifact().await?;
         self.report.artifact = Some(artifact.clone());
         self.check_dependencies().await?;
         self.report.begin().await?;
 
-        let files = self.context.artifacts.get(&self.source_id(), &artifact, self.spec.timeout()).await?;
+        let files = self.files(&artifact).await?;
         let built = self.build(Arc::clone(&files)).await?;
+        rules.note_jobs(&built.objects);
         let cluster = self.target_cluster().await?;
-        let (applied, mut remarks) = self.apply(&cluster, built).await?;
+        let (applied, mut remarks) = self.apply(&cluster, built, &rules).await?;
         let pruned = self.prune(&cluster, &applied, files, &mut remarks).await;
         self.remark(remarks).await;
         pruned?;
@@ -47,13 +45,19 @@ impl Run<'_> {
     }
 
     /// Gives what became of each object, and what there is to remark on.
-    async fn apply(&mut self, cluster: &Cluster, built: Built) -> Result<(Vec<Outcome>, Vec<Remark>)> {
+    async fn apply(
+        &mut self,
+        cluster: &Cluster,
+        built: Built,
+        rules: &Rules,
+    ) -> Result<(Vec<Outcome>, Vec<Remark>)> {
         let withdrawn = CancellationToken::new();
         let applier = Applier {
             cluster,
             flags: &self.context.flags,
             force: self.spec.force,
             withdrawn: withdrawn.clone(),
+            rules,
             large: Default::default(),
         };
         let watch = self.withdrawn().map(|()| withdrawn.cancel()).then(|()| pending());
@@ -118,50 +122,6 @@ impl Run<'_> {
         self.report.changes(&pruned.deleted).await;
         remarks.extend(self.note_holds(&pruned.held).map(|text| Remark { is_warning: true, text }));
         pruned.failure.map_or(Ok(()), Err)
-    }
-
-    async fn check_health(&mut self, cluster: &Cluster, applied: &[Outcome], rules: &Rules) -> Result<()> {
-        let objects = self.objects_to_check(applied);
-        if objects.is_empty() {
-            self.report.no_health_checks();
-            return Ok(());
-        }
-        let (started, flags, timeout) = (Instant::now(), &self.context.flags, self.spec.timeout());
-        self.report.begin_health_checks(timeout).await?;
-        self.worker.release();
-        let mut wait = Wait::new(cluster, flags, timeout);
-        if flags.has(Gate::CancelHealthCheckOnNewRevision) {
-            wait = wait.unless(self.superseded.clone());
-        }
-        let verdict = self.context.shutdown.run_until_cancelled(wait.until_healthy(&objects, rules)).await;
-        match verdict {
-            Some(Ok(())) => {
-                self.report.healthy(started.elapsed(), applied.iter().any(Outcome::is_change)).await;
-                Ok(())
-            }
-            None => Err(Reason::HealthCheckCanceled.saying("the controller is shutting down")),
-            Some(Err(why @ Unhealthy::Canceled(_))) => {
-                Err(Reason::HealthCheckCanceled.about("it or its inputs have changed", why))
-            }
-            Some(Err(why)) => {
-                let subject = format!("health check failed after {}", go_duration(started.elapsed()));
-                Err(Reason::HealthCheckFailed.about(subject, why))
-            }
-        }
-    }
-
-    /// Each with its version.
-    fn objects_to_check(&self, applied: &[Outcome]) -> Vec<(ObjectId, String)> {
-        let own = &self.address.id;
-        let mut objects: Vec<_> = if self.spec.wait {
-            let unskipped = applied.iter().filter(|outcome| outcome.action != Action::Skipped);
-            unskipped.map(|outcome| (outcome.id.clone(), outcome.version.clone())).collect()
-        } else {
-            self.spec.health_checks.iter().map(|check| check.workload(&own.namespace)).collect()
-        };
-        // In another cluster, a Kustomization of this name is another.
-        objects.retain(|(id, _)| id != own || self.spec.kube_config.is_some());
-        objects
     }
 }
 
