@@ -7,9 +7,11 @@ mod finalizer;
 mod handover;
 mod health;
 mod inputs;
+mod keys;
 mod report;
 mod source;
 mod steps;
+mod vault_login;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;

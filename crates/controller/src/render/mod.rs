@@ -10,7 +10,7 @@ use std::time::Instant;
 use krustomize_build::{Budget, Diagnostic, Disk, Engine, Object, Options, Severity, Target};
 use krustomize_flux::{Kustomization, Rendered, Renderer, Settings, Variables};
 use krustomize_remote::Fetcher;
-use krustomize_sops::{Cause, Keys};
+use krustomize_sops::Keys;
 use krustomize_yaml::{Entry, Node, Span, to_json};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -190,18 +190,10 @@ impl Job {
                 renderer.source(root).and_then(|source| renderer.render(kustomization, &source, &variables));
             return rendered.map_err(unbuilt);
         };
-        let mut plaintexts = Vec::new();
-        let rendered =
-            krustomize_sops::render(renderer, kustomization, root, &variables, keys, &mut plaintexts);
+        let rendered = krustomize_sops::render(renderer, kustomization, root, &variables, keys);
         rendered.map_err(|error| match error {
             krustomize_sops::Error::Build(diagnostic) => unbuilt(diagnostic),
-            krustomize_sops::Error::Unsupported { ref field, .. } => {
-                Reason::Unsupported(field.clone()).saying(&error).into()
-            }
-            krustomize_sops::Error::Decryption { cause: Cause::NoKey(_), .. } => Reason::BuildFailed
-                .saying(format!("{error}; the keys are the Secret's entries named `*.agekey`"))
-                .into(),
-            error => Reason::BuildFailed.saying(error).into(),
+            error => Failure::from(error).into(),
         })
     }
 

@@ -10,6 +10,7 @@ mod dependencies;
 mod deploy;
 mod failover;
 mod health;
+mod keys;
 mod moves;
 mod neighbours;
 mod prune;
@@ -18,3 +19,5 @@ mod sources;
 mod status;
 mod support;
 mod tenancy;
+#[path = "../../../sops/tests/sops/vault_server.rs"]
+mod vault_server;
