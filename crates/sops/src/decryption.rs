@@ -13,13 +13,11 @@ use crate::file::{File, Opened};
 use crate::format::Format;
 use crate::keyring::Keyring;
 use crate::metadata::Metadata;
-use crate::patches::Patches;
 use crate::{Cause, Error, Keys, object};
 
 pub(crate) struct Decryption {
     keyring: Keyring,
     sources: Arc<Sources>,
-    patches: Patches,
     /// The parts of each file of objects whose MAC has yet to be checked, by the file's name and that MAC.
     unchecked: HashMap<String, HashMap<String, File>>,
     /// The files whose MAC does not match, as a message calls them.
@@ -31,7 +29,6 @@ impl Decryption {
         Self {
             keyring: Keyring::new(keys, engine.options().budget.clone()),
             sources: Arc::clone(engine.sources()),
-            patches: Patches::default(),
             unchecked: HashMap::new(),
             edited: BTreeSet::new(),
         }
@@ -57,18 +54,11 @@ impl Decryption {
             return Ok(None);
         }
         let opened = self.open(file, &subject).map_err(about)?;
-        let plain = opened.print(wanted.unwrap_or(opened.own_format())).map_err(about)?;
-        if purpose == Purpose::Patch {
-            self.patches.add(name, &plain, &opened);
-        }
-        Ok(Some(plain))
+        opened.print(wanted.unwrap_or(opened.own_format())).map(Some).map_err(about)
     }
 
     /// Decrypts an object that has been built.
     pub(crate) fn object(&mut self, node: &mut Node) -> Result<(), Error> {
-        if let Some(marked) = self.patches.marked(node, &self.sources) {
-            *node = marked;
-        }
         if object::opts_out(node) {
             return Ok(());
         }

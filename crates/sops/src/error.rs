@@ -3,11 +3,11 @@
 use krustomize_build::Diagnostic;
 use krustomize_yaml::MAX_EXPANSION;
 
-/// Why a key was refused, or a Kustomization could not be rendered. It holds no key.
+/// Why a key was refused, or a Kustomization could not be rendered. It holds no key or token.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The build failed. Alone among these errors, its message may quote a decrypted value.
+    /// The build failed. If its message might have quoted a decrypted file, only the place is given.
     #[error(transparent)]
     Build(Diagnostic),
     /// A file of keys has none, or has something else in it.

@@ -1,7 +1,7 @@
 //! Whole files. No build has touched them, so they can be checked against their MAC.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use krustomize_yaml::decode;
 use sha2::{Digest, Sha256, Sha512};
@@ -25,8 +25,6 @@ pub(crate) struct Opened {
     documents: Vec<Vec<Item>>,
     /// Whether its values are no longer those that were encrypted together.
     pub(crate) is_edited: bool,
-    /// The values that were encrypted.
-    pub(crate) secrets: HashSet<String>,
 }
 
 impl File {
@@ -76,21 +74,14 @@ impl File {
         // The two kinds of MAC start differently, so that neither can pass for the other.
         let mac =
             if only_encrypted { Sha512::new_with_prefix(Sha256::digest("sops")) } else { Sha512::new() };
-        let mut walk = Walk {
-            key,
-            rule: self.metadata.rule(),
-            path: Vec::new(),
-            mac,
-            only_encrypted,
-            secrets: HashSet::new(),
-        };
+        let mut walk = Walk { key, rule: self.metadata.rule(), path: Vec::new(), mac, only_encrypted };
         self.documents.iter_mut().try_for_each(|items| walk.items(items, true))?;
 
         let found: String = walk.mac.finalize().iter().map(|byte| format!("{byte:02X}")).collect();
         let field = |name| self.metadata.get(name).unwrap_or_default();
         let stored = key.open_with(field("mac").as_bytes(), field("lastmodified"));
         let is_edited = !matches!(stored, Some(Plain::Value(stored)) if stored.bytes() == found.as_bytes());
-        Ok(Opened { format: self.format, documents: self.documents, is_edited, secrets: walk.secrets })
+        Ok(Opened { format: self.format, documents: self.documents, is_edited })
     }
 
     /// sops takes an env file's byte order mark for a part of the first name. But an editor may have added it since.
@@ -131,7 +122,6 @@ struct Walk<'a> {
     path: Vec<String>,
     mac: Sha512,
     only_encrypted: bool,
-    secrets: HashSet<String>,
 }
 
 impl Walk<'_> {
@@ -164,10 +154,7 @@ impl Walk<'_> {
         let is_encrypted = self.rule.covers(&self.path).unwrap_or(sealed.starts_with(PREFIX.as_bytes()));
         if is_encrypted && !sealed.is_empty() {
             match self.key.open(&sealed, &self.path)? {
-                Plain::Value(plain) => {
-                    self.secrets.insert(plain.shown());
-                    *value = plain;
-                }
+                Plain::Value(plain) => *value = plain,
                 Plain::Comment(text) => return Ok(Some(text)),
             }
         }

@@ -31,7 +31,6 @@ mod keyring;
 mod keys;
 mod metadata;
 mod object;
-mod patches;
 mod recipient;
 mod shamir;
 mod tree;

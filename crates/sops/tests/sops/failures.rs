@@ -80,10 +80,21 @@ fn a_failed_build_shows_no_plaintext() {
 }
 
 #[test]
-fn no_excerpt_shows_a_decrypted_line() {
+fn no_message_looks_inside_a_decrypted_value() {
     let mut app = app("resources: [map.yaml]\npatches: [{path: patch.yaml}]\nreplacements:
 - source: {kind: ConfigMap, fieldPath: data.token, options: {delimiter: h, index: 0}}
   targets: [{select: {kind: ConfigMap}, fieldPaths: [data.token.below], options: {create: true}}]")
+    .with("map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
+    .encrypted("patch.yaml");
+    let shown = format!("{:?}", app.error());
+    assert!(shown.contains("kustomization.yaml:5"), "{shown}");
+}
+
+#[test]
+fn no_excerpt_shows_a_decrypted_line() {
+    let mut app = app("resources: [map.yaml]\npatches: [{path: patch.yaml}]\nreplacements:
+- source: {kind: ConfigMap, fieldPath: data.token.below}
+  targets: [{select: {kind: ConfigMap}}]")
     .with("map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
     .encrypted("patch.yaml");
     let shown = format!("{:?}", app.error());
