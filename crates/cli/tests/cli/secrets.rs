@@ -112,7 +112,7 @@ fn a_copy_in_another_kind() {
         copy(word, "Pod}, fieldPaths: [spec.containers.0.name, spec.containers.0.image]"),
         copy(word, "Pod}, fieldPaths: [metadata.annotations.a], options: {delimiter: ':', index: 1}"),
         copy(word, "Pod}, fieldPaths: [metadata.annotations.j.k]"),
-        copy(word, "Pod}, fieldPaths: [metadata.name, spec.containers.0.env]"),
+        copy(word, "Pod}, fieldPaths: [metadata.name]"),
         copy("Secret, fieldPath: stringData", "ConfigMap}, fieldPaths: [data]"),
         copy(
             "Secret, fieldPath: stringData.url, options: {delimiter: ':', index: 1}",
@@ -126,6 +126,9 @@ fn a_copy_in_another_kind() {
             &files,
         );
     }
+    // A text in the place of a list fails the build, as in kustomize.
+    let over_a_list = copy(word, "Pod}, fieldPaths: [spec.containers.0.env]");
+    assert_never_shown(&format!("resources: [s.yaml, pod.yaml]\nreplacements:\n{over_a_list}"), &files);
     let var = "vars: [{name: WORD, objref: {apiVersion: v1, kind: Secret, name: s}, fieldref: {fieldPath: stringData.word}}]";
     assert_masked(&format!("resources: [s.yaml, pod.yaml]\n{var}"), &files);
 }
