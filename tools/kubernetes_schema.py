@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import apiserver
 from kubernetes_tables import EVERYTHING, NONE, api_version, type_name, write
 
-TABLE = Path(__file__).resolve().parent.parent / "crates/patch/data/kubernetes.tsv"
+TABLE = Path(__file__).resolve().parent.parent / "crates/core/data/kubernetes.tsv"
 # The types that have a JSON form of their own.
 SPECIAL = {
     "api.resource.Quantity": "quantity",

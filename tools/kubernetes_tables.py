@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import apiserver
 
-DATA = Path(__file__).resolve().parent.parent / "crates/patch/data"
+DATA = Path(__file__).resolve().parent.parent / "crates/core/data"
 EVERYTHING = [
     "--runtime-config=api/all=true",
     "--feature-gates=AllAlpha=true,AllBeta=true",

@@ -1,51 +1,45 @@
 //! The entry point, and what builds share.
 
-use std::borrow::Cow;
-use std::ffi::OsString;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use krustomize_compat::Code;
-use krustomize_yaml::Node;
+use krustomize_core::{Code, Crd, Diagnostic, Result, Sink, with_stack};
+use krustomize_yaml::{Dialect, Node, Source, Sources, Span};
 
-use crate::config::Kustomization;
-use crate::diagnostic::Cause;
-use crate::finish::finish;
-use crate::helm::Renders;
-use crate::layer::{Layer, LayerMemo};
-use crate::load::{Loader, Located, Memo};
-use crate::resource::Resource;
-use crate::run::Run;
-use crate::workers::with_stack;
-use crate::{Build, Diagnostic, FileSystem, Options, Remote, Result};
+use crate::calls::Calls;
+use crate::draft::Draft;
+use crate::evaluate::INPUT;
+use crate::fs::FileSystem;
+use crate::load::{Decryptor, Loader, Located, Memo, Repeats};
+use crate::options::Options;
+use crate::output::Build;
+use crate::remote::Remote;
+use crate::resolve::{Resolved, ResolvedMemo, Resolver};
+use crate::run::{Run, SharedMemo};
+use crate::workers::Workers;
 
 /// Builds kustomizations.
 ///
 /// An engine reads each file once and builds each base once, however many builds use them. It can
 /// be shared between threads. Make a new one when the files may have changed.
 pub struct Engine {
-    pub(crate) options: Options,
-    pub(crate) loader: Loader,
-    kustomizations: Memo<OsString, Arc<Kustomization>>,
-    /// The bases of the builds that use the default schema and track no origins.
-    pub(crate) layers: LayerMemo,
-    /// Whether helm is a version that will do. It is asked once.
-    pub(crate) helm_version: OnceLock<Result<()>>,
-    pub(crate) input: Option<Vec<u8>>,
+    options: Options,
+    loader: Loader,
+    resolved: ResolvedMemo,
+    shared: SharedMemo,
+    input: Option<Vec<u8>>,
     given_crds: OnceLock<Result<Vec<Node>>>,
 }
 
 impl Engine {
-    pub(crate) const INPUT: &str = "<stdin>";
-
     /// An engine that reads from `files`.
     pub fn new(files: impl FileSystem + 'static, options: Options) -> Self {
+        let workers = Workers::new(options.threads);
         Self {
-            loader: Loader::new(Box::new(files), &options),
+            loader: Loader::new(Box::new(files), options.load_restrictor, workers, options.budget.clone()),
             options,
-            kustomizations: Memo::default(),
-            layers: LayerMemo::default(),
-            helm_version: OnceLock::new(),
+            resolved: Memo::default(),
+            shared: Memo::default(),
             input: None,
             given_crds: OnceLock::new(),
         }
@@ -65,15 +59,17 @@ impl Engine {
         engine
     }
 
-    /// The settings that it was made with.
-    pub fn options(&self) -> &Options {
-        &self.options
-    }
-
     /// Lets kustomizations name remote bases and files, which `remote` then fetches.
     #[must_use]
     pub fn with_remote(mut self, remote: Arc<dyn Remote>) -> Self {
         self.loader.remotes.remote = Some(remote);
+        self
+    }
+
+    /// Passes patch files, and the files of each `secretGenerator`, through `decryptor`.
+    #[must_use]
+    pub fn with_decryptor(mut self, decryptor: Arc<dyn Decryptor>) -> Self {
+        self.loader.decryptor = Some(decryptor);
         self
     }
 
@@ -85,107 +81,160 @@ impl Engine {
     }
 
     /// Builds the kustomization in `directory`, which may be the URL of one in a repository.
-    pub fn build(&self, directory: impl AsRef<Path>) -> Result<Build<'_>> {
-        with_stack(|| self.build_top(directory.as_ref())).map_err(|error| error.placed(&self.loader.sources))
+    ///
+    /// A failure holds [every error](Diagnostic::all) that can be found.
+    pub fn build(&self, directory: impl AsRef<Path>) -> Result<Build> {
+        self.placing(|| {
+            let directory = self.loader.locate_top(directory.as_ref())?;
+            self.run(|resolver| resolver.top(&directory), |run| run.build())
+        })
     }
 
     /// Builds each of `directories`, in parallel, and passes each result to `then` as it comes.
     /// What `then` returns is gathered in the order of the directories.
-    pub fn build_each<'e, P: AsRef<Path> + Sync, R: Send>(
-        &'e self,
+    pub fn build_each<P: AsRef<Path> + Sync, R: Send>(
+        &self,
         directories: &[P],
-        then: impl Fn(&P, Result<Build<'e>>) -> R + Sync,
+        then: impl Fn(&P, Result<Build>) -> R + Sync,
     ) -> Vec<R> {
         self.loader.workers.expect_builds(directories.len());
         self.loader.workers.map(directories, |directory| then(directory, self.build(directory)))
     }
 
-    fn build_top(&self, directory: &Path) -> Result<Build<'_>> {
-        let directory = self.loader.locate_top(directory)?;
-        self.build_planned(&directory, &*self.kustomization(&directory)?)
+    /// Reads the kustomization of `directory`, which need not have one, so that it can be changed before it is
+    /// built. `named_at` is the place that asks for it.
+    ///
+    /// An empty one is an error, as in a plain build. Once it has been changed, that could no longer be seen.
+    pub fn draft(&self, directory: impl AsRef<Path>, named_at: Span) -> Result<Draft> {
+        self.placing(|| Draft::read(&self.loader, directory.as_ref(), named_at))
     }
 
-    pub(crate) fn build_planned(&self, directory: &Located, top: &Kustomization) -> Result<Build<'_>> {
-        let (given, renders) = (self.given_crds()?, Arc::default());
-        let (run, layer) = self.accumulate(directory, top, given, &renders)?;
-        let built = layer.resources.iter().filter(|resource| resource.id.kind == Resource::CRD);
-        let crds: Vec<Node> = given.iter().chain(built.map(|crd| &crd.node)).cloned().collect();
-        let mut schema = Cow::Borrowed(run.schema());
-        for crd in &crds[given.len()..] {
-            schema.to_mut().add_crd(crd);
-        }
-        // A base's patches cannot wait for a CRD that a later entry brings. If it has an answer that
-        // would have changed their work, they run once more.
-        if layer
-            .resources
-            .iter()
-            .flat_map(Resource::questions)
-            .any(|question| question.matters_under(&schema))
-        {
-            let (run, layer) = self.accumulate(directory, top, &crds, &renders)?;
-            return finish(&run, top, layer, run.schema());
-        }
-        finish(&run, top, layer, &schema)
+    /// Builds `draft` in place of its directory's own file. Nothing is written.
+    ///
+    /// A boolean where a string belongs is only a warning here. An unknown field is an error, though Flux drops it:
+    /// it may be `resources` or `patches` misspelt, and what the build then lacks would be pruned.
+    pub fn build_draft(&self, draft: &Draft) -> Result<Build> {
+        self.placing(|| {
+            self.run(
+                |resolver| resolver.amended(draft.located(), draft.parse(&self.loader)),
+                |run| run.build(),
+            )
+        })
     }
 
-    pub(crate) fn accumulate(
+    /// The configs that the kustomization in `directory` gives to one that lists it under `generators`,
+    /// `transformers` or `validators`.
+    pub fn configs(&self, directory: &Located) -> Result<Vec<Node>> {
+        with_stack(|| {
+            self.run(|resolver| resolver.top(directory), |run| Run { input: None, ..run }.unfinished())
+        })
+    }
+
+    fn run<T>(
         &self,
-        directory: &Located,
-        top: &Kustomization,
-        crds: &[Node],
-        renders: &Arc<Renders>,
-    ) -> Result<(Run<'_>, Layer)> {
-        let attempt = |in_order| {
-            let run = Run::new(self, directory, top, crds, in_order, renders)?;
-            run.top_layer(directory, top).map(|layer| (run, layer))
-        };
-        attempt(false)
-            .or_else(|error| if error.cause() == Cause::LateSchema { attempt(true) } else { Err(error) })
+        resolve: impl FnOnce(&Resolver) -> Result<Arc<Resolved>>,
+        evaluate: impl FnOnce(Run) -> Result<T>,
+    ) -> Result<T> {
+        let Self { options, loader, shared, .. } = self;
+        let (given_crds, meter) = (self.given_crds()?, &options.budget.meter());
+        let top = resolve(&Resolver { loader, meter, helm: options.helm.as_deref(), memo: &self.resolved })?;
+        let parse_input =
+            |input: &Vec<u8>| loader.objects_in(INPUT.to_owned(), input.clone(), Repeats::Refused);
+        let input = self.input.as_ref().map(parse_input).transpose()?;
+        evaluate(Run {
+            loader,
+            options,
+            meter,
+            shared,
+            top: &top,
+            input: input.as_ref(),
+            given_crds,
+            calls: Calls::default(),
+        })
     }
 
-    pub(crate) fn kustomization(&self, directory: &Located) -> Result<Arc<Kustomization>> {
-        self.kustomizations
-            .get_or_try(directory.key(), || Kustomization::load(&self.loader, directory).map(Arc::new))
+    /// Does `work` for a caller, whose stack may be small, and who needs the places of an error.
+    fn placing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        with_stack(work).map_err(|error| error.placed(self.sources()))
+    }
+
+    /// The settings that it was made with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// What it finds and reads files with.
+    pub fn loader(&self) -> &Loader {
+        &self.loader
+    }
+
+    /// Every text that has been read. The spans of this engine's nodes lie in these.
+    pub fn sources(&self) -> &Arc<Sources> {
+        &self.loader.sources
+    }
+
+    /// The files that it reads.
+    pub fn files(&self) -> &dyn FileSystem {
+        self.loader.files()
+    }
+
+    /// What fetches remote bases and files, if anything does.
+    pub fn remote(&self) -> Option<&dyn Remote> {
+        self.loader.remotes.remote.as_deref()
+    }
+
+    /// `path` as messages show it.
+    pub fn display(&self, path: &Path) -> String {
+        self.loader.display(path)
+    }
+
+    /// The text of a file, added to the [`sources`](Self::sources).
+    pub fn read_text(&self, path: impl AsRef<Path>) -> Result<Arc<Source>> {
+        self.placing(|| self.loader.text(&self.loader.locate_argument(path.as_ref())?, &Sink::default()))
+    }
+
+    /// The objects in one of the [`sources`](Self::sources), as `resources` would read them.
+    pub fn read_objects(&self, source: &Source) -> Result<Vec<Node>> {
+        self.placing(|| Ok(self.loader.parse_objects(source)?.objects))
+    }
+
+    /// Maps `items` in order, on this engine's threads. Each is taken to be as much work as a small build.
+    pub fn map_in_parallel<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        self.loader.workers.expect_builds(items.len());
+        self.loader.map(items, work)
     }
 
     /// A diagnostic about the node at `span`, for callers that look into the objects of a build.
-    pub fn diagnostic(
-        &self,
-        code: Code,
-        span: krustomize_yaml::Span,
-        message: impl Into<String>,
-    ) -> Diagnostic {
-        Diagnostic::coded(code, span, message).placed(&self.loader.sources)
+    pub fn diagnostic(&self, code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::coded(code, span, message).placed(self.sources())
     }
 
     /// The CustomResourceDefinitions at the paths of [`Options::crds`].
     pub fn crds(&self) -> Result<&[Node]> {
-        with_stack(|| self.given_crds()).map_err(|error| error.placed(&self.loader.sources))
+        self.placing(|| self.given_crds())
     }
 
-    pub(crate) fn given_crds(&self) -> Result<&[Node]> {
-        let read = || {
-            let mut crds = Vec::new();
-            for path in &self.options.crds {
-                let before = crds.len();
-                for file in self.loader.manifests_below(self.loader.locate_argument(path)?)? {
-                    let source = self.loader.text(&file)?.source;
-                    let documents =
-                        krustomize_yaml::read(&source, krustomize_yaml::Dialect::Resource)?.documents;
-                    let objects = documents.iter().flat_map(|document| {
-                        document.get("items").map_or(std::slice::from_ref(document), Node::items)
-                    });
-                    crds.extend(
-                        objects.filter(|object| object.text_at(&["kind"]) == Some(Resource::CRD)).cloned(),
-                    );
-                }
-                if crds.len() == before {
-                    let message = format!("`{}` holds no CustomResourceDefinition", path.display());
-                    return Err(Diagnostic::error(krustomize_yaml::Span::NONE, message));
-                }
-            }
-            Ok(crds)
-        };
-        self.given_crds.get_or_init(read).as_deref().map_err(Clone::clone)
+    fn given_crds(&self) -> Result<&[Node]> {
+        let read_all =
+            || self.options.crds.iter().map(|path| read_crds(&self.loader, path)).collect::<Result<Vec<_>>>();
+        self.given_crds.get_or_init(|| read_all().map(|crds| crds.concat())).as_deref().map_err(Clone::clone)
     }
+}
+
+/// The CustomResourceDefinitions in a file, or in the files below a directory. There must be one.
+fn read_crds(loader: &Loader, path: &Path) -> Result<Vec<Node>> {
+    let mut crds = Vec::new();
+    for file in loader.manifests_below(loader.locate_argument(path)?)? {
+        let source = loader.text(&file, &Sink::default())?;
+        for document in &krustomize_yaml::read(&source, Dialect::Resource)?.documents {
+            let objects = document.get("items").map_or(std::slice::from_ref(document), Node::items);
+            crds.extend(
+                objects.iter().filter(|object| object.text_at(&["kind"]) == Some(Crd::KIND)).cloned(),
+            );
+        }
+    }
+    if crds.is_empty() {
+        return Err(Diagnostic::unplaced(format!("`{}` holds no CustomResourceDefinition", path.display())));
+    }
+    Ok(crds)
 }

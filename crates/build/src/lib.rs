@@ -16,62 +16,56 @@
 //! assert_eq!(build.to_yaml(), "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: prod-web\n");
 //! # Ok::<(), krustomize_build::Diagnostic>(())
 //! ```
+//!
+//! The engine fetches nothing and runs no program. A caller that wants that gives it a [`Remote`], a
+//! [`ChartRenderer`] or a [`PluginRunner`].
 
-mod amend;
-mod config;
-mod deps;
-mod diagnostic;
-mod discover;
+mod calls;
+mod context;
+mod draft;
 mod engine;
+mod evaluate;
 mod finish;
 mod fs;
 mod generate;
-mod helm;
+mod hash;
 mod history;
 mod layer;
+pub mod limits;
 mod load;
-mod localize;
+mod object;
 mod options;
+mod order;
 mod output;
 mod plugin;
 mod programs;
 mod remote;
+mod resolve;
 mod resource;
 mod run;
+mod schemas;
+mod step;
 mod tables;
 mod transform;
+mod vars;
 mod workers;
 
-pub use amend::{Draft, KUSTOMIZATION_FILE_NAMES};
-pub use deps::{Dependencies, Dependency, DependencyKind};
-pub use diagnostic::{Diagnostic, Place, Severity};
+pub use draft::Draft;
 pub use engine::Engine;
 pub use fs::{Disk, FileKind, FileSystem, Memory};
 pub use generate::shell_habit;
-pub use helm::Helm;
-pub use history::{Blame, Change, Explanation, Field, History, Line, ObjectName, Secrets, Step};
-pub use krustomize_compat::{Class, Code, Codes, KUSTOMIZE_VERSION};
+pub use history::{Change, Explanation, Field, History, Line, Secrets};
+pub use krustomize_core::{Code, Diagnostic, Place, Severity};
+pub use krustomize_kustomization::{Order, RemoteFile, Repository};
 pub use krustomize_yaml::Budget;
-pub use load::{Decryptor, Purpose};
-pub use localize::{Localized, LocalizedFile};
-pub use options::{LoadRestrictor, Options, Order};
-pub use output::{Build, Object};
-pub use plugin::{Mount, Pipeline, Plugins, Reconciled};
-pub use programs::{Processes, Programs};
-pub use remote::{FetchError, Remote, RemoteFile, Repository};
-pub use resource::Target;
-
-type Result<T, E = Diagnostic> = std::result::Result<T, E>;
-
-/// The limits that keep a small input from taking all of a machine. `docs/limits.md` lists them.
-mod limits {
-    pub(crate) const FILE_BYTES: u64 = 256 << 20;
-    pub(crate) const OBJECTS: usize = 200_000;
-    pub(crate) const LAYERS: usize = 1000;
-    /// Components are run afresh for each use, so those that double at each level need a limit too.
-    pub(crate) const RERUNS: usize = 100_000;
-    /// What a kustomization spends on each object that it includes: its own record, and the maps that it copies.
-    pub(crate) const BYTES_PER_OBJECT: usize = 768;
-    /// How many times its size a text of ordinary YAML takes, once it is parsed.
-    pub(crate) const PARSED_PER_BYTE: usize = 4;
-}
+pub use load::{
+    Decryptor, KustomizationFile, LoadRestrictor, Loader, Located, Parsed, Purpose, Reader, Repeats,
+};
+pub use object::Object;
+pub use options::Options;
+pub use output::Build;
+pub use plugin::{Keep, retrace};
+pub use programs::{ChartRenderer, PluginOutput, PluginRunner};
+pub use remote::{FetchError, Remote};
+pub use resource::is_transient;
+pub use step::{Blame, Step};

@@ -2,6 +2,13 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
+
+use krustomize_kustomization::Order;
+use krustomize_yaml::Budget;
+
+use crate::load::LoadRestrictor;
+use crate::programs::{ChartRenderer, PluginRunner};
 
 /// The settings of an [`Engine`](crate::Engine). The default is that of `kustomize build`.
 #[derive(Clone, Debug, Default)]
@@ -19,42 +26,14 @@ pub struct Options {
     pub file_per_object: bool,
     /// An `openapi` schema adds to the built-in one instead of replacing it, as under Flux.
     pub extend_schema: bool,
-    /// Leave to render Helm charts. Without it, a chart is an error.
-    pub helm: Option<crate::Helm>,
+    /// What renders Helm charts. Without it, a chart is an error.
+    pub helm: Option<Arc<dyn ChartRenderer>>,
     /// Keep what each step does to each object, for [`Build::histories`](crate::Build::histories).
     pub history: bool,
-    /// Leave to run plugins and functions. Without it, a config that is no builtin's is an error.
-    pub plugins: Option<crate::Plugins>,
+    /// What runs plugins and functions. Without it, only builtins can be listed.
+    pub plugins: Option<Arc<dyn PluginRunner>>,
     /// How many threads a large build may use. The default is one for each core.
     pub threads: Option<NonZeroUsize>,
     /// How much memory each build may take, 2 GB by default. A clone of it can cancel the builds.
-    pub budget: crate::Budget,
-}
-
-impl Options {
-    pub(crate) fn runs_programs(&self) -> bool {
-        self.helm.is_some() || self.plugins.is_some()
-    }
-}
-
-/// Which files a kustomization may read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LoadRestrictor {
-    /// Those in or below its own directory, once symbolic links are resolved.
-    #[default]
-    RootOnly,
-    /// Any.
-    None,
-}
-
-/// The order of the objects in the output.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Order {
-    /// By kind, with namespaces first and webhooks last.
-    #[default]
-    Legacy,
-    /// As they were read.
-    Fifo,
+    pub budget: Budget,
 }

@@ -2,14 +2,16 @@
 
 use std::fmt;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use krustomize_yaml::{Node, Span, print, to_yaml};
+use krustomize_core::{Diagnostic, Result, Sink, with_stack};
+use krustomize_yaml::{Sources, Span, print};
 
 use crate::history::{History, Journal};
-use crate::resource::{Id, Resource};
-use crate::workers::with_stack;
-use crate::{Diagnostic, Engine, Result};
+use crate::load::Loader;
+use crate::object::Object;
+use crate::workers::Workers;
 
 /// How much is printed into one buffer. The buffers are reused, so the output is never whole in memory.
 const BATCH_WEIGHT: usize = 128 << 10;
@@ -17,89 +19,29 @@ const BATCH_WEIGHT: usize = 128 << 10;
 /// How much output is worth one more thread, whose buffer must hold the largest object.
 const WORTH_A_BUFFER: usize = 8 << 20;
 
-/// A finished Kubernetes object.
-#[derive(Clone)]
-pub struct Object {
-    node: Node,
-    id: Id,
-    weight: usize,
-}
-
-impl Object {
-    pub(crate) fn new(resource: Resource, weight: usize) -> Self {
-        Self { node: resource.node, id: resource.id, weight }
-    }
-
-    /// Its `apiVersion`.
-    pub fn api_version(&self) -> &str {
-        &self.id.api_version
-    }
-
-    /// Its `kind`.
-    pub fn kind(&self) -> &str {
-        &self.id.kind
-    }
-
-    /// Its `metadata.name`, or failing that its `metadata.generateName`.
-    pub fn name(&self) -> &str {
-        &self.id.name
-    }
-
-    /// Its `metadata.namespace`, if it has one.
-    pub fn namespace(&self) -> Option<&str> {
-        Some(self.id.namespace.as_str()).filter(|namespace| !namespace.is_empty())
-    }
-
-    /// Its content. A [`Node`] can be serialised with serde.
-    pub fn node(&self) -> &Node {
-        &self.node
-    }
-
-    /// The same object with other content, whose identity is read again.
-    #[must_use]
-    pub fn with_node(mut self, node: Node) -> Self {
-        self.id.refresh(&node, krustomize_patch::Schema::kustomize());
-        Self { node, ..self }
-    }
-
-    /// The object as one YAML document.
-    pub fn to_yaml(&self) -> String {
-        with_stack(|| to_yaml(&self.node))
-    }
-}
-
-/// Shows the identity alone, since the content may be secret.
-impl fmt::Debug for Object {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.id)
-    }
-}
-
 /// The objects of a kustomization, and what there is to say about them.
-pub struct Build<'e> {
-    engine: &'e Engine,
+pub struct Build {
+    sources: Arc<Sources>,
+    workers: Arc<Workers>,
     objects: Vec<Object>,
     diagnostics: Vec<Diagnostic>,
     histories: Vec<History>,
 }
 
-impl<'e> Build<'e> {
-    pub(crate) fn new(
-        engine: &'e Engine,
-        objects: Vec<Object>,
-        notices: Vec<Diagnostic>,
-        journal: Journal,
-    ) -> Self {
-        let mut seen = HashSet::default();
-        let fresh: Vec<bool> =
-            notices.iter().map(|notice| seen.insert((notice.span(), notice.message()))).collect();
-        let fresh = notices.iter().zip(fresh).filter(|(_, fresh)| *fresh);
+impl Build {
+    pub(crate) fn new(loader: &Loader, objects: Vec<Object>, sink: Sink, journal: Journal) -> Self {
         Self {
-            engine,
+            sources: Arc::clone(&loader.sources),
+            workers: Arc::clone(&loader.workers),
             objects,
-            histories: journal.into_histories(&engine.loader.sources),
-            diagnostics: fresh.map(|(notice, _)| notice.clone().placed(&engine.loader.sources)).collect(),
+            histories: journal.into_histories(&loader.sources),
+            diagnostics: sink.finish(&loader.sources),
         }
+    }
+
+    /// The texts that the spans of its objects lie in.
+    pub fn sources(&self) -> &Arc<Sources> {
+        &self.sources
     }
 
     /// The objects, in the order of the output.
@@ -131,22 +73,21 @@ impl<'e> Build<'e> {
             weight >= BATCH_WEIGHT
         });
         let total: usize = self.objects.iter().map(|object| object.weight).sum();
-        let buffers = self.engine.loader.workers.width().min(1 + total / WORTH_A_BUFFER);
+        let buffers = self.workers.width().min(1 + total / WORTH_A_BUFFER);
         let mut jobs: Vec<(&[Object], String)> = vec![Default::default(); buffers];
         let mut separator = "---\n".len();
         loop {
-            jobs.iter_mut().for_each(|(batch, _)| *batch = batches.next().unwrap_or_default());
+            for (batch, _) in &mut jobs {
+                *batch = batches.next().unwrap_or_default();
+            }
             jobs.retain(|(batch, _)| !batch.is_empty());
             if jobs.is_empty() {
                 return out.flush();
             }
-            self.engine
-                .loader
-                .workers
-                .map_mut(&mut jobs, |(batch, text)| with_stack(|| print_batch(batch, text)));
-            jobs.iter().try_for_each(|(_, text)| {
-                out.write_all(&text.as_bytes()[std::mem::take(&mut separator)..])
-            })?;
+            self.workers.map_mut(&mut jobs, |(batch, text)| with_stack(|| print_batch(batch, text)));
+            for (_, text) in &jobs {
+                out.write_all(&text.as_bytes()[std::mem::take(&mut separator)..])?;
+            }
         }
     }
 
@@ -157,7 +98,8 @@ impl<'e> Build<'e> {
         let namespaced = self.objects.iter().filter(|object| !object.id.cluster_scoped);
         let namespaces: HashSet<&str> = namespaced.map(|object| object.id.effective_namespace()).collect();
         let mut taken: HashMap<String, Span> = HashMap::default();
-        let name = |Object { id, node, .. }: &Object| {
+        let name = |object: &Object| {
+            let (id, node) = (&object.id, object.node());
             let namespace =
                 if namespaces.len() > 1 && !id.cluster_scoped { id.effective_namespace() } else { "" };
             let parts = [namespace, id.group(), id.version(), &id.kind, &id.name];
@@ -182,11 +124,7 @@ impl<'e> Build<'e> {
                 None => Ok(name),
             }
         };
-        self.objects
-            .iter()
-            .map(name)
-            .collect::<Result<_>>()
-            .map_err(|error| error.placed(&self.engine.loader.sources))
+        self.objects.iter().map(name).collect::<Result<_>>().map_err(|error| error.placed(&self.sources))
     }
 }
 
@@ -201,11 +139,11 @@ fn print_batch(batch: &[Object], text: &mut String) {
     text.reserve_exact(room);
     for object in batch {
         text.push_str("---\n");
-        print(&object.node, text);
+        print(object.node(), text);
     }
 }
 
-impl fmt::Debug for Build<'_> {
+impl fmt::Debug for Build {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Build")
             .field("objects", &self.objects)

@@ -1,250 +1,180 @@
-//! The context of one build: its schema, and how its steps write to objects.
+//! One build, from its resolved graph to its objects: choose the schemas, evaluate, finish.
 
-use std::borrow::Cow;
-use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
-use krustomize_patch::{Differences, Effects, Schema};
-use krustomize_yaml::{Dialect, Meter, Node, Span, read};
+use foldhash::{HashMap, HashSet};
+use krustomize_core::{Crd, Result, Schema, Sink, Tag};
+use krustomize_yaml::{Meter, Node, Span};
 
-use crate::config::{Home, Kustomization, OpenApi, expected};
-use crate::diagnostic::Cause;
-use crate::helm::Renders;
-use crate::layer::LayerMemo;
-use crate::load::{Loader, Located};
-use crate::resource::{Pending, Resource};
-use crate::{Diagnostic, Engine, Result, limits};
+use crate::calls::Calls;
+use crate::evaluate::{BaseMemo, Evaluator};
+use crate::finish::finish;
+use crate::layer::Layer;
+use crate::load::{Loader, Memo, Parsed};
+use crate::options::Options;
+use crate::output::Build;
+use crate::resolve::Resolved;
+use crate::schemas::{PlainSchema, Schemas};
 
-/// The only `openapi.version` that kustomize has.
-const BUILT_IN_VERSION: &str = "v1.21.2";
+/// What the builds that have the same CRDs share, by the places of those CRDs.
+pub(crate) type SharedMemo = Memo<Vec<Span>, (PlainSchema, Arc<BaseMemo>)>;
 
-pub(crate) struct Run<'e> {
-    pub(crate) engine: &'e Engine,
-    /// Whether objects record where they came from and what ran over them.
-    pub(crate) tracking: bool,
-    /// Whether bases must be built one after another, because one of them brings a schema.
-    pub(crate) in_order: bool,
-    crds: Vec<Node>,
-    default_schema: Cow<'static, Schema>,
-    /// The first `openapi` field that was met. It holds from then on.
-    chosen: OnceLock<Cow<'static, Schema>>,
-    /// Whether kustomize would have loaded its own schema by now, which it then keeps.
-    built_in_loaded: AtomicBool,
-    reruns: AtomicUsize,
-    /// Whether the objects that are still to come have been counted.
-    pub(crate) has_forecast: AtomicBool,
-    /// What the build has spent of its budget. A base that another build has left costs only its place here.
-    meter: Meter,
-    /// The bases of this build, if they cannot be shared with other builds.
-    own_layers: Option<LayerMemo>,
-    /// What helm has printed, in this run or in an earlier attempt at the same build.
-    pub(crate) renders: Arc<Renders>,
+pub(crate) struct Run<'a> {
+    pub(crate) loader: &'a Loader,
+    pub(crate) options: &'a Options,
+    pub(crate) meter: &'a Meter,
+    pub(crate) shared: &'a SharedMemo,
+    pub(crate) top: &'a Resolved,
+    /// More resources for the top kustomization.
+    pub(crate) input: Option<&'a Parsed>,
+    /// The CRDs that the caller has given. They win over those of the build.
+    pub(crate) given_crds: &'a [Node],
+    pub(crate) calls: Calls,
 }
 
-impl<'e> Run<'e> {
-    pub(crate) fn new(
-        engine: &'e Engine,
-        directory: &Located,
-        top: &Kustomization,
-        crds: &[Node],
-        in_order: bool,
-        renders: &Arc<Renders>,
-    ) -> Result<Self> {
-        let tracking = top.build_metadata.origins || top.build_metadata.transformations;
-        let shares = !tracking && top.openapi.is_none() && crds.len() == engine.given_crds()?.len();
-        let run = Self {
-            engine,
-            tracking,
-            in_order,
-            crds: crds.to_vec(),
-            default_schema: compose(None, false, crds),
-            chosen: OnceLock::new(),
-            built_in_loaded: AtomicBool::new(engine.options.extend_schema),
-            reruns: AtomicUsize::new(0),
-            has_forecast: AtomicBool::new(false),
-            meter: engine.options.budget.meter(),
-            own_layers: (!shares).then(LayerMemo::default),
-            renders: Arc::clone(renders),
-        };
-        if let Some(openapi) = &top.openapi {
-            run.choose_schema(openapi, &directory.path)?;
-        }
-        Ok(run)
-    }
+/// The schemas of one pass over the graph, and the bases that have been evaluated under them.
+struct Pass {
+    schemas: Schemas,
+    bases: Option<Arc<BaseMemo>>,
+}
 
-    pub(crate) fn loader(&self) -> &'e Loader {
-        &self.engine.loader
-    }
+impl Run<'_> {
+    pub(crate) fn build(&self) -> Result<Build> {
+        self.with_all_errors(|| {
+            let expected = self.expected_crds()?;
+            let (pass, sink) = (self.first_pass(&expected)?, Sink::default());
+            let layer = self.evaluator(&pass).top(self.top, self.input, &sink)?;
 
-    pub(crate) fn differences(&self) -> &'e Differences {
-        &self.engine.loader.differences
-    }
-
-    pub(crate) fn layers(&self) -> Option<&LayerMemo> {
-        (!self.in_order).then(|| self.own_layers.as_ref().unwrap_or(&self.engine.layers))
-    }
-
-    pub(crate) fn home<'h>(&'h self, root: &'h Path) -> Home<'h> {
-        Home { loader: self.loader(), root, meter: &self.meter }
-    }
-
-    /// Counts `bytes` that the step at `span` is about to take. Fails too if the build has been cancelled.
-    pub(crate) fn charge(&self, bytes: usize, span: Span) -> Result<()> {
-        Ok(self.meter.charge(bytes).map_err(|kind| kind.at(span))?)
-    }
-
-    /// Refuses the step at `span` before it starts, if it would go on to take `bytes`.
-    pub(crate) fn afford(&self, bytes: usize, span: Span) -> Result<()> {
-        Ok(self.meter.afford(bytes).map_err(|kind| kind.at(span))?)
-    }
-
-    /// Fails if objects of this `size` pass the budget once the parts that they share are written out.
-    pub(crate) fn check_size(&self, size: usize, span: Span) -> Result<()> {
-        Ok(self.engine.options.budget.check(size).map_err(|kind| kind.at(span))?)
-    }
-
-    /// Counts a run of a kustomization whose result cannot be remembered.
-    pub(crate) fn count_rerun(&self, entry: Span) -> Result<()> {
-        if self.reruns.fetch_add(1, Relaxed) < limits::RERUNS {
-            return Ok(());
-        }
-        let message = format!("components and bases are run more than {} times", limits::RERUNS);
-        Err(Diagnostic::error(entry, message).caused_by(Cause::Route))
-    }
-
-    pub(crate) fn schema(&self) -> &Schema {
-        self.chosen.get().unwrap_or(&self.default_schema)
-    }
-
-    /// Takes up the `openapi` field of a base or component, unless an earlier one has won.
-    pub(crate) fn offer_schema(&self, openapi: &OpenApi, root: &Path) -> Result<()> {
-        match (self.chosen.get(), self.in_order) {
-            (Some(_), _) => Ok(()),
-            (None, true) => self.choose_schema(openapi, root),
-            (None, false) => {
-                Err(Diagnostic::error(Span::NONE, "a base has its own schema").caused_by(Cause::LateSchema))
+            let objects = layer.resources.iter().filter(|resource| resource.id.kind == Crd::KIND);
+            let found: Vec<Node> =
+                self.given_crds.iter().chain(objects.map(|crd| &crd.node)).cloned().collect();
+            let changed = changed_kinds(&expected, &found);
+            if changed.withdrawn.is_empty() && !changed.has_new {
+                return self.finish(&pass, layer, pass.schemas.current(), sink);
             }
-        }
+            let schema = pass.schemas.with_other_crds(&found);
+            if !changed.matter_to(&layer, &schema) {
+                return self.finish(&pass, layer, &schema, sink);
+            }
+            // A step went by other CRDs than the build has turned out to hold.
+            self.calls.rewind();
+            let (pass, sink) = (self.pass(&found, Schemas::plain(&found), Arc::default())?, Sink::default());
+            let layer = self.evaluator(&pass).top(self.top, self.input, &sink)?;
+            self.finish(&pass, layer, pass.schemas.current(), sink)
+        })
     }
 
-    fn choose_schema(&self, openapi: &OpenApi, root: &Path) -> Result<()> {
-        let document = match (&openapi.path, &openapi.version) {
-            (Some(_), Some(version)) => {
-                return Err(Diagnostic::error(
-                    version.span,
-                    "`openapi` takes a `path` or a `version`, not both",
-                ));
-            }
-            (None, Some(version)) if version.as_str() != BUILT_IN_VERSION => {
-                return Err(Diagnostic::error(
-                    version.span,
-                    format!("the only built-in schema is `{BUILT_IN_VERSION}`"),
-                ));
-            }
-            (Some(path), None) => {
-                let source = self.loader().text(&self.loader().file(root, path)?)?.source;
-                let stream = read(&source, Dialect::Config)
-                    .map_err(|error| Diagnostic::from(error).through(path.span))?;
-                let document = stream.documents.into_iter().next().unwrap_or(Node::null(source.span(0)));
-                document
-                    .as_map()
-                    .ok_or_else(|| expected("an OpenAPI document", &document).through(path.span))?;
-                Some(document)
-            }
-            (None, _) => None,
-        };
-        let replaces_built_in = document.is_some() && !self.built_in_loaded.load(Relaxed);
-        self.chosen.get_or_init(|| compose(document.as_ref(), replaces_built_in, &self.crds));
-        Ok(())
+    /// The objects as the top kustomization would pass them to a parent.
+    pub(crate) fn unfinished(&self) -> Result<Vec<Node>> {
+        self.with_all_errors(|| {
+            let pass = self.first_pass(&self.expected_crds()?)?;
+            let layer = self.evaluator(&pass).top(self.top, self.input, &Sink::default())?;
+            Ok(layer.resources.into_vec().into_iter().map(|resource| resource.node).collect())
+        })
     }
 
-    /// Records that kustomize would need its own schema at this point.
-    pub(crate) fn load_built_in_schema(&self) {
-        if self.in_order {
-            self.built_in_loaded.store(true, Relaxed);
-        }
-    }
-
-    pub(crate) fn resource(&self, node: Node) -> Resource {
-        let resource = Resource::new(node, self.schema());
-        if resource.is_secret() {
-            self.loader().sources.conceal_keys(&resource.node);
-        }
-        if self.in_order
-            && Schema::kustomize().scope_in_kustomize(&resource.id.api_version, &resource.id.kind).is_none()
+    /// Does `work` if the graph has no errors. If either fails, every error that can be found is reported.
+    fn with_all_errors<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.top.summary.has_errors
+            && let Some(errors) = self.top.errors(self.loader)
         {
-            self.load_built_in_schema();
+            return Err(errors);
         }
-        resource
+        work().map_err(|error| match error.tag() {
+            Tag::Input => error.and(self.top.errors(self.loader)),
+            _ => error,
+        })
     }
 
-    pub(crate) fn effects(&self) -> Effects<'_> {
-        Effects::new(self.schema(), &self.loader().sources, self.differences())
-    }
-
-    /// Changes an object's tree. Every step writes through this, so that linked labels, the
-    /// object's identity, the budget and the notices are all seen to.
-    pub(crate) fn edit<T>(
-        &self,
-        resource: &mut Resource,
-        notices: &mut Vec<Diagnostic>,
-        change: impl FnOnce(&mut Node, &mut Effects) -> Result<T>,
-    ) -> Result<T> {
-        let mut effects = self.effects();
-        effects.meter = Some(&self.meter);
-        let changed = change(&mut resource.node, &mut effects);
-        // This comes first, since a write that was left out for lack of room may have led to the other error.
-        self.charge(effects.growth, resource.span()).map_err(|error| resource.blame(error))?;
-        resource.size += effects.growth;
-        let value = changed.map_err(|error| self.explain(resource, error))?;
-        effects.spread(&mut resource.node);
-        resource.refresh(self.schema());
-        notices.extend(effects.notices.into_iter().map(|notice| resource.blame(notice.into())));
-        for question in effects.questions {
-            resource.pending.push(Pending::Question(question));
+    /// The CRDs that are known before anything is evaluated.
+    fn expected_crds(&self) -> Result<Vec<Node>> {
+        let mut crds = self.given_crds.to_vec();
+        crds.extend(self.top.crds());
+        let input = self.input.iter().flat_map(|input| &input.objects);
+        crds.extend(input.filter(|object| Crd::read(object).is_some()).cloned());
+        // A second pass would run a transformer plugin again, on other objects. So here the generators go first.
+        let summary = self.top.summary;
+        if self.options.plugins.is_some() && summary.may_transform_by_plugin && summary.may_generate_crds {
+            let pass = self.first_pass(&crds)?;
+            crds.extend(self.evaluator(&pass).generated_crds(self.top)?);
+            self.calls.rewind();
         }
-        Ok(value)
+        Ok(crds)
     }
 
-    /// Says which object an error is about. If kustomize has another object by now, the step may have
-    /// been written for that one, so the error says this too.
-    pub(crate) fn explain(&self, resource: &Resource, error: Diagnostic) -> Diagnostic {
-        let error = resource.blame(error);
-        match self.differences().first_cause(&resource.node).filter(|_| error.code().is_none()) {
-            Some(cause) => error
-                .under(cause.code)
-                .related(cause.span, "from here on the object differs from kustomize's")
-                .with_note(cause.reason),
-            None => error,
+    /// A pass under CRDs that no step has touched, so that their places tell which other builds have the same.
+    fn first_pass(&self, crds: &[Node]) -> Result<Pass> {
+        let key: Vec<Span> = crds.iter().map(|crd| crd.span).collect();
+        let shared = self.shared.get(&key);
+        let (plain, bases) =
+            shared.unwrap_or_else(|| self.shared.insert(key, (Schemas::plain(crds), Arc::default())));
+        self.pass(crds, plain, bases)
+    }
+
+    fn pass(&self, crds: &[Node], plain: PlainSchema, bases: Arc<BaseMemo>) -> Result<Pass> {
+        let custom = self.top.custom_schema(self.loader)?;
+        let bases = match &custom {
+            Some(custom) if custom.is_in_base => None,
+            Some(_) => Some(Arc::default()),
+            None => Some(bases),
+        };
+        Ok(Pass { schemas: Schemas::new(plain, crds.to_vec(), custom, self.options.extend_schema), bases })
+    }
+
+    fn evaluator<'e>(&'e self, pass: &'e Pass) -> Evaluator<'e> {
+        Evaluator {
+            loader: self.loader,
+            options: self.options,
+            meter: self.meter,
+            calls: &self.calls,
+            schemas: &pass.schemas,
+            bases: pass.bases.as_deref(),
+            reruns: AtomicUsize::new(0),
         }
     }
 
-    /// Runs a `step` that for some `cause` kustomize does not run on this object.
-    pub(crate) fn only_here<T>(
-        &self,
-        resource: &mut Resource,
-        cause: Option<krustomize_patch::Cause>,
-        step: impl FnOnce(&mut Resource) -> Result<T>,
-    ) -> Result<T> {
-        let Some(cause) = cause else { return step(resource) };
-        let before = resource.node.clone();
-        let value = step(resource).map_err(|error| error.under(cause.code).with_note(cause.reason))?;
-        self.differences().compare(&mut resource.node, &before, cause);
-        Ok(value)
+    fn finish(&self, pass: &Pass, layer: Layer, schema: &Schema, sink: Sink) -> Result<Build> {
+        let cx = self.evaluator(pass).context(&self.top.directory, &sink);
+        let (objects, journal) = finish(cx, self.top.kustomization(), layer, schema, self.options)?;
+        Ok(Build::new(self.loader, objects, sink, journal))
     }
 }
 
-fn compose(openapi: Option<&Node>, replaces_built_in: bool, crds: &[Node]) -> Cow<'static, Schema> {
-    let mut schema = match replaces_built_in {
-        true => Cow::Owned(Schema::kustomize().without_keys()),
-        false => Cow::Borrowed(Schema::kustomize()),
+/// How the CRDs that a build has turned out to hold differ from those that it was evaluated with.
+struct ChangedKinds<'n> {
+    /// The groups and kinds whose CRD a step has changed or deleted.
+    withdrawn: HashSet<(&'n str, &'n str)>,
+    /// Whether a generator or a transformer has made a CRD.
+    has_new: bool,
+}
+
+fn changed_kinds<'n>(expected: &'n [Node], found: &'n [Node]) -> ChangedKinds<'n> {
+    let by_kind = |crds: &'n [Node]| {
+        let mut first = HashMap::default();
+        for crd in crds.iter().filter_map(Crd::read) {
+            first.entry((crd.group, crd.kind)).or_insert(crd);
+        }
+        first
     };
-    if let Some(document) = openapi {
-        schema.to_mut().add_openapi(document);
+    let (expected, found) = (by_kind(expected), by_kind(found));
+    let is_kept = |kind, crd: Crd| found.get(kind).is_some_and(|&now| crd.defines_same(now));
+    ChangedKinds {
+        withdrawn: expected
+            .iter()
+            .filter(|&(kind, &crd)| !is_kept(kind, crd))
+            .map(|(&kind, _)| kind)
+            .collect(),
+        has_new: found.keys().any(|kind| !expected.contains_key(kind)),
     }
-    for crd in crds {
-        schema.to_mut().add_crd(crd);
+}
+
+impl ChangedKinds<'_> {
+    /// Whether a step may have done something else to `layer` under `schema`, which has the CRDs that were found.
+    fn matter_to(&self, layer: &Layer, schema: &Schema) -> bool {
+        layer.resources.iter().any(|resource| {
+            self.withdrawn.contains(&(resource.id.group(), resource.id.kind.as_str()))
+                || resource.questions().any(|question| question.matters_under(schema))
+        })
     }
-    schema
 }

@@ -2,8 +2,10 @@
 
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
+use krustomize_core::{Result, STACK_SIZE};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -12,10 +14,6 @@ const WORTH_THREADS: usize = 2 << 20;
 
 /// How many builds are worth threads, however few files they read.
 const MANY_BUILDS: usize = 8;
-
-/// What the deepest document needs, even in a debug build. Untouched stack costs nothing.
-const STACK_NEEDED: usize = 6 << 20;
-const STACK_SIZE: usize = 32 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Workers {
@@ -115,9 +113,4 @@ fn until_failure<T: Sync, R: Send, E: Send>(
         Some(result)
     };
     items.par_iter().enumerate().map(attempt).collect()
-}
-
-/// Runs `work` with enough stack for any input, whichever thread the caller is on.
-pub(crate) fn with_stack<R>(work: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(STACK_NEEDED, STACK_SIZE, work)
 }

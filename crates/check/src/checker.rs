@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use krustomize_build::{Build, Code, Diagnostic, Engine, Object};
-use krustomize_patch::nearest;
+use krustomize_build::{Build, Engine, Object};
+use krustomize_core::{Code, Diagnostic, nearest, split_api_version};
 use krustomize_yaml::{Node, Span};
 
 use crate::containers;
-use crate::schema::{Crds, Kubernetes, split};
+use crate::schema::{Crds, Kubernetes};
 use crate::validate::{At, Fault, validate};
 
 /// What the deepest object needs, even in a debug build.
@@ -40,7 +40,7 @@ impl<'e> Checker<'e> {
     }
 
     /// The build's own error or warnings, and the faults of its objects.
-    pub fn check(&self, build: Result<Build<'_>, Diagnostic>) -> Outcome {
+    pub fn check(&self, build: Result<Build, Diagnostic>) -> Outcome {
         match build {
             Err(error) => Outcome { diagnostics: vec![error], ..Outcome::default() },
             Ok(build) => {
@@ -121,7 +121,7 @@ fn unserved<'n>(object: &Node, api_version: &'n str, kind: &'n str, crds: &Crds<
     let served = |versions: &[&str]| {
         (!versions.is_empty()).then(|| format!("it is served as `{}`", versions.join("`, `")))
     };
-    let (group, version) = split(api_version);
+    let (group, version) = split_api_version(api_version);
     if let Some(versions) = crds.served(group, kind) {
         let message = format!("the CustomResourceDefinition of {kind} does not serve `{version}`");
         return fault(Code::UnservedKind, "apiVersion", message, served(&versions))
@@ -133,7 +133,8 @@ fn unserved<'n>(object: &Node, api_version: &'n str, kind: &'n str, crds: &Crds<
     let may_be_custom = group.contains('.');
     let message = format!("Kubernetes {} has no {kind} in `{api_version}`", kubernetes.release);
     let versions = kubernetes.kinds.get(kind).into_iter().flat_map(|versions| versions.keys().copied());
-    let versions: Vec<&str> = versions.filter(|known| !may_be_custom || split(known).0 == group).collect();
+    let versions: Vec<&str> =
+        versions.filter(|known| !may_be_custom || split_api_version(known).0 == group).collect();
     if !versions.is_empty() {
         return fault(Code::UnservedKind, "apiVersion", message, served(&versions));
     }

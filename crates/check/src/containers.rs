@@ -1,7 +1,6 @@
 //! Containers with no image. A patch that misspells a container's name adds one in silence.
 
-use krustomize_build::Code;
-use krustomize_patch::nearest;
+use krustomize_core::{Code, nearest};
 use krustomize_yaml::{Node, Span};
 
 use crate::validate::{At, Fault};

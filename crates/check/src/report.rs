@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use krustomize_build::{Code, Diagnostic, Place, Severity};
+use krustomize_core::{Code, Diagnostic, Place, Severity};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use crate::Outcome;

@@ -2,7 +2,7 @@
 
 use base64::Engine as _;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-use krustomize_patch::nearest;
+use krustomize_core::nearest;
 use krustomize_yaml::{Scalar, Text, Type};
 
 use crate::schema::Primitive;

@@ -3,8 +3,7 @@
 
 use std::fmt::Write;
 
-use krustomize_build::Code;
-use krustomize_patch::nearest;
+use krustomize_core::{Code, nearest};
 use krustomize_yaml::{Entry, Node, Span, Text};
 
 use crate::scalar;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use krustomize_build::{Diagnostic, Disk, Engine, Memory, Options};
+use krustomize_build::{Disk, Engine, Memory, Options};
 use krustomize_check::{Checker, kubernetes_release};
+use krustomize_core::Diagnostic;
 
 /// Each finding as `file:line # code: message (help)`.
 fn findings(engine: &Engine, directory: &Path) -> BTreeSet<String> {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 
 pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
 

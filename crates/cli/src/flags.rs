@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use krustomize_build::{Code, Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
+use krustomize_build::{Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
+use krustomize_core::Code;
 
 use crate::program_flags::ProgramFlags;
 use crate::remote::RemoteFlags;
@@ -81,8 +82,7 @@ impl BuildFlags {
             || std::env::var_os("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL").is_some_and(|value| value == "on");
         options.crds.clone_from(&self.crds);
         options.threads = self.threads;
-        self.programs.apply(&mut options);
-        options.helm.iter_mut().for_each(|helm| helm.offline = self.remote.offline);
+        self.programs.apply(&mut options, self.remote.offline);
         options
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use clap::Args;
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 use krustomize_flux::{Id, Renderer, Settings};
 
 use crate::switch::Switch as _;
@@ -80,7 +80,7 @@ pub(crate) fn find_clusters(
 /// A cluster's folder, as the user would write it.
 pub(crate) fn cluster_name(folder: &Path) -> String {
     let name: PathBuf = folder.components().filter(|part| *part != Component::CurDir).collect();
-    if name.as_os_str().is_empty() { ".".to_owned() } else { krustomize_text::path_to_string(&name) }
+    if name.as_os_str().is_empty() { ".".to_owned() } else { krustomize_core::text::path_to_string(&name) }
 }
 
 fn parse_source(text: &str) -> Result<(Id, PathBuf), &'static str> {

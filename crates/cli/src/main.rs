@@ -10,13 +10,14 @@ mod name;
 mod program_flags;
 mod remote;
 mod report;
+mod settings;
 mod switch;
 mod terminal;
 
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
-use krustomize_text::{path_to_string, printable, without_ci_commands};
+use krustomize_core::text::{path_to_string, printable, without_ci_commands};
 
 // A build is mostly small allocations, which this serves faster than the system's allocator.
 #[global_allocator]

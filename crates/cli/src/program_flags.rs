@@ -3,9 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::Arc;
 
 use clap::Args;
-use krustomize_build::{Helm, Mount, Options, Plugins, Processes, Programs};
+use krustomize_build::Options;
+use krustomize_helm::Helm;
+use krustomize_plugin::{Mount, Plugins};
+use krustomize_program::{Processes, Programs};
 
 use crate::cleanup;
 use crate::switch::Switch as _;
@@ -69,16 +73,17 @@ pub(crate) struct FunctionFlags {
 }
 
 impl ProgramFlags {
-    pub(crate) fn apply(&self, options: &mut Options) {
+    pub(crate) fn apply(&self, options: &mut Options, offline: bool) {
         options.helm = (self.enable_helm || self.enable_alpha_plugins).then(|| {
             let mut helm = Helm::new(Children);
             helm.command.clone_from(&self.helm_command);
             helm.kube_version.clone_from(&self.helm_kube_version);
             helm.api_versions.clone_from(&self.helm_api_versions);
             helm.debug = self.helm_debug;
-            helm
+            helm.offline = offline;
+            Arc::new(helm) as _
         });
-        options.plugins = self.enable_alpha_plugins.then(|| self.functions.plugins());
+        options.plugins = self.enable_alpha_plugins.then(|| Arc::new(self.functions.plugins()) as _);
     }
 }
 

@@ -9,8 +9,8 @@ use bytesize::ByteSize;
 use clap::Args;
 use clap::builder::FalseyValueParser;
 use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
+use krustomize_core::text::{printable, without_ci_commands};
 use krustomize_remote::{Cache, Fetcher, Settings};
-use krustomize_text::{printable, without_ci_commands};
 
 use crate::cleanup;
 

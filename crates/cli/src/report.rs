@@ -4,12 +4,13 @@ use std::io::Write;
 
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
-use krustomize_build::{Code, Diagnostic, Severity};
-use krustomize_text::{escape_json, printable, without_ci_commands};
+use krustomize_core::text::{escape_json, printable, without_ci_commands};
+use krustomize_core::{Code, Diagnostic, Severity};
 
 use crate::allow::Padded;
 use crate::error::{Error, Result};
 use crate::flags::code_parser;
+use crate::settings::name_flag;
 
 #[derive(Args, Debug, Default)]
 #[command(next_help_heading = "Messages")]
@@ -123,11 +124,12 @@ impl Reporter {
     }
 
     pub(crate) fn render(&self, diagnostic: &Diagnostic) -> String {
-        match self.message_format {
-            Format::Human => diagnostic.render(true),
-            Format::Json => escape_json(&serde_json::to_string(diagnostic).unwrap_or_default()),
-            Format::Github => github(diagnostic),
-        }
+        let render = |one: &Diagnostic| match self.message_format {
+            Format::Human => one.render(true),
+            Format::Json => escape_json(&serde_json::to_string(one).unwrap_or_default()),
+            Format::Github => github(one),
+        };
+        name_flag(diagnostic.clone()).all().iter().map(render).collect::<Vec<_>>().join("\n")
     }
 }
 
@@ -139,14 +141,17 @@ fn emit(text: &str) {
 
 /// One short entry for each code: its first place, and how many more there are.
 fn summarise(warnings: &[&Diagnostic]) {
-    warnings
-        .iter()
-        .filter(|warning| warning.code().is_none())
-        .for_each(|warning| emit(&warning.render_short(0, true)));
+    let short = |warning: &Diagnostic, others: usize| {
+        let note = (others > 0).then(|| format!("and {others} more; `--verbose` shows all"));
+        emit(&name_flag(warning.clone()).render_short(note.as_deref(), true));
+    };
+    for warning in warnings.iter().filter(|warning| warning.code().is_none()) {
+        short(warning, 0);
+    }
     for code in Code::all() {
         let mut alike = warnings.iter().filter(|warning| warning.code() == Some(code));
         if let Some(first) = alike.next() {
-            emit(&first.render_short(alike.count(), true));
+            short(first, alike.count());
         }
     }
 }

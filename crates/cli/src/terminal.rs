@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::builder::styling::{AnsiColor, Style};
-use krustomize_text::{escape_json, printable, without_ci_commands};
+use krustomize_core::text::{escape_json, printable, without_ci_commands};
 
 use crate::error::{Error, Result};
 

@@ -1,39 +1,14 @@
 //! Which object on one side is which on the other.
 
 use std::collections::VecDeque;
-use std::fmt;
 
 use foldhash::HashMap;
+use krustomize_core::{Id, split_api_version};
 use krustomize_yaml::{Node, Text};
 
 /// The characters of the hash that ends a generated object's name, and how many it has.
 const HASH_DIGITS: &str = "2456789bcdfghkmt";
 const HASH_LENGTH: usize = 10;
-
-#[derive(Clone, Debug, serde::Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Id {
-    api_version: String,
-    pub(crate) kind: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub(crate) namespace: String,
-    pub(crate) name: String,
-}
-
-impl Id {
-    pub(crate) fn of(object: &Node) -> Self {
-        let Key { kind, namespace, name, .. } = Key::of(object);
-        let api_version = object.text_at(&["apiVersion"]).unwrap_or_default().into();
-        Self { api_version, kind: kind.into(), namespace: namespace.into(), name: name.into() }
-    }
-}
-
-impl fmt::Display for Id {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slash = if self.namespace.is_empty() { "" } else { "/" };
-        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
-    }
-}
 
 /// What a cluster knows an object by. Its version is only a way to look at it.
 #[derive(PartialEq, Eq, Hash)]
@@ -48,7 +23,7 @@ impl<'n> Key<'n> {
     fn of(object: &'n Node) -> Self {
         let text = |keys| object.text_at(keys).unwrap_or_default();
         Self {
-            group: text(&["apiVersion"]).split_once('/').map_or("", |(group, _)| group),
+            group: split_api_version(text(&["apiVersion"])).0,
             kind: text(&["kind"]),
             namespace: text(&["metadata", "namespace"]),
             name: object.text_at(&["metadata", "name"]).unwrap_or(text(&["metadata", "generateName"])),

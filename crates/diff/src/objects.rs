@@ -1,9 +1,10 @@
 //! Compares two lists of objects.
 
+use krustomize_core::Id;
 use krustomize_yaml::Node;
 
 use crate::fields::{self, FieldDiff};
-use crate::identity::{Id, Renames, pair};
+use crate::identity::{Renames, pair};
 use crate::{Settings, Status, mask};
 
 /// The kinds that replace their pods when `spec.template` changes.
@@ -31,7 +32,8 @@ impl ObjectDiff {
             mask::mask(&mut old, &mut new);
         }
         let id = Id::of(new.as_ref().or(old.as_ref())?);
-        let previous_name = old.as_ref().map(|old| Id::of(old).name).filter(|name| *name != id.name);
+        let previous_name =
+            old.as_ref().map(|old| Id::of(old).name).filter(|name| *name != id.name).map(String::from);
         Some(Self {
             id,
             old,

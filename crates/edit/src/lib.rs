@@ -39,7 +39,7 @@ pub use editor::{Editor, Setting};
 pub use fix::Migration;
 pub use generators::{Generator, GeneratorKind, GeneratorSources};
 pub use images::Image;
-pub use krustomize_build::Diagnostic;
+pub use krustomize_core::Diagnostic;
 pub use metadata::{Metadata, Pair};
 pub use patches::Patch;
 pub use paths::PathList;

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use krustomize_build::{Class, Codes, Disk, Engine, FileKind, FileSystem, Memory, Options};
+use krustomize_build::{Disk, Engine, FileKind, FileSystem, Memory, Options};
+use krustomize_core::{Class, Codes};
 use krustomize_yaml::Node;
 
 use crate::{Diagnostic, Editor, Result, file};

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use krustomize_build::{Code, Diagnostic, Draft, FileKind, KUSTOMIZATION_FILE_NAMES};
+use krustomize_build::{Draft, FileKind};
+use krustomize_core::{Code, Diagnostic};
+use krustomize_kustomization::FILE_NAMES;
 use krustomize_yaml::{List, Map, Node, Span};
 
 use crate::kustomization::{given, is_true};
@@ -94,9 +96,7 @@ impl Amender<'_> {
         let mut resources = Vec::new();
         let is_kustomization = |directory: &Path| {
             let kind = |name| self.source.files().kind(&directory.join(name));
-            KUSTOMIZATION_FILE_NAMES
-                .iter()
-                .any(|name| kind(name).is_ok_and(|kind| kind != FileKind::Directory))
+            FILE_NAMES.iter().any(|name| kind(name).is_ok_and(|kind| kind != FileKind::Directory))
         };
         self.source.walk(self.directory, span, |path, kind| {
             let is_directory = kind == FileKind::Directory;

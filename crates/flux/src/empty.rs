@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use krustomize_build::{Code, Diagnostic, FileKind};
+use krustomize_build::FileKind;
+use krustomize_core::{Code, Diagnostic};
 
 use crate::amend::Listing;
 use crate::renderer::Job;

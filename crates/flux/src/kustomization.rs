@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 use krustomize_yaml::{Map, Node, Span};
 
 use crate::{FLUX_SYSTEM, GROUP, Result, shape};

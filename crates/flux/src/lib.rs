@@ -43,7 +43,7 @@ pub use source::Source;
 pub use substitute::{SubstitutionError, substitute};
 pub use variables::Variables;
 
-type Result<T, E = krustomize_build::Diagnostic> = std::result::Result<T, E>;
+type Result<T, E = krustomize_core::Diagnostic> = std::result::Result<T, E>;
 
 /// The API group of a Kustomization, and the prefix of its labels and annotations.
 const GROUP: &str = "kustomize.toolkit.fluxcd.io";

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use krustomize_build::{Decryptor, Diagnostic, Engine, History, Object, Step};
-use krustomize_patch::Schema;
+use krustomize_build::{Decryptor, Engine, History, Object, Step};
+use krustomize_core::{Crd, Diagnostic, Schema, Setting};
 use krustomize_yaml::{Entry, Node};
 
 use crate::amend::{Amended, amend};
@@ -243,13 +243,14 @@ pub(crate) fn name_owner(error: Diagnostic, kustomization: &Kustomization) -> Di
     }
 }
 
-/// The flags that would let a plain build run a program do nothing here, so the advice must differ.
+/// The settings that would let a plain build run a program do nothing here, so the advice must differ.
 fn name_flux_limit(error: Diagnostic) -> Diagnostic {
-    match [error.message(), &error.help().unwrap_or_default()].iter().any(|text| text.contains("`--enable-"))
-    {
-        true => error.with_help("Flux runs neither Helm nor plugins in a kustomization, whatever the flags"),
-        false => error,
-    }
+    error.map(|error| match error.setting() {
+        Some(Setting::Helm | Setting::Plugins) => error
+            .needs(None)
+            .with_help("Flux runs neither Helm nor plugins in a kustomization, whatever the flags"),
+        _ => error,
+    })
 }
 
 /// The variables to substitute, or nothing if Flux would not substitute at all.
@@ -264,9 +265,8 @@ fn all_variables(kustomization: &Kustomization, loaded: &Variables) -> Result<Op
 
 /// The types of Kubernetes, and of the CRDs that were `given` or are among `objects`.
 fn schema_of(given: &[Node], objects: &[Object]) -> Schema {
-    let built = objects.iter().filter(|object| object.kind() == "CustomResourceDefinition");
     let mut schema = Schema::default();
-    for crd in given.iter().chain(built.map(Object::node)) {
+    for crd in given.iter().chain(objects.iter().map(Object::node)).filter_map(Crd::read) {
         schema.add_crd(crd);
     }
     schema

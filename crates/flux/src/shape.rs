@@ -1,10 +1,10 @@
 //! The shapes of the Flux fields that rendering reads, checked once so that the rest can trust them.
 
-use krustomize_build::{Code, Diagnostic};
+use Shape::{Any, Choice, Flag, Keys, List, Pairs, Record, Required, Text};
+use krustomize_core::{Code, Diagnostic};
 use krustomize_yaml::{Entry, Map, Node, Type};
 
 use crate::Result;
-use Shape::{Any, Choice, Flag, Keys, List, Pairs, Record, Required, Text};
 
 pub(crate) enum Shape {
     /// A field that does not affect the objects.

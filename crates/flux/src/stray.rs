@@ -1,6 +1,6 @@
 //! kustomize's own kustomizations among the objects. No cluster serves that kind, so Flux drops them.
 
-use krustomize_build::{Code, Diagnostic};
+use krustomize_core::{Code, Diagnostic};
 use krustomize_yaml::Node;
 
 use crate::kustomization::group;

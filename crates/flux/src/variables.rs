@@ -3,7 +3,7 @@
 use std::fmt;
 
 use foldhash::HashMap;
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 use krustomize_yaml::{Entry, Node, Span, Text};
 
 use crate::{MaskNumbers, Reference, Result, mask, sops};

@@ -5,8 +5,11 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{self, Component, Path, PathBuf};
 
-use krustomize_build::{Dependency, Diagnostic, Engine, KUSTOMIZATION_FILE_NAMES, Object};
-use krustomize_text::path_to_string;
+use krustomize_build::{Engine, Object};
+use krustomize_core::Diagnostic;
+use krustomize_core::text::path_to_string;
+use krustomize_deps::{Dependencies, Dependency};
+use krustomize_kustomization::FILE_NAMES;
 
 use crate::file;
 use crate::rendering::is_earlier_rendering;
@@ -72,7 +75,7 @@ impl<'e> Guard<'e> {
     pub fn named_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
         let Some(id) = FileId::of(path) else { return Ok(()) };
         let inputs = self.inputs.get_or_insert_with(|| {
-            let dependencies = self.engine.dependencies(&self.directories);
+            let dependencies = Dependencies::of(&self.engine, &self.directories);
             let read = dependencies.all().into_iter().filter_map(Dependency::path);
             let paths = read.chain(self.other_inputs.iter().map(PathBuf::as_path));
             paths.filter_map(|path| Some((FileId::of(path)?, path.to_owned()))).collect()
@@ -194,7 +197,7 @@ fn refusal(path: &Path, why: &str) -> Diagnostic {
 }
 
 fn has_kustomization(directory: &Path) -> bool {
-    KUSTOMIZATION_FILE_NAMES.iter().any(|name| directory.join(name).exists())
+    FILE_NAMES.iter().any(|name| directory.join(name).exists())
 }
 
 /// Where `path` leads once its missing directories have been made.

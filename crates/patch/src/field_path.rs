@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use krustomize_compat::Code;
+use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Scalar, Span, Style, Text, Value};
 
-use crate::{Cause, Effects, Error, Pattern};
+use crate::{Effects, Found, Pattern};
 
 /// A path through maps and lists.
 #[derive(Clone, Debug)]
@@ -21,39 +21,21 @@ enum Segment {
     /// A key or, in a list, an index, `-` or `*`.
     Name(Text),
     /// `[field=value]`, or `[=value]` among scalars. A value is a pattern only in a target.
-    Select { field: Text, value: Text, pattern: Result<Pattern, Error> },
-}
-
-/// How a target field came to be there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Found {
-    /// The object had it.
-    Existing,
-    /// It was made just now.
-    Created,
+    Select { field: Text, value: Text, pattern: Result<Pattern> },
 }
 
 /// What is done to the fields that a path names as a target.
 pub trait Visitor {
-    /// Its own errors, and those of the path.
-    type Error: From<Error>;
-
     /// Writes to `field`.
-    fn field(&mut self, field: &mut Node, found: Found, effects: &mut Effects) -> Result<(), Self::Error>;
+    fn field(&mut self, field: &mut Node, found: Found, effects: &mut Effects) -> Result<()>;
 
     /// Writes to what `rest` names inside the string `text`, and says whether there was such a thing.
-    fn inside(
-        &mut self,
-        text: &mut Node,
-        rest: &FieldPath,
-        effects: &mut Effects,
-    ) -> Result<bool, Self::Error>;
+    fn inside(&mut self, text: &mut Node, rest: &FieldPath, effects: &mut Effects) -> Result<bool>;
 }
 
 impl FieldPath {
     /// Splits `text` at dots, except those written `\.` or inside `[ ]`.
-    pub fn parse(text: &str, span: Span) -> Result<Self, Error> {
+    pub fn parse(text: &str, span: Span) -> Result<Self> {
         let mut parts: Vec<String> = Vec::new();
         for piece in text.split('.') {
             match parts.last_mut() {
@@ -90,7 +72,7 @@ impl FieldPath {
     }
 
     /// The value that the path names as a source: `[field=value]` is the first exact match.
-    pub fn find<'n>(&self, root: &'n Node) -> Result<&'n Node, Error> {
+    pub fn find<'n>(&self, root: &'n Node) -> Result<&'n Node> {
         self.segments
             .iter()
             .try_fold(root, |node, segment| segment.find(node).ok_or_else(|| self.absent(segment, node)))
@@ -133,7 +115,7 @@ impl FieldPath {
         create: bool,
         effects: &mut Effects,
         visitor: &mut V,
-    ) -> Result<(), V::Error> {
+    ) -> Result<()> {
         let mut exact = Vec::new();
         // Only past a segment that can name several values may one list have the exact match and another not.
         if self.segments.iter().filter(|segment| segment.may_name_several()).count() > 1 {
@@ -142,16 +124,16 @@ impl FieldPath {
         let mut walk = Walk { path: self, create, visitor, exact: &exact, found: false, miss: None };
         walk.step(root, &self.segments, Found::Existing, effects)?;
         match walk.miss.filter(|_| !walk.found) {
-            Some(error) if error.help.is_none() && !create => {
-                Err(error.help("`options: {create: true}` adds a missing field").into())
+            Some(error) if error.help().is_none() && !create => {
+                Err(error.with_help("`options: {create: true}` adds a missing field").into())
             }
             Some(error) => Err(error.into()),
             None => Ok(()),
         }
     }
 
-    fn absent(&self, segment: &Segment, node: &Node) -> Error {
-        let error = Error::new(self.span, format!("`{self}` finds nothing at `{segment}`"));
+    fn absent(&self, segment: &Segment, node: &Node) -> Diagnostic {
+        let error = Diagnostic::error(self.span, format!("`{self}` finds nothing at `{segment}`"));
         match (segment, &node.value) {
             (Segment::Name(name), Value::Map(map)) => {
                 error.suggest(name, map.iter().map(|entry| entry.key.as_str()))
@@ -259,7 +241,7 @@ struct Walk<'w, V> {
     visitor: &'w mut V,
     found: bool,
     /// The first place where the path found nothing.
-    miss: Option<Error>,
+    miss: Option<Diagnostic>,
 }
 
 impl<V: Visitor> Walk<'_, V> {
@@ -269,7 +251,7 @@ impl<V: Visitor> Walk<'_, V> {
         segments: &[Segment],
         found: Found,
         effects: &mut Effects,
-    ) -> Result<(), V::Error> {
+    ) -> Result<()> {
         let Some((segment, rest)) = segments.split_first() else {
             self.found = true;
             return self.visitor.field(node, found, effects);
@@ -292,33 +274,33 @@ impl<V: Visitor> Walk<'_, V> {
         if places.is_empty() && self.miss.is_none() {
             self.miss = Some(self.path.absent(segment, node));
         }
-        let outside = effects.place.depth();
-        effects.place.enter(node);
-        let inside = effects.place.depth();
+        let outside = effects.cursor.depth();
+        effects.cursor.enter(node);
+        let inside = effects.cursor.depth();
         for at in places {
             let found = if at < before { Found::Existing } else { Found::Created };
             match &mut node.value {
                 Value::Map(map) => {
                     let entry = &mut map.entries_mut()[at];
-                    effects.place.key(&entry.key);
+                    effects.cursor.key(&entry.key);
                     self.step(&mut entry.value, rest, found, effects)?;
                 }
                 Value::List(list) => {
-                    effects.place.item();
+                    effects.cursor.item();
                     self.step(&mut list.items_mut()[at], rest, found, effects)?;
                 }
                 Value::Scalar(_) => {}
             }
-            effects.place.back_to(inside);
+            effects.cursor.back_to(inside);
         }
         for at in loose {
             if let Some(list) = node.as_list_mut() {
-                effects.place.item();
+                effects.cursor.item();
                 self.spare(&mut list.items_mut()[at], rest, effects);
-                effects.place.back_to(inside);
+                effects.cursor.back_to(inside);
             }
         }
-        effects.place.back_to(outside);
+        effects.cursor.back_to(outside);
         Ok(())
     }
 
@@ -347,12 +329,12 @@ impl<V: Visitor> Walk<'_, V> {
         segment: &Segment,
         is_exact_elsewhere: bool,
         effects: &mut Effects,
-    ) -> Result<(Vec<usize>, Vec<usize>), Error> {
+    ) -> Result<(Vec<usize>, Vec<usize>)> {
         let count = node.children().count();
         let places: Vec<usize> = match (segment, node.as_list()) {
             (Segment::Name(name), Some(_)) if name == "*" => (0..count).collect(),
             (Segment::Select { field, value, pattern }, Some(list)) => {
-                let pattern = pattern.as_ref().map_err(Error::clone)?;
+                let pattern = pattern.as_ref().map_err(Diagnostic::clone)?;
                 let matches =
                     |&at: &usize| selected(&list[at], field).is_some_and(|s| pattern.matches(&as_written(s)));
                 let is_exact = |&at: &usize| selected(&list[at], field).is_some_and(|s| s.text == *value);
@@ -387,10 +369,10 @@ impl<V: Visitor> Walk<'_, V> {
                 let value = Node::new(Scalar::plain(value.strip_suffix('$').unwrap_or(value)), span);
                 let mut item =
                     if field.is_empty() { value } else { Node::map([(field.as_str(), value)], span) };
-                let depth = effects.place.depth();
-                effects.place.item();
+                let depth = effects.cursor.depth();
+                effects.cursor.item();
                 effects.conform(&mut item);
-                effects.place.back_to(depth);
+                effects.cursor.back_to(depth);
                 list.push(item);
             }
             _ => return false,

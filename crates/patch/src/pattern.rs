@@ -1,9 +1,8 @@
 //! The regular expressions of selectors and paths. Most are plain names, which need no engine.
 
+use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Span, Text};
 use regex::Regex;
-
-use crate::Error;
 
 /// A compiled expression.
 #[derive(Clone, Debug)]
@@ -30,7 +29,7 @@ impl Pattern {
     }
 
     /// An expression that must match a whole text.
-    pub fn whole(text: &str, span: Span) -> Result<Self, Error> {
+    pub fn whole(text: &str, span: Span) -> Result<Self> {
         if Self::is_name(text) {
             return Ok(Self(Matcher::Whole(text.into())));
         }
@@ -42,7 +41,7 @@ impl Pattern {
     }
 
     /// An expression that may match anywhere in a text.
-    pub fn anywhere(text: &str, span: Span) -> Result<Self, Error> {
+    pub fn anywhere(text: &str, span: Span) -> Result<Self> {
         if text.contains(is_special) {
             Self::between("", text, "", span)
         } else {
@@ -51,7 +50,7 @@ impl Pattern {
     }
 
     /// The user's expression `text`, with the expressions `before` and `after` joined to it.
-    pub fn between(before: &str, text: &str, after: &str, span: Span) -> Result<Self, Error> {
+    pub fn between(before: &str, text: &str, after: &str, span: Span) -> Result<Self> {
         Ok(Self(Matcher::Regex(compile(text, before, after, span)?, Text::new())))
     }
 
@@ -105,7 +104,7 @@ fn unquoted(text: &str) -> String {
     out + rest
 }
 
-fn compile(written: &str, before: &str, after: &str, span: Span) -> Result<Box<Regex>, Error> {
+fn compile(written: &str, before: &str, after: &str, span: Span) -> Result<Box<Regex>> {
     let text = unquoted(written);
     Regex::new(&format!("{before}{text}{after}"))
         // In Go a brace that is not part of a repetition is literal, as in `${name}`.
@@ -114,6 +113,9 @@ fn compile(written: &str, before: &str, after: &str, span: Span) -> Result<Box<R
         .map_err(|error| {
             let reason = error.to_string();
             let reason = reason.rsplit("error: ").next().unwrap_or(&reason);
-            Error::new(span, format!("`{written}` is neither a name nor a regular expression: {reason}"))
+            Diagnostic::error(
+                span,
+                format!("`{written}` is neither a name nor a regular expression: {reason}"),
+            )
         })
 }

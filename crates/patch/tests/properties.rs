@@ -1,6 +1,7 @@
 //! What holds for every patch.
 
-use krustomize_patch::{Differences, Effects, Error, JsonPatch, MergePatch, Schema};
+use krustomize_core::{Diagnostic, Result, Schema};
+use krustomize_patch::{Differences, Effects, JsonPatch, MergePatch};
 use krustomize_yaml::{Dialect, Entry, Node, Sources, Value as Shape, read};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -48,7 +49,7 @@ fn object(kind: &str, spec: &Value) -> Node {
     node(&json!({"apiVersion": "v1", "kind": kind, "spec": spec}))
 }
 
-fn with_effects<T>(work: impl FnOnce(&mut Effects) -> Result<T, Error>) -> Result<T, Error> {
+fn with_effects<T>(work: impl FnOnce(&mut Effects) -> Result<T, Diagnostic>) -> Result<T> {
     work(&mut Effects::new(Schema::kustomize(), &Sources::default(), &Differences::default()))
 }
 

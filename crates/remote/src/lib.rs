@@ -243,7 +243,7 @@ impl Remote for Fetcher {
             self.announce(file);
             let room = self.settings.download_limit.saturating_sub(self.downloaded.load(Relaxed));
             let client = self.client.get_or_init(http::Client::new);
-            let bytes = client.get(file, self.time_left(), room.min(RemoteFile::MAX_BYTES))?;
+            let bytes = client.get(file, self.time_left(), room.min(krustomize_build::limits::FILE_BYTES))?;
             self.downloaded.fetch_add(bytes.len() as u64, Relaxed);
             Ok(bytes.into())
         })

@@ -1,6 +1,6 @@
 //! Why rendering failed.
 
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 use krustomize_yaml::MAX_EXPANSION;
 
 /// Why a key was refused, or a Kustomization could not be rendered. It holds no key or token.

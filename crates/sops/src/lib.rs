@@ -38,7 +38,8 @@ mod tree;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use krustomize_build::{Decryptor, Diagnostic, Purpose};
+use krustomize_build::{Decryptor, Purpose};
+use krustomize_core::Diagnostic;
 use krustomize_flux::{Kustomization, Rendered, Renderer, Variables};
 
 use decryption::Decryption;

@@ -1,114 +1,113 @@
 //! What happens once, at the top: hashes, name references, vars, order, and the final values.
 
-mod hash;
 mod mistakes;
 mod references;
 mod repairs;
 mod scope;
 mod selectors;
-mod sort;
-mod vars;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use krustomize_compat::{Code, KUSTOMIZE_VERSION};
-use krustomize_patch::Schema;
+use krustomize_core::kubernetes::LOCAL_CONFIG;
+use krustomize_core::{Code, Diagnostic, KUSTOMIZE_VERSION, Result, Schema};
+use krustomize_kustomization::{BuildMetadata, Kustomization, Pairs};
 use krustomize_yaml::{Entry, Node, Settler, Span};
 
-use crate::config::{BuildMetadata, Kustomization};
-use crate::history::{Action, Step};
+use crate::context::Context;
+use crate::history::Journal;
 use crate::layer::Layer;
-use crate::resource::{Origin, Resource, ResourceList};
-use crate::run::Run;
-use crate::transform::Pairs;
-use crate::{Build, Diagnostic, Object, Result};
-pub(crate) use hash::append_hash;
-pub(crate) use sort::{SortOptions, default_rank, gvk_sort_key};
-pub(crate) use vars::{Var, Vars};
+use crate::load::refuse_surviving_repeats;
+use crate::object::Object;
+use crate::options::Options;
+use crate::order;
+use crate::resource::{ORIGIN, Origin, Resource, TRANSFORMATIONS};
+use crate::step::{Action, Step};
+use crate::transform::{LoadedTransformer, metadata_labels};
 
-pub(crate) const ORIGIN: &str = "config.kubernetes.io/origin";
-pub(crate) const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
-
-/// `schema` is the run's, with the CRDs that the build has turned out to hold.
-pub(crate) fn finish<'e>(
-    run: &Run<'e>,
+/// Turns the top kustomization's layer into the objects of the output, and the journal of how they came about.
+///
+/// `schema` has the CRDs that the build has turned out to hold.
+pub(crate) fn finish(
+    cx: Context,
     top: &Kustomization,
-    layer: Layer,
+    mut layer: Layer,
     schema: &Schema,
-) -> Result<Build<'e>> {
-    let Layer { mut resources, tables, vars, mut notices, mut journal, .. } = layer;
-    let mut note = |resources: &mut dyn Iterator<Item = &mut Resource>, action: &dyn Fn() -> Action| {
-        if run.keeps_history() {
-            journal.record(resources, action());
-        }
-    };
-    run.check_size(resources.totals().1, top.span)?;
-    resources.iter().try_for_each(|resource| check_questions(resource, schema))?;
-    resources.iter_mut().try_for_each(|resource| append_hash(run, resource, &mut notices))?;
-    let mut resources = resources.into_vec();
-    note(&mut resources.iter_mut(), &|| Action::new(Step::Hash, Span::NONE));
-    references::follow(run, &mut resources, &tables, schema, &mut notices)?;
-    note(&mut resources.iter_mut(), &|| Action::new(Step::NameReference, Span::NONE));
-    vars.substitute(run, &mut resources, &tables, &mut notices)?;
-    note(&mut resources.iter_mut(), &|| vars.action());
+    options: &Options,
+) -> Result<(Vec<Object>, Journal)> {
+    cx.loader().check_size(layer.resources.totals().1, top.span)?;
+    for resource in layer.resources.iter() {
+        check_questions(resource, schema)?;
+    }
+    LoadedTransformer::Hash.apply(cx, &mut layer)?;
 
-    selectors::spare_services(run, &mut resources);
-    note(&mut resources.iter_mut(), &|| Action::new(Step::Labels, Span::NONE));
-    scope::take_back_namespaces(run, &mut resources, schema)?;
-    note(&mut resources.iter_mut(), &|| Action::new(Step::Namespace, Span::NONE));
+    let mut resources = std::mem::take(&mut layer.resources).into_vec();
+    references::follow(cx, &mut resources, &layer.tables, schema)?;
+    note_step(cx, &mut layer.journal, &mut resources, || Action::new(Step::NameReference, Span::NONE));
+    layer.vars.substitute(cx, &mut resources, &layer.tables)?;
+    note_step(cx, &mut layer.journal, &mut resources, || layer.vars.action());
+    selectors::spare_services(cx, &mut resources);
+    note_step(cx, &mut layer.journal, &mut resources, || Action::new(Step::Labels, Span::NONE));
+    scope::take_back_namespaces(cx, &mut resources, schema)?;
+    note_step(cx, &mut layer.journal, &mut resources, || Action::new(Step::Namespace, Span::NONE));
 
-    let mut resources: ResourceList = resources.into_iter().collect();
-    resources.check_unique(Span::NONE, &mut notices)?;
-    if run.engine.options.managed_by_label || top.build_metadata.managed_by {
+    layer.resources = resources.into_iter().collect();
+    layer.resources.check_unique(Span::NONE, cx.sink())?;
+    if options.managed_by_label || top.build_metadata.managed_by {
         let value = Node::string(format!("kustomize-{KUSTOMIZE_VERSION}"), top.span);
-        let label = Pairs::metadata_labels(vec![Entry::new("app.kubernetes.io/managed-by", top.span, value)]);
-        label.apply(run, &mut resources, &tables, &mut notices)?;
-        note(&mut resources.iter_mut(), &|| label.action());
+        let label = Entry::new("app.kubernetes.io/managed-by", top.span, value);
+        LoadedTransformer::Pairs(Pairs::at(vec![label], vec![metadata_labels()])).apply(cx, &mut layer)?;
     }
-    let mut resources = resources.into_vec();
-    for dropped in resources.extract_if(.., |resource| resource.is_local_config()) {
-        notices.extend(printed_by_kustomize(run, &dropped));
-    }
-    note(&mut resources.iter_mut(), &|| Action::new(Step::LocalConfig, Span::NONE));
-    repairs::review(&resources, &mut notices);
-    selectors::warn_of_outside_peers(&resources, &mut notices);
-    resources.iter().for_each(|resource| mistakes::warn_of_unhashed_copies(resource, &mut notices));
-    crate::load::refuse_surviving_repeats(&notices, resources.iter().map(|resource| &resource.node))?;
-    resources.iter().try_for_each(check_identity)?;
-    resources.iter().try_for_each(Resource::check_metadata)?;
-    sort::sort(&mut resources, top.sort.clone().transpose()?, run.engine.options.order);
 
-    let weight = AtomicUsize::new(0);
-    let settled = run.loader().workers.map_mut(&mut resources, |resource| {
-        let mut notices = Vec::from_iter(omitted_login(resource, top.build_metadata));
-        annotate(resource, top.build_metadata);
-        let weight = settle(run, resource, &weight, &mut notices)?;
-        Ok::<_, Diagnostic>((weight, notices))
-    });
-    run.check_size(weight.into_inner(), top.span)?;
-    note(&mut resources.iter_mut(), &|| Action::new(Step::Output, Span::NONE));
-    let mut objects = Vec::with_capacity(resources.len());
-    for (resource, settled) in resources.into_iter().zip(settled) {
-        let (weight, mut own) = settled?;
-        notices.append(&mut own);
-        objects.push(Object::new(resource, weight));
+    let (mut resources, mut journal) = (layer.resources.into_vec(), layer.journal);
+    for dropped in resources.extract_if(.., |resource| resource.is_local_config()) {
+        cx.sink().extend(printed_by_kustomize(cx, &dropped));
     }
-    Ok(Build::new(run.engine, objects, notices, journal))
+    note_step(cx, &mut journal, &mut resources, || Action::new(Step::LocalConfig, Span::NONE));
+    review(cx, &resources)?;
+    order::sort(&mut resources, top.sort_options.clone().transpose()?, options.order);
+    let weights = settle_all(cx, top, &mut resources, options)?;
+    note_step(cx, &mut journal, &mut resources, || Action::new(Step::Output, Span::NONE));
+    let objects = resources.into_iter().zip(weights).map(|(resource, weight)| Object::new(resource, weight));
+    Ok((objects.collect(), journal))
+}
+
+fn note_step(
+    cx: Context,
+    journal: &mut Journal,
+    resources: &mut [Resource],
+    action: impl FnOnce() -> Action,
+) {
+    if cx.keeps_history {
+        journal.record(resources.iter_mut(), action());
+    }
+}
+
+/// Reports what shows only in the objects that are to be printed.
+fn review(cx: Context, resources: &[Resource]) -> Result<()> {
+    repairs::review(resources, cx.sink());
+    selectors::warn_of_outside_peers(resources, cx.sink());
+    for resource in resources {
+        mistakes::warn_of_unhashed_copies(resource, cx.sink());
+    }
+    refuse_surviving_repeats(cx.sink(), resources.iter().map(|resource| &resource.node))?;
+    resources.iter().try_for_each(check_identity)?;
+    resources.iter().try_for_each(Resource::check_metadata)
 }
 
 /// Fails if a write has waited in vain for a CRD that would allow it.
 fn check_questions(resource: &Resource, schema: &Schema) -> Result<()> {
     match resource.questions().filter_map(|question| question.error_under(schema)).last() {
-        Some(error) => Err(resource.blame(error.clone().into())),
+        Some(error) => Err(resource.blame(error.clone())),
         None => Ok(()),
     }
 }
 
 /// The warning for a local config that kustomize does not know to be one.
-fn printed_by_kustomize(run: &Run, resource: &Resource) -> Option<Diagnostic> {
-    let annotation = resource.node.at(&["metadata", "annotations"])?.as_map()?.get(Resource::LOCAL_CONFIG)?;
-    let cause = run.differences().cause(annotation)?;
-    let is_local = run.differences().their_scalar(annotation).is_some_and(|theirs| theirs.text != "false");
+fn printed_by_kustomize(cx: Context, resource: &Resource) -> Option<Diagnostic> {
+    let annotation = resource.node.at(&["metadata", "annotations"])?.as_map()?.get(LOCAL_CONFIG)?;
+    let cause = cx.differences().cause(annotation)?;
+    let is_local = cx.differences().their_scalar(annotation).is_some_and(|theirs| theirs.text != "false");
     (!is_local).then(|| Diagnostic::correction(cause, format!("kustomize also prints {}", resource.id)))
 }
 
@@ -138,11 +137,10 @@ fn annotate(resource: &mut Resource, wanted: BuildMetadata) {
     let records = Some(Node::list(records, Span::NONE))
         .filter(|list| wanted.transformations && !list.items().is_empty());
     for (key, value) in [(ORIGIN, origin), (TRANSFORMATIONS, records)] {
-        if let Some(value) = value {
-            resource
-                .annotations_mut()
-                .into_iter()
-                .for_each(|annotations| annotations.insert(key, Origin::annotation(&value)));
+        if let Some(value) = value
+            && let Some(annotations) = resource.annotations_mut()
+        {
+            annotations.insert(key, Origin::annotation(&value));
         }
     }
     resource.finish_annotations(match (wanted.origins, wanted.transformations) {
@@ -153,26 +151,39 @@ fn annotate(resource: &mut Resource, wanted: BuildMetadata) {
     });
 }
 
-/// Gives the object its final values, and returns its weight. Does nothing once `total` is too large.
-fn settle(
-    run: &Run,
-    resource: &mut Resource,
-    total: &AtomicUsize,
-    notices: &mut Vec<Diagnostic>,
-) -> Result<usize> {
-    if run.check_size(total.load(Relaxed), Span::NONE).is_err() {
-        return Ok(0);
+/// Gives each object its final values, and returns their weights.
+fn settle_all(
+    cx: Context,
+    top: &Kustomization,
+    resources: &mut [Resource],
+    options: &Options,
+) -> Result<Vec<usize>> {
+    let (loader, schema, total) = (cx.loader(), cx.schema(), AtomicUsize::new(0));
+    let settled = loader.workers.map_mut(resources, |resource| {
+        let mut warnings = Vec::from_iter(omitted_login(resource, top.build_metadata));
+        annotate(resource, top.build_metadata);
+        // The build has failed by now, and the rest would only take time.
+        if loader.check_size(total.load(Relaxed), Span::NONE).is_err() {
+            return Ok((0, warnings));
+        }
+        let (before, mut settler) = (resource.node.clone(), Settler::default());
+        settler.settle(&mut resource.node).map_err(|error| resource.blame(error.into()))?;
+        if settler.may_differ {
+            let corrections = loader.differences.report(&before, !options.file_per_object);
+            warnings.extend(corrections.into_iter().map(|warning| resource.blame(warning)));
+        }
+        drop(before);
+        resource.remove_empty_annotations();
+        resource.id.refresh(&resource.node, schema);
+        total.fetch_add(settler.weight, Relaxed);
+        Ok::<_, Diagnostic>((settler.weight, warnings))
+    });
+    loader.check_size(total.into_inner(), top.span)?;
+    let mut weights = Vec::with_capacity(settled.len());
+    for settled in settled {
+        let (weight, warnings) = settled?;
+        cx.sink().extend(warnings);
+        weights.push(weight);
     }
-    let (before, mut settler) = (resource.node.clone(), Settler::default());
-    settler.settle(&mut resource.node).map_err(|error| resource.blame(error.into()))?;
-    if settler.may_differ {
-        let reprinted = !run.engine.options.file_per_object;
-        let corrections = run.differences().report(&before, reprinted);
-        notices.extend(corrections.into_iter().map(|notice| resource.blame(notice.into())));
-    }
-    drop(before);
-    resource.remove_empty_annotations();
-    resource.id.refresh(&resource.node, run.schema());
-    total.fetch_add(settler.weight, Relaxed);
-    Ok(settler.weight)
+    Ok(weights)
 }

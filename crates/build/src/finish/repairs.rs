@@ -1,22 +1,21 @@
 //! The repairs that no step makes: places where kustomize fails on an object that needs nothing special.
 
 use foldhash::HashSet;
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Sink};
 use krustomize_yaml::{Node, Span};
 
-use crate::Diagnostic;
 use crate::resource::Resource;
 
 /// Adds a note for each such place, and drops the notes on keys that never reach kustomize's printer.
-pub(super) fn review(resources: &[Resource], notices: &mut Vec<Diagnostic>) {
-    let is_map_key = |notice: &Diagnostic| notice.code() == Some(Code::MapKey);
-    if notices.iter().any(is_map_key) {
+pub(super) fn review(resources: &[Resource], sink: &Sink) {
+    let is_map_key = |note: &Diagnostic| note.code() == Some(Code::MapKey);
+    if !sink.find(is_map_key).is_empty() {
         let keys = key_spans(resources);
-        notices.retain(|notice| !is_map_key(notice) || keys.contains(&notice.span()));
+        sink.retain(|note| !is_map_key(note) || keys.contains(&note.span()));
     }
     for resource in resources {
         let notes = comma_in_name(resource).into_iter().chain(null_subject_namespace(resource));
-        notices.extend(notes.map(|note| resource.blame(note)));
+        sink.extend(notes.map(|note| resource.blame(note)));
     }
 }
 

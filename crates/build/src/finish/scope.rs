@@ -4,20 +4,22 @@
 //! selects the object by that namespace, as it may in kustomize, must go on finding it.
 
 use foldhash::HashMap;
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Schema, Scope};
+use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Scope};
 use krustomize_yaml::{Node, Text};
 
+use crate::context::Context;
 use crate::resource::{Pending, Resource};
-use crate::run::Run;
-use crate::{Diagnostic, Result};
 
-pub(super) fn take_back_namespaces(run: &Run, resources: &mut Vec<Resource>, schema: &Schema) -> Result<()> {
+pub(super) fn take_back_namespaces(
+    cx: Context,
+    resources: &mut Vec<Resource>,
+    schema: &Schema,
+) -> Result<()> {
     // Copies that differed only in that namespace are one object now.
     let mut seen: HashMap<[Text; 3], Node> = HashMap::default();
     let mut conflict = None;
     resources.retain_mut(|resource| {
-        let Some(cause) = take_back(run, resource, schema) else { return true };
+        let Some(cause) = take_back(cx, resource, schema) else { return true };
         let id = &resource.id;
         let Some(first) =
             seen.insert([&id.api_version, &id.kind, &id.name].map(Text::clone), resource.node.clone())
@@ -28,7 +30,7 @@ pub(super) fn take_back_namespaces(run: &Run, resources: &mut Vec<Resource>, sch
             let message = format!("two different objects end up as {id}, since its kind has no namespace");
             let error = Diagnostic::error(cause.span, message).related(first.span, "one is defined here");
             conflict.get_or_insert(
-                error.under(Code::OldSchema).with_help("give each its own name, as with `nameSuffix`"),
+                error.with_code(Code::OldSchema).with_help("give each its own name, as with `nameSuffix`"),
             );
         }
         false
@@ -37,7 +39,7 @@ pub(super) fn take_back_namespaces(run: &Run, resources: &mut Vec<Resource>, sch
 }
 
 /// Says why, if it has changed the object.
-fn take_back(run: &Run, resource: &mut Resource, schema: &Schema) -> Option<Cause> {
+fn take_back(cx: Context, resource: &mut Resource, schema: &Schema) -> Option<Cause> {
     let given = resource.node.at(&["metadata", "namespace"])?;
     let mut written = Some(given);
     let mut is_given = false;
@@ -59,8 +61,8 @@ fn take_back(run: &Run, resource: &mut Resource, schema: &Schema) -> Option<Caus
         Some(written) => metadata.insert("namespace", written),
         None => drop(metadata.remove("namespace")),
     }
-    run.differences().compare(&mut resource.node, &before, cause);
-    resource.refresh(run.schema());
+    cx.differences().compare(&mut resource.node, &before, cause);
+    resource.refresh(cx.schema());
     resource.id.cluster_scoped = true;
     Some(cause)
 }

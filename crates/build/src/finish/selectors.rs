@@ -1,13 +1,13 @@
 //! What labels have done to selectors, judged against the whole build.
 
 use foldhash::{HashMap, HashSet};
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Theirs, is_embedded_pod_spec};
+use krustomize_core::schema::is_embedded_pod_spec;
+use krustomize_core::{Cause, Code, Crd, Diagnostic, Sink};
+use krustomize_patch::Theirs;
 use krustomize_yaml::{Entry, Node, Text};
 
-use crate::Diagnostic;
+use crate::context::Context;
 use crate::resource::{Pending, Resource};
-use crate::run::Run;
 
 /// Whether a label step put this entry into one of the object's selectors.
 fn is_from_labels(resource: &Resource, entry: &Entry) -> bool {
@@ -19,7 +19,7 @@ fn is_from_labels(resource: &Resource, entry: &Entry) -> bool {
 
 /// Takes back the selector that labels have given to a Service which selects no pods. With one,
 /// Kubernetes would overwrite the Service's own endpoints.
-pub(super) fn spare_services(run: &Run, resources: &mut [Resource]) {
+pub(super) fn spare_services(cx: Context, resources: &mut [Resource]) {
     let has_given_selector = |service: &Resource| {
         let selector = || service.node.at(&["spec", "selector"]).map_or(&[][..], Node::entries);
         service.id.kind == "Service"
@@ -44,7 +44,7 @@ pub(super) fn spare_services(run: &Run, resources: &mut [Resource]) {
         {
             let span = selector.entries().first().map_or(selector.span, |entry| entry.span);
             let cause = Cause::new(Code::StrayLabel, span, reason);
-            run.differences().mark(spec, cause, Theirs::Field("selector".into(), selector));
+            cx.differences().mark(spec, cause, Theirs::Field("selector".into(), selector));
         }
     }
 }
@@ -62,7 +62,7 @@ fn endpoints_of(resource: &Resource) -> Option<(Text, Text)> {
 }
 
 /// Warns where labels have narrowed a NetworkPolicy's peer whose pods are not in the build, and so lack them.
-pub(super) fn warn_of_outside_peers(resources: &[Resource], notices: &mut Vec<Diagnostic>) {
+pub(super) fn warn_of_outside_peers(resources: &[Resource], sink: &Sink) {
     let mut pods = None;
     for policy in resources.iter().filter(|resource| resource.id.kind == "NetworkPolicy") {
         for selector in peer_selectors(&policy.node) {
@@ -77,7 +77,7 @@ pub(super) fn warn_of_outside_peers(resources: &[Resource], notices: &mut Vec<Di
                 let warning = Diagnostic::coded(Code::OutsidePeer, selector.span, message)
                     .related(added.span, "the label")
                     .with_help("select the peer with `matchExpressions`, which labels leave alone");
-                notices.push(policy.blame(warning));
+                sink.push(policy.blame(warning));
             }
         }
     }
@@ -98,7 +98,7 @@ struct Pods<'r>(HashMap<(&'r Text, Option<&'r Text>), Vec<&'r Node>>);
 impl<'r> Pods<'r> {
     fn of(resources: &'r [Resource]) -> Self {
         let mut pods = Self::default();
-        for resource in resources.iter().filter(|resource| resource.id.kind != Resource::CRD) {
+        for resource in resources.iter().filter(|resource| resource.id.kind != Crd::KIND) {
             pods.collect(&resource.node);
         }
         pods
@@ -112,7 +112,11 @@ impl<'r> Pods<'r> {
                     self.0.entry((&entry.key, entry.value.text())).or_default().push(labels);
                 }
             }
-            None => node.children().for_each(|child| self.collect(child)),
+            None => {
+                for child in node.children() {
+                    self.collect(child);
+                }
+            }
         }
     }
 

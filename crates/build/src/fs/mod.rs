@@ -7,7 +7,9 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::ops::Bound;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use krustomize_core::path::join;
 
 /// What a path names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,7 +132,9 @@ impl Memory {
 impl<P: AsRef<Path>, C: Into<Vec<u8>>> FromIterator<(P, C)> for Memory {
     fn from_iter<I: IntoIterator<Item = (P, C)>>(files: I) -> Self {
         let mut memory = Self::default();
-        files.into_iter().for_each(|(path, content)| memory.insert(path, content));
+        for (path, content) in files {
+            memory.insert(path, content);
+        }
         memory
     }
 }
@@ -161,42 +165,5 @@ impl FileSystem for Memory {
             self.below(path).filter_map(|rest| Some(rest.iter().next()?.into())).collect();
         names.dedup();
         Ok(names)
-    }
-}
-
-/// `path` from `base`, with `.` and `..` resolved as text. kustomize does this before it follows links.
-pub(crate) fn join(base: &Path, path: &Path) -> PathBuf {
-    let mut joined = PathBuf::with_capacity(base.as_os_str().len() + path.as_os_str().len() + 1);
-    joined.push(base);
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if joined.file_name().is_some() || joined.has_root() => drop(joined.pop()),
-            other => joined.push(other),
-        }
-    }
-    joined
-}
-
-/// Whether `path` is `directory`, or lies in it. Mostly their bytes show it, sooner than their components.
-pub(crate) fn is_within(path: &Path, directory: &Path) -> bool {
-    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(directory.as_os_str().as_encoded_bytes());
-    matches!(rest, Some([] | [b'/', ..])) || path.starts_with(directory)
-}
-
-/// `path` as seen from the directory `base`. Both are absolute.
-pub(crate) fn relative(base: &Path, path: &Path) -> PathBuf {
-    let found = base
-        .ancestors()
-        .enumerate()
-        .find_map(|(up, ancestor)| Some((up, ancestor, path.strip_prefix(ancestor).ok()?)));
-    match found {
-        Some((0, _, rest)) if rest.as_os_str().is_empty() => ".".into(),
-        Some((0, _, rest)) => rest.into(),
-        // Climbing all the way to the root helps nobody.
-        Some((up, shared, rest)) if shared.parent().is_some() => {
-            std::iter::repeat_n("..".as_ref(), up).chain(rest).collect()
-        }
-        _ => path.into(),
     }
 }

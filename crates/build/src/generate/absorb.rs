@@ -2,116 +2,113 @@
 
 use std::sync::Arc;
 
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Differences, Effects};
+use krustomize_core::{Cause, Code, Diagnostic, Result};
+use krustomize_kustomization::{Behavior, Word};
+use krustomize_patch::{Differences, Effects};
 use krustomize_yaml::{Entry, Map, Node, Span, Text};
 
+use super::Generated;
 use super::data::{data_value, encode};
-use super::{Behavior, Generated};
-use crate::config::Word;
-use crate::history::{Action, Step};
+use crate::context::Context;
 use crate::layer::Layer;
+use crate::limits;
 use crate::resource::{Origin, Resource, stringified};
-use crate::run::Run;
-use crate::{Diagnostic, Result, limits};
+use crate::step::{Action, Step};
 
-impl Run<'_> {
-    pub(crate) fn absorb(
-        &self,
-        generated: Generated,
-        origin: Option<Arc<Origin>>,
-        layer: &mut Layer,
-    ) -> Result<()> {
-        // A builtin's object is placed at its entry, and another program's in what it printed.
-        let step = match &generated.resource {
-            resource if resource.span() == generated.span => Step::Generator,
-            resource if resource.state.from_helm => Step::Helm,
-            _ => Step::Plugin,
-        };
-        let action = Action::new(step, generated.span);
-        self.join(generated, origin, layer)?;
-        self.note_step(layer, || action);
-        Ok(())
+pub(crate) fn absorb(
+    cx: Context,
+    generated: Generated,
+    origin: Option<Arc<Origin>>,
+    layer: &mut Layer,
+) -> Result<()> {
+    // A builtin's object is placed at its entry, and another program's in what it printed.
+    let step = match &generated.resource {
+        resource if resource.span() == generated.span => Step::Generator,
+        resource if resource.state.from_helm => Step::Helm,
+        _ => Step::Plugin,
+    };
+    let action = Action::new(step, generated.span);
+    add_or_merge(cx, generated, origin, layer)?;
+    layer.note_step(cx, || action);
+    Ok(())
+}
+
+/// Absorbs an object whose predecessor, if any, comes from a chart of its own kustomization.
+pub(crate) fn absorb_after_charts(
+    cx: Context,
+    mut generated: Generated,
+    origin: Option<Arc<Origin>>,
+    namespace: &Word,
+    layer: &mut Layer,
+) -> Result<()> {
+    // The chart has already put its objects where the kustomization is about to put the others.
+    if generated.lacks_predecessor(&layer.resources) && generated.resource.id.namespace.is_empty() {
+        generated.resource.id.namespace = namespace.text.clone();
     }
+    let message = "this generator runs after the chart that makes its object";
+    cx.report(Diagnostic::coded(Code::NeedlessConflict, generated.span, message));
+    absorb(cx, generated, origin, layer)
+}
 
-    /// Absorbs an object whose predecessor, if any, comes from a chart of its own kustomization.
-    pub(crate) fn absorb_after_charts(
-        &self,
-        mut generated: Generated,
-        origin: Option<Arc<Origin>>,
-        namespace: &Word,
-        layer: &mut Layer,
-    ) -> Result<()> {
-        // The chart has already put its objects where the kustomization is about to put the others.
-        if generated.lacks_predecessor(&layer.resources) && generated.resource.id.namespace.is_empty() {
-            generated.resource.id.namespace = namespace.text.clone();
-        }
-        let message = "this generator runs after the chart that makes its object";
-        layer.notices.push(Diagnostic::coded(Code::NeedlessConflict, generated.span, message));
-        self.absorb(generated, origin, layer)
-    }
-
-    fn join(&self, generated: Generated, origin: Option<Arc<Origin>>, layer: &mut Layer) -> Result<()> {
-        let Generated { mut resource, behavior, span, .. } = generated;
-        resource.size = resource.node.weight();
-        self.charge(limits::BYTES_PER_OBJECT, span)?;
-        let Layer { resources, notices, .. } = layer;
-        let id = &resource.id;
-        match (&resources.find_id(id)[..], behavior) {
-            ([], Behavior::Create) => {
-                resources.push(resource.with_origin(origin));
-                Ok(())
-            }
-            ([], _) => {
-                let error = Diagnostic::error(
-                    span,
-                    format!("there is no {id} for this generator to merge into or replace"),
-                );
-                Err(resources.suggest(error, &id.kind, &id.name))
-            }
-            (slots @ [_], Behavior::Create) => {
-                let error = Diagnostic::error(span, format!("{id} exists already"));
-                let error = resources.show(error, slots);
-                Err(match resource.state.from_helm {
-                    true => error,
-                    false => error.with_help("add `behavior: merge` or `behavior: replace`"),
-                })
-            }
-            (&[slot], _) => resources.update(slot, |old| {
-                if behavior == Behavior::Replace {
-                    old.origin = origin;
-                }
-                self.succeed(old, &resource, behavior, notices)?;
-                // Like any generated object it has annotations now, which a spec without `create` can reach.
-                old.restate_annotations();
-                Ok(())
-            }),
-            (slots, _) => Err(resources
-                .show(Diagnostic::error(span, format!("{} objects are or were {id}", slots.len())), slots)),
-        }
-    }
-
-    /// Puts `new` in the place of `old`, whose name, history, labels and annotations live on.
-    fn succeed(
-        &self,
-        old: &mut Resource,
-        new: &Resource,
-        behavior: Behavior,
-        notices: &mut Vec<Diagnostic>,
-    ) -> Result<()> {
-        old.size += new.size;
-        old.state.needs_hash &= new.state.needs_hash;
-        old.forgotten.needs_hash &= new.state.needs_hash;
-        self.edit(old, notices, |object, effects| {
-            let old = std::mem::replace(object, new.node.clone());
-            inherit_metadata(object, &old, effects.differences);
-            if behavior == Behavior::Merge {
-                merge_data(object, &old, effects);
-                keep_other_fields(object, &old, effects.differences);
-            }
+fn add_or_merge(
+    cx: Context,
+    generated: Generated,
+    origin: Option<Arc<Origin>>,
+    layer: &mut Layer,
+) -> Result<()> {
+    let Generated { mut resource, behavior, span, .. } = generated;
+    resource.size = resource.node.weight();
+    cx.reader.charge(limits::BYTES_PER_OBJECT, span)?;
+    let resources = &mut layer.resources;
+    let id = &resource.id;
+    match (&resources.find_id(id)[..], behavior) {
+        ([], Behavior::Create) => {
+            resources.push(resource.with_origin(origin));
             Ok(())
-        })
+        }
+        ([], _) => {
+            let error = Diagnostic::error(
+                span,
+                format!("there is no {id} for this generator to merge into or replace"),
+            );
+            Err(resources.suggest(error, &id.kind, &id.name))
+        }
+        (slots @ [_], Behavior::Create) => {
+            let error = Diagnostic::error(span, format!("{id} exists already"));
+            let error = resources.show(error, slots);
+            Err(match resource.state.from_helm {
+                true => error,
+                false => error.with_help("add `behavior: merge` or `behavior: replace`"),
+            })
+        }
+        (&[slot], _) => resources.update(slot, |old| {
+            if behavior == Behavior::Replace {
+                old.origin = origin;
+            }
+            succeed(cx, old, &resource, behavior)?;
+            // Like any generated object it has annotations now, which a spec without `create` can reach.
+            old.restate_annotations();
+            Ok(())
+        }),
+        (slots, _) => Err(resources
+            .show(Diagnostic::error(span, format!("{} objects are or were {id}", slots.len())), slots)),
     }
+}
+
+/// Puts `new` in the place of `old`, whose name, history, labels and annotations live on.
+fn succeed(cx: Context, old: &mut Resource, new: &Resource, behavior: Behavior) -> Result<()> {
+    old.size += new.size;
+    old.state.needs_hash &= new.state.needs_hash;
+    old.forgotten.needs_hash &= new.state.needs_hash;
+    cx.edit(old, |object, effects| {
+        let old = std::mem::replace(object, new.node.clone());
+        inherit_metadata(object, &old, effects.differences);
+        if behavior == Behavior::Merge {
+            merge_data(object, &old, effects);
+            keep_other_fields(object, &old, effects.differences);
+        }
+        Ok(())
+    })
 }
 
 /// Sets `key` to `old`'s entries under `new`'s, or removes it if there are none.

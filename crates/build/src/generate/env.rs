@@ -1,9 +1,7 @@
 //! Env files. A line is split at its first `=`, and nothing is trimmed or unquoted after that.
 
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Sink};
 use krustomize_yaml::{Source, Span, is_key_name};
-
-use crate::Diagnostic;
 
 /// kustomize stops reading at a line that is longer than this.
 const LONGEST_LINE: usize = 64 << 10;
@@ -33,7 +31,7 @@ fn has_both_cases(text: &str) -> bool {
     text.contains(char::is_uppercase) && text.contains(char::is_lowercase)
 }
 
-pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Vec<Pair<'s>> {
+pub(super) fn pairs<'s>(source: &'s Source, sink: &Sink) -> Vec<Pair<'s>> {
     let mut pairs: Vec<Pair> = Vec::new();
     let (mut end, mut open_quote) = (0, None);
     for whole in source.text().split('\n') {
@@ -41,11 +39,7 @@ pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Ve
         let line = whole.trim_start();
         let span = source.span(end - 1 - line.len());
         if whole.len() >= LONGEST_LINE {
-            notices.push(Diagnostic::coded(
-                Code::WholeInput,
-                span,
-                "kustomize stops reading at this long line",
-            ));
+            sink.push(Diagnostic::coded(Code::WholeInput, span, "kustomize stops reading at this long line"));
         }
         let (key, value) = line.split_once('=').unwrap_or((line, ""));
         if line.is_empty() || line.starts_with('#') {
@@ -53,7 +47,7 @@ pub(super) fn pairs<'s>(source: &'s Source, notices: &mut Vec<Diagnostic>) -> Ve
         }
         if let Some(what) = shell_habit(key, value).or_else(|| no_assignment(line, key)) {
             let help = "write `KEY=value` and nothing else, or list a value of several lines under `files`";
-            notices.push(Diagnostic::coded(Code::EnvLiteral, span, what).with_help(help));
+            sink.push(Diagnostic::coded(Code::EnvLiteral, span, what).with_help(help));
         }
         if !key.is_empty() {
             let ends_a_value = pairs.last().is_some_and(Pair::is_open)
@@ -87,7 +81,7 @@ pub fn shell_habit(key: &str, value: &str) -> Option<&'static str> {
 
 /// Whether all of `value` is in one pair of quotes, which `"a" or "b"` is not.
 fn is_quoted(value: &str) -> bool {
-    let inner = super::data::unquote(value);
+    let inner = unquote(value);
     inner != value && !inner.replace("\\\"", "").contains(&value[..1])
 }
 
@@ -104,4 +98,9 @@ fn no_assignment(line: &str, key: &str) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// `value` without one matching pair of quotes around it.
+pub(super) fn unquote(value: &str) -> &str {
+    ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value)
 }

@@ -1,11 +1,11 @@
 //! An object's history, field by field and line by line.
 
+use krustomize_core::{Result, with_stack};
 use krustomize_yaml::{Dialect, KeyMasks, Node, Sources, Span, read, to_yaml};
 
-use super::life::{Advance, Life, MASK};
-use super::{Blame, History, path};
-use crate::Result;
-use crate::workers::with_stack;
+use super::field::{FieldHistory, MASK, Replay};
+use super::{History, path};
+use crate::step::Blame;
 
 /// Whether an [`Explanation`] gives a Secret's values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,13 +55,13 @@ pub struct Line {
 /// Who wrote each field of one object.
 pub struct Explanation<'h> {
     history: &'h History,
-    object: Life,
+    object: FieldHistory,
 }
 
 impl History {
     /// Works out who wrote each field.
     pub fn explain(&self, secrets: Secrets) -> Explanation<'_> {
-        let mut object = Life::default();
+        let mut object = FieldHistory::default();
         let (mut before, mut keys) = (None, KeyMasks::default());
         for (revision, (action, node)) in self.revisions.iter().enumerate() {
             let mut node = node.clone();
@@ -72,7 +72,7 @@ impl History {
                 }
                 let Some(whole) = before.as_ref().or(node.as_ref()) else { return };
                 let sources = &self.sources;
-                Advance { revision, action, object: whole, secrets, sources, path: Vec::new() }.field(
+                Replay { revision, action, object: whole, secrets, sources, path: Vec::new() }.field(
                     &mut object,
                     node.as_ref(),
                     Span::NONE,
@@ -118,27 +118,27 @@ impl Explanation<'_> {
     /// A path is made of keys, `[key=value]`, `[=value]`, `[index]` and `[*]`. It is an error, with
     /// the nearest names, if the object never had such a field.
     pub fn fields(&self, path: &str) -> Result<Vec<Field>> {
-        let field = |(path, life): path::Found| {
+        let field = |(path, history): path::Found| {
             let mut changes = Vec::new();
-            changes_of(life, &path, &[], &mut changes);
+            changes_of(history, &path, &[], &mut changes);
             Field {
-                value: life.shown.clone().filter(|_| life.is_present()),
+                value: history.shown.clone().filter(|_| history.is_present()),
                 changes: in_order(changes),
                 path,
             }
         };
-        let name = self.history.name().to_string();
+        let name = self.history.name().slashed();
         with_stack(|| Ok(path::find(&self.object, &name, path)?.into_iter().map(field).collect()))
     }
 }
 
 /// Of the fields that start on one line, as in `- name: app`, the innermost is marked last.
-fn mark(life: &Life, printed: &Node, line: &mut impl FnMut(Span, &Blame)) {
+fn mark(history: &FieldHistory, printed: &Node, line: &mut impl FnMut(Span, &Blame)) {
     let fields = printed
         .entries()
         .iter()
-        .filter_map(|entry| Some((life.fields.get(&entry.key)?, &entry.value, entry.span)));
-    let items = life.items.iter().zip(printed.items()).map(|(item, node)| (item, node, node.span));
+        .filter_map(|entry| Some((history.fields.get(&entry.key)?, &entry.value, entry.span)));
+    let items = history.items.iter().zip(printed.items()).map(|(item, node)| (item, node, node.span));
     for (child, node, span) in fields.chain(items) {
         if let Some(event) = child.events.iter().rfind(|event| event.value.is_some()) {
             line(span, &event.blame);
@@ -148,8 +148,13 @@ fn mark(life: &Life, printed: &Node, line: &mut impl FnMut(Span, &Blame)) {
 }
 
 /// `end` is the revision that deleted the whole object, which says nothing about one field.
-fn deleted_below(life: &Life, path: &str, end: Option<usize>, deletions: &mut Vec<(usize, Change)>) {
-    for (path, child) in life.children(path) {
+fn deleted_below(
+    history: &FieldHistory,
+    path: &str,
+    end: Option<usize>,
+    deletions: &mut Vec<(usize, Change)>,
+) {
+    for (path, child) in history.children(path) {
         match child.events.last().filter(|event| event.value.is_none() && Some(event.revision) != end) {
             Some(event) => {
                 deletions.push((event.revision, Change { path, blame: event.blame.clone(), value: None }))
@@ -160,9 +165,9 @@ fn deleted_below(life: &Life, path: &str, end: Option<usize>, deletions: &mut Ve
 }
 
 /// `covered` are the revisions that set a field further up, whose value says it all.
-fn changes_of(life: &Life, path: &str, covered: &[usize], changes: &mut Vec<(usize, Change)>) {
+fn changes_of(history: &FieldHistory, path: &str, covered: &[usize], changes: &mut Vec<(usize, Change)>) {
     let mut covered = covered.to_vec();
-    for event in &life.events {
+    for event in &history.events {
         if !covered.contains(&event.revision) {
             covered.push(event.revision);
             let change =
@@ -170,7 +175,9 @@ fn changes_of(life: &Life, path: &str, covered: &[usize], changes: &mut Vec<(usi
             changes.push((event.revision, change));
         }
     }
-    life.children(path).for_each(|(path, child)| changes_of(child, &path, &covered, changes));
+    for (path, child) in history.children(path) {
+        changes_of(child, &path, &covered, changes);
+    }
 }
 
 fn in_order(mut changes: Vec<(usize, Change)>) -> Vec<Change> {

@@ -3,17 +3,11 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use krustomize_yaml::{Node, Sources};
+use krustomize_yaml::Sources;
 
-use super::{Action, History};
+use super::History;
 use crate::resource::{Resource, Trail};
-
-/// An object as a step left it, or nothing if the step deleted it.
-#[derive(Debug)]
-pub(crate) struct Revision {
-    pub(super) action: Arc<Action>,
-    pub(super) node: Option<Node>,
-}
+use crate::step::{Action, Revision};
 
 /// What a layer needs to tell what a step did. It stays empty unless history is asked for.
 ///

@@ -1,95 +1,51 @@
 //! Who made, changed and deleted each object and field.
 //!
 //! A build only keeps each object's tree after every step (`journal`). Which field a step changed is
-//! worked out later, and only for the objects that are asked about (`life`).
+//! worked out later, and only for the objects that are asked about (`field`).
 
 mod align;
 mod explanation;
+mod field;
 mod journal;
-mod life;
 mod path;
-mod step;
 
 use std::fmt;
 use std::sync::Arc;
 
+use krustomize_core::{Diagnostic, Id, Result, nearest, with_stack};
 use krustomize_yaml::{Node, Sources, Span};
 
-use crate::layer::Layer;
-use crate::resource::Trail;
-use crate::run::Run;
-use crate::workers::with_stack;
-use crate::{Diagnostic, Result};
+use crate::resource::{Trail, effective};
+use crate::step::{Action, Blame, Revision, Step, Write};
 pub use explanation::{Change, Explanation, Field, Line, Secrets};
-pub(crate) use journal::{Journal, Revision};
-pub(crate) use step::{Action, Copied, Detail};
-pub use step::{Blame, Step};
+pub(crate) use journal::Journal;
 
 /// How many names a message offers.
 const MAX_NAMES: usize = 12;
 
-impl Run<'_> {
-    pub(crate) fn keeps_history(&self) -> bool {
-        self.engine.options.history
-    }
-
-    /// Puts down to `action` whatever has happened to the layer's objects since the last call.
-    pub(crate) fn note_step(&self, layer: &mut Layer, action: impl FnOnce() -> Action) {
-        if self.keeps_history() {
-            layer.journal.record(layer.resources.iter_mut_keeping_ids(), action());
+/// The identity of `object`, without the parts of it that are secret.
+fn masked_id(object: &Node) -> Id {
+    let mut id = Id::of(object);
+    let name = object.at(&["metadata", "name"]).or(object.at(&["metadata", "generateName"]));
+    let nodes = [object.get("apiVersion"), object.get("kind"), object.at(&["metadata", "namespace"]), name];
+    for (part, node) in
+        [&mut id.api_version, &mut id.kind, &mut id.namespace, &mut id.name].into_iter().zip(nodes)
+    {
+        if node.is_some_and(|node| node.marks().is_secret()) {
+            *part = field::MASK.into();
         }
     }
+    id
 }
 
-/// What an object is or was called. It is shown as `Kind/namespace/name`, or `Kind/name`.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct ObjectName {
-    /// Its `apiVersion`.
-    pub api_version: String,
-    /// Its `kind`.
-    pub kind: String,
-    /// Its `metadata.namespace`.
-    pub namespace: Option<String>,
-    /// Its `metadata.name`, or failing that its `metadata.generateName`.
-    pub name: String,
-}
-
-impl ObjectName {
-    fn of(object: &Node) -> Self {
-        let text = |keys: &[&str]| {
-            let node = object.at(keys)?;
-            let text = if node.marks().is_secret() { life::MASK } else { node.text()? };
-            (!text.is_empty()).then(|| text.to_owned())
-        };
-        Self {
-            api_version: text(&["apiVersion"]).unwrap_or_default(),
-            kind: text(&["kind"]).unwrap_or_default(),
-            namespace: text(&["metadata", "namespace"]),
-            name: text(&["metadata", "name"]).or(text(&["metadata", "generateName"])).unwrap_or_default(),
-        }
-    }
-
-    fn is(&self, parts: &[&str]) -> bool {
-        let of_kind = |kind: &str| self.kind.eq_ignore_ascii_case(kind);
-        match *parts {
-            [word] => of_kind(word) || self.name == word,
-            [kind, name] => of_kind(kind) && self.name == name,
-            [kind, namespace, name] => {
-                self.is(&[kind, name]) && self.namespace.as_deref().unwrap_or("default") == namespace
-            }
-            _ => false,
-        }
-    }
-}
-
-impl fmt::Display for ObjectName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.namespace {
-            Some(namespace) => write!(f, "{}/{namespace}/{}", self.kind, self.name),
-            None => write!(f, "{}/{}", self.kind, self.name),
-        }
+/// Whether `parts`, which a user has written with slashes between them, name `id`.
+fn is_named(id: &Id, parts: &[&str]) -> bool {
+    let is_of_kind = |kind: &str| id.kind.eq_ignore_ascii_case(kind);
+    match *parts {
+        [word] => is_of_kind(word) || id.name == word,
+        [kind, name] => is_of_kind(kind) && id.name == name,
+        [kind, namespace, name] => is_named(id, &[kind, name]) && effective(&id.namespace) == namespace,
+        _ => false,
     }
 }
 
@@ -99,7 +55,7 @@ pub struct History {
     /// In order. Only the last can lack a tree.
     revisions: Vec<(Arc<Action>, Option<Node>)>,
     /// In order, and never empty.
-    names: Vec<ObjectName>,
+    names: Vec<Id>,
     source: Blame,
     deletion: Option<Blame>,
     sources: Arc<Sources>,
@@ -111,10 +67,10 @@ impl History {
         let revisions: Vec<_> =
             revisions.map(|one| (Arc::clone(&one.action), one.node.as_ref().map(tidy))).collect();
         let trees = || revisions.iter().filter_map(|(_, node)| node.as_ref());
-        let mut names: Vec<ObjectName> = trees().map(ObjectName::of).collect();
+        let mut names: Vec<Id> = trees().map(masked_id).collect();
         names.dedup();
         let blame = |action: &Action, object, new| {
-            action.blame(&step::Write { path: &[], old: None, new, object }, sources)
+            action.blame(&Write { path: &[], old: None, new, object }, sources)
         };
         let (first, last) = (trees().next()?, trees().next_back()?);
         let source = blame(&revisions.first()?.0, first, Some(first.span));
@@ -128,9 +84,10 @@ impl History {
     /// Earlier names count if no object ends up with this one. If none fits, the error has the nearest.
     pub fn find<'h>(all: &'h [Self], name: &str) -> Result<Vec<&'h Self>> {
         let parts: Vec<&str> = name.splitn(3, '/').collect();
-        let mut found: Vec<&Self> = all.iter().filter(|history| history.name().is(&parts)).collect();
+        let mut found: Vec<&Self> = all.iter().filter(|history| is_named(history.name(), &parts)).collect();
         if found.iter().all(|history| history.deletion.is_some()) {
-            found = all.iter().filter(|history| history.names.iter().any(|had| had.is(&parts))).collect();
+            found =
+                all.iter().filter(|history| history.names.iter().any(|had| is_named(had, &parts))).collect();
         }
         if found.is_empty() {
             let error = Diagnostic::error(Span::NONE, format!("no object is or was called `{name}`"));
@@ -144,18 +101,18 @@ impl History {
         if self.revisions.last().is_some_and(|(_, last)| last.as_ref().is_some_and(|last| !last.shares(node)))
         {
             self.revisions.push((Arc::new(Action::new(step, span)), Some(tidy(node))));
-            self.names.push(ObjectName::of(node));
+            self.names.push(masked_id(node));
             self.names.dedup();
         }
     }
 
     /// What it is called in the end.
-    pub fn name(&self) -> &ObjectName {
+    pub fn name(&self) -> &Id {
         &self.names[self.names.len() - 1]
     }
 
     /// What it was called before, in order.
-    pub fn earlier_names(&self) -> &[ObjectName] {
+    pub fn earlier_names(&self) -> &[Id] {
         &self.names[..self.names.len() - 1]
     }
 
@@ -184,7 +141,7 @@ impl History {
 /// Shows the name alone, since the content may be secret.
 impl fmt::Debug for History {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.name())
+        f.write_str(&self.name().slashed())
     }
 }
 
@@ -203,22 +160,19 @@ fn nearest_objects(all: &[History], parts: &[&str]) -> String {
     let (kind, name) = (parts[0], parts[parts.len() - 1]);
     let names = || all.iter().flat_map(|history| &history.names);
     let kinds = || names().map(|had| had.kind.as_str());
-    let kind = kinds()
-        .find(|known| known.eq_ignore_ascii_case(kind))
-        .or_else(|| krustomize_patch::nearest(kind, kinds()));
-    let of_kind = |had: &ObjectName| kind.is_none_or(|kind| had.kind == kind);
-    let near =
-        krustomize_patch::nearest(name, names().filter(|had| of_kind(had)).map(|had| had.name.as_str()));
-    let tests: [&dyn Fn(&ObjectName) -> bool; 4] = [
+    let kind = kinds().find(|known| known.eq_ignore_ascii_case(kind)).or_else(|| nearest(kind, kinds()));
+    let of_kind = |had: &Id| kind.is_none_or(|kind| had.kind == kind);
+    let near = nearest(name, names().filter(|had| of_kind(had)).map(|had| had.name.as_str()));
+    let tests: [&dyn Fn(&Id) -> bool; 4] = [
         &|had| of_kind(had) && had.name == name,
         &|had| of_kind(had) && Some(had.name.as_str()) == near,
         &|had| of_kind(had) && had.name.contains(name),
         &|had| had.name == name,
     ];
-    let those = |test: &dyn Fn(&ObjectName) -> bool| -> Vec<String> {
+    let those = |test: &dyn Fn(&Id) -> bool| -> Vec<String> {
         all.iter()
             .filter(|history| history.names.iter().any(test))
-            .map(|history| history.name().to_string())
+            .map(|history| history.name().slashed())
             .collect()
     };
     match tests.into_iter().map(those).find(|found| !found.is_empty()) {

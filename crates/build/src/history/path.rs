@@ -1,13 +1,13 @@
 //! Finds the fields that a path such as `containers[name=app].image` names, be they deleted or not.
 
+use krustomize_core::{Diagnostic, Result, nearest};
 use krustomize_yaml::{Node, Span};
 
-use super::life::Life;
+use super::field::FieldHistory;
 use super::list_names;
-use crate::{Diagnostic, Result};
 
 /// A field and its whole path.
-pub(super) type Found<'l> = (String, &'l Life);
+pub(super) type Found<'l> = (String, &'l FieldHistory);
 
 fn join(path: &str, key: &str) -> String {
     match key {
@@ -17,7 +17,7 @@ fn join(path: &str, key: &str) -> String {
     }
 }
 
-impl Life {
+impl FieldHistory {
     /// The items that it has, and then those that it had.
     fn all_items(&self) -> impl Iterator<Item = (usize, &Self)> {
         self.items.iter().enumerate().chain(self.dropped.iter().map(|(at, item)| (*at, item)))
@@ -98,14 +98,14 @@ struct Search<'l, 'p> {
 }
 
 impl<'l, 'p> Search<'l, 'p> {
-    fn walk(&mut self, (path, life): Found<'l>, rest: &'p str) {
+    fn walk(&mut self, (path, history): Found<'l>, rest: &'p str) {
         if rest.is_empty() || rest == "." {
-            return self.found.push((path, life));
+            return self.found.push((path, history));
         }
         let rest = rest.strip_prefix('.').unwrap_or(rest);
         let (part, after) = split(rest);
         // Label keys and file names have dots, which nobody should have to escape.
-        let keys = life.fields.iter().filter_map(|(key, field)| {
+        let keys = history.fields.iter().filter_map(|(key, field)| {
             let unbracketed = rest
                 .strip_prefix(key.as_str())
                 .filter(|after| after.is_empty() || after.starts_with(['.', '[']));
@@ -114,17 +114,20 @@ impl<'l, 'p> Search<'l, 'p> {
                 unbracketed.filter(|_| !key.is_empty()).or((key == part).then_some(after))?,
             ))
         });
-        let others = if part == "*" { life.children(&path).collect() } else { life.select(&path, part) };
+        let others =
+            if part == "*" { history.children(&path).collect() } else { history.select(&path, part) };
         let next: Vec<_> = keys.chain(others.into_iter().map(|found| (found, after))).collect();
         if next.is_empty() && self.miss.as_ref().is_none_or(|(_, left)| rest.len() < left.len()) {
-            self.miss = Some(((path, life), rest));
+            self.miss = Some(((path, history), rest));
         }
-        next.into_iter().for_each(|(found, after)| self.walk(found, after));
+        for (found, after) in next {
+            self.walk(found, after);
+        }
     }
 
     /// Tries the path from every field below `life`.
-    fn anywhere(&mut self, path: &str, life: &'l Life, wanted: &'p str) {
-        for (path, child) in life.children(path) {
+    fn anywhere(&mut self, path: &str, history: &'l FieldHistory, wanted: &'p str) {
+        for (path, child) in history.children(path) {
             self.walk((path.clone(), child), wanted);
             self.anywhere(&path, child, wanted);
         }
@@ -132,53 +135,53 @@ impl<'l, 'p> Search<'l, 'p> {
 }
 
 /// The fields at `path` from the top of `object`, or failing that those whose own paths end in it.
-pub(super) fn find<'l>(object: &'l Life, name: &str, path: &str) -> Result<Vec<Found<'l>>> {
+pub(super) fn find<'l>(object: &'l FieldHistory, name: &str, path: &str) -> Result<Vec<Found<'l>>> {
     let wanted = path.replace("\\.", ".");
     let mut search = Search::default();
     search.walk((String::new(), object), &wanted);
     if search.found.is_empty() {
         search.anywhere("", object, &wanted);
     }
-    let (true, Some(((parent, life), rest))) = (search.found.is_empty(), search.miss) else {
+    let (true, Some(((parent, history), rest))) = (search.found.is_empty(), search.miss) else {
         return Ok(search.found);
     };
     let error = Diagnostic::error(Span::NONE, format!("{name} has never had a field `{path}`"));
-    Err(error.with_help(help(&parent, life, rest)))
+    Err(error.with_help(help(&parent, history, rest)))
 }
 
-fn help(parent: &str, life: &Life, rest: &str) -> String {
+fn help(parent: &str, history: &FieldHistory, rest: &str) -> String {
     let (part, after) = split(rest);
     if rest.starts_with('[') && !rest.contains(']') {
         return "a `[` is not closed".to_owned();
     }
-    let keys = life.fields.keys().map(ToString::to_string);
-    let names: Vec<String> = keys.chain(life.all_items().map(|(at, item)| item.selector(at))).collect();
+    let keys = history.fields.keys().map(ToString::to_string);
+    let names: Vec<String> = keys.chain(history.all_items().map(|(at, item)| item.selector(at))).collect();
     let near = |given, names: &[String]| {
-        let near = krustomize_patch::nearest(given, names.iter().map(String::as_str))?;
+        let near = nearest(given, names.iter().map(String::as_str))?;
         names.iter().position(|name| name == near)
     };
     let whole = near(rest, &names).map(|at| (at, "")).or_else(|| Some((near(part, &names)?, after)));
     if let Some(((path, _), after)) =
-        whole.and_then(|(at, after)| Some((life.children(parent).nth(at)?, after)))
+        whole.and_then(|(at, after)| Some((history.children(parent).nth(at)?, after)))
     {
         return format!("did you mean `{path}{after}`?");
     }
-    if let Some(path) = parent.is_empty().then(|| nearest_anywhere(life, part)).flatten() {
+    if let Some(path) = parent.is_empty().then(|| nearest_anywhere(history, part)).flatten() {
         return format!("did you mean `{path}{after}`?");
     }
     let subject = if parent.is_empty() { "it".to_owned() } else { format!("`{parent}`") };
-    match &life.shown {
+    match &history.shown {
         Some(value) if names.is_empty() => format!("{subject} is {} with nothing in it", value.describe()),
         _ => format!("{subject} has {}", list_names(names)),
     }
 }
 
 /// The key, at any depth, that `given` may be a slip for.
-fn nearest_anywhere<'l>(object: &'l Life, given: &str) -> Option<&'l str> {
+fn nearest_anywhere<'l>(object: &'l FieldHistory, given: &str) -> Option<&'l str> {
     let (mut pending, mut keys) = (vec![object], Vec::new());
-    while let Some(life) = pending.pop() {
-        keys.extend(life.fields.keys().map(|key| key.as_str()));
-        pending.extend(life.fields.values().chain(life.all_items().map(|(_, item)| item)));
+    while let Some(history) = pending.pop() {
+        keys.extend(history.fields.keys().map(|key| key.as_str()));
+        pending.extend(history.fields.values().chain(history.all_items().map(|(_, item)| item)));
     }
-    krustomize_patch::nearest(given, keys)
+    nearest(given, keys)
 }

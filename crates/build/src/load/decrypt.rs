@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Loader, Located, TextFile};
-use crate::{Diagnostic, Engine, Result};
+use krustomize_core::{Diagnostic, Result, Sink};
+use krustomize_yaml::Source;
+
+use super::{Loader, Located};
 
 /// What a kustomization reads a file for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,15 +27,6 @@ pub trait Decryptor: Send + Sync {
     fn decrypt(&self, name: &str, purpose: Purpose, content: Vec<u8>) -> Result<Vec<u8>, String>;
 }
 
-impl Engine {
-    /// Passes patch files, and the files of each `secretGenerator`, through `decryptor`.
-    #[must_use]
-    pub fn with_decryptor(mut self, decryptor: Arc<dyn Decryptor>) -> Self {
-        self.loader.decryptor = Some(decryptor);
-        self
-    }
-}
-
 impl Loader {
     /// The bytes of `file`, decrypted if it has a `purpose` that calls for that.
     pub(crate) fn plain_bytes(&self, file: &Located, purpose: Option<Purpose>) -> Result<Vec<u8>> {
@@ -47,15 +40,20 @@ impl Loader {
     }
 
     /// The text of `file`, and whether it has been decrypted.
-    pub(crate) fn plain_text(&self, file: &Located, purpose: Option<Purpose>) -> Result<(TextFile, bool)> {
+    pub(crate) fn plain_text(
+        &self,
+        file: &Located,
+        purpose: Option<Purpose>,
+        sink: &Sink,
+    ) -> Result<(Arc<Source>, bool)> {
         let bytes = self.bytes(file)?;
         let stored = self.decryptor.is_some().then(|| bytes.clone());
         let plain = self.decrypt(file, purpose, bytes)?;
         let is_decrypted = stored.is_some_and(|stored| stored != plain);
-        let text = self.decode(self.display(&file.path), plain)?;
+        let source = self.decode(self.display(&file.path), plain, sink)?;
         if is_decrypted || purpose == Some(Purpose::SecretEnv) {
-            text.source.conceal();
+            source.conceal();
         }
-        Ok((text, is_decrypted))
+        Ok((source, is_decrypted))
     }
 }

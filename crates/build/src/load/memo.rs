@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::sync::{PoisonError, RwLock};
 
 use foldhash::HashMap;
+use krustomize_core::Result;
 
 /// Nobody waits for a value: two threads may both work one out, and the first to finish wins.
 /// Waiting could deadlock, since a thread that is busy with a base may steal a job that needs it.

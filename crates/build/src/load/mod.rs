@@ -1,8 +1,10 @@
 //! Finds and reads the files that kustomizations name, within the load restrictions.
 
 mod decrypt;
+mod kustomization;
 mod memo;
 mod objects;
+mod reader;
 mod remote;
 mod repeats;
 
@@ -11,31 +13,44 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use krustomize_compat::Code;
+use krustomize_core::path::{is_within, join, relative};
+use krustomize_core::{Code, Diagnostic, Result, Setting, Sink, nearest, with_stack};
+use krustomize_kustomization::{RemoteFile, Word, is_url};
 use krustomize_patch::Differences;
 use krustomize_yaml::{Budget, Source, Sources, Span, decode};
 
-use crate::config::Word;
-use crate::fs::{self, FileKind, FileSystem};
+use crate::fs::{FileKind, FileSystem};
+use crate::limits;
 use crate::workers::Workers;
-use crate::{Diagnostic, LoadRestrictor, Options, RemoteFile, Result, limits};
 pub use decrypt::{Decryptor, Purpose};
+pub use kustomization::KustomizationFile;
 pub(crate) use memo::Memo;
-pub(crate) use objects::Parsed;
+pub use objects::Parsed;
+pub use reader::Reader;
 use remote::Remotes;
-pub(crate) use remote::is_url;
-pub(crate) use repeats::{Repeats, refuse_surviving_repeats};
+pub use repeats::Repeats;
+pub(crate) use repeats::refuse_surviving_repeats;
 
-pub(crate) const KUSTOMIZATION_FILES: [&str; 3] =
-    ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// Which files a kustomization may read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LoadRestrictor {
+    /// Those in or below its own directory, once symbolic links are resolved.
+    #[default]
+    RootOnly,
+    /// Any.
+    None,
+}
 
 /// A file or directory that exists, with its links resolved.
 #[derive(Clone, Debug)]
-pub(crate) struct Located {
-    pub(crate) path: PathBuf,
-    pub(crate) kind: FileKind,
+pub struct Located {
+    /// Its absolute path. A download has a made-up relative one.
+    pub path: PathBuf,
+    /// What it is.
+    pub kind: FileKind,
     /// The entry that named it.
-    pub(crate) span: Span,
+    pub span: Span,
 }
 
 impl Located {
@@ -50,14 +65,11 @@ impl Located {
     }
 }
 
-/// A file's text.
-pub(crate) struct TextFile {
-    pub(crate) source: Arc<Source>,
-    /// A note, if the file is saved in a way that kustomize misreads.
-    pub(crate) repair: Option<Diagnostic>,
-}
-
-pub(crate) struct Loader {
+/// Finds and reads files for an [`Engine`](crate::Engine), and keeps what it has parsed.
+///
+/// It applies the load restrictor, confines remote checkouts and fetches URLs. Its diagnostics have yet to be
+/// [placed](Diagnostic::placed).
+pub struct Loader {
     fs: Box<dyn FileSystem>,
     restrictor: LoadRestrictor,
     current_dir: io::Result<PathBuf>,
@@ -66,52 +78,82 @@ pub(crate) struct Loader {
     pub(crate) workers: Arc<Workers>,
     pub(crate) budget: Budget,
     pub(crate) remotes: Remotes,
-    decryptor: Option<Arc<dyn Decryptor>>,
+    pub(crate) decryptor: Option<Arc<dyn Decryptor>>,
     /// Directories that are known to have no link in their path.
     real_directories: Memo<OsString, ()>,
     parsed: Memo<OsString, Arc<Parsed>>,
+    kustomizations: Memo<OsString, Arc<KustomizationFile>>,
 }
 
 impl Loader {
-    pub(crate) fn new(fs: Box<dyn FileSystem>, options: &Options) -> Self {
+    pub(crate) fn new(
+        fs: Box<dyn FileSystem>,
+        restrictor: LoadRestrictor,
+        workers: Workers,
+        budget: Budget,
+    ) -> Self {
         Self {
             current_dir: fs.current_dir(),
             fs,
-            restrictor: options.load_restrictor,
+            restrictor,
             sources: Arc::default(),
             differences: Arc::default(),
-            workers: Arc::new(Workers::new(options.threads)),
-            budget: options.budget.clone(),
+            workers: Arc::new(workers),
+            budget,
             remotes: Remotes::default(),
             decryptor: None,
             real_directories: Memo::default(),
             parsed: Memo::default(),
+            kustomizations: Memo::default(),
         }
     }
 
-    pub(crate) fn files(&self) -> &dyn FileSystem {
+    /// Every text that has been read. The spans of its nodes lie in these.
+    pub fn sources(&self) -> &Arc<Sources> {
+        &self.sources
+    }
+
+    /// Where kustomize would have something else in those nodes.
+    pub fn differences(&self) -> &Differences {
+        &self.differences
+    }
+
+    /// Maps `items` in order, on several threads if enough has been read to make that worth it.
+    pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+        self.workers.map(items, |item| with_stack(|| work(item)))
+    }
+
+    /// Fails if objects of this `size` pass the budget once the parts that they share are written out.
+    pub(crate) fn check_size(&self, size: usize, span: Span) -> Result<()> {
+        Ok(self.budget.check(size).map_err(|kind| kind.at(span))?)
+    }
+
+    /// The files that it reads.
+    pub fn files(&self) -> &dyn FileSystem {
         &*self.fs
     }
 
     /// `path` as messages show it.
-    pub(crate) fn display(&self, path: &Path) -> String {
-        self.remotes.display(path).unwrap_or_else(|| krustomize_text::path_to_string(&self.relative(path)))
+    pub fn display(&self, path: &Path) -> String {
+        self.remotes
+            .display(path)
+            .unwrap_or_else(|| krustomize_core::text::path_to_string(&self.relative(path)))
     }
 
     /// `path` as seen from the current directory.
     pub(crate) fn relative(&self, path: &Path) -> PathBuf {
-        self.current_dir.as_ref().map_or_else(|_| path.to_owned(), |base| fs::relative(base, path))
+        self.current_dir.as_ref().map_or_else(|_| path.to_owned(), |base| relative(base, path))
     }
 
     /// Finds the directory that the caller wants built, here or in a repository.
-    pub(crate) fn locate_top(&self, path: &Path) -> Result<Located> {
+    pub fn locate_top(&self, path: &Path) -> Result<Located> {
         let top = match (path.to_str().filter(|text| is_url(text)), &self.current_dir) {
             (Some(url), Ok(base)) => self.directory(base, &Word::new(url, Span::NONE)),
             _ => self.locate_argument(path),
         }?;
         if top.kind != FileKind::Directory {
             return Err(Diagnostic::unplaced(format!(
-                "`{}` is a file, where a directory is due",
+                "`{}` is a file, not a directory",
                 self.display(&top.path)
             )));
         }
@@ -119,7 +161,7 @@ impl Loader {
     }
 
     /// Finds a path that the caller gave.
-    pub(crate) fn locate_argument(&self, path: &Path) -> Result<Located> {
+    pub fn locate_argument(&self, path: &Path) -> Result<Located> {
         self.locate_named(path, Span::NONE)
     }
 
@@ -139,28 +181,30 @@ impl Loader {
     }
 
     /// Finds `entry` from `root`, a directory whose own links are resolved.
-    pub(crate) fn locate(&self, root: &Path, entry: &Word) -> Result<Located> {
+    pub fn locate(&self, root: &Path, entry: &Word) -> Result<Located> {
         if entry.is_empty() {
-            return Err(Diagnostic::error(entry.span, "this entry is empty, where a path is due"));
+            return Err(Diagnostic::error(entry.span, "expected a path, but this entry is empty"));
         }
         self.locate_path(root, Path::new(entry.as_str()), entry.span)
     }
 
-    pub(crate) fn locate_path(&self, root: &Path, written: &Path, span: Span) -> Result<Located> {
-        let path = fs::join(root, written);
+    /// Finds the path that is `written` at `span`, from `root`.
+    pub fn locate_path(&self, root: &Path, written: &Path, span: Span) -> Result<Located> {
+        let path = join(root, written);
         self.confine(root, &path, written, span)?;
         match self.resolve(root, &path) {
             Ok((path, kind)) => {
                 self.refuse_cached(&path, written, span).map(|()| Located { path, kind, span })
             }
             // Shown as a path, a URL would lose a slash, and with it the masking of its credentials.
-            Err(_) if written.to_string_lossy().contains("://") => {
-                Err(Diagnostic::error(span, format!("`{}` is no URL that can stand here", written.display()))
-                    .with_help(
-                        "a remote directory is written like `https://host/org/repo//path?ref=v1`, \
+            Err(_) if written.to_string_lossy().contains("://") => Err(Diagnostic::error(
+                span,
+                format!("`{}` is not a URL that this field accepts", written.display()),
+            )
+            .with_help(
+                "a remote directory is written like `https://host/org/repo//path?ref=v1`, \
                      and a remote file needs an `http` or `https` URL",
-                    ))
-            }
+            )),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 Err(self.not_found(&path, written, span))
             }
@@ -180,7 +224,7 @@ impl Loader {
     }
 
     fn is_real(&self, root: &Path, directory: &Path) -> bool {
-        if self.real_directories.get(directory.as_os_str()).is_some() || fs::is_within(root, directory) {
+        if self.real_directories.get(directory.as_os_str()).is_some() || is_within(root, directory) {
             return true;
         }
         let real = matches!(self.fs.kind(directory), Ok(FileKind::Directory))
@@ -200,7 +244,7 @@ impl Loader {
             let mut names = self.fs.read_dir(missing.parent()?).ok()?;
             names.sort();
             let given = missing.file_name()?.to_str()?;
-            let near = krustomize_patch::nearest(given, names.iter().filter_map(|name| name.to_str()));
+            let near = nearest(given, names.iter().filter_map(|name| name.to_str()));
             Some(near.map(|near| {
                 written
                     .iter()
@@ -219,69 +263,39 @@ impl Loader {
     }
 
     /// Finds the file `entry`, which the kustomization in `root` must be allowed to read.
-    pub(crate) fn file(&self, root: &Path, entry: &Word) -> Result<Located> {
+    pub fn file(&self, root: &Path, entry: &Word) -> Result<Located> {
         if let Some(file) = RemoteFile::parse(entry) {
             return self.download(&file, entry.span);
         }
         let located = self.locate(root, entry)?;
         if located.kind == FileKind::Directory {
-            return Err(Diagnostic::error(
-                entry.span,
-                format!("`{entry}` is a directory, where a file is due"),
-            ));
+            return Err(Diagnostic::error(entry.span, format!("`{entry}` is a directory, not a file")));
         }
         self.check_restriction(root, &located, entry)?;
         Ok(located)
     }
 
-    pub(crate) fn check_restriction(&self, root: &Path, file: &Located, entry: &str) -> Result<()> {
-        if fs::is_within(&file.path, root) || self.remotes.download_at(&file.path).is_some() {
+    /// Fails unless the kustomization in `root` may read `file`, which it names as `entry`.
+    pub fn check_restriction(&self, root: &Path, file: &Located, entry: &str) -> Result<()> {
+        if is_within(&file.path, root) || self.remotes.download_at(&file.path).is_some() {
             return Ok(());
         }
-        let help = match (self.remotes.checkout_of(root), self.restrictor) {
-            (Some(_), _) => "`--load-restrictor` does not lift this rule for a remote base",
-            (None, LoadRestrictor::None) => return Ok(()),
-            (None, LoadRestrictor::RootOnly) => {
-                "include a directory that has a kustomization, or pass `--load-restrictor LoadRestrictionsNone`"
-            }
-        };
-        let how = if fs::join(root, entry.as_ref()).starts_with(root) { "links to a file" } else { "is" };
-        Err(Diagnostic::error(file.span, format!("`{entry}` {how} outside the kustomization's directory"))
-            .with_help(help))
-    }
-
-    /// The one kustomization file of `directory`, and its name.
-    pub(crate) fn kustomization_file(&self, directory: &Located) -> Result<(Located, &'static str)> {
-        let Located { path, span, .. } = directory;
-        let found = |name| {
-            let (path, kind) =
-                self.resolve(path, &path.join(name)).ok().filter(|(_, kind)| *kind != FileKind::Directory)?;
-            Some((Located { path, kind, span: *span }, name))
-        };
-        let mut files = KUSTOMIZATION_FILES.into_iter().filter_map(found);
-        let error =
-            |problem: String| Diagnostic::error(*span, format!("`{}` has {problem}", self.display(path)));
-        match (files.next(), files.next()) {
-            (Some((file, name)), None) => self.check_restriction(path, &file, name).map(|()| (file, name)),
-            (Some((_, first)), Some((_, second))) => Err(error(format!("both `{first}` and `{second}`"))),
-            (None, _) => {
-                let names = self.fs.read_dir(path).unwrap_or_default();
-                let error = error("no kustomization.yaml".to_owned());
-                Err(
-                    match krustomize_patch::nearest(
-                        KUSTOMIZATION_FILES[0],
-                        names.iter().filter_map(|name| name.to_str()),
-                    ) {
-                        Some(near) => error.with_help(format!("is `{near}` meant to be it?")),
-                        None => error,
-                    },
-                )
-            }
+        let is_remote = self.remotes.checkout_of(root).is_some();
+        if self.restrictor == LoadRestrictor::None && !is_remote {
+            return Ok(());
         }
+        let how = if join(root, entry.as_ref()).starts_with(root) { "links to a file" } else { "is" };
+        let error =
+            Diagnostic::error(file.span, format!("`{entry}` {how} outside the kustomization's directory"));
+        Err(if is_remote {
+            error.with_help("no setting lifts this rule for a remote base")
+        } else {
+            error.with_help("include a directory that has a kustomization").needs(Setting::LoadRestrictor)
+        })
     }
 
     /// The names in a directory, and the directories among them that are neither hidden nor links.
-    pub(crate) fn list(&self, directory: &Located) -> Result<(Vec<OsString>, Vec<Located>)> {
+    pub fn list(&self, directory: &Located) -> Result<(Vec<OsString>, Vec<Located>)> {
         let Located { path, span, .. } = directory;
         let names = self.names_in(directory)?;
         let visible = names
@@ -295,14 +309,14 @@ impl Loader {
     }
 
     /// The names in a directory, in order.
-    pub(crate) fn names_in(&self, Located { path, span, .. }: &Located) -> Result<Vec<OsString>> {
+    pub fn names_in(&self, Located { path, span, .. }: &Located) -> Result<Vec<OsString>> {
         let mut names = self.fs.read_dir(path).map_err(|error| self.unreadable(path, *span, &error))?;
         names.sort();
         Ok(names)
     }
 
     /// The YAML and JSON files at or below `located`, in order. Links to directories are not entered.
-    pub(crate) fn manifests_below(&self, located: Located) -> Result<Vec<Located>> {
+    pub fn manifests_below(&self, located: Located) -> Result<Vec<Located>> {
         if located.kind != FileKind::Directory {
             return Ok(vec![located]);
         }
@@ -320,7 +334,8 @@ impl Loader {
         Ok(files)
     }
 
-    pub(crate) fn bytes(&self, file: &Located) -> Result<Vec<u8>> {
+    /// The content of a file.
+    pub fn bytes(&self, file: &Located) -> Result<Vec<u8>> {
         let too_large = || {
             let message =
                 format!("`{}` is larger than {} MB", self.display(&file.path), limits::FILE_BYTES >> 20);
@@ -346,23 +361,21 @@ impl Loader {
         }
     }
 
-    pub(crate) fn text(&self, file: &Located) -> Result<TextFile> {
-        self.decode(self.display(&file.path), self.bytes(file)?)
+    /// The text of a file. `sink` gets a note if it is saved in a way that kustomize misreads.
+    pub fn text(&self, file: &Located, sink: &Sink) -> Result<Arc<Source>> {
+        self.decode(self.display(&file.path), self.bytes(file)?, sink)
     }
 
-    /// Registers `bytes` as the text of a file called `name`.
-    pub(crate) fn decode(&self, name: String, bytes: Vec<u8>) -> Result<TextFile> {
+    /// The same for `bytes`, which messages will call `name`.
+    pub fn decode(&self, name: String, bytes: Vec<u8>, sink: &Sink) -> Result<Arc<Source>> {
         match decode(bytes) {
             Ok(decoded) => {
                 let source = self.sources.add(name, decoded.text);
-                let note = || {
-                    Diagnostic::coded(
-                        Code::WholeInput,
-                        source.span(0),
-                        "this file is in UTF-16, or has CR line ends",
-                    )
-                };
-                Ok(TextFile { repair: decoded.beyond_kustomize.then(note), source })
+                if decoded.beyond_kustomize {
+                    let message = "this file is in UTF-16, or has CR line ends";
+                    sink.push(Diagnostic::coded(Code::WholeInput, source.span(0), message));
+                }
+                Ok(source)
             }
             Err((kind, readable)) => {
                 let end = readable.len();

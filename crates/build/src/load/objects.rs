@@ -3,53 +3,65 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Result, Sink, nearest};
 use krustomize_patch::{Differences, RoundTrip};
 use krustomize_yaml::{Dialect, Node, Oddity, Source, Span, Stream, mentions_secret, read, sections};
 
-use super::{Loader, Located, Repeats, TextFile};
-use crate::{Diagnostic, Result, limits};
+use super::{Loader, Located, Repeats};
+use crate::limits;
 
 /// Below this many bytes a file's documents are not worth sharing out among threads.
 const WORTH_SPLITTING: usize = 64 << 10;
 
 /// The objects of a text, with lists unwrapped. Each has a kind and a name.
 #[derive(Debug, Default)]
-pub(crate) struct Parsed {
-    pub(crate) objects: Vec<Node>,
-    pub(crate) notices: Vec<Diagnostic>,
+#[non_exhaustive]
+pub struct Parsed {
+    /// The objects, in order.
+    pub objects: Vec<Node>,
+    /// What there is to say about the text.
+    pub diagnostics: Vec<Diagnostic>,
     /// Roughly the bytes that the objects take, with their aliases written out.
-    pub(crate) size: usize,
+    pub size: usize,
 }
 
 impl Loader {
     /// The objects of a file, which is parsed only once.
-    pub(crate) fn objects(&self, file: &Located) -> Result<Arc<Parsed>> {
+    pub fn objects(&self, file: &Located) -> Result<Arc<Parsed>> {
         self.parsed.get_or_try(file.key(), || {
             self.objects_in(self.display(&file.path), self.bytes(file)?, Repeats::Refused).map(Arc::new)
         })
     }
 
     /// The objects in `bytes`, which messages will call `name`.
-    pub(crate) fn objects_in(&self, name: String, bytes: Vec<u8>, repeats: Repeats) -> Result<Parsed> {
-        self.objects_of(self.decode(name, bytes)?, repeats)
+    pub fn objects_in(&self, name: String, bytes: Vec<u8>, repeats: Repeats) -> Result<Parsed> {
+        let sink = Sink::default();
+        let source = self.decode(name, bytes, &sink)?;
+        self.parse(&source, repeats, sink)
     }
 
-    pub(crate) fn objects_of(
-        &self,
-        TextFile { source, repair }: TextFile,
-        repeats: Repeats,
-    ) -> Result<Parsed> {
-        let mut parsed = self.parse(&source, repeats)?;
-        parsed.notices.extend(repair);
-        Ok(parsed)
+    /// The objects in one of the [`sources`](Self::sources).
+    pub fn parse_objects(&self, source: &Source) -> Result<Parsed> {
+        self.parse(source, Repeats::Refused, Sink::default())
     }
 
-    pub(crate) fn parse_objects(&self, source: &Source) -> Result<Parsed> {
-        self.parse(source, Repeats::Refused)
+    /// The first document of a file that configures the build, if it has one.
+    pub fn config(&self, file: &Located, sink: &Sink) -> Result<Option<Node>> {
+        let source = self.text(file, sink)?;
+        self.budget.check(parsed_size(source.text())).map_err(|kind| kind.at(source.span(0)))?;
+        Self::parse_config(&source, sink)
     }
 
-    fn parse(&self, source: &Source, repeats: Repeats) -> Result<Parsed> {
+    pub(crate) fn parse_config(source: &Source, sink: &Sink) -> Result<Option<Node>> {
+        let stream = read(source, Dialect::Config)?;
+        sink.extend(stream.oddities.iter().map(report_oddity));
+        if let Some(second) = stream.documents.get(1) {
+            sink.push(Diagnostic::coded(Code::IgnoredText, second.span, "this second document is ignored"));
+        }
+        Ok(stream.documents.into_iter().next())
+    }
+
+    fn parse(&self, source: &Source, repeats: Repeats, sink: Sink) -> Result<Parsed> {
         let size = parsed_size(source.text());
         self.budget.check(size).map_err(|kind| kind.at(source.span(0)))?;
         let sections = sections(source);
@@ -58,13 +70,15 @@ impl Loader {
         } else {
             Stream::join(self.workers.map(&sections, |section| section.read(Dialect::Lenient)))
         }?;
-        let mut notices = oddity_notices(&stream);
-        notices.extend(super::repeats::resolve(&mut stream, repeats));
+        sink.extend(stream.oddities.iter().map(report_oddity));
+        sink.extend(super::repeats::resolve(&mut stream, repeats));
         let size = size + stream.expansion();
         // Even a `---` with nothing after it counts, unless it is the first line.
         let alone = || sections.len() == 1 && !source.text().trim_end_matches('-').contains("\n---");
         if mentions_secret(source.text()) {
-            stream.documents.iter_mut().for_each(Node::mark_secrets);
+            for document in &mut stream.documents {
+                document.mark_secrets();
+            }
         }
         let objects = unwrap_lists(stream.documents, alone, &self.differences)?;
         for object in &objects {
@@ -74,30 +88,9 @@ impl Loader {
             {
                 source.conceal();
             }
-            check_object(object, &mut notices)
-                .map_err(|error| name_odd_indent(error, object, &stream.oddities))?;
+            check_object(object, &sink).map_err(|error| name_odd_indent(error, object, &stream.oddities))?;
         }
-        Ok(Parsed { objects, notices, size })
-    }
-
-    /// The first document of a file that configures the build, if it has one.
-    pub(crate) fn config(&self, file: &Located, notices: &mut Vec<Diagnostic>) -> Result<Option<Node>> {
-        let TextFile { source, repair } = self.text(file)?;
-        self.budget.check(parsed_size(source.text())).map_err(|kind| kind.at(source.span(0)))?;
-        notices.extend(repair);
-        Self::parse_config(&source, notices)
-    }
-
-    pub(crate) fn parse_config(source: &Source, notices: &mut Vec<Diagnostic>) -> Result<Option<Node>> {
-        let stream = read(source, Dialect::Config)?;
-        notices.extend(oddity_notices(&stream));
-        let mut documents = stream.documents.into_iter();
-        let first = documents.next();
-        let ignored = |second: Node| {
-            Diagnostic::coded(Code::IgnoredText, second.span, "this second document is ignored")
-        };
-        notices.extend(documents.next().map(ignored));
-        Ok(first)
+        Ok(Parsed { objects, diagnostics: sink.take(), size })
     }
 }
 
@@ -111,19 +104,14 @@ fn parsed_size(text: &str) -> usize {
     2 * text.len() + PER_NODE * text.as_bytes().array_windows().filter(starts_node).count()
 }
 
-fn oddity_notices(stream: &Stream) -> Vec<Diagnostic> {
-    let notice = |&(oddity, span): &(Oddity, Span)| {
-        let (code, message) = match oddity {
-            Oddity::RepeatedKey => {
-                (Code::IgnoredText, "this key is repeated, so its earlier value is ignored")
-            }
-            Oddity::NonStringKey => (Code::MapKey, "this key is taken as text"),
-            Oddity::NoBreakIndent => (Code::NoBreakSpace, "this line is indented with no-break spaces"),
-            _ => (Code::WholeInput, "kustomize cannot read this, or reads it otherwise"),
-        };
-        Diagnostic::coded(code, span, message)
+fn report_oddity(&(oddity, span): &(Oddity, Span)) -> Diagnostic {
+    let (code, message) = match oddity {
+        Oddity::RepeatedKey => (Code::IgnoredText, "this key is repeated, so its earlier value is ignored"),
+        Oddity::NonStringKey => (Code::MapKey, "this key is taken as text"),
+        Oddity::NoBreakIndent => (Code::NoBreakSpace, "this line is indented with no-break spaces"),
+        _ => (Code::WholeInput, "kustomize cannot read this, or reads it differently"),
     };
-    stream.oddities.iter().map(notice).collect()
+    Diagnostic::coded(code, span, message)
 }
 
 /// No-break spaces turn fields into odd top-level keys, which is the real cause of their absence.
@@ -183,11 +171,11 @@ fn as_from_json(item: &Node, differences: &Differences) -> Result<Node> {
     Ok(item)
 }
 
-fn check_object(object: &Node, notices: &mut Vec<Diagnostic>) -> Result<()> {
+fn check_object(object: &Node, sink: &Sink) -> Result<()> {
     let error = |span, message: String| Err(Diagnostic::error(span, message));
     let lacks = |within: &Node, field: &str, key: &str| {
         let error = Diagnostic::error(within.span, format!("this object has no `{field}`"));
-        match krustomize_patch::nearest(key, within.entries().iter().map(|entry| entry.key.as_str())) {
+        match nearest(key, within.entries().iter().map(|entry| entry.key.as_str())) {
             Some(given) => Err(error.with_help(format!("did you mean `{key}` instead of `{given}`?"))),
             None => Err(error),
         }
@@ -210,7 +198,7 @@ fn check_object(object: &Node, notices: &mut Vec<Diagnostic>) -> Result<()> {
         object.get("metadata"),
         object.at(&["metadata", "generateName"]).filter(|name| name.text().is_some()),
     ) {
-        (_, Some(name)) => notices.push(Diagnostic::coded(
+        (_, Some(name)) => sink.push(Diagnostic::coded(
             Code::GenerateName,
             name.span,
             "`generateName` identifies this object",

@@ -1,20 +1,22 @@
 //! Finds what entries name by URL, and keeps a checkout's kustomizations inside it.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use foldhash::HashSet;
+use krustomize_core::credentials::scrub;
+use krustomize_core::path::{is_within, relative};
+use krustomize_core::{Diagnostic, Result, Tag, with_stack};
+use krustomize_kustomization::{RemoteDirectory, RemoteFile, Word, is_url};
 use krustomize_yaml::Span;
 use sha2::{Digest, Sha256};
 
 use super::{Loader, Located, Memo};
-use crate::config::Word;
-use crate::diagnostic::Cause;
-use crate::remote::{RemoteDirectory, scrub};
-use crate::workers::with_stack;
-use crate::{Diagnostic, FetchError, FileKind, Remote, RemoteFile, Result, fs};
+use crate::fs::FileKind;
+use crate::remote::{FetchError, Remote};
 
 /// How many entries of one list are fetched at a time. They wait on the network, not on a core.
 const FETCHES_AT_ONCE: usize = 8;
@@ -46,7 +48,7 @@ impl Remotes {
     pub(super) fn display(&self, path: &Path) -> Option<String> {
         match self.checkout_of(path) {
             Some((root, name)) if root == path => Some(name.to_string()),
-            Some((root, name)) => Some(format!("{name}//{}", fs::relative(root, path).display())),
+            Some((root, name)) => Some(format!("{name}//{}", relative(root, path).display())),
             None => self.download_at(path).map(|(file, _)| file.to_string()),
         }
     }
@@ -59,7 +61,7 @@ impl Remotes {
 
 impl Loader {
     /// Finds an entry of `resources`, which may be a file or a directory, here or elsewhere.
-    pub(crate) fn resource(&self, root: &Path, entry: &Word) -> Result<Located> {
+    pub fn resource(&self, root: &Path, entry: &Word) -> Result<Located> {
         match (RemoteFile::parse(entry), RemoteDirectory::parse(entry)) {
             (None, None) => self.locate(root, entry),
             (Some(file), None) => self.download(&file, entry.span),
@@ -69,6 +71,11 @@ impl Loader {
                 _ => self.directory(root, entry),
             },
         }
+    }
+
+    /// The root of the checkout that holds `path`, if it lies in one.
+    pub fn checkout_root<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        self.remotes.checkout_of(path).map(|(root, _)| root)
     }
 
     /// Finds an entry that should be a directory, here or in a repository.
@@ -85,8 +92,8 @@ impl Loader {
     }
 
     /// Fetches the URLs among `entries` side by side. Their failures are met again when they are loaded.
-    pub(crate) fn prefetch(&self, entries: &[Word], find: impl Fn(&Word) -> Result<Located> + Sync) {
-        let urls: Vec<&Word> = entries.iter().filter(|entry| is_url(entry)).collect();
+    pub(crate) fn prefetch(&self, entries: &[&Word], find: impl Fn(&Word) -> Result<Located> + Sync) {
+        let urls: Vec<&Word> = entries.iter().copied().filter(|entry| is_url(entry)).collect();
         if urls.len() < 2 || self.remotes.remote.is_none() {
             return;
         }
@@ -121,14 +128,14 @@ impl Loader {
         let repository_first = directory.unmistakable && !is_manifest;
         let attempt = |as_repository| if as_repository { checkout() } else { download() };
         let first = match attempt(repository_first) {
-            Err(error) if error.cause() != Cause::Timeout => error,
+            Err(error) if error.tag() != Tag::Timeout => error,
             settled => return settled,
         };
         attempt(!repository_first).map_err(|second| {
             if repository_first || is_manifest || first.message() == second.message() {
                 return first;
             }
-            second.with_note(format!("it is no file of objects either: {}", first.message()))
+            second.with_note(format!("it is not a file of objects either: {}", first.message()))
         })
     }
 
@@ -174,7 +181,7 @@ impl Loader {
 
     /// Refuses a `path` that leaves the checkout of `root`. It need not exist, so that a
     /// repository cannot learn from the errors what does.
-    pub(crate) fn confine(&self, root: &Path, path: &Path, written: &Path, span: Span) -> Result<()> {
+    pub fn confine(&self, root: &Path, path: &Path, written: &Path, span: Span) -> Result<()> {
         let Some((checkout, _)) = self.remotes.checkout_of(root) else {
             return self.refuse_cached(path, written, span);
         };
@@ -191,7 +198,7 @@ impl Loader {
             let directory = self.remotes.remote.as_ref()?.cache_directory()?;
             Some(self.fs.canonicalize(&directory).unwrap_or(directory))
         });
-        if cache.as_ref().is_some_and(|cache| fs::is_within(path, cache))
+        if cache.as_ref().is_some_and(|cache| is_within(path, cache))
             && self.remotes.checkout_of(path).is_none()
         {
             let message = format!("`{}` leads into the cache of remote bases", written.display());
@@ -201,25 +208,20 @@ impl Loader {
     }
 
     /// Refuses a `directory` from which a link leaves the checkout of `root`. Helm follows links.
-    pub(crate) fn confine_links(&self, root: &Path, directory: &Path, span: Span) -> Result<()> {
+    pub fn confine_links(&self, root: &Path, directory: &Path, span: Span) -> Result<()> {
         if self.remotes.checkout_of(root).is_none() {
             let Ok(real) = self.fs.canonicalize(directory) else { return Ok(()) };
-            return self.refuse_cached(&real, &fs::relative(root, directory), span);
+            return self.refuse_cached(&real, &relative(root, directory), span);
         }
         let (mut paths, mut entered) = (vec![directory.to_owned()], HashSet::default());
         while let Some(path) = paths.pop() {
-            self.confine(root, &path, &fs::relative(root, &path), span)?;
+            self.confine(root, &path, &relative(root, &path), span)?;
             if let Some(real) = self.fs.canonicalize(&path).ok().filter(|real| entered.insert(real.clone())) {
                 paths.extend(self.fs.read_dir(&real).unwrap_or_default().iter().map(|name| real.join(name)));
             }
         }
         Ok(())
     }
-}
-
-/// Whether `entry` is written as a URL.
-pub(crate) fn is_url(entry: &str) -> bool {
-    RemoteFile::parse(entry).is_some() || RemoteDirectory::parse(entry).is_some()
 }
 
 fn outside(written: &Path, span: Span) -> Diagnostic {
@@ -231,6 +233,6 @@ fn failed(span: Span, action: &str, failure: &FetchError, url: &str) -> Diagnost
     let mut lines = words.lines().map(str::trim).filter(|line| !line.is_empty());
     let error =
         Diagnostic::error(span, format!("cannot {action}: {}", lines.next().unwrap_or("no reason given")));
-    let cause = if failure.timed_out { Cause::Timeout } else { Cause::Input };
-    lines.fold(error.caused_by(cause), Diagnostic::with_note)
+    let cause = if failure.timed_out { Tag::Timeout } else { Tag::Input };
+    lines.fold(error.tagged(cause), Diagnostic::with_note)
 }

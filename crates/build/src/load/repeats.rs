@@ -2,22 +2,19 @@
 //! last of a repeated annotation win.
 
 use foldhash::HashMap;
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Result, Sink, Tag};
 use krustomize_yaml::{Entry, Node, Span, Stream};
-
-use crate::diagnostic::Cause;
-use crate::{Diagnostic, Result};
 
 /// What a repeated key comes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Repeats {
+pub enum Repeats {
     /// An error, if it reaches the output.
     Refused,
     /// The last one wins, as in Helm. The user cannot edit what a chart prints.
     LastWins,
 }
 
-/// Applies the repeats among each document's annotations, and gives a notice for every repeat.
+/// Applies the repeats among each document's annotations, and gives a diagnostic for every repeat.
 pub(super) fn resolve(stream: &mut Stream, repeats: Repeats) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     let mut winners = HashMap::default();
@@ -34,7 +31,7 @@ pub(super) fn resolve(stream: &mut Stream, repeats: Repeats) -> Vec<Diagnostic> 
             .related(first, "it is first set here");
         match repeats {
             _ if annotates => warnings.push(warning),
-            Repeats::Refused => warnings.push(warning.caused_by(Cause::Repeat(first))),
+            Repeats::Refused => warnings.push(warning.tagged(Tag::Repeat(first))),
             Repeats::LastWins => {
                 let message = format!("{key} is repeated, and the last one wins");
                 warnings.push(Diagnostic::coded(Code::WholeInput, repeat.span, message));
@@ -77,15 +74,16 @@ fn annotate(object: &mut Node, first: Span, repeat: &Entry) -> bool {
         .is_some()
 }
 
-/// Fails if one of `objects` still has a key that `notices` say is repeated.
+/// Fails if one of `objects` still has a key that `sink` says is repeated.
 pub(crate) fn refuse_surviving_repeats<'o>(
-    notices: &[Diagnostic],
+    sink: &Sink,
     mut objects: impl Iterator<Item = &'o Node>,
 ) -> Result<()> {
-    let repeats: HashMap<Span, &Diagnostic> = notices
+    let diagnostics = sink.find(|diagnostic| matches!(diagnostic.tag(), Tag::Repeat(_)));
+    let repeats: HashMap<Span, &Diagnostic> = diagnostics
         .iter()
-        .filter_map(|notice| match notice.cause() {
-            Cause::Repeat(first) => Some((first, notice)),
+        .filter_map(|diagnostic| match diagnostic.tag() {
+            Tag::Repeat(first) => Some((first, diagnostic)),
             _ => None,
         })
         .collect();

@@ -3,30 +3,21 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Id, Result};
+use krustomize_kustomization::Behavior;
 use krustomize_patch::RoundTrip;
-use krustomize_yaml::{Dialect, Node, Scalar, Settler, Sources, Span, Style, Text, read, reprint, to_yaml};
+use krustomize_yaml::{Node, Settler, Span, Text, to_yaml};
 
-use super::function::wrap;
 use super::retrace::{Keep, retrace};
-use crate::finish::{ORIGIN, TRANSFORMATIONS};
-use crate::generate::{Behavior, Generated};
-use crate::resource::{Id, Origin, Resource, ResourceList, is_transient};
-use crate::run::Run;
-use crate::{Diagnostic, Result};
+use crate::context::Context;
+use crate::generate::Generated;
+use crate::resource::{ORIGIN, Origin, Resource, ResourceList, ScopedId, TRANSFORMATIONS, is_transient};
 
 const ID: &str = "kustomize.config.k8s.io/id";
 const NEEDS_HASH: &str = "kustomize.config.k8s.io/needs-hash";
 const BEHAVIOR: &str = "kustomize.config.k8s.io/behavior";
 const GENERATED: &str = "internal.config.kubernetes.io/generatorBehavior";
 const VALIDATED_BY: &str = "validated-by";
-
-/// Sets an annotation, quoted as kustomize quotes its own.
-pub(super) fn annotate(object: &mut Node, key: &str, value: impl Into<Text>) {
-    let mut value = Scalar::string(value);
-    value.style = Style::Single;
-    set(object, key, Node::new(value, Span::NONE));
-}
 
 fn set(object: &mut Node, key: &str, value: Node) {
     if let Some(annotations) = object.make_map(&["metadata", "annotations"], Span::NONE) {
@@ -35,10 +26,8 @@ fn set(object: &mut Node, key: &str, value: Node) {
 }
 
 /// Settles `resource`, as printing it does, and returns it with its state written out.
-pub(super) fn export(run: &Run, resource: &mut Resource, notices: &mut Vec<Diagnostic>) -> Result<Node> {
-    run.edit(resource, notices, |object, effects| {
-        Ok(effects.differences.round_trip(object, RoundTrip::Printed)?)
-    })?;
+pub(super) fn export(cx: Context, resource: &mut Resource) -> Result<Node> {
+    cx.edit(resource, |object, effects| Ok(effects.differences.round_trip(object, RoundTrip::Printed)?))?;
     let mut node = resource.node.clone();
     Settler::default().settle(&mut node)?;
     let generated = resource.state.generated.then(|| (GENERATED.to_owned(), "unspecified".to_owned()));
@@ -51,42 +40,16 @@ pub(super) fn export(run: &Run, resource: &mut Resource, notices: &mut Vec<Diagn
     for (key, value) in
         [(ORIGIN, resource.origin.as_deref().map(Origin::to_node)), (TRANSFORMATIONS, records)]
     {
-        value.into_iter().for_each(|value| set(&mut node, key, Origin::annotation(&value)));
+        if let Some(value) = value {
+            set(&mut node, key, Origin::annotation(&value));
+        }
     }
     Ok(node)
 }
 
-/// A function's input. A generator's only item is its config.
-pub(super) fn resource_list(config: &Node, objects: Option<&[Node]>) -> Result<String> {
-    // kustomize prints each object, reads it again, adds its annotations and prints it unfolded.
-    let text = |object: &Node, annotations: &[(&str, String)]| {
-        let source = Sources::default().add("", to_yaml(object));
-        let documents =
-            read(&source, Dialect::Resource).map_err(|error| error.kind.at(object.span))?.documents;
-        let mut object = documents.into_iter().next().unwrap_or(Node::null(Span::NONE));
-        annotations.iter().for_each(|(key, value)| annotate(&mut object, key, value.as_str()));
-        Ok::<_, Diagnostic>(reprint(&object, &source))
-    };
-    let numbers = |at: usize| {
-        [
-            ("config.kubernetes.io/index", at.to_string()),
-            ("internal.config.kubernetes.io/index", at.to_string()),
-            ("internal.config.kubernetes.io/annotations-migration-resource-id", at.to_string()),
-            ("internal.config.kubernetes.io/id", (at + 1).to_string()),
-            ("config.k8s.io/id", (at + 1).to_string()),
-        ]
-    };
-    let local = [(Resource::LOCAL_CONFIG, "true".to_owned())];
-    let items = match objects {
-        Some(objects) => objects.iter().enumerate().map(|(at, object)| text(object, &numbers(at))).collect(),
-        None => text(config, &[&local[..], &numbers(0)].concat()).map(|item| vec![item]),
-    }?;
-    Ok(wrap(&items, &text(config, &local)?))
-}
-
 /// Takes in an object that a plugin printed.
-fn import(run: &Run, object: Node) -> Resource {
-    let mut resource = run.resource(object);
+fn import(cx: Context, object: Node) -> Resource {
+    let mut resource = cx.resource(object);
     resource.state.generated = resource.annotation(GENERATED).is_some();
     resource.restate_annotations();
     if let Some(annotations) = resource.annotations_mut() {
@@ -96,13 +59,8 @@ fn import(run: &Run, object: Node) -> Resource {
 }
 
 /// An object that a generator printed. Its annotations may ask for a hash and a behavior.
-pub(super) fn generated(
-    run: &Run,
-    object: Node,
-    span: Span,
-    notices: &mut Vec<Diagnostic>,
-) -> Result<Generated> {
-    let mut resource = import(run, object);
+pub(super) fn generated(cx: Context, object: Node, span: Span) -> Result<Generated> {
+    let mut resource = import(cx, object);
     let mut take = |key| resource.annotations_mut()?.remove(key);
     let (behavior, needs_hash) = (take(BEHAVIOR), take(NEEDS_HASH));
     resource.state.generated = true;
@@ -119,7 +77,7 @@ pub(super) fn generated(
     }
     if resource.state.needs_hash && !matches!(resource.id.kind.as_str(), "ConfigMap" | "Secret") {
         let message = format!("{} gets another hash suffix than kustomize gives it", resource.id);
-        notices.push(Diagnostic::coded(Code::PluginHash, span, message).into_warning());
+        cx.report(Diagnostic::coded(Code::PluginHash, span, message).into_warning());
     }
     let behavior = Behavior::parse(behavior.as_ref().and_then(Node::text).map_or("", Text::as_str));
     Ok(Generated::new(resource, behavior, span))
@@ -129,10 +87,10 @@ pub(super) fn generated(
 pub(super) struct Sent(Vec<(Resource, Node)>);
 
 impl Sent {
-    pub(super) fn new(run: &Run, resources: ResourceList, notices: &mut Vec<Diagnostic>) -> Result<Self> {
+    pub(super) fn new(cx: Context, resources: ResourceList) -> Result<Self> {
         let send = |mut resource: Resource| {
             resource.restate_annotations();
-            let mut node = export(run, &mut resource, notices)?;
+            let mut node = export(cx, &mut resource)?;
             set(&mut node, ID, Node::string(id_text(&resource.id), Span::NONE));
             Ok((resource, node))
         };
@@ -144,15 +102,15 @@ impl Sent {
     }
 
     /// Known objects keep their place, new and renamed ones go last, and the missing ones are deleted.
-    pub(super) fn receive(self, run: &Run, returned: Vec<Node>, span: Span) -> Result<ResourceList> {
-        let mut returned = self.pair(run, returned, span)?;
+    pub(super) fn receive(self, cx: Context, returned: Vec<Node>, span: Span) -> Result<ResourceList> {
+        let mut returned = self.pair(cx, returned, span)?;
         returned.sort_by_key(|(at, _)| at.unwrap_or(usize::MAX));
         Ok(returned.into_iter().map(|(_, resource)| resource).collect())
     }
 
     /// The objects as they were sent, if the validator has changed none but for its label.
-    pub(super) fn confirm(mut self, run: &Run, returned: Vec<Node>, span: Span) -> Result<ResourceList> {
-        for (at, new) in self.pair(run, returned, span)? {
+    pub(super) fn confirm(mut self, cx: Context, returned: Vec<Node>, span: Span) -> Result<ResourceList> {
+        for (at, new) in self.pair(cx, returned, span)? {
             let Some((old, _)) = at.map(|at| &mut self.0[at]) else { continue };
             if unlabelled(&new.node)? != unlabelled(&old.node)? {
                 let error = Diagnostic::error(span, format!("this validator changes {}", old.id));
@@ -178,7 +136,7 @@ impl Sent {
     }
 
     /// Each returned object, and the index of the sent one that has its identity.
-    fn pair(&self, run: &Run, returned: Vec<Node>, span: Span) -> Result<Vec<(Option<usize>, Resource)>> {
+    fn pair(&self, cx: Context, returned: Vec<Node>, span: Span) -> Result<Vec<(Option<usize>, Resource)>> {
         let sent = || self.0.iter().map(|(resource, _)| resource).enumerate();
         let by_id: HashMap<_, _> = sent().map(|(at, old)| (identity(&old.id), at)).collect();
         let by_annotation: HashMap<_, _> = sent().map(|(at, old)| (id_text(&old.id), at)).collect();
@@ -192,7 +150,7 @@ impl Sent {
             let source = object
                 .text_at(&["metadata", "annotations", ID])
                 .and_then(|id| by_annotation.get(id).copied());
-            let new = import(run, object);
+            let new = import(cx, object);
             if !seen.insert(identity(&new.id)) {
                 return Err(Diagnostic::error(span, format!("this plugin prints {} twice", new.id)));
             }
@@ -223,7 +181,7 @@ fn succeed(old: &Resource, mut new: Resource, same_id: bool) -> Resource {
     next
 }
 
-fn identity(id: &Id) -> [Text; 4] {
+fn identity(id: &ScopedId) -> [Text; 4] {
     [id.api_version.clone(), id.kind.clone(), id.name.clone(), id.effective_namespace().into()]
 }
 

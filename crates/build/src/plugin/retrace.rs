@@ -4,7 +4,7 @@ use krustomize_yaml::{Entry, List, Map, Node, Value};
 
 /// What an unchanged value gets back.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Keep {
+pub enum Keep {
     /// The plugin's quoting stays, since it decides the type of what a later patch writes.
     Place,
     /// Its place, quoting and layout.
@@ -12,7 +12,7 @@ pub(super) enum Keep {
 }
 
 /// `new`, with its keys in the order of `old`.
-pub(super) fn retrace(new: &Node, old: &Node, keep: Keep) -> Node {
+pub fn retrace(new: &Node, old: &Node, keep: Keep) -> Node {
     let mut traced = with_places(new, old, keep);
     if traced.span == old.span {
         traced.marks_mut().set_difference(old.marks().difference());

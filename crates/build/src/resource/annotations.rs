@@ -1,11 +1,10 @@
 //! An object's own annotations, in which kustomize keeps its state. Here the state is typed, and
 //! this is where the two forms meet.
 
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{Entry, Map, Node, Scalar, Span, Style, Text, Type};
 
 use super::{Past, Resource, State, Trail};
-use crate::{Diagnostic, Result};
 
 const INTERNAL: &str = "internal.config.kubernetes.io/";
 
@@ -56,7 +55,7 @@ fn is_nothing(node: &Node) -> bool {
 }
 
 /// Whether an annotation only serves while tools pass objects to each other.
-pub(crate) fn is_transient(key: &str) -> bool {
+pub fn is_transient(key: &str) -> bool {
     key.strip_prefix(INTERNAL).map_or_else(|| LEGACY.contains(&key), |name| TRANSIENT.contains(&name))
 }
 
@@ -217,7 +216,7 @@ impl Resource {
                     format!("`metadata.{key}` must be a map, not {}", map.describe()),
                 ),
             };
-            return Err(self.blame(error.under(Code::Shape)));
+            return Err(self.blame(error.with_code(Code::Shape)));
         }
         Ok(())
     }

@@ -7,12 +7,11 @@ use std::sync::OnceLock;
 
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashMapExt};
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Result, Sink, nearest};
 use krustomize_yaml::{Span, Text};
 use smallvec::SmallVec;
 
-use super::{Id, Name, Resource};
-use crate::{Diagnostic, Result};
+use super::{Name, Resource, ScopedId};
 
 /// Up to this many objects, a scan beats building an index.
 const SCAN_LIMIT: usize = 24;
@@ -51,15 +50,15 @@ fn enter(slots: &mut Slots, slot: Slot) {
 
 impl Indexes {
     fn enter(&mut self, name: Name, slot: Slot) {
-        self.by_id.get_mut().into_iter().for_each(|index| enter(index.entry(hash(name)).or_default(), slot));
-        self.by_name
-            .get_mut()
-            .into_iter()
-            .for_each(|index| enter(index.entry(name.name.into()).or_default(), slot));
-        self.by_kind
-            .get_mut()
-            .into_iter()
-            .for_each(|index| enter(index.entry(name.kind.into()).or_default(), slot));
+        if let Some(index) = self.by_id.get_mut() {
+            enter(index.entry(hash(name)).or_default(), slot);
+        }
+        if let Some(index) = self.by_name.get_mut() {
+            enter(index.entry(name.name.into()).or_default(), slot);
+        }
+        if let Some(index) = self.by_kind.get_mut() {
+            enter(index.entry(name.kind.into()).or_default(), slot);
+        }
     }
 }
 
@@ -105,7 +104,9 @@ impl ResourceList {
     }
 
     pub(crate) fn push(&mut self, resource: Resource) {
-        resource.names().for_each(|name| self.indexes.enter(name, self.slots.len()));
+        for name in resource.names() {
+            self.indexes.enter(name, self.slots.len());
+        }
         self.slots.push(Some(resource));
     }
 
@@ -145,7 +146,9 @@ impl ResourceList {
     fn build<I: Default>(&self, mut add: impl FnMut(&mut I, Name, Slot)) -> I {
         let mut index = I::default();
         for (slot, resource) in self.slots.iter().enumerate() {
-            resource.iter().flat_map(Resource::names).for_each(|name| add(&mut index, name, slot));
+            for name in resource.iter().flat_map(Resource::names) {
+                add(&mut index, name, slot);
+            }
         }
         index
     }
@@ -180,7 +183,7 @@ impl ResourceList {
     }
 
     /// The objects that are, or were, the one that `id` names.
-    pub(crate) fn find_id(&self, id: &Id) -> Vec<Slot> {
+    pub(crate) fn find_id(&self, id: &ScopedId) -> Vec<Slot> {
         if self.slots.len() <= SCAN_LIMIT {
             return self.check(0..self.slots.len(), |resource| resource.has_had(id));
         }
@@ -207,7 +210,7 @@ impl ResourceList {
     }
 
     /// The first two objects that have one identity, once equal copies of a local config are made one.
-    pub(crate) fn first_duplicate(&mut self, notices: &mut Vec<Diagnostic>) -> Option<(Slot, Slot)> {
+    pub(crate) fn first_duplicate(&mut self, sink: &Sink) -> Option<(Slot, Slot)> {
         let mut seen = HashMap::with_capacity(self.slots.len());
         let mut copies = Vec::new();
         for (slot, resource) in self.slots.iter().enumerate() {
@@ -229,7 +232,7 @@ impl ResourceList {
         for (first, slot) in copies {
             if let (Some(copy), Some(first)) = (self.remove(slot), &mut self.slots[first]) {
                 let message = format!("two equal copies of the local config {} are taken as one", copy.id);
-                notices.push(Diagnostic::coded(Code::NeedlessConflict, copy.span(), message));
+                sink.push(Diagnostic::coded(Code::NeedlessConflict, copy.span(), message));
                 first.vars.extend(copy.vars);
             }
         }
@@ -257,9 +260,9 @@ impl ResourceList {
     }
 
     /// Fails if the step at `span` has left two objects with one identity.
-    pub(crate) fn check_unique(&mut self, span: Span, notices: &mut Vec<Diagnostic>) -> Result<()> {
+    pub(crate) fn check_unique(&mut self, span: Span, sink: &Sink) -> Result<()> {
         let Some((Some(first), Some(second))) =
-            self.first_duplicate(notices).map(|(a, b)| (self.get(a), self.get(b)))
+            self.first_duplicate(sink).map(|(a, b)| (self.get(a), self.get(b)))
         else {
             return Ok(());
         };
@@ -276,8 +279,7 @@ impl ResourceList {
     pub(crate) fn suggest(&self, error: Diagnostic, kind: &str, name: &str) -> Diagnostic {
         let of_kind = || self.iter().filter(|resource| super::fits(kind, &resource.id.kind));
         let named = |wanted: &str, resource: &Resource| resource.names().any(|had| had.name == wanted);
-        let near =
-            || krustomize_patch::nearest(name, of_kind().flat_map(Resource::names).map(|had| had.name));
+        let near = || nearest(name, of_kind().flat_map(Resource::names).map(|had| had.name));
         let found = of_kind()
             .find(|resource| named(name, resource))
             .or_else(|| near().and_then(|near| of_kind().find(|resource| named(near, resource))))

@@ -2,34 +2,32 @@
 
 mod annotations;
 mod id;
-mod label_selector;
 mod list;
 mod origin;
-mod selector;
+mod select;
 mod trail;
 
 use std::sync::Arc;
 
 use ecow::EcoVec;
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Question, Schema};
+use krustomize_core::kubernetes::LOCAL_CONFIG;
+use krustomize_core::{Cause, Code, Diagnostic, Schema};
+use krustomize_patch::Question;
 use krustomize_yaml::{Node, Span, Text};
 
-use crate::Diagnostic;
-use crate::history::Revision;
-pub(crate) use annotations::{is_transient, stringified};
-pub(crate) use id::{Gvk, Id, NO_NAMESPACE, Name, effective, fits, split_api_version};
+use crate::step::Revision;
+pub use annotations::is_transient;
+pub(crate) use annotations::stringified;
+pub(crate) use id::{NO_NAMESPACE, Name, ScopedId, effective, fits};
 pub(crate) use list::{ResourceList, Slot};
-pub(crate) use origin::Origin;
-pub(crate) use selector::Selector;
-pub use selector::Target;
+pub(crate) use origin::{ORIGIN, Origin, TRANSFORMATIONS};
 pub(crate) use trail::Trail;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Resource {
     pub(crate) node: Node,
     /// Kept in step with `node` by [`Resource::refresh`].
-    pub(crate) id: Id,
+    pub(crate) id: ScopedId,
     pub(crate) state: State,
     /// The vars that take their value from this object.
     pub(crate) vars: EcoVec<Text>,
@@ -86,7 +84,7 @@ pub(crate) struct Past {
 }
 
 impl Past {
-    fn of(id: &Id) -> Self {
+    fn of(id: &ScopedId) -> Self {
         let namespace = match id.effective_namespace() {
             own if own == id.namespace => id.namespace.clone(),
             other => other.into(),
@@ -124,12 +122,9 @@ impl State {
 }
 
 impl Resource {
-    pub(crate) const CRD: &str = "CustomResourceDefinition";
-    pub(crate) const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
-
     pub(crate) fn new(node: Node, schema: &Schema) -> Self {
         let mut resource = Self {
-            id: Id::of(&node, schema),
+            id: ScopedId::of(&node, schema),
             node,
             state: State::default(),
             vars: EcoVec::new(),
@@ -231,7 +226,7 @@ impl Resource {
 
     /// Whether it takes part in the build without being printed.
     pub(crate) fn is_local_config(&self) -> bool {
-        self.annotation(Self::LOCAL_CONFIG).is_some_and(|value| value != "false")
+        self.annotation(LOCAL_CONFIG).is_some_and(|value| value != "false")
     }
 
     /// How many of the includes that lead to the two objects are the same.
@@ -245,7 +240,7 @@ impl Resource {
     }
 
     /// Whether the object is, or was, the one that `id` names.
-    pub(crate) fn has_had(&self, id: &Id) -> bool {
+    pub(crate) fn has_had(&self, id: &ScopedId) -> bool {
         self.id.api_version == id.api_version && self.names().any(|name| name == id.current())
     }
 

@@ -2,10 +2,14 @@
 
 use std::path::Path;
 
+use krustomize_core::Id;
+use krustomize_core::credentials::without_credentials;
+use krustomize_core::path::join;
+use krustomize_kustomization::{BUILTIN, RemoteDirectory};
 use krustomize_yaml::{Node, Scalar, Sources, Span, Text, Type, reprint};
 
-use super::Id;
-use crate::remote::{RemoteDirectory, without_credentials};
+pub(crate) const ORIGIN: &str = "config.kubernetes.io/origin";
+pub(crate) const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Origin {
@@ -36,7 +40,7 @@ impl Origin {
         }
         let public = without_credentials(entry);
         let entry = public.as_deref().unwrap_or(entry).trim_start_matches('/');
-        let path = crate::fs::join(Path::new(self.path.as_str()), Path::new(entry));
+        let path = join(Path::new(self.path.as_str()), Path::new(entry));
         let login = public.is_some().then_some(span).or(self.login);
         Self { path: path.to_string_lossy().replace('\\', "/").into(), login, ..self.clone() }
     }
@@ -49,7 +53,7 @@ impl Origin {
 
     /// The origin of what a field of this kustomization file makes or changes.
     pub(crate) fn builtin(&self, kind: &str) -> Self {
-        self.configured_by(&Id { api_version: "builtin".into(), kind: kind.into(), ..Id::default() })
+        self.configured_by(&Id { api_version: BUILTIN.into(), kind: kind.into(), ..Id::default() })
     }
 
     pub(crate) fn to_node(&self) -> Node {

@@ -43,7 +43,9 @@ impl<T> Clone for Trail<T> {
 impl<T> FromIterator<T> for Trail<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut trail = Self::default();
-        items.into_iter().for_each(|item| trail.push(item));
+        for item in items {
+            trail.push(item);
+        }
         trail
     }
 }

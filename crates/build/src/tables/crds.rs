@@ -1,11 +1,10 @@
 //! The `crds` field, which makes field specs from the `x-kubernetes-` marks of OpenAPI types.
 
+use krustomize_core::{Diagnostic, Gvk, Result, Sink};
+use krustomize_patch::FieldSpec;
 use krustomize_yaml::{Entry, Node};
 
-use super::{FieldSpec, Referrers, Table, Tables};
-use crate::config::expected;
-use crate::resource::Gvk;
-use crate::{Diagnostic, Result};
+use super::{Referrers, Table, Tables};
 
 const MARKS: [(&str, Table); 3] = [
     ("x-kubernetes-annotation", Table::CommonAnnotations),
@@ -31,7 +30,7 @@ impl Tables {
         if let Some(other) =
             types.children().chain([types]).find(|node| node.as_map().is_none() && !node.is_null())
         {
-            return Err(expected("an OpenAPI type", other).with_help(
+            return Err(Diagnostic::expected("an OpenAPI type", other).with_help(
                 "`crds` takes OpenAPI definitions; list a CustomResourceDefinition under `resources`",
             ));
         }
@@ -89,6 +88,6 @@ impl<'n> Walk<'n> {
             let specs = spec(mark("x-kubernetes-object-ref-name-key").or(Some("name")));
             marked.references = [Referrers { target: Gvk::new("", version, kind), specs }].into();
         }
-        self.tables.merge(&marked, &mut Vec::new())
+        self.tables.merge(&marked, &Sink::default())
     }
 }

@@ -1,19 +1,16 @@
 //! The tables of field specs that tell each transformer where to act.
 
 mod crds;
-mod field_spec;
 
 use std::sync::{Arc, LazyLock};
 
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Gvk, Id, Result, Sink};
+use krustomize_kustomization::{Parser, Specs, Strictness};
+use krustomize_patch::FieldSpec;
 use krustomize_yaml::{Node, Span};
 use smallvec::SmallVec;
 
-use crate::config::{Fields, Mode};
-use crate::finish::default_rank;
-use crate::resource::{Gvk, Id};
-use crate::{Diagnostic, Result};
-pub(crate) use field_spec::FieldSpec;
+use crate::order::{default_rank, gvk_sort_key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Table {
@@ -44,23 +41,6 @@ const NAMES: [&str; 11] = [
     "replicas",
     "varReference",
 ];
-
-/// Where a transformer acts.
-#[derive(Clone, Debug)]
-pub(crate) enum Specs {
-    /// Where its table says.
-    Table,
-    Own(Vec<FieldSpec>),
-}
-
-impl Specs {
-    pub(crate) fn or_table<'a>(&'a self, tables: &'a Tables, table: Table) -> &'a [FieldSpec] {
-        match self {
-            Self::Table => tables.get(table),
-            Self::Own(specs) => specs,
-        }
-    }
-}
 
 /// The fields that hold the name of one kind of object.
 #[derive(Clone, Debug)]
@@ -106,28 +86,30 @@ impl Tables {
     }
 
     /// Reads a `configurations` file.
-    pub(crate) fn read(document: &Node, notices: &mut Vec<Diagnostic>) -> Result<Self> {
-        Fields::read(document, Mode::Strict, |fields| {
+    pub(crate) fn parse(document: &Node, sink: &Sink) -> Result<Self> {
+        Parser::parse(document, Strictness::Strict, sink, |fields| {
             if let Some(entry) = fields.entry(NAMES[Table::VolumeClaimTemplateLabels as usize]) {
-                notices.push(Diagnostic::coded(
+                sink.push(Diagnostic::coded(
                     Code::NewerField,
                     entry.span,
                     "this table is newer than kustomize 5.8.1",
                 ));
             }
-            let mut tables = Self::default();
-            for (table, name) in tables.specs.iter_mut().zip(NAMES) {
-                *table = sorted(fields.maps(name, FieldSpec::read)?, |spec| &spec.gvk);
-            }
-            let read = |fields: &mut Fields| {
-                Ok(Referrers {
-                    target: Gvk::read(fields)?,
-                    specs: fields.maps("fieldSpecs", FieldSpec::read)?.into(),
-                })
-            };
-            tables.references = sorted(fields.maps("nameReference", read)?, |referrers| &referrers.target);
-            Ok(tables)
+            let specs = NAMES.map(|name| sorted(fields.field_specs(name), |spec| &spec.gvk));
+            let references = fields.maps("nameReference", |entry| Referrers {
+                target: entry.gvk(),
+                specs: entry.field_specs("fieldSpecs").into(),
+            });
+            Self { specs, references: sorted(references, |referrers| &referrers.target) }
         })
+    }
+
+    /// Where a transformer acts that has these `specs`, and whose table is `table`.
+    pub(crate) fn specs<'a>(&'a self, specs: &'a Specs, table: Table) -> &'a [FieldSpec] {
+        match specs {
+            Specs::Table => self.get(table),
+            Specs::Own(specs) => specs,
+        }
     }
 
     pub(crate) fn get(&self, table: Table) -> &[FieldSpec] {
@@ -138,23 +120,23 @@ impl Tables {
         &self.references
     }
 
-    pub(crate) fn merge(&mut self, other: &Self, notices: &mut Vec<Diagnostic>) -> Result<()> {
+    pub(crate) fn merge(&mut self, other: &Self, sink: &Sink) -> Result<()> {
         for ((own, incoming), default) in self.specs.iter_mut().zip(&other.specs).zip(&Self::defaults().specs)
         {
             if own.is_empty() && Arc::ptr_eq(incoming, default) {
                 *own = Arc::clone(default);
-            } else if let Some(merged) = merged(own, incoming, notices)? {
+            } else if let Some(merged) = merged(own, incoming, sink)? {
                 *own = sorted(merged, |spec| &spec.gvk);
             }
         }
         // A reference that a dropped field spec would have followed is followed all the same.
-        let mut of_references = Vec::new();
-        self.merge_references(&other.references, &mut of_references)?;
-        notices.extend(of_references.into_iter().filter(|notice| notice.code() != Some(Code::IgnoredText)));
+        let of_references = Sink::default();
+        self.merge_references(&other.references, &of_references)?;
+        sink.extend(of_references.take().into_iter().filter(|found| found.code() != Some(Code::IgnoredText)));
         Ok(())
     }
 
-    fn merge_references(&mut self, incoming: &Arc<[Referrers]>, notices: &mut Vec<Diagnostic>) -> Result<()> {
+    fn merge_references(&mut self, incoming: &Arc<[Referrers]>, sink: &Sink) -> Result<()> {
         if self.references.is_empty() && Arc::ptr_eq(incoming, &Self::defaults().references) {
             self.references = Arc::clone(incoming);
         }
@@ -165,7 +147,7 @@ impl Tables {
         for new in incoming.iter() {
             match references.iter_mut().find(|old| old.target == new.target) {
                 Some(old) => {
-                    old.specs = merged(&old.specs, &new.specs, notices)?
+                    old.specs = merged(&old.specs, &new.specs, sink)?
                         .map_or_else(|| Arc::clone(&old.specs), Arc::from)
                 }
                 None => references.push(new.clone()),
@@ -180,22 +162,18 @@ impl Tables {
 fn merged(
     own: &Arc<[FieldSpec]>,
     incoming: &Arc<[FieldSpec]>,
-    notices: &mut Vec<Diagnostic>,
+    sink: &Sink,
 ) -> Result<Option<Vec<FieldSpec>>> {
     if incoming.is_empty() || Arc::ptr_eq(own, incoming) {
         return Ok(None);
     }
     let mut specs = own.to_vec();
-    append_new(&mut specs, incoming, notices)?;
+    append_new(&mut specs, incoming, sink)?;
     Ok((specs.len() > own.len()).then_some(specs))
 }
 
 /// Appends the specs that are new. As in kustomize, one that covers a spec already there is not.
-pub(crate) fn append_new(
-    specs: &mut Vec<FieldSpec>,
-    incoming: &[FieldSpec],
-    notices: &mut Vec<Diagnostic>,
-) -> Result<()> {
+pub(crate) fn append_new(specs: &mut Vec<FieldSpec>, incoming: &[FieldSpec], sink: &Sink) -> Result<()> {
     for new in incoming {
         let covered = || specs.iter().filter(|old| old.path == new.path && new.gvk.covers(&old.gvk));
         match (covered().find(|old| old.create == new.create), covered().next()) {
@@ -204,7 +182,7 @@ pub(crate) fn append_new(
             // kubebuilder's projects repeat a built-in spec with its version added, which loses no kind.
             (Some(old), _)
                 if new.is_built_in() && !new.gvk.kind.is_empty() && new.gvk.kind == old.gvk.kind => {}
-            (Some(old), _) => notices.push(dropped(new, old)),
+            (Some(old), _) => sink.push(dropped(new, old)),
             (None, Some(old)) if old.is_built_in() == new.is_built_in() => {
                 let message = format!("two field specs for `{}` disagree about `create`", new.path);
                 return Err(Diagnostic::error(new.span.or(old.span), message));
@@ -212,7 +190,7 @@ pub(crate) fn append_new(
             (None, overruled) => {
                 if let Some(old) = overruled {
                     let message = format!("this field spec wins over the built-in one for `{}`", new.path);
-                    notices.push(Diagnostic::coded(Code::NeedlessConflict, new.span.or(old.span), message));
+                    sink.push(Diagnostic::coded(Code::NeedlessConflict, new.span.or(old.span), message));
                 }
                 specs.push(new.clone());
             }
@@ -266,7 +244,7 @@ pub(crate) fn specs_for<'s>(specs: &'s [FieldSpec], id: &Id) -> SmallVec<[&'s Fi
 fn sorted<T>(mut items: Vec<T>, gvk: impl Fn(&T) -> &Gvk) -> Arc<[T]> {
     items.sort_by_cached_key(|item| {
         let Gvk { group, version, kind } = gvk(item);
-        (default_rank(kind), crate::finish::gvk_sort_key(group, version, kind))
+        (default_rank(kind), gvk_sort_key(group, version, kind))
     });
     items.into()
 }

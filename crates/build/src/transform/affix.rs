@@ -1,86 +1,59 @@
 //! `namePrefix` and `nameSuffix`.
 
 use ecow::eco_format;
-use krustomize_compat::Code;
+use krustomize_core::{Code, Crd, Result};
+use krustomize_kustomization::{Affix, AffixEnd, Word};
+use krustomize_patch::FieldSpec;
 
-use crate::config::Word;
+use crate::context::Context;
 use crate::resource::{Resource, ResourceList};
-use crate::run::Run;
-use crate::tables::{FieldSpec, Specs, Table, Tables, applicable};
-use crate::{Diagnostic, Result};
+use crate::tables::{Table, Tables, applicable};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum End {
-    Prefix,
-    Suffix,
+pub(super) fn apply(affix: &Affix, cx: Context, resources: &mut ResourceList, tables: &Tables) -> Result<()> {
+    let table = if affix.end == AffixEnd::Prefix { Table::NamePrefix } else { Table::NameSuffix };
+    let specs = tables.specs(&affix.specs, table);
+    for resource in resources.iter_mut().filter(|resource| !has_fixed_name(resource)) {
+        for spec in applicable(specs, |spec| spec.gvk.selects(&resource.id, resource.original().kind)) {
+            attach(affix, cx, resource, spec)?;
+        }
+    }
+    Ok(())
 }
 
-#[derive(Debug)]
-pub(crate) struct Affix {
-    pub(crate) text: Word,
-    pub(crate) end: End,
-    pub(crate) specs: Specs,
-}
-
-impl Affix {
-    pub(super) fn apply(
-        &self,
-        run: &Run,
-        resources: &mut ResourceList,
-        tables: &Tables,
-        notices: &mut Vec<Diagnostic>,
-    ) -> Result<()> {
-        let table = if self.end == End::Prefix { Table::NamePrefix } else { Table::NameSuffix };
-        let specs = self.specs.or_table(tables, table);
-        for resource in resources.iter_mut().filter(|resource| !has_fixed_name(resource)) {
-            for spec in applicable(specs, |spec| spec.gvk.selects(&resource.id, resource.original().kind)) {
-                self.attach(run, resource, spec, notices)?;
+fn attach(affix: &Affix, cx: Context, resource: &mut Resource, spec: &FieldSpec) -> Result<()> {
+    let Word { text: added, span, .. } = &affix.text;
+    if spec.path == "metadata/name" && !added.is_empty() {
+        let state = &mut resource.state;
+        if affix.end == AffixEnd::Prefix { &mut state.prefixes } else { &mut state.suffixes }
+            .push(added.clone());
+        resource.remember_id();
+    }
+    if !spec.applies_to(&resource.id) {
+        return Ok(());
+    }
+    cx.edit(resource, |object, effects| {
+        spec.edit_with_nulls(object, *span, &mut |field| {
+            if field.is_null() && !spec.create {
+                effects.note(Code::NullAsAbsent, field.span, "this null gets no prefix or suffix");
+                return Ok(());
             }
-        }
-        Ok(())
-    }
-
-    fn attach(
-        &self,
-        run: &Run,
-        resource: &mut Resource,
-        spec: &FieldSpec,
-        notices: &mut Vec<Diagnostic>,
-    ) -> Result<()> {
-        let Word { text: affix, span, .. } = &self.text;
-        if spec.path == "metadata/name" && !affix.is_empty() {
-            let state = &mut resource.state;
-            if self.end == End::Prefix { &mut state.prefixes } else { &mut state.suffixes }
-                .push(affix.clone());
-            resource.remember_id();
-        }
-        if !spec.applies_to(&resource.id) {
-            return Ok(());
-        }
-        run.edit(resource, notices, |object, effects| {
-            spec.edit_with_nulls(object, *span, &mut |field| {
-                if field.is_null() && !spec.create {
-                    effects.note(Code::NullAsAbsent, field.span, "this null gets no prefix or suffix");
-                    return Ok(());
-                }
-                let join = |old: &str, affix: &str| match self.end {
-                    End::Prefix => eco_format!("{affix}{old}"),
-                    End::Suffix => eco_format!("{old}{affix}"),
-                };
-                let ours = join(spec.text_of(field)?, affix);
-                let (their_affix, cause) = self.text.in_kustomize(run.differences());
-                let theirs = effects.their_text(field, spec.create).map(|old| join(&old, &their_affix));
-                effects.write_text(field, ours, theirs, *span, cause.or(run.differences().cause(field)));
-                Ok(())
-            })
+            let join = |old: &str, added: &str| match affix.end {
+                AffixEnd::Prefix => eco_format!("{added}{old}"),
+                AffixEnd::Suffix => eco_format!("{old}{added}"),
+            };
+            let ours = join(spec.text_of(field)?, added);
+            let (their_affix, cause) = affix.text.in_kustomize(cx.differences());
+            let theirs = effects.their_text(field, spec.create).map(|old| join(&old, &their_affix));
+            effects.write_text(field, ours, theirs, *span, cause.or(cx.differences().cause(field)));
+            Ok(())
         })
-    }
+    })
 }
 
 /// Kubernetes dictates the names of these kinds, or other objects depend on them.
 fn has_fixed_name(resource: &Resource) -> bool {
     match resource.original().kind {
-        "Namespace" | Resource::CRD => true,
+        "Namespace" | Crd::KIND => true,
         "APIService" => resource.id.group() == "apiregistration.k8s.io",
         _ => false,
     }

@@ -2,154 +2,64 @@
 
 use std::convert::Infallible;
 
-use ecow::eco_format;
 use foldhash::HashSet;
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Effects, Pattern};
-use krustomize_yaml::{Node, Span, Text};
+use krustomize_core::{Cause, Code, Crd, Diagnostic, Result};
+use krustomize_kustomization::Image;
+use krustomize_patch::{Effects, FieldSpec};
+use krustomize_yaml::{Node, Text};
 
-use crate::config::{Fields, Word};
-use crate::resource::{Resource, ResourceList};
-use crate::run::Run;
-use crate::tables::{FieldSpec, specs_for};
-use crate::{Diagnostic, Result};
+use crate::context::Context;
+use crate::resource::ResourceList;
+use crate::tables::specs_for;
 
-/// What may follow the name in an image that an entry matches. After a colon, a slash shows a registry's port.
-const TAG_AND_DIGEST: &str = "(:[^/@]*)?(@[^/]*)?$";
-/// The same in kustomize.
-const USUAL_TAG_AND_DIGEST: &str = "(:[a-zA-Z0-9_.{}-]*)?(@sha256:[a-zA-Z0-9_.{}-]*)?$";
-
-#[derive(Debug, Default)]
-pub(crate) struct Image {
-    name: Word,
-    /// Only for a name that is more than a name: what it matches here, and in kustomize.
-    patterns: Option<[Pattern; 2]>,
-    new_name: Word,
-    new_tag: Word,
-    tag_suffix: Word,
-    digest: Word,
-}
-
-impl Image {
-    pub(crate) fn read(fields: &mut Fields) -> Result<Self> {
-        let name = fields.word("name")?;
-        let pattern = |rest| Pattern::between("^", &name, rest, name.span);
-        Ok(Self {
-            patterns: match Pattern::is_name(&name) {
-                true => None,
-                false => Some([pattern(TAG_AND_DIGEST)?, pattern(USUAL_TAG_AND_DIGEST)?]),
-            },
-            name,
-            new_name: fields.word("newName")?,
-            new_tag: fields.word("newTag")?,
-            tag_suffix: fields.word("tagSuffix")?,
-            digest: fields.word("digest")?,
-        })
-    }
-
-    fn matches(&self, image: &str) -> bool {
-        if let Some([pattern, _]) = &self.patterns {
-            return pattern.matches(image);
+/// kustomize makes two passes: over all containers, and then over the fields of the table. A third
+/// covers the places in a pod spec that it misses.
+fn apply_entry(entry: &Image, object: &mut Node, specs: &[&FieldSpec], effects: &mut Effects) -> Result<()> {
+    let wanted = |field: &Node| {
+        field.text().is_some_and(|image| entry.matches(image)) || field.marks().difference().is_some()
+    };
+    let mut suffixed = HashSet::default();
+    rewrite_images(object, Places::Containers, &wanted, &mut |field| {
+        set(entry, field, true, effects);
+        if entry.only_suffixes() {
+            suffixed.extend(field.text().cloned());
         }
-        Pattern::strip_name(&self.name, image)
-            .is_some_and(|rest| rest.is_empty() || (rest.starts_with([':', '@']) && !rest.contains('/')))
-    }
-
-    fn matches_in_kustomize(&self, image: &str) -> bool {
-        if let Some([_, pattern]) = &self.patterns {
-            return pattern.matches(image);
-        }
-        let is_label =
-            |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.{}-".contains(&byte));
-        Pattern::strip_name(&self.name, image).is_some_and(|rest| {
-            let (tag, digest) = rest.split_once("@sha256:").unwrap_or((rest, ""));
-            is_label(digest) && (tag.is_empty() || tag.strip_prefix(':').is_some_and(is_label))
-        })
-    }
-
-    fn only_suffixes(&self) -> bool {
-        !self.tag_suffix.is_empty() && self.new_tag.is_empty() && self.digest.is_empty()
-    }
-
-    fn rename(&self, image: &str, new_tag: &str) -> Text {
-        let (name, tag, digest) = split(image);
-        let name = if self.new_name.is_empty() { name } else { &self.new_name };
-        let (tag, suffix, digest) = match (new_tag, self.digest.as_str()) {
-            ("", "") if self.only_suffixes() => (tag, self.tag_suffix.as_str(), ""),
-            ("", "") => (tag, "", digest),
-            (tag, digest) => (tag, "", digest),
-        };
-        let colon = if tag.is_empty() && suffix.is_empty() { "" } else { ":" };
-        let at = if digest.is_empty() { "" } else { "@" };
-        eco_format!("{name}{colon}{tag}{suffix}{at}{digest}")
-    }
-
-    /// The field of the entry that a changed image is traced to.
-    pub(super) fn span(&self) -> Span {
-        let given = [&self.new_tag, &self.digest, &self.tag_suffix, &self.new_name]
-            .into_iter()
-            .find(|word| !word.is_empty());
-        given.unwrap_or(&self.name).span
-    }
-
-    /// kustomize makes two passes: over all containers, and then over the fields of the table. A third
-    /// covers the places in a pod spec that it misses.
-    fn apply(&self, object: &mut Node, specs: &[&FieldSpec], effects: &mut Effects) -> Result<()> {
-        let wanted = |field: &Node| {
-            field.text().is_some_and(|image| self.matches(image)) || field.marks().difference().is_some()
-        };
-        let mut suffixed = HashSet::default();
-        rewrite_images(object, Places::Containers, &wanted, &mut |field| {
-            self.set(field, true, effects);
-            if self.only_suffixes() {
-                suffixed.extend(field.text().cloned());
+    });
+    for spec in specs {
+        spec.edit_if(object, wanted, &mut |field| {
+            if field.span == entry.span() && field.text().is_some_and(|image| suffixed.contains(image)) {
+                effects.note(Code::TagSuffix, entry.span(), "this suffix is appended once");
+            } else {
+                set(entry, field, true, effects);
             }
-        });
-        for spec in specs {
-            spec.edit_if(object, wanted, &mut |field| {
-                if field.span == self.span() && field.text().is_some_and(|image| suffixed.contains(image)) {
-                    effects.note(Code::TagSuffix, self.span(), "this suffix is appended once");
-                } else {
-                    self.set(field, true, effects);
-                }
-                Ok(())
-            })?;
-        }
-        let is_left = |field: &Node| field.span != self.span() && wanted(field);
-        rewrite_images(object, Places::Others, &is_left, &mut |field| self.set(field, false, effects));
-        Ok(())
+            Ok(())
+        })?;
     }
-
-    /// Renames the image in `field`, which kustomize looks at if it is `in_its_sight`.
-    fn set(&self, field: &mut Node, in_its_sight: bool, effects: &mut Effects) {
-        let Some(image) = field.text() else { return };
-        let (their_tag, respelt) = self.new_tag.in_kustomize(effects.differences);
-        let their_old = effects.their_text(field, false);
-        let theirs_matches =
-            in_its_sight && their_old.as_ref().is_some_and(|old| self.matches_in_kustomize(old));
-        let (ours, span) = match self.matches(image) {
-            true => (self.rename(image, &self.new_tag), self.span()),
-            false if theirs_matches => (image.clone(), field.span),
-            false => return,
-        };
-        let theirs = their_old.map(|old| if theirs_matches { self.rename(&old, &their_tag) } else { old });
-        let reason = match in_its_sight {
-            true => "kustomize passes over an image whose tag or digest has an unusual form",
-            false => "kustomize does not look for images in this field",
-        };
-        let missed = (!theirs_matches).then(|| Cause::new(Code::MissedImage, self.name.span, reason));
-        let cause = effects.differences.cause(field).or(missed).or(respelt);
-        effects.write_text(field, ours, theirs, span, cause);
-    }
+    let is_left = |field: &Node| field.span != entry.span() && wanted(field);
+    rewrite_images(object, Places::Others, &is_left, &mut |field| set(entry, field, false, effects));
+    Ok(())
 }
 
-/// The name, tag and digest of an image. A colon before the first slash belongs to a registry's port.
-fn split(image: &str) -> (&str, &str, &str) {
-    let path = image.find('/').unwrap_or(0);
-    let cut = |text: &'_ str, mark| text.get(path..).and_then(|rest| rest.find(mark)).map(|at| path + at);
-    let (rest, digest) = cut(image, '@').map_or((image, ""), |at| (&image[..at], &image[at + 1..]));
-    let (name, tag) = cut(rest, ':').map_or((rest, ""), |at| (&rest[..at], &rest[at + 1..]));
-    (name, tag, digest)
+/// Renames the image in `field`, which kustomize looks at if it is `in_its_sight`.
+fn set(entry: &Image, field: &mut Node, in_its_sight: bool, effects: &mut Effects) {
+    let Some(image) = field.text() else { return };
+    let (their_tag, respelt) = entry.new_tag.in_kustomize(effects.differences);
+    let their_old = effects.their_text(field, false);
+    let theirs_matches =
+        in_its_sight && their_old.as_ref().is_some_and(|old| entry.matches_in_kustomize(old));
+    let (ours, span) = match entry.matches(image) {
+        true => (entry.rename(image, &entry.new_tag), entry.span()),
+        false if theirs_matches => (image.clone(), field.span),
+        false => return,
+    };
+    let theirs = their_old.map(|old| if theirs_matches { entry.rename(&old, &their_tag) } else { old });
+    let reason = match in_its_sight {
+        true => "kustomize passes over an image whose tag or digest has an unusual form",
+        false => "kustomize does not look for images in this field",
+    };
+    let missed = (!theirs_matches).then(|| Cause::new(Code::MissedImage, entry.name.span, reason));
+    let cause = effects.differences.cause(field).or(missed).or(respelt);
+    effects.write_text(field, ours, theirs, span, cause);
 }
 
 /// The places, at any depth, that hold an image.
@@ -214,10 +124,14 @@ fn images_in(object: &mut Node, specs: &[&FieldSpec], effects: &Effects) -> Resu
             let keys =
                 Places::Containers.in_list(node, &entry.key).or(Places::Others.in_list(node, &entry.key));
             if let Some(keys) = keys {
-                entry.value.items().iter().filter_map(|item| item.at(keys)).for_each(&mut *note);
+                for image in entry.value.items().iter().filter_map(|item| item.at(keys)) {
+                    note(image);
+                }
             }
         }
-        node.children().filter(|child| child.as_scalar().is_none()).for_each(|child| collect(child, note));
+        for child in node.children().filter(|child| child.as_scalar().is_none()) {
+            collect(child, note);
+        }
     }
     let mut images = Vec::new();
     let mut note = |field: &Node| {
@@ -240,23 +154,23 @@ fn images_in(object: &mut Node, specs: &[&FieldSpec], effects: &Effects) -> Resu
 
 pub(super) fn apply(
     entries: &[Image],
-    run: &Run,
+    cx: Context,
     resources: &mut ResourceList,
     specs: &[FieldSpec],
-    notices: &mut Vec<Diagnostic>,
 ) -> Result<()> {
     let mut matched = vec![false; entries.len()];
     let mut names = Vec::new();
-    for resource in resources.iter_mut().filter(|resource| resource.id.kind != Resource::CRD) {
+    for resource in resources.iter_mut().filter(|resource| resource.id.kind != Crd::KIND) {
         let specs = specs_for(specs, &resource.id);
-        run.edit(resource, notices, |object, effects| {
+        cx.edit(resource, |object, effects| {
             let mut images = images_in(object, &specs, effects)?;
-            for (entry, matched) in
-                entries.iter().zip(&mut matched).take(if images.is_empty() { 0 } else { usize::MAX })
-            {
+            if images.is_empty() {
+                return Ok(());
+            }
+            for (entry, matched) in entries.iter().zip(&mut matched) {
                 if images.iter().any(|image| entry.matches(image)) {
                     *matched = true;
-                    entry.apply(object, &specs, effects)?;
+                    apply_entry(entry, object, &specs, effects)?;
                     images = images_in(object, &specs, effects)?;
                 }
             }
@@ -264,7 +178,7 @@ pub(super) fn apply(
             Ok(())
         })?;
     }
-    let mut names: Vec<&str> = names.iter().map(|image| split(image).0).collect();
+    let mut names: Vec<&str> = names.iter().map(|image| Image::split(image).0).collect();
     names.sort_unstable();
     names.dedup();
     for (nth, (entry, _)) in entries.iter().zip(matched).filter(|(_, matched)| !matched).enumerate() {
@@ -273,7 +187,7 @@ pub(super) fn apply(
             entry.name.span,
             format!("no image is called `{}`", entry.name),
         );
-        notices.push(if super::may_suggest(nth, names.len()) {
+        cx.report(if super::may_suggest(nth, names.len()) {
             warning.suggest(&entry.name, names.iter().copied())
         } else {
             warning

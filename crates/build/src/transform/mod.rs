@@ -1,4 +1,4 @@
-//! The builtin transformers.
+//! The builtin transformers. Their settings are types of `krustomize_kustomization`, and each module here applies one.
 
 mod affix;
 mod images;
@@ -9,44 +9,100 @@ mod replacement;
 mod replicas;
 mod value_add;
 
+pub(crate) use namespace::place_in_release;
+pub(crate) use pairs::metadata_labels;
+use std::sync::Arc;
+
+use krustomize_core::Result;
+use krustomize_kustomization::{
+    Affix, AffixEnd, Image, Namespace, Pairs, Replacement, Replicas, Specs, Transformer,
+};
 use krustomize_yaml::Span;
 
-use crate::Result;
-use crate::history::{Action, Step};
+use crate::context::Context;
+use crate::hash::append_hash;
 use crate::layer::Layer;
-use crate::run::Run;
-use crate::tables::{Specs, Table};
-pub(crate) use affix::{Affix, End};
-pub(crate) use images::Image;
-pub(crate) use namespace::Namespace;
-pub(crate) use pairs::Pairs;
-pub(crate) use patch::Patch;
-pub(crate) use replacement::Replacement;
-pub(crate) use replicas::Replicas;
-pub(crate) use value_add::ValueAdd;
+use crate::load::Reader;
+use crate::step::{Action, Step};
+use crate::tables::Table;
+use patch::LoadedPatch;
+use value_add::ValueAdder;
 
 /// Whether a warning gets a "did you mean". Each is a search of all candidates, so it is for the first few.
 fn may_suggest(earlier_warnings: usize, candidates: usize) -> bool {
     earlier_warnings < 20 && candidates < 5000
 }
 
+/// A [`Transformer`] whose files have been read, and that is ready to run.
 #[derive(Debug)]
-pub(crate) enum Transformer {
-    Patch(Patch),
+pub(crate) enum LoadedTransformer {
+    Patch(LoadedPatch),
     Namespace(Namespace),
     Affix(Affix),
     Pairs(Pairs),
     Replicas(Replicas, Specs),
     Images(Vec<Image>, Specs),
-    Replacements(Vec<Replacement>),
-    ValueAdd(ValueAdd),
+    Replacements(Vec<Arc<Replacement>>),
+    ValueAdd(ValueAdder),
     Hash,
 }
 
-impl Transformer {
-    pub(crate) fn apply(&self, run: &Run, layer: &mut Layer) -> Result<()> {
-        self.change(run, layer)?;
-        run.note_step(layer, || self.action());
+impl LoadedTransformer {
+    pub(crate) fn load(transformer: &Transformer, reader: Reader) -> Result<Self> {
+        Ok(match transformer {
+            Transformer::Patch(patch) => Self::Patch(LoadedPatch::load(patch, reader)?),
+            Transformer::StrategicMerge(entries) => {
+                Self::Patch(LoadedPatch::load_strategic_merge(entries, reader)?)
+            }
+            Transformer::Namespace(namespace) => Self::Namespace(namespace.clone()),
+            Transformer::Affix(affix) => Self::Affix(affix.clone()),
+            Transformer::Pairs(pairs) => Self::Pairs(pairs.clone()),
+            Transformer::Replicas(replicas, specs) => Self::Replicas(replicas.clone(), specs.clone()),
+            Transformer::Images(images, specs) => Self::Images(images.clone(), specs.clone()),
+            Transformer::Replacements(entries) => Self::Replacements(replacement::load(entries, reader)?),
+            Transformer::ValueAdd(config) => Self::ValueAdd(ValueAdder::load(config, reader)?),
+            Transformer::Hash => Self::Hash,
+        })
+    }
+
+    /// A step of several parts notes each of them itself, since one may overwrite another's work.
+    pub(crate) fn apply(&self, cx: Context, layer: &mut Layer) -> Result<()> {
+        let Layer { resources, tables, .. } = layer;
+        match self {
+            Self::Patch(patch) => patch.apply(cx, layer)?,
+            Self::Namespace(namespace) => namespace::apply(namespace, cx, resources, tables)?,
+            Self::Affix(affix) => affix::apply(affix, cx, resources, tables)?,
+            Self::Pairs(pairs) => pairs::apply(pairs, cx, resources, tables)?,
+            Self::Replicas(replicas, specs) => {
+                replicas::apply(replicas, cx, resources, tables.specs(specs, Table::Replicas))?;
+            }
+            Self::Images(images, specs) if cx.keeps_history => {
+                for image in images {
+                    let specs = layer.tables.specs(specs, Table::Images);
+                    images::apply(std::slice::from_ref(image), cx, &mut layer.resources, specs)?;
+                    layer.note_step(cx, || Action::new(Step::Images, image.span()));
+                }
+            }
+            Self::Images(images, specs) => {
+                images::apply(images, cx, resources, tables.specs(specs, Table::Images))?
+            }
+            Self::Replacements(replacements) => {
+                for replacement in replacements {
+                    let action = cx.keeps_history.then(|| replacement::action(replacement, &layer.resources));
+                    replacement::apply(replacement, cx, &mut layer.resources)?;
+                    if let Some(action) = action {
+                        layer.note_step(cx, || action);
+                    }
+                }
+            }
+            Self::ValueAdd(adder) => adder.apply(cx, resources)?,
+            Self::Hash => {
+                for resource in resources.iter_mut() {
+                    append_hash(cx, resource)?;
+                }
+            }
+        }
+        layer.note_step(cx, || self.action());
         Ok(())
     }
 
@@ -54,50 +110,21 @@ impl Transformer {
         matches!(self, Self::Patch(patch) if patch.may_delete())
     }
 
-    /// A step of several parts notes each of them itself, since one may overwrite another's work.
-    fn change(&self, run: &Run, layer: &mut Layer) -> Result<()> {
-        let Layer { resources, tables, notices, .. } = layer;
-        match self {
-            Self::Patch(patch) => patch.apply(run, layer),
-            Self::Namespace(namespace) => namespace.apply(run, resources, tables, notices),
-            Self::Affix(affix) => affix.apply(run, resources, tables, notices),
-            Self::Pairs(pairs) => pairs.apply(run, resources, tables, notices),
-            Self::Replicas(replicas, specs) => {
-                replicas.apply(run, resources, specs.or_table(tables, Table::Replicas), notices)
-            }
-            Self::Images(images, specs) if run.keeps_history() => images.chunks(1).try_for_each(|image| {
-                let specs = specs.or_table(&layer.tables, Table::Images);
-                images::apply(image, run, &mut layer.resources, specs, &mut layer.notices)?;
-                run.note_step(layer, || Action::new(Step::Images, image[0].span()));
-                Ok(())
-            }),
-            Self::Images(images, specs) => {
-                images::apply(images, run, resources, specs.or_table(tables, Table::Images), notices)
-            }
-            Self::Replacements(all) => all.iter().try_for_each(|replacement| {
-                let action = run.keeps_history().then(|| replacement.action(&layer.resources));
-                replacement.apply(run, &mut layer.resources, &mut layer.notices)?;
-                action.into_iter().for_each(|action| run.note_step(layer, || action));
-                Ok(())
-            }),
-            Self::ValueAdd(value_add) => value_add.apply(run, resources, notices),
-            Self::Hash => resources
-                .iter_mut()
-                .try_for_each(|resource| crate::finish::append_hash(run, resource, notices)),
-        }
-    }
-
     fn action(&self) -> Action {
         match self {
             Self::Patch(patch) => patch.action(),
             Self::Namespace(namespace) => Action::new(Step::Namespace, namespace.name.span),
-            Self::Affix(Affix { text, end: End::Prefix, .. }) => Action::new(Step::NamePrefix, text.span),
-            Self::Affix(Affix { text, end: End::Suffix, .. }) => Action::new(Step::NameSuffix, text.span),
-            Self::Pairs(pairs) => pairs.action(),
+            Self::Affix(Affix { text, end: AffixEnd::Prefix, .. }) => {
+                Action::new(Step::NamePrefix, text.span)
+            }
+            Self::Affix(Affix { text, end: AffixEnd::Suffix, .. }) => {
+                Action::new(Step::NameSuffix, text.span)
+            }
+            Self::Pairs(pairs) => pairs::action(pairs),
             Self::Replicas(replicas, _) => Action::new(Step::Replicas, replicas.span),
             Self::Images(..) => Action::new(Step::Images, Span::NONE),
             Self::Replacements(_) => Action::new(Step::Replacement, Span::NONE),
-            Self::ValueAdd(value_add) => Action::new(Step::ValueAdd, value_add.value.span),
+            Self::ValueAdd(adder) => Action::new(Step::ValueAdd, adder.value.span),
             Self::Hash => Action::new(Step::Hash, Span::NONE),
         }
     }
@@ -107,9 +134,9 @@ impl Transformer {
         match self {
             Self::Patch(patch) => patch.kind_name(),
             Self::Namespace(_) => "NamespaceTransformer",
-            Self::Affix(Affix { end: End::Prefix, .. }) => "PrefixTransformer",
-            Self::Affix(Affix { end: End::Suffix, .. }) => "SuffixTransformer",
-            Self::Pairs(pairs) => pairs.kind_name(),
+            Self::Affix(Affix { end: AffixEnd::Prefix, .. }) => "PrefixTransformer",
+            Self::Affix(Affix { end: AffixEnd::Suffix, .. }) => "SuffixTransformer",
+            Self::Pairs(pairs) => pairs::kind_name(pairs),
             Self::Replicas(..) => "ReplicaCountTransformer",
             Self::Images(..) => "ImageTagTransformer",
             Self::Replacements(_) => "ReplacementTransformer",

@@ -1,8 +1,7 @@
 //! Whole builds on trees in memory, a module for each subject.
 
+mod all_errors;
 mod corrections;
-mod deps;
-mod discover;
 mod generators;
 mod history;
 mod json_patch;
@@ -11,6 +10,7 @@ mod manual;
 mod merge;
 mod messages;
 mod mistakes;
+mod programs;
 mod properties;
 mod remote;
 mod repairs;

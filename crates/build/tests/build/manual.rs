@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
-use krustomize_build::{Class, Code};
+use krustomize_core::{Class, Code};
 
 use crate::support::tree;
 
@@ -72,7 +72,7 @@ const SECTIONS: [(Class, &str, &str, &str); 4] = [
 #[test]
 fn the_page_of_differences_is_the_table() {
     let mut text = "# Differences from kustomize\n\n\
-        <!-- Generated from crates/compat/src/table.rs by `UPDATE_DOCS=1 cargo test -p krustomize-build manual`. -->\n\n\
+        <!-- Generated from crates/core/src/code/table.rs by `UPDATE_DOCS=1 cargo test -p krustomize-build manual`. -->\n\n\
         There is one result, the right one. Wherever kustomize v5.8.1 is right, it is kustomize's bytes. This page lists \
         where it is not.\n"
         .to_owned();

@@ -1,6 +1,6 @@
 //! Strategic merge patches: their directives, and the order of merged lists.
 
-use krustomize_build::Severity;
+use krustomize_core::Severity;
 
 use crate::support::{Tree, tree};
 

@@ -1,6 +1,6 @@
 //! `check --portable` rests on a note for each repair, and none for what kustomize does too.
 
-use krustomize_build::Severity;
+use krustomize_core::Severity;
 
 use crate::support::tree;
 

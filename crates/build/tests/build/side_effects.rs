@@ -1,8 +1,8 @@
 //! What one of kustomize's steps does, in passing, to the values that a later step sees. Where that is
 //! harmless it is done here too, and otherwise it is corrected.
 
-use krustomize_build::Code::*;
-use krustomize_build::Severity;
+use krustomize_core::Code::*;
+use krustomize_core::Severity;
 
 use crate::support::{Tree, tree};
 

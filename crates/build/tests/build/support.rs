@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use krustomize_build::{Diagnostic, Engine, FileSystem as _, Memory, Options, Severity};
+use krustomize_build::{Engine, FileSystem as _, Memory, Options};
+use krustomize_core::{Diagnostic, Severity};
 
 /// A tree of files, each after a line `-- path`. `k` is short for `kustomization.yaml`.
 pub(crate) struct Tree {

@@ -3,44 +3,41 @@
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
+use krustomize_core::{Crd, CrdVersion, split_api_version};
 use krustomize_yaml::{Node, Text};
 
-use super::{Field, Object, Presence, Primitive, Shape, split};
+use super::{Field, Object, Presence, Primitive, Shape};
 
 /// The definitions at hand, by group and kind. A version's schema is read when it is first needed.
-pub(crate) struct Crds<'n>(HashMap<(&'n str, &'n str), Vec<Version<'n>>>);
+pub(crate) struct Crds<'n>(HashMap<(&'n str, &'n str), Vec<Served<'n>>>);
 
-struct Version<'n> {
-    name: &'n str,
-    node: &'n Node,
+struct Served<'n> {
+    version: CrdVersion<'n>,
     shape: OnceCell<Option<Shape>>,
 }
 
 impl<'n> Crds<'n> {
     /// Finds the definitions among `objects`. Of two for one kind, the later holds.
     pub(crate) fn among(objects: impl Iterator<Item = &'n Node>) -> Self {
-        let definition = |crd: &'n Node| {
-            let spec = crd.get("spec")?;
-            let served = spec.get("versions")?.items().iter().filter(|version| is_set(version, "served"));
-            let version = |node: &'n Node| {
-                Some(Version { name: node.text_at(&["name"])?, node, shape: OnceCell::new() })
-            };
-            let key = (spec.text_at(&["group"])?, spec.text_at(&["names", "kind"])?);
-            Some((key, served.filter_map(version).collect()))
+        let definition = |crd: Crd<'n>| {
+            let served = crd.versions().filter(|version| version.is_served);
+            (
+                (crd.group, crd.kind),
+                served.map(|version| Served { version, shape: OnceCell::new() }).collect(),
+            )
         };
-        let crds = objects.filter(|object| object.text_at(&["kind"]) == Some("CustomResourceDefinition"));
-        Self(crds.filter_map(definition).collect())
+        Self(objects.filter_map(Crd::read).map(definition).collect())
     }
 
     pub(crate) fn kind<'s>(&'s self, api_version: &'n str, kind: &'n str) -> Option<&'s Shape> {
-        let (group, name) = split(api_version);
-        let version = self.0.get(&(group, kind))?.iter().find(|version| version.name == name)?;
-        version.shape.get_or_init(|| root(version.node)).as_ref()
+        let (group, name) = split_api_version(api_version);
+        let served = self.0.get(&(group, kind))?.iter().find(|served| served.version.name == name)?;
+        served.shape.get_or_init(|| root(served.version)).as_ref()
     }
 
     /// The versions in which a kind is served, if it is defined at all.
     pub(crate) fn served(&self, group: &'n str, kind: &'n str) -> Option<Vec<&'n str>> {
-        Some(self.0.get(&(group, kind))?.iter().map(|version| version.name).collect())
+        Some(self.0.get(&(group, kind))?.iter().map(|served| served.version.name).collect())
     }
 }
 
@@ -48,12 +45,12 @@ fn is_set(node: &Node, key: &str) -> bool {
     node.text_at(&[key]) == Some("true")
 }
 
-fn root(version: &Node) -> Option<Shape> {
-    let schema = version.at(&["schema", "openAPIV3Schema"])?;
+fn root(version: CrdVersion) -> Option<Shape> {
+    let schema = version.schema?;
     let mut root = object(schema, is_set(schema, PRESERVE));
     add_identity(&mut root, Presence::Optional);
     // With this subresource a manifest's `status` is dropped unread, once its fields have proved known.
-    if version.at(&["subresources", "status"]).is_some()
+    if version.has_status
         && let Some(status) = root.fields.iter_mut().find(|field| field.name == "status")
     {
         relax(&mut status.shape);

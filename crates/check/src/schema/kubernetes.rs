@@ -25,7 +25,7 @@ impl Kubernetes {
 
     fn read() -> Self {
         let mut all = Self::default();
-        for line in krustomize_patch::kubernetes::TYPES.lines().skip(1) {
+        for line in krustomize_core::kubernetes::TYPES.lines().skip(1) {
             let mut cells = line.split('\t');
             let [owner, name, shape, rule, choices] = std::array::from_fn(|_| cells.next().unwrap_or("-"));
             match rule {

@@ -89,8 +89,3 @@ impl Object {
         self.fields.iter().find(|field| field.name == name)
     }
 }
-
-/// The group and the version of an `apiVersion`.
-pub(crate) fn split(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
-}

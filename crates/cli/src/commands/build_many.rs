@@ -5,9 +5,11 @@ use std::io::{self, Write};
 use std::path::{self, Component, Path, PathBuf};
 
 use indicatif::ProgressBar;
-use krustomize_build::{Build, Diagnostic, Engine, Repository};
+use krustomize_build::{Build, Engine, Repository};
+use krustomize_core::Diagnostic;
+use krustomize_core::text::path_to_string;
+use krustomize_deps::find_top_level;
 use krustomize_output::{Destination, Guard};
-use krustomize_text::path_to_string;
 
 use crate::cleanup;
 use crate::error::{Error, Result};
@@ -121,7 +123,7 @@ fn deliver(job: &Job, build: &Build, must_wait: bool, reporter: &Reporter) -> Re
 fn plan(engine: &Engine, arguments: &[PathBuf], recursive: bool, output: Option<&Path>) -> Result<Vec<Job>> {
     let mut directories = Vec::new();
     for argument in arguments {
-        let found = if recursive { engine.find_top_level(argument)? } else { vec![argument.clone()] };
+        let found = if recursive { find_top_level(&engine, argument)? } else { vec![argument.clone()] };
         if found.is_empty() {
             return Err(Error::Message(format!(
                 "there is no kustomization at or below `{}`",

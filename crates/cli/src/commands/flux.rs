@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 use krustomize_flux::{Cluster, Renderer};
 
 use crate::error::{Error, Result};

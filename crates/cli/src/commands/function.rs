@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use krustomize_build::{Disk, Engine, Options, Pipeline, Severity};
+use krustomize_build::{Disk, Engine, Options};
+use krustomize_core::Severity;
+use krustomize_plugin::{Input, Pipeline};
 use krustomize_yaml::{Node, Scalar, Span, Type, to_yaml};
 
 use crate::cleanup;
@@ -94,13 +96,11 @@ pub(super) fn run(args: &RunArgs) -> Result {
     pipeline.global_scope = args.global_scope;
     pipeline.skip_subpackages = !args.include_subpackages;
     pipeline.log_steps = args.log_steps;
-    let mut options = Options::default();
-    options.plugins = Some(plugins);
-    let mut engine = Engine::new(Disk, options);
-    if args.directory.is_none() {
-        engine = engine.with_input(super::build::read_stdin()?);
-    }
-    let done = engine.run_functions(args.directory.as_deref(), &pipeline)?;
+    let input = match &args.directory {
+        Some(directory) => Input::Path(directory),
+        None => Input::Stdin(super::build::read_stdin()?),
+    };
+    let done = pipeline.run(input, &plugins, Engine::new(Disk, Options::default()).loader())?;
 
     for (at, results) in done.results.iter().enumerate() {
         if let (Some(directory), Some(results)) = (&args.results_dir, results) {

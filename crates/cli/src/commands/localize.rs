@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use clap::Args;
-use krustomize_build::{Diagnostic, Engine, Localized, Object};
+use krustomize_build::{Engine, Object};
+use krustomize_core::Diagnostic;
+use krustomize_localize::Localized;
 use krustomize_yaml::Node;
 
 use crate::cleanup;
@@ -47,7 +49,7 @@ pub(crate) struct LocalizeArgs {
 
 pub(super) fn run(args: &LocalizeArgs) -> Result {
     let engine = args.flags.engine(args.flags.options());
-    let localized = engine.localize(&args.target, args.scope.as_deref())?;
+    let localized = krustomize_localize::localize(&engine, &args.target, args.scope.as_deref())?;
     let destination = args.destination.clone().unwrap_or_else(|| localized.name.clone().into());
     if destination.symlink_metadata().is_ok() {
         return Err(Error::Message(format!("`{}` already exists", destination.display())));

@@ -7,7 +7,7 @@ use std::env::consts::{ARCH, OS};
 use std::io::{self, IsTerminal, Write};
 
 use clap::{Args, ValueEnum};
-use krustomize_build::KUSTOMIZE_VERSION;
+use krustomize_core::KUSTOMIZE_VERSION;
 use serde::Serialize;
 
 use crate::error::{Error, Result};

@@ -150,7 +150,7 @@ $ krustomize deps notes
 error: there is no kustomization in or below `notes`
 [1]
 $ krustomize deps notes/README.md
-error: `notes/README.md` is a file, where a directory is due
+error: `notes/README.md` is a file, not a directory
 [1]
 "#,
     );

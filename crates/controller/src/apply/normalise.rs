@@ -4,7 +4,7 @@
 //! installation: an empty `caBundle` that Flux leaves out would erase the one that was injected.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use krustomize_patch::Schema;
+use krustomize_core::Schema;
 use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;

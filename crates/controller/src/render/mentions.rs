@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use krustomize_build::{Budget, DependencyKind, Disk, Engine, Options};
+use krustomize_build::{Budget, Disk, Engine, Options};
+use krustomize_deps::{Dependencies, DependencyKind};
 use krustomize_yaml::decode;
 
 use crate::GROUP;
@@ -46,14 +47,13 @@ impl<'a> Mentions<'a> {
         let is_inside = |path: &PathBuf| path.starts_with(&root);
         let mut files: BTreeSet<PathBuf> =
             directories.filter(is_inside).flat_map(|directory| files_below(&directory)).collect();
-        let is_kustomization = |file: &&PathBuf| {
-            krustomize_build::KUSTOMIZATION_FILE_NAMES.iter().any(|name| file.ends_with(name))
-        };
+        let is_kustomization =
+            |file: &&PathBuf| krustomize_kustomization::FILE_NAMES.iter().any(|name| file.ends_with(name));
         let mut options = Options::default();
         (options.budget, options.threads) = (Budget::new(BUDGET_BYTES), Some(std::num::NonZeroUsize::MIN));
         let engine = Engine::new(Disk, options);
         let dependencies =
-            engine.dependencies(files.iter().filter(is_kustomization).filter_map(|file| file.parent()));
+            Dependencies::of(&engine, files.iter().filter(is_kustomization).filter_map(|file| file.parent()));
         let all = dependencies.all();
         // A base that is broken does not say which of its files it means.
         let named = all.iter().filter_map(|one| one.path().map(Path::to_owned)).filter(is_inside);

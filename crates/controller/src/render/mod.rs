@@ -7,8 +7,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Instant;
 
-use krustomize_build::{Budget, Diagnostic, Disk, Engine, Object, Options, Severity, Target};
+use krustomize_build::{Budget, Disk, Engine, Object, Options};
+use krustomize_core::{Diagnostic, Severity};
 use krustomize_flux::{Kustomization, Rendered, Renderer, Settings, Variables};
+use krustomize_kustomization::Selector;
 use krustomize_remote::Fetcher;
 use krustomize_sops::Keys;
 use krustomize_yaml::{Entry, Node, Span, to_json};
@@ -205,8 +207,8 @@ impl Job {
             return Err(Reason::BuildFailed
                 .saying(format!("spec.ignore: the JSON pointer `{path}` must start with `/`")));
         }
-        let targets = self.ignore.iter().map(|rule| Target::read(&strings(&rule.target)));
-        let targets: Vec<Target> = targets.collect::<Result<_, _>>().map_err(invalid)?;
+        let targets = self.ignore.iter().map(|rule| Selector::parse(&strings(&rule.target)));
+        let targets: Vec<Selector> = targets.collect::<Result<_, _>>().map_err(invalid)?;
         let (mut all, mut bytes) = (Vec::with_capacity(objects.len()), 0);
         for object in objects {
             let (group, version) = split_api_version(object.api_version());
@@ -229,7 +231,7 @@ impl Job {
                 json: to_json(object.node()),
             };
             for (rule, target) in self.ignore.iter().zip(&targets) {
-                if target.selects(object).map_err(invalid)? {
+                if object.matches(target).map_err(invalid)? {
                     desired.ignored.extend(rule.paths.iter().cloned());
                 }
             }

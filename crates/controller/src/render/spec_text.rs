@@ -1,6 +1,6 @@
 //! A Kustomization as text for the renderer, and the way back from a line of it to a field.
 
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 use serde_json::{Value, json};
 
 use crate::failure::{Failure, Reason};

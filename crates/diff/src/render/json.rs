@@ -1,11 +1,11 @@
 //! A report for programs. `docs/diff.md` describes the fields.
 
+use krustomize_core::Id;
 use krustomize_yaml::Node;
 use serde::Serialize;
 
 use super::Totals;
 use crate::fields::FieldDiff;
-use crate::identity::Id;
 use crate::objects::ObjectDiff;
 use crate::{Comparison, Report, Status};
 
@@ -67,7 +67,7 @@ pub(crate) fn json(report: &Report) -> String {
         errors: failures.collect(),
     };
     // Every key is a string, so this cannot fail.
-    krustomize_text::escape_json(&serde_json::to_string_pretty(&document).unwrap_or_default()) + "\n"
+    krustomize_core::text::escape_json(&serde_json::to_string_pretty(&document).unwrap_or_default()) + "\n"
 }
 
 fn kustomization(comparison: &Comparison) -> Kustomization<'_> {

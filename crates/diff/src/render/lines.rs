@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use krustomize_text::printable_line;
+use krustomize_core::text::printable_line;
 use krustomize_yaml::{Node, to_yaml};
 use similar::{ChangeTag, DiffableStr as _, group_diff_ops};
 

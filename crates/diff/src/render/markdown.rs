@@ -2,7 +2,7 @@
 //!
 //! The user's text appears only in code spans and fenced blocks, so it cannot become a link, a mention or HTML.
 
-use krustomize_text::{printable, without_ci_commands};
+use krustomize_core::text::{printable, without_ci_commands};
 
 use super::sections::{self, Section};
 use super::{Totals, counted, summary};

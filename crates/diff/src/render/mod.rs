@@ -9,7 +9,7 @@ mod unified;
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
-use krustomize_text::{printable_line, without_ci_commands};
+use krustomize_core::text::{printable_line, without_ci_commands};
 
 pub(crate) use self::json::json;
 use self::lines::{Line, Mark};

@@ -4,10 +4,11 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use krustomize_core::Id;
 
 use super::lines::{self, Line, Mark};
 use super::{counted, shortened};
-use crate::identity::{Id, unhashed};
+use crate::identity::unhashed;
 use crate::objects::ObjectDiff;
 use crate::{Comparison, Report, Status};
 

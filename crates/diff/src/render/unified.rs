@@ -1,6 +1,7 @@
 //! A report as a unified diff, with a file for each object.
 
 use anstyle::{AnsiColor, Style};
+use krustomize_core::Id;
 use krustomize_yaml::{Node, to_yaml};
 use similar::udiff::UnifiedHunkHeader;
 use similar::{ChangeTag, group_diff_ops};
@@ -8,7 +9,6 @@ use similar::{ChangeTag, group_diff_ops};
 use super::{BOLD, Mark, push_line};
 use crate::Report;
 use crate::align::align;
-use crate::identity::Id;
 
 const CONTEXT_LINES: usize = 3;
 

@@ -13,7 +13,7 @@ mod walk;
 use std::io::{self, Write};
 use std::path::Path;
 
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 
 use crate::renderer::distinct;
 use crate::source::real_directory;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
-use krustomize_build::{Code, Diagnostic};
+use krustomize_core::{Code, Diagnostic};
 use krustomize_yaml::Span;
 
 use super::walk::{Member, Scope};

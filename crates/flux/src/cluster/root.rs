@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use krustomize_build::{Diagnostic, Engine};
+use krustomize_build::Engine;
+use krustomize_core::Diagnostic;
 use krustomize_yaml::Node;
 
 use super::catalog::generated_artifacts;

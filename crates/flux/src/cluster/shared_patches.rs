@@ -1,7 +1,7 @@
 //! A patch that one Kustomization writes into several others has served if it matches in any of them.
 
 use foldhash::{HashMap, HashSet};
-use krustomize_build::{Code, Diagnostic};
+use krustomize_core::{Code, Diagnostic};
 use krustomize_yaml::{Node, Sources, Span};
 
 use super::{Outcome, Unit};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 use krustomize_yaml::{Node, Text};
 
 use super::catalog::Catalog;

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use krustomize_build::{Code, Diagnostic, Engine, shell_habit};
+use krustomize_build::{Engine, shell_habit};
+use krustomize_core::{Code, Diagnostic};
 use krustomize_yaml::{Dialect, Entry, Node, Source, read};
 
 use super::catalog::Catalog;

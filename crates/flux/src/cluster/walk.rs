@@ -7,7 +7,7 @@
 use std::path::PathBuf;
 
 use foldhash::HashMap;
-use krustomize_build::{Code, Diagnostic};
+use krustomize_core::{Code, Diagnostic};
 use krustomize_yaml::{Node, Span};
 
 use super::catalog::Catalog;

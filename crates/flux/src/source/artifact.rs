@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use globset::{GlobBuilder, GlobMatcher};
-use krustomize_build::{Diagnostic, Engine, FileKind, FileSystem, Memory};
+use krustomize_build::{Engine, FileKind, FileSystem, Memory};
+use krustomize_core::Diagnostic;
 use krustomize_yaml::{Dialect, Node, Settler, Span, read, to_yaml};
 
 use super::Source;

@@ -10,7 +10,8 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use krustomize_build::{Decryptor, Diagnostic, Engine, FileKind, FileSystem, LoadRestrictor, Order};
+use krustomize_build::{Decryptor, Engine, FileKind, FileSystem, LoadRestrictor, Order};
+use krustomize_core::Diagnostic;
 use krustomize_yaml::{Node, Span};
 
 use crate::Result;

@@ -5,7 +5,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use krustomize_build::{Code, Decryptor, Diagnostic, Purpose, Severity};
+use krustomize_build::{Decryptor, Purpose};
+use krustomize_core::{Code, Diagnostic, Severity};
 
 /// A decryptor that remembers what it has done.
 pub(super) struct Plaintext {

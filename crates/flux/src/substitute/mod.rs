@@ -11,8 +11,8 @@ mod reading;
 mod report;
 
 use foldhash::HashSet;
-use krustomize_build::Diagnostic;
-use krustomize_patch::{Place, Schema};
+use krustomize_core::schema::Cursor;
+use krustomize_core::{Diagnostic, Schema};
 use krustomize_yaml::{Entry, MAX_EXPANSION, Map, Meter, Node, Settler, Sources, Span, Value};
 
 use crate::{GROUP, Result, Variables, mask};
@@ -57,7 +57,7 @@ impl Substituter<'_> {
             substituter: self,
             built,
             path: Path::default(),
-            place: Place::default(),
+            place: Cursor::default(),
             room: MAX_EXPANSION,
             notices,
         };
@@ -81,7 +81,7 @@ struct Walk<'a> {
     substituter: &'a Substituter<'a>,
     built: &'a Node,
     path: Path,
-    place: Place,
+    place: Cursor,
     /// How much substitution may still add to the object.
     room: usize,
     notices: &'a mut Vec<Diagnostic>,

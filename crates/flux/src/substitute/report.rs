@@ -6,8 +6,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use krustomize_build::{Code, Diagnostic};
-use krustomize_patch::Cause;
+use krustomize_core::{Cause, Code, Diagnostic};
 use krustomize_yaml::{Node, Source, Sources, Span, to_json};
 
 use super::grammar::{Expansion, Fault, SubstitutionError};

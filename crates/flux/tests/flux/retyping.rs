@@ -1,6 +1,6 @@
 //! The type and the text that a substituted value gets, and what is said where Flux's differ.
 
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 use serde_json::{Value, json};
 
 use crate::support::{Run, Tree, config_map, kustomization, tree};

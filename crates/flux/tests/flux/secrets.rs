@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use krustomize_build::{Decryptor, Diagnostic, Purpose};
+use krustomize_build::{Decryptor, Purpose};
+use krustomize_core::Diagnostic;
 use krustomize_flux::{Rendered, Variables};
 use krustomize_yaml::Node;
 

@@ -1,6 +1,7 @@
 //! Renders trees that are written inline.
 
-use krustomize_build::{Diagnostic, Engine, Memory, Object, Options, Severity};
+use krustomize_build::{Engine, Memory, Object, Options};
+use krustomize_core::{Diagnostic, Severity};
 use krustomize_flux::{Cluster, Renderer, Settings, Unit};
 
 /// Files, each after a line `-- path`. The Kustomization under test is `app`, in `ks.yaml`.

@@ -1,10 +1,10 @@
 //! Marks the differences between a value and what kustomize has in its place.
 
 use foldhash::HashMap;
-use krustomize_compat::Code;
+use krustomize_core::{Cause, Code};
 use krustomize_yaml::{Node, Span, Text, Value};
 
-use super::{Cause, Differences, Theirs, item_name};
+use super::{Differences, Theirs, item_name};
 
 impl Differences {
     /// Marks each part of `ours` that is otherwise in `theirs`. The marks of `theirs` carry over.

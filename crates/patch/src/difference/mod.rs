@@ -10,36 +10,11 @@ mod report;
 use std::num::NonZeroU32;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use krustomize_compat::Code;
+use krustomize_core::Cause;
 use krustomize_yaml::{Node, Scalar, Span, Text, Type, Value, to_json};
 
 pub(crate) use compare::has_more;
-
-/// Why kustomize has something else.
-#[derive(Clone, Copy, Debug)]
-pub struct Cause {
-    /// The correction.
-    pub code: Code,
-    /// The text that kustomize gets wrong.
-    pub span: Span,
-    /// What kustomize does there, as a sentence.
-    pub reason: &'static str,
-    /// How to write it so that both agree, if the code's own advice does not fit.
-    pub advice: Option<&'static str>,
-}
-
-impl Cause {
-    /// A cause with its code's own advice.
-    pub fn new(code: Code, span: Span, reason: &'static str) -> Self {
-        Self { code, span, reason, advice: None }
-    }
-
-    /// The same cause with other advice.
-    #[must_use]
-    pub fn advice(self, advice: &'static str) -> Self {
-        Self { advice: Some(advice), ..self }
-    }
-}
+pub(crate) use report::why_respelt;
 
 /// What kustomize has in the place of a marked node.
 #[derive(Clone, Debug)]

@@ -3,11 +3,10 @@
 use std::fmt::Write as _;
 
 use foldhash::HashSet;
-use krustomize_compat::Code;
+use krustomize_core::{Cause, Code, Diagnostic};
 use krustomize_yaml::{Node, Scalar, Settler, Span, Style, Text, Type, Value, to_json};
 
-use super::{Cause, Differences, Theirs, item_name};
-use crate::Notice;
+use super::{Differences, Theirs, item_name};
 
 /// How many characters of a value a message shows.
 const SHOWN: usize = 60;
@@ -17,16 +16,16 @@ impl Differences {
     ///
     /// `reprinted` says whether kustomize prints the object and reads it again before its output.
     /// No secret value is quoted.
-    pub fn report(&self, object: &Node, reprinted: bool) -> Vec<Notice> {
+    pub fn report(&self, object: &Node, reprinted: bool) -> Vec<Diagnostic> {
         let mut report = Report {
             differences: self,
             reprinted,
             path: Vec::new(),
             told: HashSet::default(),
-            notices: Vec::new(),
+            diagnostics: Vec::new(),
         };
         report.walk(object, false);
-        report.notices
+        report.diagnostics
     }
 }
 
@@ -40,7 +39,7 @@ struct Report<'r> {
     reprinted: bool,
     path: Vec<Step<'r>>,
     told: HashSet<(Code, Span)>,
-    notices: Vec<Notice>,
+    diagnostics: Vec<Diagnostic>,
 }
 
 impl<'r> Report<'r> {
@@ -78,7 +77,7 @@ impl<'r> Report<'r> {
         };
         let (cause, theirs) = match self.differences.latest(node).as_deref() {
             None => match respell(ours) {
-                Some(theirs) => (Cause::respelt(ours, node.span), Node::new(theirs, node.span)),
+                Some(theirs) => (why_respelt(ours, node.span), Node::new(theirs, node.span)),
                 None => return,
             },
             Some(super::Record { cause, theirs: Theirs::Value(theirs), .. }) => {
@@ -181,7 +180,7 @@ impl<'r> Report<'r> {
 
     fn tell(&mut self, cause: Cause, message: impl FnOnce(&str) -> String) {
         if self.told.insert((cause.code, cause.span)) {
-            self.notices.push(Notice::correction(cause, message(&self.path())));
+            self.diagnostics.push(Diagnostic::correction(cause, message(&self.path())));
         }
     }
 
@@ -202,19 +201,18 @@ impl<'r> Report<'r> {
     }
 }
 
-impl Cause {
-    /// Why kustomize reads `scalar` back as another value.
-    pub(crate) fn respelt(scalar: &Scalar, span: Span) -> Self {
-        let cause = |reason| Self::new(Code::RespeltValue, span, reason);
-        match (scalar.ty, scalar.style) {
-            (Type::Timestamp, _) => cause("kustomize rewrites an unquoted date as an RFC 3339 time"),
-            (Type::Null, _) => {
-                cause("inside `{}` or `[]`, kustomize makes a string of a blank value").advice("write `null`")
-            }
-            (_, Style::Folded) => cause("kustomize changes the line breaks of a folded scalar")
-                .advice("write it with `|`, not `>`"),
-            _ => cause("kustomize reads this text as a number or a boolean, and spells it anew"),
+/// Why kustomize reads `scalar` back as another value.
+pub(crate) fn why_respelt(scalar: &Scalar, span: Span) -> Cause {
+    let cause = |reason| Cause::new(Code::RespeltValue, span, reason);
+    match (scalar.ty, scalar.style) {
+        (Type::Timestamp, _) => cause("kustomize rewrites an unquoted date as an RFC 3339 time"),
+        (Type::Null, _) => {
+            cause("inside `{}` or `[]`, kustomize makes a string of a blank value").advice("write `null`")
         }
+        (_, Style::Folded) => {
+            cause("kustomize changes the line breaks of a folded scalar").advice("write it with `|`, not `>`")
+        }
+        _ => cause("kustomize reads this text as a number or a boolean, and spells it anew"),
     }
 }
 

@@ -4,11 +4,10 @@
 //! but a selector and the pod template that it selects stay together.
 
 use foldhash::{HashMap, HashSet};
-use krustomize_compat::Code;
+use krustomize_core::{Cause, Code};
 use krustomize_yaml::{Link, Node, Span};
 
 use super::Effects;
-use crate::Cause;
 
 /// Which linked places follow one that is overwritten.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -4,34 +4,14 @@ mod links;
 mod round_trip;
 mod typing;
 
-use krustomize_compat::Code;
+use krustomize_core::schema::Cursor;
+use krustomize_core::{Cause, Code, Diagnostic, Schema};
 use krustomize_yaml::{Entry, Link, Meter, Node, Scalar, Sources, Span, Text, Type, old_bool};
 
-use crate::{Cause, Differences, Place, Schema};
+use crate::Differences;
 pub use links::Sharing;
 pub use round_trip::RoundTrip;
-pub use typing::Question;
-
-/// A difference from kustomize that came into play, or a likely mistake.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Notice {
-    /// Which.
-    pub code: Code,
-    /// Where.
-    pub span: Span,
-    /// What happened there.
-    pub message: String,
-    /// For a correction, why kustomize does that, and how to avoid it.
-    pub cause: Option<Cause>,
-}
-
-impl Notice {
-    /// A notice whose `message` says what kustomize prints.
-    pub fn correction(cause: Cause, message: String) -> Self {
-        Self { code: cause.code, span: cause.span, message, cause: Some(cause) }
-    }
-}
+pub use typing::{Found, Question};
 
 /// Accompanies the writes to one object.
 #[derive(Debug)]
@@ -44,9 +24,9 @@ pub struct Effects<'a> {
     /// Where kustomize has something else.
     pub differences: &'a Differences,
     /// Where in the object the current write is.
-    pub place: Place,
+    pub cursor: Cursor,
     /// The repairs and the mistakes.
-    pub notices: Vec<Notice>,
+    pub diagnostics: Vec<Diagnostic>,
     /// The delete items that matched something.
     pub deletions: Vec<Span>,
     /// What a CRD would have been asked, if the object's kind had one.
@@ -68,8 +48,8 @@ impl<'a> Effects<'a> {
             schema,
             sources,
             differences,
-            place: Place::default(),
-            notices: Vec::new(),
+            cursor: Cursor::default(),
+            diagnostics: Vec::new(),
             deletions: Vec::new(),
             questions: Vec::new(),
             sharing: Sharing::default(),
@@ -81,9 +61,10 @@ impl<'a> Effects<'a> {
 
     /// Runs `work`, which writes what only kustomize would, and forgets what it had to report.
     pub fn aside<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (notices, questions, linked) = (self.notices.len(), self.questions.len(), self.linked.len());
+        let (diagnostics, questions, linked) =
+            (self.diagnostics.len(), self.questions.len(), self.linked.len());
         let result = work(self);
-        self.notices.truncate(notices);
+        self.diagnostics.truncate(diagnostics);
         self.questions.truncate(questions);
         self.linked.truncate(linked);
         result
@@ -107,7 +88,7 @@ impl<'a> Effects<'a> {
 
     /// Records a repair or a mistake.
     pub fn note(&mut self, code: Code, span: Span, message: impl Into<String>) {
-        self.notices.push(Notice { code, span, message: message.into(), cause: None });
+        self.diagnostics.push(Diagnostic::coded(code, span, message));
     }
 
     /// Writes `ours` over `field`, where kustomize writes `theirs`.

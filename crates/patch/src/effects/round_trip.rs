@@ -1,11 +1,12 @@
 //! kustomize passes an object through text or JSON for some steps, and its values come back changed.
 //! Here they keep their meaning, and are marked where kustomize's have lost it.
 
-use krustomize_compat::Code;
+use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::{ErrorKind, MAX_DEPTH, Node, Scalar, Span, Style, Type, Value};
 
 use super::Effects;
-use crate::{Cause, Differences, Error};
+use crate::Differences;
+use crate::difference::why_respelt;
 
 /// A way by which kustomize takes a value out of its tree and back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,15 +44,15 @@ impl Level {
 
 impl Differences {
     /// Spells the scalars of `object` as they are after `trip`.
-    pub fn round_trip(&self, object: &mut Node, trip: RoundTrip) -> Result<(), Error> {
+    pub fn round_trip(&self, object: &mut Node, trip: RoundTrip) -> Result<()> {
         Walk { differences: self, trip }.run(object, Level::Object)
     }
 }
 
 impl Effects<'_> {
     /// Spells a JSON patch's `value`, which is to stand at the current place.
-    pub(crate) fn json_value(&self, value: &mut Node) -> Result<(), Error> {
-        let level = self.place.keys().fold(Level::Object, Level::below);
+    pub(crate) fn json_value(&self, value: &mut Node) -> Result<()> {
+        let level = self.cursor.keys().fold(Level::Object, Level::below);
         Walk { differences: self.differences, trip: RoundTrip::JsonValue }.run(value, level)
     }
 }
@@ -62,7 +63,7 @@ struct Walk<'w> {
 }
 
 impl Walk<'_> {
-    fn run(&self, node: &mut Node, level: Level) -> Result<(), Error> {
+    fn run(&self, node: &mut Node, level: Level) -> Result<()> {
         if let Some(changed) = self.walk(node, level, false, 0)? {
             *node = changed;
         }
@@ -73,7 +74,7 @@ impl Walk<'_> {
         matches!(self.trip, RoundTrip::JsonPatched | RoundTrip::JsonValue)
     }
 
-    fn walk(&self, node: &Node, level: Level, in_flow: bool, depth: usize) -> Result<Option<Node>, Error> {
+    fn walk(&self, node: &Node, level: Level, in_flow: bool, depth: usize) -> Result<Option<Node>> {
         let flow = match &node.value {
             Value::Scalar(scalar) => return self.scalar(node, scalar, level, in_flow),
             _ if depth >= MAX_DEPTH => return Err(ErrorKind::Depth.at(node.span).into()),
@@ -97,7 +98,7 @@ impl Walk<'_> {
     }
 
     #[inline]
-    fn scalar(&self, node: &Node, old: &Scalar, level: Level, in_flow: bool) -> Result<Option<Node>, Error> {
+    fn scalar(&self, node: &Node, old: &Scalar, level: Level, in_flow: bool) -> Result<Option<Node>> {
         let their_old = old.marks.difference().map(|_| self.differences.their_scalar(node));
         let theirs = match &their_old {
             None => match self.in_kustomize(old, in_flow, node.span)? {
@@ -110,7 +111,7 @@ impl Walk<'_> {
             }
         };
         let mut ours = old.settled(self.trip == RoundTrip::Unwrapped, node.span)?.unwrap_or(old.clone());
-        let mut cause = Cause::respelt(old, node.span);
+        let mut cause = why_respelt(old, node.span);
         let is_deletion = old.ty == Type::Null && self.trip == RoundTrip::JsonValue;
         if level == Level::Annotation
             && !is_deletion
@@ -142,7 +143,7 @@ impl Walk<'_> {
 
     /// What the trip makes of `scalar` in kustomize, if anything.
     #[inline]
-    fn in_kustomize(&self, scalar: &Scalar, in_flow: bool, span: Span) -> Result<Option<Scalar>, Error> {
+    fn in_kustomize(&self, scalar: &Scalar, in_flow: bool, span: Span) -> Result<Option<Scalar>> {
         let mut new = match self.trip {
             RoundTrip::Printed | RoundTrip::JsonPatched => scalar.reprinted(in_flow),
             RoundTrip::JsonValue | RoundTrip::Unwrapped => scalar.as_rfc_3339(),

@@ -5,17 +5,16 @@
 //!    would be respelt stays a string.
 //! 3. Otherwise a replacement takes the type of the value that it overwrites, or else of its text.
 
-use krustomize_compat::Code;
+use krustomize_core::schema::{Cursor, Expected, ListKeys};
+use krustomize_core::{Cause, Code, Diagnostic, Result, Schema};
 use krustomize_yaml::{Node, Scalar, Span, Style, Text, Type};
 
 use super::Effects;
-use crate::schema::{Expected, ListKeys};
-use crate::{Cause, Error, Found, Place, Schema};
 
 /// What a write would have asked a CRD. The CRD may be in the build, and not have been read yet.
 #[derive(Debug)]
 pub struct Question {
-    place: Place,
+    cursor: Cursor,
     subject: Subject,
 }
 
@@ -26,28 +25,38 @@ enum Subject {
     /// The type of the scalar, which was written so.
     Type(Scalar),
     /// Whether there is such a field. If not, this is the error.
-    Field(Error),
+    Field(Diagnostic),
 }
 
 impl Question {
     /// Whether the write would have gone otherwise under `schema`.
     pub fn matters_under(&self, schema: &Schema) -> bool {
         match &self.subject {
-            Subject::Keys => schema.list_keys(&self.place).is_some(),
+            Subject::Keys => schema.list_keys(&self.cursor).is_some(),
             Subject::Type(written) => {
-                matches!(schema.expected(&self.place), Some(Expected::Only(ty)) if with_type(written, ty).is_some())
+                matches!(schema.expected(&self.cursor), Some(Expected::Only(ty)) if with_type(written, ty).is_some())
             }
             Subject::Field(_) => false,
         }
     }
 
     /// The error that the write comes to, unless `schema` has its field.
-    pub fn error_under(&self, schema: &Schema) -> Option<&Error> {
+    pub fn error_under(&self, schema: &Schema) -> Option<&Diagnostic> {
         match &self.subject {
-            Subject::Field(error) if !schema.describes(&self.place) => Some(error),
+            Subject::Field(error) if !schema.describes(&self.cursor) => Some(error),
             _ => None,
         }
     }
+}
+
+/// How a target field came to be there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Found {
+    /// The object had it.
+    Existing,
+    /// It was made just now.
+    Created,
 }
 
 pub(super) fn old_quotes(span: Span) -> Cause {
@@ -86,20 +95,20 @@ fn with_type(scalar: &Scalar, wanted: Type) -> Option<Scalar> {
 impl Effects<'_> {
     /// Whether a CRD that has not been read yet could tell more about the object.
     fn lacks_crd(&self) -> bool {
-        self.place.object().is_some_and(|(api_version, kind)| {
+        self.cursor.object().is_some_and(|(api_version, kind)| {
             !self.schema.has_crd(api_version, kind) && !Schema::is_built_in(api_version, kind)
         })
     }
 
     fn ask(&mut self, subject: Subject) {
         if self.lacks_crd() {
-            self.questions.push(Question { place: self.place.clone(), subject });
+            self.questions.push(Question { cursor: self.cursor.clone(), subject });
         }
     }
 
     /// The keys of the list here, which kustomize would replace.
     pub(crate) fn list_keys(&mut self) -> Option<ListKeys> {
-        let keys = self.schema.list_keys(&self.place);
+        let keys = self.schema.list_keys(&self.cursor);
         if keys.is_none() {
             self.ask(Subject::Keys);
         }
@@ -107,8 +116,8 @@ impl Effects<'_> {
     }
 
     /// Fails with `error` unless a schema has a field here. If a CRD may yet come, the error waits.
-    pub(crate) fn require_field(&mut self, error: Error) -> Result<(), Error> {
-        if self.schema.describes(&self.place) {
+    pub(crate) fn require_field(&mut self, error: Diagnostic) -> Result<()> {
+        if self.schema.describes(&self.cursor) {
             return Ok(());
         }
         if !self.lacks_crd() {
@@ -123,7 +132,7 @@ impl Effects<'_> {
         if !is_ambiguous(&ours) {
             return ours;
         }
-        match (self.schema.expected(&self.place), theirs) {
+        match (self.schema.expected(&self.cursor), theirs) {
             (Some(Expected::Only(wanted)), _) => with_type(&ours, wanted).unwrap_or(ours),
             (Some(Expected::Either), Some(theirs)) => with_type(&ours, theirs.ty).unwrap_or(ours),
             (Some(Expected::Either), None) => ours,
@@ -204,19 +213,19 @@ impl Effects<'_> {
             let cause = self.differences.cause(node).unwrap_or(as_written(node.span));
             return Some(self.differences.scalar(ours, theirs, node.span, cause));
         }
-        let outside = self.place.depth();
-        self.place.enter(node);
-        let inside = self.place.depth();
+        let outside = self.cursor.depth();
+        self.cursor.enter(node);
+        let inside = self.cursor.depth();
         let typed = node.rewrite_children(|entry, child| {
             match entry {
-                Some(entry) => self.place.key(&entry.key),
-                None => self.place.item(),
+                Some(entry) => self.cursor.key(&entry.key),
+                None => self.cursor.item(),
             }
             let typed = self.conformed(child, is_new);
-            self.place.back_to(inside);
+            self.cursor.back_to(inside);
             Ok::<_, ()>(typed)
         });
-        self.place.back_to(outside);
+        self.cursor.back_to(outside);
         typed.ok()?
     }
 
@@ -242,7 +251,7 @@ impl Effects<'_> {
             _ => Some(Scalar::untyped(theirs)),
         };
         if ours.ty == Type::Null
-            && matches!(self.schema.expected(&self.place), Some(Expected::Only(Type::Str)))
+            && matches!(self.schema.expected(&self.cursor), Some(Expected::Only(Type::Str)))
         {
             ours.ty = Type::Str;
         }
@@ -276,12 +285,5 @@ fn fitted(old: Type, text: &str) -> Option<Type> {
         (Type::Float, Type::Int) => Some(Type::Int),
         (Type::Null, _) => None,
         (old, read) => (old == read).then_some(old),
-    }
-}
-
-impl Schema {
-    /// Whether a schema makes the value at `place` a string, and allows nothing else.
-    pub fn wants_string(&self, place: &Place) -> bool {
-        place.is_annotation() || self.expected(place) == Some(Expected::Only(Type::Str))
     }
 }

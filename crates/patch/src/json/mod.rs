@@ -3,10 +3,10 @@
 
 mod pointer;
 
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{Entry, Extent, Node, Type, Value};
 
-use crate::{Effects, Error, RoundTrip, Theirs};
+use crate::{Effects, RoundTrip, Theirs};
 use pointer::{Aim, Pointer};
 
 /// A list of operations, parsed once and applied to any number of objects.
@@ -27,9 +27,9 @@ const OPERATIONS: [&str; 6] = ["add", "remove", "replace", "move", "copy", "test
 
 impl JsonPatch {
     /// Reads a list of operations.
-    pub fn parse(patch: &Node) -> Result<Self, Error> {
+    pub fn parse(patch: &Node) -> Result<Self> {
         let Some(list) = patch.as_list() else {
-            return Err(Error::new(
+            return Err(Diagnostic::error(
                 patch.span,
                 format!("a JSON patch must be a list, not {}", patch.describe()),
             ));
@@ -50,7 +50,7 @@ impl JsonPatch {
     }
 
     /// Applies the operations in order. After an error the object may be half patched.
-    pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<(), Error> {
+    pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<()> {
         effects.differences.round_trip(object, RoundTrip::JsonPatched)?;
         let mut copied = Extent::default();
         for (path, operation) in &self.0 {
@@ -71,7 +71,7 @@ impl JsonPatch {
             if let Operation::Add(value) | Operation::Replace(value) = operation {
                 effects.grow(value.weight());
             }
-            let mut counted = |value: Node| -> Result<Node, Error> {
+            let mut counted = |value: Node| -> Result<Node> {
                 let added = value.extent().and_then(|extent| copied.add(extent, path.segments.len()));
                 added.map(|()| value).map_err(|kind| kind.at(path.span).into())
             };
@@ -83,7 +83,7 @@ impl JsonPatch {
                     if path.segments.len() > from.segments.len()
                         && path.segments.starts_with(&from.segments) =>
                 {
-                    return Err(Error::new(path.span, "a value cannot be moved into itself"));
+                    return Err(Diagnostic::error(path.span, "a value cannot be moved into itself"));
                 }
                 Operation::Move(from) => {
                     let value = counted(remove(object, from, effects)?)?;
@@ -98,7 +98,7 @@ impl JsonPatch {
                     let found = get(object, path, effects)?;
                     // A patch that tests for what an earlier one wrote goes on working where that was retyped.
                     if found != *value && effects.differences.their_scalars(&found) != *value {
-                        let error = Error::new(path.span, "this `test` fails");
+                        let error = Diagnostic::error(path.span, "this `test` fails");
                         return Err(error.related(found.span, "the object's value"));
                     }
                 }
@@ -128,14 +128,14 @@ fn note_wide_integer(object: &Node, effects: &mut Effects) {
     });
 }
 
-fn parse_operation(node: &Node) -> Result<(Pointer, Operation), Error> {
+fn parse_operation(node: &Node) -> Result<(Pointer, Operation)> {
     let keys = || node.entries().iter().map(|entry| entry.key.as_str());
     let text = |key: &str| {
         let found = node.get(key).and_then(|value| Some((value.text()?, value.span)));
         found.ok_or_else(|| {
-            let error = Error::new(node.span, format!("this JSON patch operation has no `{key}`"));
-            match crate::nearest(key, keys()) {
-                Some(given) => error.help(format!("did you mean `{key}` instead of `{given}`?")),
+            let error = Diagnostic::error(node.span, format!("this JSON patch operation has no `{key}`"));
+            match krustomize_core::nearest(key, keys()) {
+                Some(given) => error.with_help(format!("did you mean `{key}` instead of `{given}`?")),
                 None => error,
             }
         })
@@ -154,15 +154,14 @@ fn parse_operation(node: &Node) -> Result<(Pointer, Operation), Error> {
         "copy" => Operation::Copy(pointer("from")?),
         "test" => Operation::Test(value()),
         _ => {
-            return Err(
-                Error::new(span, format!("`{name}` is not a JSON patch operation")).suggest(name, OPERATIONS)
-            );
+            return Err(Diagnostic::error(span, format!("`{name}` is not a JSON patch operation"))
+                .suggest(name, OPERATIONS));
         }
     };
     Ok((path?, operation))
 }
 
-fn get(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<Node, Error> {
+fn get(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<Node> {
     let Some(last) = path.segments.len().checked_sub(1) else { return Ok(object.clone()) };
     let parent = path.parent(object, false, effects)?;
     let found = path.place(last, parent, Aim::Item, effects)?.and_then(|at| parent.children().nth(at));
@@ -179,7 +178,7 @@ enum Written<'p> {
 
 impl Written<'_> {
     /// The node to put at the current place, over `old`.
-    fn over(self, old: Option<&Node>, effects: &mut Effects) -> Result<Node, Error> {
+    fn over(self, old: Option<&Node>, effects: &mut Effects) -> Result<Node> {
         let value = match self {
             Self::New(value) => value,
             Self::Copied(mut value) => {
@@ -211,15 +210,9 @@ fn with_lost_keys(value: &Node, effects: &Effects) -> Option<Node> {
     marked.ok()?
 }
 
-fn write(
-    object: &mut Node,
-    path: &Pointer,
-    value: Written,
-    aim: Aim,
-    effects: &mut Effects,
-) -> Result<(), Error> {
+fn write(object: &mut Node, path: &Pointer, value: Written, aim: Aim, effects: &mut Effects) -> Result<()> {
     let Some(last) = path.segments.len().checked_sub(1) else {
-        effects.place.back_to(0);
+        effects.cursor.back_to(0);
         *object = value.over(None, effects)?;
         return Ok(());
     };
@@ -240,10 +233,10 @@ fn write(
     Ok(())
 }
 
-fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<Node, Error> {
+fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<Node> {
     let Some(last) = path.segments.len().checked_sub(1) else {
-        return Err(Error::new(path.span, "a JSON patch cannot remove the whole object")
-            .help("use a merge patch with `$patch: delete`"));
+        return Err(Diagnostic::error(path.span, "a JSON patch cannot remove the whole object")
+            .with_help("use a merge patch with `$patch: delete`"));
     };
     let parent = path.parent(object, false, effects)?;
     let place = path.place(last, parent, Aim::Item, effects)?;

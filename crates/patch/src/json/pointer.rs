@@ -1,9 +1,10 @@
 //! JSON pointers, with `[field=value]` and `[=value]` segments.
 
-use krustomize_compat::Code;
+use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
 
-use crate::{Effects, Error};
+use crate::Effects;
+use crate::error::ambiguous;
 
 #[derive(Clone, Debug)]
 pub(super) struct Pointer {
@@ -20,9 +21,9 @@ pub(super) enum Aim {
 }
 
 impl Pointer {
-    pub(super) fn parse(text: &Text, span: Span) -> Result<Self, Error> {
+    pub(super) fn parse(text: &Text, span: Span) -> Result<Self> {
         if !text.is_empty() && !text.contains('/') {
-            return Err(Error::new(span, "a JSON patch path must start with `/`"));
+            return Err(Diagnostic::error(span, "a JSON patch path must start with `/`"));
         }
         let unescape = |segment: &str| Text::from(segment.replace("~1", "/").replace("~0", "~"));
         let segments: Vec<Text> = text.split('/').skip(1).map(unescape).collect();
@@ -43,13 +44,13 @@ impl Pointer {
     }
 
     /// The error for a segment that `parent` has nothing at.
-    pub(super) fn absent(&self, at: usize, parent: &Node) -> Error {
+    pub(super) fn absent(&self, at: usize, parent: &Node) -> Diagnostic {
         let keys = parent.entries().iter().map(|entry| entry.key.as_str());
-        let error = Error::new(self.span, format!("the object has no `{}`", self.upto(at)));
+        let error = Diagnostic::error(self.span, format!("the object has no `{}`", self.upto(at)));
         match &parent.value {
             Value::Map(_) => error.suggest(&self.segments[at], keys),
             Value::List(_) if self.segments[at].starts_with('[') => {
-                error.help("write a `/` in a selector as `~1`")
+                error.with_help("write a `/` in a selector as `~1`")
             }
             Value::List(list) => error.related(parent.span, format!("this list has {} items", list.len())),
             Value::Scalar(_) => error.related(parent.span, format!("this is {}", parent.describe())),
@@ -62,8 +63,8 @@ impl Pointer {
         root: &'n mut Node,
         make: bool,
         effects: &mut Effects,
-    ) -> Result<&'n mut Node, Error> {
-        effects.place.start(root);
+    ) -> Result<&'n mut Node> {
+        effects.cursor.start(root);
         let mut node = root;
         for (at, pair) in self.segments.windows(2).enumerate() {
             let (segment, next) = (&pair[0], &pair[1]);
@@ -80,10 +81,15 @@ impl Pointer {
                 (Value::List(list), Some(index)) => &mut list.items_mut()[index],
                 (Value::Map(map), Some(index)) => &mut map.entries_mut()[index].value,
                 (Value::Map(map), None) => map.get_or_insert_with(segment, || Node::null(self.span)),
-                _ => return Err(Error::new(self.span, format!("the object has no `{}`", self.upto(at)))),
+                _ => {
+                    return Err(Diagnostic::error(
+                        self.span,
+                        format!("the object has no `{}`", self.upto(at)),
+                    ));
+                }
             };
             if node.is_null() && makes {
-                let is_list = next == "-" || effects.schema.has_list(&effects.place);
+                let is_list = next == "-" || effects.schema.has_list(&effects.cursor);
                 self.check_made(at, is_list, effects)?;
                 effects.note(
                     Code::JsonAdd,
@@ -99,30 +105,30 @@ impl Pointer {
 
     /// Takes the current place from `parent` down to what segment `at` names in it.
     pub(super) fn step_into(&self, at: usize, parent: &Node, effects: &mut Effects) {
-        effects.place.enter(parent);
+        effects.cursor.enter(parent);
         match parent.as_list() {
-            Some(_) => effects.place.item(),
-            None => effects.place.key(&self.segments[at]),
+            Some(_) => effects.cursor.item(),
+            None => effects.cursor.key(&self.segments[at]),
         }
     }
 
     /// A parent is not made if its name is a slip for a sibling's, unless a schema has it.
-    fn check_spelling(&self, at: usize, siblings: &Node, effects: &mut Effects) -> Result<(), Error> {
-        let error = self.absent(at, siblings).under(Code::JsonAdd);
-        if error.help.is_some() { effects.require_field(error) } else { Ok(()) }
+    fn check_spelling(&self, at: usize, siblings: &Node, effects: &mut Effects) -> Result<()> {
+        let error = self.absent(at, siblings).with_code(Code::JsonAdd);
+        if error.help().is_some() { effects.require_field(error) } else { Ok(()) }
     }
 
     /// Making parents must not turn a slip in the path into data.
-    fn check_made(&self, at: usize, is_list: bool, effects: &mut Effects) -> Result<(), Error> {
-        let absent = || Error::new(self.span, format!("the object has no `{}`", self.upto(at)));
+    fn check_made(&self, at: usize, is_list: bool, effects: &mut Effects) -> Result<()> {
+        let absent = || Diagnostic::error(self.span, format!("the object has no `{}`", self.upto(at)));
         if let [.., metadata, map, _] = &self.segments[..=at]
             && metadata == "metadata"
             && (map == "labels" || map == "annotations")
         {
-            return Err(absent().help("write a `/` in a key as `~1`"));
+            return Err(absent().with_help("write a `/` in a key as `~1`"));
         }
         if self.segments[at].split_once('[').is_some_and(|(_, rest)| rest.contains('=')) {
-            return Err(absent().help("a selector is a part of its own, as in `/containers/[name=app]`"));
+            return Err(absent().with_help("a selector is a part of its own, as in `/containers/[name=app]`"));
         }
         if let index @ [b'0'..=b'9'] = self.segments[at + 1].as_bytes()
             && !is_list
@@ -144,7 +150,7 @@ impl Pointer {
         parent: &Node,
         aim: Aim,
         effects: &mut Effects,
-    ) -> Result<Option<usize>, Error> {
+    ) -> Result<Option<usize>> {
         let segment = &self.segments[at];
         let list = match &parent.value {
             Value::Map(map) => return Ok(map.position(segment)),
@@ -164,16 +170,16 @@ impl Pointer {
         index.filter(|&index| index < count).map(Some).ok_or_else(|| self.absent(at, parent))
     }
 
-    fn select(&self, at: usize, list: &List, field: &str, value: &str) -> Result<usize, Error> {
+    fn select(&self, at: usize, list: &List, field: &str, value: &str) -> Result<usize> {
         let places: Vec<usize> =
             (0..list.len()).filter(|&at| selected(&list[at], field) == Some(value)).collect();
         match places[..] {
             [only] => Ok(only),
-            [] => Err(Error::new(self.span, format!("no item matches `{}`", self.upto(at)))
+            [] => Err(Diagnostic::error(self.span, format!("no item matches `{}`", self.upto(at)))
                 .suggest(value, list.iter().filter_map(|item| selected(item, field)))),
             _ => {
                 let message = format!("{} items match `{}`", places.len(), self.upto(at));
-                Err(Error::ambiguous(self.span, message, places.iter().map(|&at| list[at].span)))
+                Err(ambiguous(self.span, message, places.iter().map(|&at| list[at].span)))
             }
         }
     }

@@ -1,13 +1,13 @@
 //! Editing a list that has no merge key. A patch asks for this by deleting something in the list.
 
 use foldhash::HashMap;
-use krustomize_compat::Code;
+use krustomize_core::schema::Field;
+use krustomize_core::{Code, Result};
 use krustomize_yaml::{Node, Text, Value};
 
 use super::ops::{FieldOp, Item, ListOp, MapOp, Op};
 use super::walk::{Merger, set_items};
-use crate::Error;
-use crate::schema::Field;
+use crate::error::ambiguous;
 
 /// Whether `node` has everything that `wanted` has. Scalars compare as text, as merge keys do.
 pub(super) fn has_all(node: &Node, wanted: &Node) -> bool {
@@ -83,13 +83,7 @@ fn enter(index: &mut HashMap<Text, Vec<usize>>, field: &Option<Text>, node: &Opt
 
 impl Merger<'_, '_> {
     /// Edits the list or null `node`. Items that the patch does not name keep their content and order.
-    pub(super) fn edit(
-        &mut self,
-        node: &mut Node,
-        op: &ListOp,
-        name: &str,
-        schema: &Field,
-    ) -> Result<(), Error> {
+    pub(super) fn edit(&mut self, node: &mut Node, op: &ListOp, name: &str, schema: &Field) -> Result<()> {
         let span = op.holds.deletion.unwrap_or(op.span);
         self.effects.note(Code::ListEdit, span, format!("`{name}` has no merge key, and is edited"));
         let mut items = Items::new(node.items());
@@ -128,7 +122,7 @@ impl Merger<'_, '_> {
         list: &str,
         schema: &Field,
         named: &[Text],
-    ) -> Result<Option<Node>, Error> {
+    ) -> Result<Option<Node>> {
         let Op::Map(map) = op else {
             return Ok(op.literal().filter(|item| items.matching(item).is_empty()));
         };
@@ -143,12 +137,12 @@ impl Merger<'_, '_> {
             0 => return self.new_item(op, schema),
             count if count > 1 && !anonymous => {
                 let spans = places.iter().filter_map(|&at| Some(items.nodes[at].as_ref()?.span));
-                return Err(Error::ambiguous(
+                return Err(ambiguous(
                     map.span,
                     format!("this item matches {count} items of `{list}`"),
                     spans,
                 )
-                .help("pick the item by index or field in a JSON patch instead"));
+                .with_help("pick the item by index or field in a JSON patch instead"));
             }
             _ => self.effects.deletions.push(map.span),
         }

@@ -1,7 +1,7 @@
 //! `$retainKeys`, `$deleteFromPrimitiveList` and `$setElementOrder`, which act after the merge.
 
 use foldhash::HashSet;
-use krustomize_compat::Code;
+use krustomize_core::Code;
 use krustomize_yaml::{List, Map, Node, Text};
 
 use super::edit::Items;

@@ -5,7 +5,8 @@
 //! object's stay in place.
 
 use foldhash::HashMap;
-use krustomize_compat::Code;
+use krustomize_core::schema::Field;
+use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_yaml::{List, Node, Span, Text};
 
 use super::edit::has_all;
@@ -13,9 +14,8 @@ use super::keys::{Key, Sides, repeats};
 use super::ops::{Item, ListOp, Op};
 use super::order::{Named, arrange, floors};
 use super::walk::{Merger, Subject, set_items};
+use crate::Theirs;
 use crate::difference::item_name;
-use crate::schema::Field;
-use crate::{Cause, Error, Theirs};
 
 /// A list while a patch's items are applied to it.
 struct Merging {
@@ -38,13 +38,7 @@ struct Namesakes<'p> {
 
 impl Merger<'_, '_> {
     /// Merges `op` into the list or null `node`.
-    pub(super) fn keyed(
-        &mut self,
-        node: &mut Node,
-        op: &ListOp,
-        name: &str,
-        schema: &Field,
-    ) -> Result<(), Error> {
+    pub(super) fn keyed(&mut self, node: &mut Node, op: &ListOp, name: &str, schema: &Field) -> Result<()> {
         if node.is_null() || op.replace.is_some() {
             let items = self.fresh_items(node, op, name, schema)?;
             set_items(node, items, op);
@@ -86,13 +80,7 @@ impl Merger<'_, '_> {
     }
 
     /// With nothing to merge into, the patch's items stand as the object's.
-    fn fresh_items(
-        &mut self,
-        node: &Node,
-        op: &ListOp,
-        name: &str,
-        schema: &Field,
-    ) -> Result<Vec<Node>, Error> {
+    fn fresh_items(&mut self, node: &Node, op: &ListOp, name: &str, schema: &Field) -> Result<Vec<Node>> {
         if let Some(span) = op.replace.filter(|_| node.is_null()) {
             self.effects.note(
                 Code::Directive,
@@ -121,7 +109,7 @@ impl Merger<'_, '_> {
     }
 
     /// What a patch does to a merged list that it does not name, if anything.
-    pub(super) fn sweep_keyed(&mut self, node: &Node, schema: &Field) -> Result<Option<Node>, Error> {
+    pub(super) fn sweep_keyed(&mut self, node: &Node, schema: &Field) -> Result<Option<Node>> {
         let mut swept = node.rewrite_children(|_, item| self.sweep_map(item, schema.child))?;
         if node.items().iter().any(is_hollow)
             && let Some(list) = swept.get_or_insert_with(|| node.clone()).as_list_mut()
@@ -151,7 +139,7 @@ impl Merger<'_, '_> {
         }
     }
 
-    fn apply_items(&mut self, old: Vec<Node>, sides: &Sides, schema: &Field) -> Result<Merging, Error> {
+    fn apply_items(&mut self, old: Vec<Node>, sides: &Sides, schema: &Field) -> Result<Merging> {
         let mut list = Merging {
             is_patched: vec![false; old.len()],
             old: old.into_iter().map(Some).collect(),
@@ -235,13 +223,7 @@ impl Merger<'_, '_> {
         self.effects.note(Code::Unmatched, span, "this delete item matches nothing");
     }
 
-    fn patch_item(
-        &mut self,
-        node: &mut Node,
-        op: &Op,
-        schema: &Field,
-        ignored: Option<Cause>,
-    ) -> Result<(), Error> {
+    fn patch_item(&mut self, node: &mut Node, op: &Op, schema: &Field, ignored: Option<Cause>) -> Result<()> {
         let Op::Map(op) = op else { return Ok(()) };
         let reason = "in kustomize, `$patch: replace` makes a list item do nothing";
         let ignored = ignored.or(op.replace.map(|span| Cause::new(Code::IgnoredReplace, span, reason)));
@@ -254,7 +236,7 @@ impl Merger<'_, '_> {
     }
 
     /// An item that the object lacks, less its nulls and directives.
-    pub(super) fn new_item(&mut self, op: &Op, schema: &Field) -> Result<Option<Node>, Error> {
+    pub(super) fn new_item(&mut self, op: &Op, schema: &Field) -> Result<Option<Node>> {
         let Op::Map(map) = op else { return Ok(op.literal()) };
         let mut node = Node::null(map.span);
         self.item(&mut node, map, schema.child)?;
@@ -369,12 +351,12 @@ fn is_hollow(item: &Node) -> bool {
     item.as_list().is_none() && item.is_null_or_empty()
 }
 
-fn missing_key(item: &Item, list: &str, keys: &[Text]) -> Error {
+fn missing_key(item: &Item, list: &str, keys: &[Text]) -> Diagnostic {
     let message = match keys.first() {
         Some(key) => format!("this item of `{list}` has no `{key}`, which the list is merged by"),
         None => format!("the items of `{list}` must be scalars"),
     };
-    Error::new(item.span(), message)
-        .under(Code::MissingKey)
-        .help("give the item its key, or add the item `- $patch: replace` to replace the whole list")
+    Diagnostic::error(item.span(), message)
+        .with_code(Code::MissingKey)
+        .with_help("give the item its key, or add the item `- $patch: replace` to replace the whole list")
 }

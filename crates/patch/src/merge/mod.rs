@@ -10,10 +10,10 @@ mod sweep;
 mod unkeyed;
 mod walk;
 
-use krustomize_compat::Code;
+use krustomize_core::{Cause, Code, Diagnostic, Result, Schema};
 use krustomize_yaml::{Node, Span, Text};
 
-use crate::{Cause, Effects, Error, Schema};
+use crate::Effects;
 use ops::Op;
 use walk::{Merger, Subject};
 
@@ -36,12 +36,13 @@ pub enum Outcome {
 
 impl MergePatch {
     /// Reads a patch and its directives.
-    pub fn parse(patch: &Node) -> Result<Self, Error> {
+    pub fn parse(patch: &Node) -> Result<Self> {
         match patch.as_map() {
             Some(_) => Op::parse(patch).map(|op| Self { op, written_for: None }),
-            None => {
-                Err(Error::new(patch.span, format!("a merge patch must be a map, not {}", patch.describe())))
-            }
+            None => Err(Diagnostic::error(
+                patch.span,
+                format!("a merge patch must be a map, not {}", patch.describe()),
+            )),
         }
     }
 
@@ -52,7 +53,7 @@ impl MergePatch {
     }
 
     /// Merges the patch into `object`. After an error the object may be half patched.
-    pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<Outcome, Error> {
+    pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<Outcome> {
         let Op::Map(op) = &self.op else { return Ok(Outcome::Deleted) };
         let text = |key| object.text_at(&[key]).unwrap_or("");
         let (api_version, kind, schema) = (text("apiVersion"), text("kind"), effects.schema);
@@ -60,7 +61,7 @@ impl MergePatch {
         let root =
             schema.root(api_version, kind).or_else(|| schema.root(api_version, self.written_for.as_ref()?));
         let (identity, before) = (identity(object), op.replace.map(|span| (span, object.clone())));
-        effects.place.start(object);
+        effects.cursor.start(object);
         Merger::new(effects, subject).map(object, op, root)?;
         restore(object, identity);
         if let Some((span, before)) = before {
@@ -72,9 +73,9 @@ impl MergePatch {
     }
 
     /// Merges the patch into a chart's `values`. No value is retyped, and new items go last.
-    pub fn apply_to_values(&self, values: &mut Node, effects: &mut Effects) -> Result<Outcome, Error> {
+    pub fn apply_to_values(&self, values: &mut Node, effects: &mut Effects) -> Result<Outcome> {
         let Op::Map(op) = &self.op else { return Ok(Outcome::Deleted) };
-        effects.place.back_to(0);
+        effects.cursor.back_to(0);
         Merger::new(effects, Subject::Values).map(values, op, None)?;
         Ok(Outcome::Patched)
     }

@@ -1,8 +1,7 @@
 //! A merge patch as operations. Directives end here: no operation holds one as data.
 
+use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Entry, List, Map, Node, Span, Text, Value};
-
-use crate::Error;
 
 /// What a patch says about one value.
 #[derive(Clone, Debug)]
@@ -91,22 +90,25 @@ enum Directive {
     Merge,
 }
 
-fn directive(node: &Node) -> Result<Option<(Directive, Span)>, Error> {
+fn directive(node: &Node) -> Result<Option<(Directive, Span)>> {
     let Some(entry) = node.as_map().and_then(|map| map.entry("$patch")) else { return Ok(None) };
     let directive = match entry.value.text().map_or("", Text::as_str) {
         "delete" => Directive::Delete,
         "replace" => Directive::Replace,
         "merge" => Directive::Merge,
         other => {
-            return Err(Error::new(entry.value.span, "`$patch` must be `delete`, `replace` or `merge`")
-                .suggest(other, ["delete", "replace", "merge"]));
+            return Err(Diagnostic::error(
+                entry.value.span,
+                "`$patch` must be `delete`, `replace` or `merge`",
+            )
+            .suggest(other, ["delete", "replace", "merge"]));
         }
     };
     Ok(Some((directive, entry.span)))
 }
 
 impl Op {
-    pub(super) fn parse(node: &Node) -> Result<Self, Error> {
+    pub(super) fn parse(node: &Node) -> Result<Self> {
         match &node.value {
             Value::Scalar(_) if node.is_null() => Ok(Self::Null(node.clone())),
             Value::Scalar(_) => Ok(Self::Scalar(node.clone())),
@@ -136,7 +138,7 @@ impl Op {
         }
     }
 
-    fn parse_list(list: &List, span: Span) -> Result<Self, Error> {
+    fn parse_list(list: &List, span: Span) -> Result<Self> {
         let items = Vec::with_capacity(list.len());
         let mut op = ListOp { span, flow: list.flow, replace: None, items, holds: Holds::default() };
         for item in list.iter() {
@@ -236,7 +238,7 @@ impl ListOp {
 }
 
 impl MapOp {
-    fn parse(map: &Map, span: Span, directive: Option<(Directive, Span)>) -> Result<Self, Error> {
+    fn parse(map: &Map, span: Span, directive: Option<(Directive, Span)>) -> Result<Self> {
         let mut op = Self { span, flow: map.flow, fields: Vec::with_capacity(map.len()), ..Self::default() };
         op.holds.directive = directive.map(|(_, span)| span);
         op.replace =
@@ -293,10 +295,10 @@ fn holds_patches(entry: &Entry) -> bool {
 }
 
 impl Extra {
-    fn parse(entry: &Entry) -> Result<Option<Self>, Error> {
+    fn parse(entry: &Entry) -> Result<Option<Self>> {
         let list = || match entry.value.as_list() {
             Some(list) => Ok(list.clone()),
-            None => Err(Error::new(entry.span, format!("`{}` needs a list", entry.key))),
+            None => Err(Diagnostic::error(entry.span, format!("`{}` needs a list", entry.key))),
         };
         Ok(if entry.key == "$retainKeys" {
             Some(Self::RetainKeys(list()?.iter().filter_map(Node::text).cloned().collect()))

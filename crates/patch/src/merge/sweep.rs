@@ -3,12 +3,11 @@
 //! kustomize's merge walks them too, and changes some. Where that is harmless it is done here as well:
 //! a built-in kind loses its bare keys, and a merged list its empty items. The rest is only marked.
 
-use krustomize_compat::Code;
+use krustomize_core::schema::{Strategy, TypeId};
+use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::{Entry, Node, Scalar, Style, Type, Value};
 
 use super::walk::{Merger, Subject};
-use crate::schema::{Strategy, TypeId};
-use crate::{Cause, Error};
 
 impl Merger<'_, '_> {
     fn sweeps(&self) -> bool {
@@ -21,11 +20,7 @@ impl Merger<'_, '_> {
     }
 
     /// The new value of a field of a map of type `owner`, unless it stays as it is.
-    pub(super) fn sweep_field(
-        &mut self,
-        entry: &Entry,
-        owner: Option<TypeId>,
-    ) -> Result<Option<Node>, Error> {
+    pub(super) fn sweep_field(&mut self, entry: &Entry, owner: Option<TypeId>) -> Result<Option<Node>> {
         let node = &entry.value;
         match &node.value {
             _ if !self.sweeps() => Ok(None),
@@ -43,7 +38,7 @@ impl Merger<'_, '_> {
         }
     }
 
-    pub(super) fn sweep_map(&mut self, node: &Node, ty: Option<TypeId>) -> Result<Option<Node>, Error> {
+    pub(super) fn sweep_map(&mut self, node: &Node, ty: Option<TypeId>) -> Result<Option<Node>> {
         if !self.sweeps() {
             return Ok(None);
         }

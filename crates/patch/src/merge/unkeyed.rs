@@ -2,25 +2,18 @@
 //!
 //! Current Kubernetes, a CRD or an embedded pod template may know keys all the same, and then the list merges.
 
-use krustomize_compat::Code;
+use krustomize_core::schema::{Field, ListKeys, Strategy};
+use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::Node;
 
 use super::keys::Key;
 use super::ops::ListOp;
 use super::walk::{Merger, Subject};
 use crate::difference::{has_more, unmarked};
-use crate::schema::{Field, ListKeys, Strategy};
-use crate::{Cause, Error};
 
 impl Merger<'_, '_> {
     /// Patches the list or null `node`.
-    pub(super) fn unkeyed(
-        &mut self,
-        node: &mut Node,
-        op: &ListOp,
-        name: &str,
-        schema: &Field,
-    ) -> Result<(), Error> {
+    pub(super) fn unkeyed(&mut self, node: &mut Node, op: &ListOp, name: &str, schema: &Field) -> Result<()> {
         // An empty list has no item to merge, so it can only mean that the list is to be empty.
         let may_merge = op.replace.is_none() && !op.items.is_empty() && !node.items().is_empty();
         let known = if may_merge { self.effects.list_keys() } else { None };

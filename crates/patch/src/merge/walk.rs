@@ -1,11 +1,11 @@
 //! Walks an object and a patch together.
 
-use krustomize_compat::Code;
+use krustomize_core::schema::{Field, Strategy, TypeId, keys_in_comment};
+use krustomize_core::{Code, Diagnostic, Result, Schema};
 use krustomize_yaml::{Entry, List, Map, Node, Span, Value};
 
 use super::ops::{FieldOp, ListOp, MapOp, Op};
-use crate::schema::{Field, Strategy, TypeId, keys_in_comment};
-use crate::{Effects, Error, Schema};
+use crate::Effects;
 
 /// What is being patched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ impl<'m, 'a> Merger<'m, 'a> {
     }
 
     /// Merges `op` into `node`, which is a map or null.
-    pub(super) fn map(&mut self, node: &mut Node, op: &MapOp, ty: Option<TypeId>) -> Result<(), Error> {
+    pub(super) fn map(&mut self, node: &mut Node, op: &MapOp, ty: Option<TypeId>) -> Result<()> {
         let ty = self.type_of(node, Some(op), ty);
         let flow = node.as_map().filter(|old| !old.is_empty()).map_or(op.flow, |old| old.flow);
         let is_new = op.replace.is_some() || node.as_map().is_none();
@@ -43,9 +43,9 @@ impl<'m, 'a> Merger<'m, 'a> {
         if node.marks().difference().is_some() {
             self.forget_overwritten(node, op, ty);
         }
-        let (depth, was_adding) = (self.effects.place.depth(), self.adding);
+        let (depth, was_adding) = (self.effects.cursor.depth(), self.adding);
         if self.subject != Subject::Values {
-            self.effects.place.enter(node);
+            self.effects.cursor.enter(node);
         }
         self.adding |= is_new;
         if let Some(map) = node.as_map_mut() {
@@ -53,7 +53,7 @@ impl<'m, 'a> Merger<'m, 'a> {
             self.fields(map, op, ty)?;
         }
         self.adding = was_adding;
-        self.effects.place.back_to(depth);
+        self.effects.cursor.back_to(depth);
         if is_new {
             self.conform(node);
         }
@@ -61,11 +61,11 @@ impl<'m, 'a> Merger<'m, 'a> {
     }
 
     /// Merges `op` into an item of the list at the current place.
-    pub(super) fn item(&mut self, node: &mut Node, op: &MapOp, ty: Option<TypeId>) -> Result<(), Error> {
-        let depth = self.effects.place.depth();
-        self.effects.place.item();
+    pub(super) fn item(&mut self, node: &mut Node, op: &MapOp, ty: Option<TypeId>) -> Result<()> {
+        let depth = self.effects.cursor.depth();
+        self.effects.cursor.item();
         self.map(node, op, ty)?;
-        self.effects.place.back_to(depth);
+        self.effects.cursor.back_to(depth);
         Ok(())
     }
 
@@ -92,11 +92,11 @@ impl<'m, 'a> Merger<'m, 'a> {
         }
     }
 
-    fn fields(&mut self, map: &mut Map, op: &MapOp, ty: Option<TypeId>) -> Result<(), Error> {
+    fn fields(&mut self, map: &mut Map, op: &MapOp, ty: Option<TypeId>) -> Result<()> {
         let places = map.positions(op.fields.iter().map(|field| field.key.as_str()));
         let mut patched = vec![false; map.len()];
         let mut keep = vec![true; map.len()];
-        let depth = self.effects.place.depth();
+        let depth = self.effects.cursor.depth();
         for (field, place) in op.fields.iter().zip(places) {
             let schema = self.schema.field(ty, &field.key);
             if let Some(span) = field.overrides {
@@ -106,7 +106,7 @@ impl<'m, 'a> Merger<'m, 'a> {
                     "this deletes the whole list, so its other items are ignored",
                 );
             }
-            self.effects.place.key(&field.key);
+            self.effects.cursor.key(&field.key);
             if let Some(at) = place {
                 patched[at] = true;
                 let entry = &mut map.entries_mut()[at];
@@ -114,7 +114,7 @@ impl<'m, 'a> Merger<'m, 'a> {
             } else if let Some(value) = self.added(field, schema)? {
                 map.push(Entry::new(field.key.clone(), field.span, value));
             }
-            self.effects.place.back_to(depth);
+            self.effects.cursor.back_to(depth);
         }
         for at in (0..patched.len()).filter(|&at| !patched[at]) {
             keep[at] = !self.drops(&map[at]);
@@ -131,28 +131,24 @@ impl<'m, 'a> Merger<'m, 'a> {
     }
 
     /// The value of a field that the object lacks.
-    fn added(&mut self, field: &FieldOp, schema: &Field) -> Result<Option<Node>, Error> {
+    fn added(&mut self, field: &FieldOp, schema: &Field) -> Result<Option<Node>> {
         if let Op::Scalar(node) = &field.op {
             let mut node = self.sweep_scalar(node).unwrap_or_else(|| node.clone());
             self.conform(&mut node);
             return Ok(Some(node));
         }
         let mut node = Node::null(field.span);
-        let noticed = self.effects.notices.len();
+        let noticed = self.effects.diagnostics.len();
         let keep = self.value(&mut node, Span::NONE, field, schema)?;
         // Editing a list that is not there must not leave the maps that led to it.
-        let edited = self.effects.notices[noticed..].iter().any(|notice| notice.code == Code::ListEdit);
+        let edited = self.effects.diagnostics[noticed..]
+            .iter()
+            .any(|diagnostic| diagnostic.code() == Some(Code::ListEdit));
         Ok(Some(node).filter(|node| keep && !node.is_null() && !(edited && field.op.only_deletes())))
     }
 
     /// Patches the value of the key at `key_span`, and says whether the field stays.
-    fn value(
-        &mut self,
-        node: &mut Node,
-        key_span: Span,
-        field: &FieldOp,
-        schema: &Field,
-    ) -> Result<bool, Error> {
+    fn value(&mut self, node: &mut Node, key_span: Span, field: &FieldOp, schema: &Field) -> Result<bool> {
         match (&field.op, &node.value) {
             (Op::Null(_), _) => return Ok(false),
             (Op::Delete(span), old) => {
@@ -187,14 +183,14 @@ impl<'m, 'a> Merger<'m, 'a> {
         Ok(true)
     }
 
-    fn change_shape(&mut self, node: &mut Node, field: &FieldOp) -> Result<(), Error> {
+    fn change_shape(&mut self, node: &mut Node, field: &FieldOp) -> Result<()> {
         // kustomize takes the patch's list whole, and so never meets the other shape.
         if !self.beyond_kustomize {
             let new = field.op.literal().map_or("null", |new| new.describe());
             let change =
                 format!("`{}` is {} in the object, but {new} in the patch", field.key, node.describe());
             if self.subject == Subject::BuiltIn {
-                return Err(Error::new(field.span, change).related(node.span, "the object's value"));
+                return Err(Diagnostic::error(field.span, change).related(node.span, "the object's value"));
             }
             self.effects.note(Code::Shape, field.span, change);
         }
@@ -209,7 +205,7 @@ impl<'m, 'a> Merger<'m, 'a> {
         keys: [Span; 2],
         name: &str,
         schema: &Field,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let hinted = match schema.strategy {
             Strategy::Merge => None,
             Strategy::Replace => {

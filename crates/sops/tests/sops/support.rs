@@ -4,7 +4,8 @@ use std::path::Path;
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
-use krustomize_build::{Budget, Engine, Memory, Options, Severity};
+use krustomize_build::{Budget, Engine, Memory, Options};
+use krustomize_core::Severity;
 use krustomize_flux::{Rendered, Renderer, Settings, Variables};
 use krustomize_sops::{Error, Keys, Vault, render};
 use krustomize_yaml::Node;

@@ -3,11 +3,11 @@
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
-use krustomize_compat::Code;
+use krustomize_core::{Code, Gvk};
 use krustomize_patch::Differences;
 use krustomize_yaml::{Node, Text};
 
-use crate::resource::{Gvk, NO_NAMESPACE, Resource, Trail};
+use crate::resource::{NO_NAMESPACE, Resource, Trail};
 
 /// Up to this many namesakes, a scan beats an index.
 const SCAN_LIMIT: usize = 16;
@@ -130,7 +130,9 @@ impl<'r> Namesakes<'r> {
                     Facet::Prefix(outermost(&resource.state.prefixes)),
                     Facet::Suffix(outermost(&resource.state.suffixes)),
                 ];
-                facets.into_iter().for_each(|facet| index.entry(facet).or_default().push(at));
+                for facet in facets {
+                    index.entry(facet).or_default().push(at);
+                }
             }
             index
         });

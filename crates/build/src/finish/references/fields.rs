@@ -1,6 +1,6 @@
 //! The fields that name another object, told by their keys. They add to the tables of `nameReference`.
 
-use crate::resource::Id;
+use krustomize_core::{Id, kubernetes};
 
 /// Whose conventions the keys in some part of an object follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Api {
         match id.group() {
             GATEWAY | "gateway.networking.x-k8s.io" => Self::Gateway,
             group if group.ends_with(".toolkit.fluxcd.io") => Self::Flux,
-            _ if krustomize_patch::kubernetes::is_custom(&id.api_version, &id.kind) => Self::Other,
+            _ if kubernetes::is_custom(&id.api_version, &id.kind) => Self::Other,
             _ => Self::Kubernetes,
         }
     }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
-use krustomize_patch::{Schema, Scope};
+use krustomize_core::{Schema, Scope};
 use smallvec::SmallVec;
 
 use super::candidates::are_alike;

@@ -2,8 +2,8 @@
 //!
 //! Its choice stands unless it is of the wrong kind, or another object still has the name.
 
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Effects};
+use krustomize_core::{Cause, Code, Diagnostic, Result};
+use krustomize_patch::Effects;
 use krustomize_yaml::{Node, Text, Value};
 
 use super::candidates::Query;
@@ -11,7 +11,6 @@ use super::fields::Target;
 use super::index::nearest;
 use super::{Follower, Row, missed, rules};
 use crate::resource::{Name, Resource};
-use crate::{Diagnostic, Result};
 
 /// One reference of a row.
 struct Reference<'a> {

@@ -3,14 +3,15 @@
 //! One follows only if an object of its kind and namespace has had the name in the build, and none has
 //! it now. So a reference to something outside the build stays as it is.
 
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Effects, has_containers};
+use krustomize_core::schema::has_containers;
+use krustomize_core::{Cause, Code, split_api_version};
+use krustomize_patch::Effects;
 use krustomize_yaml::{Node, Text};
 
 use super::fields::{self, Api, Target};
 use super::index::{ANY_NAMESPACE, nearest};
 use super::{Follower, rules};
-use crate::resource::{NO_NAMESPACE, Name, Resource, split_api_version};
+use crate::resource::{NO_NAMESPACE, Name, Resource};
 
 /// The two keys above a node, of which the first is the nearer.
 #[derive(Clone, Copy)]

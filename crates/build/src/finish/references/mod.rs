@@ -12,13 +12,13 @@ mod rules;
 use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
-use krustomize_patch::Schema;
+use krustomize_core::{Gvk, Result, Schema};
+use krustomize_patch::FieldSpec;
 use krustomize_yaml::{Node, Span, Text};
 
-use crate::resource::{Gvk, Resource};
-use crate::run::Run;
-use crate::tables::{FieldSpec, Tables};
-use crate::{Diagnostic, Result};
+use crate::context::Context;
+use crate::resource::Resource;
+use crate::tables::Tables;
 use candidates::{Candidates, Referrer};
 use index::Index;
 
@@ -26,11 +26,10 @@ use index::Index;
 type Row<'t> = (&'t Gvk, &'t FieldSpec);
 
 pub(super) fn follow(
-    run: &Run,
+    cx: Context,
     resources: &mut [Resource],
     tables: &Tables,
     schema: &Schema,
-    notices: &mut Vec<Diagnostic>,
 ) -> Result<()> {
     let all = || {
         tables
@@ -47,14 +46,14 @@ pub(super) fn follow(
     let (candidates, index) = (Candidates::new(resources), Index::new(resources, schema));
 
     let numbered: Vec<(usize, &Resource)> = resources.iter().enumerate().collect();
-    let changed = run.loader().workers.try_map(&numbered, |&(at, resource)| {
+    let changed = cx.try_map(&numbered, |cx, &(at, resource)| {
         let rows = rows
             .get(&(resource.id.api_version.as_str(), resource.original().kind))
             .map_or(&[][..], Vec::as_slice);
         if rows.is_empty() && index.is_empty() {
             return Ok(None);
         }
-        let referrer = Referrer::new(resource, run.differences());
+        let referrer = Referrer::new(resource, cx.differences());
         let follower = Follower {
             resources,
             candidates: &candidates,
@@ -63,21 +62,19 @@ pub(super) fn follow(
             at,
             followed: RefCell::default(),
         };
-        let (mut changed, mut notices) = (resource.clone(), Vec::new());
-        run.edit(&mut changed, &mut notices, |object, effects| {
+        let mut changed = resource.clone();
+        cx.edit(&mut changed, |object, effects| {
             rows.iter().try_for_each(|&row| follower.row(row, object, effects))?;
             if !index.is_empty() {
                 follower.by_convention(object, effects);
             }
             Ok(())
         })?;
-        let is_same = changed.node.shares(&resource.node) && notices.is_empty();
-        Ok::<_, Diagnostic>((!is_same).then(|| (Box::new(changed), notices)))
+        Ok((!changed.node.shares(&resource.node)).then(|| Box::new(changed)))
     })?;
     for (resource, changed) in resources.iter_mut().zip(changed) {
-        if let Some((changed, mut own)) = changed {
+        if let Some(changed) = changed {
             *resource = *changed;
-            notices.append(&mut own);
         }
     }
     Ok(())

@@ -5,14 +5,16 @@
 
 use std::sync::LazyLock;
 
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Effects, is_embedded_pod_spec, kubernetes};
+use krustomize_core::schema::is_embedded_pod_spec;
+use krustomize_core::{Cause, Code, Gvk, kubernetes};
+use krustomize_kustomization::Pairs;
+use krustomize_patch::{Effects, FieldSpec};
 use krustomize_yaml::{Entry, Node, Span};
 use smallvec::SmallVec;
 
-use super::{Pairs, Writer};
-use crate::resource::{Gvk, Resource};
-use crate::tables::{FieldSpec, Table, Tables};
+use super::Writer;
+use crate::resource::Resource;
+use crate::tables::{Table, Tables};
 
 /// Below these keys lie pieces of other objects, as in a policy's rules or a chart's values.
 const FOREIGN: [&str; 7] = ["values", "valuesObject", "patches", "mutate", "validate", "generate", "status"];
@@ -94,7 +96,10 @@ impl<'s> Custom<'s> {
             return;
         }
         if let Some(list) = node.as_list_mut() {
-            return list.items_mut().iter_mut().for_each(|item| self.label(step, item, effects));
+            for item in list.items_mut() {
+                self.label(step, item, effects);
+            }
+            return;
         }
         let Some(map) = node.as_map_mut() else { return };
         let has_selected = map.iter().any(is_template);

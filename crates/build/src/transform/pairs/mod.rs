@@ -5,208 +5,118 @@ mod custom;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use krustomize_compat::Code;
-use krustomize_patch::{Effects, Sharing};
+use krustomize_core::{Code, Diagnostic, Gvk, Result, Sink};
+use krustomize_kustomization::{Pairs, Reach};
+use krustomize_patch::{Effects, FieldSpec, Sharing};
 use krustomize_yaml::{Entry, Link, Map, Node, Span, Type};
 
-use crate::config::{Fields, flag};
-use crate::history::{Action, Step};
-use crate::resource::{Gvk, Pending, Resource, ResourceList};
-use crate::run::Run;
-use crate::tables::{FieldSpec, Table, Tables, append_new, specs_for};
-use crate::{Diagnostic, Result};
+use crate::context::Context;
+use crate::resource::{Pending, Resource, ResourceList};
+use crate::step::{Action, Step};
+use crate::tables::{Table, Tables, append_new, specs_for};
 use custom::Custom;
 
 const CLAIM_LABELS: &str = "spec/volumeClaimTemplates[]/metadata/labels";
 
-#[derive(Debug)]
-pub(crate) struct Pairs {
-    pairs: Vec<Entry>,
-    own: Vec<FieldSpec>,
-    reach: Reach,
+pub(super) fn kind_name(step: &Pairs) -> &'static str {
+    if step.reach == Reach::CommonAnnotations { "AnnotationsTransformer" } else { "LabelTransformer" }
 }
 
-/// Which tables add to a transformer's own field specs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Reach {
-    Own,
-    Table(Table),
-    /// An entry of `labels`.
-    Labels {
-        selectors: bool,
-        /// The place of `includeTemplates: true`.
-        templates: Option<Span>,
-        /// `includeVolumeClaimTemplates`, if it is given.
-        claims: Option<bool>,
-    },
+pub(super) fn action(step: &Pairs) -> Action {
+    let annotates = step.reach == Reach::CommonAnnotations
+        || step.specs.first().is_some_and(|spec| spec.path.ends_with("annotations"));
+    let span = step.pairs.first().map_or(Span::NONE, |pair| pair.span);
+    Action::new(if annotates { Step::Annotations } else { Step::Labels }, span)
 }
 
-impl Pairs {
-    pub(crate) fn at(pairs: Vec<Entry>, specs: Vec<FieldSpec>) -> Self {
-        Self { pairs, own: specs, reach: Reach::Own }
+fn all_specs<'a>(step: &'a Pairs, tables: &'a Tables, sink: &Sink) -> Result<Cow<'a, [FieldSpec]>> {
+    let (selectors, templates, claims) = match step.reach {
+        Reach::Own => return Ok(Cow::Borrowed(&step.specs)),
+        Reach::CommonLabels => return Ok(Cow::Borrowed(tables.get(Table::CommonLabels))),
+        Reach::CommonAnnotations => return Ok(Cow::Borrowed(tables.get(Table::CommonAnnotations))),
+        Reach::Labels { selectors, templates, claims } => (selectors, templates, claims),
+    };
+    let mut specs = step.specs.clone();
+    append_new(&mut specs, tables.get(Table::Labels), sink)?;
+    if selectors {
+        append_new(&mut specs, tables.get(Table::CommonLabels), sink)?;
+        return Ok(Cow::Owned(specs));
     }
-
-    pub(crate) fn common_labels(pairs: Vec<Entry>) -> Self {
-        Self { pairs, own: Vec::new(), reach: Reach::Table(Table::CommonLabels) }
+    if templates.is_some() {
+        append_new(&mut specs, tables.get(Table::TemplateLabels), sink)?;
     }
-
-    pub(crate) fn common_annotations(pairs: Vec<Entry>) -> Self {
-        Self { pairs, own: Vec::new(), reach: Reach::Table(Table::CommonAnnotations) }
+    match claims {
+        Some(true) => append_new(&mut specs, tables.get(Table::VolumeClaimTemplateLabels), sink)?,
+        Some(false) => specs.retain(|spec| !(spec.is_built_in() && spec.path == CLAIM_LABELS)),
+        None => {}
     }
+    append_new(&mut specs, &[metadata_labels()], sink)?;
+    Ok(Cow::Owned(specs))
+}
 
-    /// Labels for `metadata.labels` alone.
-    pub(crate) fn metadata_labels(pairs: Vec<Entry>) -> Self {
-        Self::at(pairs, vec![metadata_labels()])
+pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tables: &Tables) -> Result<()> {
+    let specs = all_specs(step, tables, cx.sink())?;
+    if step.pairs.is_empty() {
+        return Ok(());
     }
-
-    pub(crate) fn read_labels(fields: &mut Fields, notices: &mut Vec<Diagnostic>) -> Result<Self> {
-        let claims = fields.entry("includeVolumeClaimTemplates");
-        if let Some(entry) = claims {
-            notices.push(Diagnostic::coded(
-                Code::NewerField,
-                entry.span,
-                "this field is newer than kustomize 5.8.1",
-            ));
+    let reaches_pods = specs.iter().any(|spec| spec.path.ends_with("template/metadata/labels"));
+    let keys: Arc<[Span]> = step.pairs.iter().map(|pair| pair.span).collect();
+    let size = step
+        .pairs
+        .iter()
+        .map(|pair| size_of::<Entry>() + pair.key.len() + pair.value.text().map_or(0, |text| text.len()))
+        .sum::<usize>();
+    // A step that would use up the budget bit by bit is refused at once.
+    if cx.reader.afford(size.saturating_mul(resources.end()), Span::NONE).is_err() {
+        let reached = |resource: &&Resource| specs_for(&specs, &resource.id).iter().any(|spec| spec.create);
+        cx.reader.afford(
+            size.saturating_mul(resources.iter().filter(reached).count()),
+            keys.first().copied().unwrap_or_default(),
+        )?;
+    }
+    for resource in resources.iter_mut() {
+        let mut specs = specs_for(&specs, &resource.id);
+        let custom = Custom::find(step, resource, &mut specs);
+        // kustomize adds one value to all of an object's places. With one place that cannot show.
+        let single = custom.is_none() && matches!(specs[..], [only] if only.path.starts_with("metadata/"));
+        let links = (!single).then(|| resource.reserve_links(step.pairs.len()));
+        let writer = Writer { pairs: &step.pairs, size, links, in_kustomize: true };
+        if step.labels_selectors() && matches!(resource.id.kind.as_str(), "Service" | "NetworkPolicy") {
+            resource.pending.push(Pending::Selected(Arc::clone(&keys)));
         }
-        let templates = fields.entry("includeTemplates").map(|entry| entry.span);
-        let reach = Reach::Labels {
-            selectors: fields.flag("includeSelectors")?,
-            templates: if fields.flag("includeTemplates")? { templates } else { None },
-            claims: claims.map(|entry| flag(&entry.value)).transpose()?,
-        };
-        Ok(Self { pairs: fields.pairs("pairs")?, own: fields.maps("fields", FieldSpec::read)?, reach })
-    }
-
-    pub(super) fn kind_name(&self) -> &'static str {
-        if self.reach == Reach::Table(Table::CommonAnnotations) {
-            "AnnotationsTransformer"
-        } else {
-            "LabelTransformer"
-        }
-    }
-
-    pub(crate) fn action(&self) -> Action {
-        let annotates = self.reach == Reach::Table(Table::CommonAnnotations)
-            || self.own.first().is_some_and(|spec| spec.path.ends_with("annotations"));
-        let span = self.pairs.first().map_or(Span::NONE, |pair| pair.span);
-        Action::new(if annotates { Step::Annotations } else { Step::Labels }, span)
-    }
-
-    fn specs<'a>(
-        &'a self,
-        tables: &'a Tables,
-        notices: &mut Vec<Diagnostic>,
-    ) -> Result<Cow<'a, [FieldSpec]>> {
-        let (selectors, templates, claims) = match self.reach {
-            Reach::Own => return Ok(Cow::Borrowed(&self.own)),
-            Reach::Table(table) => return Ok(Cow::Borrowed(tables.get(table))),
-            Reach::Labels { selectors, templates, claims } => (selectors, templates, claims),
-        };
-        let mut specs = self.own.clone();
-        append_new(&mut specs, tables.get(Table::Labels), notices)?;
-        if selectors {
-            append_new(&mut specs, tables.get(Table::CommonLabels), notices)?;
-            return Ok(Cow::Owned(specs));
-        }
-        if templates.is_some() {
-            append_new(&mut specs, tables.get(Table::TemplateLabels), notices)?;
-        }
-        match claims {
-            Some(true) => append_new(&mut specs, tables.get(Table::VolumeClaimTemplateLabels), notices)?,
-            Some(false) => specs.retain(|spec| !(spec.is_built_in() && spec.path == CLAIM_LABELS)),
-            None => {}
-        }
-        append_new(&mut specs, &[metadata_labels()], notices)?;
-        Ok(Cow::Owned(specs))
-    }
-
-    /// Whether it was asked to label selectors, as the built-in table has them.
-    fn labels_selectors(&self) -> bool {
-        matches!(self.reach, Reach::Table(Table::CommonLabels) | Reach::Labels { selectors: true, .. })
-    }
-
-    /// Whether it was asked to label pod templates, as the built-in tables have them.
-    fn labels_templates(&self) -> bool {
-        self.labels_selectors() || matches!(self.reach, Reach::Labels { templates: Some(_), .. })
-    }
-
-    pub(crate) fn apply(
-        &self,
-        run: &Run,
-        resources: &mut ResourceList,
-        tables: &Tables,
-        notices: &mut Vec<Diagnostic>,
-    ) -> Result<()> {
-        let specs = self.specs(tables, notices)?;
-        if self.pairs.is_empty() {
-            return Ok(());
-        }
-        let reaches_pods = specs.iter().any(|spec| spec.path.ends_with("template/metadata/labels"));
-        let keys: Arc<[Span]> = self.pairs.iter().map(|pair| pair.span).collect();
-        let size = self
-            .pairs
-            .iter()
-            .map(|pair| size_of::<Entry>() + pair.key.len() + pair.value.text().map_or(0, |text| text.len()))
-            .sum::<usize>();
-        // A step that would use up the budget bit by bit is refused at once.
-        if run.afford(size.saturating_mul(resources.end()), Span::NONE).is_err() {
-            let reached =
-                |resource: &&Resource| specs_for(&specs, &resource.id).iter().any(|spec| spec.create);
-            run.afford(
-                size.saturating_mul(resources.iter().filter(reached).count()),
-                keys.first().copied().unwrap_or_default(),
-            )?;
-        }
-        for resource in resources.iter_mut() {
-            let mut specs = specs_for(&specs, &resource.id);
-            let custom = Custom::find(self, resource, &mut specs);
-            // kustomize adds one value to all of an object's places. With one place that cannot show.
-            let single =
-                custom.is_none() && matches!(specs[..], [only] if only.path.starts_with("metadata/"));
-            let links = (!single).then(|| resource.reserve_links(self.pairs.len()));
-            let step = Writer { pairs: &self.pairs, size, links, in_kustomize: true };
-            if self.labels_selectors() && matches!(resource.id.kind.as_str(), "Service" | "NetworkPolicy") {
-                resource.pending.push(Pending::Selected(Arc::clone(&keys)));
+        cx.sink().extend(claim_warning(step, resource, &specs));
+        cx.edit(resource, |object, effects| {
+            if reaches_pods {
+                effects.sharing = Sharing::Selectors;
             }
-            notices.extend(self.claim_warning(resource, &specs));
-            run.edit(resource, notices, |object, effects| {
-                if reaches_pods {
-                    effects.sharing = Sharing::Selectors;
+            for spec in &specs {
+                if step.reach == Reach::Own
+                    && !spec.create
+                    && let Some(null) = spec.null_on_the_way(object)
+                {
+                    effects.note(Code::NullAsAbsent, null.span, "without `create`, this null stays empty");
                 }
-                for spec in &specs {
-                    if self.reach == Reach::Own
-                        && !spec.create
-                        && let Some(null) = spec.null_on_the_way(object)
-                    {
-                        effects.note(
-                            Code::NullAsAbsent,
-                            null.span,
-                            "without `create`, this null stays empty",
-                        );
-                    }
-                    step.write(spec, object, effects)?;
-                }
-                if let Some(custom) = &custom {
-                    custom.write(&step, object, effects);
-                }
-                Ok(())
-            })?;
-        }
-        Ok(())
+                writer.write(spec, object, effects)?;
+            }
+            if let Some(custom) = &custom {
+                custom.write(&writer, object, effects);
+            }
+            Ok(())
+        })?;
     }
+    Ok(())
+}
 
-    fn claim_warning(&self, resource: &Resource, specs: &[&FieldSpec]) -> Option<Diagnostic> {
-        let Reach::Labels { selectors: false, templates: Some(span), claims: None } = self.reach else {
-            return None;
-        };
-        specs.iter().find(|spec| spec.is_built_in() && spec.path == CLAIM_LABELS)?;
-        resource.node.at(&["spec", "volumeClaimTemplates"])?.items().first()?;
-        let message =
-            "this also labels `volumeClaimTemplates`, which cannot change once the StatefulSet exists";
-        let help =
-            "later kustomize releases stop doing so: set `includeVolumeClaimTemplates` to say which you want";
-        Some(resource.blame(Diagnostic::coded(Code::ClaimLabel, span, message).with_help(help)))
-    }
+fn claim_warning(step: &Pairs, resource: &Resource, specs: &[&FieldSpec]) -> Option<Diagnostic> {
+    let Reach::Labels { selectors: false, templates: Some(span), claims: None } = step.reach else {
+        return None;
+    };
+    specs.iter().find(|spec| spec.is_built_in() && spec.path == CLAIM_LABELS)?;
+    resource.node.at(&["spec", "volumeClaimTemplates"])?.items().first()?;
+    let message = "this also labels `volumeClaimTemplates`, which cannot change once the StatefulSet exists";
+    let help =
+        "later kustomize releases stop doing so: set `includeVolumeClaimTemplates` to say which you want";
+    Some(resource.blame(Diagnostic::coded(Code::ClaimLabel, span, message).with_help(help)))
 }
 
 /// Writes the pairs to the places of one object.
@@ -265,6 +175,6 @@ impl Writer<'_> {
     }
 }
 
-fn metadata_labels() -> FieldSpec {
+pub(crate) fn metadata_labels() -> FieldSpec {
     FieldSpec::new(Gvk::default(), "metadata/labels", true, Span::NONE)
 }

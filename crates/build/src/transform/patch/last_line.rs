@@ -1,7 +1,7 @@
 //! kustomize trims the text of an inline patch, so a block scalar at its end loses its last line break.
 
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Differences};
+use krustomize_core::{Cause, Code};
+use krustomize_patch::Differences;
 use krustomize_yaml::{Node, Source, Style, Value};
 
 /// Marks the scalar that ends `patch`, if kustomize reads less of it.

@@ -1,13 +1,13 @@
 //! One document of a strategic merge patch, and what applying it does to an object's identity.
 
 use foldhash::HashSet;
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Effects, MergePatch, Outcome, Schema, Theirs};
+use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
+use krustomize_kustomization::Selector;
+use krustomize_patch::{Effects, MergePatch, Outcome, Theirs};
 use krustomize_yaml::{Entry, Map, Node, Span};
 
-use crate::resource::{Id, Resource, ResourceList, Selector, Slot, stringified};
-use crate::run::Run;
-use crate::{Diagnostic, Result};
+use crate::context::Context;
+use crate::resource::{Resource, ResourceList, ScopedId, Slot, stringified};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Delivery {
@@ -56,23 +56,22 @@ impl Document {
     /// Applies the document to the objects that a target has selected, or else to the one object that it names.
     pub(super) fn apply(
         &self,
-        run: &Run,
+        cx: Context,
         resources: &mut ResourceList,
         targets: Option<(&Selector, &[Slot])>,
-        notices: &mut Vec<Diagnostic>,
     ) -> Result<()> {
         let place = |diagnostic: Diagnostic| self.entry.into_iter().fold(diagnostic, Diagnostic::through);
         let named =
-            targets.is_none().then(|| self.find(run.schema(), resources)).transpose().map_err(place)?;
-        let (mut own, mut deletions) = (Vec::new(), HashSet::default());
+            targets.is_none().then(|| self.find(cx.schema(), resources)).transpose().map_err(place)?;
+        let (own, mut deletions) = (Sink::default(), HashSet::default());
         let slots = targets.map_or(named.as_slice(), |(_, slots)| slots);
-        run.afford(self.size.saturating_mul(slots.len()), self.node.span).map_err(place)?;
+        cx.reader.afford(self.size.saturating_mul(slots.len()), self.node.span).map_err(place)?;
         for &slot in slots {
-            run.load_built_in_schema();
-            let missed = targets.and_then(|(target, _)| target.missed_as_target(resources.get(slot)?));
-            let merge = |resource: &mut Resource| self.merge(run, resource, &mut own, &mut deletions);
+            cx.schemas.need_built_in();
+            let missed = targets.and_then(|(target, _)| resources.get(slot)?.missed_as_target(target));
+            let merge = |resource: &mut Resource| self.merge(cx.reporting_to(&own), resource, &mut deletions);
             let deleted =
-                resources.update(slot, |resource| run.only_here(resource, missed, merge)).map_err(place)?;
+                resources.update(slot, |resource| cx.only_here(resource, missed, merge)).map_err(place)?;
             if deleted
                 && let Some(resource) = resources.remove(slot)
                 && let Some(cause) = missed
@@ -81,13 +80,15 @@ impl Document {
             }
         }
         // A delete item has served if it matched in any one of the targets.
-        own.retain(|notice| notice.code() != Some(Code::Unmatched) || !deletions.contains(&notice.span()));
-        notices.extend(own.into_iter().map(place));
+        let has_served = |warning: &Diagnostic| {
+            warning.code() == Some(Code::Unmatched) && deletions.contains(&warning.span())
+        };
+        cx.sink().extend(own.take().into_iter().filter(|warning| !has_served(warning)).map(place));
         Ok(())
     }
 
     fn find(&self, schema: &Schema, resources: &ResourceList) -> Result<Slot> {
-        let id = Id::of(&self.node, schema);
+        let id = ScopedId::of(&self.node, schema);
         let span = self.node.at(&["metadata", "name"]).unwrap_or(&self.node).span;
         match &resources.find_id(&id)[..] {
             [slot] => Ok(*slot),
@@ -106,17 +107,11 @@ impl Document {
     }
 
     /// Says whether the object is deleted.
-    fn merge(
-        &self,
-        run: &Run,
-        resource: &mut Resource,
-        notices: &mut Vec<Diagnostic>,
-        deletions: &mut HashSet<Span>,
-    ) -> Result<bool> {
+    fn merge(&self, cx: Context, resource: &mut Resource, deletions: &mut HashSet<Span>) -> Result<bool> {
         if self.delivery.rename || self.delivery.rekind {
             resource.remember_id();
         }
-        let outcome = run.edit(resource, notices, |object, effects| {
+        let outcome = cx.edit(resource, |object, effects| {
             effects.grow(self.size);
             let outcome = self.patch.apply(object, effects)?;
             self.tidy_identity(object);

@@ -1,13 +1,12 @@
 //! Writes a replacement's value into the JSON or YAML that a field holds as text.
 
-use krustomize_compat::Code;
-use krustomize_patch::{Cause, Effects, FieldPath, RoundTrip};
+use krustomize_core::{Cause, Code, Diagnostic, Result};
+use krustomize_patch::{Effects, FieldPath, RoundTrip};
 use krustomize_yaml::{
     Dialect, Node, Scalar, Source, Text, Type, odd_comments, read, reprint, sections, to_json, to_json_pretty,
 };
 
 use super::write::Write;
-use crate::{Diagnostic, Result};
 
 /// A text after the write, here and in kustomize.
 struct Edited {
@@ -29,7 +28,7 @@ impl Write<'_> {
             true => {
                 Diagnostic::error(path.span(), format!("`{path}` finds nothing in the text of this Secret"))
             }
-            false if error.span() == self.options.delimiter.span => error.under(Code::EmbeddedDelimiter),
+            false if error.span() == self.options.delimiter.span => error.with_code(Code::EmbeddedDelimiter),
             false => error.through(path.span()),
         })?;
         if !self.options.delimiter.is_empty() {
@@ -106,9 +105,9 @@ impl Write<'_> {
         let mut write = Write::new(self.value.clone(), path, self.options)?;
         (write.embedded, write.copied) = (Some(&*source), self.copied);
         // No schema reaches into a text.
-        let place = std::mem::take(&mut effects.place);
+        let place = std::mem::take(&mut effects.cursor);
         let written = path.visit(&mut root, self.options.create, effects, &mut write);
-        effects.place = place;
+        effects.cursor = place;
         written?;
         self.copied = write.copied;
 

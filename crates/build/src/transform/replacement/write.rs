@@ -1,11 +1,9 @@
 //! Writes a replacement's value into the fields that one path names.
 
-use krustomize_compat::Code;
+use krustomize_core::{Code, Result};
+use krustomize_kustomization::FieldOptions;
 use krustomize_patch::{Effects, FieldPath, Found, Visitor};
 use krustomize_yaml::{Extent, Node, Scalar, Source, Span, Text};
-
-use super::FieldOptions;
-use crate::{Diagnostic, Result};
 
 pub(super) struct Write<'w> {
     pub(super) value: Node,
@@ -38,7 +36,7 @@ impl<'w> Write<'w> {
         {
             return self.embedded(field, &inner, effects);
         }
-        effects.place.start(object);
+        effects.cursor.start(object);
         let (path, create) = (self.path, self.options.create);
         let Some(source) = source else { return path.visit(object, create, effects, self) };
         // Copies and aliases share a span, so for this write the source bears one that no other field has.
@@ -93,8 +91,6 @@ impl<'w> Write<'w> {
 }
 
 impl Visitor for Write<'_> {
-    type Error = Diagnostic;
-
     fn field(&mut self, field: &mut Node, found: Found, effects: &mut Effects) -> Result<()> {
         let span = self.path.span();
         self.copied.add(self.size, 0).map_err(|kind| kind.at(span))?;

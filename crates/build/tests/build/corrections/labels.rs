@@ -1,6 +1,6 @@
 //! Labels: where they go, and what changes with them.
 
-use krustomize_build::Code::*;
+use krustomize_core::Code::*;
 
 use super::{object, over};
 use crate::support::{Tree, tree};

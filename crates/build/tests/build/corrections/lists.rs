@@ -1,6 +1,6 @@
 //! Lists under a merge patch.
 
-use krustomize_build::Code::*;
+use krustomize_core::Code::*;
 
 use super::{object, over, widget_crd};
 use crate::merge::patched;

@@ -10,7 +10,7 @@ mod objects;
 mod references;
 mod values;
 
-use krustomize_build::{Class, Code};
+use krustomize_core::{Class, Code};
 
 use crate::support::{Tree, tree};
 

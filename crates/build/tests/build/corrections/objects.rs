@@ -1,6 +1,6 @@
 //! An object's scope, and what it keeps of its past.
 
-use krustomize_build::Code::*;
+use krustomize_core::Code::*;
 
 use super::{object, over, widget_crd};
 use crate::support::{Tree, tree};

@@ -1,7 +1,7 @@
 //! Name references that kustomize misses, or follows to the wrong object.
 
-use krustomize_build::Code::*;
-use krustomize_build::Severity;
+use krustomize_core::Code::*;
+use krustomize_core::Severity;
 
 use super::{object, over};
 use crate::support::{Tree, tree};

@@ -1,6 +1,6 @@
 //! The type and the spelling of a value, and what a replacement writes to.
 
-use krustomize_build::Code::*;
+use krustomize_core::Code::*;
 
 use super::{object, over, widget_crd};
 use crate::merge::patched;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use krustomize_text::{path_to_string, printable, without_ci_commands};
+use krustomize_core::text::{path_to_string, printable, without_ci_commands};
 
 use super::manifest::{self, Manifest};
 use super::{Subpackages, print};

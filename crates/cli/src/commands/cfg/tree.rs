@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use krustomize_text::{path_to_string, printable, without_ci_commands};
+use krustomize_core::text::{path_to_string, printable, without_ci_commands};
 use krustomize_yaml::{Node, Value};
 
 use super::manifest::{self, Manifest, PACKAGE_MARKER, without_comments};

@@ -1,7 +1,8 @@
 //! `check --flux`: checks what clusters receive, a Kustomization at a time.
 
-use krustomize_build::{Diagnostic, Engine, Object};
+use krustomize_build::{Engine, Object};
 use krustomize_check::{Checker, Outcome};
+use krustomize_core::Diagnostic;
 use krustomize_flux::{Cluster, Rendered, Renderer, Unit};
 use krustomize_yaml::Node;
 

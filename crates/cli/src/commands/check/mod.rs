@@ -8,8 +8,10 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use krustomize_build::{Class, Diagnostic, Engine, Severity};
+use krustomize_build::Engine;
 use krustomize_check::{Checker, Outcome, Report};
+use krustomize_core::{Class, Diagnostic, Severity};
+use krustomize_deps::{Dependencies, find_top_level};
 
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
@@ -85,10 +87,9 @@ fn check_directories(engine: &Engine, paths: &[PathBuf], findings: &mut Findings
     for (directory, outcome) in directories.iter().zip(outcomes) {
         let name =
             directory.strip_prefix(".").ok().filter(|name| *name != Path::new("")).unwrap_or(directory);
-        findings.add(&krustomize_text::path_to_string(name), outcome);
+        findings.add(&krustomize_core::text::path_to_string(name), outcome);
     }
-    engine
-        .dependencies(&directories)
+    Dependencies::of(&engine, &directories)
         .unincluded(paths)
         .into_iter()
         .for_each(|warning| findings.add_diagnostic(warning));
@@ -105,7 +106,7 @@ fn top_level(engine: &Engine, path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
             "give the directory of a kustomization, or one above it",
         );
     }
-    match engine.find_top_level(path)? {
+    match find_top_level(&engine, path)? {
         found if found.is_empty() => {
             error("has no kustomization to build", "a component is checked through the overlays that use it")
         }

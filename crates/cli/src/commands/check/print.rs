@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use krustomize_build::Severity;
 use krustomize_check::{Finding, Report, kubernetes_release};
-use krustomize_text::{escape_json, printable, without_ci_commands};
+use krustomize_core::Severity;
+use krustomize_core::text::{escape_json, printable, without_ci_commands};
 
 use crate::report::Reporter;
 
@@ -76,7 +76,7 @@ fn tally(report: &Report, severity: Severity) -> Option<String> {
     }
     let mut codes = Vec::from_iter(codes);
     codes.sort_by_key(|&(code, count)| (code.is_none(), Reverse(count)));
-    let part = |&(code, count): &(Option<krustomize_build::Code>, usize)| {
+    let part = |&(code, count): &(Option<krustomize_core::Code>, usize)| {
         format!("{count} {}", code.map_or("other", |code| code.name()))
     };
     let total = counted(total, severity.name());

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use krustomize_build::{Dependency, DependencyKind};
-use krustomize_text::printable;
+use krustomize_core::text::printable;
+use krustomize_deps::{Dependency, DependencyKind};
 
 use super::View;
 

@@ -8,9 +8,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use krustomize_build::{Code, Dependencies, Dependency, DependencyKind, Engine, Place};
+use krustomize_build::Engine;
+use krustomize_core::text::printable;
+use krustomize_core::{Code, Place};
+use krustomize_deps::{Dependencies, Dependency, DependencyKind, find_top_level};
 use krustomize_flux::Renderer;
-use krustomize_text::printable;
 use krustomize_yaml::Span;
 use serde::Serialize;
 
@@ -99,7 +101,7 @@ pub(super) fn run(args: &DepsArgs) -> Result {
     let engine = Arc::new(args.flags.engine(args.flags.options()));
     let dependencies = match args.flux.is_on {
         true => of_clusters(&engine, args)?,
-        false => engine.dependencies(tops(&engine, args)?),
+        false => Dependencies::of(&engine, tops(&engine, args)?),
     };
     let Some(changed) = &args.affected else {
         show(&dependencies, args)?;
@@ -113,8 +115,10 @@ pub(super) fn run(args: &DepsArgs) -> Result {
     let affected = dependencies.affected(changed).into_iter().map(|at| &dependencies.roots()[at]);
     match args.format {
         Format::List => terminal::print(affected.map(|root| printable(root.name()).into_owned())),
-        _ if args.flux.is_on => show(&engine.grouped(affected.cloned().collect(), Vec::new()), args),
-        _ => show(&engine.dependencies(affected.filter_map(Dependency::path)), args),
+        _ if args.flux.is_on => {
+            show(&Dependencies::grouped(&engine, affected.cloned().collect(), Vec::new()), args)
+        }
+        _ => show(&Dependencies::of(&engine, affected.filter_map(Dependency::path)), args),
     }
 }
 
@@ -138,7 +142,7 @@ fn of_clusters<'e>(engine: &'e Arc<Engine>, args: &DepsArgs) -> Result<Dependenc
             }
         }
     }
-    Ok(engine.grouped(roots, problems))
+    Ok(Dependencies::grouped(&engine, roots, problems))
 }
 
 /// The directories to take as builds.
@@ -154,7 +158,7 @@ fn tops(engine: &Engine, args: &DepsArgs) -> Result<Vec<PathBuf>> {
             tops.push(directory.clone());
             continue;
         }
-        let found = engine.find_top_level(directory)?;
+        let found = find_top_level(&engine, directory)?;
         if found.is_empty() {
             return Err(Error::Message(format!(
                 "there is no kustomization in or below `{}`",

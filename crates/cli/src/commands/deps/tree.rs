@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use krustomize_build::{Dependencies, Dependency, DependencyKind};
+use krustomize_deps::{Dependencies, Dependency, DependencyKind};
 
 use super::View;
 use crate::terminal::{BOLD, CYAN, DIM, PLAIN, RED, paint};

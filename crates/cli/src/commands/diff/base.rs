@@ -3,8 +3,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use krustomize_build::{Dependency, DependencyKind, Diagnostic, Engine, KUSTOMIZATION_FILE_NAMES};
+use krustomize_build::Engine;
+use krustomize_core::Diagnostic;
+use krustomize_deps::{Dependencies, Dependency, DependencyKind, find_top_level};
 use krustomize_diff::Comparison;
+use krustomize_kustomization::FILE_NAMES;
 
 use super::export::Export;
 use super::git::Repository;
@@ -74,7 +77,7 @@ pub(super) fn resolved(here: &Path, path: &Path) -> PathBuf {
 }
 
 fn kustomization_files(directory: &Path) -> impl Iterator<Item = PathBuf> {
-    KUSTOMIZATION_FILE_NAMES.iter().map(move |name| directory.join(name))
+    FILE_NAMES.iter().map(move |name| directory.join(name))
 }
 
 fn with_kustomization(directory: PathBuf) -> Option<PathBuf> {
@@ -96,7 +99,7 @@ impl Sides<'_> {
         for (given, root) in roots {
             let mut found = Vec::new();
             for (engine, root) in [(&self.new, root), (&self.old, &self.export.copy_of(root))] {
-                let tops = if root.is_dir() { engine.find_top_level(root)? } else { Vec::new() };
+                let tops = if root.is_dir() { find_top_level(&engine, root)? } else { Vec::new() };
                 found.extend(tops.iter().filter_map(|top| Some(top.strip_prefix(root).ok()?.to_owned())));
                 all_tops.extend(tops);
             }
@@ -108,7 +111,8 @@ impl Sides<'_> {
             for rest in found {
                 let name: PathBuf =
                     given.join(&rest).components().filter(|part| *part != Component::CurDir).collect();
-                let name = if name == *"" { ".".into() } else { krustomize_text::path_to_string(&name) };
+                let name =
+                    if name == *"" { ".".into() } else { krustomize_core::text::path_to_string(&name) };
                 names.entry(root.iter().chain(&rest).collect::<PathBuf>()).or_insert(name);
             }
         }
@@ -131,7 +135,7 @@ impl Sides<'_> {
     /// A build that now reads no changed file read the same files before, so one side's answer is enough.
     fn reached(&self, targets: Vec<Target>) -> Vec<Target> {
         let present: Vec<&PathBuf> = targets.iter().flat_map(|target| &target.new).collect();
-        let affected = self.new.dependencies(&present).affected(&self.changed);
+        let affected = Dependencies::of(&self.new, &present).affected(&self.changed);
         let affected: HashSet<PathBuf> = affected.into_iter().map(|at| present[at].clone()).collect();
         let is_reached = |target: &Target| {
             target.old.is_none() || target.new.as_ref().is_none_or(|new| affected.contains(new))
@@ -141,10 +145,10 @@ impl Sides<'_> {
 
     /// Gives the old side the files that it needs and that no commit holds. Says whether there were any.
     fn borrow_untracked(&self, targets: &[Target]) -> Result<bool> {
-        let read = self.new.dependencies(targets.iter().flat_map(|target| &target.new));
+        let read = Dependencies::of(&self.new, targets.iter().flat_map(|target| &target.new));
         let mut any =
             self.export.borrow(read.all().into_iter().filter_map(Dependency::path), &self.changed)?;
-        let needed = self.old.dependencies(targets.iter().flat_map(|target| &target.old));
+        let needed = Dependencies::of(&self.old, targets.iter().flat_map(|target| &target.old));
         let missing = needed.all().into_iter().filter(|needed| needed.kind() == DependencyKind::Missing);
         any |= self
             .export

@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use krustomize_build::{Dependency, DependencyKind, Diagnostic, Engine};
+use krustomize_build::Engine;
+use krustomize_core::Diagnostic;
+use krustomize_deps::{Dependencies, Dependency, DependencyKind};
 use krustomize_diff::Comparison;
 use krustomize_flux::{Cluster, MaskNumbers, Outcome, Renderer, Settings, Unit};
 use krustomize_yaml::Node;
@@ -91,7 +93,7 @@ pub(super) fn since(
 /// The paths of the `wanted` files among those that a cluster is rendered from.
 fn files(renderer: &Renderer, side: &Side, wanted: fn(&Dependency) -> bool) -> HashSet<PathBuf> {
     let Some(Ok(cluster)) = side else { return HashSet::new() };
-    let all = renderer.engine().grouped(vec![renderer.dependencies("", cluster)], Vec::new());
+    let all = Dependencies::grouped(&renderer.engine(), vec![renderer.dependencies("", cluster)], Vec::new());
     all.all()
         .into_iter()
         .filter(|file| wanted(file))

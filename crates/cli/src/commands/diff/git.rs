@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use krustomize_build::Diagnostic;
+use krustomize_core::Diagnostic;
 
 use crate::error::{Error, Result};
 

@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
-use krustomize_build::{Build, Diagnostic, Object};
+use krustomize_build::{Build, Object};
+use krustomize_core::Diagnostic;
 use krustomize_diff::{Comparison, Report, Settings};
 use krustomize_yaml::Node;
 

@@ -1,6 +1,7 @@
 //! `explain --format json`.
 
-use krustomize_build::{Blame, Change, Field, History, ObjectName, Step};
+use krustomize_build::{Blame, Change, Field, History, Step};
+use krustomize_core::Id;
 use krustomize_yaml::Node;
 use serde::Serialize;
 
@@ -16,13 +17,28 @@ pub(super) struct Report<'a> {
 #[serde(rename_all = "camelCase")]
 struct Object<'a> {
     #[serde(flatten)]
-    name: &'a ObjectName,
-    earlier_names: &'a [ObjectName],
+    name: Name<'a>,
+    earlier_names: Vec<Name<'a>>,
     source: &'a Blame,
     changed_by: Vec<Step>,
     deleted_by: Option<&'a Blame>,
     #[serde(flatten)]
     detail: Option<Detail<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Name<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    namespace: Option<&'a str>,
+    name: &'a str,
+}
+
+impl<'a> From<&'a Id> for Name<'a> {
+    fn from(id: &'a Id) -> Self {
+        Self { api_version: &id.api_version, kind: &id.kind, namespace: id.namespace(), name: &id.name }
+    }
 }
 
 #[derive(Serialize)]
@@ -58,8 +74,8 @@ struct FieldHistory<'a> {
 
 pub(super) fn render<'a>(answers: &'a [(&History, Answer)]) -> Report<'a> {
     let object = |(history, answer): &'a (&History, Answer)| Object {
-        name: history.name(),
-        earlier_names: history.earlier_names(),
+        name: history.name().into(),
+        earlier_names: history.earlier_names().iter().map(Name::from).collect(),
         source: history.source(),
         changed_by: history.steps(),
         deleted_by: history.deletion(),

@@ -7,7 +7,8 @@ use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use krustomize_build::{Change, Code, Diagnostic, Engine, Field, History, Line, Secrets};
+use krustomize_build::{Change, Engine, Field, History, Line, Secrets};
+use krustomize_core::{Code, Diagnostic};
 use krustomize_flux::{Rendered, Renderer, Unit};
 
 use crate::error::{Error, Result};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use krustomize_build::{Blame, Change, Field, History, Line, Step};
-use krustomize_text::printable;
+use krustomize_core::text::printable;
 use krustomize_yaml::{Node, to_json, to_yaml};
 
 use super::Answer;
@@ -57,7 +57,7 @@ fn widest(texts: impl Iterator<Item: AsRef<str>>) -> usize {
 
 fn summary(file: &str, mut histories: Vec<&History>) -> Vec<String> {
     histories.sort_by_key(|history| line_of(history.source()));
-    let width = widest(histories.iter().map(|history| history.name().to_string())).min(NAME_COLUMN);
+    let width = widest(histories.iter().map(|history| history.name().slashed())).min(NAME_COLUMN);
     let row = |history: &&History| {
         let made_by = Some(history.source().step).filter(|step| *step != Step::Resource);
         let steps: Vec<&str> = made_by.into_iter().chain(history.steps()).map(Step::name).collect();
@@ -67,7 +67,7 @@ fn summary(file: &str, mut histories: Vec<&History>) -> Vec<String> {
             None => paint(YELLOW, steps.join(", ")),
         };
         let line = paint(DIM, format!("{:>5}", line_of(history.source())));
-        format!("{line}  {}  {fate}", cell(PLAIN, history.name(), width)).trim_end().to_owned()
+        format!("{line}  {}  {fate}", cell(PLAIN, history.name().slashed(), width)).trim_end().to_owned()
     };
     std::iter::once(paint(CYAN, file)).chain(histories.iter().map(row)).collect()
 }
@@ -81,7 +81,7 @@ fn heading(history: &History) -> Vec<String> {
     let deleted =
         history.deletion().map(|blame| format!("{} {}", paint(RED, "deleted by"), attribution(blame, 0)));
     std::iter::once(
-        paint(BOLD, history.name()) + &earlier.unwrap_or_default() + &template.unwrap_or_default(),
+        paint(BOLD, history.name().slashed()) + &earlier.unwrap_or_default() + &template.unwrap_or_default(),
     )
     .chain(deleted)
     .collect()

@@ -31,6 +31,10 @@ fn a_signal_stops_git_and_leaves_nothing() {
     let pinned = format!("file:///repo?ref={}", "a".repeat(40));
     for (name, number, url) in [("INT", 2, "file:///repo"), ("TERM", 15, &pinned), ("HUP", 1, "file:///repo")]
     {
+        // A shell has its background jobs ignore an interrupt, and krustomize rightly keeps to that.
+        if is_ignored(name) {
+            continue;
+        }
         let workspace = Workspace::new("");
         workspace.fake_git(&format!(r#"touch file; echo $$ > "$log"; kill -{name} $PPID; exec sleep 600"#));
         assert_eq!(workspace.isolated(&["build", url]).output().unwrap().status.signal(), Some(number));
@@ -42,5 +46,11 @@ fn a_signal_stops_git_and_leaves_nothing() {
 /// Whether the process whose id is in the log is still there.
 fn is_running(workspace: &Workspace) -> bool {
     let probe = format!("kill -0 {}", workspace.read("log"));
+    std::process::Command::new("sh").args(["-c", &probe]).output().expect("sh runs").status.success()
+}
+
+/// Whether the programs that this test starts inherit the order to ignore `signal`.
+fn is_ignored(signal: &str) -> bool {
+    let probe = format!("kill -{signal} $$");
     std::process::Command::new("sh").args(["-c", &probe]).output().expect("sh runs").status.success()
 }

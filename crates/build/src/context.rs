@@ -1,0 +1,122 @@
+//! What every step of a build has at hand, and how it writes to an object.
+
+use krustomize_core::{Cause, Diagnostic, Result, Schema, Sink};
+use krustomize_patch::{Differences, Effects};
+use krustomize_yaml::Node;
+
+use crate::load::{Loader, Reader};
+use crate::resource::{Pending, Resource};
+use crate::schemas::Schemas;
+
+/// What a step has at hand: its kustomization's files, the build's schema, and the sink for what it has to report.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub(crate) reader: Reader<'a>,
+    pub(crate) schemas: &'a Schemas,
+    pub(crate) keeps_history: bool,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn loader(self) -> &'a Loader {
+        self.reader.loader
+    }
+
+    pub(crate) fn sink(self) -> &'a Sink {
+        self.reader.sink
+    }
+
+    pub(crate) fn schema(self) -> &'a Schema {
+        self.schemas.current()
+    }
+
+    pub(crate) fn differences(self) -> &'a Differences {
+        self.loader().differences()
+    }
+
+    pub(crate) fn effects(self) -> Effects<'a> {
+        Effects::new(self.schema(), &self.loader().sources, self.differences())
+    }
+
+    pub(crate) fn report(self, diagnostic: Diagnostic) {
+        self.sink().push(diagnostic);
+    }
+
+    pub(crate) fn reporting_to<'b>(self, sink: &'b Sink) -> Context<'b>
+    where
+        'a: 'b,
+    {
+        Context { reader: self.reader.reporting_to(sink), ..self }
+    }
+
+    /// Like [`Reader::try_map`].
+    pub(crate) fn try_map<T: Sync, R: Send>(
+        self,
+        items: &[T],
+        work: impl Fn(Context, &T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let Self { schemas, keeps_history, .. } = self;
+        self.reader.try_map(items, |reader, item| work(Context { reader, schemas, keeps_history }, item))
+    }
+
+    /// Takes an object into the build.
+    pub(crate) fn resource(self, node: Node) -> Resource {
+        self.schemas.meet_object(&node);
+        let resource = Resource::new(node, self.schema());
+        if resource.is_secret() {
+            self.loader().sources.conceal_keys(&resource.node);
+        }
+        resource
+    }
+
+    /// Changes an object's tree. Every step writes through this, so that linked labels, the
+    /// object's identity, the budget and the diagnostics are all seen to.
+    pub(crate) fn edit<T>(
+        self,
+        resource: &mut Resource,
+        change: impl FnOnce(&mut Node, &mut Effects) -> Result<T>,
+    ) -> Result<T> {
+        let mut effects = self.effects();
+        effects.meter = Some(self.reader.meter);
+        let changed = change(&mut resource.node, &mut effects);
+        // This comes first, since a write that was left out for lack of room may have led to the other error.
+        self.reader.charge(effects.growth, resource.span()).map_err(|error| resource.blame(error))?;
+        resource.size += effects.growth;
+        let value = changed.map_err(|error| self.explain(resource, error))?;
+        effects.spread(&mut resource.node);
+        resource.refresh(self.schema());
+        for diagnostic in effects.diagnostics {
+            self.report(resource.blame(diagnostic));
+        }
+        for question in effects.questions {
+            resource.pending.push(Pending::Question(question));
+        }
+        Ok(value)
+    }
+
+    /// Says which object an error is about. If kustomize has another object by now, the step may have
+    /// been written for that one, so the error says this too.
+    pub(crate) fn explain(self, resource: &Resource, error: Diagnostic) -> Diagnostic {
+        let error = resource.blame(error);
+        match self.differences().first_cause(&resource.node).filter(|_| error.code().is_none()) {
+            Some(cause) => error
+                .with_code(cause.code)
+                .related(cause.span, "from here on the object differs from kustomize's")
+                .with_note(cause.reason),
+            None => error,
+        }
+    }
+
+    /// Runs a `step` that for some `cause` kustomize does not run on this object.
+    pub(crate) fn only_here<T>(
+        self,
+        resource: &mut Resource,
+        cause: Option<Cause>,
+        step: impl FnOnce(&mut Resource) -> Result<T>,
+    ) -> Result<T> {
+        let Some(cause) = cause else { return step(resource) };
+        let before = resource.node.clone();
+        let value = step(resource).map_err(|error| error.with_code(cause.code).with_note(cause.reason))?;
+        self.differences().compare(&mut resource.node, &before, cause);
+        Ok(value)
+    }
+}

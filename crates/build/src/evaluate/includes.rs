@@ -1,0 +1,213 @@
+//! What a kustomization includes: files, bases, components, and the configs of its steps.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use krustomize_core::{Diagnostic, Result, Sink, Tag, with_stack};
+use krustomize_yaml::Span;
+
+use super::frame::Frame;
+use super::{Base, Evaluator, INPUT};
+use crate::context::Context;
+use crate::layer::{Layer, Reuse};
+use crate::limits;
+use crate::load::Parsed;
+use crate::resolve::{Content, Include};
+use crate::resource::{Origin, Resource};
+
+/// The objects that an entry brings.
+enum Brought<'r> {
+    File(&'r Parsed, Option<Arc<Origin>>),
+    Base(Arc<Base>),
+}
+
+impl Evaluator<'_> {
+    /// Evaluates `includes` side by side, and appends their objects in order.
+    pub(super) fn add_includes(
+        &self,
+        cx: Context,
+        frame: &Frame,
+        includes: &[&Include],
+        layer: &mut Layer,
+    ) -> Result<()> {
+        if includes.is_empty() {
+            return Ok(());
+        }
+        let bring = |include| self.bring(frame, include);
+        // Files have been parsed already, so only bases are worth another thread.
+        let has_bases = includes.iter().any(|include| include.kustomization().is_some());
+        let brought: Vec<Brought> = if has_bases && !self.schemas.depends_on_order() {
+            self.loader.workers.try_map(includes, |&include| bring(include))?
+        } else {
+            includes.iter().map(|&include| bring(include)).collect::<Result<_>>()?
+        };
+        let spans = || includes.iter().map(|include| include.entry.span);
+        make_room(cx, spans().zip(&brought), layer)?;
+        let mut ends = Vec::with_capacity(includes.len());
+        for (span, brought) in spans().zip(brought) {
+            append(cx, brought, span, layer).map_err(|error| error.through(span))?;
+            ends.push(layer.resources.end());
+        }
+        // As in kustomize, inline configs may repeat each other.
+        if includes.iter().all(|include| matches!(include.content, Content::Inline(_))) {
+            return Ok(());
+        }
+        let Some((first, second)) = layer.resources.first_duplicate(cx.sink()) else { return Ok(()) };
+        let entry = |slot| spans().nth(ends.partition_point(|&end| end <= slot)).unwrap_or_default();
+        Err(layer.resources.duplicate_error([first, second], [entry(first), entry(second)]))
+    }
+
+    /// The configs that the entries of `generators`, `transformers` or `validators` hold or name.
+    pub(super) fn configs(
+        &self,
+        cx: Context,
+        frame: &Frame,
+        includes: &[Include],
+        layer: &mut Layer,
+    ) -> Result<Vec<Resource>> {
+        if includes.is_empty() {
+            return Ok(Vec::new());
+        }
+        // As in kustomize, the inline ones come first.
+        let (inline, named): (Vec<&Include>, Vec<&Include>) =
+            includes.iter().partition(|include| matches!(include.content, Content::Inline(_)));
+        let mut configs = Layer::default();
+        self.add_includes(cx, frame, &inline, &mut configs)?;
+        self.add_includes(cx, frame, &named, &mut configs)?;
+        layer.limit_reuse(configs.reuse);
+        Ok(configs.resources.into_vec())
+    }
+
+    pub(super) fn run_component(
+        &self,
+        cx: Context,
+        frame: &Frame,
+        include: &Include,
+        layer: &mut Layer,
+    ) -> Result<()> {
+        let Some(component) = include.kustomization() else { return Ok(()) };
+        self.count_rerun(include.entry.span)?;
+        let own = Sink::default();
+        with_stack(|| self.kustomization(&frame.child(&include.entry, component), None, layer, &own))?;
+        // kustomize merges the tables once more here, which drops a spec that covers a new one.
+        let tables = std::mem::take(&mut layer.tables);
+        layer.tables.merge(&tables, &own)?;
+        cx.sink().adopt(&own.take(), include.entry.span);
+        Ok(())
+    }
+
+    fn bring<'r>(&self, frame: &Frame<'r>, Include { entry, content }: &'r Include) -> Result<Brought<'r>> {
+        let (parsed, origin) = match content {
+            Content::File(parsed) => (parsed, frame.origin_of_file(entry, entry.span)),
+            Content::Inline(parsed) => (parsed, frame.origin_of_file(frame.resolved.file.name, Span::NONE)),
+            Content::Directory(base) => {
+                let base = self.base(&frame.child(entry, base), entry.span);
+                return base.map(Brought::Base).map_err(|error| error.through(entry.span));
+            }
+        };
+        if self.schemas.depends_on_order() {
+            // What has been read so far decides whether a later entry's schema replaces the built-in one.
+            for object in &parsed.objects {
+                self.schemas.meet_object(object);
+            }
+        }
+        Ok(Brought::File(parsed, origin))
+    }
+
+    fn base(&self, frame: &Frame, entry: Span) -> Result<Arc<Base>> {
+        let evaluate = || {
+            let (mut layer, sink) = (Layer::default(), Sink::default());
+            with_stack(|| self.kustomization(frame, None, &mut layer, &sink))?;
+            Ok(Arc::new(Base { layer, diagnostics: sink.take() }))
+        };
+        let Some(memo) = self.bases else {
+            self.count_rerun(entry)?;
+            return evaluate();
+        };
+        let key =
+            |namespace| (frame.resolved.directory.as_os_str().to_owned(), frame.origin.clone(), namespace);
+        let key_of_charts = || key(Some(frame.namespace.text.clone()));
+        let has_charts = self.options.helm.is_some();
+        if let Some(known) = memo.get(&key(None)).or_else(|| memo.get(&has_charts.then(key_of_charts)?)) {
+            return known;
+        }
+        match evaluate() {
+            // A program may do better next time, and a limit is not the fault of this base alone.
+            Err(error) if error.tag() != Tag::Input || has_charts || self.options.plugins.is_some() => {
+                Err(error)
+            }
+            Ok(base) if base.layer.reuse == Reuse::Never => Ok(base),
+            Ok(base) if base.layer.reuse == Reuse::SameNamespace => memo.insert(key_of_charts(), Ok(base)),
+            result => memo.insert(key(None), result),
+        }
+    }
+
+    fn count_rerun(&self, entry: Span) -> Result<()> {
+        if self.reruns.fetch_add(1, Relaxed) < limits::RERUNS {
+            return Ok(());
+        }
+        let message = format!("components and bases are run more than {} times", limits::RERUNS);
+        Err(Diagnostic::error(entry, message).tagged(Tag::Route))
+    }
+}
+
+/// Adds the engine's input, as if it were the last entry of `resources`.
+pub(super) fn add_input(cx: Context, frame: &Frame, input: &Parsed, layer: &mut Layer) -> Result<()> {
+    let input = Brought::File(input, frame.origin_of_file(INPUT, Span::NONE));
+    make_room(cx, [(Span::NONE, &input)], layer)?;
+    append(cx, input, Span::NONE, layer)?;
+    match layer.resources.first_duplicate(cx.sink()) {
+        Some(slots) => Err(layer.resources.duplicate_error(slots.into(), [Span::NONE; 2])),
+        None => Ok(()),
+    }
+}
+
+/// Checks the limits for what the entries have brought, before any of it is copied.
+fn make_room<'b>(
+    cx: Context,
+    entries: impl IntoIterator<Item = (Span, &'b Brought<'b>)>,
+    layer: &mut Layer,
+) -> Result<()> {
+    let (before, mut size) = layer.resources.totals();
+    let mut count = before;
+    for (span, brought) in entries {
+        let (added, added_size) = match brought {
+            Brought::File(parsed, _) => (parsed.objects.len(), parsed.size),
+            Brought::Base(base) => base.layer.resources.totals(),
+        };
+        (count, size) = (count + added, size + added_size);
+        if count > limits::OBJECTS {
+            return Err(limits::too_many_objects(span));
+        }
+        cx.loader().check_size(size, span)?;
+        cx.reader.charge(added * limits::BYTES_PER_OBJECT, span)?;
+    }
+    layer.resources.reserve(count - before);
+    Ok(())
+}
+
+fn append(cx: Context, brought: Brought, span: Span, layer: &mut Layer) -> Result<()> {
+    match brought {
+        Brought::File(parsed, origin) => {
+            cx.sink().adopt(&parsed.diagnostics, span);
+            layer.resources.extend(parsed.objects.iter().map(|object| {
+                let mut resource = cx.resource(object.clone()).with_origin(origin.clone());
+                resource.size = parsed.size / parsed.objects.len();
+                resource
+            }));
+            Ok(())
+        }
+        Brought::Base(base) => {
+            cx.sink().adopt(&base.diagnostics, span);
+            let base = &base.layer;
+            layer.limit_reuse(base.reuse);
+            layer.resources.extend(base.resources.iter().cloned().map(|mut resource| {
+                resource.route.push(span);
+                resource
+            }));
+            layer.journal.adopt(&base.journal);
+            layer.tables.merge(&base.tables, cx.sink())?;
+            layer.vars.merge(&base.vars)
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! Which objects a [`Selector`] selects. Patches and replacements read one in slightly different ways.
+
+use std::borrow::Cow;
+
+use krustomize_core::{Cause, Code, Diagnostic, Id, Result};
+use krustomize_kustomization::{LabelSelector, Selector, SelectorField};
+use krustomize_patch::Pattern;
+
+use super::{Forgotten, Name, Resource, ResourceList, Slot};
+
+impl ResourceList {
+    /// The objects that a patch applies to. Name and namespace may each be the original or the current one.
+    pub(crate) fn patch_targets(&self, target: &Selector) -> Result<Vec<Slot>> {
+        self.select(target, |resource| resource.is_patch_target(target))
+    }
+
+    /// The objects that a replacement selects: any one of their identities must fit whole.
+    pub(crate) fn replacement_targets(&self, select: &Selector) -> Result<Vec<Slot>> {
+        self.select(select, |resource| resource.has_selected_id(select))
+    }
+
+    fn select(&self, selector: &Selector, by_id: impl Fn(&Resource) -> bool) -> Result<Vec<Slot>> {
+        let kind = if let (kind, true) = selector.kind.prefix() { kind } else { "" };
+        let mut selected = Vec::new();
+        for slot in self.find(selector.name.prefix(), kind, by_id) {
+            if self.get(slot).map_or(Ok(false), |resource| resource.has_selected_metadata(selector))? {
+                selected.push(slot);
+            }
+        }
+        Ok(selected)
+    }
+
+    /// The warning for a selector that found nothing. With `explain` it names the part that failed.
+    pub(crate) fn unmatched(&self, selector: &Selector, what: &str, explain: bool) -> Diagnostic {
+        let message = format!("no object matches this {what}");
+        let because = |part: &SelectorField, why: String| {
+            Diagnostic::coded(Code::Unmatched, selector.span, format!("{message}: {why}"))
+                .related(part.written.span, "this part fails")
+        };
+        let mut left: Vec<&Resource> = if explain { self.iter().collect() } else { Vec::new() };
+        // Keeps the objects that pass, or else gives the first of those that had come this far.
+        let mut narrow = |test: &dyn Fn(&Resource) -> bool| {
+            let first = left.first().copied();
+            left.retain(|resource| test(resource));
+            first.filter(|_| left.is_empty())
+        };
+        let (kind, name) = (&selector.kind.written, &selector.name.written);
+        let noun = if kind.is_empty() { "object" } else { kind };
+        if narrow(&|resource| selector.kind.matches(&resource.id.kind)).is_some() {
+            return self.suggest(because(&selector.kind, format!("none is of kind `{kind}`")), kind, name);
+        }
+        if narrow(&|resource| resource.has_target_name(selector)).is_some() {
+            let warning = because(&selector.name, format!("no {noun} is called `{name}`"));
+            let is_part = |resource: &&Resource| {
+                selector.kind.matches(&resource.id.kind) && name.contains(resource.id.name.as_str())
+            };
+            return match self.iter().find(is_part).filter(|_| Pattern::is_name(name)) {
+                Some(Resource { id, .. }) => warning.with_help(format!(
+                    "did you mean `{}`? A kustomization's prefix and suffix are added only after its patches have run",
+                    id.name
+                )),
+                None => self.suggest(warning, kind, name),
+            };
+        }
+        for (part, field, of) in [
+            (&selector.group, "group", Id::group as fn(&Id) -> &str),
+            (&selector.version, "version", Id::version),
+        ] {
+            if let Some(Resource { id, .. }) = narrow(&|resource| part.matches(of(&resource.id))) {
+                return because(
+                    part,
+                    format!("{id} is `{}`, which is not of {field} `{}`", id.api_version, part.written),
+                );
+            }
+        }
+        if let Some(Resource { id, .. }) = narrow(&|resource| resource.has_target_namespace(selector)) {
+            return because(&selector.namespace, format!("{id} is not in namespace `{}` at this point", selector.namespace.written))
+                .with_help("a `namespace:` is set only after the patches of its kustomization have run: leave it out here");
+        }
+        let lookups =
+            [("label", &selector.labels, label as Lookup), ("annotation", &selector.annotations, annotation)];
+        for (field, wanted, lookup) in lookups {
+            let unmet = |resource: &Resource| wanted.as_ref().ok()?.unmet(|key| lookup(resource, key));
+            if let Some(resource) = narrow(&|resource| unmet(resource).is_none()) {
+                let why =
+                    format!("the {field}s of {} fail `{}`", resource.id, unmet(resource).unwrap_or_default());
+                return Diagnostic::coded(Code::Unmatched, selector.span, format!("{message}: {why}"))
+                    .with_help(format!("correct the selector; {field}s that this kustomization adds come only after its patches have run"));
+            }
+        }
+        Diagnostic::coded(Code::Unmatched, selector.span, message)
+    }
+}
+
+impl Resource {
+    /// Why kustomize does not take it for a patch's `target`, if it does not.
+    pub(crate) fn missed_as_target(&self, target: &Selector) -> Option<Cause> {
+        self.missed(|resource| resource.is_patch_target(target))
+    }
+
+    /// Why kustomize does not `select` it for a replacement, if it does not.
+    pub(crate) fn missed_in_replacement(&self, select: &Selector) -> Option<Cause> {
+        self.missed(|resource| resource.has_selected_id(select))
+    }
+
+    /// Whether it matches this `reject` entry: by its identity, and by its labels and annotations.
+    /// A half that the entry does not have gives no answer.
+    pub(crate) fn is_rejected_by(&self, reject: &Selector) -> Result<[Option<bool>; 2]> {
+        let by_id = [&reject.group, &reject.version, &reject.kind, &reject.name, &reject.namespace]
+            .iter()
+            .any(|field| !field.written.is_empty());
+        let by_metadata = [&reject.labels, &reject.annotations]
+            .iter()
+            .any(|selector| !selector.as_ref().is_ok_and(LabelSelector::is_empty));
+        let metadata = by_metadata.then(|| self.has_selected_metadata(reject)).transpose()?;
+        Ok([by_id.then(|| self.has_selected_id(reject)), metadata])
+    }
+
+    /// Whether one of its identities fits `selector` whole.
+    pub(crate) fn has_selected_id(&self, selector: &Selector) -> bool {
+        let as_written = Name { namespace: &self.id.namespace, ..self.id.current() };
+        let fits = |had: Name| {
+            selector.kind.matches(had.kind)
+                && selector.name.matches(had.name)
+                && selector.namespace.matches(had.namespace)
+        };
+        (fits(as_written) || self.remembered().any(fits)) && self.has_selected_api_version(selector)
+    }
+
+    pub(crate) fn has_selected_metadata(&self, selector: &Selector) -> Result<bool> {
+        let labels = selector.labels.as_ref().map_err(Clone::clone)?;
+        let annotations = selector.annotations.as_ref().map_err(Clone::clone)?;
+        Ok(labels.unmet(|key| label(self, key)).is_none()
+            && annotations.unmet(|key| annotation(self, key)).is_none())
+    }
+
+    fn has_selected_api_version(&self, selector: &Selector) -> bool {
+        selector.group.matches(self.id.group()) && selector.version.matches(self.id.version())
+    }
+
+    fn is_patch_target(&self, target: &Selector) -> bool {
+        target.kind.matches(&self.id.kind)
+            && self.has_selected_api_version(target)
+            && self.has_target_name(target)
+            && self.has_target_namespace(target)
+    }
+
+    fn has_target_name(&self, target: &Selector) -> bool {
+        target.name.matches(&self.id.name) || self.originals().any(|had| target.name.matches(had.name))
+    }
+
+    fn has_target_namespace(&self, target: &Selector) -> bool {
+        target.namespace.matches(self.id.effective_namespace())
+            || self.originals().any(|had| target.namespace.matches(had.namespace))
+    }
+
+    /// Its first identity. If kustomize has forgotten that, also the first that it knows.
+    fn originals(&self) -> impl Iterator<Item = Name<'_>> {
+        self.remembered().last().into_iter().chain([self.original()])
+    }
+
+    /// The cause, if `selects` only holds of it through names that kustomize has forgotten.
+    fn missed(&self, selects: impl Fn(&Self) -> bool) -> Option<Cause> {
+        if self.forgotten.history.is_empty() {
+            return None;
+        }
+        let theirs = Self { forgotten: Forgotten::default(), ..self.clone() };
+        (!selects(&theirs)).then(|| self.forgotten.cause())
+    }
+}
+
+type Lookup = for<'r> fn(&'r Resource, &str) -> Option<Cow<'r, str>>;
+
+fn label<'r>(resource: &'r Resource, key: &str) -> Option<Cow<'r, str>> {
+    let labels = resource.node.at(&["metadata", "labels"])?.as_map()?;
+    Some(labels.get(key)?.as_scalar()?.text.as_str().into())
+}
+
+fn annotation<'r>(resource: &'r Resource, key: &str) -> Option<Cow<'r, str>> {
+    match resource.annotation(key) {
+        None if key.starts_with("internal.") => {
+            resource.internal_annotations().find(|(name, _)| name == key).map(|(_, value)| value.into())
+        }
+        value => value.map(Into::into),
+    }
+}

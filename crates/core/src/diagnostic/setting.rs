@@ -1,0 +1,25 @@
+//! The settings that can put a diagnostic right.
+
+/// A setting that would get the user past a diagnostic.
+///
+/// A library does not know how its caller offers the setting, so its messages name no flags. A front end that
+/// has a flag for it says so in the help.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// Render Helm charts.
+    Helm,
+    /// Which program is `helm`.
+    HelmCommand,
+    /// Run plugins and container functions.
+    Plugins,
+    /// Run the functions that a kustomization names by their path.
+    ExecFunctions,
+    /// Let a function's container use the network.
+    Network,
+    /// What every function's container has mounted.
+    Mounts,
+    /// Let a kustomization read files outside its directory.
+    LoadRestrictor,
+    /// The directory that a localized copy stands for.
+    LocalizeScope,
+}

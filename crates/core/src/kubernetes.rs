@@ -1,0 +1,131 @@
+//! What current Kubernetes knows of its own kinds: their scopes, field types and merge keys.
+//!
+//! The tables are sorted text and are searched in place, so a build pays only for what it asks.
+//! `data/README.md` gives their format.
+
+use std::cmp::Ordering;
+
+use crate::split_api_version;
+
+/// The annotation that keeps an object out of a build's output.
+pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
+
+/// The table of every built-in type's fields.
+pub const TYPES: &str = include_str!("../data/kubernetes.tsv");
+const MERGE_KEYS: &str = include_str!("../data/merge-keys-current.tsv");
+const SCOPES: &str = include_str!("../data/scopes-current.tsv");
+
+pub(crate) const POD_SPEC: &str = "core.v1.PodSpec";
+pub(crate) const POD_TEMPLATE: &str = "core.v1.PodTemplateSpec";
+pub(crate) const OBJECT_META: &str = "meta.v1.ObjectMeta";
+
+/// Whether the objects of a kind live in namespaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "these are Kubernetes' own scopes")]
+#[non_exhaustive]
+pub enum Scope {
+    Namespaced,
+    Cluster,
+}
+
+impl Scope {
+    pub(crate) fn from_cell(cell: &str) -> Self {
+        if cell == "cluster" { Self::Cluster } else { Self::Namespaced }
+    }
+}
+
+/// The other cells of the row that starts with `first` and `second`.
+fn row(table: &'static str, first: &str, second: &str) -> Option<impl Iterator<Item = &'static str> + use<>> {
+    let (_header, mut rows) = table.split_once('\n')?;
+    while !rows.is_empty() {
+        let start = rows.get(..rows.len() / 2)?.rfind('\n').map_or(0, |end| end + 1);
+        let (line, after) = rows[start..].split_once('\n')?;
+        let mut cells = line.split('\t');
+        match (cells.next()?, cells.next()?).cmp(&(first, second)) {
+            Ordering::Less => rows = after,
+            Ordering::Greater => rows = &rows[..start],
+            Ordering::Equal => return Some(cells),
+        }
+    }
+    None
+}
+
+fn group(api_version: &str) -> &str {
+    split_api_version(api_version).0
+}
+
+/// A version in which the kind is served today, which for a former beta is another one.
+fn served_version<'v>(api_version: &'v str, kind: &str) -> Option<&'v str> {
+    let wanted = group(api_version);
+    if wanted.contains('.') && !wanted.ends_with(".k8s.io") {
+        return None;
+    }
+    if serves(api_version, kind) {
+        return Some(api_version);
+    }
+    // The workloads of `extensions` moved to `apps`, and its Ingress to `networking.k8s.io`.
+    let moved =
+        |served: &str| wanted == "extensions" && matches!(group(served), "apps" | "networking.k8s.io");
+    SCOPES.lines().find_map(|line| {
+        let (served, rest) = line.split_once('\t')?;
+        let same_kind = rest.strip_prefix(kind).is_some_and(|rest| rest.starts_with('\t'));
+        (same_kind && !wanted.is_empty() && (group(served) == wanted || moved(served))).then_some(served)
+    })
+}
+
+/// Whether Kubernetes serves this kind in this version.
+pub fn serves(api_version: &str, kind: &str) -> bool {
+    row(SCOPES, api_version, kind).is_some()
+}
+
+/// The scope of a built-in kind, in any of the versions that it has had.
+pub fn scope(api_version: &str, kind: &str) -> Option<Scope> {
+    row(SCOPES, served_version(api_version, kind)?, kind)?.next().map(Scope::from_cell)
+}
+
+/// Whether a kind comes from a CustomResourceDefinition, whose group must have a dot.
+pub fn is_custom(api_version: &str, kind: &str) -> bool {
+    group(api_version).contains('.') && served_version(api_version, kind).is_none()
+}
+
+/// The name of a built-in kind's type.
+pub(crate) fn root(api_version: &str, kind: &str) -> Option<&'static str> {
+    row(TYPES, served_version(api_version, kind)?, kind)?.next()
+}
+
+/// The shape of a field: a primitive or a type's name, after `[]` for a list or `{}` for a map.
+pub(crate) fn field(owner: &str, name: &str) -> Option<&'static str> {
+    row(TYPES, owner, name)?.next()
+}
+
+/// The keys by which a list merges, if it does. A merged list of scalars has none.
+pub(crate) fn merge_keys(owner: &str, name: &str) -> Option<impl Iterator<Item = &'static str> + use<>> {
+    let mut cells = row(MERGE_KEYS, owner, name)?.skip(2);
+    let (strategy, keys) = (cells.next()?, cells.next()?);
+    strategy.contains("merge").then(|| keys.split(',').filter(|key| *key != "-"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_row_of_every_table_is_found() {
+        for table in [TYPES, MERGE_KEYS, SCOPES] {
+            for line in table.lines().skip(1) {
+                let cells: Vec<&str> = line.split('\t').collect();
+                let found: Option<Vec<&str>> = row(table, cells[0], cells[1]).map(Iterator::collect);
+                assert_eq!(found.as_deref(), Some(&cells[2..]), "{line}");
+            }
+            assert!(row(table, "", "").is_none() && row(table, "zz", "").is_none());
+        }
+    }
+
+    #[test]
+    fn a_former_beta_has_the_type_of_its_successor() {
+        assert_eq!(root("batch/v1beta1", "CronJob"), Some("batch.v1.CronJob"));
+        assert_eq!(root("extensions/v1beta1", "Deployment"), Some("apps.v1.Deployment"));
+        assert_eq!(root("serving.knative.dev/v1", "Service"), None);
+        assert!(is_custom("gateway.networking.k8s.io/v1", "Gateway"));
+    }
+}

@@ -1,0 +1,168 @@
+//! What the schemas say of one place: Kubernetes' own, the CRDs and the `openapi` file.
+
+use krustomize_yaml::{Node, Text, Type};
+
+use super::Schema;
+use super::cursor::{Cursor, Step};
+use super::openapi::list_field;
+use crate::kubernetes::{self, OBJECT_META, POD_SPEC, POD_TEMPLATE};
+
+/// The type that a schema asks of a scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expected {
+    /// `Float` stands for any number.
+    Only(Type),
+    /// A number and its text come to the same, as in a quantity.
+    Either,
+}
+
+/// The keys of a list that kustomize does not know to merge.
+#[derive(Debug)]
+pub struct ListKeys {
+    /// The fields that tell its items apart.
+    pub keys: Vec<Text>,
+    /// Whether a CRD gives them, and not a newer Kubernetes.
+    pub from_crd: bool,
+}
+
+/// A schema's description of one value.
+#[derive(Clone, Copy)]
+enum Shape<'s> {
+    /// As the table of Kubernetes' types writes it, with the type and the field that have it.
+    BuiltIn {
+        shape: &'static str,
+        owner: &'static str,
+        field: &'s str,
+    },
+    OpenApi(&'s Node),
+}
+
+impl Shape<'_> {
+    fn named(shape: &'static str) -> Self {
+        Self::BuiltIn { shape, owner: "", field: "" }
+    }
+}
+
+impl Schema {
+    /// The type of the scalar at `cursor`, if a schema allows only one.
+    pub fn expected(&self, cursor: &Cursor) -> Option<Expected> {
+        // Every annotation ends as the string of its text.
+        if cursor.is_annotation() {
+            return Some(Expected::Either);
+        }
+        self.in_template(cursor).into_iter().chain(self.shapes(cursor)).find_map(|shape| match shape {
+            Shape::BuiltIn { shape, .. } => expected(shape),
+            Shape::OpenApi(schema) if allows_int_or_string(schema) => None,
+            Shape::OpenApi(schema) => expected(schema.text_at(&["type"])?),
+        })
+    }
+
+    /// Whether a schema makes the value at `cursor` a string, and allows nothing else.
+    pub fn wants_string(&self, cursor: &Cursor) -> bool {
+        cursor.is_annotation() || self.expected(cursor) == Some(Expected::Only(Type::Str))
+    }
+
+    /// The keys of the list at `cursor`, if current Kubernetes or a CRD has any.
+    pub fn list_keys(&self, cursor: &Cursor) -> Option<ListKeys> {
+        self.shapes(cursor).find_map(|shape| match shape {
+            // A custom resource's `finalizers` are replaced by the API server's own patches too.
+            Shape::BuiltIn { owner: OBJECT_META, .. } if self.is_custom_metadata(cursor) => None,
+            Shape::BuiltIn { owner, field, .. } => {
+                let keys = kubernetes::merge_keys(owner, field)?.map(Text::from).collect();
+                Some(ListKeys { keys, from_crd: false })
+            }
+            Shape::OpenApi(schema) => {
+                let is_crd =
+                    cursor.object().is_some_and(|(api_version, kind)| self.has_crd(api_version, kind));
+                let keys = list_field(schema).keys;
+                (is_crd && !keys.is_empty()).then_some(ListKeys { keys, from_crd: true })
+            }
+        })
+    }
+
+    /// Whether some schema has a field at `cursor`.
+    pub fn describes(&self, cursor: &Cursor) -> bool {
+        self.shapes(cursor).next().is_some()
+    }
+
+    /// Whether some schema has a list at `cursor`.
+    pub fn has_list(&self, cursor: &Cursor) -> bool {
+        self.shapes(cursor).next().is_some_and(|shape| match shape {
+            Shape::BuiltIn { shape, .. } => shape.starts_with("[]"),
+            Shape::OpenApi(schema) => schema.text_at(&["type"]) == Some("array"),
+        })
+    }
+
+    /// What a pod template has at `cursor`, if that lies in one.
+    fn in_template<'s>(&'s self, cursor: &'s Cursor) -> Option<Shape<'s>> {
+        let at = cursor.steps.iter().rposition(|step| matches!(step, Step::PodTemplate))?;
+        cursor.steps[at + 1..]
+            .iter()
+            .try_fold(Shape::named(POD_TEMPLATE), |shape, step| self.below(shape, step))
+    }
+
+    fn is_custom_metadata(&self, cursor: &Cursor) -> bool {
+        cursor.depth() == 3
+            && cursor.object().is_some_and(|(version, kind)| kubernetes::root(version, kind).is_none())
+    }
+
+    /// What each schema has at `cursor`, starting with that of the innermost embedded object.
+    fn shapes<'s>(&'s self, cursor: &'s Cursor) -> impl Iterator<Item = Shape<'s>> {
+        let steps = &cursor.steps;
+        (0..steps.len()).rev().filter_map(move |at| {
+            let (start, rest) = match (&steps[at], &steps[at + 1..]) {
+                (Step::PodSpec, rest) => (Shape::named(POD_SPEC), rest),
+                (Step::Object { .. }, [Step::Key(key), rest @ ..]) if key == "metadata" => {
+                    (Shape::named(OBJECT_META), rest)
+                }
+                (Step::Object { api_version, kind }, rest) => match kubernetes::root(api_version, kind) {
+                    Some(root) => (Shape::named(root), rest),
+                    None => (Shape::OpenApi(self.kind(api_version, kind)?.definition.as_ref()?), rest),
+                },
+                (Step::PodTemplate | Step::Key(_) | Step::Item, _) => return None,
+            };
+            rest.iter().try_fold(start, |shape, step| self.below(shape, step))
+        })
+    }
+
+    fn below<'s>(&'s self, shape: Shape<'s>, step: &'s Step) -> Option<Shape<'s>> {
+        match (shape, step) {
+            (_, Step::Object { .. } | Step::PodSpec | Step::PodTemplate) => Some(shape),
+            (Shape::BuiltIn { shape, .. }, Step::Item) => shape.strip_prefix("[]").map(Shape::named),
+            (Shape::BuiltIn { shape: owner, .. }, Step::Key(field)) => match owner.strip_prefix("{}") {
+                Some(values) => Some(Shape::named(values)),
+                None => Some(Shape::BuiltIn { shape: kubernetes::field(owner, field)?, owner, field }),
+            },
+            (Shape::OpenApi(schema), Step::Item) => self.resolved(schema.get("items")?),
+            (Shape::OpenApi(schema), Step::Key(key)) => {
+                let others = || schema.get("additionalProperties").filter(|values| values.as_map().is_some());
+                self.resolved(schema.at(&["properties", key]).or_else(others)?)
+            }
+        }
+    }
+
+    fn resolved<'s>(&'s self, schema: &'s Node) -> Option<Shape<'s>> {
+        match schema.text_at(&["$ref"]) {
+            None => Some(Shape::OpenApi(schema)),
+            // Its definition calls it a string, though it takes numbers too.
+            Some(name) if name.ends_with(".Quantity") => Some(Shape::named("quantity")),
+            Some(name) => self.definitions.get(name.strip_prefix("#/definitions/")?).map(Shape::OpenApi),
+        }
+    }
+}
+
+fn allows_int_or_string(schema: &Node) -> bool {
+    schema.text_at(&["x-kubernetes-int-or-string"]) == Some("true")
+        || schema.text_at(&["format"]) == Some("int-or-string")
+}
+
+fn expected(primitive: &str) -> Option<Expected> {
+    Some(match primitive {
+        "string" | "bytes" => Expected::Only(Type::Str),
+        "boolean" => Expected::Only(Type::Bool),
+        "integer" | "int32" | "int64" => Expected::Only(Type::Int),
+        "number" => Expected::Only(Type::Float),
+        "quantity" => Expected::Either,
+        _ => return None,
+    })
+}

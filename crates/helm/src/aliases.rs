@@ -1,0 +1,46 @@
+//! kustomize's merge of values loses each field that is a YAML alias. The reader has expanded them
+//! all, but what an alias brings was written before the place where it stands.
+
+use krustomize_yaml::{Entry, Node, Source};
+
+/// Removes such fields from `file`, and if `inline_wins` from `inline` too, since that is lost with them.
+pub(crate) fn drop_aliases(
+    file: &mut Node,
+    mut inline: Option<&mut Node>,
+    inline_wins: bool,
+    source: &Source,
+) {
+    let start = file.span.offset();
+    let is_inherited = |entry: &Entry| entry.span.offset() < start;
+    let Some(map) = file.as_map_mut() else { return };
+    if map.iter().any(is_inherited) && merges_one_alias(source, start, map.flow) {
+        map.retain(|entry| !is_inherited(entry));
+    }
+    map.retain(|entry| {
+        if is_inherited(entry) || entry.value.is_blank() || entry.value.span.offset() >= entry.span.offset() {
+            return true;
+        }
+        match inline.as_mut().and_then(|inline| inline.as_map_mut()) {
+            Some(inline) if inline_wins => drop(inline.remove(&entry.key)),
+            // kustomize fails here, so the file's value can win as it should.
+            Some(inline) => return inline.get(&entry.key).is_some(),
+            None => {}
+        }
+        false
+    });
+    for entry in map.entries_mut() {
+        if entry.span.offset() >= start && entry.value.span.offset() >= entry.span.offset() {
+            let inline = inline.as_mut().and_then(|inline| inline.get_mut(&entry.key));
+            drop_aliases(&mut entry.value, inline, inline_wins, source);
+        }
+    }
+}
+
+/// Whether the map at `start` has `<<: *name`, which is lost, and not `<<: [*name]`, which is not.
+fn merges_one_alias(source: &Source, start: usize, flow: bool) -> bool {
+    let text = source.text();
+    let column = |offset: usize| offset - source.line_at(offset).start;
+    let mut keys = text.match_indices("<<").map(|(at, _)| at).filter(|&at| at >= start);
+    let own = keys.find(|&at| flow || column(at) == column(start));
+    own.is_some_and(|at| text[at..].trim_start_matches(['<', ':', ' ', '\n']).starts_with('*'))
+}

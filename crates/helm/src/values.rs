@@ -1,0 +1,167 @@
+//! A chart's values: a file, `valuesInline`, and the way in which the two are merged.
+
+use std::path::Path;
+
+use krustomize_build::{Loader, Located, Reader};
+use krustomize_core::path::relative;
+use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
+use krustomize_kustomization::{HelmChart, Values, ValuesMerge, Word};
+use krustomize_patch::{Effects, MergePatch, Outcome};
+use krustomize_yaml::{Dialect, Entry, Node, Scalar, Settler, Source, Span, old_bool, read, to_yaml};
+
+use crate::aliases::drop_aliases;
+use crate::losses::{self, Loss};
+
+/// The text of a file of values, and what messages call it.
+pub(crate) struct ValuesFile {
+    pub(crate) name: String,
+    pub(crate) content: Vec<u8>,
+}
+
+/// The first file that helm is given, and what each of kustomize's losses would make of it.
+pub(crate) struct Prepared {
+    pub(crate) file: ValuesFile,
+    pub(crate) in_kustomize: Vec<(ValuesFile, Cause)>,
+}
+
+impl ValuesFile {
+    pub(crate) fn read(loader: &Loader, file: &Located) -> Result<Self> {
+        Ok(Self { name: loader.display(&file.path), content: loader.bytes(file)? })
+    }
+
+    fn merged(values: &Node) -> Self {
+        Self { name: "valuesInline".to_owned(), content: to_yaml(values).into_bytes() }
+    }
+}
+
+/// `directory` is the chart's.
+pub(crate) fn prepare(chart: &HelmChart, directory: &Path, reader: Reader) -> Result<Prepared> {
+    let (settings, loader, span) = (&chart.values, reader.loader, chart.span);
+    let file = match &settings.file {
+        _ if !settings.uses_file() => None,
+        Some(entry) => Some(reader.file(entry)?),
+        None => defaults(reader, directory, span)?,
+    };
+    let Some(inline) = &settings.inline else {
+        let empty = || Ok(ValuesFile::merged(&Node::map([], span)));
+        let file = file.map_or_else(empty, |file| ValuesFile::read(loader, &file))?;
+        return Ok(Prepared { file, in_kustomize: Vec::new() });
+    };
+    let source = file.map(|file| loader.text(&file, &Sink::default())).transpose()?;
+    if let Some(source) = &source {
+        // A chart may put any of its values into a Secret.
+        source.conceal();
+    }
+    let merged = |loss, sink: &Sink| merge(settings, loader, source.as_deref(), inline, loss, sink);
+    let values = merged(None, reader.sink).map_err(|error| error.through(span))?;
+    let mut in_kustomize = Vec::new();
+    for loss in Loss::ALL {
+        let Ok(theirs) = merged(Some(loss), &Sink::default()) else { continue };
+        if let Some(place) = first_difference(&values, Some(&theirs)) {
+            in_kustomize.push((ValuesFile::merged(&theirs), loss.cause(place)));
+        }
+    }
+    Ok(Prepared { file: ValuesFile::merged(&values), in_kustomize })
+}
+
+/// The merged values or, with a `loss`, what that one alone would leave of them.
+fn merge(
+    settings: &Values,
+    loader: &Loader,
+    file: Option<&Source>,
+    inline: &Node,
+    loss: Option<Loss>,
+    sink: &Sink,
+) -> Result<Node> {
+    let mut effects = Effects::new(Schema::kustomize(), loader.sources(), loader.differences());
+    let mut values = inline.clone();
+    if loss == Some(Loss::BooleanKeys) {
+        losses::respell_keys(&mut values, &effects);
+    }
+    if let Some(source) = file {
+        let mut file = parse(source, loss)?;
+        if loss == Some(Loss::Aliases) {
+            drop_aliases(&mut file, Some(&mut values), settings.merge == ValuesMerge::InlineWins, source);
+        }
+        // Helm reads the chart's own file again, so only the nulls that the user wrote are passed on.
+        let keeps_nulls = loss != Some(Loss::Nulls);
+        let (in_inline, in_file) = (keeps_nulls, keeps_nulls && settings.file.is_some());
+        let (over, in_under, in_over) = match settings.merge {
+            ValuesMerge::FileWins => (file, in_inline, in_file),
+            _ => (std::mem::replace(&mut values, file), in_file, in_inline),
+        };
+        if !in_under {
+            losses::drop_blanks(&mut values);
+        }
+        if MergePatch::parse(&over)?.apply_to_values(&mut values, &mut effects)? == Outcome::Deleted {
+            values = Node::map([], over.span);
+        }
+        if in_over {
+            restore_nulls(&mut values, &over);
+        }
+    }
+    sink.extend(effects.diagnostics);
+    if loss == Some(Loss::Dates) {
+        losses::respell_dates(&mut values);
+    }
+    Settler::default().settle(&mut values)?;
+    Ok(values)
+}
+
+fn map(node: Node) -> Result<Node> {
+    match node.as_map() {
+        Some(_) => Ok(node),
+        None => Err(Diagnostic::expected("a map of values", &node)),
+    }
+}
+
+/// Helm reads `no` as false, and kustomize as text.
+fn parse(source: &Source, loss: Option<Loss>) -> Result<Node> {
+    let first = read(source, Dialect::Resource)?.documents.into_iter().next();
+    let Some(mut values) = first.filter(|values| !values.is_null()) else {
+        return Ok(Node::map([], source.span(0)));
+    };
+    if loss != Some(Loss::Booleans) {
+        values.rewrite_scalars(&mut |scalar, span| {
+            let truth = old_bool(&scalar.text).filter(|_| scalar.needs_quotes())?;
+            Some(Node::new(Scalar::plain(truth.to_string()), span))
+        });
+    }
+    map(values)
+}
+
+/// The chart's own `values.yaml`, if it has one.
+fn defaults(reader: Reader, chart: &Path, span: Span) -> Result<Option<Located>> {
+    let path = chart.join("values.yaml");
+    if !path.exists() {
+        reader.sink.push(Diagnostic::coded(Code::NoValues, span, "this chart has no `values.yaml`"));
+        return Ok(None);
+    }
+    reader.file(&Word::new(relative(reader.directory, &path).to_string_lossy(), span)).map(Some)
+}
+
+/// Puts back the nulls of `over`, which merging took for deletions.
+fn restore_nulls(values: &mut Node, over: &Node) {
+    for entry in over.entries() {
+        if entry.value.is_null() {
+            if let Some(map) = values.as_map_mut() {
+                map.insert(&entry.key, entry.value.clone());
+            }
+        } else if let Some(value) = values.get_mut(&entry.key) {
+            restore_nulls(value, &entry.value);
+        }
+    }
+}
+
+/// The place of the first value in `new` that `old` lacks or has otherwise.
+fn first_difference(new: &Node, old: Option<&Node>) -> Option<Span> {
+    let Some(old) = old else { return Some(new.span) };
+    let field = |entry: &Entry| match old.as_map()?.get(&entry.key) {
+        None => Some(entry.span),
+        old => first_difference(&entry.value, old),
+    };
+    let item = |(at, item)| first_difference(item, old.items().get(at));
+    let inner =
+        || new.entries().iter().find_map(field).or_else(|| new.items().iter().enumerate().find_map(item));
+    (new != old).then(|| inner().unwrap_or(new.span))
+}

@@ -1,0 +1,90 @@
+//! Texts in a kustomization that YAML reads otherwise than they were meant.
+
+use krustomize_core::{Cause, Code, Diagnostic};
+use krustomize_patch::Differences;
+use krustomize_yaml::{Node, Scalar, Sources, Style, Type};
+
+use crate::Parser;
+
+/// The fields that take a number, or any data.
+const NOT_TEXT: [&str; 4] = ["count", "index", "valuesInline", "valuesLocal"];
+
+/// The fields that list paths.
+const PATH_LISTS: [&str; 12] = [
+    "resources",
+    "bases",
+    "components",
+    "configurations",
+    "crds",
+    "generators",
+    "transformers",
+    "validators",
+    "patchesStrategicMerge",
+    "files",
+    "envs",
+    "additionalValuesFiles",
+];
+
+fn is_among(key: &str, fields: &[&str]) -> bool {
+    fields.iter().any(|field| field.eq_ignore_ascii_case(key))
+}
+
+/// Field names match in any case, so `Resources` beside `resources` is a repeat, and the one that sorts first is lost.
+pub(crate) fn warn_of_repeated_fields(document: &Node, parser: &Parser) {
+    let entries = document.entries();
+    let capitalised = entries.iter().filter(|entry| entry.key.contains(|c: char| c.is_ascii_uppercase()));
+    for entry in capitalised.take(100) {
+        if entries.iter().any(|other| other.key > entry.key && other.key.eq_ignore_ascii_case(&entry.key)) {
+            let message = "this field is ignored, since it is repeated in another case";
+            parser.warn(Diagnostic::coded(Code::IgnoredText, entry.span, message));
+        }
+    }
+}
+
+/// Refuses entries that have been folded into one. With `note_numbers`, notes each number that stands for a string.
+pub(crate) fn review(node: &Node, sources: &Sources, note_numbers: bool, parser: &Parser) {
+    if note_numbers && node.as_scalar().is_some_and(|scalar| matches!(scalar.ty, Type::Int | Type::Float)) {
+        let note =
+            Diagnostic::coded(Code::WholeInput, node.span, "this number is taken as text, as it is written");
+        parser.warn(note.with_help("put it in quotes"));
+    }
+    for entry in node.entries().iter().filter(|entry| !is_among(&entry.key, &NOT_TEXT)) {
+        for item in entry.value.items() {
+            if is_folded(item, sources) && is_among(&entry.key, &PATH_LISTS) {
+                let error = Diagnostic::error(
+                    item.span,
+                    "the next line is indented too far, so it continues this path",
+                );
+                parser.error(error.with_code(Code::FoldedEntry).with_help("line up the dashes of the list"));
+            }
+        }
+        review(&entry.value, sources, note_numbers, parser);
+    }
+    for item in node.items() {
+        review(item, sources, note_numbers, parser);
+    }
+}
+
+/// Whether `item` is a plain scalar that runs on into a line with a dash of its own.
+fn is_folded(item: &Node, sources: &Sources) -> bool {
+    let plain = item.as_scalar().filter(|scalar| scalar.style == Style::Plain);
+    let Some((first, _)) =
+        plain.and_then(|scalar| scalar.text.split_once(" - ").or(scalar.text.split_once("\n- ")))
+    else {
+        return false;
+    };
+    sources.get(item.span).is_some_and(|source| {
+        let rest = source.text().get(item.span.offset()..).unwrap_or_default();
+        rest.lines().next().is_some_and(|line| line.trim_end() == first)
+    })
+}
+
+/// Marks the scalars that kustomize spells anew before it takes them as text: `1.10` becomes `1.1`.
+pub fn mark_respelt(config: &mut Node, differences: &Differences) {
+    config.rewrite_scalars(&mut |ours, span| {
+        let settled = || ours.settled(false, span).ok().flatten().filter(|_| ours.ty.is_number_or_bool());
+        let theirs = ours.reprinted(false).or_else(settled).filter(|theirs| theirs.text != ours.text)?;
+        let cause = Cause::new(Code::RespeltValue, span, "kustomize reads this as YAML, and spells it anew");
+        Some(differences.scalar(ours.clone(), Some(Scalar::string(theirs.text)), span, cause))
+    });
+}

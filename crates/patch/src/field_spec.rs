@@ -1,0 +1,222 @@
+//! A field spec names a field of some kinds: `spec/template/spec/containers[]/image`.
+
+use ecow::EcoVec;
+use krustomize_core::{Diagnostic, Gvk, Id, Result};
+use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
+
+/// A field of some kinds, at which a transformer acts.
+#[derive(Clone, Debug)]
+pub struct FieldSpec {
+    /// The kinds.
+    pub gvk: Gvk,
+    /// The path, as it was written.
+    pub path: Text,
+    /// Whether the field is made if it is absent.
+    pub create: bool,
+    /// Nowhere, for a default one.
+    pub span: Span,
+    segments: EcoVec<Segment>,
+}
+
+#[derive(Clone, Debug)]
+struct Segment {
+    key: Text,
+    /// Written `key[]`: it is never made, but a null there becomes `[]`.
+    list: bool,
+}
+
+impl FieldSpec {
+    /// The field at `path` of the kinds that `gvk` selects.
+    pub fn new(gvk: Gvk, path: &str, create: bool, span: Span) -> Self {
+        let mut segments: EcoVec<Segment> = EcoVec::with_capacity(8);
+        for piece in path.strip_prefix('/').unwrap_or(path).split(['/']) {
+            let (key, list) = piece.strip_suffix("[]").map_or((piece, false), |key| (key, true));
+            let escaped = segments
+                .last()
+                .and_then(|last| last.key.strip_suffix('\\'))
+                .map(|start| format!("{start}/{key}"));
+            if escaped.is_some() {
+                segments.pop();
+            }
+            segments.push(Segment { key: escaped.as_deref().unwrap_or(key).trim().into(), list });
+        }
+        Self { gvk, path: path.into(), create, span, segments }
+    }
+
+    /// Fails if the path is deeper than any object may be.
+    pub fn within_limits(self) -> Result<Self> {
+        if self.segments.len() > MAX_DEPTH { Err(ErrorKind::Depth.at(self.span).into()) } else { Ok(self) }
+    }
+
+    /// Whether it is one of kustomize's defaults.
+    pub fn is_built_in(&self) -> bool {
+        self.span == Span::NONE
+    }
+
+    /// Whether the object that `id` names is of one of its kinds.
+    pub fn applies_to(&self, id: &Id) -> bool {
+        self.gvk.selects(id, &id.kind)
+    }
+
+    /// The same field, as seen from the value that the first `count` segments lead to.
+    #[must_use]
+    pub fn below(&self, count: usize) -> Self {
+        Self { segments: self.segments.iter().skip(count).cloned().collect(), ..self.clone() }
+    }
+
+    /// The null, if any, that stands in the place of the field or of a map on the way to it.
+    pub fn null_on_the_way<'n>(&self, root: &'n Node) -> Option<&'n Node> {
+        let mut node = root;
+        for segment in &self.segments {
+            node = node.as_map()?.get(&segment.key)?;
+            if node.is_null() {
+                return Some(node);
+            }
+        }
+        None
+    }
+
+    /// Whether a walk has work to do: `test` accepts a field, or a list on the way is null. Every field is tested.
+    fn search(&self, node: &Node, rest: &[Segment], test: &mut impl FnMut(&Node) -> bool) -> Result<bool> {
+        let Some((segment, after)) = rest.split_first() else { return Ok(!node.is_null() && test(node)) };
+        match &node.value {
+            Value::Map(map) => match map.get(self.key(segment)?) {
+                Some(child) if segment.list && child.is_null() => Ok(true),
+                Some(child) => self.search(child, after, test),
+                None => Ok(false),
+            },
+            Value::List(list) => {
+                list.iter().try_fold(false, |found, item| Ok(found | self.search(item, rest, test)?))
+            }
+            Value::Scalar(_) => self.pass_scalar(node).map(|()| false),
+        }
+    }
+
+    /// Calls `change` on the fields, if `wanted` accepts one of them. Otherwise nothing is copied.
+    pub fn edit_if(
+        &self,
+        root: &mut Node,
+        mut wanted: impl FnMut(&Node) -> bool,
+        change: &mut impl FnMut(&mut Node) -> Result<()>,
+    ) -> Result<()> {
+        if !self.search(root, &self.segments, &mut wanted)? {
+            return Ok(());
+        }
+        self.walk(root, &self.segments, None, &mut |field| {
+            if field.is_null() { Ok(()) } else { change(field) }
+        })
+    }
+
+    /// Like [`edit_if`](Self::edit_if), but `change` gets the map that holds the field, and the field's key.
+    pub fn edit_holders_if(
+        &self,
+        root: &mut Node,
+        mut wanted: impl FnMut(&Node) -> bool,
+        change: &mut impl FnMut(&mut Node, &str) -> Result<()>,
+    ) -> Result<()> {
+        fn each_map(node: &mut Node, change: &mut impl FnMut(&mut Node) -> Result<()>) -> Result<()> {
+            match &mut node.value {
+                Value::Map(_) => change(node),
+                Value::List(list) => list.items_mut().iter_mut().try_for_each(|item| each_map(item, change)),
+                Value::Scalar(_) => Ok(()),
+            }
+        }
+        match self.segments.split_last() {
+            Some((last, way)) if self.search(root, &self.segments, &mut wanted)? => {
+                self.walk(root, way, None, &mut |holders| {
+                    each_map(holders, &mut |holder| change(holder, &last.key))
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Like [`edit`](Self::edit), but a field that is null comes as such even without `create`.
+    pub fn edit_with_nulls(
+        &self,
+        root: &mut Node,
+        span: Span,
+        change: &mut impl FnMut(&mut Node) -> Result<()>,
+    ) -> Result<()> {
+        self.walk(root, &self.segments, self.create.then_some(span), change)
+    }
+
+    /// Calls `change` on each field. With `create`, what is absent is made with `span`, and the
+    /// field itself comes as a null.
+    pub fn edit(
+        &self,
+        root: &mut Node,
+        span: Span,
+        change: &mut impl FnMut(&mut Node) -> Result<()>,
+    ) -> Result<()> {
+        if self.create {
+            self.walk(root, &self.segments, Some(span), change)
+        } else {
+            self.edit_if(root, |_| true, change)
+        }
+    }
+
+    fn walk(
+        &self,
+        node: &mut Node,
+        rest: &[Segment],
+        make: Option<Span>,
+        change: &mut impl FnMut(&mut Node) -> Result<()>,
+    ) -> Result<()> {
+        let Some((segment, after)) = rest.split_first() else { return change(node) };
+        let map = match &mut node.value {
+            Value::Map(map) => map,
+            Value::List(list) => {
+                return list.items_mut().iter_mut().try_for_each(|item| self.walk(item, rest, make, change));
+            }
+            Value::Scalar(_) => return self.pass_scalar(node),
+        };
+        let child = match make.filter(|_| !segment.list) {
+            Some(span) => Some(map.get_or_insert_with(self.key(segment)?, || Node::null(span))),
+            None => map.get_mut(self.key(segment)?),
+        };
+        let Some(child) = child else { return Ok(()) };
+        if child.is_null() && segment.list {
+            // A null that kustomize has dropped by now stays marked so.
+            let marks = child.marks();
+            child.value = List::default().into();
+            *child.marks_mut() = marks;
+        } else if child.is_null() && make.is_some() && !after.is_empty() {
+            child.value = Map::default().into();
+        }
+        self.walk(child, after, make, change)
+    }
+
+    #[inline]
+    fn key<'s>(&self, segment: &'s Segment) -> Result<&'s str> {
+        if segment.key.is_empty() {
+            return Err(Diagnostic::error(
+                self.span,
+                "this field spec's `path` is empty, or has an empty part",
+            ));
+        }
+        Ok(&segment.key)
+    }
+
+    /// A null ends the walk, and any other scalar is in its way.
+    fn pass_scalar(&self, node: &Node) -> Result<()> {
+        if node.is_null() { Ok(()) } else { Err(self.mismatch("a map or a list on the way to", node)) }
+    }
+
+    /// The error for a field that holds the wrong shape.
+    pub fn mismatch(&self, wanted: &str, node: &Node) -> Diagnostic {
+        Diagnostic::error(
+            node.span,
+            format!("expected {wanted} `{}`, but this is {}", self.path, node.describe()),
+        )
+        .related(self.span, "the field spec")
+    }
+
+    /// The text of a field that must be a scalar. A null has none.
+    pub fn text_of<'n>(&self, node: &'n Node) -> Result<&'n str> {
+        match node.as_scalar() {
+            Some(_) => Ok(node.text().map_or("", Text::as_str)),
+            None => Err(self.mismatch("a scalar at", node)),
+        }
+    }
+}
