@@ -40,7 +40,7 @@ impl Budget {
         if bytes > self.bytes { Err(ErrorKind::Budget(self.bytes)) } else { Ok(()) }
     }
 
-    /// The account of one build, with nothing spent.
+    /// A meter for one build, with nothing spent.
     pub fn meter(&self) -> Meter {
         Meter { budget: self.clone(), spent: AtomicUsize::new(0) }
     }
@@ -69,7 +69,7 @@ impl Meter {
     }
 
     /// The sum of its charges.
-    pub fn spent(&self) -> usize {
+    fn spent(&self) -> usize {
         self.spent.load(Relaxed)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{MAX_DEPTH, MAX_EXPANSION, Span, Text};
 
-/// A fault and its place.
+/// What is wrong, and where.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{kind}")]
 #[non_exhaustive]
@@ -68,7 +68,7 @@ impl ErrorKind {
         Error { kind: self, span }
     }
 
-    /// How to put it right, if that is evident.
+    /// How to fix it, if that is clear.
     pub fn help(&self) -> Option<&'static str> {
         Some(match self {
             Self::TabIndent | Self::NoBreakIndent => "indent YAML with ordinary spaces",

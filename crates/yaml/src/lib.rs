@@ -4,7 +4,10 @@
 //! - [`read`] parses a [`Source`] into [`Node`]s. A node knows its span, and is cheap to clone:
 //!   subtrees are shared until one side writes.
 //! - [`Settler`] gives each scalar its one spelling, as the output has it.
-//! - [`print`], [`to_json`] and [`reprint`] write a tree out.
+//! - [`print()`], [`to_json`] and [`reprint`] write a tree out.
+//!
+//! The modules are layered, from the bottom: `span` and `error`; `scalar` and `node`; `source`; `read`; `print`
+//! and `secret`; and `sources`, which uses `secret` to decide which lines a message may show.
 //!
 //! ```
 //! use krustomize_yaml::{Dialect, Sources, read, to_yaml};
@@ -16,7 +19,7 @@
 //! ```
 
 mod budget;
-mod collection;
+mod decode;
 mod error;
 mod marks;
 mod node;
@@ -28,19 +31,23 @@ mod scalar;
 mod secret;
 mod settle;
 mod source;
+mod sources;
+mod span;
 mod timestamp;
 
 pub use budget::{Budget, Meter};
-pub use collection::{Entry, List, Map};
+pub use decode::{Decoded, decode};
 pub use error::{Error, ErrorKind};
 pub use marks::Marks;
-pub use node::{Extent, Node, Value};
+pub use node::{Entry, Extent, List, Map, Node, Value};
 pub use print::{odd_comments, print, reprint, to_json, to_json_pretty, to_yaml};
 pub use read::{Dialect, Oddity, Section, Stream, Token, TokenKind, read, sections};
 pub use scalar::{Link, Scalar, Style, Type, old_bool};
 pub use secret::{KeyMasks, is_key_name, mentions_secret};
 pub use settle::Settler;
-pub use source::{Decoded, Location, Source, Sources, Span, decode};
+pub use source::Source;
+pub use sources::{Location, Sources};
+pub use span::Span;
 
 /// The text of keys and scalars: inline when short, shared when long.
 pub type Text = ecow::EcoString;

@@ -46,12 +46,12 @@ impl Marks {
         self.0 |= if secret { SECRET_KEY } else { 0 };
     }
 
-    /// Makes the value and its key as secret as those of the field that it succeeds.
+    /// Makes the value and its key as secret as those of the field that it replaces.
     pub fn inherit_secrecy(&mut self, old: Self) {
         self.0 |= old.0 & (SECRET | SECRET_KEY);
     }
 
-    /// Whether kustomize holds the scalar with no tag, so that its next text decides its type anew.
+    /// Whether kustomize holds the scalar with no tag, so that its next text decides its type again.
     #[inline]
     pub fn is_untyped(self) -> bool {
         self.0 & UNTYPED != 0

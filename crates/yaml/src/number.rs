@@ -28,16 +28,16 @@ pub(crate) fn parse(text: &str) -> Option<Number> {
     }
     let numeric =
         |b: u8| b.is_ascii_hexdigit() || matches!(b, b'+' | b'-' | b'.' | b'_' | b'x' | b'X' | b'o' | b'O');
-    if !text.bytes().all(numeric) || (text.starts_with('.') && !underscores_part_digits(text)) {
+    if !text.bytes().all(numeric) || (text.starts_with('.') && !underscores_separate_digits(text)) {
         return None;
     }
     let text = if text.contains('_') { Cow::Owned(text.replace('_', "")) } else { Cow::Borrowed(text) };
-    // Rust's float syntax is YAML's, but for `inf` and `nan`, which the test above has excluded.
+    // Rust's float syntax is YAML's, except for `inf` and `nan`, which the test above has excluded.
     let float = || text.parse().ok().filter(|value: &f64| value.is_finite()).map(Number::Float);
     parse_int(&text).map(Number::Int).or_else(float)
 }
 
-fn underscores_part_digits(text: &str) -> bool {
+fn underscores_separate_digits(text: &str) -> bool {
     let digit = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
     text.match_indices('_').all(|(at, _)| digit(at.wrapping_sub(1)) && digit(at + 1))
 }

@@ -7,7 +7,7 @@ use crate::{Scalar, Style, Type, number};
 
 impl Scalar {
     /// What kustomize reads back once it has printed this, if that is another value.
-    /// `in_flow` says whether it stands inside `{}` or `[]`.
+    /// `in_flow` says whether it is inside `{}` or `[]`.
     pub fn reprinted(&self, in_flow: bool) -> Option<Self> {
         let text = self.text.as_str();
         let spelt = match self.ty {
@@ -29,12 +29,13 @@ impl Scalar {
 
     /// A large whole number as a JSON patch leaves it in kustomize: `1e+06`.
     pub fn in_exponent_form(&self) -> Option<Self> {
-        let is_number = matches!(self.ty, Type::Int | Type::Float);
-        let spelt = is_number.then(|| number::via_float(&self.text)).flatten()?;
-        Some(Self::new(spelt, Type::Float))
+        if !matches!(self.ty, Type::Int | Type::Float) {
+            return None;
+        }
+        Some(Self::new(number::via_float(&self.text)?, Type::Float))
     }
 
-    /// The quoting that this has after a JSON patch, if it acts otherwise than the one it has.
+    /// The quoting that this has after a JSON patch, if that behaves differently from the one it has.
     #[inline]
     pub fn style_after_json(&self) -> Option<Style> {
         let style = match (self.ty, self.style) {

@@ -20,7 +20,7 @@ pub enum Type {
 }
 
 impl Type {
-    /// The type that `text` has when it stands unquoted in a resource.
+    /// The type that `text` has when it is written unquoted in a resource.
     #[inline]
     pub fn of(text: &str) -> Self {
         match text.as_bytes().first() {

@@ -12,7 +12,7 @@ pub struct Settler {
     pub json_numbers: bool,
     /// The [weight](crate::Extent::weight) of all that was settled.
     pub weight: usize,
-    /// Whether it met a node that kustomize may print otherwise: one that is marked so, a date, a
+    /// Whether it saw a node that kustomize may print differently: one that is marked so, a date, a
     /// folded scalar or a blank.
     pub may_differ: bool,
 }
@@ -39,12 +39,12 @@ impl Settler {
             {
                 Ok(None)
             }
-            _ => self.other(node, depth),
+            _ => self.walk_slow(node, depth),
         }
     }
 
     #[inline(never)]
-    fn other(&mut self, node: &Node, depth: usize) -> Result<Option<Node>, Error> {
+    fn walk_slow(&mut self, node: &Node, depth: usize) -> Result<Option<Node>, Error> {
         let mut settled = match node.as_scalar() {
             Some(scalar) => {
                 self.may_differ |=

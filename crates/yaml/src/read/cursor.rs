@@ -5,7 +5,7 @@
 
 use granit_parser::{BorrowedInput, Input};
 
-/// The whole text is at hand, so any lookahead that the parser asks for is there.
+/// The whole text is in memory, so any lookahead that the parser asks for is there.
 const LOOKAHEAD: usize = 128;
 
 pub(super) struct Cursor<'a> {
@@ -60,9 +60,10 @@ impl<'a> Cursor<'a> {
     fn skip_plain(&mut self, in_flow: bool) -> usize {
         let mut count = 0;
         loop {
-            count += match in_flow {
-                true => self.skip_words(|byte| may_end_plain(byte) | is_flow(byte)),
-                false => self.skip_words(may_end_plain),
+            count += if in_flow {
+                self.skip_words(|byte| may_end_plain(byte) | is_flow(byte))
+            } else {
+                self.skip_words(may_end_plain)
             };
             if self.next_is_blank_or_breakz() || !self.next_can_be_plain_scalar(in_flow) {
                 return count;
@@ -143,7 +144,9 @@ impl Input for Cursor<'_> {
     }
 
     fn skip_n(&mut self, count: usize) {
-        (0..count).for_each(|_| self.skip());
+        for _ in 0..count {
+            self.skip();
+        }
     }
 
     #[inline]

@@ -10,7 +10,7 @@ pub(super) fn name_cause(error: Error, source: &Source, section: Range<usize>) -
         return error;
     }
     let failed = source.line_at(error.span.offset());
-    // A parser may notice a fault one line late, or one line early.
+    // A parser may notice a mistake one line late, or one line early.
     let near = source.line_at(failed.start.saturating_sub(1)).start..=failed.end + 1;
     let (section_start, mut start) = (section.start, section.start);
     for line in source.text()[section].split('\n') {

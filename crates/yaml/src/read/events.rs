@@ -25,19 +25,19 @@ enum Failure {
 /// Parses `range` of `source`.
 pub(super) fn parse(source: &Source, range: Range<usize>, dialect: Dialect) -> Result<Stream, Error> {
     let base = range.start;
-    forgiving(source, range, |text| feed(text, source, base, dialect))
+    parse_with_mending(source, range, |text| build_tree(text, source, base, dialect))
 }
 
 /// Lists the tokens in `range` of `source`.
 pub(super) fn tokens(source: &Source, range: Range<usize>) -> Result<Vec<Token>, Error> {
     let base = range.start;
-    forgiving(source, range, |text| {
+    parse_with_mending(source, range, |text| {
         let mut tokens = Vec::new();
         for step in parser(text.text()) {
             let (event, place) = step.map_err(Failure::Scan)?;
             check_colon(&event, &place, text.text())?;
             let (kind, anchor) = match event {
-                Event::Scalar { style, anchor_id, .. } => (TokenKind::Scalar(convert(style)), anchor_id),
+                Event::Scalar { style, anchor_id, .. } => (TokenKind::Scalar(style_of(style)), anchor_id),
                 Event::MappingStart { style, anchor_id, .. } => {
                     (TokenKind::Map { flow: style == StructureStyle::Flow }, anchor_id)
                 }
@@ -48,8 +48,8 @@ pub(super) fn tokens(source: &Source, range: Range<usize>) -> Result<Vec<Token>,
                 Event::Alias { anchor_id, .. } => (TokenKind::Alias, anchor_id),
                 _ => continue,
             };
-            let range =
-                base + text.first_offset(offset(&place.start))..base + text.first_offset(offset(&place.end));
+            let range = base + text.original_offset(offset(&place.start))
+                ..base + text.original_offset(offset(&place.end));
             tokens.push(Token { kind, range, anchor: NonZeroUsize::new(anchor) });
         }
         Ok(tokens)
@@ -57,7 +57,7 @@ pub(super) fn tokens(source: &Source, range: Range<usize>) -> Result<Vec<Token>,
 }
 
 /// Runs `parse` on `range` of `source`, and again after mending what only kustomize's parser allows.
-fn forgiving<T>(
+fn parse_with_mending<T>(
     source: &Source,
     range: Range<usize>,
     parse: impl Fn(&Mended) -> Result<T, Failure>,
@@ -77,7 +77,7 @@ fn forgiving<T>(
             }
             Err(Failure::Colon(scalar)) => {
                 let kind = ErrorKind::Syntax("a value that ends in `:` needs quotes".into());
-                return Err(kind.at(source.span(base + text.first_offset(scalar.start))));
+                return Err(kind.at(source.span(base + text.original_offset(scalar.start))));
             }
         };
         let at = text.text().floor_char_boundary(offset(error.marker()));
@@ -88,7 +88,7 @@ fn forgiving<T>(
             granit::ErrorKind::RecursionLimitExceeded => ErrorKind::Depth,
             _ => ErrorKind::Syntax(error.info()),
         };
-        return Err(kind.at(source.span(base + text.first_offset(at))));
+        return Err(kind.at(source.span(base + text.original_offset(at))));
     }
 }
 
@@ -121,7 +121,7 @@ fn check_colon(event: &Event, place: &granit::Span, text: &str) -> Result<(), Fa
     let (start, end) = (offset(&place.start), offset(&place.end));
     match (text.as_bytes().get(end..), event) {
         (Some([b':', b',' | b']' | b'}', ..]), Event::Scalar { value, style, .. })
-            if convert(*style) == Style::Plain && place.slice(text) == Some(value) =>
+            if style_of(*style) == Style::Plain && place.slice(text) == Some(value) =>
         {
             Err(Failure::Colon(start..end + 1))
         }
@@ -129,7 +129,7 @@ fn check_colon(event: &Event, place: &granit::Span, text: &str) -> Result<(), Fa
     }
 }
 
-fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Result<Stream, Failure> {
+fn build_tree(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Result<Stream, Failure> {
     let text = mended.text();
     let mut tree = TreeBuilder::new(dialect);
     // It is the one text that kustomize reads as JSON.
@@ -141,15 +141,15 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
     while let Some(step) = &parser.next_event() {
         let (event, place) = step.as_ref().map_err(|error| Failure::Scan(error.clone()))?;
         check_colon(event, place, text)?;
-        let span = source.span(base + mended.first_offset(offset(&place.start)));
+        let span = source.span(base + mended.original_offset(offset(&place.start)));
         match *event {
             Event::Scalar { ref value, style, anchor_id, ref tag, .. } => {
-                let style = convert(style);
+                let style = style_of(style);
                 if style == Style::Double
                     && !is_json_patch
                     && place.slice(text).is_some_and(old_forms::has_odd_escape)
                 {
-                    tree.odd(Oddity::BeyondKustomize, span);
+                    tree.add_oddity(Oddity::BeyondKustomize, span);
                 }
                 // The parser spells an empty value `~`, but here the two differ.
                 let blank = style == Style::Plain && value == "~" && place.slice(text) != Some("~");
@@ -158,7 +158,7 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
                 has_properties |= anchor_id != 0 || tag.is_some();
                 // In an annotation or a generator's data, kustomize leaves it undecoded.
                 if tag == Some("binary") {
-                    tree.odd(Oddity::BeyondKustomize, span);
+                    tree.add_oddity(Oddity::BeyondKustomize, span);
                 }
                 tree.scalar(if blank { "" } else { value }, style, tag, anchor_id, span)
             }
@@ -177,10 +177,12 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
         }
         .map_err(Failure::Tree)?;
     }
-    if let Some(at) =
-        old_forms::old_line_break(text).or_else(|| has_properties.then(|| old_forms::odd_property(text))?)
-    {
-        tree.odd(Oddity::BeyondKustomize, source.span(base + mended.first_offset(at)));
+    let mut old_form = old_forms::old_line_break(text);
+    if old_form.is_none() && has_properties {
+        old_form = old_forms::odd_property(text);
+    }
+    if let Some(at) = old_form {
+        tree.add_oddity(Oddity::BeyondKustomize, source.span(base + mended.original_offset(at)));
     }
     let mut stream = tree.finish();
     // Of the documents between two `---` lines, kustomize reads only the first.
@@ -190,7 +192,7 @@ fn feed(mended: &Mended, source: &Source, base: usize, dialect: Dialect) -> Resu
     Ok(stream)
 }
 
-fn convert(style: ScalarStyle) -> Style {
+fn style_of(style: ScalarStyle) -> Style {
     match style {
         ScalarStyle::SingleQuoted { .. } => Style::Single,
         ScalarStyle::DoubleQuoted { .. } => Style::Double,

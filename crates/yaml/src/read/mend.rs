@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// A text that may have been respelt, and the way back to its first offsets.
+/// A text that may have been respelt, and the way back to its original offsets.
 pub(super) struct Mended<'a> {
     text: Cow<'a, str>,
     /// The offset of each inserted byte, in order.
@@ -21,11 +21,11 @@ impl<'a> Mended<'a> {
 
     /// Where `offset` was before any mending.
     #[inline]
-    pub(super) fn first_offset(&self, offset: usize) -> usize {
+    pub(super) fn original_offset(&self, offset: usize) -> usize {
         offset - self.inserted.partition_point(|&at| at < offset)
     }
 
-    /// Mends the fault that the parser met at `at`, if it is one of the known forms.
+    /// Mends the error that the parser found at `at`, if it is one of the known forms.
     pub(super) fn mend(&mut self, at: usize, is_in_flow: impl FnOnce(&str) -> bool) -> bool {
         let (before, rest) = self.text.split_at(at);
         let line = before.rfind('\n').map_or(0, |end| end + 1);
@@ -85,7 +85,9 @@ impl<'a> Mended<'a> {
     fn insert(&mut self, at: usize, text: &str) {
         self.text.to_mut().insert_str(at, text);
         let index = self.inserted.partition_point(|&other| other < at);
-        self.inserted[index..].iter_mut().for_each(|later| *later += text.len());
+        for later in &mut self.inserted[index..] {
+            *later += text.len();
+        }
         self.inserted.splice(index..index, at..at + text.len());
     }
 }

@@ -9,7 +9,7 @@ use crate::Style;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Token {
-    /// What stands here.
+    /// What kind of token it is.
     pub kind: TokenKind,
     /// Its bytes in the source, without anchor or tag. For a `|` or `>` scalar these are the lines
     /// after the header. The range is empty for a missing value and for the ends of a block collection.

@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{Dialect, Oddity, Stream};
-use crate::collection::SCAN_LIMIT;
+use crate::node::SCAN_LIMIT;
 use crate::scalar::old_bool;
 use crate::{
     Entry, Error, ErrorKind, Extent, List, MAX_DEPTH, Map, Node, Scalar, Span, Style, Text, Type, Value,
@@ -20,20 +20,20 @@ pub(super) enum Shape {
 }
 
 /// A collection whose end has not come yet.
-struct Open {
+struct OpenCollection {
     shape: Shape,
     flow: bool,
     anchor: usize,
     span: Span,
     /// Where its children start on the builder's stack of entries or items.
     start: usize,
-    /// The key that awaits its value.
+    /// The key that is waiting for its value.
     key: Option<(Text, Span)>,
     /// Whether a key is an unquoted `<<`.
     merges: bool,
 }
 
-impl Open {
+impl OpenCollection {
     fn wants_key(&self) -> bool {
         self.shape == Shape::Map && self.key.is_none()
     }
@@ -41,7 +41,7 @@ impl Open {
 
 pub(super) struct TreeBuilder {
     dialect: Dialect,
-    open: Vec<Open>,
+    open: Vec<OpenCollection>,
     // Children wait on shared stacks, so that each collection is allocated once, at its final size.
     entries: Vec<Entry>,
     items: Vec<Node>,
@@ -61,7 +61,7 @@ impl TreeBuilder {
         }
     }
 
-    pub(super) fn odd(&mut self, oddity: Oddity, span: Span) {
+    pub(super) fn add_oddity(&mut self, oddity: Oddity, span: Span) {
         self.stream.oddities.push((oddity, span));
     }
 
@@ -89,7 +89,7 @@ impl TreeBuilder {
         }
         let mut scalar = match tag.filter(|_| self.dialect != Dialect::Embedded) {
             Some(tag) => tagged(text, tag).map_err(|kind| kind.at(span))?,
-            None => Scalar::new(stored(text), ty),
+            None => Scalar::new(allocate_text(text), ty),
         };
         if scalar.ty == Type::Str {
             scalar.style = style;
@@ -109,7 +109,7 @@ impl TreeBuilder {
             return Err(ErrorKind::Depth.at(span));
         }
         let start = if shape == Shape::Map { self.entries.len() } else { self.items.len() };
-        self.open.push(Open { shape, flow, anchor, span, start, key: None, merges: false });
+        self.open.push(OpenCollection { shape, flow, anchor, span, start, key: None, merges: false });
         Ok(())
     }
 
@@ -143,7 +143,7 @@ impl TreeBuilder {
     }
 
     fn wants_key(&self) -> bool {
-        self.open.last().is_some_and(Open::wants_key)
+        self.open.last().is_some_and(OpenCollection::wants_key)
     }
 
     #[inline]
@@ -152,7 +152,9 @@ impl TreeBuilder {
             self.anchors.insert(anchor, (node.clone(), None));
         }
         let Some(open) = self.open.last_mut() else {
-            self.stream.documents.extend((!node.is_null()).then_some(node));
+            if !node.is_null() {
+                self.stream.documents.push(node);
+            }
             return Ok(());
         };
         if open.shape == Shape::List {
@@ -175,16 +177,16 @@ impl TreeBuilder {
         Ok(())
     }
 
-    fn take_map(&mut self, open: &Open) -> Result<Map, Error> {
+    fn take_map(&mut self, open: &OpenCollection) -> Result<Map, Error> {
         if !open.merges && !repeats_a_key(&self.entries[open.start..]) {
             return Ok(self.entries.drain(open.start..).collect());
         }
-        let mut map = Accumulator::default();
+        let mut map = UniqueEntries::default();
         let written: Vec<Entry> = self.entries.drain(open.start..).collect();
         let mut seen: HashMap<Text, Span> = HashMap::new();
         for entry in written {
             if open.merges && entry.key == "<<" {
-                // In a resource the map's own keys win wherever they stand; elsewhere the later key does.
+                // In a resource the map's own keys win wherever they are; elsewhere the later key does.
                 for merged in merged_entries(&entry.value)? {
                     map.set(merged, self.dialect == Dialect::Config);
                 }
@@ -211,12 +213,12 @@ impl TreeBuilder {
 
 /// Entries with unique keys, in the order of their first appearance.
 #[derive(Default)]
-struct Accumulator {
+struct UniqueEntries {
     entries: Vec<Entry>,
     places: HashMap<Text, usize>,
 }
 
-impl Accumulator {
+impl UniqueEntries {
     fn set(&mut self, entry: Entry, overwrite: bool) {
         let at = *self.places.entry(entry.key.clone()).or_insert(self.entries.len());
         match self.entries.get_mut(at) {
@@ -227,14 +229,14 @@ impl Accumulator {
     }
 }
 
-/// An allocator sets a region aside for each middling size that it meets, so embedded files such as
+/// An allocator sets a region aside for each medium size that it sees, so embedded files such as
 /// dashboards are kept in few sizes.
 #[inline]
-fn stored(text: &str) -> Text {
-    const MIDDLING: Range<usize> = 8 << 10..64 << 10;
+fn allocate_text(text: &str) -> Text {
+    const MEDIUM: Range<usize> = 8 << 10..64 << 10;
     /// What a [`Text`] keeps before its bytes.
     const HEADER: usize = 2 * size_of::<usize>();
-    if !MIDDLING.contains(&text.len()) {
+    if !MEDIUM.contains(&text.len()) {
         return text.into();
     }
     let mut stored = Text::with_capacity((HEADER + text.len()).next_power_of_two() - HEADER);
@@ -244,7 +246,7 @@ fn stored(text: &str) -> Text {
 
 /// What the value of a `<<` key contributes. Among several maps the earliest wins.
 fn merged_entries(value: &Node) -> Result<Vec<Entry>, Error> {
-    let mut merged = Accumulator::default();
+    let mut merged = UniqueEntries::default();
     for node in value.as_list().map_or(std::slice::from_ref(value), |list| list) {
         for entry in node.as_map().ok_or(ErrorKind::BadMerge.at(node.span))?.iter() {
             merged.set(entry.clone(), false);

@@ -1,12 +1,12 @@
-//! Where a Secret's values may stand. A slip of spelling or of indentation does not make them public.
+//! Which fields may hold a Secret's values. A typo or wrong indentation does not make them public.
 
 use std::convert::Infallible;
 
 use super::keys::may_be_value;
 use super::text::{is_secret_kind, mentions_secret};
-use crate::{Dialect, Entry, Node, Sources, read};
+use crate::{Dialect, Entry, Node, Source, read};
 
-/// A text may embed texts. Any that lie deeper than this are marked unread.
+/// A text may embed texts. Those that are nested deeper than this are marked as secret without being parsed.
 const TEXT_DEPTH: usize = 3;
 
 /// kubectl's annotation holds a copy of all of an object's values.
@@ -55,7 +55,7 @@ enum Role {
     Secret,
     /// Secret values, under keys that are public.
     Data,
-    /// Paths, among which a `key=value` may have strayed.
+    /// Paths, among which a `key=value` may have been put by mistake.
     Paths,
 }
 
@@ -67,24 +67,24 @@ pub(super) fn marked(node: &Node) -> Option<Node> {
 fn walk(node: &Node, outer: Scope, depth: usize) -> Option<Node> {
     if let Some(scalar) = node.as_scalar() {
         let is_secret = outer == Scope::Generator || embeds_secret(&scalar.text, depth);
-        return if is_secret { secret(node) } else { None };
+        return if is_secret { marked_whole(node) } else { None };
     }
     let scope = scope_of(node, outer, depth);
-    let mut has_slipped = false;
+    let mut follows_blank_field = false;
     rewrite(node, |entry, child| {
         let Some(entry) = entry else { return walk(child, scope, depth) };
-        if has_slipped && scope == Scope::Open {
-            return secret(child);
+        if follows_blank_field && scope == Scope::Open {
+            return marked_whole(child);
         }
         // What follows a field that was left blank may be its content, with too little indentation.
-        has_slipped = child.is_blank() && matches!(entry.key.as_str(), "stringData" | "valuesInline");
+        follows_blank_field = child.is_blank() && matches!(entry.key.as_str(), "stringData" | "valuesInline");
         match role(node, entry, scope) {
             Role::Public(scope) => walk(child, scope, depth),
-            Role::Secret => secret(child),
+            Role::Secret => marked_whole(child),
             Role::Data if child.is_null() && is_data(&entry.key) => None,
-            Role::Data if child.as_map().is_some() => rewrite(child, |entry, _| datum(child, entry?)),
-            Role::Data => datum(node, entry),
-            Role::Paths => paths(child),
+            Role::Data if child.as_map().is_some() => rewrite(child, |entry, _| marked_data(child, entry?)),
+            Role::Data => marked_data(node, entry),
+            Role::Paths => marked_paths(child),
         }
     })
 }
@@ -154,25 +154,32 @@ fn is_data(key: &str) -> bool {
     ["data", "stringData"].iter().any(|name| name.eq_ignore_ascii_case(key))
 }
 
-fn secret(value: &Node) -> Option<Node> {
-    let mut value = (!value.marks().is_secret()).then(|| value.clone())?;
+/// `value` marked as secret, unless it already is.
+fn marked_whole(value: &Node) -> Option<Node> {
+    if value.marks().is_secret() {
+        return None;
+    }
+    let mut value = value.clone();
     value.mark_secret();
     Some(value)
 }
 
-/// The value of `entry`, marked. Whoever marked it before has also judged its key.
-fn datum(map: &Node, entry: &Entry) -> Option<Node> {
-    let mut value = secret(&entry.value)?;
+/// The value of `entry`, marked. If it is marked already, its key has been checked too.
+fn marked_data(map: &Node, entry: &Entry) -> Option<Node> {
+    let mut value = marked_whole(&entry.value)?;
     // In `{a: x,y}` the comma has cut the value.
     let is_cut = entry.value.is_blank() && map.as_map().is_some_and(|map| map.flow);
     value.marks_mut().add_secret_key(is_cut || may_be_value(entry));
     Some(value)
 }
 
-fn paths(node: &Node) -> Option<Node> {
+fn marked_paths(node: &Node) -> Option<Node> {
     match node.text() {
-        Some(text) if text.contains('=') => secret(node),
-        _ => rewrite(node, |entry, child| if entry.is_some() { secret(child) } else { paths(child) }),
+        Some(text) if text.contains('=') => marked_whole(node),
+        _ => rewrite(
+            node,
+            |entry, child| if entry.is_some() { marked_whole(child) } else { marked_paths(child) },
+        ),
     }
 }
 
@@ -200,10 +207,10 @@ fn embeds_secret(text: &str, depth: usize) -> bool {
         return false;
     }
     let Some(depth) = depth.checked_sub(1) else { return true };
-    match read(&Sources::default().add("", text), Dialect::Resource) {
+    match read(&Source::unregistered(text), Dialect::Resource) {
         Ok(stream) => {
-            let is_itself = |document: &Node| document.as_scalar().is_some();
-            let mut documents = stream.documents.iter().filter(|document| !is_itself(document));
+            let is_scalar = |document: &Node| document.as_scalar().is_some();
+            let mut documents = stream.documents.iter().filter(|document| !is_scalar(document));
             documents.any(|document| walk(document, Scope::Open, depth).is_some())
         }
         Err(_) => {

@@ -9,7 +9,7 @@ pub fn is_key_name(key: &str) -> bool {
     key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
-/// Whether a Secret's key is no name, or is a line of base64 with no more than its padding for a value.
+/// Whether a Secret's key is not a valid name, or is a line of base64 whose value is only its padding.
 pub(super) fn may_be_value(Entry { key, value, .. }: &Entry) -> bool {
     let has = |test: fn(&u8) -> bool| key.as_bytes().iter().any(test);
     let is_random = !has(u8::is_ascii_punctuation)
@@ -34,7 +34,11 @@ impl KeyMasks {
     fn rename(&mut self, node: &mut Node, mask: &str) {
         match &mut node.value {
             Value::Scalar(_) => {}
-            Value::List(list) => list.items_mut().iter_mut().for_each(|item| self.rename(item, mask)),
+            Value::List(list) => {
+                for item in list.items_mut() {
+                    self.rename(item, mask);
+                }
+            }
             Value::Map(map) => {
                 for Entry { key, value, .. } in map.entries_mut() {
                     if value.marks().has_secret_key() {

@@ -5,50 +5,49 @@ use std::ops::Range;
 use super::text::{is_secret_kind, may_hold_secret};
 use crate::{Dialect, Node, Source, Span, sections};
 
-/// The scalar fields at the top of a Secret or a kustomization. Any other has slipped out of its place.
+/// The scalar fields at the top of a Secret or a kustomization. Any other is wrongly indented.
 const TOP_SCALARS: [&str; 7] =
     ["apiVersion", "kind", "type", "immutable", "namespace", "namePrefix", "nameSuffix"];
 
 const ALL: Range<usize> = 0..usize::MAX;
 
-/// Byte ranges of a file, in order.
-#[derive(Debug)]
-pub(crate) struct Hidden(Vec<Range<usize>>);
+/// Whether the line of `source` that holds `offset` may show a Secret's value.
+pub(crate) fn is_secret_line(source: &Source, offset: usize) -> bool {
+    let ranges = source.secret_ranges.get_or_init(|| secret_ranges(source));
+    let line = source.line_at(offset);
+    let next = ranges.partition_point(|range| range.end <= line.start);
+    ranges.get(next).is_some_and(|range| range.start <= line.end)
+}
 
-impl Hidden {
-    /// Parses the file anew, and marks it as a build would. Few files ever need that.
-    pub(crate) fn find(source: &Source) -> Self {
-        let mut starts = Starts(Vec::new());
-        let mut follows_secret = false;
-        for section in sections(source) {
-            let documents = match section.read(Dialect::Resource) {
-                Ok(stream) => stream.documents,
-                Err(_) if may_hold_secret(source.text()) => return Self(vec![ALL]),
-                Err(_) => continue,
-            };
-            for mut document in documents {
-                document.mark_secrets();
-                // A `---` in a Secret's text makes a document of the rest.
-                let is_rest = follows_secret && !is_object(&document, source);
-                if is_rest || document.as_scalar().is_some() || is_bare_data(&document) {
-                    document.mark_secret();
-                }
-                follows_secret = document.has_secret();
-                starts.document(&document, follows_secret);
-                // People note old values beside the new.
+/// Parses the file again, and marks it as a build would. Few files ever need that.
+fn secret_ranges(source: &Source) -> Vec<Range<usize>> {
+    let mut starts = Starts(Vec::new());
+    let mut follows_secret = false;
+    for section in sections(source) {
+        let documents = match section.read(Dialect::Resource) {
+            Ok(stream) => stream.documents,
+            Err(_) if may_hold_secret(source.text()) => return vec![ALL],
+            Err(_) => continue,
+        };
+        for mut document in documents {
+            document.mark_secrets();
+            // A `---` in a Secret's text makes a document of the rest.
+            let is_rest = follows_secret && !is_object(&document, source);
+            if is_rest || document.as_scalar().is_some() || is_bare_data(&document) {
+                document.mark_secret();
+            }
+            follows_secret = document.has_secret();
+            starts.add_document(&document, follows_secret);
+            if is_secret(&document) {
+                // People keep old values in comments beside the new ones.
                 let range = section.range();
-                let comments =
-                    source.text()[range.clone()].match_indices(" #").filter(|_| is_secret(&document));
-                comments.for_each(|(at, _)| starts.0.push((range.start + at, false)));
+                for (at, _) in source.text()[range.clone()].match_indices(" #") {
+                    starts.0.push((range.start + at, false));
+                }
             }
         }
-        Self(starts.ranges(source))
     }
-
-    pub(crate) fn touches(&self, line: &Range<usize>) -> bool {
-        let next = self.0.partition_point(|hidden| hidden.end <= line.start);
-        self.0.get(next).is_some_and(|hidden| hidden.start <= line.end)
-    }
+    starts.ranges(source)
 }
 
 fn is_secret(document: &Node) -> bool {
@@ -75,9 +74,12 @@ fn is_bare_data(document: &Node) -> bool {
 struct Starts(Vec<(usize, bool)>);
 
 impl Starts {
-    fn document(&mut self, document: &Node, has_secret: bool) {
-        self.node(document);
-        for entry in document.entries().iter().filter(|_| has_secret) {
+    fn add_document(&mut self, document: &Node, has_secret: bool) {
+        self.add_node(document);
+        if !has_secret {
+            return;
+        }
+        for entry in document.entries() {
             if entry.value.text().is_some() && !TOP_SCALARS.contains(&entry.key.as_str()) {
                 self.add(entry.span, false);
                 self.add(entry.value.span, false);
@@ -85,16 +87,18 @@ impl Starts {
         }
     }
 
-    fn node(&mut self, node: &Node) {
+    fn add_node(&mut self, node: &Node) {
         // A collection starts where its first child does, and a blank has no text.
         if node.marks().is_secret() || (node.as_scalar().is_some() && !node.is_blank()) {
             self.add(node.span, !node.marks().is_secret());
         }
         for entry in node.entries() {
             self.add(entry.span, !entry.value.marks().is_secret());
-            self.node(&entry.value);
+            self.add_node(&entry.value);
         }
-        node.items().iter().for_each(|item| self.node(item));
+        for item in node.items() {
+            self.add_node(item);
+        }
     }
 
     fn add(&mut self, span: Span, is_public: bool) {
@@ -121,7 +125,9 @@ impl Starts {
                 _ => {}
             }
         }
-        ranges.extend(open.map(|start| start..usize::MAX));
+        if let Some(start) = open {
+            ranges.push(start..usize::MAX);
+        }
         ranges
     }
 }

@@ -16,9 +16,9 @@ use foldhash::HashSet;
 
 use crate::{Node, Span};
 pub use keys::{KeyMasks, is_key_name};
-pub(crate) use lines::Hidden;
+pub(crate) use lines::is_secret_line;
 pub use text::mentions_secret;
-pub(crate) use words::Words;
+pub(crate) use words::SecretWords;
 
 impl Node {
     /// Marks the values of each Secret that this node is or holds, as a template or a patch may.
@@ -29,20 +29,25 @@ impl Node {
         }
     }
 
-    /// An alias and its anchor have one place and one text.
+    /// Marks the aliases of secret values. An alias has the same span and text as its anchor.
     fn mark_aliases(&mut self) {
         let mut secrets = HashSet::default();
         self.any(&mut |part| {
-            secrets.extend(
-                part.text().filter(|_| part.marks().is_secret()).map(|text| (part.span, text.clone())),
-            );
+            if let Some(text) = part.text()
+                && part.marks().is_secret()
+            {
+                secrets.insert((part.span, text.clone()));
+            }
             false
         });
         self.rewrite_scalars(&mut |scalar, span| {
             let is_alias = !scalar.marks.is_secret()
                 && span != Span::NONE
                 && secrets.contains(&(span, scalar.text.clone()));
-            let mut alias = is_alias.then(|| Node::new(scalar.clone(), span))?;
+            if !is_alias {
+                return None;
+            }
+            let mut alias = Node::new(scalar.clone(), span);
             alias.mark_secret();
             Some(alias)
         });

@@ -4,14 +4,14 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-/// Whether `kind` is `Secret`, or a slip for it.
+/// Whether `kind` is `Secret`, or a typo for it.
 pub(super) fn is_secret_kind(kind: &str) -> bool {
     kind.starts_with(['S', 's'])
         && (5..=7).contains(&kind.len())
         && strsim::osa_distance(&kind.to_ascii_lowercase(), "secret") <= 1
 }
 
-/// Whether `text` has `kind: Secret`, such a generator or list, or `stringData`. It is quick to ask.
+/// Whether `text` has `kind: Secret`, such a generator or list, or `stringData`. This check is fast.
 pub fn mentions_secret(text: &str) -> bool {
     static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["Secret", "stringData"].map(Finder::new));
     let [secret, string_data] = &*FINDERS;
@@ -26,7 +26,7 @@ pub fn mentions_secret(text: &str) -> bool {
     secret.find_iter(text.as_bytes()).any(is_kind) || string_data.find(text.as_bytes()).is_some()
 }
 
-/// Whether a text that does not parse may hold a Secret's value. Doubt counts as yes.
+/// Whether a text that does not parse may hold a Secret's value. When in doubt, it may.
 pub(super) fn may_hold_secret(text: &str) -> bool {
     let words: Vec<&str> =
         text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();

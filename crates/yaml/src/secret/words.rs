@@ -10,19 +10,19 @@ use crate::Text;
 
 const MASK: &str = "***";
 
-/// A shorter text is any message's, and masking it would only give it away. No message quotes a longer one.
+/// A shorter text could occur in any message, so masking it would give it away. No message quotes a longer one.
 const LENGTHS: std::ops::RangeInclusive<usize> = 4..=4096;
 
 #[derive(Default)]
-pub(crate) struct Words(RwLock<Known>);
+pub(crate) struct SecretWords(RwLock<WordSet>);
 
 #[derive(Default)]
-struct Known {
+struct WordSet {
     words: HashSet<Text>,
     searcher: OnceLock<Option<AhoCorasick>>,
 }
 
-impl Words {
+impl SecretWords {
     pub(crate) fn add(&self, word: &Text) {
         let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
         if LENGTHS.contains(&word.len()) && known.words.insert(word.clone()) {
@@ -52,9 +52,9 @@ impl Words {
     }
 }
 
-/// Shows none of them.
-impl std::fmt::Debug for Words {
+/// Written by hand, so that it does not show the words.
+impl std::fmt::Debug for SecretWords {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Words").finish_non_exhaustive()
+        f.debug_struct("SecretWords").finish_non_exhaustive()
     }
 }

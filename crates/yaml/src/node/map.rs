@@ -1,11 +1,12 @@
-//! Maps and lists. Both share their items between clones, and copy them on the first write.
+//! A map. Clones share its entries, and copy them on the first write.
 
 use std::ops::Deref;
 
 use ecow::EcoVec;
 use foldhash::{HashMap, HashMapExt};
 
-use crate::{Marks, Node, Span, Text};
+use super::Node;
+use crate::{Marks, Span, Text};
 
 /// Up to this many keys, a scan beats building an index.
 pub(crate) const SCAN_LIMIT: usize = 24;
@@ -39,7 +40,7 @@ pub struct Map {
 }
 
 impl Map {
-    /// Where `key` stands among the entries.
+    /// The index of the entry of `key`.
     #[inline]
     pub fn position(&self, key: &str) -> Option<usize> {
         self.entries.iter().position(|entry| entry.key == key)
@@ -97,7 +98,7 @@ impl Map {
         }
     }
 
-    /// Where each of `keys` stands, in time that is linear in both sides.
+    /// The index of each of `keys`, in time that is linear in both sides.
     pub fn positions<'k>(&self, keys: impl ExactSizeIterator<Item = &'k str>) -> Vec<Option<usize>> {
         if keys.len().min(self.len()) <= SCAN_LIMIT {
             return keys.map(|key| self.position(key)).collect();
@@ -138,57 +139,5 @@ impl Deref for Map {
 impl FromIterator<Entry> for Map {
     fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
         Self { entries: entries.into_iter().collect(), flow: false, marks: Marks::default() }
-    }
-}
-
-/// A sequence.
-#[derive(Clone, Debug, Default)]
-pub struct List {
-    items: EcoVec<Node>,
-    /// Whether it was written `[like, this]`.
-    pub flow: bool,
-    pub(crate) marks: Marks,
-}
-
-impl List {
-    /// Appends an item.
-    pub fn push(&mut self, item: Node) {
-        self.items.push(item);
-    }
-
-    /// Inserts an item before `index`, or last if there are fewer.
-    pub fn insert(&mut self, index: usize, item: Node) {
-        self.items.insert(index.min(self.len()), item);
-    }
-
-    /// Removes the item at `index`.
-    pub fn remove(&mut self, index: usize) -> Option<Node> {
-        (index < self.len()).then(|| self.items.remove(index))
-    }
-
-    /// Keeps the items that `keep` accepts.
-    pub fn retain(&mut self, mut keep: impl FnMut(&Node) -> bool) {
-        self.items.retain(|item| keep(item));
-    }
-
-    /// The items, to change in place.
-    #[inline]
-    pub fn items_mut(&mut self) -> &mut [Node] {
-        self.items.make_mut()
-    }
-}
-
-impl Deref for List {
-    type Target = [Node];
-
-    #[inline]
-    fn deref(&self) -> &[Node] {
-        &self.items
-    }
-}
-
-impl FromIterator<Node> for List {
-    fn from_iter<I: IntoIterator<Item = Node>>(items: I) -> Self {
-        Self { items: items.into_iter().collect(), flow: false, marks: Marks::default() }
     }
 }

@@ -1,9 +1,16 @@
 //! The tree.
 
-use serde::ser::{Serialize, Serializer};
+mod extent;
+mod list;
+mod map;
+mod serialize;
 
-use crate::number::{self, Number};
-use crate::{Entry, ErrorKind, List, MAX_DEPTH, MAX_EXPANSION, Map, Marks, Scalar, Span, Text, Type};
+use crate::{Marks, Scalar, Span, Text, Type};
+pub use extent::Extent;
+pub(crate) use extent::deep_indent;
+pub use list::List;
+pub(crate) use map::SCAN_LIMIT;
+pub use map::{Entry, Map};
 
 /// A value and the place that wrote it. Nodes are equal if they mean the same.
 #[derive(Clone, Debug)]
@@ -264,79 +271,6 @@ impl Node {
             *self = changed;
         }
     }
-
-    /// The size of the tree once shared parts are written out. Fails as soon as a limit is passed.
-    pub fn extent(&self) -> Result<Extent, ErrorKind> {
-        fn walk(node: &Node, depth: usize, total: &mut Extent) -> Result<(), ErrorKind> {
-            total.weight += node.own_weight() + node.own_lines() * deep_indent(depth);
-            total.lines += node.own_lines();
-            total.depth = total.depth.max(depth);
-            total.check()?;
-            node.children().try_for_each(|child| walk(child, depth + 1, total))
-        }
-        let mut total = Extent::default();
-        walk(self, 0, &mut total).map(|()| total)
-    }
-
-    /// Roughly the bytes that the tree takes in memory, if it shares nothing.
-    pub fn weight(&self) -> usize {
-        self.own_weight() + self.children().map(Self::weight).sum::<usize>()
-    }
-
-    /// How many lines this node may be printed on, apart from its children. A text can break at any space.
-    pub(crate) fn own_lines(&self) -> usize {
-        1 + self
-            .as_scalar()
-            .map_or(0, |scalar| memchr::memchr2_iter(b' ', b'\n', scalar.text.as_bytes()).count())
-    }
-
-    /// What this node adds to [`Extent::weight`], apart from its children and its indentation.
-    #[inline]
-    pub(crate) fn own_weight(&self) -> usize {
-        const PER_NODE: usize = 32;
-        match &self.value {
-            Value::Scalar(scalar) => PER_NODE + scalar.text.len(),
-            Value::List(_) => PER_NODE,
-            Value::Map(map) => PER_NODE + map.iter().map(|entry| entry.key.len()).sum::<usize>(),
-        }
-    }
-}
-
-/// The indentation of a line at `depth`, beyond what the weight of its node already covers.
-#[inline]
-pub(crate) fn deep_indent(depth: usize) -> usize {
-    const COVERED: usize = 16;
-    2 * depth.saturating_sub(COVERED)
-}
-
-/// How large a tree is.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Extent {
-    /// Roughly the bytes it would take if nothing were shared, in memory or printed.
-    pub weight: usize,
-    /// How many lines it may be printed on. Each is indented further if the tree is put further down.
-    lines: usize,
-    /// How many collections its deepest node lies in.
-    pub depth: usize,
-}
-
-impl Extent {
-    /// Counts a copy of `other` that is put `depth` levels down.
-    pub fn add(&mut self, other: Self, depth: usize) -> Result<(), ErrorKind> {
-        self.weight += other.weight + other.lines * deep_indent(depth);
-        self.lines += other.lines;
-        self.depth = self.depth.max(depth + other.depth);
-        self.check()
-    }
-
-    fn check(self) -> Result<(), ErrorKind> {
-        match self {
-            Self { depth, .. } if depth > MAX_DEPTH => Err(ErrorKind::Depth),
-            Self { weight, .. } if weight > MAX_EXPANSION => Err(ErrorKind::Expansion),
-            _ => Ok(()),
-        }
-    }
 }
 
 impl PartialEq for Node {
@@ -351,28 +285,5 @@ impl PartialEq for Node {
                 }
                 _ => false,
             }
-    }
-}
-
-impl Serialize for Node {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let scalar = match &self.value {
-            Value::List(list) => return serializer.collect_seq(list.iter()),
-            Value::Map(map) => return serializer.collect_map(map.iter().map(|e| (e.key.as_str(), &e.value))),
-            Value::Scalar(scalar) => scalar,
-        };
-        match (scalar.ty, &scalar.text) {
-            (Type::Null, _) => serializer.serialize_unit(),
-            (Type::Bool, text) => serializer.serialize_bool(text.starts_with(['t', 'T'])),
-            (Type::Str | Type::Timestamp, text) => serializer.serialize_str(text),
-            (Type::Int | Type::Float, text) => match number::parse(text) {
-                Some(Number::Int(value)) => match i64::try_from(value) {
-                    Ok(value) => serializer.serialize_i64(value),
-                    Err(_) => serializer.serialize_u64(value as u64),
-                },
-                Some(Number::Float(value)) => serializer.serialize_f64(value),
-                None => serializer.serialize_str(text),
-            },
-        }
     }
 }
