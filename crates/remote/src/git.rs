@@ -15,7 +15,7 @@ use crate::process::CAN_PROMPT;
 use crate::scratch::Scratch;
 use crate::{Result, lock};
 
-/// Git sets these for its hooks. Inherited, they would turn our commands on the user's own repository.
+/// Git sets these for its hooks. If they were inherited, our commands would act on the user's own repository.
 const REPOSITORY_VARIABLES: [&str; 10] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
@@ -29,15 +29,15 @@ const REPOSITORY_VARIABLES: [&str; 10] = [
     "GIT_WORK_TREE",
 ];
 
-/// Upkeep would go on in the background, in a directory that is about to be removed.
-const NO_UPKEEP: [&str; 4] = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"];
+/// Maintenance would go on in the background, in a directory that is about to be removed.
+const NO_MAINTENANCE: [&str; 4] = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"];
 
 /// Prints a submodule's path and URL, each ended by a zero byte.
 const PRINT_SUBMODULE: &str =
     r#"printf '%s\0%s\0' "$displaypath" "$(git -C "$toplevel" config "submodule.$name.url")""#;
 
-/// How much of git's complaint is read.
-const COMPLAINT_BYTES: u64 = 16 << 10;
+/// How much of git's error output is read.
+const MAX_STDERR_BYTES: u64 = 16 << 10;
 
 /// Held by the one checkout that may be asking for a password.
 static TERMINAL: Mutex<()> = Mutex::new(());
@@ -51,7 +51,7 @@ pub(crate) struct Submodule {
     pub(crate) url: String,
 }
 
-/// Git, at work in one directory.
+/// Runs git in one directory.
 pub(crate) struct Git<'a> {
     scratch: &'a Scratch,
     directory: &'a Path,
@@ -145,7 +145,7 @@ impl<'a> Git<'a> {
     fn run(&self, words: &[&'static str], operands: &[&str]) -> Result<String> {
         let name = words.first().copied().unwrap_or_default();
         let mut command = Command::new("git");
-        command.current_dir(self.directory).args(NO_UPKEEP).args(words);
+        command.current_dir(self.directory).args(NO_MAINTENANCE).args(words);
         if !operands.is_empty() {
             command.arg("--").args(operands);
         }
@@ -161,7 +161,7 @@ impl<'a> Git<'a> {
                     io::ErrorKind::NotFound => io::Error::other("it is not installed, or not on the PATH"),
                     _ => error,
                 })?;
-            io::Result::Ok((status, text(stdout, u64::MAX)?, text(stderr, COMPLAINT_BYTES)?))
+            io::Result::Ok((status, text(stdout, u64::MAX)?, text(stderr, MAX_STDERR_BYTES)?))
         };
         match run().map_err(|error| format!("cannot run `git`: {error}"))? {
             (Some(status), stdout, _) if status.success() => Ok(stdout),

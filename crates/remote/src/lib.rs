@@ -20,12 +20,12 @@ mod cache;
 mod git;
 mod http;
 mod login;
+mod once_map;
 mod process;
 mod scratch;
+mod settings;
 
-use std::collections::HashMap;
 use std::fmt::Display;
-use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -36,43 +36,11 @@ use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
 pub use cache::{Cache, CachedCommit, Trimmed};
 use cache::{Entry, Miss};
 use git::Git;
+use once_map::OnceMap;
 use scratch::Scratch;
+pub use settings::Settings;
 
 type Result<T> = std::result::Result<T, FetchError>;
-
-/// The settings of a [`Fetcher`]. By default it keeps nothing, and says nothing.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The directory that keeps, from one run to the next, the checkouts of full commit ids.
-    pub cache: Option<PathBuf>,
-    /// The size in bytes that the cache is trimmed to, when a fetcher that has added to it is closed.
-    pub cache_limit: u64,
-    /// Use only the cache, and do not ask any server whether this caller may.
-    pub offline: bool,
-    /// Hand out copies of the cache's checkouts, with git's data, since Helm or a plugin may work in them.
-    pub writable: bool,
-    /// When every fetch gives up, whatever its URL's `timeout` says.
-    pub deadline: Option<Instant>,
-    /// How many bytes all HTTP files may have together. They are kept in memory.
-    pub download_limit: u64,
-    /// Called with the name of each thing, without credentials, as its fetch starts.
-    pub progress: Option<fn(&dyn Display)>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            cache: None,
-            cache_limit: Cache::DEFAULT_LIMIT,
-            offline: false,
-            writable: false,
-            deadline: None,
-            download_limit: u64::MAX,
-            progress: None,
-        }
-    }
-}
 
 /// Fetches repositories and files, each once. Its checkouts last until it is closed or dropped.
 pub struct Fetcher {
@@ -83,8 +51,8 @@ pub struct Fetcher {
     entries: Mutex<Vec<Entry>>,
     has_grown_cache: AtomicBool,
     /// By URL, ref and whether with submodules.
-    checkouts: Answers<(String, Option<String>, bool), PathBuf>,
-    downloads: Answers<RemoteFile, Arc<[u8]>>,
+    checkouts: OnceMap<(String, Option<String>, bool), PathBuf>,
+    downloads: OnceMap<RemoteFile, Arc<[u8]>>,
     downloaded: AtomicU64,
     client: OnceLock<http::Client>,
 }
@@ -98,8 +66,8 @@ impl Fetcher {
             has_grown_cache: AtomicBool::new(false),
             settings,
             scratch: Scratch::default(),
-            checkouts: Answers::default(),
-            downloads: Answers::default(),
+            checkouts: OnceMap::default(),
+            downloads: OnceMap::default(),
             downloaded: AtomicU64::new(0),
             client: OnceLock::new(),
         }
@@ -117,7 +85,7 @@ impl Fetcher {
         }
     }
 
-    fn announce(&self, what: &dyn Display) {
+    fn report_progress(&self, what: &dyn Display) {
         if let Some(progress) = self.settings.progress {
             progress(what);
         }
@@ -126,34 +94,37 @@ impl Fetcher {
     fn find(&self, repository: &Repository) -> Result<PathBuf> {
         let cache = self.cache.as_ref().filter(|_| repository.commit().is_some());
         match (cache, self.settings.offline) {
-            (None, false) => self.fetch_aside(repository),
+            (None, false) => self.fetch_uncached(repository),
             (None, true) => Err(not_cached(repository, &Miss::Absent)),
-            (Some(cache), false) => self.find_through(cache, repository),
+            (Some(cache), false) => self.fetch_with_cache(cache, repository),
             (Some(cache), true) => match cache.open(repository) {
-                Ok(entry) => self.hand_out(entry, repository),
+                Ok(entry) => self.build_directory(entry, repository),
                 Err(miss) => Err(not_cached(repository, &miss)),
             },
         }
     }
 
-    fn find_through(&self, cache: &Cache, repository: &Repository) -> Result<PathBuf> {
+    fn fetch_with_cache(&self, cache: &Cache, repository: &Repository) -> Result<PathBuf> {
         let adopted = match cache.open(repository) {
             Ok(entry) if !entry.is_adopted() => {
                 self.check_access(&entry, repository).map_err(with_offline_hint)?;
-                return self.hand_out(entry, repository);
+                return self.build_directory(entry, repository);
             }
             found => found.ok(),
         };
         let staged = cache.staging().and_then(|staging| self.scratch.directory_in(&staging).ok());
         // A cache that cannot be written to only makes the next run slower.
-        let directory = staged.clone().map_or_else(|| self.temporary(), Ok)?;
+        let directory = match &staged {
+            Some(staged) => staged.clone(),
+            None => self.temporary_directory()?,
+        };
         if let Err(error) = self.fetch_into(&directory, repository) {
             // The server may have dropped a commit of which the cache has the last copy.
             let usable = adopted.filter(|entry| {
                 !git::has_submodules(repository, entry.directory())
                     && self.check_access(entry, repository).is_ok()
             });
-            return self.hand_out(usable.ok_or_else(|| with_offline_hint(error))?, repository);
+            return self.build_directory(usable.ok_or_else(|| with_offline_hint(error))?, repository);
         }
         // Its lock would keep it from being replaced.
         drop(adopted);
@@ -171,41 +142,41 @@ impl Fetcher {
         match cache.keep(checkout, repository, &submodules, self.settings.cache_limit) {
             Ok(entry) => {
                 self.has_grown_cache.store(true, Relaxed);
-                self.hand_out(entry, repository)
+                self.build_directory(entry, repository)
             }
             // The cache's disk may have filled up, with the checkout half converted.
-            Err(_) => self.fetch_aside(repository),
+            Err(_) => self.fetch_uncached(repository),
         }
     }
 
     /// Callers with different rights can share a cache, as the tenants of Argo CD's repo server do.
     fn check_access(&self, entry: &Entry, repository: &Repository) -> Result<()> {
         let submodules = entry.submodules(repository);
-        self.git(&self.temporary()?, repository)
-            .check_access(repository, &submodules, || self.announce(repository))
+        self.git(&self.temporary_directory()?, repository)
+            .check_access(repository, &submodules, || self.report_progress(repository))
     }
 
     /// The directory in which a build finds the files of `entry`.
-    fn hand_out(&self, entry: Entry, repository: &Repository) -> Result<PathBuf> {
+    fn build_directory(&self, entry: Entry, repository: &Repository) -> Result<PathBuf> {
         if !self.settings.writable {
             let directory = entry.directory().to_owned();
             lock(&self.entries).push(entry);
             return Ok(directory);
         }
-        let directory = self.temporary()?;
+        let directory = self.temporary_directory()?;
         let copied = self.scratch.while_open(|| entry.copy_to(&directory));
         copied.map_err(|error| format!("cannot copy it from the cache: {error}"))?;
         self.git(&directory, repository).restore(repository, &entry.submodules(repository))?;
         Ok(directory)
     }
 
-    fn fetch_aside(&self, repository: &Repository) -> Result<PathBuf> {
-        let directory = self.temporary()?;
+    fn fetch_uncached(&self, repository: &Repository) -> Result<PathBuf> {
+        let directory = self.temporary_directory()?;
         self.fetch_into(&directory, repository).map(|()| directory)
     }
 
     fn fetch_into(&self, directory: &Path, repository: &Repository) -> Result<()> {
-        self.git(directory, repository).check_out(repository, || self.announce(repository))
+        self.git(directory, repository).check_out(repository, || self.report_progress(repository))
     }
 
     fn git<'a>(&'a self, directory: &'a Path, repository: &Repository) -> Git<'a> {
@@ -216,7 +187,7 @@ impl Fetcher {
         self.settings.deadline.map_or(Duration::MAX, |end| end.saturating_duration_since(Instant::now()))
     }
 
-    fn temporary(&self) -> Result<PathBuf> {
+    fn temporary_directory(&self) -> Result<PathBuf> {
         let parent = std::env::temp_dir();
         let made = self.scratch.directory_in(&parent);
         made.map_err(|error| format!("cannot make a directory in `{}`: {error}", parent.display()).into())
@@ -232,15 +203,15 @@ impl Drop for Fetcher {
 impl Remote for Fetcher {
     fn checkout(&self, repository: &Repository) -> Result<PathBuf> {
         let key = (repository.url().into(), repository.reference().map(Into::into), repository.submodules());
-        self.checkouts.once(key, || self.find(repository))
+        self.checkouts.get_or_init(key, || self.find(repository))
     }
 
     fn download(&self, file: &RemoteFile) -> Result<Arc<[u8]>> {
         if self.settings.offline {
             return Err("this build is offline, and files are never cached".into());
         }
-        self.downloads.once(file.clone(), || {
-            self.announce(file);
+        self.downloads.get_or_init(file.clone(), || {
+            self.report_progress(file);
             let room = self.settings.download_limit.saturating_sub(self.downloaded.load(Relaxed));
             let client = self.client.get_or_init(http::Client::new);
             let bytes = client.get(file, self.time_left(), room.min(krustomize_build::limits::FILE_BYTES))?;
@@ -275,24 +246,6 @@ fn not_cached(repository: &Repository, miss: &Miss) -> FetchError {
 fn with_offline_hint(mut error: FetchError) -> FetchError {
     error.reason += "\nif the commit is in the cache, `--offline` uses it without asking the server";
     error
-}
-
-/// Results by key. Whoever asks first does the work, and the others wait for it.
-struct Answers<K, V>(Mutex<HashMap<K, Answer<V>>>);
-
-type Answer<V> = Arc<OnceLock<Result<V>>>;
-
-impl<K, V> Default for Answers<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Hash + Eq, V: Clone> Answers<K, V> {
-    fn once(&self, key: K, work: impl FnOnce() -> Result<V>) -> Result<V> {
-        let answer = Arc::clone(lock(&self.0).entry(key).or_default());
-        answer.get_or_init(work).clone()
-    }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -12,7 +12,7 @@ pub(crate) struct Process(Child);
 
 impl Process {
     pub(crate) fn spawn(command: &mut Command) -> io::Result<Self> {
-        // A group of its own lets git be stopped with all its helpers, but bars them from the terminal.
+        // A group of its own lets git be stopped with all its helpers, but keeps them from using the terminal.
         #[cfg(unix)]
         if !*CAN_PROMPT {
             std::os::unix::process::CommandExt::process_group(command, 0);
@@ -32,7 +32,7 @@ impl Process {
         if !*CAN_PROMPT {
             let _ = kill_process_group(id, Signal::KILL);
         } else if kill_process(id, Signal::TERM).is_ok() {
-            // Asked politely, git has a moment to stop its helpers and put the terminal right.
+            // After `SIGTERM`, git gets a moment to stop its helpers and restore the terminal.
             std::thread::sleep(std::time::Duration::from_millis(50));
         }
     }

@@ -13,7 +13,7 @@ use super::tree::below;
 
 pub(super) const ARCHIVE: &str = ".git/repository.tar";
 
-/// The parts of a git directory that tell of who fetched it, or that repeat the checkout's files.
+/// The parts of a git directory that show who fetched it, or that repeat the checkout's files.
 const LEFT_OUT: [&str; 3] = ["hooks", "lfs", "logs"];
 
 /// The sections of git's settings that describe the repository. Others hold URLs with their credentials.

@@ -57,7 +57,7 @@ impl Entry {
         archive::pack(&directory)?;
         // Generators do read this file.
         fs::write(directory.join(HEAD), head_of(repository))?;
-        let mut record = survey(&directory, repository)?;
+        let mut record = make_record(&directory, repository)?;
         record.submodules = submodules.to_vec();
         if let (_, Some(own)) = login::split(repository.url()) {
             for submodule in &mut record.submodules {
@@ -125,8 +125,8 @@ fn verify(directory: &Path, repository: &Repository) -> io::Result<Record> {
     match Record::read(directory) {
         Ok(record) if record.digest == digest(directory)? => Ok(record),
         Err(error) if error.kind() == io::ErrorKind::NotFound && !directory.join(ARCHIVE).exists() => {
-            let record = Record { adopted: true, ..survey(directory, repository)? };
-            // In a cache that cannot be written to, it is adopted anew by each run.
+            let record = Record { adopted: true, ..make_record(directory, repository)? };
+            // In a cache that cannot be written to, it is adopted again by each run.
             let _ = record.write(directory);
             Ok(record)
         }
@@ -134,7 +134,7 @@ fn verify(directory: &Path, repository: &Repository) -> io::Result<Record> {
     }
 }
 
-fn survey(directory: &Path, repository: &Repository) -> io::Result<Record> {
+fn make_record(directory: &Path, repository: &Repository) -> io::Result<Record> {
     Ok(Record {
         source: repository.to_string(),
         digest: digest(directory)?,
@@ -160,18 +160,18 @@ pub(super) fn last_used(directory: &Path) -> SystemTime {
 /// Fails with [`io::ErrorKind::WouldBlock`] if the entry is being removed.
 fn lock_for_reading(directory: &Path) -> io::Result<File> {
     let head = File::open(directory.join(HEAD))?;
-    unless_held(head.try_lock_shared()).map(|()| head)
+    fail_if_locked(head.try_lock_shared()).map(|()| head)
 }
 
 /// Fails with [`io::ErrorKind::WouldBlock`] if the entry is being read. A damaged one may have nothing to lock.
 pub(super) fn lock_for_removal(directory: &Path) -> io::Result<Option<File>> {
     // NFS grants this lock only on a file that is open for writing.
     let Ok(head) = File::options().write(true).open(directory.join(HEAD)) else { return Ok(None) };
-    unless_held(head.try_lock()).map(|()| Some(head))
+    fail_if_locked(head.try_lock()).map(|()| Some(head))
 }
 
 /// A file system that has no locks is used without them.
-fn unless_held(attempt: Result<(), TryLockError>) -> io::Result<()> {
+fn fail_if_locked(attempt: Result<(), TryLockError>) -> io::Result<()> {
     match attempt {
         Err(TryLockError::WouldBlock) => Err(io::ErrorKind::WouldBlock.into()),
         Ok(()) | Err(TryLockError::Error(_)) => Ok(()),

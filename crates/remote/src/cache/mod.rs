@@ -77,7 +77,7 @@ pub struct Trimmed {
 }
 
 impl Cache {
-    /// The size in bytes that a cache is held to, unless another is set.
+    /// The size in bytes that a cache is limited to, unless another is set.
     pub const DEFAULT_LIMIT: u64 = 2_000_000_000;
 
     /// The cache in `directory`, which need not exist.
@@ -147,8 +147,8 @@ impl Cache {
         let place = self.place_of(repository);
         if entry.bytes() <= limit && entry.move_to(&place).is_err() {
             // What is in the way is another run's work, or else the reason for this fetch.
-            let is_sound = self.open(repository).is_ok_and(|other| !other.is_adopted());
-            if !is_sound && self.remove(&place).is_ok() {
+            let is_intact = self.open(repository).is_ok_and(|other| !other.is_adopted());
+            if !is_intact && self.remove(&place).is_ok() {
                 let _ = entry.move_to(&place);
             }
         }

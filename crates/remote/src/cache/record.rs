@@ -17,7 +17,7 @@ pub(super) struct Record {
     pub(super) bytes: u64,
     /// Whether it describes files that were found in the cache, and not ones that git had just written.
     pub(super) adopted: bool,
-    /// Each comes after its parent. Where a URL had the repository's login, it has a stand-in.
+    /// Each comes after its parent. Where a URL had the repository's login, it has a placeholder.
     pub(super) submodules: Vec<Submodule>,
 }
 

@@ -68,7 +68,7 @@ pub(super) fn size(directory: &Path) -> u64 {
     lengths.map(|length| length.next_multiple_of(BLOCK_BYTES)).sum::<u64>().max(BLOCK_BYTES)
 }
 
-/// Copies `checkout`, but for its `.git`, into the directory `to`. Links stay links.
+/// Copies `checkout`, except for its `.git`, into the directory `to`. Links stay links.
 pub(super) fn copy(checkout: &Path, to: &Path) -> io::Result<()> {
     for item in work_tree(checkout) {
         let item = item?;
@@ -89,7 +89,7 @@ pub(super) fn copy(checkout: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// All that is in `checkout` but its `.git`, in a fixed order.
+/// Everything in `checkout` except its `.git`, in a fixed order.
 fn work_tree(checkout: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     let walk = WalkDir::new(checkout).min_depth(1).sort_by_file_name().into_iter();
     walk.filter_entry(|item| item.depth() > 1 || item.file_name() != ".git")

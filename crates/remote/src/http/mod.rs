@@ -25,8 +25,8 @@ use forward::ForwardConnector;
 use proxy::Proxies;
 use tls::TlsConnector;
 
-/// How many of a URL's time-outs a server may fill by sending its answer drop by drop.
-const TIMEOUTS_IN_ALL: u32 = 20;
+/// A whole download may take this many times the URL's timeout, even if the server never stops sending.
+const TOTAL_TIMEOUT_FACTOR: u32 = 20;
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -62,14 +62,14 @@ impl Client {
     }
 
     pub(crate) fn get(&self, file: &RemoteFile, time_left: Duration, max_bytes: u64) -> Result<Vec<u8>> {
-        let mut address = Address::parse(file.url()).ok_or("this is no valid URL")?;
+        let mut address = Address::parse(file.url()).ok_or("this is not a valid URL")?;
         let (start, timeout) = (Instant::now(), file.timeout());
-        let in_all = timeout.saturating_mul(TIMEOUTS_IN_ALL).min(time_left);
+        let total = timeout.saturating_mul(TOTAL_TIMEOUT_FACTOR).min(time_left);
         for _ in 0..=MAX_REDIRECTS {
             let proxy = self.proxies.choose(&address.uri)?;
-            let failed = |error| with_proxy(explain(error, timeout, in_all), proxy.as_ref());
+            let failed = |error| with_proxy(explain(error, timeout, total), proxy.as_ref());
             let response = self
-                .request(&address, proxy.as_ref(), timeout, in_all.saturating_sub(start.elapsed()))
+                .request(&address, proxy.as_ref(), timeout, total.saturating_sub(start.elapsed()))
                 .map_err(failed)?;
             if response.status().is_success() {
                 return read(response, max_bytes).map_err(failed);
@@ -78,7 +78,7 @@ impl Client {
                 let error = format!("the server answered {}", response.status());
                 return Err(with_proxy(error.into(), proxy.as_ref()));
             };
-            address = address.follow(location.as_bytes()).ok_or("the server redirects to no valid URL")?;
+            address = address.follow(location.as_bytes()).ok_or("the server redirects to an invalid URL")?;
         }
         Err("too many redirects".into())
     }
@@ -129,10 +129,10 @@ fn read(mut response: Response<Body>, limit: u64) -> std::result::Result<Vec<u8>
     if bytes.len() as u64 > limit { Err(Error::BodyExceedsLimit(limit)) } else { Ok(bytes) }
 }
 
-fn explain(error: Error, timeout: Duration, in_all: Duration) -> FetchError {
+fn explain(error: Error, timeout: Duration, total: Duration) -> FetchError {
     match error {
         Error::Timeout(ureq::Timeout::Global) => {
-            FetchError::timed_out(format!("it took longer than {in_all:?}"))
+            FetchError::timed_out(format!("it took longer than {total:?}"))
         }
         Error::Timeout(_) => FetchError::timed_out(format!("the server was silent for {timeout:?}")),
         Error::BodyExceedsLimit(limit) => format!("it is larger than {} MB", limit >> 20).into(),
@@ -141,7 +141,7 @@ fn explain(error: Error, timeout: Duration, in_all: Duration) -> FetchError {
     }
 }
 
-/// The fault may be the proxy's, and people forget that they have one.
+/// The proxy may be the cause, and people forget that they have one.
 fn with_proxy(mut error: FetchError, proxy: Option<&Proxy>) -> FetchError {
     if let Some(proxy) = proxy {
         error.reason += &format!("\nthe request went through the proxy at {}:{}", proxy.host(), proxy.port());

@@ -44,11 +44,11 @@ impl Proxies {
         }
         // Go leaves it to a SOCKS proxy to look the host up.
         let url = value.replacen("socks5://", "socks5h://", 1);
-        Proxy::new(&url).map(Some).map_err(|_| format!("`{name}` holds no valid URL").into())
+        Proxy::new(&url).map(Some).map_err(|_| format!("`{name}` is not a valid URL").into())
     }
 }
 
-/// The library has Go's rules, but it minds case and needs brackets around an IPv6 address.
+/// The library has Go's rules, but it is case-sensitive and needs brackets around an IPv6 address.
 fn matcher(list: &str) -> NoProxy {
     let normalise = |entry: &str| match entry.trim().parse::<Ipv6Addr>() {
         Ok(address) => format!("[{address}]"),

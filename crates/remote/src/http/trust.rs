@@ -14,8 +14,8 @@ use x509_cert::ext::pkix::ExtendedKeyUsage;
 
 /// The system's verifier, which in addition accepts a certificate that is itself one of the roots.
 ///
-/// Go does so too. It is how a self-signed certificate is trusted: `openssl req -x509` marks those
-/// as an authority's, and rustls lets no server present such a one.
+/// Go does so too. It is how a self-signed certificate is trusted: `openssl req -x509` marks it
+/// as a certificate authority's, and rustls does not accept that from a server.
 #[derive(Debug)]
 pub(super) struct Verifier(rustls_platform_verifier::Verifier);
 
@@ -67,7 +67,7 @@ fn is_root(certificate: &CertificateDer<'_>) -> bool {
     rustls_native_certs::load_native_certs().certs.iter().any(|root| root.as_ref() == certificate.as_ref())
 }
 
-/// A root needs no issuer, but it must still be current, meant for a server, and made out to this one.
+/// A root needs no issuer, but it must still be in date, be meant for a server, and name this one.
 fn verify_root(
     certificate: &CertificateDer<'_>,
     name: &ServerName<'_>,
