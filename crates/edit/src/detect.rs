@@ -1,11 +1,11 @@
 //! Finding the resources in a directory, for `create --autodetect`.
 
-use std::path::Path;
-
+use krustomize_build::FileKind;
+use krustomize_core::Id;
 use krustomize_yaml::{Dialect, Node, Sources, decode, read};
 
-use crate::editor::FILE_NAMES;
-use crate::{Editor, PathList, Result, file, glob};
+use crate::directory::Directory;
+use crate::{Editor, PathList, Result};
 
 impl Editor {
     /// Adds the files that hold Kubernetes objects to `resources`. With `recursive`, so are those in
@@ -13,24 +13,28 @@ impl Editor {
     pub fn add_detected(&mut self, recursive: bool) -> Result<()> {
         let mut found = Vec::new();
         detect(&self.dir, "", recursive, &mut found)?;
-        let listed = self.listed(PathList::Resources);
+        let listed = PathList::Resources.entries(&self.kustomization());
         found.retain(|path| !listed.contains(path) && !listed.contains(&format!("./{path}")));
         self.add_paths(PathList::Resources, &found)
     }
 }
 
-fn detect(dir: &Path, prefix: &str, recursive: bool, found: &mut Vec<String>) -> Result<()> {
-    for name in glob::names_in(dir).map_err(|error| file::failure("list", dir, &error))? {
-        let path = dir.join(&name);
-        if path.is_file() {
-            let bytes = std::fs::read(&path).map_err(|error| file::failure("read", &path, &error))?;
-            found.extend(is_manifest(&name, &bytes).then(|| format!("{prefix}{name}")));
-        } else if !recursive || !path.is_dir() || name == ".git" {
-            continue;
-        } else if FILE_NAMES.iter().any(|name| path.join(name).exists()) {
-            found.push(format!("{prefix}{name}"));
-        } else if !path.is_symlink() {
-            detect(&path, &format!("{prefix}{name}/"), recursive, found)?;
+fn detect(dir: &Directory, prefix: &str, recursive: bool, found: &mut Vec<String>) -> Result<()> {
+    for name in dir.names()? {
+        let path = format!("{prefix}{name}");
+        match dir.target_kind(&name) {
+            // A `FileSystem` shows a pipe or a device as an empty file, and reading one might never end.
+            Some(FileKind::File(0)) if !dir.path.join(&name).is_file() => {}
+            Some(FileKind::File(_)) if is_manifest(&name, &dir.read(&name)?) => found.push(path),
+            Some(FileKind::Directory) if recursive && name != ".git" => {
+                let subdirectory = dir.subdirectory(&name);
+                if !subdirectory.kustomizations().is_empty() {
+                    found.push(path);
+                } else if dir.kind(&name) != Some(FileKind::Symlink) {
+                    detect(&subdirectory, &format!("{path}/"), recursive, found)?;
+                }
+            }
+            _ => {}
         }
     }
     Ok(())
@@ -50,6 +54,6 @@ fn is_manifest(name: &str, bytes: &[u8]) -> bool {
 }
 
 fn is_object(node: &Node) -> bool {
-    let is_named = ["name", "generateName"].iter().any(|name| node.text_at(&["metadata", name]).is_some());
-    node.text_at(&["kind"]).is_some_and(|kind| is_named || kind.ends_with("List"))
+    let Id { kind, name, .. } = Id::of(node);
+    kind.ends_with("List") || (!kind.is_empty() && !name.is_empty())
 }

@@ -1,16 +1,17 @@
 //! Opening and saving a kustomization.
 
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use krustomize_build::Disk;
-use krustomize_yaml::{Node, decode};
+use krustomize_core::Sink;
+use krustomize_kustomization::{FILE_NAMES, Kind, Kustomization, Strictness};
+use krustomize_yaml::{Dialect, Node, Sources, Span, decode, read};
 
-use crate::{Diagnostic, Result, fields, file, text, trial};
-
-pub(crate) const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-pub(crate) const API_VERSION: &str = "kustomize.config.k8s.io/v1beta1";
-pub(crate) const COMPONENT_API_VERSION: &str = "kustomize.config.k8s.io/v1alpha1";
+use crate::directory::{Directory, io_error};
+use crate::trial::{self, MakeEngine, TrialBuild};
+use crate::{Diagnostic, Result, encoding, fields, text};
 
 /// A kustomization that is being edited. Nothing is written before [`save`](Self::save), and after an
 /// error the editor should be dropped.
@@ -19,8 +20,8 @@ pub(crate) const COMPONENT_API_VERSION: &str = "kustomize.config.k8s.io/v1alpha1
 /// dropped, so that neither loses the other's change.
 #[derive(Debug)]
 pub struct Editor {
-    pub(crate) dir: PathBuf,
-    pub(crate) path: PathBuf,
+    pub(crate) dir: Directory,
+    pub(crate) file_name: &'static str,
     pub(crate) tree: Node,
     pub(crate) notices: Vec<String>,
     /// The file's bytes, unless it is new.
@@ -43,8 +44,9 @@ impl Editor {
     /// Reads the kustomization in `dir`.
     pub fn open(dir: &Path) -> Result<Self> {
         let lock = lock(dir);
-        let path = match files_in(dir)[..] {
-            [name] => dir.join(name),
+        let dir = Directory::new(Disk, dir);
+        let file_name = match dir.kustomizations()[..] {
+            [name] => name,
             [] => {
                 let error = Diagnostic::unplaced("there is no kustomization.yaml in this directory");
                 return Err(error.with_help("`create` makes one"));
@@ -56,36 +58,41 @@ impl Editor {
                 )));
             }
         };
-        let bytes = Disk::read(&path).map_err(|error| file::failure("read", &path, &error))?;
-        let (text, tree) = parse(&bytes).ok_or_else(|| trial::diagnose(&path, &bytes))?;
-        Ok(Self {
-            dir: dir.to_owned(),
-            path,
-            tree,
-            notices: Vec::new(),
-            bytes: Some(bytes),
-            text,
-            _lock: lock,
-        })
+        let bytes = dir.read(file_name)?;
+        let sources = Arc::default();
+        let (text, tree) = parse(file_name, &bytes, &sources).map_err(|error| error.placed(&sources))?;
+        Ok(Self { dir, file_name, tree, notices: Vec::new(), bytes: Some(bytes), text, _lock: lock })
     }
 
     /// Starts a kustomization for `dir`, which must not have one.
     pub fn create(dir: &Path) -> Result<Self> {
         let lock = lock(dir);
-        if let Some(name) = files_in(dir).first() {
+        let dir = Directory::new(Disk, dir);
+        if let Some(name) = dir.kustomizations().first() {
             return Err(Diagnostic::unplaced(format!("{name} already exists")).with_help("`edit` changes it"));
         }
-        let path = dir.join(FILE_NAMES[0]);
-        let tree = fields::strings([("apiVersion", API_VERSION), ("kind", "Kustomization")]);
         Ok(Self {
-            dir: dir.to_owned(),
-            path,
-            tree,
+            dir,
+            file_name: FILE_NAMES[0],
+            tree: fields::strings([
+                ("apiVersion", Kind::Kustomization.api_version()),
+                ("kind", "Kustomization"),
+            ]),
             notices: Vec::new(),
             bytes: None,
             text: String::new(),
             _lock: lock,
         })
+    }
+
+    /// What the tree says now. Its errors are left for a build to report.
+    pub(crate) fn kustomization(&self) -> Kustomization {
+        Kustomization::parse(&self.tree, Strictness::Strict, &Sources::default(), &Sink::default())
+    }
+
+    /// What the file would build if it were saved now.
+    pub(crate) fn build(&self, make_engine: MakeEngine) -> Result<TrialBuild> {
+        trial::build(&self.dir, self.file_name, self.text()?, make_engine)
     }
 
     /// Sets a field, or removes it if `value` is empty.
@@ -114,24 +121,33 @@ impl Editor {
     /// Writes the file, if its text has changed.
     pub fn save(self) -> Result<()> {
         let text = self.text()?;
+        let path = self.dir.path.join(self.file_name);
         let written = match &self.bytes {
             Some(_) if text == self.text => Ok(()),
-            Some(old) => krustomize_output::file::save(&self.path, &file::encode_like(old, &text)),
-            None => krustomize_output::file::create(&self.path, text.as_bytes()),
+            Some(old) => krustomize_output::file::save(&path, &encoding::encode_like(old, &text)),
+            None => krustomize_output::file::create(&path, text.as_bytes()),
         };
-        written.map_err(|error| file::failure("write", &self.path, &error))
+        written.map_err(|error| io_error("write", &path, &error))
     }
 }
 
-/// The text and its first document, which must be a map if there is one.
-fn parse(bytes: &[u8]) -> Option<(String, Node)> {
-    let text = decode(bytes).ok()?.text;
-    let tree = text::documents_of(&text)?.swap_remove(0);
-    tree.as_map().is_some().then_some((text, tree))
-}
-
-fn files_in(dir: &Path) -> Vec<&'static str> {
-    FILE_NAMES.into_iter().filter(|name| dir.join(name).exists()).collect()
+/// The text and its first document, which must be a map if there is one. An error's place is in `sources`.
+fn parse(file_name: &str, bytes: &[u8], sources: &Sources) -> Result<(String, Node)> {
+    let source = match decode(bytes) {
+        Ok(decoded) => sources.add(file_name, decoded.text),
+        Err((kind, readable)) => {
+            let start = sources.add(file_name, readable);
+            // The rest, which cannot be read, may say that it is a Secret.
+            start.conceal();
+            return Err(kind.at(start.span(start.text().len())).into());
+        }
+    };
+    let first = read(&source, Dialect::Config)?.documents.into_iter().next();
+    let tree = first.unwrap_or_else(|| Node::map([], Span::NONE));
+    if tree.as_map().is_none() {
+        return Err(Diagnostic::expected("a map", &tree));
+    }
+    Ok((source.text().to_owned(), tree))
 }
 
 /// The file itself cannot be locked, since saving replaces it.

@@ -1,7 +1,8 @@
-//! The fields of a kustomization and of its entries. Their names match in any case.
+//! Finding and changing the fields of a kustomization and of its entries. Their names match in any case.
 //!
 //! A node that is changed keeps its span, by which its text is found again.
 
+use krustomize_kustomization::field_position;
 use krustomize_yaml::{Entry, List, Map, Node, Scalar, Span};
 
 use crate::{Diagnostic, Result};
@@ -10,7 +11,7 @@ pub(crate) fn string(text: &str) -> Node {
     Node::string(text, Span::NONE)
 }
 
-pub(crate) fn yes() -> Node {
+pub(crate) fn true_value() -> Node {
     Node::new(Scalar::plain("true"), Span::NONE)
 }
 
@@ -20,11 +21,9 @@ pub(crate) fn strings<'a>(fields: impl IntoIterator<Item = (&'a str, &'a str)>) 
     Node::map(set.map(|(name, text)| (name, string(text))), Span::NONE)
 }
 
-/// Where the field stands. Of several spellings kustomize takes the one that sorts last.
+/// The index of the field among the entries of `node`.
 pub(crate) fn position(node: &Node, name: &str) -> Option<usize> {
-    let spellings =
-        node.entries().iter().enumerate().filter(|(_, entry)| entry.key.eq_ignore_ascii_case(name));
-    spellings.max_by_key(|(_, entry)| &entry.key).map(|(at, _)| at)
+    field_position(node.entries(), name)
 }
 
 /// The field, unless it is absent or null.
@@ -42,7 +41,7 @@ pub(crate) fn text<'a>(node: &'a Node, name: &str) -> &'a str {
 }
 
 pub(crate) fn flag(node: &Node, name: &str) -> bool {
-    get(node, name) == Some(&yes())
+    get(node, name) == Some(&true_value())
 }
 
 pub(crate) fn items<'a>(node: &'a Node, name: &str) -> &'a [Node] {
@@ -57,7 +56,7 @@ pub(crate) fn as_map(node: &mut Node) -> Result<&mut Map> {
 }
 
 /// The field, to change. If it is absent it is added last, as null.
-pub(crate) fn slot<'a>(node: &'a mut Node, name: &str) -> Result<&'a mut Node> {
+pub(crate) fn get_or_add<'a>(node: &'a mut Node, name: &str) -> Result<&'a mut Node> {
     let at = position(node, name);
     let map = as_map(node)?;
     Ok(match at {
@@ -68,7 +67,7 @@ pub(crate) fn slot<'a>(node: &'a mut Node, name: &str) -> Result<&'a mut Node> {
 
 /// The field's list, which is made if it is absent or null.
 pub(crate) fn list<'a>(node: &'a mut Node, name: &str) -> Result<&'a mut List> {
-    let value = slot(node, name)?;
+    let value = get_or_add(node, name)?;
     if value.is_null() {
         value.value = List::default().into();
     }
@@ -76,13 +75,14 @@ pub(crate) fn list<'a>(node: &'a mut Node, name: &str) -> Result<&'a mut List> {
 }
 
 pub(crate) fn push(node: &mut Node, name: &str, item: Node) -> Result<()> {
-    list(node, name).map(|list| list.push(item))
+    list(node, name)?.push(item);
+    Ok(())
 }
 
 /// Sets a string. An empty one removes the field, since kustomize does not tell the two apart.
 pub(crate) fn set_text(node: &mut Node, name: &str, value: &str) -> Result<()> {
     if !value.is_empty() {
-        slot(node, name)?.value = string(value).value;
+        get_or_add(node, name)?.value = string(value).value;
     } else if !text(node, name).is_empty() {
         remove(node, name);
     }
@@ -104,13 +104,16 @@ pub(crate) fn remove(node: &mut Node, name: &str) {
     }
 }
 
-/// Removes the items that `unwanted` picks, and the field with the last of them. Returns how many went.
+/// Removes the items that `unwanted` picks, and the field with the last of them. Returns how many it removed.
 pub(crate) fn remove_items(node: &mut Node, name: &str, unwanted: impl Fn(&Node) -> bool) -> Result<usize> {
     let count = items(node, name).iter().filter(|item| unwanted(item)).count();
-    match count {
-        0 => {}
-        _ if count == items(node, name).len() => remove(node, name),
-        _ => list(node, name)?.retain(|item| !unwanted(item)),
+    if count == 0 {
+        return Ok(0);
+    }
+    if count == items(node, name).len() {
+        remove(node, name);
+    } else {
+        list(node, name)?.retain(|item| !unwanted(item));
     }
     Ok(count)
 }
@@ -121,7 +124,9 @@ pub(crate) fn move_items(node: &mut Node, from: &str, to: &str) -> Result<()> {
     if position(node, to).is_none() && !moved.is_empty() {
         rename(node, from, to);
     } else {
-        moved.into_iter().try_for_each(|item| push(node, to, item))?;
+        for item in moved {
+            push(node, to, item)?;
+        }
     }
     remove(node, from);
     Ok(())

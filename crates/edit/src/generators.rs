@@ -1,10 +1,11 @@
 //! `configMapGenerator` and `secretGenerator`.
 
 use krustomize_build::{Engine, Options};
+use krustomize_kustomization::{DataKind, FileSource, Kustomization, Word};
 use krustomize_yaml::{Node, Span, to_yaml};
 
-use crate::fields::{self, string, text, text_of};
-use crate::{Diagnostic, Editor, Result, glob};
+use crate::fields::{self, string, text_of};
+use crate::{Diagnostic, Editor, Result, glob, trial};
 
 /// What a generator makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +17,13 @@ pub enum GeneratorKind {
 }
 
 impl GeneratorKind {
+    fn data_kind(self) -> DataKind {
+        match self {
+            Self::ConfigMap => DataKind::ConfigMap,
+            Self::Secret => DataKind::Secret,
+        }
+    }
+
     fn field(self) -> &'static str {
         match self {
             Self::ConfigMap => "configMapGenerator",
@@ -38,16 +46,23 @@ impl<'a> Generator<'a> {
         Self { kind, name, namespace }
     }
 
-    fn is(self, entry: &Node) -> bool {
-        let effective = |namespace| if namespace == "default" { "" } else { namespace };
-        text(entry, "name") == self.name && effective(text(entry, "namespace")) == effective(self.namespace)
+    /// The index of each entry of its field that has its name and namespace.
+    fn positions(self, kustomization: &Kustomization) -> Vec<usize> {
+        let is_default = |namespace: &str| matches!(namespace, "" | "default");
+        let entries =
+            kustomization.data_generators.iter().filter(|entry| entry.kind == self.kind.data_kind());
+        let mut positions = Vec::new();
+        for (at, entry) in entries.enumerate() {
+            let same_namespace = entry.namespace.as_str() == self.namespace
+                || (is_default(&entry.namespace) && is_default(self.namespace));
+            if entry.name.as_str() == self.name && same_namespace {
+                positions.push(at);
+            }
+        }
+        positions
     }
 
-    fn position(self, tree: &Node) -> Option<usize> {
-        fields::items(tree, self.kind.field()).iter().position(|entry| self.is(entry))
-    }
-
-    fn missing(self) -> String {
+    fn not_found_message(self) -> String {
         let namespace = if self.namespace.is_empty() { "default" } else { self.namespace };
         format!("`{}` has no `{}` in namespace `{namespace}`", self.kind.field(), self.name)
     }
@@ -76,24 +91,22 @@ impl Editor {
     /// its keys distinct.
     pub fn add_generator(&mut self, generator: Generator, sources: &GeneratorSources) -> Result<()> {
         let files = self.expand_files(&sources.files)?;
-        let envs = Vec::from_iter((!sources.env_file.is_empty()).then(|| sources.env_file.clone()));
-        match (envs.is_empty(), files.is_empty() && sources.literals.is_empty()) {
-            (true, true) => {
-                return Err(Diagnostic::unplaced("expected --from-literal, --from-file or --from-env-file"));
-            }
-            (false, false) => {
-                return Err(Diagnostic::unplaced(
-                    "--from-env-file cannot be used with --from-literal or --from-file",
-                ));
-            }
-            _ => {}
+        let envs = if sources.env_file.is_empty() { Vec::new() } else { vec![sources.env_file.clone()] };
+        let has_keys = !files.is_empty() || !sources.literals.is_empty();
+        if !has_keys && envs.is_empty() {
+            return Err(Diagnostic::unplaced("a generator needs a literal, a file or an env file"));
+        }
+        if has_keys && !envs.is_empty() {
+            return Err(Diagnostic::unplaced("an env file cannot be added together with literals or files"));
         }
         if !matches!(&*sources.behavior, "" | "create" | "merge" | "replace") {
             return Err(Diagnostic::unplaced("the behavior must be `create`, `merge` or `replace`"));
         }
-        sources.literals.iter().try_for_each(|literal| literal_key(literal).map(drop))?;
+        for literal in &sources.literals {
+            literal_key(literal)?;
+        }
 
-        let found = generator.position(&self.tree);
+        let found = generator.positions(&self.kustomization()).first().copied();
         let list = fields::list(&mut self.tree, generator.kind.field())?;
         let at = found.unwrap_or_else(|| {
             let Generator { name, namespace, .. } = generator;
@@ -109,10 +122,13 @@ impl Editor {
             fields::set_text(entry, "behavior", &sources.behavior)?;
         }
         for (field, values) in [("literals", &sources.literals), ("files", &files), ("envs", &envs)] {
-            values.iter().try_for_each(|value| fields::push(entry, field, string(value)))?;
+            for value in values {
+                fields::push(entry, field, string(value))?;
+            }
         }
         if sources.disable_name_suffix_hash {
-            *fields::slot(fields::slot(entry, "options")?, "disableNameSuffixHash")? = fields::yes();
+            *fields::get_or_add(fields::get_or_add(entry, "options")?, "disableNameSuffixHash")? =
+                fields::true_value();
         }
         let entry = entry.clone();
         self.check_generator(generator, entry)
@@ -126,9 +142,11 @@ impl Editor {
         new_namespace: &str,
     ) -> Result<()> {
         if literals.is_empty() && new_namespace.is_empty() {
-            return Err(Diagnostic::unplaced("expected --from-literal or --new-namespace"));
+            return Err(Diagnostic::unplaced("there is nothing to set: give a literal or a new namespace"));
         }
-        let at = generator.position(&self.tree).ok_or_else(|| Diagnostic::unplaced(generator.missing()))?;
+        let Some(&at) = generator.positions(&self.kustomization()).first() else {
+            return Err(Diagnostic::unplaced(generator.not_found_message()));
+        };
         let entry = &mut fields::list(&mut self.tree, generator.kind.field())?.items_mut()[at];
         for literal in literals {
             let key = literal_key(literal)?;
@@ -149,14 +167,22 @@ impl Editor {
 
     /// Removes generators, at least one of which must exist.
     pub fn remove_generators(&mut self, generators: &[Generator]) -> Result<()> {
-        let absent = generators.iter().filter(|generator| generator.position(&self.tree).is_none());
-        let missing: Vec<_> = absent.map(|generator| generator.missing()).collect();
+        let kustomization = self.kustomization();
+        let absent = generators.iter().filter(|generator| generator.positions(&kustomization).is_empty());
+        let missing: Vec<_> = absent.map(|generator| generator.not_found_message()).collect();
         if missing.len() == generators.len() {
             return Err(Diagnostic::unplaced(missing.join("; ")));
         }
         self.notices.extend(missing);
         for generator in generators {
-            fields::remove_items(&mut self.tree, generator.kind.field(), |entry| generator.is(entry))?;
+            let field = generator.kind.field();
+            for at in generator.positions(&self.kustomization()).into_iter().rev() {
+                let list = fields::list(&mut self.tree, field)?;
+                list.remove(at);
+                if list.is_empty() {
+                    fields::remove(&mut self.tree, field);
+                }
+            }
         }
         Ok(())
     }
@@ -164,13 +190,16 @@ impl Editor {
     fn expand_files(&mut self, sources: &[String]) -> Result<Vec<String>> {
         let mut files = Vec::new();
         for source in sources {
-            let (key, pattern) = source.split_once('=').unwrap_or(("", source));
-            match (key, glob::expand(&self.dir, pattern)?.as_slice()) {
-                ("", []) => self.notices.push(format!("no file matches `{pattern}`")),
-                ("", matches) => files.extend_from_slice(matches),
-                (_, [file]) => files.push(format!("{key}={file}")),
-                (_, matches) => {
-                    // The path is not repeated, since it may be a Secret's literal under the wrong flag.
+            // As in kustomize, an empty key is the same as none.
+            let source = Word::new(source.strip_prefix('=').unwrap_or(source), Span::NONE);
+            let FileSource { key, path: pattern } = FileSource::parse(&source)?;
+            let has_key = pattern != source;
+            match glob::expand(&self.dir, &pattern)?.as_slice() {
+                [] if !has_key => self.notices.push(format!("no file matches `{pattern}`")),
+                matches if !has_key => files.extend_from_slice(matches),
+                [file] => files.push(format!("{key}={file}")),
+                matches => {
+                    // The path is not repeated, since it may be a Secret's literal that was given as a file.
                     let message =
                         format!("the key `{key}` needs one file, but its path matches {}", matches.len());
                     return Err(Diagnostic::unplaced(message));
@@ -184,12 +213,16 @@ impl Editor {
     fn check_generator(&self, generator: Generator, mut entry: Node) -> Result<()> {
         fields::remove(&mut entry, "behavior");
         let alone = Node::map([(generator.kind.field(), Node::list([entry], Span::NONE))], Span::NONE);
-        // The place of a fault would be in a text that the user never sees.
-        self.build_text(to_yaml(&alone), &|files| Engine::new(files, Options::default())).map(drop).map_err(
-            |error| {
-                Diagnostic::unplaced(format!("cannot generate `{}`: {}", generator.name, error.message()))
-            },
-        )
+        let make_engine = |files| Engine::new(files, Options::default());
+        if let Err(error) = trial::build(&self.dir, self.file_name, to_yaml(&alone), &make_engine) {
+            // The error's place is left out, since it is in a text that the user never sees.
+            return Err(Diagnostic::unplaced(format!(
+                "cannot generate `{}`: {}",
+                generator.name,
+                error.message()
+            )));
+        }
+        Ok(())
     }
 }
 

@@ -1,89 +1,156 @@
-//! kustomize's file patterns: `*`, `?`, `[a-z]`, `[^a-z]` and `\`, none of which matches a `/`.
+//! kustomize's file patterns, which are those of Go's `filepath.Match`: `*`, `?`, `[a-z]`, `[^a-z]` and `\`.
+//!
+//! They are translated to regular expressions. `globset` does not fit: its `?` and `[…]` match one byte, not one
+//! character, so that `caf?.yaml` would miss `café.yaml`.
 
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::iter::Peekable;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf, is_separator};
+use std::str::Chars;
 
+use krustomize_core::path::join;
 use regex::Regex;
 
+use crate::directory::Directory;
 use crate::{Diagnostic, Result};
 
-/// Compiles a pattern for whole paths.
+/// On Windows a backslash separates directories instead.
+const BACKSLASH_ESCAPES: bool = cfg!(not(windows));
+
+/// Compiles a pattern for whole paths. Neither `*` nor `?` matches a `/`.
 pub(crate) fn compile(pattern: &str) -> Result<Regex> {
-    let malformed = || Diagnostic::unplaced(format!("`{pattern}` is not a valid file pattern"));
-    let literal = |c: char| regex::escape(c.encode_utf8(&mut [0; 4]));
+    let regex = translate(pattern).and_then(|regex| Regex::new(&regex).ok());
+    regex.ok_or_else(|| Diagnostic::unplaced(format!("`{pattern}` is not a valid file pattern")))
+}
+
+fn translate(pattern: &str) -> Option<String> {
     let mut regex = String::from("^");
-    let mut in_class = false;
     let mut chars = pattern.chars().peekable();
     while let Some(c) = chars.next() {
-        regex += &match (c, in_class) {
-            ('\\', _) if cfg!(not(windows)) => literal(chars.next().ok_or_else(malformed)?),
-            ('*', false) => "[^/]*".to_owned(),
-            ('?', false) => "[^/]".to_owned(),
-            ('[', false) => {
-                in_class = true;
-                if chars.next_if_eq(&'^').is_some() { "[^" } else { "[" }.to_owned()
-            }
-            (']' | '-', true) => {
-                in_class = c == '-';
-                c.to_string()
-            }
-            _ => literal(c),
-        };
+        match c {
+            '*' => regex += "[^/]*",
+            '?' => regex += "[^/]",
+            '[' => regex += &translate_class(&mut chars)?,
+            '\\' if BACKSLASH_ESCAPES => regex += &literal(chars.next()?),
+            _ => regex += &literal(c),
+        }
     }
-    Regex::new(&(regex + "$")).map_err(|_| malformed())
+    Some(regex + "$")
+}
+
+/// Reads what follows a `[`, up to and including the `]`.
+fn translate_class(chars: &mut Peekable<Chars>) -> Option<String> {
+    let negation = if chars.next_if_eq(&'^').is_some() { "^" } else { "" };
+    let mut ranges = String::new();
+    loop {
+        let low = class_char(chars)?;
+        let high = if chars.next_if_eq(&'-').is_some() { class_char(chars)? } else { low };
+        // A reversed range is valid, and matches nothing.
+        ranges +=
+            &if low <= high { format!("{}-{}", literal(low), literal(high)) } else { r"[^\s\S]".to_owned() };
+        if chars.next_if_eq(&']').is_some() {
+            return Some(format!("[{negation}{ranges}]"));
+        }
+    }
+}
+
+fn class_char(chars: &mut Peekable<Chars>) -> Option<char> {
+    match chars.next()? {
+        '-' | ']' => None,
+        '\\' if BACKSLASH_ESCAPES => chars.next(),
+        c => Some(c),
+    }
+}
+
+fn literal(c: char) -> String {
+    regex::escape(c.encode_utf8(&mut [0; 4]))
 }
 
 /// The paths in `dir` that match `pattern`, sorted. As in a shell, hidden files match only a pattern
 /// whose last part starts with a dot. A path without wildcards comes back as it was spelt.
-pub(crate) fn expand(dir: &Path, pattern: &str) -> Result<Vec<String>> {
+pub(crate) fn expand(dir: &Directory, pattern: &str) -> Result<Vec<String>> {
     if !has_wildcard(pattern) {
-        let exists = !pattern.is_empty() && dir.join(pattern).symlink_metadata().is_ok();
-        return Ok(exists.then(|| pattern.to_owned()).into_iter().collect());
+        let exists = !pattern.is_empty() && dir.kind(pattern).is_some();
+        return Ok(if exists { vec![pattern.to_owned()] } else { Vec::new() });
+    }
+    // The last part of such a pattern is empty, and no name is.
+    if pattern.ends_with(is_separator) {
+        return Ok(Vec::new());
     }
     let mut found = vec![PathBuf::new()];
-    for part in Path::new(pattern).components() {
-        let name = part.as_os_str().to_string_lossy();
-        if has_wildcard(&name) {
-            let wanted = compile(&name)?;
-            let matches = |parent: &PathBuf| {
-                let names = names_in(&dir.join(parent)).unwrap_or_default();
-                names
-                    .iter()
-                    .filter(|name| wanted.is_match(name))
-                    .map(|name| parent.join(name))
-                    .collect::<Vec<_>>()
-            };
-            found = found.iter().flat_map(matches).collect();
-        } else if part != Component::CurDir {
-            found.iter_mut().for_each(|path| descend(path, part));
-        }
+    for part in Path::new(pattern) {
+        let text = part.to_string_lossy();
+        found = if has_wildcard(&text) {
+            matching_children(dir, &found, &compile(&text)?)
+        } else {
+            found.iter().map(|parent| join(parent, part.as_ref())).collect()
+        };
     }
-    let is_hidden =
-        |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    found.retain(|path| {
-        dir.join(path).symlink_metadata().is_ok() && (is_hidden(pattern.as_ref()) || !is_hidden(path))
-    });
-    Ok(found.iter().map(|path| path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).collect())
+    found.retain(|path| dir.kind(path).is_some() && (is_hidden(pattern.as_ref()) || !is_hidden(path)));
+    Ok(found.iter().map(|path| path.to_string_lossy().replace(MAIN_SEPARATOR, "/")).collect())
 }
 
-fn descend(path: &mut PathBuf, part: Component) {
-    if part == Component::ParentDir && path.file_name().is_some() {
-        path.pop();
-    } else {
-        path.push(part);
+/// A parent that cannot be listed has no matches.
+fn matching_children(dir: &Directory, parents: &[PathBuf], wanted: &Regex) -> Vec<PathBuf> {
+    let mut children = Vec::new();
+    for parent in parents {
+        for name in dir.subdirectory(parent).names().unwrap_or_default() {
+            if wanted.is_match(&name) {
+                children.push(parent.join(name));
+            }
+        }
     }
+    children
 }
 
 fn has_wildcard(pattern: &str) -> bool {
-    pattern.contains(['*', '?', '[']) || (cfg!(not(windows)) && pattern.contains('\\'))
+    pattern.contains(['*', '?', '[']) || (BACKSLASH_ESCAPES && pattern.contains('\\'))
 }
 
-/// The names in a directory, sorted. Those that are not Unicode cannot stand in YAML, and are left out.
-pub(crate) fn names_in(dir: &Path) -> std::io::Result<Vec<String>> {
-    let mut names = Vec::new();
-    for entry in fs::read_dir(dir)? {
-        names.extend(entry?.file_name().into_string());
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// The expected results are those of kustomize's `edit add resource`.
+#[cfg(all(test, unix))]
+mod tests {
+    use krustomize_build::Memory;
+
+    use super::*;
+
+    fn matches(pattern: &str) -> Result<String> {
+        let names = ["a", "b", "z", "é", "!", "-", "]", "*", "{a,b}", "sub/c", "sub/deep/d"];
+        let dir = Directory::new(Memory::from_iter(names.map(|name| (name, ""))), Path::new("/"));
+        expand(&dir, pattern).map(|paths| paths.join(" "))
     }
-    names.sort_unstable();
-    Ok(names)
+
+    #[test]
+    fn patterns_have_the_syntax_of_go() {
+        for (pattern, expected) in [
+            ("?", "! * - ] a b z é"),
+            ("??", ""),
+            ("[à-ü]", "é"),
+            ("[^a-z]", "! * - ] é"),
+            ("[!a]", "! a"),
+            (r"[\]a]", "] a"),
+            (r"[a\-z]", "- a z"),
+            ("[z-a]", ""),
+            ("[z-ab]", "b"),
+            ("[^z-a]", "! * - ] a b z é"),
+            ("[[:alpha:]]", ""),
+            (r"\*", "*"),
+            ("{a,b}*", "{a,b}"),
+            ("**/?", "sub/c"),
+            ("sub/**", "sub/c sub/deep"),
+            ("*/", ""),
+        ] {
+            assert_eq!(matches(pattern).unwrap(), expected, "{pattern}");
+        }
+    }
+
+    #[test]
+    fn malformed_patterns_are_refused() {
+        for pattern in ["[a", "[]", "[^]", "[]a]", "[a-]", "[-a]", "[a-b-z]", r"a\"] {
+            assert!(matches(pattern).is_err(), "{pattern}");
+        }
+    }
 }

@@ -53,7 +53,7 @@ impl Editor {
                 image.write_to(sorted::entry(list, &image.name))?;
             }
         }
-        sorted::settle(list, |a, b| {
+        sorted::dedup_and_sort(list, |a, b| {
             [text(a, "name"), text(a, "newName")].iter().any(|name| may_select(text(b, "name"), name))
         });
         Ok(())
@@ -78,7 +78,9 @@ impl Image {
                     fields::insert(entry, at, field, string(value))?;
                 }
             }
-            previous = fields::position(entry, field).map_or(previous, |_| field);
+            if fields::position(entry, field).is_some() {
+                previous = field;
+            }
         }
         Ok(())
     }

@@ -4,6 +4,9 @@
 //! change the tree in memory. [`Editor::save`] splices the differences into the old text, checks that
 //! the result reads as that tree, and replaces the file in one step.
 //!
+//! The tree is read with `krustomize_kustomization`, so that an edit and a build agree on what it means.
+//! This crate only finds the nodes to change, and changes them.
+//!
 //! ```
 //! use krustomize_edit::Editor;
 //!
@@ -20,9 +23,10 @@
 //! ```
 
 mod detect;
+mod directory;
 mod editor;
+mod encoding;
 mod fields;
-mod file;
 mod fix;
 mod generators;
 mod glob;
@@ -44,6 +48,6 @@ pub use metadata::{Metadata, Pair};
 pub use patches::Patch;
 pub use paths::PathList;
 pub use replicas::Replicas;
-pub use trial::Draft;
+pub use trial::UnsavedFiles;
 
 type Result<T> = std::result::Result<T, Diagnostic>;

@@ -55,7 +55,7 @@ impl Metadata {
     /// The map of pairs, which is made if there is none.
     fn pairs_in(self, tree: &mut Node) -> Result<&mut Node> {
         if matches!(self, Self::Annotations | Self::CommonLabels) {
-            return fields::slot(tree, self.field());
+            return fields::get_or_add(tree, self.field());
         }
         let templates = self == Self::TemplateLabels;
         let fits = |entry: &Node| {
@@ -65,11 +65,14 @@ impl Metadata {
         };
         let labels = fields::list(tree, self.field())?;
         let at = labels.iter().position(fits).unwrap_or_else(|| {
-            let option = templates.then(|| ("includeTemplates", fields::yes()));
-            labels.push(Node::map([("pairs", Node::null(Span::NONE))].into_iter().chain(option), Span::NONE));
+            let mut entry = vec![("pairs", Node::null(Span::NONE))];
+            if templates {
+                entry.push(("includeTemplates", fields::true_value()));
+            }
+            labels.push(Node::map(entry, Span::NONE));
             labels.len() - 1
         });
-        fields::slot(&mut labels.items_mut()[at], "pairs")
+        fields::get_or_add(&mut labels.items_mut()[at], "pairs")
     }
 }
 
@@ -82,9 +85,11 @@ impl Editor {
         let map = fields::as_map(to.pairs_in(&mut self.tree)?)?;
         if let Some(Pair { key, .. }) = pairs.iter().find(|pair| !overwrite && map.get(&pair.key).is_some()) {
             let error = Diagnostic::unplaced(format!("`{key}` is already in `{}`", to.field()));
-            return Err(error.with_help("pass --force to overwrite it"));
+            return Err(error.with_help("to overwrite it, force the edit"));
         }
-        pairs.iter().for_each(|Pair { key, value }| map.insert(key, string(value)));
+        for Pair { key, value } in pairs {
+            map.insert(key, string(value));
+        }
         Ok(())
     }
 
@@ -118,13 +123,14 @@ impl Editor {
             let pairs = fields::get(&self.tree, field).and_then(Node::as_map);
             match pairs.filter(|pairs| pairs.get(key).is_some()).map(|pairs| pairs.len()) {
                 Some(1) => fields::remove(&mut self.tree, field),
-                Some(_) => {
-                    fields::as_map(fields::slot(&mut self.tree, field)?)?.retain(|pair| pair.key != *key)
-                }
+                Some(_) => fields::as_map(fields::get_or_add(&mut self.tree, field)?)?
+                    .retain(|pair| pair.key != *key),
                 None if ignore_missing => {}
                 None => {
                     let error = Diagnostic::unplaced(format!("`{key}` is not in `{field}`"));
-                    return Err(error.with_help("pass --ignore-non-existence to skip such keys"));
+                    return Err(
+                        error.with_help("to skip such keys, have the edit ignore those that do not exist")
+                    );
                 }
             }
         }
@@ -133,7 +139,7 @@ impl Editor {
 
     /// Adds `buildMetadata` options, none of which may be set yet.
     pub fn add_build_metadata(&mut self, options: &[String]) -> Result<()> {
-        for option in known(options)? {
+        for option in check_options(options)? {
             if self.has_build_metadata(option) {
                 return Err(Diagnostic::unplaced(format!("`{option}` is already in `buildMetadata`")));
             }
@@ -144,7 +150,7 @@ impl Editor {
 
     /// Makes `options` the only `buildMetadata` options.
     pub fn set_build_metadata(&mut self, options: &[String]) -> Result<()> {
-        for option in known(options)? {
+        for option in check_options(options)? {
             if !self.has_build_metadata(option) {
                 fields::push(&mut self.tree, "buildMetadata", string(option))?;
             }
@@ -154,7 +160,7 @@ impl Editor {
 
     /// Removes those of `options` that are set.
     pub fn remove_build_metadata(&mut self, options: &[String]) -> Result<()> {
-        let options = known(options)?;
+        let options = check_options(options)?;
         fields::remove_items(&mut self.tree, "buildMetadata", |item| is_among(item, options)).map(drop)
     }
 
@@ -167,7 +173,7 @@ fn is_among(item: &Node, options: &[String]) -> bool {
     options.iter().any(|option| option == text_of(item))
 }
 
-fn known(options: &[String]) -> Result<&[String]> {
+fn check_options(options: &[String]) -> Result<&[String]> {
     match options.iter().find(|option| !BUILD_METADATA.contains(&option.as_str())) {
         Some(option) => Err(Diagnostic::unplaced(format!("`{option}` is not a `buildMetadata` option"))
             .with_help(format!("the options are {}", BUILD_METADATA.join(", ")))),

@@ -38,8 +38,8 @@ impl Patch {
         ]
     }
 
-    /// Whether `entry` says this and no more. An empty `target` selects everything, unlike none.
-    fn is(&self, entry: &Node) -> bool {
+    /// Whether `entry` has exactly these fields. An empty `target` selects everything, unlike none.
+    fn matches(&self, entry: &Node) -> bool {
         let agrees =
             |node, wanted: &[(&str, &str)]| wanted.iter().all(|(field, value)| text(node, field) == *value);
         let has_target = self.target().iter().any(|(_, value)| !value.is_empty());
@@ -54,16 +54,16 @@ impl Editor {
     /// Adds a patch, unless the same entry is there. Its path need not exist.
     pub fn add_patch(&mut self, patch: &Patch) -> Result<()> {
         if patch.path.is_empty() == patch.patch.is_empty() {
-            return Err(Diagnostic::unplaced("a patch needs either --path or --patch"));
+            return Err(Diagnostic::unplaced("a patch needs either a path or its text, but not both"));
         }
-        if fields::items(&self.tree, "patches").iter().any(|entry| patch.is(entry)) {
+        if fields::items(&self.tree, "patches").iter().any(|entry| patch.matches(entry)) {
             self.notices.push("this patch is already in `patches`".to_owned());
             return Ok(());
         }
         let mut entry = fields::strings(patch.content());
         let target = fields::strings(patch.target());
         if !target.is_null_or_empty() {
-            *fields::slot(&mut entry, "target")? = target;
+            *fields::get_or_add(&mut entry, "target")? = target;
         }
         fields::push(&mut self.tree, "patches", entry)
     }
@@ -71,9 +71,9 @@ impl Editor {
     /// Removes the entries of `patches` that equal `patch` in every field.
     pub fn remove_patch(&mut self, patch: &Patch) -> Result<()> {
         if !patch.path.is_empty() && !patch.patch.is_empty() {
-            return Err(Diagnostic::unplaced("--path and --patch cannot be used together"));
+            return Err(Diagnostic::unplaced("a patch cannot have both a path and its text"));
         }
-        if fields::remove_items(&mut self.tree, "patches", |entry| patch.is(entry))? == 0 {
+        if fields::remove_items(&mut self.tree, "patches", |entry| patch.matches(entry))? == 0 {
             self.notices.push("no entry of `patches` has exactly these fields".to_owned());
         }
         Ok(())

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use krustomize_kustomization::{Kustomization, Order, SortOptions, Word, is_url};
+
 use crate::fields::{self, string, text_of};
 use crate::{Diagnostic, Editor, Result, glob};
 
@@ -29,6 +31,29 @@ impl PathList {
         }
     }
 
+    /// What `kustomization` has in those fields.
+    pub(crate) fn entries(self, kustomization: &Kustomization) -> HashSet<String> {
+        let lists: &[&[Word]] = match self {
+            Self::Resources => &[&kustomization.resources, &kustomization.bases],
+            Self::Components => &[&kustomization.components],
+            Self::Generators => &[&kustomization.generators],
+            Self::Transformers => &[&kustomization.transformers],
+            Self::Configurations => &[&kustomization.configurations],
+        };
+        lists.iter().copied().flatten().map(Word::to_string).collect()
+    }
+
+    /// The field that new entries go to.
+    fn field_to_extend(self, kustomization: &Kustomization) -> &'static str {
+        // `bases` are loaded after `resources`, which shows in the output only if it is unsorted.
+        let is_unsorted = matches!(kustomization.sort_options, Some(Ok(SortOptions::Order(Order::Fifo))));
+        if self == Self::Resources && is_unsorted && !kustomization.bases.is_empty() {
+            "bases"
+        } else {
+            self.fields()[0]
+        }
+    }
+
     /// Whether it lists what to build, as opposed to how.
     fn is_content(self) -> bool {
         matches!(self, Self::Resources | Self::Components)
@@ -40,7 +65,7 @@ impl Editor {
     pub fn add_matches(&mut self, list: PathList, patterns: &[String]) -> Result<()> {
         let mut paths = Vec::new();
         for pattern in patterns {
-            if list.is_content() && is_remote(pattern) && !self.dir.join(pattern).exists() {
+            if list.is_content() && is_url(pattern) && !self.dir.contains(pattern) {
                 paths.push(pattern.clone());
                 continue;
             }
@@ -49,7 +74,7 @@ impl Editor {
                 let message = format!("no file or directory matches `{pattern}`");
                 match list {
                     PathList::Resources => {
-                        let help = "`edit add resource --no-verify` adds a path that does not exist yet";
+                        let help = "to add a path that does not exist yet, turn off this check";
                         return Err(Diagnostic::unplaced(message).with_help(help));
                     }
                     PathList::Components => return Err(Diagnostic::unplaced(message)),
@@ -63,17 +88,15 @@ impl Editor {
 
     /// Adds `paths` as they are spelt, without looking for them.
     pub fn add_paths(&mut self, list: PathList, paths: &[String]) -> Result<()> {
-        let mut listed = self.listed(list);
-        // `bases` are loaded after `resources`, which shows in the output only if it is unsorted.
-        let is_unsorted =
-            fields::get(&self.tree, "sortOptions").is_some_and(|sort| fields::text(sort, "order") == "fifo");
-        let last_in_use = list.fields().iter().rfind(|field| !fields::items(&self.tree, field).is_empty());
-        let field = last_in_use.filter(|_| is_unsorted).unwrap_or(&list.fields()[0]);
+        let kustomization = self.kustomization();
+        let (mut listed, field) = (list.entries(&kustomization), list.field_to_extend(&kustomization));
+        // The parser reads a lone path as a list of one. Adding to it must fail, even if it is the same path.
+        let is_malformed = fields::get(&self.tree, field).is_some_and(|value| value.as_list().is_none());
         for path in paths {
-            if list.is_content() && self.path.file_name().is_some_and(|own| own == path.as_str()) {
+            if list.is_content() && path == self.file_name {
                 continue;
             }
-            if listed.insert(path.clone()) {
+            if listed.insert(path.clone()) || is_malformed {
                 fields::push(&mut self.tree, field, string(path))?;
             } else {
                 self.notices.push(format!("`{path}` is already in `{field}`"));
@@ -85,10 +108,10 @@ impl Editor {
     /// Adds directories to `resources`. Each must exist, and must not be listed yet.
     pub fn add_bases(&mut self, paths: &[String]) -> Result<()> {
         for path in paths {
-            if path.is_empty() || !self.dir.join(path).exists() {
+            if path.is_empty() || !self.dir.contains(path) {
                 return Err(Diagnostic::unplaced(format!("`{path}` does not exist")));
             }
-            if self.listed(PathList::Resources).contains(path) {
+            if PathList::Resources.entries(&self.kustomization()).contains(path) {
                 return Err(Diagnostic::unplaced(format!("`{path}` is already in `resources`")));
             }
             self.add_paths(PathList::Resources, std::slice::from_ref(path))?;
@@ -111,18 +134,4 @@ impl Editor {
         }
         Ok(())
     }
-
-    pub(crate) fn listed(&self, list: PathList) -> HashSet<String> {
-        let items = list.fields().iter().flat_map(|field| fields::items(&self.tree, field));
-        items.map(|item| text_of(item).to_owned()).collect()
-    }
-}
-
-/// Whether `path` has one of the forms of a remote file or repository.
-fn is_remote(path: &str) -> bool {
-    let is_scp =
-        path.split_once('@').is_some_and(|(user, rest)| !user.contains('/') && rest.contains([':', '/']));
-    is_scp
-        || path.contains("://")
-        || ["github.com/", "github.com:", "git::"].iter().any(|start| path.starts_with(start))
 }

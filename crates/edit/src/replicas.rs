@@ -30,9 +30,10 @@ impl Editor {
     pub fn set_replicas(&mut self, replicas: &[Replicas]) -> Result<()> {
         let list = fields::list(&mut self.tree, "replicas")?;
         for Replicas { name, count } in replicas {
-            fields::slot(sorted::entry(list, name), "count")?.value = Scalar::plain(count.to_string()).into();
+            fields::get_or_add(sorted::entry(list, name), "count")?.value =
+                Scalar::plain(count.to_string()).into();
         }
-        sorted::settle(list, may_name_one_object);
+        sorted::dedup_and_sort(list, may_name_one_object);
         Ok(())
     }
 }

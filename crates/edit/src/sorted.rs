@@ -1,6 +1,6 @@
 //! `images` and `replicas`: lists that kustomize sorts by name whenever it sets an entry.
 //!
-//! Entries apply in order, so that sorting can change the build. Here they move only if it might.
+//! Entries apply in order, so sorting can change the build. Here they move only if it might.
 
 use std::collections::HashSet;
 
@@ -15,9 +15,10 @@ fn name(entry: &Node) -> &str {
 /// The entry called `wanted`. A new one goes to its place in a sorted list, and last in any other.
 pub(crate) fn entry<'a>(list: &'a mut List, wanted: &str) -> &'a mut Node {
     let at = list.iter().position(|entry| name(entry) == wanted).unwrap_or_else(|| {
-        let at = match list.is_sorted_by_key(name) {
-            true => list.partition_point(|entry| name(entry) < wanted),
-            false => list.len(),
+        let at = if list.is_sorted_by_key(name) {
+            list.partition_point(|entry| name(entry) < wanted)
+        } else {
+            list.len()
         };
         list.insert(at, strings([("name", wanted)]));
         at
@@ -26,7 +27,7 @@ pub(crate) fn entry<'a>(list: &'a mut List, wanted: &str) -> &'a mut Node {
 }
 
 /// Keeps the first entry of each name, and sorts the list if two entries that `interact` are out of order.
-pub(crate) fn settle(list: &mut List, interact: impl Fn(&Node, &Node) -> bool) {
+pub(crate) fn dedup_and_sort(list: &mut List, interact: impl Fn(&Node, &Node) -> bool) {
     let mut seen = HashSet::new();
     list.retain(|entry| seen.insert(name(entry).to_owned()));
     let matters = |a: &Node, b: &Node| name(a) > name(b) && (interact(a, b) || interact(b, a));

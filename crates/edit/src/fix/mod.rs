@@ -1,16 +1,17 @@
-//! `edit fix`: replacing deprecated fields, with the build as the judge of every step.
+//! `edit fix`: replacing deprecated fields, and checking that no step changes the build.
 
 mod vars;
 
 use std::fmt;
 
 use krustomize_build::Engine;
+use krustomize_core::Id;
+use krustomize_kustomization::Kind;
 use krustomize_yaml::{Node, Span};
 
-use crate::editor::{API_VERSION, COMPONENT_API_VERSION};
 use crate::fields::{self, string, text, text_of};
-use crate::trial::{MakeEngine, Outcome};
-use crate::{Diagnostic, Draft, Editor, Result};
+use crate::trial::{MakeEngine, TrialBuild};
+use crate::{Diagnostic, Editor, Result, UnsavedFiles};
 
 /// A deprecated field, and the one that took its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,35 +39,41 @@ const BETWEEN_PATCHES: [&str; 6] =
 
 impl Editor {
     /// Replaces the deprecated fields, `vars` only if asked, and adds a missing `apiVersion` and `kind`.
-    /// Fails unless the kustomization builds, and to the same objects afterwards. `engine` makes the
+    /// Fails unless the kustomization builds, and to the same objects afterwards. `make_engine` makes the
     /// engine for each of those builds.
-    pub fn fix(&mut self, with_vars: bool, engine: &dyn Fn(Draft) -> Engine) -> Result<Vec<Migration>> {
-        let mut due = vec![BASES, IMAGE_TAGS, MERGE_PATCHES, JSON_PATCHES, COMMON_LABELS];
-        due.extend(with_vars.then_some(VARS));
-        due.retain(|migration| fields::position(&self.tree, migration.from).is_some());
-        if !due.is_empty() {
-            let before = self.build(engine).map_err(|error| {
+    pub fn fix(
+        &mut self,
+        with_vars: bool,
+        make_engine: &dyn Fn(UnsavedFiles) -> Engine,
+    ) -> Result<Vec<Migration>> {
+        let mut migrations = vec![BASES, IMAGE_TAGS, MERGE_PATCHES, JSON_PATCHES, COMMON_LABELS];
+        if with_vars {
+            migrations.push(VARS);
+        }
+        migrations.retain(|migration| fields::position(&self.tree, migration.from).is_some());
+        if !migrations.is_empty() {
+            let before = self.build(make_engine).map_err(|error| {
                 error.with_note("`edit fix` compares the build before and after, so it needs one that works")
             })?;
-            for &migration in &due {
-                self.migrate(migration, &before.objects, engine)?;
-                self.expect_same_build(migration, &before, engine)?;
+            for &migration in &migrations {
+                self.migrate(migration, &before.objects, make_engine)?;
+                self.expect_same_build(migration, &before, make_engine)?;
             }
         }
-        self.add_type()?;
-        Ok(due)
+        self.add_api_version_and_kind()?;
+        Ok(migrations)
     }
 
-    fn migrate(&mut self, migration: Migration, before: &[Node], engine: MakeEngine) -> Result<()> {
+    fn migrate(&mut self, migration: Migration, before: &[Node], make_engine: MakeEngine) -> Result<()> {
         let Migration { from, to } = migration;
         if fields::get(&self.tree, from).is_none_or(Node::is_null_or_empty) {
             fields::remove(&mut self.tree, from);
             return Ok(());
         }
-        // By itself a component has few objects or none, so that its build proves little.
+        // By itself a component has few objects or none, so its build proves little.
         let reorders = migration == JSON_PATCHES
             && BETWEEN_PATCHES.iter().any(|field| fields::get(&self.tree, field).is_some());
-        if self.is_component() && (reorders || migration == VARS) {
+        if self.kustomization().kind == Kind::Component && (reorders || migration == VARS) {
             return Err(Diagnostic::unplaced(format!(
                 "moving `{from}` to `{to}` may change the builds that use this component"
             ))
@@ -75,7 +82,7 @@ impl Editor {
         match migration {
             MERGE_PATCHES => self.migrate_merge_patches(),
             COMMON_LABELS => self.migrate_common_labels(),
-            VARS => self.migrate_vars(before, engine),
+            VARS => self.migrate_vars(before, make_engine),
             _ => fields::move_items(&mut self.tree, from, to),
         }
     }
@@ -85,7 +92,7 @@ impl Editor {
         let Migration { from, to } = MERGE_PATCHES;
         let list = fields::list(&mut self.tree, from)?;
         for item in list.items_mut() {
-            let field = if self.dir.join(text_of(item)).exists() { "path" } else { "patch" };
+            let field = if self.dir.contains(text_of(item)) { "path" } else { "patch" };
             *item = Node::map([(field, item.clone())], item.span);
         }
         let count = list.len();
@@ -96,15 +103,21 @@ impl Editor {
 
     fn migrate_common_labels(&mut self) -> Result<()> {
         let Migration { from, to } = COMMON_LABELS;
-        let pairs = fields::slot(&mut self.tree, from)?;
-        let entry = Node::map([("pairs", pairs.clone()), ("includeSelectors", fields::yes())], Span::NONE);
+        let pairs = fields::get_or_add(&mut self.tree, from)?;
+        let entry =
+            Node::map([("pairs", pairs.clone()), ("includeSelectors", fields::true_value())], Span::NONE);
         *pairs = Node::list([entry], Span::NONE);
         fields::move_items(&mut self.tree, from, to)
     }
 
-    fn expect_same_build(&self, migration: Migration, before: &Outcome, engine: MakeEngine) -> Result<()> {
+    fn expect_same_build(
+        &self,
+        migration: Migration,
+        before: &TrialBuild,
+        make_engine: MakeEngine,
+    ) -> Result<()> {
         let Migration { from, to } = migration;
-        let effect = match self.build(engine) {
+        let effect = match self.build(make_engine) {
             Ok(after) if after.objects == before.objects => {
                 match after.differences.iter().find(|&code| !before.differences.contains(code)) {
                     Some(code) => format!("need the `{code}` {}, which kustomize lacks", code.class().name()),
@@ -112,7 +125,7 @@ impl Editor {
                 }
             }
             Ok(after) => match before.objects.iter().zip(&after.objects).find(|(old, new)| old != new) {
-                Some((object, _)) => format!("change {}", describe(object)),
+                Some((object, _)) => format!("change {}", Id::of(object)),
                 None => "change the number of objects".to_owned(),
             },
             Err(error) => format!("break the build: {}", error.message()),
@@ -120,7 +133,7 @@ impl Editor {
         let help = match migration {
             JSON_PATCHES => {
                 "`patches` apply before the namespace, name prefix and suffix, labels and annotations are \
-                             set, and `patchesJson6902` after; adapt the patch by hand"
+                 set, and `patchesJson6902` after; adapt the patch by hand"
             }
             VARS => {
                 "a replacement sees names without their hash, and keeps its target's type; convert this var by hand"
@@ -130,12 +143,8 @@ impl Editor {
         Err(Diagnostic::unplaced(format!("moving `{from}` to `{to}` would {effect}")).with_help(help))
     }
 
-    fn is_component(&self) -> bool {
-        text(&self.tree, "kind") == "Component"
-    }
-
-    fn add_type(&mut self) -> Result<()> {
-        let version = if self.is_component() { COMPONENT_API_VERSION } else { API_VERSION };
+    fn add_api_version_and_kind(&mut self) -> Result<()> {
+        let version = self.kustomization().kind.api_version();
         let mut at = 0;
         for (field, value) in [("apiVersion", version), ("kind", "Kustomization")] {
             match fields::position(&self.tree, field) {
@@ -149,8 +158,4 @@ impl Editor {
         }
         Ok(())
     }
-}
-
-fn describe(object: &Node) -> String {
-    format!("{} {}", text(object, "kind"), object.text_at(&["metadata", "name"]).unwrap_or_default())
 }

@@ -4,10 +4,12 @@
 //! the two builds finds every target, after patches and in remote bases too. That text then serves
 //! as the replacement's placeholder, and no file but the kustomization changes.
 
+use krustomize_core::Id;
+use krustomize_kustomization::Var;
 use krustomize_yaml::{Node, Scalar, Span};
 
-use super::{VARS, describe};
-use crate::fields::{self, string, text, text_of};
+use super::VARS;
+use crate::fields::{self, string, text_of};
 use crate::trial::MakeEngine;
 use crate::{Diagnostic, Editor, Result};
 
@@ -19,10 +21,10 @@ struct Site<'a> {
 }
 
 impl Editor {
-    pub(super) fn migrate_vars(&mut self, substituted: &[Node], engine: MakeEngine) -> Result<()> {
+    pub(super) fn migrate_vars(&mut self, substituted: &[Node], make_engine: MakeEngine) -> Result<()> {
         let with_vars = self.tree.clone();
         fields::remove(&mut self.tree, VARS.from);
-        let templates = self.build(engine)?.objects;
+        let templates = self.build(make_engine)?.objects;
         self.tree = with_vars;
 
         let mut sites = Vec::new();
@@ -30,18 +32,18 @@ impl Editor {
             find_sites(object, object, filled, &mut Vec::new(), &mut sites);
         }
         let mut replacements = Vec::new();
-        for var in fields::items(&self.tree, VARS.from) {
-            let name = text(var, "name");
+        for (var, entry) in self.kustomization().vars.iter().zip(fields::items(&self.tree, VARS.from)) {
+            let name = &var.name;
             let targets = targets(name, &sites)?;
             if targets.is_empty() {
                 self.notices
                     .push(format!("this build does not use the var `{name}`, so it has no replacement"));
             } else {
-                let fields = [("source", source(var)), ("targets", Node::list(targets, Span::NONE))];
+                let fields = [("source", source(var, entry)), ("targets", Node::list(targets, Span::NONE))];
                 replacements.push(Node::map(fields, Span::NONE));
             }
         }
-        *fields::slot(&mut self.tree, VARS.from)? = Node::list(replacements, Span::NONE);
+        *fields::get_or_add(&mut self.tree, VARS.from)? = Node::list(replacements, Span::NONE);
         fields::move_items(&mut self.tree, VARS.from, VARS.to)
     }
 }
@@ -74,17 +76,21 @@ fn step(key: &str) -> String {
     if key.contains('.') { format!("[{key}]") } else { key.to_owned() }
 }
 
-fn source(var: &Node) -> Node {
-    let of = |field, name| fields::get(var, field).map_or("", |reference| text(reference, name));
-    let (group, version) = match of("objref", "apiVersion") {
-        "" => (of("objref", "group"), of("objref", "version")),
-        api_version => api_version.split_once('/').unwrap_or(("", api_version)),
-    };
-    let path = field_path(of("fieldref", "fieldPath"));
-    let identity = ["kind", "name", "namespace"].map(|name| (name, of("objref", name)));
-    fields::strings(
-        [("group", group), ("version", version)].into_iter().chain(identity).chain([("fieldPath", &*path)]),
-    )
+/// The `source` of the replacement for `var`, which was read from `entry`.
+fn source(var: &Var, entry: &Node) -> Node {
+    // A replacement has the same default path as a var, so the path is written only if the var had it.
+    let has_path =
+        fields::get(entry, "fieldref").is_some_and(|field| !fields::text(field, "fieldPath").is_empty());
+    let path = if has_path { field_path(&var.path) } else { String::new() };
+    let id = &var.object;
+    fields::strings([
+        ("group", id.group()),
+        ("version", id.version()),
+        ("kind", &id.kind),
+        ("name", &id.name),
+        ("namespace", &id.namespace),
+        ("fieldPath", &path),
+    ])
 }
 
 /// A var writes `ports[0].port` and `labels[a.b]`, and a replacement `ports.0.port` and `labels.[a.b]`.
@@ -112,25 +118,22 @@ fn targets(name: &str, sites: &[Site]) -> Result<Vec<Node>> {
                 .ok_or_else(|| {
                     Diagnostic::unplaced(format!(
                         "no replacement can set `{reference}` in `{path}` of {}",
-                        describe(object)
+                        Id::of(object)
                     ))
                     .with_help("a var must be the whole value, or have the same character on both sides")
                 })?;
-            let of_metadata = |field| object.text_at(&["metadata", field]).unwrap_or_default();
-            let select = fields::strings([
-                ("kind", text(object, "kind")),
-                ("name", of_metadata("name")),
-                ("namespace", of_metadata("namespace")),
-            ]);
+            let id = Id::of(object);
+            let select =
+                fields::strings([("kind", &*id.kind), ("name", &id.name), ("namespace", &id.namespace)]);
             let is_alike = |target: &Node| {
                 target.get("select") == Some(&select) && target.get("options") == options.as_ref()
             };
             let alike = targets.iter().position(is_alike).unwrap_or_else(|| {
-                let fields = [("select", select.clone()), ("fieldPaths", Node::list([], Span::NONE))];
-                targets.push(Node::map(
-                    fields.into_iter().chain(options.clone().map(|o| ("options", o))),
-                    Span::NONE,
-                ));
+                let mut fields = vec![("select", select.clone()), ("fieldPaths", Node::list([], Span::NONE))];
+                if let Some(options) = &options {
+                    fields.push(("options", options.clone()));
+                }
+                targets.push(Node::map(fields, Span::NONE));
                 targets.len() - 1
             });
             fields::push(&mut targets[alike], "fieldPaths", string(path))?;

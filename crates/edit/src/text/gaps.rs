@@ -5,7 +5,7 @@ use super::layout::{Collection, Written, column, line_start, skip_trivia};
 /// A collection is written as `open`, each member between its lead and its trail, and `close`.
 pub(super) struct Gaps<'a> {
     pub open: &'a str,
-    /// What stands before each member: a space, or a line break, comment lines and indentation.
+    /// What comes before each member: a space, or a line break, comment lines and indentation.
     pub leads: Vec<String>,
     /// In a flow collection, the rest of each member's line without the comma.
     pub trails: Vec<String>,

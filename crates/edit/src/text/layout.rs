@@ -1,4 +1,4 @@
-//! Where each part of a document stands in its text.
+//! Where each part of a document is in its text.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -72,7 +72,7 @@ pub(super) fn column(text: &str, at: usize) -> usize {
     at - line_start(text, at)
 }
 
-/// The first place from `at` on that is neither white space nor a comment.
+/// The first offset from `at` on that is neither white space nor a comment.
 pub(super) fn skip_trivia(text: &str, mut at: usize) -> usize {
     loop {
         at = text.len() - text[at..].trim_ascii_start().len();
@@ -125,7 +125,7 @@ impl Reader<'_> {
         })
     }
 
-    /// The end of the anchor and tag that stand between `at` and `limit`.
+    /// The end of the anchor and tag that are between `at` and `limit`.
     fn skip_properties(&self, mut at: usize, limit: usize, in_flow: bool) -> usize {
         loop {
             let next = skip_trivia(self.text, at);

@@ -39,23 +39,23 @@ impl Step<'_> {
 }
 
 /// The offset of a span that lies in the text.
-pub(super) fn place(span: Span) -> Option<usize> {
+pub(super) fn offset_of(span: Span) -> Option<usize> {
     (span != Span::NONE).then(|| span.offset())
 }
 
 /// The node that `member`, the one at index `at` of `parent`, was read as.
 pub(super) fn node_of<'a>(parent: &'a Node, at: usize, member: &Member) -> Option<&'a Node> {
     let Some(key) = &member.key else { return parent.items().get(at) };
-    parent.entries().iter().find(|entry| place(entry.span) == Some(key.start)).map(|entry| &entry.value)
+    parent.entries().iter().find(|entry| offset_of(entry.span) == Some(key.start)).map(|entry| &entry.value)
 }
 
 pub(super) fn list<'a>(old: &'a Node, new: &'a Node) -> Vec<Step<'a>> {
     // An alias has the span of its anchor, so one span may stand for several items.
     let mut unused: HashMap<_, VecDeque<_>> = HashMap::new();
     for (at, item) in old.items().iter().enumerate() {
-        unused.entry(place(item.span)).or_default().push_back((at, item));
+        unused.entry(offset_of(item.span)).or_default().push_back((at, item));
     }
-    let step = |new: &'a Node| match unused.get_mut(&place(new.span)).and_then(VecDeque::pop_front) {
+    let step = |new: &'a Node| match unused.get_mut(&offset_of(new.span)).and_then(VecDeque::pop_front) {
         Some((at, old)) => Step::Keep { at, old, new, renamed: None },
         None => Step::Add { key: None, value: new },
     };
@@ -79,8 +79,8 @@ pub(super) fn map<'a>(
     for (at, member) in members.iter().enumerate() {
         let Some(key) = &member.key else { continue };
         let name = text[key.clone()].trim_matches(['"', '\'']);
-        if let Some(was) = old.entries().iter().find(|entry| place(entry.span) == Some(key.start)) {
-            let Some(is) = new.entries().iter().find(|entry| place(entry.span) == Some(key.start)) else {
+        if let Some(was) = old.entries().iter().find(|entry| offset_of(entry.span) == Some(key.start)) {
+            let Some(is) = new.entries().iter().find(|entry| offset_of(entry.span) == Some(key.start)) else {
                 continue;
             };
             let renamed = (is.key != was.key).then_some(is.key.as_str());

@@ -55,7 +55,7 @@ fn can_be_plain(text: &str, in_flow: bool) -> bool {
     !special && !to_yaml(&Node::string(text, Span::NONE)).starts_with(['"', '\'', '|'])
 }
 
-/// Whether `c` can stand for itself: it is neither a control character nor a line break.
+/// Whether `c` needs no escape: it is neither a control character nor a line break.
 fn is_ordinary(c: char) -> bool {
     !c.is_control() && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }

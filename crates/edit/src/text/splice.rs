@@ -4,15 +4,21 @@ use std::collections::{HashMap, HashSet};
 
 use krustomize_yaml::{Node, Style, Value};
 
+use super::formatting::Formatting;
 use super::gaps::{Gaps, has_comment, whole_lines};
-use super::habits::Habits;
 use super::layout::{Anchor, Collection, Form, Member, Written, column, line_end};
-use super::plan::{self, Step, node_of, place};
+use super::plan::{self, Step, node_of, offset_of};
 use super::scalar::{self, shift};
 
 /// Turns `text`, whose first document is `old` and is laid out as `root`, into a text for `new`.
-pub(super) fn splice(text: &str, root: Option<&Written>, habits: Habits, old: &Node, new: &Node) -> String {
-    let mut splicer = Splicer { text, habits, stale: HashSet::new(), moved: HashMap::new() };
+pub(super) fn splice(
+    text: &str,
+    root: Option<&Written>,
+    formatting: Formatting,
+    old: &Node,
+    new: &Node,
+) -> String {
+    let mut splicer = Splicer { text, formatting, stale: HashSet::new(), moved: HashMap::new() };
     let Some(root) = root else { return format!("{text}{}\n", splicer.block(new, 0)) };
     splicer.find_moved(root, old, new);
     let body = match &root.form {
@@ -33,7 +39,7 @@ struct Moved<'a> {
 
 struct Splicer<'a> {
     text: &'a str,
-    habits: Habits,
+    formatting: Formatting,
     /// The anchors whose value has changed or gone. Their aliases are written out, to keep theirs.
     stale: HashSet<Anchor>,
     moved: HashMap<usize, Moved<'a>>,
@@ -42,15 +48,21 @@ struct Splicer<'a> {
 impl<'a> Splicer<'a> {
     /// Notes the top-level values and list items that go to another field, as in `edit fix`.
     fn find_moved(&mut self, root: &'a Written, old: &'a Node, new: &Node) {
+        if !root.is_block_collection() {
+            return;
+        }
         let mut wanted = HashSet::new();
         new.any(&mut |node| {
-            wanted.extend(place(node.span));
+            if let Some(offset) = offset_of(node.span) {
+                wanted.insert(offset);
+            }
             false
         });
         let gone =
             old.entries().iter().filter(|field| !new.entries().iter().any(|kept| kept.key == field.key));
-        for field in gone.filter(|_| root.is_block_collection()) {
-            let is_field = |member: &&Member| member.key.as_ref().map(|key| key.start) == place(field.span);
+        for field in gone {
+            let is_field =
+                |member: &&Member| member.key.as_ref().map(|key| key.start) == offset_of(field.span);
             let Some(member) = root.members().iter().find(is_field) else { continue };
             let mut candidates = vec![Moved { member, old: &field.value, comments: "" }];
             if member.value.is_block_collection() && field.value.as_list().is_some() {
@@ -65,13 +77,13 @@ impl<'a> Splicer<'a> {
                     from = member.range.end;
                 }
             }
-            let placed = candidates.into_iter().filter_map(|moved| Some((place(moved.old.span)?, moved)));
+            let placed = candidates.into_iter().filter_map(|moved| Some((offset_of(moved.old.span)?, moved)));
             self.moved.extend(placed.filter(|(at, _)| wanted.contains(at)));
         }
     }
 
     fn moved(&self, node: &Node) -> Option<Moved<'a>> {
-        self.moved.get(&place(node.span)?).cloned()
+        self.moved.get(&offset_of(node.span)?).cloned()
     }
 
     fn is_stale(&self, value: &Written) -> bool {
@@ -81,18 +93,19 @@ impl<'a> Splicer<'a> {
                 .any(|below| matches!(below.form, Form::Alias(to) if self.stale.contains(&to)))
     }
 
-    fn retire_anchors(&mut self, value: &Written) {
+    fn mark_anchors_stale(&mut self, value: &Written) {
         self.stale.extend(value.descendants().filter_map(|below| below.anchor));
     }
 
     fn collection(&mut self, written: &Written, collection: &Collection, old: &Node, new: &Node) -> String {
         let members = &collection.members;
-        let steps = match collection.is_map {
-            true => plan::map(self.text, members, (old, new), |member| self.is_stale(&member.value)),
-            false => plan::list(old, new),
+        let steps = if collection.is_map {
+            plan::map(self.text, members, (old, new), |member| self.is_stale(&member.value))
+        } else {
+            plan::list(old, new)
         };
         if !steps.iter().filter_map(|step| step.written()).is_sorted() {
-            self.retire_anchors(written);
+            self.mark_anchors_stale(written);
         }
         let mut gaps = Gaps::of(self.text, written, collection);
         let left_over = self.drop_members(collection, old, &steps, &mut gaps);
@@ -161,7 +174,7 @@ impl<'a> Splicer<'a> {
                 orphans.pop();
             }
             if !kept.contains(&at) {
-                self.retire_anchors(&member.value);
+                self.mark_anchors_stale(&member.value);
                 orphans += whole_lines(lead);
                 if member.key.is_some() && !collection.flow {
                     orphans += &self.comments_in_field(member, node_of(old, at, member));
@@ -182,17 +195,16 @@ impl<'a> Splicer<'a> {
         let mut comments = String::new();
         let mut from = field.value.range.start;
         let items = old.map_or(&[][..], Node::items);
-        if items.iter().any(|item| self.moved(item).is_some()) && has_comment(self.remark(field)) {
+        if items.iter().any(|item| self.moved(item).is_some()) && has_comment(self.line_comment(field)) {
             comments = format!(
                 "\n{:1$}{2}",
                 "",
                 column(self.text, field.range.start),
-                self.remark(field).trim_start()
+                self.line_comment(field).trim_start()
             );
         }
-        for (at, member) in
-            field.value.members().iter().enumerate().filter(|_| field.value.is_block_collection())
-        {
+        let members = if field.value.is_block_collection() { field.value.members() } else { &[] };
+        for (at, member) in members.iter().enumerate() {
             let lines = whole_lines(&self.text[from..member.range.start]);
             if has_comment(lines) && items.get(at).is_none_or(|item| self.moved(item).is_none()) {
                 comments += lines;
@@ -225,8 +237,10 @@ impl<'a> Splicer<'a> {
         if old == new && !self.is_stale(value) {
             return self.text[*head_end..range.end].to_owned();
         }
-        if old != new {
-            self.stale.extend(value.anchor);
+        if old != new
+            && let Some(anchor) = value.anchor
+        {
+            self.stale.insert(anchor);
         }
         if let Some(changed) = self.change_in_place(value, old, new, in_flow) {
             return [
@@ -236,12 +250,14 @@ impl<'a> Splicer<'a> {
             ]
             .concat();
         }
-        self.retire_anchors(value);
+        self.mark_anchors_stale(value);
         if in_flow {
             return format!("{}{}", if member.key.is_some() { " " } else { "" }, self.flow(new));
         }
         let mut tail = self.block_tail(member.key.is_some(), new, column(self.text, range.start));
-        for (comment, at) in [(self.below(member), tail.len()), (self.remark(member), line_end(&tail, 0))] {
+        for (comment, at) in
+            [(self.below(member), tail.len()), (self.line_comment(member), line_end(&tail, 0))]
+        {
             // A value that has moved brings its own comments.
             if comment.trim_ascii().lines().next().is_some_and(|first| !tail.contains(first)) {
                 tail.insert_str(at, comment);
@@ -261,7 +277,7 @@ impl<'a> Splicer<'a> {
         match (&written.form, &new.value) {
             (Form::Scalar(Style::Literal | Style::Folded), _) => None,
             (Form::Scalar(style), Value::Scalar(new)) => {
-                let style = if *style == Style::Plain { self.habits.quotes } else { *style };
+                let style = if *style == Style::Plain { self.formatting.quotes } else { *style };
                 Some(scalar::inline(new, style, in_flow))
             }
             (Form::Collection(collection), Value::Map(_) | Value::List(_)) => {
@@ -276,7 +292,7 @@ impl<'a> Splicer<'a> {
     }
 
     /// The comment on the first line of a block member, with the space before it.
-    fn remark(&self, member: &Member) -> &'a str {
+    fn line_comment(&self, member: &Member) -> &'a str {
         let Written { range, form, .. } = &member.value;
         let line = match form {
             Form::Collection(Collection { flow: false, .. }) => member.head_end..range.start,
@@ -293,7 +309,7 @@ impl<'a> Splicer<'a> {
     }
 
     fn key(&self, key: &str, in_flow: bool) -> String {
-        scalar::string(key, self.habits.quotes, in_flow) + ":"
+        scalar::string(key, self.formatting.quotes, in_flow) + ":"
     }
 
     /// The members of a new block collection, the first of them at the cursor.
@@ -318,9 +334,9 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    /// A new value after the key or dash that stands at `column`.
+    /// A new value after the key or dash at `column`.
     fn block_tail(&mut self, after_key: bool, value: &Node, column: usize) -> String {
-        let Habits { map_indent, list_indent, item_indent, quotes, literals } = self.habits;
+        let Formatting { map_indent, list_indent, item_indent, quotes, literals } = self.formatting;
         let (space, inner) =
             if after_key { (1, column + map_indent) } else { (item_indent - 1, column + item_indent) };
         let text = match &value.value {
@@ -340,7 +356,7 @@ impl<'a> Splicer<'a> {
     fn flow(&self, node: &Node) -> String {
         let join = |members: Vec<String>| members.join(", ");
         match &node.value {
-            Value::Scalar(value) => scalar::inline(value, self.habits.quotes, true),
+            Value::Scalar(value) => scalar::inline(value, self.formatting.quotes, true),
             Value::List(list) => format!("[{}]", join(list.iter().map(|item| self.flow(item)).collect())),
             Value::Map(map) => {
                 format!(

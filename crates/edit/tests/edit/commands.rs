@@ -87,6 +87,22 @@ fn a_missing_resource_is_an_error_and_a_missing_plugin_a_notice() {
 }
 
 #[test]
+fn a_url_is_added_unchecked_if_a_build_would_fetch_it() {
+    let adding = |url| move |editor: &mut Editor| editor.add_matches(PathList::Resources, &all(url));
+    for url in ["https://example.com/a.yaml", "git@example.com:org/repo//base", "github.com/org/repo/base"] {
+        check("resources:\n- x\n", &adding(url), &format!("resources:\n- x\n- {url}\n"));
+    }
+    assert!(
+        Project::new("").refusal(&adding("ftp://example.com/a.yaml")).starts_with("no file or directory")
+    );
+}
+
+#[test]
+fn a_path_that_lacks_its_dash_is_not_a_list() {
+    assert_eq!(Project::new("resources: a\n").refusal(&add("a")), "`resources` must be a list");
+}
+
+#[test]
 fn bases_count_as_resources() {
     let project = Project::new("bases: [b, c]\n").with("b/kustomization.yaml", "");
     assert_eq!(project.edit(&add("b")).unwrap(), ["`b` is already in `resources`"]);
@@ -197,4 +213,15 @@ fn create_detects_manifests_and_kustomizations() {
         let head = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n";
         assert_eq!(project.text(), format!("{head}resources:\n{found}"));
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn create_does_not_take_a_device_for_an_empty_manifest() {
+    let project = Project::new("").with("empty.yaml", "");
+    std::fs::remove_file(project.path()).unwrap();
+    std::os::unix::fs::symlink("/dev/null", project.0.path().join("device.yaml")).unwrap();
+    let mut editor = Editor::create(project.0.path()).unwrap();
+    editor.add_detected(false).unwrap();
+    assert!(editor.text().unwrap().ends_with("resources:\n- empty.yaml\n"));
 }

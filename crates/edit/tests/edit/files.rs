@@ -38,6 +38,12 @@ fn a_file_that_cannot_be_read_is_refused() {
 }
 
 #[test]
+fn a_file_that_is_not_a_map_is_refused_with_its_place() {
+    let message = Project::new("# list\n- a\n").refusal(&add("a"));
+    assert_eq!(message, "kustomization.yaml:2:1: expected a map, but this is a list");
+}
+
+#[test]
 fn there_must_be_exactly_one_kustomization() {
     let project = Project::new("").with("Kustomization", "namespace: a\n");
     assert!(project.refusal(&add("a")).contains("several kustomizations"));

@@ -1,27 +1,20 @@
-//! A text file that is written back as it was saved: in its encoding, and with its line ends.
+//! Encoding a text as its file was saved: in the same encoding, and with the same line ends.
 
 use std::collections::{HashMap, VecDeque};
-use std::io;
-use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-
-use crate::Diagnostic;
-
-pub(crate) fn failure(action: &str, path: &Path, error: &io::Error) -> Diagnostic {
-    let shown = path.strip_prefix(".").ok().filter(|rest| *rest != "").unwrap_or(path);
-    Diagnostic::unplaced(format!("cannot {action} `{}`: {error}", shown.display()))
-}
 
 /// `text`, whose lines end in LF, in the encoding and with the line ends of the `original` bytes.
 pub(crate) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     let (old, encoding, _) = encoding_rs::UTF_8.decode(original);
     let text = end_lines_like(&old, text);
     let mut bytes = original[..Encoding::for_bom(original).map_or(0, |(_, length)| length)].to_vec();
-    match encoding {
-        _ if encoding == UTF_16LE => bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
-        _ if encoding == UTF_16BE => bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
-        _ => bytes.extend(text.bytes()),
+    if encoding == UTF_16LE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+    } else if encoding == UTF_16BE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
+    } else {
+        bytes.extend(text.bytes());
     }
     bytes
 }

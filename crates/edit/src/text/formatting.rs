@@ -5,7 +5,7 @@ use krustomize_yaml::Style;
 use super::layout::{Form, Written, column};
 
 #[derive(Clone, Copy)]
-pub(super) struct Habits {
+pub(super) struct Formatting {
     /// From a key to the keys of its map.
     pub map_indent: usize,
     /// From a key to the dashes of its list.
@@ -18,14 +18,14 @@ pub(super) struct Habits {
     pub literals: bool,
 }
 
-impl Default for Habits {
+impl Default for Formatting {
     fn default() -> Self {
         Self { map_indent: 2, list_indent: 0, item_indent: 2, quotes: Style::Plain, literals: true }
     }
 }
 
-impl Habits {
-    /// Takes each habit from the first place that shows it.
+impl Formatting {
+    /// Takes each setting from the first place that shows it.
     pub(super) fn of(text: &str, root: &Written) -> Self {
         let (mut map_indent, mut list_indent, mut item_indent) = (None, None, None);
         let blocks = root.descendants().filter(|value| value.is_block_collection());
@@ -39,8 +39,8 @@ impl Habits {
                 && member.value.is_block_collection()
             {
                 let step = column(text, first.range.start).checked_sub(column(text, member.range.start));
-                let habit = if first.key.is_some() { &mut map_indent } else { &mut list_indent };
-                *habit = habit.or(step);
+                let indent = if first.key.is_some() { &mut map_indent } else { &mut list_indent };
+                *indent = indent.or(step);
             }
         }
         let is_json = matches!(&root.form, Form::Collection(map) if map.flow)
