@@ -57,6 +57,8 @@ enum Role {
     Data,
     /// Paths, among which a `key=value` may have been put by mistake.
     Paths,
+    /// A CRD's schema. It describes values and holds none, and it is most of the text of many builds.
+    Schema,
 }
 
 /// `node` with its secrets marked, if that marks anything new.
@@ -85,6 +87,7 @@ fn walk(node: &Node, outer: Scope, depth: usize) -> Option<Node> {
             Role::Data if child.as_map().is_some() => rewrite(child, |entry, _| marked_data(child, entry?)),
             Role::Data => marked_data(node, entry),
             Role::Paths => marked_paths(child),
+            Role::Schema => None,
         }
     })
 }
@@ -127,6 +130,7 @@ fn role(map: &Node, Entry { key, value, .. }: &Entry, scope: Scope) -> Role {
             Role::Public(Scope::Open)
         }
         (Scope::Generator | Scope::Patch, _) => Role::Secret,
+        (Scope::Open, "openAPIV3Schema") => Role::Schema,
         (Scope::Open, key) if key == "properties" || key.eq_ignore_ascii_case("configMapGenerator") => {
             Role::Public(Scope::Harmless)
         }
