@@ -1,4 +1,4 @@
-//! Keeps the manual true: its recipes are run, and its page of differences is the table.
+//! Keeps the manual true: its recipes are run, and its tables of differences are generated.
 
 use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
@@ -11,10 +11,15 @@ fn page(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(name)
 }
 
-/// A block marked `result` is what the last `patch` makes of the last `objects`.
 #[test]
 fn the_patching_recipes_give_what_they_show() {
-    let text = std::fs::read_to_string(page("patching.md")).unwrap();
+    run_recipes("patching.md");
+    run_recipes("reference/merging.md");
+}
+
+/// A block marked `result` is what the last `patch` makes of the last `objects`.
+fn run_recipes(name: &str) {
+    let text = std::fs::read_to_string(page(name)).unwrap();
     let (mut objects, mut patch, mut checked) = ("", "", 0);
     for (role, body) in
         text.split("```yaml ").skip(1).filter_map(|rest| rest.split_once("```")?.0.split_once('\n'))
@@ -43,39 +48,42 @@ const SECTIONS: [(Class, &str, &str, &str); 4] = [
     (
         Class::Correction,
         "Corrections",
-        "kustomize builds these, and loses or corrupts something that was written. krustomize prints the right result. \
-         kubectl and Flux's own controller still give the wrong one, so a warning says what they print. It appears only \
-         where the output differs, and `check --portable` fails on it.",
-        "| In kustomize | In krustomize | For both to agree |",
+        "kustomize builds these, but loses or corrupts something you wrote. krustomize prints the correct result, and \
+         warns where the output differs.",
+        "| In kustomize | In krustomize | To get the same result in both |",
     ),
     (
         Class::Repair,
         "Repairs",
-        "kustomize fails here, or prints something that nobody can rely on. There is no warning. `--verbose` shows \
-         where a repair was made, and `check --portable` fails on it.",
+        "kustomize fails on these, or prints something unusable. krustomize handles them without a warning; `--verbose` \
+         shows where.",
         "| In kustomize | In krustomize |",
     ),
     (
         Class::Mistake,
         "Likely mistakes",
-        "The bytes are kustomize's, with a warning.",
+        "The output is the same as kustomize's, with a warning.",
         "| When | What to do |",
     ),
     (
         Class::Invalid,
         "Invalid objects",
-        "Both programs build these, and the API server refuses them. They are the errors of [`check`](check.md).",
+        "Both programs build these, but the API server rejects them. [`check`](check.md) reports them as errors.",
         "| When | What to do |",
     ),
 ];
 
+/// The comments around the generated part of the page. The rest is written by hand.
+const START: &str = "<!-- Start of the part generated from crates/core/src/code/table.rs by \
+    `UPDATE_DOCS=1 cargo test -p krustomize-build manual`. -->\n";
+const END: &str = "<!-- End of the generated part. -->\n";
+
 #[test]
-fn the_page_of_differences_is_the_table() {
-    let mut text = "# Differences from kustomize\n\n\
-        <!-- Generated from crates/core/src/code/table.rs by `UPDATE_DOCS=1 cargo test -p krustomize-build manual`. -->\n\n\
-        There is one result, the right one. Wherever kustomize v5.8.1 is right, it is kustomize's bytes. This page lists \
-        where it is not.\n"
-        .to_owned();
+fn the_page_of_differences_has_the_table() {
+    let current = std::fs::read_to_string(page("differences.md")).unwrap();
+    let (before, rest) = current.split_once(START).expect("the page marks where the generated part starts");
+    let (_, after) = rest.split_once(END).expect("the page marks where the generated part ends");
+    let mut text = format!("{before}{START}");
     for (class, title, introduction, columns) in SECTIONS {
         let rule = "---|".repeat(columns.matches('|').count());
         write!(text, "\n## {title}\n\n{introduction}\n\n| Code {columns}\n|{rule}\n").unwrap();
@@ -92,6 +100,7 @@ fn the_page_of_differences_is_the_table() {
             writeln!(text, "{row}").unwrap();
         }
     }
+    write!(text, "\n{END}{after}").unwrap();
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(page("differences.md"), &text).unwrap();
     }
