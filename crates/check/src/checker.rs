@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use krustomize_build::{Build, Engine, Object};
+use krustomize_build::{Engine, Object};
 use krustomize_core::{Code, Diagnostic, nearest, split_api_version};
 use krustomize_yaml::{Node, Span};
 
@@ -22,7 +22,7 @@ pub struct Checker<'e> {
 /// What came of checking one build.
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Outcome {
+pub struct CheckedBuild {
     /// Whether there were objects to check.
     pub built: bool,
     /// How many.
@@ -33,60 +33,51 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl CheckedBuild {
+    /// A build that has no objects to check, because of `errors`.
+    pub fn failed(errors: &Diagnostic) -> Self {
+        Self { diagnostics: errors.all(), ..Self::default() }
+    }
+}
+
 impl<'e> Checker<'e> {
     /// Fails if the CustomResourceDefinitions that the engine's options name cannot be read.
     pub fn new(engine: &'e Engine) -> Result<Self, Diagnostic> {
         Ok(Self { engine, crds: engine.crds()? })
     }
 
-    /// The build's own error or warnings, and the faults of its objects.
-    pub fn check(&self, build: Result<Build, Diagnostic>) -> Outcome {
-        match build {
-            Err(error) => Outcome { diagnostics: vec![error], ..Outcome::default() },
-            Ok(build) => {
-                let mut outcome = self.check_objects(build.objects().iter().map(Object::node), &[]);
-                outcome.diagnostics.extend_from_slice(build.diagnostics());
-                outcome
-            }
-        }
-    }
-
     /// The faults of objects that are applied together, and whose spans are the engine's.
     ///
     /// A CustomResourceDefinition among `objects` goes before one in `installed`, and that before
     /// one of the engine's.
-    pub fn check_objects<'n>(
-        &self,
-        objects: impl Iterator<Item = &'n Node> + Clone,
-        installed: &[Node],
-    ) -> Outcome {
-        let own = objects.clone().map(|object| -> &Node { object });
-        let crds = Crds::among(self.crds.iter().chain(installed).chain(own));
-        let mut outcome = Outcome { built: true, ..Outcome::default() };
+    pub fn check(&self, objects: &[Object], installed: &[Node]) -> CheckedBuild {
+        let objects = objects.iter().map(Object::node);
+        let crds = Crds::among(self.crds.iter().chain(installed).chain(objects.clone()));
+        let mut checked = CheckedBuild { built: true, ..CheckedBuild::default() };
         stacker::maybe_grow(STACK_NEEDED, 2 * STACK_NEEDED, || {
             for object in objects {
-                self.check_object(object, &crds, &mut outcome);
+                self.check_object(object, &crds, &mut checked);
             }
         });
-        outcome
+        checked
     }
 
-    fn check_object<'n>(&self, object: &'n Node, crds: &Crds<'n>, outcome: &mut Outcome) {
+    fn check_object<'n>(&self, object: &'n Node, crds: &Crds<'n>, checked: &mut CheckedBuild) {
         let [api_version, kind] =
             ["apiVersion", "kind"].map(|key| object.text_at(&[key]).unwrap_or_default());
         let built_in = Kubernetes::get().kind(api_version, kind);
         let mut faults = match built_in.or_else(|| crds.kind(api_version, kind)) {
             Some(shape) => validate(object, shape),
             None => {
-                *outcome.without_schema.entry((api_version.to_owned(), kind.to_owned())).or_default() += 1;
+                *checked.without_schema.entry((api_version.to_owned(), kind.to_owned())).or_default() += 1;
                 Vec::from_iter(unserved(object, api_version, kind, crds))
             }
         };
         let file = |span| self.engine.diagnostic(Code::NoImage, span, "").place().map(|place| place.path);
         let is_from_patch = |span: Span| file(span) != file(object.span);
         faults.extend(containers::without_image(object, built_in.is_some(), is_from_patch));
-        outcome.objects += 1;
-        outcome.diagnostics.extend(faults.into_iter().map(|fault| self.diagnostic(object, kind, fault)));
+        checked.objects += 1;
+        checked.diagnostics.extend(faults.into_iter().map(|fault| self.diagnostic(object, kind, fault)));
     }
 
     fn diagnostic(&self, object: &Node, kind: &str, fault: Fault) -> Diagnostic {
@@ -96,7 +87,10 @@ impl<'e> Checker<'e> {
         let path = if fault.path.is_empty() { String::new() } else { format!(", at {}", fault.path) };
         let diagnostic = self.engine.diagnostic(fault.code, fault.span, fault.message);
         let diagnostic = diagnostic.with_note(format!("in {kind} {name}{path}"));
-        fault.help.into_iter().fold(diagnostic, Diagnostic::with_help)
+        match fault.help {
+            Some(help) => diagnostic.with_help(help),
+            None => diagnostic,
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Says whether built objects are going to apply: the library behind `krustomize check`.
 //!
 //! A [`Checker`] validates the objects of one build against Kubernetes' own types and the
-//! CustomResourceDefinitions at hand, and gives an [`Outcome`]. A [`Report`] gathers the outcomes of
+//! CustomResourceDefinitions at hand, and gives a [`CheckedBuild`]. A [`Report`] gathers those of
 //! many builds, so that a fault in a shared base is told once. Neither knows where builds come from.
 //!
 //! ```
@@ -14,7 +14,7 @@
 //! ]);
 //! let engine = Engine::new(files, Options::default());
 //! let mut report = Report::default();
-//! report.add("app", Checker::new(&engine)?.check(engine.build("app")));
+//! report.add("app", Checker::new(&engine)?.check(engine.build("app")?.objects(), &[]));
 //! assert_eq!(report.findings()[0].diagnostic.to_string(), "app/config.yaml:4:1: unknown field `date`");
 //! # Ok::<(), krustomize_build::Diagnostic>(())
 //! ```
@@ -26,7 +26,7 @@ mod scalar;
 mod schema;
 mod validate;
 
-pub use checker::{Checker, Outcome};
+pub use checker::{CheckedBuild, Checker};
 pub use report::{Finding, Report};
 
 /// The Kubernetes release whose types are built in, such as `1.34`.

@@ -1,4 +1,4 @@
-//! Gathers the outcomes of many builds.
+//! Gathers what was found in many builds.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use krustomize_core::{Code, Diagnostic, Place, Severity};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use crate::Outcome;
+use crate::checker::CheckedBuild;
 
 /// The version of the JSON form. It changes only if a member is removed or changes its meaning.
 const FORMAT_VERSION: u32 = 1;
@@ -23,7 +23,7 @@ pub struct Finding {
 }
 
 #[derive(Debug, serde::Serialize)]
-struct Checked {
+struct BuildSummary {
     name: String,
     built: bool,
     objects: usize,
@@ -32,7 +32,7 @@ struct Checked {
 /// All that a check has found. It serialises to the document of `check --format json`.
 #[derive(Debug, Default)]
 pub struct Report {
-    builds: Vec<Checked>,
+    builds: Vec<BuildSummary>,
     findings: Vec<Finding>,
     known: HashMap<(Option<Place>, Option<Code>, String), usize>,
     without_schema: BTreeMap<(String, String), usize>,
@@ -40,22 +40,29 @@ pub struct Report {
 
 impl Report {
     /// Adds a build. What it shares with earlier builds is not told again.
-    pub fn add(&mut self, name: &str, outcome: Outcome) {
-        for diagnostic in outcome.diagnostics {
+    pub fn add(&mut self, name: &str, build: CheckedBuild) {
+        for diagnostic in build.diagnostics {
             let builds = &mut self.finding(diagnostic).builds;
             if builds.last().is_none_or(|last| last != name) {
                 builds.push(name.to_owned());
             }
         }
-        for (kind, count) in outcome.without_schema {
+        for (kind, count) in build.without_schema {
             *self.without_schema.entry(kind).or_default() += count;
         }
-        self.builds.push(Checked { name: name.to_owned(), built: outcome.built, objects: outcome.objects });
+        self.builds.push(BuildSummary { name: name.to_owned(), built: build.built, objects: build.objects });
     }
 
     /// Adds what belongs to no one build.
     pub fn add_diagnostic(&mut self, diagnostic: Diagnostic) {
         self.finding(diagnostic);
+    }
+
+    /// Changes the diagnostic of each finding, as a front end does to add its own help.
+    pub fn map_diagnostics(&mut self, change: impl Fn(Diagnostic) -> Diagnostic) {
+        for finding in &mut self.findings {
+            finding.diagnostic = change(finding.diagnostic.clone());
+        }
     }
 
     fn finding(&mut self, diagnostic: Diagnostic) -> &mut Finding {

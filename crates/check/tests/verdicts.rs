@@ -17,7 +17,9 @@ fn findings(engine: &Engine, directory: &Path) -> BTreeSet<String> {
         format!("{file}:{} # {code}: {}{help}", place.line, found.message())
     };
     let checker = Checker::new(engine).expect("no CRDs are given");
-    checker.check(engine.build(directory)).diagnostics.iter().map(describe).collect()
+    let build = engine.build(directory).expect("it builds");
+    let checked = checker.check(build.objects(), &[]);
+    checked.diagnostics.iter().chain(build.diagnostics()).map(describe).collect()
 }
 
 /// The comments in `text`, in the form of [`findings`].

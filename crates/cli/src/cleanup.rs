@@ -19,15 +19,14 @@ impl Drop for AtExit {
 
 /// Has `task` run at the end, and on a signal once [`watch_signals`] has been called.
 pub(crate) fn defer(task: impl FnOnce() + Send + 'static) {
-    hold().push(Box::new(task));
+    lock().push(Box::new(task));
 }
 
-/// Keeps a signal from ending the process, and the tasks from running, until the result is dropped.
-pub(crate) fn hold() -> MutexGuard<'static, Vec<Task>> {
+fn lock() -> MutexGuard<'static, Vec<Task>> {
     TASKS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Call this before writing a file, or making something that a task removes. It costs a thread, so most runs do without.
+/// Call this before writing a file, or making something temporary. It costs a thread, so most runs do without.
 pub(crate) fn watch_signals() {
     static WATCHING: Once = Once::new();
     WATCHING.call_once(|| {
@@ -43,6 +42,7 @@ pub(crate) fn watch_signals() {
             std::thread::spawn(move || {
                 if let Some(signal) = signals.forever().next() {
                     let _paused = krustomize_output::file::pause();
+                    let _removed = krustomize_output::TemporaryDirectory::remove_all();
                     let _held = run();
                     // Dying of the signal, not with a status, tells a shell to stop its script too.
                     let _ = signal_hook::low_level::emulate_default_handler(signal);
@@ -61,7 +61,9 @@ fn ignored_signals() -> u64 {
 }
 
 fn run() -> MutexGuard<'static, Vec<Task>> {
-    let mut tasks = hold();
-    tasks.drain(..).rev().for_each(|task| task());
+    let mut tasks = lock();
+    while let Some(task) = tasks.pop() {
+        task();
+    }
     tasks
 }

@@ -1,7 +1,6 @@
 //! Why a command failed.
 
 use std::io;
-use std::path::Path;
 
 use krustomize_core::Diagnostic;
 
@@ -9,10 +8,8 @@ pub(crate) type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug)]
 pub(crate) enum Error {
-    /// A fault in the user's files.
+    /// What is still to be printed.
     Diagnostic(Diagnostic),
-    /// A fault that no file has a place for.
-    Message(String),
     /// The reasons have been printed already.
     Reported,
     /// The reader of stdout has gone, which is no failure.
@@ -20,14 +17,15 @@ pub(crate) enum Error {
 }
 
 impl Error {
-    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
-        move |error| Self::Message(format!("cannot write `{}`: {error}", path.display()))
+    /// A fault that no file has a place for.
+    pub(crate) fn message(text: impl Into<String>) -> Self {
+        Self::Diagnostic(Diagnostic::unplaced(text))
     }
 
     pub(crate) fn stdout(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::Message(format!("cannot write the output: {error}")),
+            _ => Self::message(format!("cannot write the output: {error}")),
         }
     }
 }

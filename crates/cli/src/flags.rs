@@ -1,12 +1,15 @@
 //! The flags that decide what a build gives, shared by every command that builds.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use krustomize_build::{Disk, Engine, FileSystem, LoadRestrictor, Options, Order};
+use krustomize_build::{Disk, LoadRestrictor, Options, Order};
 use krustomize_core::Code;
+use krustomize_workspace::{Settings, Tool, Workspace};
 
+use crate::flux_flags::FluxMode;
 use crate::program_flags::ProgramFlags;
 use crate::remote::RemoteFlags;
 use crate::switch::Switch as _;
@@ -57,18 +60,24 @@ enum Reorder {
 }
 
 impl BuildFlags {
-    /// The engine of every command that builds. `options` are [`Self::options`], perhaps adjusted.
-    pub(crate) fn engine(&self, options: Options) -> Engine {
-        self.engine_over(Disk, options)
+    /// The settings of every command that builds.
+    pub(crate) fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        settings.options = self.options();
+        let runs_programs = settings.options.helm.is_some() || settings.options.plugins.is_some();
+        settings.remote = Some(self.remote.remote(runs_programs));
+        settings
     }
 
-    /// The same engine, reading `files` instead of the disk.
-    pub(crate) fn engine_over(&self, files: impl FileSystem + 'static, options: Options) -> Engine {
-        let writable = options.helm.is_some() || options.plugins.is_some();
-        Engine::new(files, options).with_remote(self.remote.remote(writable))
+    /// The workspace of a command that has `--flux`.
+    pub(crate) fn workspace(&self, flux: &FluxMode) -> ManuallyDrop<Workspace> {
+        let mut settings = self.settings();
+        settings.tool = if flux.is_on { Tool::Flux } else { Tool::Kustomize };
+        settings.flux = flux.settings();
+        open_workspace(settings)
     }
 
-    pub(crate) fn options(&self) -> Options {
+    fn options(&self) -> Options {
         let mut options = Options::default();
         options.load_restrictor = match self.load_restrictor {
             Restrictor::RootOnly => LoadRestrictor::RootOnly,
@@ -85,6 +94,11 @@ impl BuildFlags {
         self.programs.apply(&mut options, self.remote.offline);
         options
     }
+}
+
+/// The files on disk. The process ends with its command, so freeing every node would only waste time.
+pub(crate) fn open_workspace(settings: Settings) -> ManuallyDrop<Workspace> {
+    ManuallyDrop::new(Workspace::new(Disk, settings))
 }
 
 /// Accepts the name of any row of the table of differences.

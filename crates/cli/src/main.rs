@@ -5,6 +5,7 @@ mod cleanup;
 mod commands;
 mod error;
 mod flags;
+#[expect(dead_code, reason = "the workspace finds and names clusters")]
 mod flux_flags;
 mod name;
 mod program_flags;
@@ -28,12 +29,13 @@ fn main() -> ExitCode {
     match commands::Cli::read() {
         Ok(cli) => cli.run(),
         Err(_) if std::env::args_os().len() < 2 => {
-            name::command().print_help().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+            commands::described().print_help().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
         }
         Err(usage) => {
             // Help is put under the name that was called only now, so that a build does not pay for it.
-            let usage =
-                without_values(name::command().try_get_matches_from(printable_args()).err().unwrap_or(usage));
+            let usage = without_values(
+                commands::described().try_get_matches_from(printable_args()).err().unwrap_or(usage),
+            );
             // Nothing can be done about a closed pipe here.
             let _ = usage.print();
             if usage.use_stderr() { commands::usage_status() } else { ExitCode::SUCCESS }

@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
+use clap::Command;
 use clap::builder::StyledStr;
-use clap::{Command, CommandFactory};
-
-use crate::commands::Cli;
 
 const OURS: &str = "krustomize";
 
@@ -21,16 +19,19 @@ pub(crate) fn is_kustomize() -> bool {
     invoked().starts_with("kustomize")
 }
 
-/// The command line, with usage and examples that can be typed as they stand.
-pub(crate) fn command() -> Command {
+/// `command` under that name, so that its usage and examples can be typed as they stand.
+pub(crate) fn rename(command: Command) -> Command {
     let name = invoked();
-    with_examples_for(&name, Cli::command()).bin_name(name)
+    with_examples_for(&name, command).bin_name(name)
 }
 
-fn with_examples_for(name: &str, command: Command) -> Command {
+fn with_examples_for(name: &str, mut command: Command) -> Command {
     let rename = |help: &StyledStr| help.to_string().replace(&format!(" {OURS} "), &format!(" {name} "));
-    let (short, long) = (command.get_after_help().map(rename), command.get_after_long_help().map(rename));
-    let command = short.into_iter().fold(command, Command::after_help);
-    let command = long.into_iter().fold(command, Command::after_long_help);
+    if let Some(help) = command.get_after_help().map(rename) {
+        command = command.after_help(help);
+    }
+    if let Some(help) = command.get_after_long_help().map(rename) {
+        command = command.after_long_help(help);
+    }
     command.mut_subcommands(|subcommand| with_examples_for(name, subcommand))
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use clap::Args;
 use krustomize_build::Options;
 use krustomize_helm::Helm;
-use krustomize_plugin::{Mount, Plugins};
+use krustomize_plugin::{Mount, Plugins, current_user, find_home};
 use krustomize_program::{Processes, Programs};
 
 use crate::cleanup;
@@ -90,12 +90,14 @@ impl ProgramFlags {
 impl FunctionFlags {
     pub(crate) fn plugins(&self) -> Plugins {
         let mut plugins = Plugins::new(Children);
-        plugins.home = plugin_home();
+        plugins.home = find_home();
         plugins.exec_functions = self.enable_exec;
         plugins.env.clone_from(&self.env);
         plugins.mounts.clone_from(&self.mount);
         plugins.network = self.network;
-        if let Some(user) = self.as_current_user.then(current_user).flatten() {
+        if self.as_current_user
+            && let Some(user) = current_user()
+        {
             plugins.user = user;
         }
         plugins
@@ -120,30 +122,4 @@ impl Programs for Children {
         cleanup::defer(|| drop(std::fs::remove_dir_all(directory)));
         cleanup::watch_signals();
     }
-}
-
-/// The first of kustomize's places for plugins that exists.
-fn plugin_home() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let home = std::env::home_dir();
-    let parents = [variable("XDG_CONFIG_HOME"), home.as_ref().map(|home| home.join(".config")), home];
-    let usual = parents.into_iter().flatten().map(|parent| parent.join("kustomize/plugin"));
-    let found = variable("KUSTOMIZE_PLUGIN_HOME").into_iter().chain(usual).find(|path| path.is_dir());
-    std::path::absolute(found?).ok()
-}
-
-/// The standard library has no `getuid`, but a new pipe belongs to the process that made it.
-#[cfg(unix)]
-fn current_user() -> Option<String> {
-    use std::os::fd::OwnedFd;
-    use std::os::unix::fs::MetadataExt;
-
-    let (pipe, _) = io::pipe().ok()?;
-    let owner = std::fs::File::from(OwnedFd::from(pipe)).metadata().ok()?;
-    Some(format!("{}:{}", owner.uid(), owner.gid()))
-}
-
-#[cfg(not(unix))]
-fn current_user() -> Option<String> {
-    None
 }

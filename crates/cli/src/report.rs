@@ -6,6 +6,7 @@ use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
 use krustomize_core::text::{escape_json, printable, without_ci_commands};
 use krustomize_core::{Code, Diagnostic, Severity};
+use krustomize_workspace::{Policy, Verbosity};
 
 use crate::allow::Padded;
 use crate::error::{Error, Result};
@@ -54,40 +55,48 @@ impl Reporter {
         !self.quiet && self.message_format == Format::Human
     }
 
-    fn shows(&self, diagnostic: &Diagnostic) -> bool {
-        diagnostic.code().is_none_or(|code| !self.allow.contains(&Some(code)))
-    }
-
-    /// Whether `--strict` fails a build that has these diagnostics.
-    pub(crate) fn refuses(&self, diagnostics: &[Diagnostic]) -> bool {
-        self.strict && diagnostics.iter().any(|one| one.severity() == Severity::Warning && self.shows(one))
+    pub(crate) fn policy(&self) -> Policy {
+        let mut policy = Policy::default();
+        policy.strict = self.strict;
+        policy.allowed = self.allow.iter().flatten().copied().collect();
+        if self.quiet {
+            policy.verbosity = Verbosity::Quiet;
+        } else if self.verbose {
+            policy.verbosity = Verbosity::Verbose;
+        }
+        policy
     }
 
     /// Prints a build's warnings. Under `--strict` it fails if there are any.
     pub(crate) fn warnings(&self, diagnostics: &[Diagnostic]) -> Result {
-        let shown = diagnostics.iter().filter(|diagnostic| self.shows(diagnostic));
-        let (warnings, notes): (Vec<_>, Vec<_>) =
-            shown.partition(|diagnostic| diagnostic.severity() == Severity::Warning);
-        if self.refuses(diagnostics) {
-            warnings.into_iter().for_each(|warning| self.diagnostic(&warning.clone().into_error()));
-            return Err(Error::Reported);
+        let policy = self.policy();
+        let shown = policy.select(diagnostics);
+        if policy.fails(diagnostics) {
+            return self.errors(&shown);
         }
-        match self.message_format {
-            _ if self.quiet => {}
-            _ if self.verbose => {
-                warnings.into_iter().chain(notes).for_each(|diagnostic| self.diagnostic(diagnostic))
-            }
-            Format::Human => summarise(&warnings),
-            Format::Json | Format::Github => {
-                warnings.into_iter().for_each(|warning| self.diagnostic(warning))
-            }
+        if self.is_human() && !self.verbose {
+            summarise(&shown);
+        } else {
+            self.diagnostics(&shown);
         }
         Ok(())
     }
 
+    /// Prints `errors`, and fails if there are any.
+    pub(crate) fn errors(&self, errors: &[Diagnostic]) -> Result {
+        self.diagnostics(errors);
+        if errors.is_empty() { Ok(()) } else { Err(Error::Reported) }
+    }
+
+    pub(crate) fn diagnostics(&self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            self.diagnostic(diagnostic);
+        }
+    }
+
     /// Tells a person what a command has done.
     pub(crate) fn status(&self, text: std::fmt::Arguments) {
-        if !self.quiet && self.message_format == Format::Human {
+        if self.is_for_people() {
             emit(&without_ci_commands(&printable(&text.to_string())));
         }
     }
@@ -95,19 +104,7 @@ impl Reporter {
     pub(crate) fn error(&self, error: &Error) {
         match error {
             Error::Diagnostic(diagnostic) => self.diagnostic(diagnostic),
-            Error::Message(message) => self.diagnostic(&Diagnostic::unplaced(message)),
             Error::Reported | Error::ClosedPipe => {}
-        }
-    }
-
-    /// What the flags make of a diagnostic: itself, an error, or nothing.
-    pub(crate) fn admit(&self, diagnostic: Diagnostic) -> Option<Diagnostic> {
-        match diagnostic.severity() {
-            _ if diagnostic.code().is_some_and(|code| self.allow.contains(&Some(code))) => None,
-            Severity::Warning if self.strict => Some(diagnostic.into_error()),
-            Severity::Warning if self.quiet => None,
-            Severity::Note if !self.verbose => None,
-            _ => Some(diagnostic),
         }
     }
 
@@ -140,7 +137,7 @@ fn emit(text: &str) {
 }
 
 /// One short entry for each code: its first place, and how many more there are.
-fn summarise(warnings: &[&Diagnostic]) {
+fn summarise(warnings: &[Diagnostic]) {
     let short = |warning: &Diagnostic, others: usize| {
         let note = (others > 0).then(|| format!("and {others} more; `--verbose` shows all"));
         emit(&name_flag(warning.clone()).render_short(note.as_deref(), true));

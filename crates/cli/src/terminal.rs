@@ -1,6 +1,6 @@
-//! Text for people, on stdout.
+//! Reads stdin, and prints text for people on stdout.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 use krustomize_core::text::{escape_json, printable, without_ci_commands};
@@ -30,6 +30,14 @@ pub(crate) fn paint(style: Style, text: impl ToString) -> String {
 pub(crate) fn print(lines: impl IntoIterator<Item = String>) -> Result {
     let text: String = lines.into_iter().map(|line| line + "\n").collect();
     anstream::stdout().lock().write_all(without_ci_commands(&text).as_bytes()).map_err(Error::stdout)
+}
+
+pub(crate) fn read_stdin() -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::message(format!("cannot read stdin: {error}")))?;
+    Ok(bytes)
 }
 
 /// Prints `value` as JSON.

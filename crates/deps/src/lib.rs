@@ -21,9 +21,6 @@ pub use discover::find_top_level;
 pub use follow::{Visitor, follow};
 use scan::Scan;
 
-/// The `field` of the CRDs that the options name, as `deps` prints it.
-const GIVEN_CRDS: &str = "--crd";
-
 /// Something that a kustomization names.
 #[derive(Clone, Debug)]
 pub struct Dependency {
@@ -96,8 +93,8 @@ impl Dependency {
         self.kind
     }
 
-    /// The field that names it, such as `patches`. It is empty for a kustomization's own file, and for
-    /// the files of a directory.
+    /// The field that names it, such as `patches`. It is empty for a kustomization's own file, for
+    /// the files of a directory, and for what the caller gave.
     pub fn field(&self) -> &str {
         self.field
     }
@@ -120,12 +117,8 @@ impl Dependency {
                 }
         };
         (self.dangling && changes.has_deletion)
-            || Some(&self.path)
-                .filter(|_| self.kind != DependencyKind::Group)
-                .into_iter()
-                .chain(&self.link)
-                .chain(&self.watched)
-                .any(touched)
+            || (self.kind != DependencyKind::Group && touched(&self.path))
+            || self.link.iter().chain(&self.watched).any(touched)
             || self.files.iter().any(|file| file.is_touched_by(changes))
     }
 }
@@ -157,9 +150,8 @@ pub struct Dependencies<'e> {
 impl<'e> Dependencies<'e> {
     /// Finds what the builds of `directories` read, as far as their files say, even if they would fail.
     pub fn of(engine: &'e Engine, directories: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        let (roots, mut problems) = Scan::arguments(engine, directories, "", DependencyKind::Kustomization);
-        let (given, more) =
-            Scan::arguments(engine, &engine.options().crds, GIVEN_CRDS, DependencyKind::Directory);
+        let (roots, mut problems) = Scan::arguments(engine, directories, DependencyKind::Kustomization);
+        let (given, more) = Scan::arguments(engine, &engine.options().crds, DependencyKind::Directory);
         problems.extend(more);
 
         let mut kustomizations = HashMap::default();
@@ -190,12 +182,14 @@ impl<'e> Dependencies<'e> {
         let below = Dependencies::of(engine, included.map(|one| &one.path));
         let mut seen = HashSet::default();
         let all = named.iter().chain(below.all()).filter(|one| one.kind != DependencyKind::Kustomization);
-        all.filter(|one| one.field != GIVEN_CRDS && seen.insert(&one.name)).cloned().collect()
+        let is_given = |one: &Dependency| below.given.iter().any(|given| std::ptr::eq(given, one));
+        all.filter(|one| !is_given(one) && seen.insert(&one.name)).cloned().collect()
     }
 
-    /// The [groups](Dependency::group) `roots` as an answer, which `problems` say may fall short.
-    pub fn grouped(engine: &'e Engine, roots: Vec<Dependency>, problems: Vec<Diagnostic>) -> Self {
-        Self { roots, problems, ..Self::of(engine, std::iter::empty::<&Path>()) }
+    /// Adds a [group](Dependency::group) to the roots. `problems` say why its files may be incomplete.
+    pub fn add_group(&mut self, group: Dependency, problems: Vec<Diagnostic>) {
+        self.roots.push(group);
+        self.problems.extend(problems);
     }
 
     /// How many levels of kustomizations a build may have below its own. More are one of the
@@ -243,7 +237,7 @@ impl<'e> Dependencies<'e> {
     /// The paths may be new or deleted. A directory stands for everything in it.
     pub fn affected(&self, changed: impl IntoIterator<Item: AsRef<Path>>) -> Vec<usize> {
         let mut changes = Changes::default();
-        for path in Scan::arguments(self.engine, changed, "", DependencyKind::Kustomization).0 {
+        for path in Scan::arguments(self.engine, changed, DependencyKind::Kustomization).0 {
             changes.has_deletion |= path.kind == DependencyKind::Missing;
             changes.paths.extend(std::iter::once(path.path).chain(path.link));
         }
@@ -253,6 +247,11 @@ impl<'e> Dependencies<'e> {
             everything || reached.contains(root.path.as_path()) || root.is_touched_by(&changes)
         };
         (0..self.roots.len()).filter(|&at| is_affected(&self.roots[at])).collect()
+    }
+
+    /// Drops the roots that are not [`affected`](Self::affected). The problems stay.
+    pub fn retain_affected(&mut self, changed: impl IntoIterator<Item: AsRef<Path>>) {
+        self.roots = self.affected(changed).into_iter().map(|at| self.roots[at].clone()).collect();
     }
 
     /// The error for the first entry, depth first, that leads past [`Self::MAX_DEPTH`].

@@ -30,14 +30,13 @@ impl<'e> Scan<'e> {
     pub(crate) fn arguments(
         engine: &'e Engine,
         paths: impl IntoIterator<Item: AsRef<Path>>,
-        field: &'static str,
         directories: DependencyKind,
     ) -> Findings {
         let here = engine.loader().locate_argument(".".as_ref()).map(|here| here.path).unwrap_or_default();
         let mut scan = Self::new(engine, &here);
         for path in paths {
             let located = engine.loader().locate_argument(path.as_ref());
-            scan.add(path.as_ref(), Span::NONE, located, field, directories);
+            scan.add(path.as_ref(), Span::NONE, located, "", directories);
         }
         (scan.found, scan.problems)
     }

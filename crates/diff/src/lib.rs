@@ -4,14 +4,14 @@
 //! list items by key. A [`Report`] gathers comparisons and prints them in a [`Format`].
 //!
 //! ```
-//! use krustomize_diff::{Comparison, Format, Report, Settings};
+//! use krustomize_diff::{Comparison, Detail, Format, Report, Settings};
 //! use krustomize_yaml::{Dialect, Sources, read};
 //!
 //! let objects = |text| read(&Sources::default().add("", text), Dialect::Resource);
 //! let old = objects("{kind: Deployment, metadata: {name: web}, spec: {replicas: 1}}")?.documents;
 //! let new = objects("{kind: Deployment, metadata: {name: web}, spec: {replicas: 3}}")?.documents;
 //! let report = Report::from_iter([Comparison::new("shop", Some(&old), Some(&new), Settings::default())]);
-//! assert!(report.render(Format::Markdown, false).contains("spec.replicas: 1 → 3"));
+//! assert!(report.render(Format::Markdown, Detail::Full).contains("spec.replicas: 1 → 3"));
 //! # Ok::<(), krustomize_yaml::Error>(())
 //! ```
 
@@ -61,7 +61,7 @@ pub struct Comparison {
     name: String,
     status: Status,
     objects: Vec<ObjectDiff>,
-    error: Option<String>,
+    errors: Vec<String>,
 }
 
 impl Comparison {
@@ -73,12 +73,17 @@ impl Comparison {
         settings: Settings,
     ) -> Self {
         let objects = objects::compare(old.unwrap_or_default(), new.unwrap_or_default(), settings);
-        Self { name: name.into(), status: Status::of(old, new), objects, error: None }
+        Self { name: name.into(), status: Status::of(old, new), objects, errors: Vec::new() }
     }
 
     /// A kustomization that could not be rendered, so that a report does not pass it off as unchanged.
-    pub fn failed(name: impl Into<String>, error: impl Into<String>) -> Self {
-        Self { name: name.into(), status: Status::Changed, objects: Vec::new(), error: Some(error.into()) }
+    pub fn failed(name: impl Into<String>, errors: impl IntoIterator<Item: Into<String>>) -> Self {
+        let errors = errors.into_iter().map(Into::into).collect();
+        Self { name: name.into(), status: Status::Changed, objects: Vec::new(), errors }
+    }
+
+    fn has_failed(&self) -> bool {
+        !self.errors.is_empty()
     }
 
     fn is_change(&self) -> bool {
@@ -105,6 +110,24 @@ pub enum Format {
     Json,
 }
 
+/// How much the forms that are for people show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Long values and lists are cut short.
+    Short {
+        /// What the user calls the setting that shows the rest, for the note at each cut.
+        setting: &'static str,
+    },
+    /// Nothing is cut, and every added and removed object is shown whole.
+    Full,
+}
+
+impl Detail {
+    fn is_full(self) -> bool {
+        self == Self::Full
+    }
+}
+
 /// The comparisons of any number of kustomizations.
 #[derive(Debug)]
 pub struct Report(Vec<Comparison>);
@@ -112,8 +135,8 @@ pub struct Report(Vec<Comparison>);
 impl FromIterator<Comparison> for Report {
     fn from_iter<I: IntoIterator<Item = Comparison>>(comparisons: I) -> Self {
         let mut notable: Vec<_> =
-            comparisons.into_iter().filter(|one| one.is_change() || one.error.is_some()).collect();
-        notable.sort_by_key(|one| (one.error.is_none(), one.status));
+            comparisons.into_iter().filter(|one| one.is_change() || one.has_failed()).collect();
+        notable.sort_by_key(|one| (!one.has_failed(), one.status));
         Self(notable)
     }
 }
@@ -126,14 +149,14 @@ impl Report {
 
     /// Whether some kustomization could not be compared.
     pub fn has_failures(&self) -> bool {
-        self.0.iter().any(|one| one.error.is_some())
+        self.0.iter().any(Comparison::has_failed)
     }
 
-    /// The report as text. Unless `full`, the forms that are for people cut long values and lists short.
-    pub fn render(&self, format: Format, full: bool) -> String {
+    /// The report as text.
+    pub fn render(&self, format: Format, detail: Detail) -> String {
         match format {
-            Format::Terminal => render::terminal(self, full),
-            Format::Markdown => render::markdown(self, full),
+            Format::Terminal => render::terminal(self, detail),
+            Format::Markdown => render::markdown(self, detail),
             Format::Unified => render::unified(self),
             Format::Json => render::json(self),
         }

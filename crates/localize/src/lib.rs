@@ -1,8 +1,13 @@
 //! A copy of a kustomization that holds everything that it names by URL.
+//!
+//! [`localize`] gathers the files, [`Localized::stage`] writes them aside, and [`verify()`] compares the builds.
+//! [`StagedCopy::publish`] then moves the copy into place.
 
 mod copier;
 mod files;
 mod names;
+mod stage;
+mod verify;
 
 use std::path::{Path, PathBuf};
 
@@ -13,27 +18,27 @@ use krustomize_yaml::Span;
 
 use copier::{Copier, Tree};
 use files::Files;
+pub use stage::StagedCopy;
+pub use verify::{Verification, verify};
 
 /// A kustomization and what it names, with local paths for its URLs. Nothing has been written yet.
-#[non_exhaustive]
 pub struct Localized {
     /// What kustomize would call the copy's directory.
-    pub name: String,
+    name: String,
     /// The kustomization's directory within the copy.
-    pub target: PathBuf,
+    target: PathBuf,
     /// The files of the copy.
-    pub files: Vec<LocalizedFile>,
+    files: Vec<LocalizedFile>,
 }
 
 /// A file of a [`Localized`] kustomization.
-#[non_exhaustive]
-pub struct LocalizedFile {
+struct LocalizedFile {
     /// Its place within the copy, which it never leaves.
-    pub path: PathBuf,
+    path: PathBuf,
     /// Its content.
-    pub content: Vec<u8>,
+    content: Vec<u8>,
     /// The file that it was made from, unless it was downloaded.
-    pub original: Option<PathBuf>,
+    original: Option<PathBuf>,
 }
 
 /// Gathers what the kustomization at `target`, a directory or a URL, needs to build offline.

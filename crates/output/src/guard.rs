@@ -5,21 +5,22 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{self, Component, Path, PathBuf};
 
-use krustomize_build::{Engine, Object};
+use krustomize_build::{Build, Engine, Object};
 use krustomize_core::Diagnostic;
 use krustomize_core::text::path_to_string;
 use krustomize_deps::{Dependencies, Dependency};
 use krustomize_kustomization::FILE_NAMES;
 
-use crate::file;
 use crate::rendering::is_earlier_rendering;
 use crate::stamp::Stamp;
+use crate::{cannot_write, file};
 
 /// Keeps output from replacing a file that the builds read, or one in a source tree that we did not write.
 ///
 /// Ask it about every file before writing any.
 pub struct Guard<'e> {
     engine: &'e Engine,
+    setting: &'static str,
     /// The kustomizations that are built.
     directories: Vec<PathBuf>,
     /// The directories in which those were looked for, resolved.
@@ -48,14 +49,23 @@ pub struct Destination {
     path: PathBuf,
     is_in_source_tree: bool,
     /// The file that is there, if only its content can show that it is ours.
-    doubtful: Option<(PathBuf, Stamp)>,
+    unconfirmed: Option<(PathBuf, Stamp)>,
+    setting: &'static str,
 }
 
 impl<'e> Guard<'e> {
     /// A guard for the builds of `directories`, which were looked for in `roots`.
-    pub fn new(engine: &'e Engine, directories: &[PathBuf], roots: &[PathBuf]) -> Self {
+    ///
+    /// `setting` is what the user calls the setting for the output's path, for the help of a refusal.
+    pub fn new(
+        engine: &'e Engine,
+        directories: &[PathBuf],
+        roots: &[PathBuf],
+        setting: &'static str,
+    ) -> Self {
         Self {
             engine,
+            setting,
             directories: directories.to_vec(),
             roots: roots.iter().map(|root| resolved(root)).collect(),
             inputs: None,
@@ -71,17 +81,38 @@ impl<'e> Guard<'e> {
         self
     }
 
-    /// Checks a file that the user has named, and so has given up unless it is read.
-    pub fn named_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
+    /// Writes `build` to the file at `path`.
+    pub fn write_file(&mut self, build: &Build, path: &Path) -> Result<(), Diagnostic> {
+        self.named_file(path)?;
+        file::write(path, |out| build.write_yaml(out)).map_err(cannot_write(path))
+    }
+
+    /// Writes each object of `build` to a file of its own in `folder`. If one file is refused, none is written.
+    pub fn write_objects(&mut self, build: &Build, folder: &Path) -> Result<(), Diagnostic> {
+        let mut files = Vec::new();
+        for (name, object) in build.file_names()?.iter().zip(build.objects()) {
+            let file = self.object_file(folder, name.as_ref())?;
+            file.confirm(std::slice::from_ref(object))?;
+            files.push((file, object));
+        }
+        for (file, object) in files {
+            file.write(|out| out.write_all(object.to_yaml().as_bytes()))?;
+        }
+        Ok(())
+    }
+
+    /// Checks a file that the user has named. It may be replaced unless it is read.
+    fn named_file(&mut self, path: &Path) -> Result<(), Diagnostic> {
         let Some(id) = FileId::of(path) else { return Ok(()) };
         let inputs = self.inputs.get_or_insert_with(|| {
-            let dependencies = Dependencies::of(&self.engine, &self.directories);
+            let dependencies = Dependencies::of(self.engine, &self.directories);
             let read = dependencies.all().into_iter().filter_map(Dependency::path);
             let paths = read.chain(self.other_inputs.iter().map(PathBuf::as_path));
             paths.filter_map(|path| Some((FileId::of(path)?, path.to_owned()))).collect()
         });
         let Some(input) = inputs.get(&id) else { return Ok(()) };
-        let error = refusal(path, "this run reads").with_help("give `-o` another path");
+        let error =
+            refusal(path, "this run reads").with_help(format!("give `{}` another path", self.setting));
         if *input == resolved(path) {
             return Err(error);
         }
@@ -89,7 +120,7 @@ impl<'e> Guard<'e> {
     }
 
     /// Checks the file `name` in `folder`, which is to hold one object and is named after it.
-    pub fn object_file(&mut self, folder: &Path, name: &Path) -> Result<Destination, Diagnostic> {
+    fn object_file(&mut self, folder: &Path, name: &Path) -> Result<Destination, Diagnostic> {
         let (real, surroundings) = self.locate(folder, name);
         // Away from kustomizations, such a name is proof enough of where the file came from.
         let surroundings =
@@ -114,11 +145,12 @@ impl<'e> Guard<'e> {
         surroundings: Surroundings,
     ) -> Result<Destination, Diagnostic> {
         let is_in_source_tree = surroundings != Surroundings::Elsewhere;
-        let mut destination = Destination { path, is_in_source_tree, doubtful: None };
+        let mut destination =
+            Destination { path, is_in_source_tree, unconfirmed: None, setting: self.setting };
         let Some(old) = real.metadata().ok().filter(fs::Metadata::is_file) else { return Ok(destination) };
         self.named_file(if destination.path.exists() { &destination.path } else { &real })?;
         if is_in_source_tree && old.len() > 0 {
-            destination.doubtful = match (Stamp::of(&real), surroundings) {
+            destination.unconfirmed = match (Stamp::of(&real), surroundings) {
                 (Stamp::Current, _) | (Stamp::Outdated, Surroundings::OutputFolder) => None,
                 (stamp, _) => Some((real, stamp)),
             };
@@ -157,13 +189,13 @@ impl Destination {
     }
 
     /// Whether [`confirm`](Self::confirm) may still refuse it.
-    pub fn is_doubtful(&self) -> bool {
-        self.doubtful.is_some()
+    pub fn needs_confirming(&self) -> bool {
+        self.unconfirmed.is_some()
     }
 
     /// Checks that what the file holds is an output for `objects`: this one, or an earlier one.
     pub fn confirm(&self, objects: &[Object]) -> Result<(), Diagnostic> {
-        let Some((real, stamp)) = &self.doubtful else { return Ok(()) };
+        let Some((real, stamp)) = &self.unconfirmed else { return Ok(()) };
         let is_ours = |old: String| {
             old == objects.iter().map(Object::to_yaml).collect::<Vec<_>>().join("---\n")
                 || (*stamp == Stamp::Absent && is_earlier_rendering(&old, objects))
@@ -175,15 +207,16 @@ impl Destination {
             Stamp::Outdated => "has been changed since krustomize wrote it",
             _ => "is in a source tree and is no earlier output of this build",
         };
-        Err(refusal(&self.path, why).with_help("give `-o` a folder of its own, or delete the file"))
+        Err(refusal(&self.path, why)
+            .with_help(format!("give `{}` a folder of its own, or delete the file", self.setting)))
     }
 
     /// Writes the file, and its directory if need be.
-    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    pub fn write(&self, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Diagnostic> {
         if let Some(directory) = self.path.parent().filter(|directory| !directory.is_dir()) {
-            fs::create_dir_all(directory)?;
+            fs::create_dir_all(directory).map_err(cannot_write(&self.path))?;
         }
-        file::write_entry(&self.path, content)?;
+        file::write_entry(&self.path, content).map_err(cannot_write(&self.path))?;
         if self.is_in_source_tree {
             Stamp::put_on(&self.path);
         }

@@ -34,10 +34,10 @@ impl FromStr for Mount {
                 _ => {}
             }
         }
-        match mount.kind.is_empty() || mount.target.is_empty() {
-            true => Err("expected `type=TYPE,src=PATH,dst=PATH`".to_owned()),
-            false => Ok(mount),
+        if mount.kind.is_empty() || mount.target.is_empty() {
+            return Err("expected `type=TYPE,src=PATH,dst=PATH`".to_owned());
         }
+        Ok(mount)
     }
 }
 

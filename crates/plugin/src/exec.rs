@@ -62,10 +62,10 @@ impl ExecPlugin {
             command.env("KUSTOMIZE_PLUGIN_CONFIG_STRING", &config);
         }
         let output = plugins.call(&mut command, stdin, &self.name, self.span)?;
-        match output.status.success() {
-            true => Ok(output.stdout),
-            false => Err(failed(self.span, &self.name, &output, &String::from_utf8_lossy(&output.stderr))),
+        if !output.status.success() {
+            return Err(failed(self.span, &self.name, &output, &String::from_utf8_lossy(&output.stderr)));
         }
+        Ok(output.stdout)
     }
 }
 

@@ -3,13 +3,16 @@
 //! Give [`Plugins`] to an engine as [`Options::plugins`](krustomize_build::Options::plugins), or have a
 //! [`Pipeline`] run functions over the files of a directory.
 
+mod config;
 mod container;
 mod environment;
 mod exec;
 mod function;
+mod host;
 mod package;
 mod pipeline;
 mod resource_list;
+mod write_back;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -20,9 +23,11 @@ use krustomize_core::Result;
 use krustomize_program::{Programs, not_started};
 use krustomize_yaml::{Node, Span, to_yaml};
 
+pub use config::{Runtime, function_config};
 pub use container::Mount;
 use exec::ExecPlugin;
 use function::Function;
+pub use host::{current_user, find_home};
 pub use pipeline::{Input, Pipeline, PipelineOutput};
 
 /// Runs exec plugins and functions, with these settings.

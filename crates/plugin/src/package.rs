@@ -112,9 +112,10 @@ pub(crate) fn append<'i>(mut text: String, items: impl IntoIterator<Item = &'i I
 
 impl Item {
     fn text(&self) -> String {
-        match self.path.ends_with(".json") {
-            true => to_json_pretty(&self.node) + "\n",
-            false => reprint(&self.node, &self.source),
+        if self.path.ends_with(".json") {
+            to_json_pretty(&self.node) + "\n"
+        } else {
+            reprint(&self.node, &self.source)
         }
     }
 

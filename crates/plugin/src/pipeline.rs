@@ -37,9 +37,9 @@ pub struct PipelineOutput {
     /// All the objects, annotated with their paths.
     pub yaml: String,
     /// The files that change, and their new text. A file whose text is empty has lost all its objects.
-    pub files: Vec<(PathBuf, String)>,
+    pub(crate) files: Vec<(PathBuf, String)>,
     /// The YAML of the `results` of each function that ran, if it gave any.
-    pub results: Vec<Option<String>>,
+    pub(crate) results: Vec<Option<String>>,
     /// Warnings, and the errors of the functions that failed. After an error there are no objects or files.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -208,7 +208,9 @@ fn choose_steps(loader: &Loader, mut steps: Vec<Step>, pipeline: &Pipeline) -> R
         steps.extend(read_text(loader, "<command line>", config.clone().into_bytes())?.1);
     }
     if given || pipeline.global_scope {
-        steps.iter_mut().for_each(|step| step.scope.clear());
+        for step in &mut steps {
+            step.scope.clear();
+        }
     }
     Ok(steps)
 }

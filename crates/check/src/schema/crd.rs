@@ -86,10 +86,12 @@ fn object(schema: &Node, open: bool) -> Object {
         schema.get("required").into_iter().flat_map(Node::items).filter_map(Node::text).collect();
     let properties = schema.get("properties").map_or(&[][..], Node::entries);
     let field = |name: &Text, schema: &Node| {
-        let presence = match required.contains(&name) && schema.get("default").is_none() {
-            false => Presence::Optional,
-            true if is_set(schema, "nullable") => Presence::Nullable,
-            true => Presence::Required,
+        let presence = if !required.contains(&name) || schema.get("default").is_some() {
+            Presence::Optional
+        } else if is_set(schema, "nullable") {
+            Presence::Nullable
+        } else {
+            Presence::Required
         };
         Field { name: name.clone(), shape: shape(schema, false), presence }
     };
@@ -130,7 +132,9 @@ fn relax(shape: &mut Shape) {
             relax(item);
         }
         Shape::Object(object) => {
-            object.others.iter_mut().for_each(relax);
+            if let Some(others) = &mut object.others {
+                relax(others);
+            }
             for field in &mut object.fields {
                 field.presence = Presence::Optional;
                 relax(&mut field.shape);

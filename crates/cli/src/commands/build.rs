@@ -1,18 +1,24 @@
 //! `krustomize build`.
 
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::io;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use krustomize_build::Build;
-use krustomize_output::{Guard, file};
+use indicatif::ProgressBar;
+use krustomize_build::Disk;
+use krustomize_core::text::path_to_string;
+use krustomize_output::Guard;
+use krustomize_workspace::Workspace;
+use krustomize_workspace::build::{OutputFolder, Plan, Refused};
 
-use crate::cleanup;
 use crate::error::{Error, Result};
-use crate::flags::BuildFlags;
+use crate::flags::{BuildFlags, open_workspace};
 use crate::report::Reporter;
+use crate::{cleanup, terminal};
+
+const OUTPUT_FLAG: &str = "-o";
 
 /// Build a kustomization and print its objects
 #[derive(Args, Debug)]
@@ -49,56 +55,70 @@ pub(crate) struct BuildArgs {
 }
 
 pub(super) fn run(args: &BuildArgs) -> Result {
-    let mut options = args.flags.options();
     // An unset variable in `-o "$OUT"` means stdout, as it does to kustomize.
     let output = args.output.as_ref().filter(|path| !path.is_empty()).map(Path::new);
-    let ([directory], false) = (&args.directories[..], args.recursive) else {
-        if args.stdin {
-            return Err(Error::Message("`--stdin` goes with one kustomization, not several".to_owned()));
-        }
-        let engine = ManuallyDrop::new(args.flags.engine(options));
-        return super::build_many::run(&engine, &args.directories, args.recursive, output, &args.reporter);
-    };
+    match &args.directories[..] {
+        [directory] if !args.recursive => build_one(args, directory, output),
+        _ if args.stdin => Err(Error::message("`--stdin` goes with one kustomization, not several")),
+        _ => build_many(args, output),
+    }
+}
+
+fn build_one(args: &BuildArgs, directory: &Path, output: Option<&Path>) -> Result {
     let to_directory = output.is_some_and(Path::is_dir);
-    options.file_per_object = to_directory;
-    let mut engine = args.flags.engine(options);
+    let mut settings = args.flags.settings();
+    settings.options.file_per_object = to_directory;
+    let mut workspace = Workspace::new(Disk, settings);
     if args.stdin {
-        engine = engine.with_input(read_stdin()?);
+        workspace = workspace.with_input(terminal::read_stdin()?);
     }
     // The process is about to end, so freeing every node would only waste time.
-    let engine = ManuallyDrop::new(engine);
-    let build = ManuallyDrop::new(engine.build(directory)?);
+    let workspace = ManuallyDrop::new(workspace);
+    let build = ManuallyDrop::new(workspace.engine().build(directory)?);
     args.reporter.warnings(build.diagnostics())?;
+
     let Some(output) = output else { return build.write_yaml(io::stdout().lock()).map_err(Error::stdout) };
-    let mut guard = Guard::new(&engine, &args.directories, &args.directories);
+    let mut guard = Guard::new(workspace.engine(), &args.directories, &args.directories, OUTPUT_FLAG);
     if args.stdin {
         guard = guard.with_input("/dev/stdin");
     }
     cleanup::watch_signals();
     if to_directory {
-        return write_each(&build, output, &mut guard);
-    }
-    guard.named_file(output)?;
-    file::write(output, |out| build.write_yaml(out)).map_err(Error::writing(output))
-}
-
-pub(super) fn read_stdin() -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    io::stdin()
-        .read_to_end(&mut bytes)
-        .map_err(|error| Error::Message(format!("cannot read stdin: {error}")))?;
-    Ok(bytes)
-}
-
-fn write_each(build: &Build, directory: &Path, guard: &mut Guard) -> Result {
-    let mut files = Vec::new();
-    for (name, object) in build.file_names()?.iter().zip(build.objects()) {
-        let file = guard.object_file(directory, name.as_ref())?;
-        file.confirm(std::slice::from_ref(object))?;
-        files.push((file, object));
-    }
-    for (file, object) in files {
-        file.write(|out| out.write_all(object.to_yaml().as_bytes())).map_err(Error::writing(file.path()))?;
+        guard.write_objects(&build, output)?;
+    } else {
+        guard.write_file(&build, output)?;
     }
     Ok(())
+}
+
+/// Files are written for the builds that succeed, but stdout gets all or nothing.
+fn build_many(args: &BuildArgs, output: Option<&Path>) -> Result {
+    let (workspace, reporter) = (open_workspace(args.flags.settings()), &args.reporter);
+    let output = output.map(|path| OutputFolder { path, setting: OUTPUT_FLAG });
+    let plan = Plan::new(&workspace, &args.directories, args.recursive, output)?;
+    if output.is_some() {
+        cleanup::watch_signals();
+    }
+    // The bar hides itself unless stderr is a terminal.
+    let progress =
+        if reporter.is_for_people() { ProgressBar::new(plan.count() as u64) } else { ProgressBar::hidden() };
+    let result = plan.run(&reporter.policy(), || progress.inc(1));
+    progress.finish_and_clear();
+    let builds = match result {
+        Ok(builds) => builds,
+        Err(Refused(reasons)) => {
+            reporter.diagnostics(&reasons);
+            return Err(Error::message("nothing was written"));
+        }
+    };
+
+    let warned = reporter.warnings(&builds.diagnostics);
+    reporter.diagnostics(&builds.errors);
+    if !builds.failed.is_empty() {
+        let names: Vec<String> = builds.failed.iter().map(|directory| path_to_string(directory)).collect();
+        let (failed, all) = (names.len(), plan.count());
+        return Err(Error::message(format!("{failed} of {all} builds failed: {}", names.join(", "))));
+    }
+    warned?;
+    builds.write_yaml(io::stdout().lock()).map_err(Error::stdout)
 }

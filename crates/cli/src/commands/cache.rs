@@ -38,9 +38,7 @@ enum Action {
 
 pub(super) fn run(args: &CacheArgs) -> Result {
     let Some(directory) = args.flags.directory() else {
-        return Err(Error::Message(
-            "there is no cache, since `HOME` is not set; pass `--cache-dir`".to_owned(),
-        ));
+        return Err(Error::message("there is no cache, since `HOME` is not set; pass `--cache-dir`"));
     };
     let cache = Cache::new(&directory);
     match args.action {
@@ -76,13 +74,13 @@ fn trim(cache: &Cache, limit: u64) -> Result {
     }
     terminal::print(lines)?;
     match trimmed.failed.first() {
-        Some((commit, error)) => Err(Error::Message(format!("cannot remove `{}`: {error}", name(commit)))),
+        Some((commit, error)) => Err(Error::message(format!("cannot remove `{}`: {error}", name(commit)))),
         None => Ok(()),
     }
 }
 
 fn unreadable(cache: &Cache, error: &std::io::Error) -> Error {
-    Error::Message(format!("cannot read `{}`: {error}", cache.root().display()))
+    Error::message(format!("cannot read `{}`: {error}", cache.root().display()))
 }
 
 fn name(commit: &CachedCommit) -> &str {

@@ -23,6 +23,6 @@ pub(crate) struct CompletionArgs {
 pub(super) fn run(args: &CompletionArgs) -> Result {
     // The generator panics if a write fails, which one to memory cannot.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut name::command(), name::invoked(), &mut script);
+    clap_complete::generate(args.shell, &mut super::described(), name::invoked(), &mut script);
     io::stdout().write_all(&script).map_err(Error::stdout)
 }

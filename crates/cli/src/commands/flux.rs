@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use krustomize_core::Diagnostic;
-use krustomize_flux::{Cluster, Renderer};
+use krustomize_workspace::{Rendering, Tool, Workspace};
 
 use crate::error::{Error, Result};
-use crate::flags::BuildFlags;
+use crate::flags::{BuildFlags, open_workspace};
 use crate::flux_flags::FluxFlags;
 use crate::report::Reporter;
 use crate::switch::Switch as _;
@@ -83,15 +83,19 @@ impl FluxArgs {
 
 pub(super) fn run(args: &FluxArgs) -> Result {
     let Command::Build(args) = &args.command;
+    let mut settings = args.flags.settings();
+    settings.tool = Tool::Flux;
+    settings.flux = args.flux.settings();
     // The process is about to end, so freeing every node would only waste time.
-    let renderer =
-        ManuallyDrop::new(Renderer::new(args.flags.engine(args.flags.options()), args.flux.settings()));
-    let cluster = ManuallyDrop::new(render(args, &renderer)?);
-    report(&cluster, &args.reporter)?;
+    let cluster = ManuallyDrop::new(render(args, &open_workspace(settings))?);
+    let warned = args.reporter.warnings(&cluster.diagnostics());
+    // Part of a cluster is no result, since applying it would prune the rest.
+    args.reporter.errors(&cluster.errors())?;
+    warned?;
     cluster.write_yaml(BufWriter::new(io::stdout().lock())).map_err(Error::stdout)
 }
 
-fn render(args: &FluxBuildArgs, renderer: &Renderer) -> Result<Cluster, Diagnostic> {
+fn render(args: &FluxBuildArgs, workspace: &Workspace) -> Result<Rendering, Diagnostic> {
     let operand = match &args.operands[..] {
         [operand] => operand,
         // Flux's own command has this word before the name.
@@ -100,16 +104,8 @@ fn render(args: &FluxBuildArgs, renderer: &Renderer) -> Result<Cluster, Diagnost
     };
     match (&args.kustomization_file, &args.path) {
         (Some(file), Some(path)) => {
-            renderer.local(renderer.find(file, &args.namespace, operand)?, path, args.recursive)
+            workspace.render_flux_kustomization(file, &args.namespace, operand, path, args.recursive)
         }
-        _ => renderer.cluster(operand),
+        _ => workspace.render(&workspace.root(operand)),
     }
-}
-
-/// Prints the warnings and every error. Part of a cluster is no result, since applying it would prune the rest.
-fn report(cluster: &Cluster, reporter: &Reporter) -> Result {
-    let warned = reporter.warnings(&cluster.diagnostics());
-    let errors = cluster.errors();
-    errors.iter().for_each(|error| reporter.diagnostic(error));
-    if errors.is_empty() { warned } else { Err(Error::Reported) }
 }

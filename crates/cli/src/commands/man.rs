@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Command};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
+use krustomize_output::cannot_write;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::{cleanup, name};
 
 /// Write a man page for each command
@@ -22,9 +23,9 @@ pub(crate) struct ManArgs {
 }
 
 pub(super) fn run(args: &ManArgs) -> Result {
-    fs::create_dir_all(&args.directory).map_err(Error::writing(&args.directory))?;
+    fs::create_dir_all(&args.directory).map_err(cannot_write(&args.directory))?;
     cleanup::watch_signals();
-    let mut command = name::command().display_name(name::invoked()).disable_help_subcommand(true);
+    let mut command = super::described().display_name(name::invoked()).disable_help_subcommand(true);
     command.build();
     write_pages(&command, &args.directory)
 }
@@ -37,11 +38,16 @@ fn write_pages(command: &Command, directory: &Path) -> Result {
     let path = directory.join(page.get_filename());
     krustomize_output::file::write(&path, |out| {
         page.render(out)?;
-        examples.iter().try_for_each(|examples| write_examples(examples, out))
+        if let Some(examples) = &examples {
+            write_examples(examples, out)?;
+        }
+        Ok(())
     })
-    .map_err(Error::writing(&path))?;
-    let mut shown = command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set());
-    shown.try_for_each(|subcommand| write_pages(subcommand, directory))
+    .map_err(cannot_write(&path))?;
+    for subcommand in command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()) {
+        write_pages(subcommand, directory)?;
+    }
+    Ok(())
 }
 
 fn write_examples(examples: &str, out: &mut dyn Write) -> io::Result<()> {

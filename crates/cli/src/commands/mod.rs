@@ -1,7 +1,6 @@
 //! The commands, one to a file.
 
 mod build;
-mod build_many;
 mod cache;
 mod cfg;
 mod check;
@@ -20,9 +19,10 @@ mod version;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
+use crate::name;
 use crate::report::Reporter;
 
 /// kustomize, rebuilt: the same output, patches that work, and clear errors.
@@ -76,6 +76,7 @@ impl Cli {
             Err(_) => Self::try_parse(),
         }
     }
+
     pub(crate) fn run(self) -> ExitCode {
         match &self.command {
             Command::Build(args) => exit(build::run(args), &args.reporter),
@@ -98,6 +99,11 @@ impl Cli {
             Command::Version(args) => exit(version::run(args), &Reporter::default()),
         }
     }
+}
+
+/// The whole command line, under the name that the program was called by.
+pub(crate) fn described() -> clap::Command {
+    name::rename(Cli::command())
 }
 
 /// The status of a command line that cannot be read. It is kustomize's 1, except where 1 means "there are changes".

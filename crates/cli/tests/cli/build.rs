@@ -1,6 +1,6 @@
 use std::process::Stdio;
 
-use crate::support::{Outcome, Workspace, repository};
+use crate::support::{Output, Workspace, repository};
 
 const TWO_OBJECTS: &str = "
 -- kustomization.yaml
@@ -19,7 +19,7 @@ fn kinds(yaml: &str) -> Vec<&str> {
 fn the_bundled_examples_build_without_a_warning() {
     for (overlay, namespace) in [("staging", "shop-staging"), ("production", "shop")] {
         let path = repository().join("examples/overlays").join(overlay);
-        let yaml = Outcome::of(Workspace::new("").command().args(["build", "--strict"]).arg(path)).success();
+        let yaml = Output::of(Workspace::new("").command().args(["build", "--strict"]).arg(path)).success();
         assert!(yaml.contains(&format!("  namespace: {namespace}\n")));
     }
 }
@@ -40,7 +40,7 @@ fn the_managed_by_label_comes_from_a_flag_or_a_variable() {
     let flagged = workspace.run(&["build", "--enable-managedby-label"]).success();
     assert_eq!(flagged.matches("app.kubernetes.io/managed-by: kustomize-v5.8.1").count(), 2);
     assert_eq!(
-        Outcome::of(workspace.command().arg("build").env("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL", "on")).success(),
+        Output::of(workspace.command().arg("build").env("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL", "on")).success(),
         flagged
     );
 }

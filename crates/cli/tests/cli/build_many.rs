@@ -14,9 +14,9 @@ bases: [a.yaml]
 #[test]
 fn each_top_level_build_goes_to_its_own_file_and_equals_a_single_build() {
     let workspace = Workspace::new(MONOREPO);
-    let outcome = workspace.run(&["build", "--recursive", "repo", "-o", "out"]);
-    assert_eq!(outcome.stderr.matches("warning[deprecated]").count(), 1);
-    assert_eq!(outcome.success(), "");
+    let output = workspace.run(&["build", "--recursive", "repo", "-o", "out"]);
+    assert_eq!(output.stderr.matches("warning[deprecated]").count(), 1);
+    assert_eq!(output.success(), "");
     for overlay in ["eu/prod.v2", "test"] {
         let single = workspace.run(&["build", &format!("repo/{overlay}")]).success();
         assert_eq!(workspace.read(&format!("out/{overlay}.yaml")), single);

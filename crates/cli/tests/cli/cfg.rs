@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::process::Command;
 
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 const FILES: &str = "
 -- app/web.yaml
@@ -66,14 +66,14 @@ items:
 ";
 
 fn cfg(args: &str) -> String {
-    Outcome::of(Workspace::new(FILES).command().arg("cfg").args(args.split(' '))).success()
+    Output::of(Workspace::new(FILES).command().arg("cfg").args(args.split(' '))).success()
 }
 
-fn piped(input: impl AsRef<[u8]>, args: &str) -> Outcome {
+fn piped(input: impl AsRef<[u8]>, args: &str) -> Output {
     let workspace = Workspace::new("");
     workspace.write("input", input);
     let input = File::open(workspace.path("input")).expect("the input can be opened");
-    Outcome::of(workspace.command().arg("cfg").args(args.split(' ')).stdin(input))
+    Output::of(workspace.command().arg("cfg").args(args.split(' ')).stdin(input))
 }
 
 fn kinds(yaml: &str) -> Vec<&str> {
@@ -216,7 +216,7 @@ fn the_documented_uses_print_what_kustomize_prints() {
         "tree app --field spec.ports[name=http].port",
     ] {
         let mut kustomize = Command::new("kustomize");
-        let theirs = Outcome::of(kustomize.current_dir(workspace.path("")).arg("cfg").args(args.split(' ')));
+        let theirs = Output::of(kustomize.current_dir(workspace.path("")).arg("cfg").args(args.split(' ')));
         assert_eq!(cfg(args), theirs.success().replace('\u{a0}', " "), "{args}");
     }
 }

@@ -2,7 +2,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Workspace, repository};
+use crate::support::{Output, Workspace, repository};
 
 const SHOP: &str = "
 -- base/kustomization.yaml
@@ -38,7 +38,7 @@ fn patched(spec: &str) -> Workspace {
 
 /// What a terminal would show, and the status. The release is masked, so that the table can be renewed.
 fn transcript(workspace: &Workspace, args: &str) -> String {
-    let Outcome { status, stdout, stderr } = workspace.run(&args.split(' ').collect::<Vec<_>>());
+    let Output { status, stdout, stderr } = workspace.run(&args.split(' ').collect::<Vec<_>>());
     format!("\n{stdout}{stderr}[{status}]").replace(krustomize_check::kubernetes_release(), "1.x")
 }
 
@@ -46,7 +46,7 @@ fn transcript(workspace: &Workspace, args: &str) -> String {
 fn the_bundled_examples_pass() {
     let mut command = Workspace::new("").command();
     let stdout =
-        Outcome::of(command.current_dir(repository()).args(["check", "--strict", "examples"])).success();
+        Output::of(command.current_dir(repository()).args(["check", "--strict", "examples"])).success();
     assert!(stdout.ends_with("No errors or warnings.\n"), "{stdout}");
 }
 
@@ -196,8 +196,8 @@ fn portable_fails_where_a_repair_is_made() {
 }
 
 /// The severity, class and code of each finding in a JSON report.
-pub(crate) fn findings(outcome: &Outcome) -> Vec<String> {
-    let report: Value = serde_json::from_str(&outcome.stdout).expect("the report is JSON");
+pub(crate) fn findings(output: &Output) -> Vec<String> {
+    let report: Value = serde_json::from_str(&output.stdout).expect("the report is JSON");
     let brief = |finding: &Value| {
         ["severity", "class", "code"].map(|key| finding[key].as_str().unwrap_or("null")).join(" ")
     };
@@ -234,7 +234,7 @@ day: 2001-01-02
 
 #[test]
 fn json_is_one_document() {
-    let outcome = patched("replcas: 3").run(&["check", "--format", "json"]);
+    let output = patched("replcas: 3").run(&["check", "--format", "json"]);
     let expected = json!({
         "version": 1,
         "kubernetes": krustomize_check::kubernetes_release(),
@@ -255,8 +255,8 @@ fn json_is_one_document() {
             "builds": ["prod"],
         }],
     });
-    assert_eq!(serde_json::from_str::<Value>(&outcome.stdout).unwrap(), expected);
-    assert_eq!((outcome.status, outcome.stderr.as_str()), (1, ""));
+    assert_eq!(serde_json::from_str::<Value>(&output.stdout).unwrap(), expected);
+    assert_eq!((output.status, output.stderr.as_str()), (1, ""));
 }
 
 #[test]

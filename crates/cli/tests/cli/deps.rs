@@ -174,12 +174,11 @@ fn the_tree_ends_at_the_depth_that_a_build_allows() {
     for level in 0..1005 {
         workspace.write(&format!("d{level}/kustomization.yaml"), format!("resources: [../d{}]", level + 1));
     }
-    let outcome = workspace.run(&["deps", "d0", "--format", "tree"]);
-    assert_eq!(outcome.status, 1);
-    assert!(outcome.stdout.ends_with("d1001/  (too deep)\n"));
+    let output = workspace.run(&["deps", "d0", "--format", "tree"]);
+    assert_eq!(output.status, 1);
+    assert!(output.stdout.ends_with("d1001/  (too deep)\n"));
     assert!(
-        outcome.stderr.contains("more than 1000 deep")
-            && outcome.stderr.contains("d1000/kustomization.yaml:1")
+        output.stderr.contains("more than 1000 deep") && output.stderr.contains("d1000/kustomization.yaml:1")
     );
     assert!(workspace.run(&["deps", "d5", "--format", "tree"]).success().contains("d1005/"));
 }

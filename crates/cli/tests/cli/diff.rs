@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 const SHOP: &str = "
 -- base/kustomization.yaml
@@ -46,15 +46,15 @@ fn isolated<'c>(command: &'c mut Command, workspace: &Workspace) -> &'c mut Comm
 fn git(workspace: &Workspace, args: &str) -> String {
     let mut git = Command::new("git");
     git.current_dir(workspace.path("")).args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-    Outcome::of(isolated(git.args(args.split(' ')), workspace)).success()
+    Output::of(isolated(git.args(args.split(' ')), workspace)).success()
 }
 
-fn commit(workspace: &Workspace) {
+pub(crate) fn commit(workspace: &Workspace) {
     git(workspace, "add -A");
     git(workspace, "commit -qm change");
 }
 
-fn repository(files: &str) -> Workspace {
+pub(crate) fn repository(files: &str) -> Workspace {
     let workspace = Workspace::new(files);
     git(&workspace, "init -qb main");
     commit(&workspace);
@@ -65,28 +65,28 @@ fn edit(workspace: &Workspace, path: &str, from: &str, to: &str) {
     workspace.write(path, workspace.read(path).replace(from, to));
 }
 
-fn diff_in(workspace: &Workspace, directory: &str, args: &str) -> Outcome {
+fn diff_in(workspace: &Workspace, directory: &str, args: &str) -> Output {
     let mut command = workspace.command();
-    Outcome::of(isolated(
+    Output::of(isolated(
         command.current_dir(workspace.path(directory)).arg("diff").args(args.split(' ')),
         workspace,
     ))
 }
 
-fn diff(workspace: &Workspace, args: &str) -> Outcome {
+pub(crate) fn diff(workspace: &Workspace, args: &str) -> Output {
     diff_in(workspace, "", args)
 }
 
 #[track_caller]
-fn changes(outcome: Outcome) -> String {
-    assert_eq!((outcome.status, outcome.stderr.as_str()), (1, ""), "{}", outcome.stdout);
-    outcome.stdout
+fn changes(output: Output) -> String {
+    assert_eq!((output.status, output.stderr.as_str()), (1, ""), "{}", output.stdout);
+    output.stdout
 }
 
 #[track_caller]
-fn trouble(outcome: Outcome) -> String {
-    assert_eq!((outcome.status, outcome.stdout.as_str()), (2, ""), "{}", outcome.stderr);
-    outcome.stderr
+fn trouble(output: Output) -> String {
+    assert_eq!((output.status, output.stdout.as_str()), (2, ""), "{}", output.stderr);
+    output.stderr
 }
 
 #[test]
@@ -140,7 +140,7 @@ fn every_error_has_status_2() {
     assert!(trouble(diff(&workspace, "dev absent")).contains("absent"));
     assert!(trouble(diff(&workspace, "dev prod --format pdf")).contains("markdown"));
     let without_git =
-        Outcome::of(workspace.command().env("PATH", workspace.path("")).args(["diff", "--base", "main"]));
+        Output::of(workspace.command().env("PATH", workspace.path("")).args(["diff", "--base", "main"]));
     assert!(trouble(without_git).contains("`--base` needs `git`"));
 }
 
@@ -169,7 +169,7 @@ prod
 
 2 objects changed in 2 kustomizations; new hashes restart 2 workloads
 ";
-    assert_eq!(changes(Outcome::of(isolated(&mut command, &workspace))), expected);
+    assert_eq!(changes(Output::of(isolated(&mut command, &workspace))), expected);
     assert_eq!(index(), before);
     assert_eq!(git(&workspace, "status --porcelain --ignored"), " M base/kustomization.yaml\n");
     assert_eq!(fs::read_dir(scratch.path("")).expect("a directory").count(), 0);
@@ -362,7 +362,7 @@ fn directories_whose_names_are_not_utf_8_are_compared_and_told_apart() {
 fn an_overlay_under_a_wrong_name_is_an_error_and_mending_it_adds_it() {
     let workspace = repository(SHOP);
     workspace.write("test/Kustomization.yaml", "resources: [../base]");
-    let Outcome { status, stderr, .. } = diff(&workspace, "--base main");
+    let Output { status, stderr, .. } = diff(&workspace, "--base main");
     assert!(status == 2 && stderr.contains("is `Kustomization.yaml` meant"), "{stderr}");
     commit(&workspace);
     git(&workspace, "mv test/Kustomization.yaml test/kustomization.yaml");

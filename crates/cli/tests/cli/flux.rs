@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::check::findings;
-use crate::support::{Outcome, Workspace, repository};
+use crate::support::{Output, Workspace, repository};
 use crate::transcript::replay_page;
 
 const FLEET: &str = "
@@ -30,7 +30,7 @@ token=hunter2
 
 const SINGLE: [&str; 5] = ["apps", "--kustomization-file", "clusters/prod/apps.yaml", "--path", "apps"];
 
-fn flux_build(workspace: &Workspace, args: &[&[&str]]) -> Outcome {
+fn flux_build(workspace: &Workspace, args: &[&[&str]]) -> Output {
     workspace.run(&[&["flux", "build"], &args.concat()[..]].concat())
 }
 
@@ -40,7 +40,7 @@ fn commit(workspace: &Workspace) {
     for args in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "all"]] {
         let mut git = Command::new("git");
         git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-        Outcome::of(git.current_dir(workspace.path("")).args(identity).args(args)).success();
+        Output::of(git.current_dir(workspace.path("")).args(identity).args(args)).success();
     }
 }
 
@@ -54,8 +54,8 @@ fn a_slip_in_the_top_file_prints_no_objects() {
     for (file, message) in [("resource: [map.yaml]", "unknown field `resource`"), ("", "is empty")] {
         let workspace = Workspace::new(&format!("{FLEET}-- apps/kustomization.yaml\n{file}\n"));
         for args in [&SINGLE[..], &["--recursive", "clusters/prod"]] {
-            let outcome = flux_build(&workspace, &[args]);
-            assert!(outcome.failure().contains(message), "{file}");
+            let output = flux_build(&workspace, &[args]);
+            assert!(output.failure().contains(message), "{file}");
         }
     }
 }
@@ -90,7 +90,7 @@ fn the_bundled_clusters_render_without_a_warning_from_any_directory() {
     {
         let mut command = Workspace::new("").command();
         command.current_dir(repository().join(directory)).args(["flux", "build", "-r", cluster, "--strict"]);
-        assert!(Outcome::of(&mut command).success().contains("url: https://shop."));
+        assert!(Output::of(&mut command).success().contains("url: https://shop."));
     }
 }
 
@@ -165,7 +165,7 @@ fn diff_shows_what_a_change_does_to_each_cluster() {
     let original = workspace.read("clusters/prod/apps.yaml");
     workspace.write("clusters/prod/apps.yaml", original.replace("gold", "silver"));
     workspace.write("clusters/new/apps.yaml", &original);
-    let Outcome { status, stdout, .. } = diff();
+    let Output { status, stdout, .. } = diff();
     assert_eq!(status, 1);
     for words in
         ["clusters/prod: flux-system/apps", "data.tier: gold → silver", "clusters/new: flux-system/apps"]
@@ -174,7 +174,7 @@ fn diff_shows_what_a_change_does_to_each_cluster() {
     }
 
     workspace.write("clusters/prod/apps.yaml", original.replace("./apps", "./gone"));
-    let Outcome { status, stderr, .. } = diff();
+    let Output { status, stderr, .. } = diff();
     assert!(status == 2 && stderr.contains("`gone` does not exist"), "{stderr}");
 }
 
@@ -202,7 +202,7 @@ spec:
     check(&["--strict"]).success();
 
     workspace.write("apps/plan.yaml", plan("${tier}"));
-    let Outcome { status, stdout, .. } = check(&[]);
+    let Output { status, stdout, .. } = check(&[]);
     assert!(status == 1 && stdout.contains("--> clusters/prod/apps.yaml:8:24"), "{stdout}");
 
     workspace.write("apps/plan.yaml", plan("1"));
@@ -210,7 +210,7 @@ spec:
         "clusters/prod/apps.yaml",
         workspace.read("clusters/prod/apps.yaml") + "  dependsOn: [{name: apps}]",
     );
-    let Outcome { status, stdout, .. } = check(&[]);
+    let Output { status, stdout, .. } = check(&[]);
     assert!(status == 1 && stdout.contains("forms a cycle"), "{stdout}");
 }
 
@@ -249,7 +249,7 @@ fn diff_tells_masked_variables_apart_without_showing_them() {
         write_variables(&workspace, VARIABLES, old);
         commit(&workspace);
         write_variables(&workspace, variables, new);
-        let Outcome { status, stdout, stderr } = workspace.run(&["diff", "--flux", "--base", "HEAD"]);
+        let Output { status, stdout, stderr } = workspace.run(&["diff", "--flux", "--base", "HEAD"]);
         assert_eq!(status, i32::from(change.is_some()), "{new}: {stdout}{stderr}");
         assert!(change.is_none_or(|change| stdout.contains(&format!("data.k: {change}"))), "{stdout}");
         assert!(!(stdout + &stderr).contains("hunter"), "{new}");
@@ -269,15 +269,15 @@ fn diff_shows_only_new_warnings_and_takes_ignored_files_as_unchanged() {
     );
     commit(&workspace);
     let diff = || workspace.run(&["diff", "--flux", "--base", "HEAD", "--strict"]);
-    let Outcome { status, stderr, .. } = diff();
+    let Output { status, stderr, .. } = diff();
     assert_eq!((status, stderr.as_str()), (0, ""));
 
     workspace.write("apps/kustomization.yaml", "resources: [map.yaml]");
-    let Outcome { status, stdout, stderr } = diff();
+    let Output { status, stdout, stderr } = diff();
     assert!(status == 1 && stdout.contains("- Secret db-"), "{stdout}{stderr}");
 
     write_variables(&workspace, "a: b", "x${unset}${other}");
-    let Outcome { status, stderr, .. } = diff();
+    let Output { status, stderr, .. } = diff();
     assert!(
         status == 2 && stderr.contains("`other` is not") && !stderr.contains("`unset` is not"),
         "{stderr}"
@@ -320,9 +320,9 @@ fn a_vars_file_is_warned_of_shell_habits_without_being_shown() {
     {
         workspace.write("vars.env", format!("# for tests\n{line}\n"));
         for args in [&SINGLE[..], &["-r", "clusters/prod"]] {
-            let outcome = flux_build(&workspace, &[args, &["--vars", "vars.env", "--verbose"]]);
-            let stderr = outcome.stderr;
-            assert_eq!(outcome.status, status, "{stderr}");
+            let output = flux_build(&workspace, &[args, &["--vars", "vars.env", "--verbose"]]);
+            let stderr = output.stderr;
+            assert_eq!(output.status, status, "{stderr}");
             assert!(stderr.contains("[env-literal]") && stderr.contains("vars.env:2"), "{stderr}");
             assert!(!stderr.contains("hunter2"), "{stderr}");
         }
@@ -334,11 +334,11 @@ fn portable_fails_wherever_flux_gives_another_result() {
     let workspace = Workspace::new(FLEET);
     let check = |value: &str, flags: &str| {
         workspace.write("vars.env", format!("token={value}\n"));
-        let outcome = workspace.run(
+        let output = workspace.run(
             &format!("check --flux --vars vars.env --format json{flags}").split(' ').collect::<Vec<_>>(),
         );
-        assert!(!outcome.stdout.contains(value), "{}", outcome.stdout);
-        (outcome.status, findings(&outcome).join(", "))
+        assert!(!output.stdout.contains(value), "{}", output.stdout);
+        (output.status, findings(&output).join(", "))
     };
     assert_eq!(check("hunter2", " --portable"), (0, String::new()));
     assert_eq!(check("271828", ""), (0, "warning correction flux-retyped".to_owned()));

@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use crate::programs::assert_holds;
-use crate::support::{BINARY, Outcome, Workspace};
+use crate::support::{BINARY, Output, Workspace};
 
 const PODS: &str = "\
 # The shop.
@@ -129,7 +129,7 @@ fn without_a_directory_it_is_a_filter() {
     let input = File::open(workspace.path("app/pods.yaml")).expect("the file exists");
     let mut command = workspace.program(BINARY, "fn run --image tool:1 -- Owner team=a=b count=2");
     assert_holds(
-        &Outcome::of(command.stdin(input)).success(),
+        &Output::of(command.stdin(input)).success(),
         &["# The shop.\n", "image: new # pinned", "name: db"],
     );
     assert_holds(

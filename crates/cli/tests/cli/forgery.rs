@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 const FORGERIES: [&str; 3] = [
     "x\n::error::forged\nforged",
@@ -70,7 +70,7 @@ fn no_command_prints_a_forgery_in_any_format() {
         commands.extend(others.map(String::from));
         for command in commands {
             let args = command.split(' ').map(|word| word.replace('@', text));
-            let Outcome { stdout, stderr, .. } = Outcome::of(workspace.command().args(args));
+            let Output { stdout, stderr, .. } = Output::of(workspace.command().args(args));
             let output = stdout + &stderr;
             assert!(output.contains("forged"), "{command}: {output}");
             assert_inert(&output, &command);
@@ -82,7 +82,7 @@ fn no_command_prints_a_forgery_in_any_format() {
 fn a_line_break_in_a_message_is_spelt_out() {
     let workspace = tree(FORGERIES[0]);
     for args in [&["build", "-r"][..], &["check"]] {
-        let Outcome { stdout, stderr, .. } = workspace.run(args);
+        let Output { stdout, stderr, .. } = workspace.run(args);
         let output = stdout + &stderr;
         assert!(output.contains(r"unknown field `x\n::error::forged\nforged`"), "{output}");
         assert!(output.lines().all(|line| !line.trim_start().starts_with("forged")), "{output}");

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
 use crate::programs::assert_holds;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 const CHART: &str = r#"
 -- charts/demo/Chart.yaml
@@ -158,7 +158,7 @@ fn a_remote_base_keeps_its_charts_inside_its_repository() {
     let chart = "helmCharts: [{name: demo, valuesFile: kustomization.yaml}]";
     workspace.write("repo/kustomization.yaml", format!("{chart}\nhelmGlobals: {{chartHome: '{home}'}}"));
     for args in ["init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm base"] {
-        Outcome::of(&mut workspace.program("git", &format!("-C repo {args}"))).success();
+        Output::of(&mut workspace.program("git", &format!("-C repo {args}"))).success();
     }
     let error =
         workspace.ours(&format!("build --enable-helm file://{}", workspace.path("repo").display())).failure();
@@ -243,15 +243,15 @@ generators:
 fn values_reach_helm_whole_and_warn_only_if_the_templates_show_them() {
     let workspace =
         with_chart("helmCharts: [{name: demo, valuesInline: {unused: {a: null}, zones: [east]}}]");
-    let outcome = workspace.ours("build --enable-helm --strict");
-    assert_holds(&outcome.success(), &["zones:\n    - east"]);
+    let output = workspace.ours("build --enable-helm --strict");
+    assert_holds(&output.success(), &["zones:\n    - east"]);
 
     workspace.write("v.yaml", "enabled: no\nsize: &size 2\ncopy: *size\n");
     workspace.write(
         "kustomization.yaml",
         "helmCharts:\n- name: demo\n  valuesFile: v.yaml\n  valuesInline:\n    port: null",
     );
-    let Outcome { stdout, stderr, .. } = workspace.ours("build --enable-helm");
+    let Output { stdout, stderr, .. } = workspace.ours("build --enable-helm");
     assert_holds(&stderr, &["[dropped-null]", "kustomization.yaml:5:11", "[retyped-value]", "v.yaml:1:10"]);
     assert_holds(&stderr, &["[dropped-alias]", "v.yaml:3:1"]);
     assert_holds(&stdout, &["enabled: false", "copy: 2"]);
@@ -261,10 +261,10 @@ fn values_reach_helm_whole_and_warn_only_if_the_templates_show_them() {
 #[test]
 #[ignore = "needs helm"]
 fn an_inline_key_keeps_its_spelling() {
-    let outcome =
+    let output =
         with_chart("helmCharts: [{name: demo, valuesInline: {zones: {y: 1}}}]").ours("build --enable-helm");
-    assert_holds(&outcome.stderr, &["warning[respelt-value]"]);
-    assert_holds(&outcome.success(), &["\"y\": 1"]);
+    assert_holds(&output.stderr, &["warning[respelt-value]"]);
+    assert_holds(&output.success(), &["\"y\": 1"]);
 }
 
 #[test]
@@ -273,9 +273,9 @@ fn a_null_in_the_inline_values_reaches_helm() {
 echo "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {nulls: '$(grep null "$file" | tr -d ' \n')'}}""#;
     let workspace =
         with_script("helmCharts: [{name: demo, valuesInline: {limits: {cpu: null}}}]", print_nulls);
-    let outcome = workspace.ours("build --enable-helm");
-    assert_holds(&outcome.stderr, &["warning[dropped-null]", "kustomization.yaml:1:"]);
-    assert_holds(&outcome.success(), &["nulls: cpu:null"]);
+    let output = workspace.ours("build --enable-helm");
+    assert_holds(&output.stderr, &["warning[dropped-null]", "kustomization.yaml:1:"]);
+    assert_holds(&output.success(), &["nulls: cpu:null"]);
 }
 
 #[test]
@@ -294,14 +294,14 @@ END";
         ("helmCharts: [{name: demo, namespace: cache}]", "cache"),
     ] {
         workspace.write("kustomization.yaml", kustomization);
-        let outcome = workspace.ours("build --enable-helm --verbose");
+        let output = workspace.ours("build --enable-helm --verbose");
         assert_eq!(
-            outcome.stderr.matches("warning[chart-namespace]").count(),
+            output.stderr.matches("warning[chart-namespace]").count(),
             1,
-            "{kustomization}: {outcome:?}"
+            "{kustomization}: {output:?}"
         );
         let bare = format!("name: bare\n  namespace: {namespace}\n");
-        assert_holds(&outcome.success(), &[&bare, "name: placed\n  namespace: own\n", "name: wide\n---"]);
+        assert_holds(&output.success(), &[&bare, "name: placed\n  namespace: own\n", "name: wide\n---"]);
     }
     workspace.write("kustomization.yaml", "helmCharts: [{name: demo}]");
     assert_eq!(workspace.ours("build --enable-helm --strict").success().matches("namespace:").count(), 1);
@@ -384,7 +384,7 @@ fn a_chart_is_pulled_from_a_repository_once() {
         let workspace = Workspace::new(CHART);
         let url = serve(&workspace);
         for args in ["package charts/demo -d repo", "repo index repo"] {
-            Outcome::of(&mut workspace.program(helm, args)).success();
+            Output::of(&mut workspace.program(helm, args)).success();
         }
         let chart = |release, version| {
             format!("- {{name: demo, repo: '{url}', releaseName: {release}, version: {version}}}\n")

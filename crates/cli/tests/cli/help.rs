@@ -57,7 +57,7 @@ fn bash_completes_through_a_link() {
     let ask = "source ./script; COMP_WORDS=(kustomize build --load); COMP_CWORD=2
                _kustomize kustomize --load build; echo $COMPREPLY";
     let mut bash = std::process::Command::new("bash");
-    let reply = crate::support::Outcome::of(bash.current_dir(workspace.path("")).args(["-c", ask]));
+    let reply = crate::support::Output::of(bash.current_dir(workspace.path("")).args(["-c", ask]));
     assert_eq!(reply.success(), "--load-restrictor\n");
 }
 

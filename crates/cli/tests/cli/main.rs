@@ -1,5 +1,6 @@
 //! The binary as a user runs it, a module for each subject.
 
+mod all_errors;
 mod build;
 mod build_many;
 mod cfg;

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::programs::assert_holds;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 const BASE: &str = "
 -- base/kustomization.yaml
@@ -20,7 +20,7 @@ fn an_overlay_under_a_wrong_name_is_not_passed_over() {
         let workspace = Workspace::new(BASE);
         workspace.write(&format!("prod/{name}"), "resources: [../base]");
         for args in [&["build", "-r"][..], &["check"], &["deps"]] {
-            let Outcome { status, stdout, stderr } = workspace.run(args);
+            let Output { status, stdout, stderr } = workspace.run(args);
             assert_eq!(status, 1, "{name} {args:?}");
             assert_holds(
                 &(stdout + &stderr),
@@ -43,7 +43,7 @@ fn other_files_with_such_names_are_no_mistake() {
 }
 
 fn make_pipe(workspace: &Workspace, path: &str) {
-    Outcome::of(Command::new("mkfifo").arg(workspace.path(path))).success();
+    Output::of(Command::new("mkfifo").arg(workspace.path(path))).success();
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_pipe_that_nothing_writes_to_is_an_error() {
             workspace.write("kustomization.yaml", kustomization);
         }
         assert_holds(
-            &Outcome::of(workspace.command().args(command.split(' '))).failure(),
+            &Output::of(workspace.command().args(command.split(' '))).failure(),
             &[pipe, "named pipe"],
         );
     }

@@ -14,17 +14,17 @@ fn info_names_kustomizes_schema() {
 mod fetch {
     use std::os::unix::fs::symlink;
 
-    use crate::support::{Outcome, Workspace};
+    use crate::support::{Output, Workspace};
 
     /// The PATH holds nothing but the stand-in, so no cluster can be reached.
-    fn fetch(script: Option<&str>, args: &[&str]) -> Outcome {
+    fn fetch(script: Option<&str>, args: &[&str]) -> Output {
         let workspace = Workspace::new("");
         if let Some(script) = script {
             // `kubectl get …` is then `sh get …`. A file that was just written may be too busy to execute.
             symlink("/bin/sh", workspace.path("kubectl")).expect("the link can be made");
             workspace.write("get", format!("[ \"$*\" = '--raw /openapi/v2' ] || exit 9\n{script}"));
         }
-        Outcome::of(workspace.command().env("PATH", workspace.path("")).args(["openapi", "fetch"]).args(args))
+        Output::of(workspace.command().env("PATH", workspace.path("")).args(["openapi", "fetch"]).args(args))
     }
 
     #[test]

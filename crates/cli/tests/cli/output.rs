@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use crate::programs::assert_holds;
-use crate::support::{BINARY, Outcome, Workspace};
+use crate::support::{BINARY, Output, Workspace};
 
 const REPOSITORY: &str = "
 -- repo/apps/kustomization.yaml
@@ -31,8 +31,8 @@ spec:
 
 const NOBODY: u32 = 65534;
 
-fn build(workspace: &Workspace, args: &str) -> Outcome {
-    Outcome::of(workspace.command().arg("build").args(args.split(' ')))
+fn build(workspace: &Workspace, args: &str) -> Output {
+    Output::of(workspace.command().arg("build").args(args.split(' ')))
 }
 
 fn change_sources(workspace: &Workspace, from: &str, to: &str) {
@@ -57,18 +57,18 @@ fn set_mode(workspace: &Workspace, path: &str, mode: u32) {
 }
 
 /// Builds as a user whom modes bind.
-fn build_unprivileged(workspace: &Workspace, args: &str) -> Outcome {
+fn build_unprivileged(workspace: &Workspace, args: &str) -> Output {
     if !is_root(workspace) {
         return build(workspace, args);
     }
     // The binary may lie where only root can reach it.
     let binary = workspace.path("krustomize");
     if !binary.exists() && fs::hard_link(BINARY, &binary).is_err() {
-        Outcome::of(Command::new("cp").arg(BINARY).arg(&binary)).success();
+        Output::of(Command::new("cp").arg(BINARY).arg(&binary)).success();
     }
     set_mode(workspace, "", 0o755);
     let mut command = Command::new(binary);
-    Outcome::of(
+    Output::of(
         command.current_dir(workspace.path("")).uid(NOBODY).gid(NOBODY).arg("build").args(args.split(' ')),
     )
 }
@@ -193,9 +193,9 @@ fn a_writable_file_is_written_in_a_read_only_directory() {
         workspace.write("out/all.yaml", old);
         set_mode(&workspace, "out/all.yaml", 0o666);
         set_mode(&workspace, "out", 0o555);
-        let outcome = build_unprivileged(&workspace, "repo/apps -o out/all.yaml");
+        let output = build_unprivileged(&workspace, "repo/apps -o out/all.yaml");
         set_mode(&workspace, "out", 0o755);
-        outcome.success();
+        output.success();
         assert_eq!(workspace.read("out/all.yaml"), build(&workspace, "repo/apps").success());
     }
 }
@@ -205,7 +205,7 @@ fn a_file_keeps_its_owner_its_mode_and_its_other_names() {
     let workspace = Workspace::new(REPOSITORY);
     let expected = build(&workspace, "repo/apps").success();
     let properties = |path| workspace.path(path).metadata().map(|file| (file.uid(), file.gid(), file.mode()));
-    let check = |path, run: fn(&Workspace, &str) -> Outcome| {
+    let check = |path, run: fn(&Workspace, &str) -> Output| {
         set_mode(&workspace, path, 0o626);
         let before = properties(path).unwrap();
         run(&workspace, &format!("repo/apps -o {path}")).success();

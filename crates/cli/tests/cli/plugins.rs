@@ -1,7 +1,7 @@
 //! Exec plugins and KRM functions in a build. A recording script stands for docker.
 
 use crate::programs::assert_holds;
-use crate::support::{BINARY, Outcome, Workspace};
+use crate::support::{BINARY, Output, Workspace};
 
 const BUILD: &str = "build --enable-alpha-plugins --enable-exec";
 
@@ -126,9 +126,9 @@ fn a_date_passes_through_a_plugin_untouched() {
         "base/objects.yaml",
         workspace.read("base/objects.yaml").replace("\"2001-01-02\"", "2001-01-02"),
     );
-    let outcome = workspace.ours(BUILD);
-    assert_holds(&outcome.stderr, &["warning[respelt-value]"]);
-    assert_holds(&outcome.success(), &["day: \"2001-01-02\"\n"]);
+    let output = workspace.ours(BUILD);
+    assert_holds(&output.stderr, &["warning[respelt-value]"]);
+    assert_holds(&output.success(), &["day: \"2001-01-02\"\n"]);
 }
 
 const CONTAINER: &str = "container: {image: 'tool:1', network: true, envs: [B=1, A=2, HOME], \
@@ -186,7 +186,7 @@ fn nothing_runs_without_its_flag_and_nothing_is_skipped_in_silence() {
         &workspace.ours("build --enable-exec").failure(),
         &["`--enable-alpha-plugins`", "config.yaml:1:1"],
     );
-    let Outcome { status, stdout, stderr } =
+    let Output { status, stdout, stderr } =
         workspace.ours("build --enable-alpha-plugins --enable-exec=false");
     assert_holds(&stderr, &["warning[skipped-function]", "`--enable-exec`", "config.yaml:1:1"]);
     assert_eq!((status, stdout.matches("\nkind:").count()), (0, 3));
@@ -277,9 +277,9 @@ fn the_hash_of_another_kind_ignores_layout_and_warns() {
             "generated",
             format!("{comment}apiVersion: v1\nkind: Sealed\nmetadata: {metadata}\nspec: {value}"),
         );
-        let outcome = workspace.ours(BUILD);
-        assert_holds(&outcome.stderr, &["warning[plugin-hash]"]);
-        outcome.success().lines().find(|line| line.starts_with("  name: a-")).expect("a suffix").to_owned()
+        let output = workspace.ours(BUILD);
+        assert_holds(&output.stderr, &["warning[plugin-hash]"]);
+        output.success().lines().find(|line| line.starts_with("  name: a-")).expect("a suffix").to_owned()
     };
     assert_eq!(build("", "x"), build("# comment\n", "'x'"));
     assert_ne!(build("", "x"), build("", "z"));
@@ -294,9 +294,9 @@ fn a_large_input_does_not_block_and_keeps_its_places() {
         "base/objects.yaml",
         format!("apiVersion: v1\nkind: Odd\nmetadata: {{name: a}}\nday: 2001-01-02\nlarge: {large}"),
     );
-    let outcome = workspace.ours(BUILD);
-    assert_holds(&outcome.stderr, &["[respelt-value]", "base/objects.yaml:4:6"]);
-    assert!(outcome.success().contains(&large));
+    let output = workspace.ours(BUILD);
+    assert_holds(&output.stderr, &["[respelt-value]", "base/objects.yaml:4:6"]);
+    assert!(output.success().contains(&large));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::support::{BINARY, Outcome, Workspace};
+use crate::support::{BINARY, Output, Workspace};
 
 impl Workspace {
     /// Writes a shell script. Those in `bin` are on the `PATH` of [`Self::program`].
@@ -12,7 +12,7 @@ impl Workspace {
         // A file that this process had open for writing may be busy in a child that another test forks.
         self.write(&format!("{path}.text"), format!("#!/bin/sh\n{body}\n"));
         let (text, script) = (self.path(&format!("{path}.text")), self.path(path));
-        Outcome::of(Command::new("cp").arg(text).arg(&script)).success();
+        Output::of(Command::new("cp").arg(text).arg(&script)).success();
         fs::set_permissions(script, fs::Permissions::from_mode(0o755)).expect("the mode can be set");
     }
 
@@ -30,17 +30,17 @@ impl Workspace {
 
     /// Runs the binary, which must leave no temporary file.
     #[track_caller]
-    pub(crate) fn ours(&self, args: &str) -> Outcome {
-        let outcome = Outcome::of(&mut self.program(BINARY, args));
-        assert_eq!(self.names_in("tmp"), [""; 0], "{}", outcome.stderr);
-        outcome
+    pub(crate) fn ours(&self, args: &str) -> Output {
+        let output = Output::of(&mut self.program(BINARY, args));
+        assert_eq!(self.names_in("tmp"), [""; 0], "{}", output.stderr);
+        output
     }
 
     /// The output that both binaries must print, having made the scripts log the same.
     #[track_caller]
     pub(crate) fn same_as_kustomize(&self, args: &str) -> String {
         let (ours, our_log) = (self.ours(args).success(), self.take_log());
-        let theirs = Outcome::of(&mut self.program("kustomize", args)).success();
+        let theirs = Output::of(&mut self.program("kustomize", args)).success();
         assert_eq!(ours, theirs);
         assert_eq!(our_log, self.take_log());
         fs::remove_dir_all(self.path("tmp")).expect("the directory can be removed");

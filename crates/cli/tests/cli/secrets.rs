@@ -47,7 +47,7 @@ fn assert_never_shown(kustomization: &str, files: &[(&str, &str)]) -> Workspace 
         }
     }
     let reports = REPORTS.iter().map(|args| (args, workspace.run(args)));
-    let reports = reports.map(|(args, outcome)| (args, outcome.stdout + &outcome.stderr));
+    let reports = reports.map(|(args, output)| (args, output.stdout + &output.stderr));
     for (args, text) in reports.chain(BUILDS.iter().map(|args| (args, workspace.run(args).stderr))) {
         assert!(!text.contains("Usage:"), "{text}");
         let forms = ["anary", "Q2FuYXJ5"];

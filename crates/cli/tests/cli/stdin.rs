@@ -3,7 +3,7 @@
 use std::fs::File;
 
 use crate::programs::assert_holds;
-use crate::support::{BINARY, Outcome, Workspace};
+use crate::support::{BINARY, Output, Workspace};
 use crate::switching::recipe;
 
 const FILES: &str = "
@@ -22,11 +22,11 @@ resources: [pod.yaml]
 {apiVersion: v1, kind: Pod, metadata: {name: piped}}
 ";
 
-fn build(input: impl AsRef<[u8]>) -> Outcome {
+fn build(input: impl AsRef<[u8]>) -> Output {
     let workspace = Workspace::new(FILES);
     workspace.write("input", input);
     let input = File::open(workspace.path("input")).expect("the file exists");
-    Outcome::of(workspace.program(BINARY, "build --stdin post").stdin(input))
+    Output::of(workspace.program(BINARY, "build --stdin post").stdin(input))
 }
 
 fn names(output: &str) -> Vec<&str> {
@@ -62,7 +62,7 @@ fn helm_3_runs_it_as_a_post_renderer() {
     let workspace = Workspace::new(FILES);
     let mut helm = workspace.program("helm", "template web chart --post-renderer");
     helm.arg(BINARY).args(["build", "--stdin", "post"].map(|word| format!("--post-renderer-args={word}")));
-    assert_eq!(names(&Outcome::of(&mut helm).success()), ["top-base-own", "top-piped"]);
+    assert_eq!(names(&Output::of(&mut helm).success()), ["top-base-own", "top-piped"]);
 }
 
 /// A hook that is named like an object of the release, and one that refers to that name.
@@ -98,7 +98,7 @@ fn helm_4_runs_it_as_the_manual_says() {
     workspace.write("chart/templates/hooks.yaml", HOOKS);
     workspace.script("bin/krustomize", &format!("exec '{BINARY}' \"$@\""));
     let helm = |args| {
-        Outcome::of(workspace.program("helm4", args).env("HELM_DATA_HOME", workspace.path("installed")))
+        Output::of(workspace.program("helm4", args).env("HELM_DATA_HOME", workspace.path("installed")))
     };
     helm("plugin install plugin").success();
     let template = "template web chart --post-renderer krustomize \

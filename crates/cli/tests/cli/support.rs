@@ -14,7 +14,7 @@ pub(crate) fn repository() -> PathBuf {
 pub(crate) struct Workspace(tempfile::TempDir);
 
 #[derive(Debug)]
-pub(crate) struct Outcome {
+pub(crate) struct Output {
     pub(crate) status: i32,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
@@ -57,22 +57,22 @@ impl Workspace {
         command
     }
 
-    pub(crate) fn run(&self, args: &[&str]) -> Outcome {
-        Outcome::of(self.command().args(args))
+    pub(crate) fn run(&self, args: &[&str]) -> Output {
+        Output::of(self.command().args(args))
     }
 
     /// Runs the binary through a link with this name.
     #[cfg(unix)]
-    pub(crate) fn run_as(&self, name: &str, args: &[&str]) -> Outcome {
+    pub(crate) fn run_as(&self, name: &str, args: &[&str]) -> Output {
         let link = self.path(name);
         if !link.exists() {
             std::os::unix::fs::symlink(BINARY, &link).expect("the link can be made");
         }
-        Outcome::of(Command::new(link).current_dir(self.0.path()).args(args))
+        Output::of(Command::new(link).current_dir(self.0.path()).args(args))
     }
 }
 
-impl Outcome {
+impl Output {
     pub(crate) fn of(command: &mut Command) -> Self {
         let output = command.output().expect("the program can be started");
         let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");

@@ -1,7 +1,7 @@
 //! The recipes of `docs/switching.md`, taken from that page. Helm's are with the tests of `--stdin`.
 
 use crate::programs::assert_holds;
-use crate::support::{BINARY, Outcome, Workspace, repository};
+use crate::support::{BINARY, Output, Workspace, repository};
 
 const FILES: &str = "
 -- overlays/dev/kustomization.yaml
@@ -27,7 +27,7 @@ fn argo_cds_variables_make_warnings_errors_unless_they_are_allowed() {
         |name| container.lines().filter_map(move |line| Some(line.split_once(name)?.1.trim_matches('"')));
     let workspace = Workspace::new(FILES);
     let build =
-        |args| Outcome::of(workspace.program(BINARY, args).envs(field("name: ").zip(field("value: "))));
+        |args| Output::of(workspace.program(BINARY, args).envs(field("name: ").zip(field("value: "))));
     let allowed = build("build overlays/dev");
     assert_eq!((allowed.status, allowed.stderr.as_str()), (0, ""));
     assert_holds(&build("build unmatched").failure(), &["error[unmatched]"]);
@@ -39,12 +39,12 @@ fn the_variables_may_be_empty_or_padded_but_not_misspelt() {
     let workspace = Workspace::new(FILES);
     let build = |strict, allow| {
         let variables = [("KRUSTOMIZE_STRICT", strict), ("KRUSTOMIZE_ALLOW", allow)];
-        Outcome::of(workspace.program(BINARY, "build unmatched").envs(variables))
+        Output::of(workspace.program(BINARY, "build unmatched").envs(variables))
     };
     for off in ["", "0", "false"] {
-        let outcome = build(off, "");
-        assert_holds(&outcome.stderr, &["warning[unmatched]"]);
-        outcome.success();
+        let output = build(off, "");
+        assert_holds(&output.stderr, &["warning[unmatched]"]);
+        output.success();
     }
     assert_eq!(build("true", "deprecated, unmatched,").stderr, "");
     assert_holds(&build("", "unmached").failure(), &["unmached", "unmatched"]);
@@ -60,6 +60,6 @@ fn tilt_finds_the_binary() {
     let mut tilt = workspace.program("tilt", "alpha tiltfile-result");
     tilt.env("HOME", workspace.path("home")).env("DO_NOT_TRACK", "1").env_remove("KUBECONFIG");
     tilt.env("DOCKER_HOST", format!("unix://{}", workspace.path("no-docker").display()));
-    assert_holds(&Outcome::of(&mut tilt).success(), &["name: settings-"]);
+    assert_holds(&Output::of(&mut tilt).success(), &["name: settings-"]);
     assert_eq!(workspace.take_log(), "build overlays/dev\n");
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::support::{Outcome, Workspace, repository};
+use crate::support::{Output, Workspace, repository};
 
 /// Words are split at spaces, except within single quotes.
 fn words(line: &str) -> Vec<&str> {
@@ -17,9 +17,9 @@ fn words(line: &str) -> Vec<&str> {
 pub(crate) fn replay(directory: &Path, transcript: &str) {
     let mut actual = String::new();
     for line in transcript.lines().filter_map(|line| line.strip_prefix("$ krustomize ")) {
-        let outcome = Outcome::of(Workspace::new("").command().current_dir(directory).args(words(line)));
-        let status = if outcome.status == 0 { String::new() } else { format!("[{}]\n", outcome.status) };
-        actual.extend(["$ krustomize ", line, "\n", &outcome.stdout, &outcome.stderr, &status]);
+        let output = Output::of(Workspace::new("").command().current_dir(directory).args(words(line)));
+        let status = if output.status == 0 { String::new() } else { format!("[{}]\n", output.status) };
+        actual.extend(["$ krustomize ", line, "\n", &output.stdout, &output.stderr, &status]);
     }
     assert!(!actual.is_empty(), "the transcript has no command");
     assert!(actual.trim() == transcript.trim(), "expected:\n{transcript}\nactual:\n{actual}");

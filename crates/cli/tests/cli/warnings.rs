@@ -1,4 +1,4 @@
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 const TWO_DATES: &str = "
 -- kustomization.yaml
@@ -10,7 +10,7 @@ from: 2001-01-02
 to: 2001-01-03
 ";
 
-fn build(flags: &[&str]) -> Outcome {
+fn build(flags: &[&str]) -> Output {
     Workspace::new(TWO_DATES).run(&[&["build"], flags].concat())
 }
 
@@ -29,9 +29,9 @@ warning[respelt-value]: kustomize prints `\"2001-01-02T00:00:00Z\"` instead of `
 #[test]
 fn warnings_can_be_silenced_or_made_errors() {
     for flags in [&["--quiet"][..], &["--allow", "respelt-value", "--strict"]] {
-        let outcome = build(flags);
-        assert_eq!(outcome.stderr, "");
-        assert!(outcome.success().contains("from: \"2001-01-02\"\n"));
+        let output = build(flags);
+        assert_eq!(output.stderr, "");
+        assert!(output.success().contains("from: \"2001-01-02\"\n"));
     }
     assert!(build(&["--strict"]).failure().starts_with("error[respelt-value]"));
 }
@@ -57,7 +57,7 @@ fn json_and_github_give_a_line_for_each_message() {
 #[test]
 fn colour_is_off_unless_asked_for_and_no_color_wins() {
     let coloured = |variables: &[(&str, &str)]| {
-        Outcome::of(Workspace::new(TWO_DATES).command().arg("build").envs(variables.iter().copied()))
+        Output::of(Workspace::new(TWO_DATES).command().arg("build").envs(variables.iter().copied()))
             .stderr
             .contains('\x1b')
     };

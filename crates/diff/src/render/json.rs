@@ -59,7 +59,7 @@ struct Field<'r> {
 
 pub(crate) fn json(report: &Report) -> String {
     let failures =
-        report.0.iter().filter_map(|one| Some(Failure { path: &one.name, message: one.error.as_ref()? }));
+        report.0.iter().flat_map(|one| one.errors.iter().map(|message| Failure { path: &one.name, message }));
     let document = Document {
         version: FORMAT_VERSION,
         summary: Totals::of(report),

@@ -7,6 +7,7 @@ use krustomize_yaml::{Node, to_yaml};
 use similar::{ChangeTag, DiffableStr as _, group_diff_ops};
 
 use super::shortened;
+use crate::Detail;
 use crate::Status;
 use crate::align::align;
 use crate::fields::FieldDiff;
@@ -66,27 +67,29 @@ impl fmt::Display for Line {
     }
 }
 
-pub(super) fn field(field: &FieldDiff, full: bool) -> Vec<Line> {
+pub(super) fn field(field: &FieldDiff, detail: Detail) -> Vec<Line> {
     let subject = field.subject.as_ref().map(|subject| format!(" ({subject})")).unwrap_or_default();
     let path = &format!("{}{subject}", field.path);
     let (heading, below) = match (&field.old, &field.new) {
         (Some(old), Some(new)) if field.reordered => {
             let keys = |list: &Node| list.items().iter().filter_map(inline).collect::<Vec<_>>().join(", ");
-            return replaced(&format!("{path}, reordered"), &keys(old), &keys(new), full);
+            return replaced(&format!("{path}, reordered"), &keys(old), &keys(new), detail);
         }
         (Some(old), Some(new)) => match (inline(old).zip(inline(new)), old.text().zip(new.text())) {
-            (Some((old, new)), _) => return replaced(path, &old, &new, full),
-            (None, Some((old, new))) => (Mark::Changed, text_changes(old, new, full)),
+            (Some((old, new)), _) => return replaced(path, &old, &new, detail),
+            (None, Some((old, new))) => (Mark::Changed, text_changes(old, new, detail)),
             (None, None) => (
                 Mark::Changed,
-                [block(Mark::Removed, 2, old, full), block(Mark::Added, 2, new, full)].concat(),
+                [block(Mark::Removed, 2, old, detail), block(Mark::Added, 2, new, detail)].concat(),
             ),
         },
         (Some(value), None) | (None, Some(value)) => {
             let mark = if field.new.is_some() { Mark::Added } else { Mark::Removed };
             match inline(value) {
-                Some(value) => return vec![Line::new(mark, 1, format!("{path}: {}", clipped(&value, full)))],
-                None => (mark, block(mark, 2, value, full)),
+                Some(value) => {
+                    return vec![Line::new(mark, 1, format!("{path}: {}", clipped(&value, detail)))];
+                }
+                None => (mark, block(mark, 2, value, detail)),
             }
         }
         (None, None) => return Vec::new(),
@@ -95,9 +98,9 @@ pub(super) fn field(field: &FieldDiff, full: bool) -> Vec<Line> {
 }
 
 /// A whole value as YAML.
-pub(super) fn block(mark: Mark, depth: usize, value: &Node, full: bool) -> Vec<Line> {
-    let lines = to_yaml(value).lines().map(|line| Line::new(mark, depth, clipped(line, full))).collect();
-    shortened(lines, VALUE_LINES, "lines", full)
+pub(super) fn block(mark: Mark, depth: usize, value: &Node, detail: Detail) -> Vec<Line> {
+    let lines = to_yaml(value).lines().map(|line| Line::new(mark, depth, clipped(line, detail))).collect();
+    shortened(lines, VALUE_LINES, "lines", detail)
 }
 
 /// A value that fits on a line, quoted if its type needs it.
@@ -115,12 +118,12 @@ fn inline(value: &Node) -> Option<String> {
     })
 }
 
-fn replaced(label: &str, old: &str, new: &str, full: bool) -> Vec<Line> {
+fn replaced(label: &str, old: &str, new: &str, detail: Detail) -> Vec<Line> {
     let line = format!("{label}: {old} → {new}");
     if line.chars().count() <= WIDTH || old.len() + new.len() < MARGIN {
         return vec![Line::new(Mark::Changed, 1, line)];
     }
-    let [old, new] = differing_parts(old, new, full);
+    let [old, new] = differing_parts(old, new, detail);
     vec![
         Line::new(Mark::Changed, 1, format!("{label}:")),
         Line::new(Mark::Removed, 2, old),
@@ -129,8 +132,8 @@ fn replaced(label: &str, old: &str, new: &str, full: bool) -> Vec<Line> {
 }
 
 /// Two long lines without most of what they start and end with alike.
-fn differing_parts(old: &str, new: &str, full: bool) -> [String; 2] {
-    if full || old.len().max(new.len()) <= LONG_VALUE {
+fn differing_parts(old: &str, new: &str, detail: Detail) -> [String; 2] {
+    if detail.is_full() || old.len().max(new.len()) <= LONG_VALUE {
         return [old.into(), new.into()];
     }
     let (old, new): (Vec<char>, Vec<char>) = (old.chars().collect(), new.chars().collect());
@@ -140,13 +143,13 @@ fn differing_parts(old: &str, new: &str, full: bool) -> [String; 2] {
     let dots = |cut| if cut > 0 { "…" } else { "" };
     [old, new].map(|text| {
         let part = String::from_iter(&text[head..text.len() - tail]);
-        clipped(&[dots(head), &part, dots(tail)].concat(), false)
+        clipped(&[dots(head), &part, dots(tail)].concat(), detail)
     })
 }
 
-fn clipped(text: &str, full: bool) -> String {
+fn clipped(text: &str, detail: Detail) -> String {
     match text.char_indices().nth(2 * LONG_VALUE) {
-        Some((end, _)) if !full => {
+        Some((end, _)) if !detail.is_full() => {
             format!("{}… ({} more characters)", &text[..end], text[end..].chars().count())
         }
         _ => text.into(),
@@ -154,7 +157,7 @@ fn clipped(text: &str, full: bool) -> String {
 }
 
 /// The lines that changed in a text of many, such as a file in a ConfigMap.
-fn text_changes(old: &str, new: &str, full: bool) -> Vec<Line> {
+fn text_changes(old: &str, new: &str, detail: Detail) -> Vec<Line> {
     let (before, after) = (old.tokenize_lines(), new.tokenize_lines());
     let ends_differ = old.ends_with('\n') != new.ends_with('\n');
     let mut lines = Vec::new();
@@ -168,11 +171,11 @@ fn text_changes(old: &str, new: &str, full: bool) -> Vec<Line> {
                 ChangeTag::Insert => Mark::Added,
                 ChangeTag::Equal => Mark::Context,
             };
-            lines.push(Line::new(mark, 2, clipped(change.value().trim_end_matches('\n'), full)));
+            lines.push(Line::new(mark, 2, clipped(change.value().trim_end_matches('\n'), detail)));
             if ends_differ && change.missing_newline() {
                 lines.push(Line::new(Mark::Context, 2, "(no final line break)"));
             }
         }
     }
-    shortened(lines, 4 * VALUE_LINES, "lines", full)
+    shortened(lines, 4 * VALUE_LINES, "lines", detail)
 }

@@ -6,20 +6,20 @@ use krustomize_core::text::{printable, without_ci_commands};
 
 use super::sections::{self, Section};
 use super::{Totals, counted, summary};
-use crate::{Report, Status};
+use crate::{Detail, Report, Status};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_BYTES: usize = 60_000;
 const NAMED_REMOVALS: usize = 20;
 
-pub(crate) fn markdown(report: &Report, full: bool) -> String {
+pub(crate) fn markdown(report: &Report, detail: Detail) -> String {
     let mut out = format!("**{}**\n{}", summary(report), removals(report));
-    for section in sections::of(report, full) {
-        let room = if full { usize::MAX } else { MAX_BYTES.saturating_sub(out.len()) };
+    for section in sections::of(report, detail) {
+        let room = if detail.is_full() { usize::MAX } else { MAX_BYTES.saturating_sub(out.len()) };
         let (text, is_whole) = block(&section, room);
         out += &text;
-        if !is_whole {
-            return out + "\nThe rest does not fit in a comment; `--full` prints it all.\n";
+        if !is_whole && let Detail::Short { setting } = detail {
+            return out + &format!("\nThe rest does not fit in a comment; `{setting}` prints it all.\n");
         }
     }
     out

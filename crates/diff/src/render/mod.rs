@@ -15,13 +15,13 @@ pub(crate) use self::json::json;
 use self::lines::{Line, Mark};
 pub(crate) use self::markdown::markdown;
 pub(crate) use self::unified::unified;
-use crate::{Comparison, Report, Status};
+use crate::{Comparison, Detail, Report, Status};
 
 const BOLD: Style = Style::new().bold();
 
-pub(crate) fn terminal(report: &Report, full: bool) -> String {
+pub(crate) fn terminal(report: &Report, detail: Detail) -> String {
     let mut out = String::new();
-    for section in sections::of(report, full) {
+    for section in sections::of(report, detail) {
         let style = section.mark.style().bold();
         let title = [section.name.as_str(), &section.remark].join(" ");
         push_line(&mut out, style, title.trim());
@@ -79,7 +79,7 @@ impl Totals {
             added: count(Status::Added),
             changed: count(Status::Changed),
             restarted: report.0.iter().map(restarted).sum(),
-            failed: report.0.iter().filter(|one| one.error.is_some()).count(),
+            failed: report.0.iter().filter(|one| one.has_failed()).count(),
         }
     }
 }
@@ -109,10 +109,12 @@ fn summary(report: &Report) -> String {
 }
 
 /// Keeps the first lines of many, and says how many `things` are left out.
-fn shortened(mut lines: Vec<Line>, limit: usize, things: &str, full: bool) -> Vec<Line> {
+fn shortened(mut lines: Vec<Line>, limit: usize, things: &str, detail: Detail) -> Vec<Line> {
     // To hide a line or two would save nothing.
-    if !full && lines.len() > limit + 2 {
-        let note = format!("… and {} more {things} (--full shows them)", lines.len() - limit);
+    if let Detail::Short { setting } = detail
+        && lines.len() > limit + 2
+    {
+        let note = format!("… and {} more {things} ({setting} shows them)", lines.len() - limit);
         lines[limit] = Line::new(Mark::Context, lines[limit - 1].depth, note);
         lines.truncate(limit + 1);
     }

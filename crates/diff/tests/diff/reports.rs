@@ -1,8 +1,8 @@
 //! Reports of many kustomizations, and of awkward text.
 
-use krustomize_diff::{Comparison, Format, Report, Settings};
+use krustomize_diff::{Comparison, Detail, Format, Report, Settings};
 
-use crate::support::{compare, objects, plain, report};
+use crate::support::{SHORT, compare, objects, plain, report};
 
 fn web(value: &str) -> String {
     format!("{{kind: A, metadata: {{name: web}}, v: {value}}}")
@@ -31,11 +31,12 @@ The same change to 3 objects in 3 kustomizations
 
 #[test]
 fn a_failure_is_not_passed_off_as_no_change() {
-    let report = Report::from_iter(["a", "b"].map(|name| Comparison::failed(name, "no such file")));
+    let report =
+        Report::from_iter(["a", "b"].map(|name| Comparison::failed(name, ["no such file", "no such field"])));
     assert!(report.has_failures() && !report.has_changes());
     assert_eq!(
         plain(&report, Format::Terminal),
-        "Failed to build\n! a\n! b\n    no such file\n\n2 kustomizations could not be compared\n"
+        "Failed to build\n! a\n! b\n    no such file\n    no such field\n\n2 kustomizations could not be compared\n"
     );
 }
 
@@ -67,14 +68,14 @@ fn text_stays_text_in_markdown() {
 +     ````
 `````
 ";
-    assert_eq!(report.render(Format::Markdown, false), expected);
+    assert_eq!(report.render(Format::Markdown, SHORT), expected);
 }
 
 #[test]
 fn text_cannot_command_a_terminal() {
     let report = report(&web("\"a\\n\""), &web("\"\\e[2J\\r\\n\""));
     for format in [Format::Terminal, Format::Unified] {
-        let text = report.render(format, false);
+        let text = report.render(format, SHORT);
         assert!(!text.contains("\x1b[2J") && !text.contains('\r') && text.contains("[2J"), "{text:?}");
     }
 }
@@ -83,11 +84,11 @@ fn text_cannot_command_a_terminal() {
 fn markdown_fits_in_a_comment_and_keeps_the_removals() {
     let changes = (0..2000).map(|at| compare(&format!("env{at}"), &web("a"), &web(&at.to_string())));
     let report: Report = changes.chain([compare("last", &web("a"), "")]).collect();
-    let text = report.render(Format::Markdown, false);
+    let text = report.render(Format::Markdown, SHORT);
     assert!(text.len() < 65_536 && text.ends_with("`--full` prints it all.\n"));
     assert!(text.contains("> - `A web` in `last`\n"));
     assert_eq!(text.matches("```diff\n").count(), text.matches("```\n").count());
-    assert!(report.render(Format::Markdown, true).contains("`env1999`"));
+    assert!(report.render(Format::Markdown, Detail::Full).contains("`env1999`"));
 }
 
 #[test]

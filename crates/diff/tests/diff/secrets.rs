@@ -1,6 +1,6 @@
 //! A Secret's values appear in no format unless they are asked for.
 
-use krustomize_diff::{Comparison, Format, Report, Settings};
+use krustomize_diff::{Comparison, Detail, Format, Report, Settings};
 
 use crate::support::{lines, objects};
 
@@ -39,7 +39,7 @@ fn no_value_is_shown_wherever_it_stands() {
                 assert!(report.has_changes());
                 for format in FORMATS {
                     assert_eq!(
-                        report.render(format, true).contains("hunter"),
+                        report.render(format, Detail::Full).contains("hunter"),
                         show_secrets,
                         "{format:?} {shape}"
                     );

@@ -1,7 +1,9 @@
 //! Compares YAML texts.
 
-use krustomize_diff::{Comparison, Format, Report, Settings};
+use krustomize_diff::{Comparison, Detail, Format, Report, Settings};
 use krustomize_yaml::{Dialect, Node, Sources, read};
+
+pub(crate) const SHORT: Detail = Detail::Short { setting: "--full" };
 
 pub(crate) fn objects(yaml: &str) -> Vec<Node> {
     read(&Sources::default().add("", yaml), Dialect::Resource).expect("valid YAML").documents
@@ -16,7 +18,7 @@ pub(crate) fn report(old: &str, new: &str) -> Report {
 }
 
 pub(crate) fn plain(report: &Report, format: Format) -> String {
-    anstream::adapter::strip_str(&report.render(format, false)).to_string()
+    anstream::adapter::strip_str(&report.render(format, SHORT)).to_string()
 }
 
 /// The terminal's lines about the objects, without the title and the summary.

@@ -1,41 +1,15 @@
 //! `krustomize cfg cat`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use krustomize_yaml::{Node, Span, Value};
+use krustomize_manifests::{Layout, Manifest, wrap_in_list};
+use krustomize_output::{cannot_write, file};
 
-use super::manifest::{self, Manifest, without_comments};
-use super::{Locality, Subpackages, print};
+use super::{Locality, Subpackages, print, read};
 use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::switch::Switch as _;
-
-/// The fields that say what a thing is, in the order that people write them. Others follow by name.
-const LEADING: [&str; 22] = [
-    "name",
-    "generateName",
-    "namespace",
-    "apiVersion",
-    "kind",
-    "metadata",
-    "type",
-    "labels",
-    "annotations",
-    "spec",
-    "status",
-    "data",
-    "replicas",
-    "selector",
-    "template",
-    "image",
-    "command",
-    "args",
-    "ports",
-    "env",
-    "resources",
-    "port",
-];
 
 /// Print the manifests below a directory as one stream
 #[derive(Args, Debug)]
@@ -96,85 +70,30 @@ enum Style {
 }
 
 pub(super) fn run(args: &CatArgs) -> Result {
-    let mut manifests = manifest::read(args.directory.as_deref(), args.subpackages.recurse)?;
-    manifests.retain(|manifest| args.locality.admits(manifest));
-    let documents: Vec<String> = manifests.into_iter().map(|manifest| args.document(manifest)).collect();
+    let mut manifests = read(args.directory.as_deref(), args.subpackages.recurse)?;
+    manifests.retain(|manifest| args.locality.filter().keeps(manifest));
+    let layout = Layout {
+        annotate: args.annotate,
+        strip_comments: args.strip_comments,
+        order_fields: args.format,
+        flow: args.style.contains(&Style::Flow),
+    };
+    let documents: Vec<String> = manifests.into_iter().map(|manifest| layout.print(manifest)).collect();
     let text = match &args.wrap_kind {
-        Some(kind) => args.wrap(kind, &documents)?,
+        Some(kind) => {
+            let config = args.function_config.as_deref().map(read_one).transpose()?;
+            wrap_in_list(&args.wrap_version, kind, &documents, config.as_ref())
+        }
         None => documents.join("---\n"),
     };
-    match &args.dest {
-        Some(file) => {
-            cleanup::watch_signals();
-            krustomize_output::file::write(file, |out| out.write_all(text.as_bytes()))
-                .map_err(Error::writing(file))
-        }
-        None => print(&text),
-    }
+    let Some(path) = &args.dest else { return print(&text) };
+    cleanup::watch_signals();
+    Ok(file::write(path, |out| out.write_all(text.as_bytes())).map_err(cannot_write(path))?)
 }
 
-impl CatArgs {
-    fn document(&self, mut manifest: Manifest) -> String {
-        if self.annotate {
-            manifest.annotate();
-        }
-        if self.strip_comments {
-            manifest.comments = None;
-        }
-        if self.format && !manifest.has_comment_lines() {
-            order_fields(&mut manifest.node);
-        }
-        if let Some(map) = manifest.node.as_map_mut() {
-            map.flow |= self.style.contains(&Style::Flow);
-        }
-        manifest.to_yaml()
-    }
-
-    fn wrap(&self, kind: &str, documents: &[String]) -> Result<String> {
-        let header = [("apiVersion", self.wrap_version.as_str()), ("kind", kind)];
-        let header = Node::map(header.map(|(key, text)| (key, Node::string(text, Span::NONE))), Span::NONE);
-        let mut text = without_comments(&header);
-        text += if documents.is_empty() { "items: []\n" } else { "items:\n" };
-        text.extend(documents.iter().map(|document| nested("- ", document)));
-        if let Some(file) = &self.function_config {
-            let [config] = &manifest::read(Some(file), false)?[..] else {
-                return Err(Error::Message(format!("`{}` must hold exactly one object", file.display())));
-            };
-            text += &nested("functionConfig:\n  ", &config.to_yaml());
-        }
-        Ok(text)
-    }
-}
-
-/// `document` after `lead`, with its later lines two columns in.
-fn nested(lead: &str, document: &str) -> String {
-    let lines = document.split_inclusive('\n').enumerate();
-    lines
-        .flat_map(|(at, line)| {
-            [
-                if at == 0 {
-                    lead
-                } else if line == "\n" {
-                    ""
-                } else {
-                    "  "
-                },
-                line,
-            ]
-        })
-        .collect()
-}
-
-fn order_fields(node: &mut Node) {
-    match &mut node.value {
-        Value::Map(map) => {
-            let entries = map.entries_mut();
-            entries.sort_by_cached_key(|entry| {
-                (LEADING.iter().position(|&key| entry.key == key).unwrap_or(usize::MAX), entry.key.clone())
-            });
-            entries.iter_mut().for_each(|entry| order_fields(&mut entry.value));
-        }
-        Value::List(list) => list.items_mut().iter_mut().for_each(order_fields),
-        Value::Scalar(_) => {}
+fn read_one(path: &Path) -> Result<Manifest> {
+    match <[Manifest; 1]>::try_from(read(Some(path), false)?) {
+        Ok([manifest]) => Ok(manifest),
+        Err(_) => Err(Error::message(format!("`{}` must hold exactly one object", path.display()))),
     }
 }

@@ -1,13 +1,12 @@
 //! `krustomize cfg count`.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
 use krustomize_core::text::{path_to_string, printable, without_ci_commands};
+use krustomize_manifests::{Manifest, by_package, count_kinds};
 
-use super::manifest::{self, Manifest};
-use super::{Subpackages, print};
+use super::{Subpackages, print, read};
 use crate::error::Result;
 use crate::switch::Switch as _;
 
@@ -30,15 +29,13 @@ pub(super) struct CountArgs {
 }
 
 pub(super) fn run(args: &CountArgs) -> Result {
-    let manifests = manifest::read(args.directory.as_deref(), args.subpackages.recurse)?;
+    let manifests = read(args.directory.as_deref(), args.subpackages.recurse)?;
     let Some(root) = args.directory.as_ref().filter(|root| *root != "-") else {
         return print(&without_ci_commands(&args.counts(&manifests)));
     };
-    let (top, others) = manifests.split_at(manifests.partition_point(|manifest| manifest.package == *""));
-    let packages = std::iter::once(top).chain(others.chunk_by(|a, b| a.package == b.package));
-    let blocks = packages.map(|package| {
-        let directory = package.first().map_or(root.clone(), |first| root.join(&first.package));
-        format!("{}/\n{}", printable(&path_to_string(directory.components().as_path())), args.counts(package))
+    let blocks = by_package(&manifests).into_iter().map(|(package, manifests)| {
+        let directory = path_to_string(root.join(package).components().as_path());
+        format!("{}/\n{}", printable(&directory), args.counts(manifests))
     });
     print(&without_ci_commands(&blocks.collect::<Vec<_>>().join("\n")))
 }
@@ -48,10 +45,6 @@ impl CountArgs {
         if !self.kind {
             return format!("{}\n", manifests.len());
         }
-        let mut counts = BTreeMap::<&str, usize>::new();
-        for manifest in manifests {
-            *counts.entry(manifest.text(&["kind"])).or_default() += 1;
-        }
-        counts.iter().map(|(kind, count)| format!("{}: {count}\n", printable(kind))).collect()
+        count_kinds(manifests).iter().map(|(kind, count)| format!("{}: {count}\n", printable(kind))).collect()
     }
 }

@@ -3,15 +3,14 @@
 mod cat;
 mod count;
 mod grep;
-mod manifest;
-mod path;
 mod tree;
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
+use std::path::Path;
 
 use clap::{Args, Subcommand};
+use krustomize_manifests::{Filter, Manifest};
 
-use self::manifest::Manifest;
 use crate::error::{Error, Result};
 use crate::switch::Switch as _;
 
@@ -59,11 +58,8 @@ struct Locality {
 }
 
 impl Locality {
-    fn admits(&self, manifest: &Manifest) -> bool {
-        match manifest.annotation("config.kubernetes.io/local-config") {
-            None | Some("false") => !self.exclude_non_local,
-            Some(_) => self.include_local,
-        }
+    fn filter(&self) -> Filter {
+        Filter { local: self.include_local, non_local: !self.exclude_non_local }
     }
 }
 
@@ -74,6 +70,18 @@ pub(super) fn run(args: &CfgArgs) -> Result {
         Action::Grep(args) => grep::run(args),
         Action::Tree(args) => tree::run(args),
     }
+}
+
+/// The manifests at `path`, or on stdin if it is `-` or absent.
+fn read(path: Option<&Path>, subpackages: bool) -> Result<Vec<Manifest>> {
+    if let Some(root) = path.filter(|path| *path != "-") {
+        return Ok(krustomize_manifests::read(root, subpackages)?);
+    }
+    let mut bytes = Vec::new();
+    io::stdin()
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::message(format!("cannot read `stdin`: {error}")))?;
+    Ok(krustomize_manifests::parse("stdin", &bytes)?)
 }
 
 fn print(text: &str) -> Result {

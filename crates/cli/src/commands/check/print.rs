@@ -27,8 +27,10 @@ pub(super) fn text(report: &Report, reporter: &Reporter, out: &mut impl Write) -
             [one, two] => Some(format!("in the builds of {one} and {two}")),
             [one, rest @ ..] => Some(format!("in the builds of {one} and {} others", rest.len())),
         };
-        let diagnostic =
-            note.into_iter().fold(diagnostic.clone(), |diagnostic, note| diagnostic.with_note(note));
+        let diagnostic = match note {
+            Some(note) => diagnostic.clone().with_note(note),
+            None => diagnostic.clone(),
+        };
         writeln!(out, "{}{gap}", reporter.render(&diagnostic))?;
     }
     if reporter.is_human() { summary(report, reporter.is_verbose(), out) } else { Ok(()) }
@@ -42,10 +44,13 @@ fn summary(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<(
     }
     without_schema(report, verbose, out)?;
     let tallies = [Severity::Error, Severity::Warning].map(|severity| tally(report, severity));
-    match tallies {
-        [None, None] => writeln!(out, "No errors or warnings."),
-        tallies => tallies.iter().flatten().try_for_each(|tally| writeln!(out, "{tally}")),
+    if tallies == [None, None] {
+        return writeln!(out, "No errors or warnings.");
     }
+    for tally in tallies.iter().flatten() {
+        writeln!(out, "{tally}")?;
+    }
+    Ok(())
 }
 
 fn without_schema(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {

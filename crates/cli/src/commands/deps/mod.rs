@@ -1,24 +1,19 @@
 //! `krustomize deps`.
 
 mod graph;
+mod json;
 mod tree;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
-use krustomize_build::Engine;
 use krustomize_core::text::printable;
-use krustomize_core::{Code, Place};
-use krustomize_deps::{Dependencies, Dependency, DependencyKind, find_top_level};
-use krustomize_flux::Renderer;
-use krustomize_yaml::Span;
-use serde::Serialize;
+use krustomize_deps::{Dependencies, Dependency, DependencyKind};
+use krustomize_workspace::deps::{self, Listing};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::flags::BuildFlags;
-use crate::flux_flags::{FluxMode, cluster_name, find_clusters};
+use crate::flux_flags::FluxMode;
 use crate::report::Reporter;
 use crate::terminal;
 use graph::Graph;
@@ -84,8 +79,11 @@ impl<'d> View<'d> {
         self.with_files || dependency.kind() != DependencyKind::File
     }
 
-    fn roots(&self) -> impl Iterator<Item = &'d Dependency> {
-        self.dependencies.roots().iter().chain(self.dependencies.given()).filter(|root| self.shows(root))
+    /// Each root, and the flag that names it if it is no build.
+    fn roots(&self) -> impl Iterator<Item = (&'d Dependency, &'static str)> {
+        let builds = self.dependencies.roots().iter().map(|root| (root, ""));
+        let crds = self.dependencies.given().iter().map(|root| (root, "--crd"));
+        builds.chain(crds).filter(|(root, _)| self.shows(root))
     }
 
     fn below(&self, parent: &'d Dependency) -> impl Iterator<Item = &'d Dependency> {
@@ -98,78 +96,26 @@ impl<'d> View<'d> {
 }
 
 pub(super) fn run(args: &DepsArgs) -> Result {
-    let engine = Arc::new(args.flags.engine(args.flags.options()));
-    let dependencies = match args.flux.is_on {
-        true => of_clusters(&engine, args)?,
-        false => Dependencies::of(&engine, tops(&engine, args)?),
+    let workspace = args.flags.workspace(&args.flux);
+    let Listing { dependencies, skipped, .. } = match &args.affected {
+        Some(changed) => deps::affected(&workspace, &args.directories, changed)?,
+        None => deps::list(&workspace, &args.directories)?,
     };
-    let Some(changed) = &args.affected else {
+    for warnings in &skipped {
+        args.reporter.warnings(warnings)?;
+    }
+    if args.affected.is_none() {
         show(&dependencies, args)?;
-        dependencies.problems().iter().for_each(|problem| args.reporter.diagnostic(problem));
-        return if dependencies.problems().is_empty() { Ok(()) } else { Err(Error::Reported) };
-    };
-    // The answer is of use just when a change has broken something, so these are no reason to fail.
+        return args.reporter.errors(dependencies.problems());
+    }
+    // The answer is most useful when a change has broken something, so these are no reason to fail.
     let problems: Vec<_> =
         dependencies.problems().iter().map(|problem| problem.clone().into_warning()).collect();
     args.reporter.warnings(&problems)?;
-    let affected = dependencies.affected(changed).into_iter().map(|at| &dependencies.roots()[at]);
-    match args.format {
-        Format::List => terminal::print(affected.map(|root| printable(root.name()).into_owned())),
-        _ if args.flux.is_on => {
-            show(&Dependencies::grouped(&engine, affected.cloned().collect(), Vec::new()), args)
-        }
-        _ => show(&Dependencies::of(&engine, affected.filter_map(Dependency::path)), args),
+    if args.format == Format::List {
+        return terminal::print(dependencies.roots().iter().map(|root| printable(root.name()).into_owned()));
     }
-}
-
-/// A group for each cluster. A Kustomization's paths may hold variables, so the clusters have to be rendered.
-fn of_clusters<'e>(engine: &'e Arc<Engine>, args: &DepsArgs) -> Result<Dependencies<'e>> {
-    let renderer = Renderer::new(Arc::clone(engine), args.flux.settings());
-    let (mut roots, mut problems) = (Vec::new(), Vec::new());
-    for folder in find_clusters(&renderer, &args.directories)? {
-        let name = cluster_name(&folder);
-        match renderer.cluster(&folder) {
-            Ok(cluster) => {
-                let skipped =
-                    cluster.diagnostics().into_iter().filter(|one| one.code() == Some(Code::FluxSource));
-                args.reporter.warnings(&skipped.collect::<Vec<_>>())?;
-                problems.extend(cluster.errors());
-                roots.push(renderer.dependencies(&name, &cluster));
-            }
-            Err(error) => {
-                problems.push(error);
-                roots.push(Dependency::group(name, Vec::new(), folder.canonicalize().into_iter().collect()));
-            }
-        }
-    }
-    Ok(Dependencies::grouped(&engine, roots, problems))
-}
-
-/// The directories to take as builds.
-fn tops(engine: &Engine, args: &DepsArgs) -> Result<Vec<PathBuf>> {
-    let mut tops = Vec::new();
-    for directory in &args.directories {
-        let is_kustomization = match engine.draft(directory, Span::NONE) {
-            Ok(draft) => draft.document.is_some(),
-            Err(_) if directory.is_dir() => true,
-            Err(error) => return Err(error.into()),
-        };
-        if is_kustomization && args.affected.is_none() {
-            tops.push(directory.clone());
-            continue;
-        }
-        let found = find_top_level(&engine, directory)?;
-        if found.is_empty() {
-            return Err(Error::Message(format!(
-                "there is no kustomization in or below `{}`",
-                directory.display()
-            )));
-        }
-        tops.extend(found);
-    }
-    let mut seen = HashSet::new();
-    tops.retain(|top| seen.insert(top.clone()));
-    Ok(tops)
+    show(&dependencies, args)
 }
 
 fn show(dependencies: &Dependencies, args: &DepsArgs) -> Result {
@@ -184,48 +130,6 @@ fn show(dependencies: &Dependencies, args: &DepsArgs) -> Result {
         Format::Tree => terminal::print(tree::render(&view)),
         Format::Dot => terminal::print(Graph::of(&view).dot()),
         Format::Mermaid => terminal::print(Graph::of(&view).mermaid()),
-        Format::Json => terminal::print_json(&Report::of(&view)),
-    }
-}
-
-#[derive(Serialize)]
-struct Report<'d> {
-    version: u32,
-    roots: Vec<&'d str>,
-    dependencies: Vec<Entry<'d>>,
-}
-
-#[derive(Serialize)]
-struct Entry<'d> {
-    path: &'d str,
-    kind: DependencyKind,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    reads: Vec<Read<'d>>,
-}
-
-#[derive(Serialize)]
-struct Read<'d> {
-    path: &'d str,
-    field: Option<&'d str>,
-    place: Option<&'d Place>,
-}
-
-impl<'d> Report<'d> {
-    fn of(view: &View<'d>) -> Self {
-        let read = |child: &'d Dependency| Read {
-            path: child.name(),
-            field: Some(child.field()).filter(|field| !field.is_empty()),
-            place: child.place(),
-        };
-        let entry = |one: &'d Dependency| Entry {
-            path: one.name(),
-            kind: one.kind(),
-            reads: view.below(one).map(read).collect(),
-        };
-        Self {
-            version: 1,
-            roots: view.dependencies.roots().iter().map(Dependency::name).collect(),
-            dependencies: view.all().map(entry).collect(),
-        }
+        Format::Json => terminal::print_json(&json::Report::of(&view)),
     }
 }

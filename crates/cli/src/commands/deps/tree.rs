@@ -10,6 +10,8 @@ use crate::terminal::{BOLD, CYAN, DIM, PLAIN, RED, paint};
 /// A line that is still to be printed.
 struct Row<'d> {
     dependency: &'d Dependency,
+    /// What names it.
+    field: &'d str,
     parent: &'d str,
     depth: usize,
     /// What precedes it on its line.
@@ -21,11 +23,17 @@ struct Row<'d> {
 pub(super) fn render(view: &View) -> Vec<String> {
     let mut lines = Vec::new();
     let mut opened = HashSet::new();
-    let root =
-        |dependency| Row { dependency, parent: "", depth: 0, branch: String::new(), trunk: String::new() };
+    let root = |(dependency, field)| Row {
+        dependency,
+        field,
+        parent: "",
+        depth: 0,
+        branch: String::new(),
+        trunk: String::new(),
+    };
     let mut pending: Vec<Row> = view.roots().map(root).collect();
     pending.reverse();
-    while let Some(Row { dependency: one, parent, depth, branch, trunk }) = pending.pop() {
+    while let Some(Row { dependency: one, field, parent, depth, branch, trunk }) = pending.pop() {
         let children: Vec<&Dependency> = view.below(one).collect();
         let why_closed = if one.kind() == DependencyKind::Kustomization && depth > Dependencies::MAX_DEPTH {
             Some("too deep")
@@ -34,7 +42,7 @@ pub(super) fn render(view: &View) -> Vec<String> {
         } else {
             None
         };
-        lines.push(paint(DIM, branch) + &label(one, parent, why_closed));
+        lines.push(paint(DIM, branch) + &label(one, field, parent, why_closed));
         if why_closed.is_some() {
             continue;
         }
@@ -42,14 +50,21 @@ pub(super) fn render(view: &View) -> Vec<String> {
             let (branch, below) =
                 if from_end == 0 { ("└── ", "    ") } else { ("├── ", "│   ") };
             let (branch, trunk) = (format!("{trunk}{branch}"), format!("{trunk}{below}"));
-            pending.push(Row { dependency: child, parent: one.name(), depth: depth + 1, branch, trunk });
+            pending.push(Row {
+                dependency: child,
+                field: child.field(),
+                parent: one.name(),
+                depth: depth + 1,
+                branch,
+                trunk,
+            });
         }
     }
     lines
 }
 
 /// A kustomization has its whole path, and a file in one the rest of its own.
-fn label(one: &Dependency, parent: &str, why_closed: Option<&str>) -> String {
+fn label(one: &Dependency, field: &str, parent: &str, why_closed: Option<&str>) -> String {
     let inside = one
         .name()
         .strip_prefix(parent)
@@ -65,7 +80,7 @@ fn label(one: &Dependency, parent: &str, why_closed: Option<&str>) -> String {
         DependencyKind::Missing => paint(RED, format!("{} (missing)", inside.unwrap_or(one.name()))),
         _ => paint(PLAIN, inside.unwrap_or(one.name())),
     };
-    let field = Some(one.field()).filter(|field| !matches!(*field, "" | "resources"));
+    let field = Some(field).filter(|field| !matches!(*field, "" | "resources"));
     let remarks: Vec<&str> = field.into_iter().chain(why_closed).collect();
     if remarks.is_empty() {
         name

@@ -135,7 +135,7 @@ pub(super) fn run(what: Option<&Add>) -> Result {
                 (true, false) => new.add_to(Metadata::Labels),
                 (true, true) => new.add_to(Metadata::TemplateLabels),
                 (false, true) => {
-                    Err(Error::Message("--include-templates needs --without-selector".to_owned()))
+                    Err(Error::message("--include-templates needs --without-selector".to_owned()))
                 }
             }
         }

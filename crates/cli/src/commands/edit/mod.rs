@@ -107,7 +107,7 @@ pub(super) fn run(args: &EditArgs) -> Result {
 
 fn fix(args: &FixArgs) -> Result {
     warn_ignored(&args.ignored);
-    let engine = |files| args.flags.engine_over(files, args.flags.options());
+    let engine = |files| args.flags.settings().engine(files);
     let fixed = edit(|editor| editor.fix(args.vars, &engine))?;
     let lines: String = fixed.iter().map(|migration| format!("\n  {migration}")).collect();
     let title = if fixed.is_empty() { "No fields to replace." } else { "Fixed fields:" };
@@ -123,9 +123,11 @@ pub(super) fn apply<T>(
     mut editor: Editor,
     change: impl FnOnce(&mut Editor) -> Result<T, Diagnostic>,
 ) -> Result<T> {
-    let outcome = change(&mut editor);
-    editor.notices().iter().for_each(|notice| warn(notice));
-    let value = outcome?;
+    let result = change(&mut editor);
+    for notice in editor.notices() {
+        warn(notice);
+    }
+    let value = result?;
     crate::cleanup::watch_signals();
     editor.save()?;
     Ok(value)

@@ -2,10 +2,9 @@
 
 use krustomize_build::{Blame, Change, Field, History, Step};
 use krustomize_core::Id;
+use krustomize_workspace::explain::Answer;
 use krustomize_yaml::Node;
 use serde::Serialize;
-
-use super::Answer;
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use krustomize_build::{Blame, Change, Field, History, Line, Step};
 use krustomize_core::text::printable;
+use krustomize_workspace::explain::Answer;
 use krustomize_yaml::{Node, to_json, to_yaml};
 
-use super::Answer;
 use crate::terminal::{BOLD, CYAN, DIM, PLAIN, RED, YELLOW, cell, paint};
 
 /// A longer path is cut short in the margin, and given in full below.
@@ -46,8 +46,12 @@ fn place(blame: &Blame) -> String {
 /// The step, its place and its note.
 fn attribution(blame: &Blame, width: usize) -> String {
     let mut parts = vec![cell(YELLOW, blame.step.name(), width)];
-    parts.extend(blame.place.as_ref().map(|_| paint(CYAN, place(blame))));
-    parts.extend(blame.note.as_ref().map(|note| paint(DIM, note)));
+    if blame.place.is_some() {
+        parts.push(paint(CYAN, place(blame)));
+    }
+    if let Some(note) = &blame.note {
+        parts.push(paint(DIM, note));
+    }
     parts.join("  ").trim_end().to_owned()
 }
 
@@ -145,7 +149,7 @@ fn field(field: &Field) -> Vec<String> {
     for change in &field.changes {
         lines.push(format!("  {}", attribution(&change.blame, width)));
         lines.extend(
-            outcome(field, change)
+            written(field, change)
                 .into_iter()
                 .map(|line| format!("  {:width$}  {line}", "").trim_end().to_owned()),
         );
@@ -154,7 +158,7 @@ fn field(field: &Field) -> Vec<String> {
 }
 
 /// The value that `change` wrote, after the path from `field` if it wrote further down.
-fn outcome(field: &Field, change: &Change) -> Vec<String> {
+fn written(field: &Field, change: &Change) -> Vec<String> {
     let below = change.path.strip_prefix(&field.path).unwrap_or(&change.path).trim_start_matches('.');
     let Some(value) = &change.value else {
         return vec![format!(

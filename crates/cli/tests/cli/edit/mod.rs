@@ -6,7 +6,7 @@ mod usage;
 
 use std::process::Command;
 
-use crate::support::{BINARY, Outcome, Workspace};
+use crate::support::{BINARY, Output, Workspace};
 
 const KUSTOMIZE: &str = "kustomize";
 const FILE: &str = "app/kustomization.yaml";
@@ -82,13 +82,13 @@ impl Repository {
     }
 
     /// Runs a command, whose arguments are separated by single spaces, in `app`.
-    fn run(&self, line: &str) -> Outcome {
-        Outcome::of(self.command(self.program, "app").args(line.split(' ')))
+    fn run(&self, line: &str) -> Output {
+        Output::of(self.command(self.program, "app").args(line.split(' ')))
     }
 
     /// What `program` builds from `app`, unless it fails.
     fn built_by(&self, program: &str) -> Option<String> {
-        let outcome = Outcome::of(self.command(program, ".").args(["build", "app"]));
-        (outcome.status == 0).then_some(outcome.stdout)
+        let output = Output::of(self.command(program, ".").args(["build", "app"]));
+        (output.status == 0).then_some(output.stdout)
     }
 }

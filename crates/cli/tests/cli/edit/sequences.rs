@@ -88,7 +88,7 @@ fn both_programs_accept_the_same_edits_and_build_the_same_objects() {
         ..ProptestConfig::default()
     };
     let built = Cell::new(0);
-    let outcome = TestRunner::new(config).run(
+    let output = TestRunner::new(config).run(
         &(select(&STARTS), prop::collection::vec(edit(), 1..12)),
         |(first, edits)| {
             let (ours, theirs) = (start(BINARY, first), start(KUSTOMIZE, first));
@@ -109,6 +109,6 @@ fn both_programs_accept_the_same_edits_and_build_the_same_objects() {
             Ok(())
         },
     );
-    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+    output.unwrap_or_else(|failure| panic!("{failure}"));
     assert!(built.get() > CASES * 3 / 4, "only {} sequences gave a build to compare", built.get());
 }

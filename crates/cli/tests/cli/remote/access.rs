@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use super::account;
 use super::server::Server;
 use crate::programs::assert_holds;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 /// `ann:hunter2` and `bob:hunter3`.
 const ANN: &str = "Basic YW5uOmh1bnRlcjI=";
@@ -26,7 +26,7 @@ fn a_caller_who_is_not_let_in_gets_nothing() {
     // As in Argo CD, the credentials come with the environment and the URL is the same for all.
     let build_as = |login: &str| {
         let setting = format!("'http.extraHeader=Authorization: {login}'");
-        Outcome::of(workspace.isolated(&["build", &url]).env("GIT_CONFIG_PARAMETERS", setting))
+        Output::of(workspace.isolated(&["build", &url]).env("GIT_CONFIG_PARAMETERS", setting))
     };
     let refusal = build_as(BOB).failure();
     assert_holds(&refusal, &["cannot fetch", "`--offline`"]);
@@ -57,7 +57,7 @@ fn every_submodule_must_let_the_caller_in_and_no_password_is_stored() {
     let build_as = |login| workspace.fetching(&["build", "--enable-helm", &with_login(&url, login)]);
     workspace.write("repo.logins", ANN);
     assert_eq!(build_as("ann:hunter2").success(), account("prod-web"));
-    let found = Outcome::of(&mut workspace.program("grep", "-r hunter home/.cache"));
+    let found = Output::of(&mut workspace.program("grep", "-r hunter home/.cache"));
     assert_eq!((found.status, found.stdout.as_str()), (1, ""));
 
     workspace.record_git();

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use super::account;
 use super::server::Server;
 use crate::programs::assert_holds;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 #[test]
 #[ignore = "needs git"]
@@ -148,7 +148,7 @@ fn run_from_a_hook_it_leaves_the_users_repository_alone() {
     command
         .env("GIT_DIR", workspace.path("mine/.git"))
         .env("GIT_INDEX_FILE", workspace.path("mine/.git/index"));
-    assert_eq!(Outcome::of(&mut command).success(), account("web"));
+    assert_eq!(Output::of(&mut command).success(), account("web"));
     assert_eq!(workspace.git("mine", &["rev-parse", "HEAD"]).trim(), head);
     assert_eq!(workspace.git("mine", &["status", "--porcelain"]), "");
 }
@@ -173,7 +173,7 @@ fn an_entrys_text_reaches_git_only_as_operands() {
 #[test]
 fn a_missing_git_is_named() {
     let workspace = Workspace::new("\n-- kustomization.yaml\nresources: ['file:///repo//base']");
-    let error = Outcome::of(workspace.isolated(&["build"]).env("PATH", workspace.path("bin"))).failure();
+    let error = Output::of(workspace.isolated(&["build"]).env("PATH", workspace.path("bin"))).failure();
     assert_holds(&error, &["cannot run `git`: it is not installed", "kustomization.yaml:1:13"]);
     workspace.assert_tidy();
 }

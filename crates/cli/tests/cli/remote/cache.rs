@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use super::{CACHE, account};
 use crate::programs::assert_holds;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 fn pinned() -> (Workspace, String) {
     let workspace = Workspace::with_repository();
@@ -31,7 +31,7 @@ fn a_commit_is_fetched_once_and_offline_needs_neither_git_nor_the_repository() {
     assert_eq!(workspace.fetching(&["build", "--offline", &url]).success(), account("prod-web"));
     assert_eq!(workspace.read("log"), "");
     let mut with_helm = workspace.isolated(&["build", "--offline", "--enable-helm", &url]);
-    assert_eq!(Outcome::of(with_helm.env("PATH", workspace.path("nothing"))).success(), account("prod-web"));
+    assert_eq!(Output::of(with_helm.env("PATH", workspace.path("nothing"))).success(), account("prod-web"));
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn a_damaged_entry_is_fetched_again_and_offline_is_refused() {
 fn a_copy_of_the_cache_is_as_good() {
     let (workspace, url) = pinned();
     workspace.fetching(&["build", &url]).success();
-    Outcome::of(&mut workspace.program("cp", "-R home/.cache/krustomize restored")).success();
+    Output::of(&mut workspace.program("cp", "-R home/.cache/krustomize restored")).success();
     let built = workspace.fetching(&["build", "--offline", "--cache-dir", "restored", &url]);
     assert_eq!(built.success(), account("prod-web"));
 }

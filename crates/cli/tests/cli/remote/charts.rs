@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use super::account;
 use super::server::Server;
 use crate::programs::assert_holds;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 const CHART: &str = "
 -- web/Chart.yaml
@@ -22,7 +22,7 @@ fn a_chart_is_not_pulled_into_the_cache_nor_offline() {
     let workspace = Workspace::new(CHART);
     let server = Server::start(workspace.path("www"));
     for args in [&["package", "web", "--destination", "www"][..], &["repo", "index", "www"]] {
-        Outcome::of(workspace.isolate(&mut std::process::Command::new("helm")).args(args)).success();
+        Output::of(workspace.isolate(&mut std::process::Command::new("helm")).args(args)).success();
     }
     workspace
         .write("repo/kustomization.yaml", format!("helmCharts: [{{name: web, repo: '{}'}}]", server.url));

@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use super::account;
 use super::server::Server;
 use crate::programs::assert_holds;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 pub(super) const SITE: &str = "
 -- www/account.yaml
@@ -88,7 +88,7 @@ fn offline_nothing_is_asked_for() {
     let (workspace, server) = site();
     workspace.write("kustomization.yaml", uses_site(&server.url));
     assert_holds(
-        &Outcome::of(workspace.isolated(&["build"]).env("KRUSTOMIZE_OFFLINE", "1")).failure(),
+        &Output::of(workspace.isolated(&["build"]).env("KRUSTOMIZE_OFFLINE", "1")).failure(),
         &["offline"],
     );
     assert_eq!(server.requests(), [""; 0]);

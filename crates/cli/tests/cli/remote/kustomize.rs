@@ -4,10 +4,10 @@ use std::process::Command;
 
 use super::files::{SITE, uses_site};
 use super::server::Server;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 fn kustomize(workspace: &Workspace, args: &[&str]) -> String {
-    Outcome::of(workspace.isolate(&mut Command::new("kustomize")).args(args)).success()
+    Output::of(workspace.isolate(&mut Command::new("kustomize")).args(args)).success()
 }
 
 #[test]

@@ -20,7 +20,7 @@ mod trimming;
 use std::fs;
 use std::process::Command;
 
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 const REPOSITORY: &str = "
 -- repo/kustomization.yaml
@@ -59,7 +59,7 @@ impl Workspace {
     fn git(&self, directory: &str, args: &[&str]) -> String {
         let mut git = Command::new("git");
         self.isolate(&mut git).current_dir(self.path(directory));
-        Outcome::of(git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args))
+        Output::of(git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args))
             .success()
     }
 
@@ -91,14 +91,14 @@ impl Workspace {
 
     /// Runs the binary, which must leave no temporary directory.
     #[track_caller]
-    fn fetching(&self, args: &[&str]) -> Outcome {
-        let outcome = Outcome::of(&mut self.isolated(args));
+    fn fetching(&self, args: &[&str]) -> Output {
+        let output = Output::of(&mut self.isolated(args));
         self.assert_tidy();
-        outcome
+        output
     }
 
     #[track_caller]
-    fn build_app(&self, kustomization: &str) -> Outcome {
+    fn build_app(&self, kustomization: &str) -> Output {
         self.write("app/kustomization.yaml", kustomization);
         self.fetching(&["build", "app"])
     }

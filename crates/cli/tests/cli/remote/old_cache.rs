@@ -5,7 +5,7 @@ use std::fs;
 use super::functions::{BUILD, add_function};
 use super::{CACHE, account};
 use crate::programs::assert_holds;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 const REPOSITORY: &str = "https://config.test/shop/config";
 
@@ -21,7 +21,7 @@ fn with_old_entry() -> Workspace {
     workspace
         .write("home/.gitconfig", format!("[url \"{}\"]\ninsteadOf = {REPOSITORY}\n", workspace.url("")));
     workspace.write(&format!("{CACHE}/{ENTRY}/.git/HEAD"), format!("{COMMIT}\n"));
-    Outcome::of(&mut workspace.program("cp", &format!("-R repo/. {CACHE}/{ENTRY}"))).success();
+    Output::of(&mut workspace.program("cp", &format!("-R repo/. {CACHE}/{ENTRY}"))).success();
     workspace
 }
 
@@ -33,7 +33,7 @@ fn serve(workspace: &Workspace) {
     workspace.record_git();
 }
 
-fn build(workspace: &Workspace, flags: &[&str], directory: &str) -> Outcome {
+fn build(workspace: &Workspace, flags: &[&str], directory: &str) -> Output {
     workspace.fetching(&[&BUILD[..], flags, &[&format!("{REPOSITORY}//{directory}?ref={COMMIT}")]].concat())
 }
 

@@ -8,7 +8,7 @@ use super::account;
 use super::files::site;
 use super::server::Server;
 use crate::programs::assert_holds;
-use crate::support::{BINARY, Outcome, Workspace};
+use crate::support::{BINARY, Output, Workspace};
 
 /// A proxy that answers for `/account.yaml` itself, so that the output shows which way a request went.
 fn proxy(workspace: &Workspace) -> Server {
@@ -16,9 +16,9 @@ fn proxy(workspace: &Workspace) -> Server {
     Server::start(workspace.path("proxy"))
 }
 
-fn build(workspace: &Workspace, program: &str, url: &str, variables: &[(&str, &str)]) -> Outcome {
+fn build(workspace: &Workspace, program: &str, url: &str, variables: &[(&str, &str)]) -> Output {
     workspace.write("kustomization.yaml", format!("resources: ['{url}']"));
-    Outcome::of(workspace.isolate(&mut Command::new(program)).arg("build").envs(variables.iter().copied()))
+    Output::of(workspace.isolate(&mut Command::new(program)).arg("build").envs(variables.iter().copied()))
 }
 
 fn assert_no_proxy_is_obeyed_by(program: &str) {

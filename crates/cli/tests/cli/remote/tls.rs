@@ -15,7 +15,7 @@ use super::account;
 use super::files::SITE;
 use super::server::Server;
 use crate::programs::assert_holds;
-use crate::support::{BINARY, Outcome, Workspace};
+use crate::support::{BINARY, Output, Workspace};
 
 /// A certificate as `openssl req -x509` makes it, which marks it as an authority's.
 fn authority(host: &str) -> CertificateParams {
@@ -51,7 +51,7 @@ fn command(workspace: &Workspace, program: &str, site: &str, trusted: &Certifica
 fn assert_roots_are_trusted_by(program: &str) {
     let (workspace, key, other_key) = (Workspace::new(SITE), key(), key());
     let build = |presented: &Certificate, trusted: &Certificate| {
-        Outcome::of(&mut command(&workspace, program, &serve(&workspace, presented, &key).url, trusted))
+        Output::of(&mut command(&workspace, program, &serve(&workspace, presented, &key).url, trusted))
     };
     let sign = |params: CertificateParams, key: &KeyPair| params.self_signed(key).expect("a certificate");
     let changed = |change: fn(&mut CertificateParams)| {
@@ -102,7 +102,7 @@ fn an_https_url_goes_through_a_tunnel() {
     let certificate = authority("files.test").self_signed(&key).unwrap();
     let server = serve(&workspace, &certificate, &key);
     let mut build = command(&workspace, BINARY, "https://files.test", &certificate);
-    let built = Outcome::of(build.env("HTTPS_PROXY", server.url.replace("https", "http")));
+    let built = Output::of(build.env("HTTPS_PROXY", server.url.replace("https", "http")));
     assert_eq!(built.success(), account("site"));
     assert!(server.requests()[0].starts_with("CONNECT files.test:443 "));
 }

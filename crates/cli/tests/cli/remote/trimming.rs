@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use super::{CACHE, account};
 use crate::programs::assert_holds;
-use crate::support::{Outcome, Workspace};
+use crate::support::{Output, Workspace};
 
 /// Room for two of the commits of [`commits`], and not for three.
 const TWO: &str = "2.8MB";
@@ -53,7 +53,7 @@ fn the_commit_that_has_gone_unused_the_longest_makes_room() {
 
     // One that cannot fit is not stored, and the rest is trimmed.
     let mut too_large = workspace.isolated(&["build", &workspace.url(&format!("//base?ref={fourth}"))]);
-    assert_eq!(Outcome::of(too_large.env("KRUSTOMIZE_CACHE_MAX_SIZE", "1MB")).success(), account("web"));
+    assert_eq!(Output::of(too_large.env("KRUSTOMIZE_CACHE_MAX_SIZE", "1MB")).success(), account("web"));
     workspace.assert_tidy();
     assert_eq!(listed(&workspace), [""; 0]);
 }
@@ -105,7 +105,7 @@ fn a_commit_that_a_build_is_reading_stays() {
     let run = workspace.isolated(&["build"]).stdout(Stdio::piped()).spawn().unwrap();
     let (mut request, _) = listener.accept().unwrap();
 
-    let cleaned = Outcome::of(&mut workspace.isolated(&["cache", "clean"])).success();
+    let cleaned = Output::of(&mut workspace.isolated(&["cache", "clean"])).success();
     assert_holds(&cleaned, &["Removed 0 commits", "Kept 1 commit"]);
     request.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n").unwrap();
     assert!(run.wait_with_output().unwrap().status.success());

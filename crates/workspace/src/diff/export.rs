@@ -1,37 +1,33 @@
 //! A commit's files in a temporary directory. They are on disk because Helm and plugins read them too.
 
-use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
+use foldhash::HashSet;
 use krustomize_build::{Disk, FileSystem};
+use krustomize_core::Result;
+use krustomize_output::{TemporaryDirectory, cannot_write};
 
 use super::git::{Commit, Repository};
-use crate::cleanup;
-use crate::error::{Error, Result};
 
 /// The copy lies as deep below `top` as the repository does below `/`, so no `..` leads out of it.
 pub(super) struct Export {
     top: PathBuf,
     current_dir: PathBuf,
+    directory: TemporaryDirectory,
 }
 
 impl Export {
     pub(super) fn new(repository: &Repository, commit: &Commit, current_dir: &Path) -> Result<Self> {
-        cleanup::watch_signals();
-        // A signal must wait until git has stopped writing.
-        let mut tasks = cleanup::hold();
-        let mut builder = tempfile::Builder::new();
         // A checkout filter may decrypt secrets.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let directory = builder.prefix("krustomize-").tempdir().map_err(Error::writing(&env::temp_dir()))?;
-        let scratch = directory.path().canonicalize().map_err(Error::writing(directory.path()))?;
-        tasks.push(Box::new(|| drop(directory)));
-        let export = Self { top: scratch.join("files"), current_dir: current_dir.into() };
-        repository.export(commit, &export.copy_of(&repository.root), &scratch.join("index"))?;
-        let start = export.copy_of(current_dir);
-        fs::create_dir_all(&start).map_err(Error::writing(&start))?;
+        let directory = TemporaryDirectory::private().map_err(cannot_write(&env::temp_dir()))?;
+        let scratch = directory.path().canonicalize().map_err(cannot_write(directory.path()))?;
+        let export = Self { top: scratch.join("files"), current_dir: current_dir.into(), directory };
+        export.directory.write(|| {
+            repository.export(commit, &export.copy_of(&repository.root), &scratch.join("index"))?;
+            let start = export.copy_of(current_dir);
+            fs::create_dir_all(&start).map_err(cannot_write(&start))
+        })?;
         Ok(export)
     }
 
@@ -48,20 +44,20 @@ impl Export {
 
     /// Copies in those of `files` that git knows nothing of, such as an ignored `.env`. They count as
     /// unchanged. Says whether there were any.
-    pub(super) fn borrow(
+    pub(super) fn copy_untracked<'p>(
         &self,
-        files: impl Iterator<Item: AsRef<Path>>,
+        files: impl Iterator<Item = &'p Path>,
         changed: &HashSet<PathBuf>,
     ) -> Result<bool> {
         let mut any = false;
         for file in files {
-            let (file, copy) = (file.as_ref(), self.copy_of(file.as_ref()));
+            let copy = self.copy_of(file);
             let is_absent = copy.symlink_metadata().is_err() && file.is_file();
             // A link of the commit's could lead the copy anywhere.
             let is_direct = || !copy.ancestors().any(Path::is_symlink);
             if is_absent && !file.ancestors().any(|above| changed.contains(above)) && is_direct() {
                 let made = copy.parent().map_or(Ok(()), fs::create_dir_all);
-                made.and_then(|()| fs::copy(file, &copy)).map_err(Error::writing(&copy))?;
+                made.and_then(|()| fs::copy(file, &copy)).map_err(cannot_write(&copy))?;
                 any = true;
             }
         }

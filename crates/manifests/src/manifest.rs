@@ -1,46 +1,46 @@
-//! Reads the YAML documents below a directory, in a file, or on stdin.
+//! Reads the YAML documents below a directory, in a file, or in a text.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
 use krustomize_build::Disk;
+use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Dialect, Node, Scalar, Source, Sources, Span, Style, decode, reprint, sections};
 use walkdir::WalkDir;
 
-use crate::error::{Error, Result};
-
 /// A file of this name makes its directory a package of its own.
-pub(super) const PACKAGE_MARKER: &str = "Krmfile";
+pub(crate) const PACKAGE_MARKER: &str = "Krmfile";
 
-pub(super) struct Manifest {
-    pub(super) node: Node,
+/// One object, and where it was read.
+pub struct Manifest {
+    pub(crate) node: Node,
     /// The text that holds its comments, unless it shares one with others.
-    pub(super) comments: Option<Arc<Source>>,
-    /// Its file below the directory that was read. Nothing, if it came from stdin.
-    pub(super) file: Option<PathBuf>,
+    pub(crate) comments: Option<Arc<Source>>,
+    /// Its file below the directory that was read. Nothing, if it came from a text.
+    pub(crate) file: Option<PathBuf>,
     /// The directory of its package, below the directory that was read.
-    pub(super) package: PathBuf,
+    pub(crate) package: PathBuf,
     /// Its place in its file.
     index: usize,
 }
 
 impl Manifest {
-    pub(super) fn text(&self, keys: &[&str]) -> &str {
+    pub(crate) fn text(&self, keys: &[&str]) -> &str {
         self.node.text_at(keys).unwrap_or_default()
     }
 
-    pub(super) fn annotation(&self, key: &str) -> Option<&str> {
+    pub(crate) fn annotation(&self, key: &str) -> Option<&str> {
         self.node.text_at(&["metadata", "annotations", key])
     }
 
-    pub(super) fn has_comment_lines(&self) -> bool {
+    pub(crate) fn has_comment_lines(&self) -> bool {
         let mut lines = self.comments.iter().flat_map(|source| source.text().lines());
         lines.any(|line| line.trim_start().starts_with('#'))
     }
 
     /// Records where it was read, so that the next command of a pipeline knows.
-    pub(super) fn annotate(&mut self) {
+    pub fn annotate(&mut self) {
         let path =
             self.file.as_ref().map(|file| file.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
         let Some(annotations) = self.node.make_map(&["metadata", "annotations"], Span::NONE) else { return };
@@ -56,31 +56,27 @@ impl Manifest {
         }
     }
 
-    pub(super) fn to_yaml(&self) -> String {
+    /// Its YAML, with its comments.
+    pub fn to_yaml(&self) -> String {
         self.comments
             .as_ref()
             .map_or_else(|| without_comments(&self.node), |source| reprint(&self.node, source))
     }
 }
 
-pub(super) fn without_comments(node: &Node) -> String {
+pub(crate) fn without_comments(node: &Node) -> String {
     let sources = Sources::default();
     // Spans count sources from the start, and `parse` gives each document a later one than this.
     reprint(node, &sources.add("", ""))
 }
 
-/// The manifests at `path`, or on stdin if it is `-` or absent: the top package's, then each other's.
-pub(super) fn read(path: Option<&Path>, subpackages: bool) -> Result<Vec<Manifest>> {
-    let Some(root) = path.filter(|path| *path != "-") else {
-        let mut bytes = Vec::new();
-        io::copy(&mut io::stdin(), &mut bytes).map_err(|error| unreadable("stdin".as_ref(), &error))?;
-        return parse("stdin", &bytes);
-    };
+/// The manifests at or below `root`: those of the top package and then, if `subpackages`, those of each other.
+pub fn read(root: &Path, subpackages: bool) -> Result<Vec<Manifest>> {
     let mut manifests = Vec::new();
     for entry in WalkDir::new(root).sort_by_file_name() {
         let entry = entry.map_err(|error| match error.io_error() {
             Some(cause) => unreadable(error.path().unwrap_or(root), cause),
-            None => Error::Message(error.to_string()),
+            None => Diagnostic::unplaced(error.to_string()),
         })?;
         let is_yaml = entry.path().extension().is_some_and(|end| end == "yaml" || end == "yml");
         if entry.path().is_dir() || (entry.depth() > 0 && !is_yaml) {
@@ -107,13 +103,14 @@ pub(super) fn read(path: Option<&Path>, subpackages: bool) -> Result<Vec<Manifes
     Ok(manifests)
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Error {
-    Error::Message(format!("cannot read `{}`: {error}", path.display()))
+fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::unplaced(format!("cannot read `{}`: {error}", path.display()))
 }
 
-fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Manifest>> {
+/// The manifests in `bytes`, which messages call `name`. A list stands for its items.
+pub fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Manifest>> {
     let sources = Sources::default();
-    let text = decode(bytes).map_err(|(kind, _)| Error::Message(format!("{name}: {kind}")))?.text;
+    let text = decode(bytes).map_err(|(kind, _)| Diagnostic::unplaced(format!("{name}: {kind}")))?.text;
     let whole = sources.add(name, text);
     let mut found = Vec::new();
     for section in sections(&whole) {
@@ -122,7 +119,7 @@ fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Manifest>> {
         let stream = krustomize_yaml::read(&source, Dialect::Resource).map_err(|error| {
             let place = sources.locate(whole.span(section.range().start + error.span.offset()));
             let (line, column) = place.map_or((1, 1), |place| (place.line, place.column));
-            Error::Message(format!("{name}:{line}:{column}: {}", error.kind))
+            Diagnostic::unplaced(format!("{name}:{line}:{column}: {}", error.kind))
         })?;
         let alone = stream.documents.len() == 1;
         for document in stream.documents {

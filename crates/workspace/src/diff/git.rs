@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use krustomize_core::Diagnostic;
-
-use crate::error::{Error, Result};
+use krustomize_core::{Diagnostic, Result};
 
 /// The mode that marks a submodule in a tree.
 const SUBMODULE: &[u8] = b"160000";
@@ -24,15 +22,18 @@ pub(super) struct Repository {
     /// The top of the working tree, with links resolved.
     pub(super) root: PathBuf,
     is_submodule: bool,
+    /// What the user calls the setting that names the commit.
+    setting: &'static str,
 }
 
 impl Repository {
-    pub(super) fn around(directory: &Path) -> Result<Self> {
-        let inside = Self { root: directory.into(), is_submodule: false };
+    pub(super) fn around(directory: &Path, setting: &'static str) -> Result<Self> {
+        let inside = Self { root: directory.into(), is_submodule: false, setting };
         let up = inside.ask(&["rev-parse", "--show-cdup"])?;
         let root = directory.join(up.trim_end()).canonicalize();
         Ok(Self {
-            root: root.map_err(|error| Error::Message(format!("cannot find the repository: {error}")))?,
+            root: root
+                .map_err(|error| Diagnostic::unplaced(format!("cannot find the repository: {error}")))?,
             ..inside
         })
     }
@@ -63,23 +64,24 @@ impl Repository {
     pub(super) fn merge_base(&self, commit: &Commit) -> Result<Commit> {
         let found = self.ask(&["merge-base", &commit.0, "HEAD"]).ok().as_deref().and_then(Commit::parse);
         found.ok_or_else(|| {
-            self.noting_depth(Diagnostic::unplaced("HEAD and `--base` have no commit in common"))
+            self.noting_depth(Diagnostic::unplaced(format!(
+                "HEAD and `{}` have no commit in common",
+                self.setting
+            )))
         })
     }
 
-    fn noting_depth(&self, error: Diagnostic) -> Error {
+    fn noting_depth(&self, error: Diagnostic) -> Diagnostic {
         match self.ask(&["rev-parse", "--is-shallow-repository"]).as_deref().map(str::trim) {
-            Ok("true") => {
-                error.with_note("the clone is shallow; `git fetch --unshallow` gets the rest").into()
-            }
-            _ => error.into(),
+            Ok("true") => error.with_note("the clone is shallow; `git fetch --unshallow` gets the rest"),
+            _ => error,
         }
     }
 
     /// The files that may differ from `commit`: edited, deleted or new, whether staged or not.
     pub(super) fn changed_since(&self, commit: &Commit) -> Result<Vec<PathBuf>> {
         // `git diff` would refresh the index. This names a file that was only touched too, which costs a build.
-        let tracked = output(self.git().args([
+        let tracked = self.run(self.git().args([
             "diff-index",
             "--name-only",
             "--no-renames",
@@ -88,12 +90,12 @@ impl Repository {
             &commit.0,
             "--",
         ]))?;
-        let untracked = output(self.git().args(["ls-files", "--others", "--exclude-standard", "-z"]))?;
+        let untracked = self.run(self.git().args(["ls-files", "--others", "--exclude-standard", "-z"]))?;
         Ok(entries(&tracked).chain(entries(&untracked)).map(|path| self.root.join(path_from(path))).collect())
     }
 
     /// Writes the files of `commit` below `destination` as a checkout would, with `index` as its scratch file.
-    pub(super) fn export(&self, commit: &Commit, destination: &Path, index: &Path) -> Result {
+    pub(super) fn export(&self, commit: &Commit, destination: &Path, index: &Path) -> Result<()> {
         let mut prefix = std::ffi::OsString::from("--prefix=");
         prefix.extend([destination.as_os_str(), "/".as_ref()]);
         let scratch = || {
@@ -106,15 +108,15 @@ impl Repository {
             git.env("GIT_INDEX_FILE", index);
             git
         };
-        output(scratch().args(["read-tree", "--no-recurse-submodules", &commit.0]))?;
-        output(scratch().args(["checkout-index", "--all", "--force"]).arg(prefix))?;
+        self.run(scratch().args(["read-tree", "--no-recurse-submodules", &commit.0]))?;
+        self.run(scratch().args(["checkout-index", "--all", "--force"]).arg(prefix))?;
 
-        for entry in entries(&output(scratch().args(["ls-files", "--stage", "-z"]))?) {
+        for entry in entries(&self.run(scratch().args(["ls-files", "--stage", "-z"]))?) {
             let Some(rest) = entry.strip_prefix(SUBMODULE) else { continue };
             let mut fields = rest.splitn(2, |&byte| byte == b'\t');
             let (Some(id), Some(path)) = (fields.next(), fields.next()) else { continue };
             let (id, path) = (String::from_utf8_lossy(id), &path_from(path));
-            let submodule = Self { root: self.root.join(path), is_submodule: true };
+            let submodule = Self { root: self.root.join(path), is_submodule: true, ..*self };
             let commit = id.split_whitespace().next().and_then(Commit::parse);
             if let Some(commit) = commit.filter(|_| submodule.root.join(".git").exists()) {
                 submodule.export(&commit, &destination.join(path), index)?;
@@ -133,8 +135,22 @@ impl Repository {
         git
     }
 
+    fn run(&self, git: &mut Command) -> Result<Vec<u8>> {
+        let output = git.output().map_err(|error| {
+            Diagnostic::unplaced(format!("`{}` needs `git`, which cannot be run: {error}", self.setting))
+        })?;
+        if !output.status.success() {
+            let words = String::from_utf8_lossy(&output.stderr);
+            let mut lines = words.lines().filter(|line| !line.trim().is_empty());
+            let error =
+                Diagnostic::unplaced(format!("git failed: {}", lines.next().unwrap_or("no reason given")));
+            return Err(lines.fold(error, Diagnostic::with_note));
+        }
+        Ok(output.stdout)
+    }
+
     fn ask(&self, args: &[&str]) -> Result<String> {
-        Ok(String::from_utf8_lossy(&output(self.git().args(args))?).into_owned())
+        Ok(String::from_utf8_lossy(&self.run(self.git().args(args))?).into_owned())
     }
 }
 
@@ -149,18 +165,4 @@ fn path_from(bytes: &[u8]) -> PathBuf {
     return <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
     #[cfg(not(unix))]
     return String::from_utf8_lossy(bytes).into_owned().into();
-}
-
-fn output(git: &mut Command) -> Result<Vec<u8>> {
-    let output = git
-        .output()
-        .map_err(|error| Error::Message(format!("`--base` needs `git`, which cannot be run: {error}")))?;
-    if !output.status.success() {
-        let words = String::from_utf8_lossy(&output.stderr);
-        let mut lines = words.lines().filter(|line| !line.trim().is_empty());
-        let error =
-            Diagnostic::unplaced(format!("git failed: {}", lines.next().unwrap_or("no reason given")));
-        return Err(lines.fold(error, Diagnostic::with_note).into());
-    }
-    Ok(output.stdout)
 }

@@ -1,4 +1,4 @@
-//! The field paths of `cfg grep` and `cfg tree`, such as `spec.containers[name=web].image`.
+//! The field paths of queries and outlines, such as `spec.containers[name=web].image`.
 //!
 //! Unlike a replacement's path, a selector needs no dot before it, and gives every item that it matches.
 
@@ -8,7 +8,7 @@ use krustomize_patch::Pattern;
 use krustomize_yaml::{Node, Span};
 
 #[derive(Clone, Debug)]
-pub(super) enum Step {
+pub(crate) enum Step {
     Key(String),
     /// The items whose `field` contains a match. Without a field, the item itself must.
     Select {
@@ -19,7 +19,7 @@ pub(super) enum Step {
 }
 
 /// Reads the path at the start of `text`, and gives the rest, which starts with `=`, `<` or `>`.
-pub(super) fn parse(text: &str) -> Result<(Vec<Step>, &str), String> {
+pub(crate) fn parse(text: &str) -> Result<(Vec<Step>, &str), String> {
     let (mut steps, mut key) = (Vec::new(), String::new());
     let mut rest = text;
     loop {
@@ -57,12 +57,12 @@ fn split_selector(text: &str) -> Option<(&str, &str)> {
     })
 }
 
-pub(super) fn pattern(text: &str) -> Result<Pattern, String> {
+pub(crate) fn pattern(text: &str) -> Result<Pattern, String> {
     Pattern::anywhere(text, Span::NONE).map_err(|error| error.to_string())
 }
 
 /// Every value below `node` that `steps` lead to.
-pub(super) fn find<'n>(node: &'n Node, steps: &[Step]) -> Vec<&'n Node> {
+pub(crate) fn find<'n>(node: &'n Node, steps: &[Step]) -> Vec<&'n Node> {
     steps.iter().fold(vec![node], |nodes, step| match step {
         Step::Key(key) => nodes.into_iter().filter_map(|node| node.get(key)).collect(),
         Step::Select { .. } => {
@@ -72,7 +72,7 @@ pub(super) fn find<'n>(node: &'n Node, steps: &[Step]) -> Vec<&'n Node> {
 }
 
 impl Step {
-    pub(super) fn selects(&self, item: &Node) -> bool {
+    pub(crate) fn selects(&self, item: &Node) -> bool {
         let Self::Select { field, pattern, .. } = self else { return false };
         let value = if field.is_empty() { Some(item) } else { item.get(field) };
         value.and_then(Node::text).is_some_and(|text| pattern.matches(text))

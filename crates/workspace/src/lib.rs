@@ -1,0 +1,55 @@
+//! A repository, for any front end: what it deploys, what a change reaches, and the answers about that.
+//!
+//! - A [`Workspace`] holds the files, the text that an editor has not saved, and the [`Settings`].
+//! - A [`Root`] is a directory that rendering starts from: a kustomization, or the folder of a cluster.
+//! - Its [`Rendering`] has a [`Target`] for each thing that is deployed on its own.
+//! - [`build`], [`check`], [`deps`], [`diff`] and [`explain`] each answer one question.
+//! - A [`Policy`] says which diagnostics are shown, and which of them fail a run.
+//!
+//! A program that runs once asks a question and ends. One that stays, such as a language server, tells the
+//! workspace what has changed and calls [`Workspace::update`]:
+//!
+//! ```
+//! use krustomize_build::Memory;
+//! use krustomize_workspace::{Settings, Workspace};
+//!
+//! let files = Memory::from_iter([
+//!     ("dev/kustomization.yaml", "resources: []"),
+//!     ("prod/kustomization.yaml", "resources: []"),
+//! ]);
+//! let mut workspace = Workspace::new(files, Settings::default());
+//! let roots = workspace.find_roots(".")?;
+//! assert_eq!(workspace.update(&roots).len(), 2);
+//!
+//! let file = workspace.file_id("prod/kustomization.yaml");
+//! workspace.set_unsaved(file, "resources: [web.yaml]");
+//! assert_eq!(workspace.update(&roots), [&roots[1]]);
+//! assert!(matches!(workspace.rendering(&roots[1]), Some(Err(_))));
+//! # Ok::<(), krustomize_build::Diagnostic>(())
+//! ```
+//!
+//! Nothing here prints, and no message names a flag.
+
+pub mod build;
+pub mod check;
+pub mod deps;
+mod diagnostics;
+pub mod diff;
+pub mod explain;
+mod files;
+mod find;
+mod paths;
+mod policy;
+mod renderer;
+mod rendering;
+mod results;
+mod root;
+mod settings;
+mod workspace;
+
+pub use files::FileId;
+pub use policy::{Policy, Verbosity};
+pub use rendering::{Rendering, Target, TargetState};
+pub use root::{Root, Tool};
+pub use settings::Settings;
+pub use workspace::Workspace;

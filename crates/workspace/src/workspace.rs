@@ -1,0 +1,175 @@
+//! The files of a repository as a front end sees them, and the results that follow from those.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use krustomize_build::{Engine, FileKind, FileSystem};
+use krustomize_core::Result;
+use krustomize_core::path::join;
+
+use crate::files::{FileId, FileIds, Overlay};
+use crate::renderer::Renderer;
+use crate::rendering::Rendering;
+use crate::results::Results;
+use crate::root::Root;
+use crate::settings::Settings;
+
+/// A repository's files, with unsaved text laid over them.
+///
+/// It watches nothing, so the caller must say when a file changes. It keeps results only for a caller that uses
+/// [`update`](Self::update). Helm and plugins are other programs, and see only what is saved.
+pub struct Workspace {
+    settings: Settings,
+    ids: FileIds,
+    unsaved: BTreeMap<FileId, Arc<[u8]>>,
+    files: Overlay,
+    /// What all questions share until a file changes.
+    renderer: Renderer,
+    results: Results,
+}
+
+impl Workspace {
+    /// A workspace over the saved `files`.
+    pub fn new(files: impl FileSystem + 'static, settings: Settings) -> Self {
+        let files = Overlay::new(files);
+        Self {
+            renderer: Renderer::new(files.clone(), &settings),
+            files,
+            settings,
+            ids: FileIds::default(),
+            unsaved: BTreeMap::new(),
+            results: Results::default(),
+        }
+    }
+
+    /// Gives `yaml` to the current [`engine`](Self::engine) as its [input](Engine::with_input).
+    #[must_use]
+    pub fn with_input(self, yaml: Vec<u8>) -> Self {
+        let engine = self.settings.engine(self.files.clone()).with_input(yaml);
+        Self { renderer: Renderer::with_engine(engine, &self.settings), ..self }
+    }
+
+    /// The engine for the files as they are now. Every change replaces it.
+    pub fn engine(&self) -> &Engine {
+        self.renderer.engine()
+    }
+
+    /// The root in `directory`.
+    pub fn root(&self, directory: impl AsRef<Path>) -> Root {
+        Root::new(self.settings.tool, directory.as_ref())
+    }
+
+    /// The roots at or below `directory`: its clusters, or the kustomizations that no other one there includes.
+    pub fn find_roots(&self, directory: impl AsRef<Path>) -> Result<Vec<Root>> {
+        self.renderer.find_roots(directory.as_ref())
+    }
+
+    /// Renders `root`, and keeps no result. It fails if there are no targets to speak of; the errors of a
+    /// cluster's targets are [in the rendering](Rendering::errors).
+    pub fn render(&self, root: &Root) -> Result<Rendering> {
+        self.renderer.render(root)
+    }
+
+    /// Renders the Flux Kustomization `name` in `file`, from `directory` instead of its `spec.path`. If
+    /// `recursive`, the Kustomizations that it leads to follow.
+    pub fn render_flux_kustomization(
+        &self,
+        file: &Path,
+        namespace: &str,
+        name: &str,
+        directory: &Path,
+        recursive: bool,
+    ) -> Result<Rendering> {
+        let flux = self.renderer.flux();
+        let cluster = flux.local(flux.find(file, namespace, name)?, directory, recursive)?;
+        Ok(Rendering::of_flux(name, cluster))
+    }
+
+    /// The id of `path`, which need not exist.
+    pub fn file_id(&mut self, path: impl AsRef<Path>) -> FileId {
+        let here = self.files.current_dir().unwrap_or_default();
+        self.ids.id(join(&here, path.as_ref()))
+    }
+
+    /// The absolute path of `file`, unless the id is another workspace's.
+    pub fn path(&self, file: FileId) -> Option<&Path> {
+        self.ids.path(file)
+    }
+
+    /// Reads `text` in place of `file` from now on.
+    ///
+    /// The file need not exist, though a link finds it only if it does.
+    pub fn set_unsaved(&mut self, file: FileId, text: impl AsRef<[u8]>) {
+        self.unsaved.insert(file, text.as_ref().into());
+        self.reload();
+    }
+
+    /// Reads the saved `file` again, if there is one.
+    pub fn discard_unsaved(&mut self, file: FileId) {
+        self.unsaved.remove(&file);
+        self.reload();
+    }
+
+    /// Takes note that the saved `file` has been made, changed or deleted. A directory stands for all that is in it.
+    pub fn file_changed(&mut self, file: FileId) {
+        let Some(path) = self.ids.path(file) else { return };
+        let real = self.files.real_path(path);
+        // A file can be saved through a link to it, but a link to a directory can only have been moved.
+        let is_directory_link = matches!(
+            (self.files.kind(path), self.files.kind(&real)),
+            (Ok(FileKind::Symlink), Ok(FileKind::Directory))
+        );
+        if !is_directory_link && !self.files.unsaved().contains_key(&real) {
+            self.results.contents_changed(self.ids.within(&real));
+        }
+        self.results.layout_changed();
+        self.reload();
+    }
+
+    /// Brings the [renderings](Self::rendering) of `roots` up to date, and forgets all others.
+    ///
+    /// It renders only the roots that are new, or that a change has reached, and returns those.
+    pub fn update<'r>(&mut self, roots: &'r [Root]) -> Vec<&'r Root> {
+        self.results.drop_stale(roots, &self.files);
+        self.results.render_missing(roots, &self.files, &self.settings, self.renderer.engine(), &mut self.ids)
+    }
+
+    /// What `root` gave at the last [`update`](Self::update), if it was part of that.
+    pub fn rendering(&self, root: &Root) -> Option<&Result<Rendering>> {
+        self.results.get(root)
+    }
+
+    /// The files that went into that rendering, with their links resolved, in no particular order.
+    pub fn files_read(&self, root: &Root) -> impl Iterator<Item = FileId> {
+        self.results.files_read(root)
+    }
+
+    /// Lays the unsaved text over the files again, since the text or a link on the way to it may have changed.
+    fn reload(&mut self) {
+        let texts = self.unsaved.iter().filter_map(|(file, text)| Some((self.ids.path(*file)?, text)));
+        let files = self.files.with_unsaved(texts);
+        let (old, new) = (self.files.unsaved(), files.unsaved());
+        for path in old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)) {
+            self.results.contents_changed(self.ids.within(path));
+        }
+        // Typing in a file changes no path, so it costs no look at the disk.
+        if !old.keys().eq(new.keys()) {
+            self.results.layout_changed();
+        }
+        self.renderer = Renderer::new(files.clone(), &self.settings);
+        self.files = files;
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn files(&self) -> &Overlay {
+        &self.files
+    }
+
+    pub(crate) fn renderer(&self) -> &Renderer {
+        &self.renderer
+    }
+}
