@@ -205,7 +205,7 @@ impl Destination {
         }
         let why = match stamp {
             Stamp::Outdated => "has been changed since krustomize wrote it",
-            _ => "is in a source tree and is no earlier output of this build",
+            _ => "is in a source tree and is not an earlier output of this build",
         };
         Err(refusal(&self.path, why)
             .with_help(format!("give `{}` a folder of its own, or delete the file", self.setting)))
