@@ -31,6 +31,9 @@ pub trait Visitor {
     /// A file that is not there, and whose `path` may be a Secret's value.
     fn unnamed_file(&mut self, _path: &Word, _field: &'static str) {}
 
+    /// The config of a plugin, which may read files that nothing names.
+    fn plugin(&mut self) {}
+
     /// The directory of a chart.
     fn chart(&mut self, chart: &HelmChart, field: &'static str);
 }
@@ -105,6 +108,7 @@ fn visit_config(config: &Node, field: &'static str, visitor: &mut impl Visitor) 
 
 /// Only a plugin knows what it reads, so every value of its config that is a file's path counts.
 fn visit_plugin(config: &Node, field: &'static str, visitor: &mut impl Visitor) {
+    visitor.plugin();
     let function =
         config.at(&["metadata", "annotations", "config.kubernetes.io/function"]).and_then(Word::of);
     let function = function

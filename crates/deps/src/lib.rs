@@ -37,6 +37,8 @@ pub struct Dependency {
     files: Vec<Dependency>,
     /// It is a link to nowhere, so any deleted file may have been its target.
     dangling: bool,
+    /// It is a kustomization file that runs a plugin, so a change to any file may matter.
+    reads_anything: bool,
     /// For a [`DependencyKind::Group`], the paths at or below which any change matters.
     watched: Vec<PathBuf>,
 }
@@ -74,6 +76,7 @@ impl Dependency {
             span: Span::NONE,
             files: parts,
             dangling: false,
+            reads_anything: false,
             watched,
         }
     }
@@ -117,6 +120,7 @@ impl Dependency {
                 }
         };
         (self.dangling && changes.has_deletion)
+            || (self.reads_anything && !changes.paths.is_empty())
             || (self.kind != DependencyKind::Group && touched(&self.path))
             || self.link.iter().chain(&self.watched).any(touched)
             || self.files.iter().any(|file| file.is_touched_by(changes))

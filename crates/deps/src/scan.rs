@@ -167,6 +167,7 @@ impl<'e> Scan<'e> {
             span,
             files: Vec::new(),
             dangling: false,
+            reads_anything: false,
             watched: Vec::new(),
         }
     }
@@ -196,6 +197,15 @@ impl Visitor for Scan<'_> {
     fn unnamed_file(&mut self, path: &Word, field: &'static str) {
         let name = self.engine.loader().display(&self.root.join("***"));
         self.found.push(Dependency { name, ..self.absent(Path::new(path.as_str()), path.span, field) });
+    }
+
+    fn plugin(&mut self) {
+        // Its kustomization's own file stands for it.
+        if self.engine.options().plugins.is_some()
+            && let Some(own) = self.found.first_mut()
+        {
+            own.reads_anything = true;
+        }
     }
 
     fn chart(&mut self, chart: &HelmChart, field: &'static str) {

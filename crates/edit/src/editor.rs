@@ -10,7 +10,7 @@ use krustomize_kustomization::{FILE_NAMES, Kind, Kustomization, Strictness};
 use krustomize_yaml::{Dialect, Node, Sources, Span, decode, read};
 
 use crate::directory::{Directory, io_error};
-use crate::trial::{self, MakeEngine, TrialBuild};
+use crate::trial::{MakeEngine, Trial, TrialBuild};
 use crate::{Diagnostic, Result, encoding, fields, text};
 
 /// A kustomization that is being edited. Nothing is written before [`save`](Self::save), and after an
@@ -92,7 +92,11 @@ impl Editor {
 
     /// What the file would build if it were saved now.
     pub(crate) fn build(&self, make_engine: MakeEngine) -> Result<TrialBuild> {
-        trial::build(&self.dir, self.file_name, self.text()?, make_engine)
+        self.trial(make_engine)?.build()
+    }
+
+    pub(crate) fn trial(&self, make_engine: MakeEngine) -> Result<Trial> {
+        Trial::new(&self.dir, self.file_name, self.text()?, make_engine)
     }
 
     /// Sets a field, or removes it if `value` is empty.

@@ -5,7 +5,8 @@ use krustomize_kustomization::{DataKind, FileSource, Kustomization, Word};
 use krustomize_yaml::{Node, Span, to_yaml};
 
 use crate::fields::{self, string, text_of};
-use crate::{Diagnostic, Editor, Result, glob, trial};
+use crate::trial::Trial;
+use crate::{Diagnostic, Editor, Result, glob};
 
 /// What a generator makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -214,7 +215,7 @@ impl Editor {
         fields::remove(&mut entry, "behavior");
         let alone = Node::map([(generator.kind.field(), Node::list([entry], Span::NONE))], Span::NONE);
         let make_engine = |files| Engine::new(files, Options::default());
-        if let Err(error) = trial::build(&self.dir, self.file_name, to_yaml(&alone), &make_engine) {
+        if let Err(error) = Trial::new(&self.dir, self.file_name, to_yaml(&alone), &make_engine)?.build() {
             // The error's place is left out, since it is in a text that the user never sees.
             return Err(Diagnostic::unplaced(format!(
                 "cannot generate `{}`: {}",

@@ -11,7 +11,7 @@ use krustomize_core::text::path_to_string;
 use krustomize_deps::{Dependencies, Dependency};
 use krustomize_kustomization::FILE_NAMES;
 
-use crate::rendering::is_earlier_rendering;
+use crate::rendering::{Overlap, is_earlier_rendering};
 use crate::stamp::Stamp;
 use crate::{cannot_write, file};
 
@@ -49,7 +49,7 @@ pub struct Destination {
     path: PathBuf,
     is_in_source_tree: bool,
     /// The file that is there, if only its content can show that it is ours.
-    unconfirmed: Option<(PathBuf, Stamp)>,
+    unconfirmed: Option<(PathBuf, Stamp, Overlap)>,
     setting: &'static str,
 }
 
@@ -152,7 +152,8 @@ impl<'e> Guard<'e> {
         if is_in_source_tree && old.len() > 0 {
             destination.unconfirmed = match (Stamp::of(&real), surroundings) {
                 (Stamp::Current, _) | (Stamp::Outdated, Surroundings::OutputFolder) => None,
-                (stamp, _) => Some((real, stamp)),
+                (stamp, Surroundings::Sources) => Some((real, stamp, Overlap::All)),
+                (stamp, _) => Some((real, stamp, Overlap::Some)),
             };
         }
         Ok(destination)
@@ -195,10 +196,10 @@ impl Destination {
 
     /// Checks that what the file holds is an output for `objects`: this one, or an earlier one.
     pub fn confirm(&self, objects: &[Object]) -> Result<(), Diagnostic> {
-        let Some((real, stamp)) = &self.unconfirmed else { return Ok(()) };
+        let Some((real, stamp, overlap)) = &self.unconfirmed else { return Ok(()) };
         let is_ours = |old: String| {
             old == objects.iter().map(Object::to_yaml).collect::<Vec<_>>().join("---\n")
-                || (*stamp == Stamp::Absent && is_earlier_rendering(&old, objects))
+                || (*stamp == Stamp::Absent && is_earlier_rendering(&old, objects, *overlap))
         };
         if fs::read_to_string(real).is_ok_and(is_ours) {
             return Ok(());

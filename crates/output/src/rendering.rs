@@ -8,14 +8,27 @@ use krustomize_yaml::{Dialect, Node, Sources, read, to_yaml};
 /// How many characters the hash in a generated object's name has.
 const HASH_LENGTH: usize = 10;
 
-/// Whether `text` is laid out exactly as a build prints it, and holds one of `objects`.
+/// How much a file must have in common with a build to pass for its earlier output.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Overlap {
+    /// One object. The build may have dropped the others since.
+    Some,
+    /// The build has every object of the file, so that replacing it loses none.
+    All,
+}
+
+/// Whether `text` is laid out exactly as a build prints it, and has enough of `objects`.
 ///
 /// The layout alone will not do: a short manifest often has its keys in order by chance.
-pub(crate) fn is_earlier_rendering(text: &str, objects: &[Object]) -> bool {
+pub(crate) fn is_earlier_rendering(text: &str, objects: &[Object], overlap: Overlap) -> bool {
     let Ok(stream) = read(&Sources::default().add("", text), Dialect::Resource) else { return false };
     let current: HashSet<_> = objects.iter().map(|object| identity(object.node())).collect();
-    stream.documents.iter().any(|document| current.contains(&identity(document)))
-        && stream.documents.iter().map(to_yaml).collect::<Vec<_>>().join("---\n") == text
+    let is_current = |document| current.contains(&identity(document));
+    let overlaps = match overlap {
+        Overlap::Some => stream.documents.iter().any(is_current),
+        Overlap::All => stream.documents.iter().all(is_current),
+    };
+    overlaps && stream.documents.iter().map(to_yaml).collect::<Vec<_>>().join("---\n") == text
 }
 
 /// The kind and the name, less a hash that changes with the content.

@@ -3,6 +3,7 @@
 //! Give [`Plugins`] to an engine as [`Options::plugins`](krustomize_build::Options::plugins), or have a
 //! [`Pipeline`] run functions over the files of a directory.
 
+mod comments;
 mod config;
 mod container;
 mod environment;

@@ -9,6 +9,7 @@ use krustomize_core::path::join;
 use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Dialect, Node, Source, Sources, read, reprint, sections, to_json_pretty};
 
+use crate::comments::with_new_comments;
 use crate::resource_list::annotate;
 
 /// The annotations that say where an item belongs, each in its two spellings.
@@ -81,7 +82,8 @@ impl File {
                         changed = true;
                         continue;
                     };
-                    Some(items.remove(at)).filter(|new| new.node != old.node)
+                    Some(items.remove(at))
+                        .filter(|new| new.node != old.node || !Arc::ptr_eq(&new.source, &old.source))
                 }
             };
             changed |= new.is_some();
@@ -134,12 +136,13 @@ impl Item {
         reprint(&node, &self.source)
     }
 
-    /// Takes in an object that a function made of `sent`. A new one gets a file in `directory`.
+    /// Takes in an object of the `output` that a function made of `sent`. A new one gets a file in `directory`.
     pub(crate) fn returned(
         mut node: Node,
         sent: &[Self],
         directory: &str,
-        blank: &Arc<Source>,
+        output: &Source,
+        sources: &Sources,
     ) -> Result<Self> {
         let values = |keys: [&'static str; 2]| {
             keys.into_iter().filter_map(|key| node.text_at(&["metadata", "annotations", key]))
@@ -160,6 +163,11 @@ impl Item {
             return Err(Diagnostic::error(node.span, format!("`{path}` is outside the directory")));
         }
         let path = join(Path::new(""), path.as_ref()).to_string_lossy().replace('\\', "/");
+        let known = old.map(|old| (&old.node, &*old.source));
+        if let Some((mut node, source)) = with_new_comments(&node, output, known, sources) {
+            strip(&mut node, old.map(|old| &old.node));
+            return Ok(Self { node, path, index, source });
+        }
         strip(&mut node, old.map(|old| &old.node));
         Ok(match old {
             Some(old) => Self {
@@ -168,7 +176,7 @@ impl Item {
                 index,
                 source: Arc::clone(&old.source),
             },
-            None => Self { node, path, index, source: Arc::clone(blank) },
+            None => Self { node, path, index, source: sources.add("", "") },
         })
     }
 }

@@ -133,9 +133,8 @@ impl Step {
             }
             all => all,
         };
-        let blank = loader.sources().add("", "");
         let returned = objects.iter().map(|object| match object.as_map() {
-            Some(_) => Item::returned(object.clone(), &sent, &self.scope, &blank),
+            Some(_) => Item::returned(object.clone(), &sent, &self.scope, &source, loader.sources()),
             None => Err(Diagnostic::expected("an object", object)),
         });
         *items = returned.chain(others.into_iter().map(Ok)).collect::<Result<_>>()?;

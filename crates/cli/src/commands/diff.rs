@@ -42,7 +42,7 @@ pub(crate) struct DiffArgs {
     #[arg(long, requires = "base")]
     merge_base: bool,
 
-    /// Also build the kustomizations that name no changed file, in case a plugin reads one
+    /// Also build the kustomizations that name no changed file
     #[arg(long, requires = "base")]
     all: bool,
 
@@ -125,6 +125,15 @@ fn compare(args: &DiffArgs) -> Result<Diff> {
 fn print(args: &DiffArgs, diff: &mut Diff) -> Result<ExitCode> {
     let tolerated = args.reporter.warnings(&diff.warnings()).is_ok();
     args.reporter.diagnostics(&diff.errors());
+
+    if diff.uncompared().len() > 0 {
+        const NAMED: usize = 5;
+        let mut names = diff.uncompared().take(NAMED).collect::<Vec<_>>().join(", ");
+        if let more @ 1.. = diff.uncompared().len().saturating_sub(NAMED) {
+            names += &format!(" and {more} more");
+        }
+        args.reporter.status(format_args!("not compared, since git does not track them: {names}"));
+    }
 
     let report = diff.take_report(name_flag);
     let detail = if args.full { Detail::Full } else { Detail::Short { setting: "--full" } };

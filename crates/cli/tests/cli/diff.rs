@@ -246,22 +246,51 @@ fn a_kustomization_that_the_change_does_not_reach_is_not_built() {
     assert_eq!(diff(&workspace, "--base main --all").status, 2);
 }
 
+#[cfg(unix)]
 #[test]
 #[ignore = "needs git"]
-fn an_ignored_file_counts_as_unchanged() {
+fn a_change_to_a_file_that_only_a_plugin_reads_is_found() {
+    let function = "{config.kubernetes.io/function: 'exec: {path: ./make}'}";
+    let workspace = Workspace::new(&format!(
+        "
+-- app/kustomization.yaml
+generators: [make.yaml]
+-- app/make.yaml
+{{apiVersion: example.com/v1, kind: Make, metadata: {{name: make, annotations: {function}}}}}
+-- app/hidden.txt
+{{apiVersion: v1, kind: ConfigMap, metadata: {{name: made}}, data: {{a: one}}}}"
+    ));
+    workspace.script("app/make", "cat > /dev/null; cat hidden.txt");
+    git(&workspace, "init -qb main");
+    commit(&workspace);
+    edit(&workspace, "app/hidden.txt", "one", "two");
+    assert!(
+        changes(diff(&workspace, "--base main --enable-alpha-plugins --enable-exec")).contains("one → two")
+    );
+}
+
+#[test]
+#[ignore = "needs git"]
+fn an_ignored_file_is_named_as_not_compared() {
     let generator = "secretGenerator: [{name: db, envs: [.env], options: {disableNameSuffixHash: true}}]";
     let workspace = repository(&format!(
         "\n-- .gitignore\n.env\n-- app/.env\nKEY=hunter2\n-- app/kustomization.yaml\n{generator}"
     ));
+    let unchanged = diff(&workspace, "--base main");
+    assert_eq!(
+        (unchanged.status, unchanged.stderr.trim_end()),
+        (0, "not compared, since git does not track them: app/.env")
+    );
     edit(&workspace, "app/kustomization.yaml", "envs:", "type: x, envs:");
     assert_eq!(
-        changes(diff(&workspace, "--base main")),
+        changes(diff(&workspace, "--base main --quiet")),
         "app\n~ Secret db\n    type: Opaque → x\n\n1 object changed\n"
     );
     edit(&workspace, "app/kustomization.yaml", "type: x, envs: [.env]", "literals: [KEY=other]");
-    assert!(changes(diff(&workspace, "--base main")).contains("data.KEY: '*** (before)'"));
+    assert!(changes(diff(&workspace, "--base main --quiet")).contains("data.KEY: '*** (before)'"));
     assert!(
-        changes(diff(&workspace, "--base main --show-secrets")).contains("data.KEY: aHVudGVyMg== → b3RoZXI=")
+        changes(diff(&workspace, "--base main --quiet --show-secrets"))
+            .contains("data.KEY: aHVudGVyMg== → b3RoZXI=")
     );
 }
 

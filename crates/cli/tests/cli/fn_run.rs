@@ -48,6 +48,21 @@ fn only_the_changed_text_changes() {
 }
 
 #[test]
+fn a_comment_that_a_function_adds_is_kept_with_the_users_own() {
+    let workspace = with_tool(r"sed 's/\(port: .80.\)/\1 # checked/'");
+    workspace.ours(RUN).success();
+    assert_eq!(workspace.read("app/pods.yaml"), PODS.replace("'80'", "'80' # checked"));
+
+    let workspace = with_tool(r"sed 's/ *#.*//; s/\(port: .80.\)/\1 # checked/'");
+    workspace.ours(RUN).success();
+    assert_eq!(workspace.read("app/pods.yaml"), PODS);
+
+    let workspace = with_tool(r"printf -- '---\n# New.\nkind: Service\nmetadata: {name: s} # here\n'");
+    workspace.ours(RUN).success();
+    assert_eq!(workspace.read("app/service_s.yaml"), "# New.\nkind: Service\nmetadata: {name: s} # here\n");
+}
+
+#[test]
 fn objects_are_added_moved_and_deleted() {
     let add = "echo '- {kind: Service, metadata: {name: new, namespace: shop}}'";
     let workspace = with_tool(&format!("sed '/^functionConfig/,$d; s/pods.yaml/moved.yaml/'; {add}"));

@@ -163,6 +163,16 @@ fn earlier_output_is_replaced_here_and_in_a_new_clone() {
 }
 
 #[test]
+fn a_file_among_sources_with_an_object_of_its_own_is_not_replaced() {
+    let workspace = Workspace::new(REPOSITORY);
+    let own = "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: mine\n---\n";
+    let text = own.to_owned() + &build(&workspace, "repo/apps").success();
+    workspace.write("repo/apps.yaml", &text);
+    assert_holds(&build(&workspace, "-r repo -o repo").failure(), &["would replace `repo/apps.yaml`"]);
+    assert_eq!(workspace.read("repo/apps.yaml"), text);
+}
+
+#[test]
 fn output_that_was_edited_among_sources_is_not_replaced() {
     let workspace = Workspace::new(REPOSITORY);
     build(&workspace, "-r repo -o repo").success();

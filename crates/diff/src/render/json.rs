@@ -1,4 +1,4 @@
-//! A report for programs. `docs/diff.md` describes the fields.
+//! A report for programs. `docs/reference/json.md` describes the fields.
 
 use krustomize_core::Id;
 use krustomize_yaml::Node;

@@ -10,7 +10,7 @@ use krustomize_kustomization::Kind;
 use krustomize_yaml::{Node, Span};
 
 use crate::fields::{self, string, text, text_of};
-use crate::trial::{MakeEngine, TrialBuild};
+use crate::trial::{MakeEngine, Trial, TrialBuild};
 use crate::{Diagnostic, Editor, Result, UnsavedFiles};
 
 /// A deprecated field, and the one that took its place.
@@ -52,12 +52,16 @@ impl Editor {
         }
         migrations.retain(|migration| fields::position(&self.tree, migration.from).is_some());
         if !migrations.is_empty() {
-            let before = self.build(make_engine).map_err(|error| {
+            let original = self.trial(make_engine)?;
+            let before = original.build().map_err(|error| {
                 error.with_note("`edit fix` compares the build before and after, so it needs one that works")
             })?;
             for &migration in &migrations {
                 self.migrate(migration, &before.objects, make_engine)?;
-                self.expect_same_build(migration, &before, make_engine)?;
+                expect_same_build(migration, &before, self.build(make_engine))?;
+            }
+            if migrations.contains(&VARS) {
+                expect_same_overlays(&original, &self.trial(make_engine)?)?;
             }
         }
         self.add_api_version_and_kind()?;
@@ -110,39 +114,6 @@ impl Editor {
         fields::move_items(&mut self.tree, from, to)
     }
 
-    fn expect_same_build(
-        &self,
-        migration: Migration,
-        before: &TrialBuild,
-        make_engine: MakeEngine,
-    ) -> Result<()> {
-        let Migration { from, to } = migration;
-        let effect = match self.build(make_engine) {
-            Ok(after) if after.objects == before.objects => {
-                match after.differences.iter().find(|&code| !before.differences.contains(code)) {
-                    Some(code) => format!("need the `{code}` {}, which kustomize lacks", code.class().name()),
-                    None => return Ok(()),
-                }
-            }
-            Ok(after) => match before.objects.iter().zip(&after.objects).find(|(old, new)| old != new) {
-                Some((object, _)) => format!("change {}", Id::of(object)),
-                None => "change the number of objects".to_owned(),
-            },
-            Err(error) => format!("break the build: {}", error.message()),
-        };
-        let help = match migration {
-            JSON_PATCHES => {
-                "`patches` apply before the namespace, name prefix and suffix, labels and annotations are \
-                 set, and `patchesJson6902` after; adapt the patch by hand"
-            }
-            VARS => {
-                "a replacement sees names without their hash, and keeps its target's type; convert this var by hand"
-            }
-            _ => "move it by hand",
-        };
-        Err(Diagnostic::unplaced(format!("moving `{from}` to `{to}` would {effect}")).with_help(help))
-    }
-
     fn add_api_version_and_kind(&mut self) -> Result<()> {
         let version = self.kustomization().kind.api_version();
         let mut at = 0;
@@ -158,4 +129,47 @@ impl Editor {
         }
         Ok(())
     }
+}
+
+fn expect_same_build(migration: Migration, before: &TrialBuild, after: Result<TrialBuild>) -> Result<()> {
+    let Migration { from, to } = migration;
+    let effect = match after {
+        Ok(after) if after.objects == before.objects => {
+            match after.differences.iter().find(|&code| !before.differences.contains(code)) {
+                Some(code) => format!("need the `{code}` {}, which kustomize lacks", code.class().name()),
+                None => return Ok(()),
+            }
+        }
+        Ok(after) => match before.objects.iter().zip(&after.objects).find(|(old, new)| old != new) {
+            Some((object, _)) => format!("change {}", Id::of(object)),
+            None => "change the number of objects".to_owned(),
+        },
+        Err(error) => format!("break the build: {}", error.message()),
+    };
+    let help = match migration {
+        JSON_PATCHES => {
+            "`patches` apply before the namespace, name prefix and suffix, labels and annotations are \
+                 set, and `patchesJson6902` after; adapt the patch by hand"
+        }
+        VARS => {
+            "a replacement sees names without their hash, and keeps its target's type; convert this var by hand"
+        }
+        _ => "move it by hand",
+    };
+    Err(Diagnostic::unplaced(format!("moving `{from}` to `{to}` would {effect}")).with_help(help))
+}
+
+/// A var gets its value once the whole build is done, and a replacement within its own kustomization. So an overlay
+/// that renames the var's object, or uses the var itself, would get something else.
+fn expect_same_overlays(original: &Trial, fixed: &Trial) -> Result<()> {
+    for (directory, name) in original.overlays()? {
+        let in_overlay =
+            |error: Diagnostic| error.with_note(format!("in `{name}`, which includes this kustomization"));
+        let before = original.build_overlay(&directory).map_err(in_overlay)?;
+        expect_same_build(VARS, &before, fixed.build_overlay(&directory)).map_err(|error| {
+            in_overlay(error)
+                .with_help("a replacement does not see what an overlay does later; convert this var by hand")
+        })?;
+    }
+    Ok(())
 }

@@ -207,7 +207,7 @@ fn create_detects_manifests_and_kustomizations() {
         let project =
             project.with("base/Kustomization", "").with("base/b.yaml", object).with("sub/pod", object);
         std::fs::remove_file(project.path()).unwrap();
-        let mut editor = Editor::create(project.0.path()).unwrap();
+        let mut editor = Editor::create(&project.directory()).unwrap();
         editor.add_detected(recursive).unwrap();
         editor.save().unwrap();
         let head = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n";
@@ -220,8 +220,8 @@ fn create_detects_manifests_and_kustomizations() {
 fn create_does_not_take_a_device_for_an_empty_manifest() {
     let project = Project::new("").with("empty.yaml", "");
     std::fs::remove_file(project.path()).unwrap();
-    std::os::unix::fs::symlink("/dev/null", project.0.path().join("device.yaml")).unwrap();
-    let mut editor = Editor::create(project.0.path()).unwrap();
+    std::os::unix::fs::symlink("/dev/null", project.directory().join("device.yaml")).unwrap();
+    let mut editor = Editor::create(&project.directory()).unwrap();
     editor.add_detected(false).unwrap();
     assert!(editor.text().unwrap().ends_with("resources:\n- empty.yaml\n"));
 }

@@ -47,11 +47,11 @@ fn a_file_that_is_not_a_map_is_refused_with_its_place() {
 fn there_must_be_exactly_one_kustomization() {
     let project = Project::new("").with("Kustomization", "namespace: a\n");
     assert!(project.refusal(&add("a")).contains("several kustomizations"));
-    assert!(Editor::create(project.0.path()).is_err());
+    assert!(Editor::create(&project.directory()).is_err());
 
     fs::remove_file(project.path()).unwrap();
     project.edit(&namespace("b")).unwrap();
-    assert_eq!(fs::read_to_string(project.0.path().join("Kustomization")).unwrap(), "namespace: b\n");
+    assert_eq!(fs::read_to_string(project.directory().join("Kustomization")).unwrap(), "namespace: b\n");
 }
 
 #[cfg(unix)]
@@ -60,7 +60,7 @@ fn a_link_stays_a_link_and_its_target_keeps_its_mode() {
     use std::os::unix::fs::{PermissionsExt as _, symlink};
 
     let project = Project::new("").with("shared/k.yaml", "namespace: a\n");
-    let target = project.0.path().join("shared/k.yaml");
+    let target = project.directory().join("shared/k.yaml");
     fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
     fs::remove_file(project.path()).unwrap();
     symlink("shared/k.yaml", project.path()).unwrap();

@@ -156,3 +156,15 @@ fn a_var_between_different_characters_is_refused() {
     let message = with_vars("['http://$(HOST):80']").refusal(&fix);
     assert_eq!(message, "no replacement can set `$(HOST)` in `spec.containers.0.args.0` of Pod p-web");
 }
+
+#[test]
+fn vars_stay_if_an_overlay_would_get_other_objects() {
+    let overlay = |fields| with_vars("['$(HOST)']").with("../overlays/prod/kustomization.yaml", fields);
+    let renaming = overlay("resources: [../../app]\nnameSuffix: -prod");
+    assert_eq!(renaming.refusal(&fix), "moving `vars` to `replacements` would change Pod p-web-prod");
+    assert!(renaming.edit(&fix).unwrap_err().render(false).contains("overlays/prod`, which includes this"));
+
+    let labelling = overlay("resources: [../../app]\ncommonAnnotations: {team: shop}");
+    labelling.edit(&fix).unwrap();
+    assert!(labelling.text().contains("replacements:"));
+}

@@ -24,14 +24,19 @@ impl Project {
     }
 
     fn with(self, name: &str, content: impl AsRef<[u8]>) -> Self {
-        let path = self.0.path().join(name);
+        let path = self.directory().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
         self
     }
 
+    /// It lies in a directory of its own, since overlays are looked for beside it.
+    fn directory(&self) -> std::path::PathBuf {
+        self.0.path().join("app")
+    }
+
     fn path(&self) -> std::path::PathBuf {
-        self.0.path().join("kustomization.yaml")
+        self.directory().join("kustomization.yaml")
     }
 
     fn text(&self) -> String {
@@ -40,7 +45,7 @@ impl Project {
 
     /// Saves an edit, and returns its notices.
     fn edit(&self, edit: Edit) -> Result<Vec<String>, Diagnostic> {
-        let mut editor = Editor::open(self.0.path())?;
+        let mut editor = Editor::open(&self.directory())?;
         edit(&mut editor)?;
         let notices = editor.notices().to_vec();
         editor.save().map(|()| notices)

@@ -23,7 +23,7 @@ pub struct Base<'r> {
     pub reference: &'r str,
     /// Take the commit at which HEAD left `reference`, as a pull request does.
     pub merge_base: bool,
-    /// Also render the kustomizations that name no changed file, in case a plugin reads one.
+    /// Also render the kustomizations that name no changed file.
     pub all: bool,
     /// What the user calls this setting, for messages.
     pub setting: &'static str,
@@ -73,7 +73,7 @@ pub fn since(
     let mut diff = Diff::new(settings, OldSide::Commit(base.reference.to_owned()));
     for mut pairs in sides.search().batches(&paths)? {
         if !base.all {
-            sides.retain_reached(&mut pairs);
+            sides.retain_reached(&mut pairs, &mut diff);
         }
         sides.compare(&pairs, &mut diff)?;
     }

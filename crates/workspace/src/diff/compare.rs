@@ -1,5 +1,6 @@
 //! Compares two renderings of a root, a target at a time.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use foldhash::HashSet;
@@ -21,6 +22,7 @@ pub struct Diff {
     comparisons: Vec<Comparison>,
     failures: Vec<Failure>,
     warnings: Vec<Diagnostic>,
+    pub(super) uncompared: BTreeSet<String>,
     /// Freed with the rest, which a program that is about to end can skip.
     pub(super) renderers: Vec<Renderer>,
 }
@@ -62,6 +64,12 @@ impl Diff {
         distinct(&self.warnings)
     }
 
+    /// The files that targets read and that git does not track, such as an ignored `.env`. They have no old
+    /// version, so both sides were given the same one.
+    pub fn uncompared(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.uncompared.iter().map(String::as_str)
+    }
+
     /// Every error of every target that could not be compared, each given once.
     pub fn errors(&self) -> Vec<Diagnostic> {
         distinct(self.failures.iter().map(|failure| &failure.error))
@@ -83,6 +91,7 @@ impl Diff {
             comparisons: Vec::new(),
             failures: Vec::new(),
             warnings: Vec::new(),
+            uncompared: BTreeSet::new(),
             renderers: Vec::new(),
         }
     }

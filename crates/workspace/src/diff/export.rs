@@ -42,6 +42,13 @@ impl Export {
         Some(self.current_dir.ancestors().last()?.join(copy.strip_prefix(&self.top).ok()?))
     }
 
+    /// Whether `file` is neither in the commit nor among the changes since, as one that git ignores is not.
+    pub(super) fn is_unknown_to_git(&self, file: &Path, changed: &HashSet<PathBuf>) -> bool {
+        self.copy_of(file).symlink_metadata().is_err()
+            && file.is_file()
+            && !file.ancestors().any(|above| changed.contains(above))
+    }
+
     /// Copies in those of `files` that git knows nothing of, such as an ignored `.env`. They count as
     /// unchanged. Says whether there were any.
     pub(super) fn copy_untracked<'p>(
@@ -52,10 +59,9 @@ impl Export {
         let mut any = false;
         for file in files {
             let copy = self.copy_of(file);
-            let is_absent = copy.symlink_metadata().is_err() && file.is_file();
             // A link of the commit's could lead the copy anywhere.
             let is_direct = || !copy.ancestors().any(Path::is_symlink);
-            if is_absent && !file.ancestors().any(|above| changed.contains(above)) && is_direct() {
+            if self.is_unknown_to_git(file, changed) && is_direct() {
                 let made = copy.parent().map_or(Ok(()), fs::create_dir_all);
                 made.and_then(|()| fs::copy(file, &copy)).map_err(cannot_write(&copy))?;
                 any = true;

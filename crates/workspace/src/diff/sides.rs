@@ -64,13 +64,15 @@ impl<'e> Sides<'e> {
 
     /// Drops the kustomizations that read no changed file. They read the same files before, so one side's answer is
     /// enough. A cluster has to be rendered to tell, so it stays.
-    pub(super) fn retain_reached(&self, pairs: &mut Vec<Pair>) {
+    pub(super) fn retain_reached(&self, pairs: &mut Vec<Pair>, diff: &mut Diff) {
         let present = pairs.iter().flat_map(|pair| &pair.new).filter(|root| !root.is_cluster());
         let directories: Vec<&Path> = present.map(Root::directory).collect();
         if directories.is_empty() {
             return;
         }
-        let affected = Dependencies::of(self.new.engine(), &directories).affected(&self.changed);
+        let dependencies = Dependencies::of(self.new.engine(), &directories);
+        self.note_uncompared(&dependencies, diff);
+        let affected = dependencies.affected(&self.changed);
         let affected: HashSet<PathBuf> = affected.into_iter().map(|at| directories[at].to_owned()).collect();
         pairs.retain(|pair| match (&pair.old, &pair.new) {
             (Some(_), Some(new)) => new.is_cluster() || affected.contains(new.directory()),
@@ -82,8 +84,10 @@ impl<'e> Sides<'e> {
         let old_roots = || pairs.iter().flat_map(|pair| &pair.old);
         let new = Batch::new(&self.new, pairs.iter().flat_map(|pair| &pair.new));
 
+        let read = new.dependencies();
+        self.note_uncompared(&read, diff);
         // The old side needs the files that no commit holds: those that the new side reads, and those that it misses.
-        self.copy_untracked(new.dependencies().all().into_iter().filter_map(Dependency::path))?;
+        self.copy_untracked(read.all().into_iter().filter_map(Dependency::path))?;
         let mut old = Batch::new(&self.old, old_roots());
         let missing: Vec<PathBuf> = (old.dependencies().all().into_iter())
             .filter(|file| file.kind() == DependencyKind::Missing)
@@ -108,6 +112,19 @@ impl<'e> Sides<'e> {
         }
         diff.add_new_warnings(old.renderings().values().flatten(), shown);
         Ok(())
+    }
+
+    /// Notes the files that have no old version to compare with. CRDs that the settings name are no part of a target.
+    fn note_uncompared(&self, dependencies: &Dependencies, diff: &mut Diff) {
+        let crds = &self.old_settings.options.crds;
+        for file in dependencies.all() {
+            if let Some(path) = file.path()
+                && self.export.is_unknown_to_git(path, &self.changed)
+                && !crds.iter().any(|given| path.starts_with(given))
+            {
+                diff.uncompared.insert(file.name().to_owned());
+            }
+        }
     }
 
     /// Says whether any file was copied to the old side.
