@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use krustomize_core::Result;
+use krustomize_core::{Result, Setting};
 use krustomize_kustomization::{RemoteFile, Repository};
 
 /// Fetches what kustomizations name by URL. An [`Engine`](crate::Engine) without one refuses URLs.
@@ -32,17 +32,19 @@ pub struct FetchError {
     pub reason: String,
     /// Whether time ran out, so that the same server is not worth asking in another way.
     pub timed_out: bool,
+    /// The setting that may get the user past it.
+    pub setting: Option<Setting>,
 }
 
 impl FetchError {
     /// The error of a fetch whose time ran out.
     pub fn timed_out(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), timed_out: true }
+        Self { reason: reason.into(), timed_out: true, setting: None }
     }
 }
 
 impl<T: Into<String>> From<T> for FetchError {
     fn from(reason: T) -> Self {
-        Self { reason: reason.into(), timed_out: false }
+        Self { reason: reason.into(), timed_out: false, setting: None }
     }
 }

@@ -17,6 +17,20 @@ pub(crate) fn name_flag(diagnostic: Diagnostic) -> Diagnostic {
                 "include a directory that has a kustomization, or pass `--load-restrictor LoadRestrictionsNone`"
             }
             Some(Setting::LocalizeScope) => "pass `--scope` with a directory that holds everything to copy",
+            Some(Setting::Offline) => {
+                // This is a note, since the help may be about another way to read the entry.
+                let note = "if the commit is in the cache, `--offline` uses it without asking the server";
+                return diagnostic.needs(None).with_note(note);
+            }
+            // Only the warning has a code. The error is for an object that the whole cluster lacks.
+            Some(Setting::FluxVariables) if diagnostic.code().is_some() => {
+                "pass it or its variables with `--vars FILE`"
+            }
+            Some(Setting::FluxVariables) => {
+                "if it is made by other means, pass it or its variables with `--vars FILE`"
+            }
+            Some(Setting::FluxSourceRoot) => "if the repository's root is another, pass `--source-root DIR`",
+            Some(Setting::FluxSource(id)) => &format!("pass `--local-sources {}=DIR`", id.slashed()),
         };
         diagnostic.with_help(help)
     })

@@ -271,9 +271,9 @@ fn not_cached(repository: &Repository, miss: &Miss) -> FetchError {
     }
 }
 
-/// The words are the same whether or not the commit is cached, which is no business of a caller who is refused.
+/// The hint is the same whether or not the commit is cached, which is no business of a caller who is refused.
 fn with_offline_hint(mut error: FetchError) -> FetchError {
-    error.reason += "\nif the commit is in the cache, `--offline` uses it without asking the server";
+    error.setting = Some(krustomize_core::Setting::Offline);
     error
 }
 

@@ -234,5 +234,5 @@ fn failed(span: Span, action: &str, failure: &FetchError, url: &str) -> Diagnost
     let error =
         Diagnostic::error(span, format!("cannot {action}: {}", lines.next().unwrap_or("no reason given")));
     let cause = if failure.timed_out { Tag::Timeout } else { Tag::Input };
-    lines.fold(error.tagged(cause), Diagnostic::with_note)
+    lines.fold(error.tagged(cause).needs(failure.setting.clone()), Diagnostic::with_note)
 }

@@ -1,5 +1,7 @@
 //! The settings that can put a diagnostic right.
 
+use crate::Id;
+
 /// A setting that would get the user past a diagnostic.
 ///
 /// A library does not know how its caller offers the setting, so its messages name no flags. A front end that
@@ -22,4 +24,12 @@ pub enum Setting {
     LoadRestrictor,
     /// The directory that a localized copy stands for.
     LocalizeScope,
+    /// Take remote bases from the cache, without asking their servers.
+    Offline,
+    /// The files that stand in for the ConfigMaps and Secrets of a Flux Kustomization's `substituteFrom`.
+    FluxVariables,
+    /// The root directory of the repository's own Flux source.
+    FluxSourceRoot,
+    /// The directory that holds this Flux source.
+    FluxSource(Id),
 }
