@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use clap::Args;
-use krustomize_core::Diagnostic;
-use krustomize_flux::{Id, Renderer, Settings};
+use krustomize_core::{Diagnostic, Id};
+use krustomize_flux::{Renderer, Settings};
 
 use crate::switch::Switch as _;
 
@@ -84,6 +84,14 @@ pub(crate) fn cluster_name(folder: &Path) -> String {
 }
 
 fn parse_source(text: &str) -> Result<(Id, PathBuf), &'static str> {
-    let parsed = text.split_once('=').and_then(|(id, directory)| Some((id.parse().ok()?, directory.into())));
-    parsed.ok_or("write it as in `GitRepository/flux-system/apps=../apps`")
+    const EXAMPLE: &str = "write it as in `GitRepository/flux-system/apps=../apps`";
+    let (id, directory) = text.split_once('=').ok_or(EXAMPLE)?;
+    match id.split('/').collect::<Vec<_>>()[..] {
+        [kind, namespace, name] if ![kind, namespace, name].contains(&"") => {
+            let id =
+                Id { kind: kind.into(), namespace: namespace.into(), name: name.into(), ..Id::default() };
+            Ok((id, directory.into()))
+        }
+        _ => Err(EXAMPLE),
+    }
 }

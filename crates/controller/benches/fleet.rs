@@ -31,13 +31,17 @@ fn main() -> ExitCode {
     ];
     let files: Vec<_> = names.iter().map(overlay).chain(base).collect();
     site.push_files("one", &files);
-    names.iter().for_each(|name| site.kustomization(name, json!({"path": name})));
+    for name in &names {
+        site.kustomization(name, json!({"path": name}));
+    }
 
     let started = Instant::now();
     let controller = site.controller("--log-level=info");
     await_runs(&site, KUSTOMIZATIONS);
     report("From nothing to Ready", started, &controller);
-    names.iter().for_each(|name| drop(site.ready(name, "one")));
+    for name in &names {
+        site.ready(name, "one");
+    }
     let objects: usize = names.iter().map(|name| site.inventory(name).len()).sum();
 
     let (before, started) = (requests(&site), Instant::now());

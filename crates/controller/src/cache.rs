@@ -28,16 +28,16 @@ impl<K, V> Default for Cache<K, V> {
 }
 
 impl<K: Hash + Eq, V> Cache<K, V> {
-    /// The value of `key`, if `will_do` accepts it and its age, or else a new one from `fetch`.
+    /// The value of `key`, if `is_usable` accepts it and its age, or else a new one from `fetch`.
     pub(crate) async fn get<E>(
         &self,
         key: K,
-        will_do: impl FnOnce(&V, Duration) -> bool,
+        is_usable: impl FnOnce(&V, Duration) -> bool,
         fetch: impl Future<Output = Result<V, E>>,
     ) -> Result<Arc<V>, E> {
         let slot = self.slot(key);
         let mut slot = slot.lock().await;
-        if let Some((_, value)) = slot.as_ref().filter(|(at, value)| will_do(value, at.elapsed())) {
+        if let Some((_, value)) = slot.as_ref().filter(|(at, value)| is_usable(value, at.elapsed())) {
             return Ok(Arc::clone(value));
         }
         let value = Arc::new(fetch.await?);

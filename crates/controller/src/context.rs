@@ -12,7 +12,8 @@ use crate::cache::Cache;
 use crate::cluster::Cluster;
 use crate::events::Events;
 use crate::flags::Flags;
-use crate::kustomization::{Kustomization, ObjectId};
+use crate::id::ObjectId;
+use crate::kustomization::Kustomization;
 use crate::lock;
 use crate::metrics::Metrics;
 use crate::triggers::{Key, Triggers, id_of, key_of};
@@ -34,16 +35,16 @@ pub(crate) struct Context {
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) workers: Workers,
     pub(crate) shutdown: CancellationToken,
-    pub(crate) memories: Mutex<HashMap<Key, Memory>>,
+    pub(crate) run_states: Mutex<HashMap<Key, RunState>>,
 }
 
 /// What one run of a Kustomization leaves for the next, and a restart may lose.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct RunState {
     /// Zero, unless it found a server out of reach.
     pub(crate) delay: Duration,
-    /// The hashes of the warnings that have been told.
-    pub(crate) told: Vec<u64>,
+    /// The hashes of the warnings that have been emitted.
+    pub(crate) emitted: Vec<u64>,
     /// Since when its pruning has waited for others, and at which revision.
     pub(crate) holding: Option<(String, Instant)>,
     /// The Kustomizations that were asked to run because they list one of its stale objects, each with its last run then.
@@ -56,14 +57,14 @@ impl Context {
         self.store.get(&key_of(id)).is_some()
     }
 
-    pub(crate) fn remember<T>(&self, key: &Key, recall: impl FnOnce(&mut Memory) -> T) -> T {
-        recall(lock(&self.memories).entry(key.clone()).or_default())
+    pub(crate) fn with_run_state<T>(&self, key: &Key, access: impl FnOnce(&mut RunState) -> T) -> T {
+        access(lock(&self.run_states).entry(key.clone()).or_default())
     }
 
     /// The delay after a server was out of reach once more.
     pub(crate) fn back_off(&self, key: &Key) -> Duration {
         let Flags { min_retry_delay, max_retry_delay, .. } = self.flags;
-        self.remember(key, |Memory { delay, .. }| {
+        self.with_run_state(key, |RunState { delay, .. }| {
             *delay = (*delay * 2).max(min_retry_delay).min(max_retry_delay);
             *delay
         })
@@ -71,7 +72,7 @@ impl Context {
 
     /// Drops all that is kept about a Kustomization that has gone.
     pub(crate) fn forget(&self, key: &Key) {
-        lock(&self.memories).remove(key);
+        lock(&self.run_states).remove(key);
         self.triggers.forget(key);
         self.metrics.forget(&id_of(key));
     }

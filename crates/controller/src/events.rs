@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use k8s_openapi::api::core;
 use k8s_openapi::jiff::Timestamp;
+use krustomize_flux::GROUP;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
@@ -13,9 +14,10 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::cluster::{Address, Cluster, Effect};
 use crate::failure::Reason;
-use crate::kustomization::{API_VERSION, KIND, Kustomization, ObjectId};
-use crate::text::{abridged, now};
-use crate::{FLUX_CONTROLLER, GROUP, blocking, http};
+use crate::id::ObjectId;
+use crate::kustomization::{API_VERSION, KIND, Kustomization};
+use crate::text::{now, truncated};
+use crate::{FLUX_CONTROLLER, blocking, http};
 
 /// A Kustomization's annotations with this prefix go with each of its events.
 const USER_METADATA: &str = "event.toolkit.fluxcd.io/";
@@ -62,7 +64,7 @@ impl Events {
     /// An event that cannot be stored or sent is only logged.
     pub(crate) async fn emit(&self, about: &Kustomization, event: Event<'_>) {
         let Event { level, reason, message, metadata } = event;
-        let (id, message) = (about.id(), abridged(message));
+        let (id, message) = (about.id(), truncated(message));
         log(&id, level, reason, &message, metadata.get("revision"));
         let own = metadata.into_iter().map(|(key, value)| (format!("{GROUP}/{key}"), value));
         let given = about.annotations().clone().into_iter().filter(|(key, _)| key.starts_with(USER_METADATA));
@@ -89,7 +91,7 @@ impl Events {
             self.cluster.create(&address, &stored, Effect::Real).await
         };
         if let Err(error) = store.await {
-            tracing::error!(namespace = id.namespace, name = id.name, "cannot store an event: {error}");
+            tracing::error!(namespace = &*id.namespace, name = &*id.name, "cannot store an event: {error}");
         }
     }
 
@@ -100,10 +102,8 @@ impl Events {
     }
 
     fn forward(&self, event: Value) {
-        if self
-            .backlog
-            .as_ref()
-            .is_some_and(|backlog| backlog.try_send((event, self.undelivered.token())).is_err())
+        if let Some(backlog) = &self.backlog
+            && backlog.try_send((event, self.undelivered.token())).is_err()
         {
             tracing::error!("an event is not forwarded, since {BACKLOG} are waiting for `--events-addr`");
         }
@@ -111,7 +111,7 @@ impl Events {
 }
 
 fn log(id: &ObjectId, level: Level, reason: &Reason, message: &str, revision: Option<&String>) {
-    let (ObjectId { namespace, name, .. }, reason) = (id, reason.to_string());
+    let (namespace, name, reason) = (&*id.namespace, &*id.name, reason.to_string());
     match level {
         Level::Info => tracing::info!(namespace, name, reason, revision, "{message}"),
         Level::Warning => tracing::warn!(namespace, name, reason, revision, "{message}"),

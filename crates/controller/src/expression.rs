@@ -44,7 +44,7 @@ struct Compiled {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Fault {
+pub(crate) enum EvalError {
     /// It names a variable or function that is not there.
     #[error("`{0}` is not declared")]
     Undeclared(String),
@@ -75,13 +75,13 @@ impl Expression {
     }
 
     /// Evaluates it with each field of `variables` as a variable. A slow one must not hold up the lease.
-    pub(crate) async fn holds(&self, variables: &Value) -> Result<bool, Fault> {
+    pub(crate) async fn holds(&self, variables: &Value) -> Result<bool, EvalError> {
         let (compiled, variables) = (Arc::clone(&self.0), variables.clone());
         blocking(move || evaluate(&compiled, &variables)).await
     }
 }
 
-fn evaluate(Compiled { text, tree }: &Compiled, variables: &Value) -> Result<bool, Fault> {
+fn evaluate(Compiled { text, tree }: &Compiled, variables: &Value) -> Result<bool, EvalError> {
     let mut context = Context::with_env(Arc::clone(&ENVIRONMENT));
     for (name, value) in variables.as_object().into_iter().flatten() {
         context.add_variable_from_value(name, convert(value));
@@ -89,23 +89,23 @@ fn evaluate(Compiled { text, tree }: &Compiled, variables: &Value) -> Result<boo
     let steps = Arc::new(AtomicUsize::new(0));
     let counted = Arc::clone(&steps);
     let meter = move |range: cel::Value| charge(&counted, length(&range)).map(|()| range);
-    context.add_function(METER, meter).map_err(|_| Fault::Other)?;
+    context.add_function(METER, meter).map_err(|_| EvalError::Other)?;
     for (name, test) in SETS {
         let counted = Arc::clone(&steps);
         let metered = move |one: Arc<Vec<cel::Value>>, other: Arc<Vec<cel::Value>>| {
             charge(&counted, one.len().saturating_mul(other.len()))
                 .map(|()| cel::Value::Bool(test(&one, &other)))
         };
-        context.add_function(name, metered).map_err(|_| Fault::Other)?;
+        context.add_function(name, metered).map_err(|_| EvalError::Other)?;
     }
     match context.resolve(tree) {
-        _ if steps.load(Relaxed) > MAX_STEPS => Err(Fault::TooCostly),
+        _ if steps.load(Relaxed) > MAX_STEPS => Err(EvalError::TooCostly),
         Ok(cel::Value::Bool(holds)) => Ok(holds),
-        Err(ExecutionError::UndeclaredReference(name)) => Err(Fault::Undeclared(name.to_string())),
+        Err(ExecutionError::UndeclaredReference(name)) => Err(EvalError::Undeclared(name.to_string())),
         Err(ExecutionError::NoSuchKey(key)) if text.contains(key.as_str()) => {
-            Err(Fault::NoField(key.to_string()))
+            Err(EvalError::NoField(key.to_string()))
         }
-        _ => Err(Fault::Other),
+        _ => Err(EvalError::Other),
     }
 }
 
@@ -113,23 +113,37 @@ fn evaluate(Compiled { text, tree }: &Compiled, variables: &Value) -> Result<boo
 fn meter_loops(node: &mut IdedExpr) {
     match &mut node.expr {
         Expr::Call(call) => {
-            call.target.as_deref_mut().into_iter().chain(&mut call.args).for_each(meter_loops)
+            if let Some(target) = &mut call.target {
+                meter_loops(target);
+            }
+            for argument in &mut call.args {
+                meter_loops(argument);
+            }
         }
         Expr::Comprehension(looping) => {
             let ComprehensionExpr { iter_range, accu_init, loop_cond, loop_step, result, .. } =
                 &mut **looping;
-            [&mut *iter_range, accu_init, loop_cond, loop_step, result].into_iter().for_each(meter_loops);
+            for part in [&mut *iter_range, accu_init, loop_cond, loop_step, result] {
+                meter_loops(part);
+            }
             let args = vec![std::mem::take(iter_range)];
             iter_range.expr = Expr::Call(CallExpr { func_name: METER.into(), target: None, args });
         }
-        Expr::List(list) => list.elements.iter_mut().for_each(meter_loops),
+        Expr::List(list) => {
+            for element in &mut list.elements {
+                meter_loops(element);
+            }
+        }
         Expr::Map(MapExpr { entries }) | Expr::Struct(StructExpr { entries, .. }) => {
-            entries.iter_mut().for_each(|entry| match &mut entry.expr {
-                EntryExpr::MapEntry(pair) => {
-                    [&mut pair.key, &mut pair.value].into_iter().for_each(meter_loops)
+            for entry in entries {
+                match &mut entry.expr {
+                    EntryExpr::MapEntry(pair) => {
+                        meter_loops(&mut pair.key);
+                        meter_loops(&mut pair.value);
+                    }
+                    EntryExpr::StructField(field) => meter_loops(&mut field.value),
                 }
-                EntryExpr::StructField(field) => meter_loops(&mut field.value),
-            });
+            }
         }
         Expr::Select(select) => meter_loops(&mut select.operand),
         Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => {}
@@ -147,7 +161,7 @@ fn length(range: &cel::Value) -> usize {
 fn charge(steps: &AtomicUsize, cost: usize) -> Result<(), ExecutionError> {
     let total = steps.load(Relaxed).saturating_add(cost);
     steps.store(total, Relaxed);
-    if total > MAX_STEPS { Err(ExecutionError::function_error(METER, Fault::TooCostly)) } else { Ok(()) }
+    if total > MAX_STEPS { Err(ExecutionError::function_error(METER, EvalError::TooCostly)) } else { Ok(()) }
 }
 
 fn contains_all(list: &[cel::Value], items: &[cel::Value]) -> bool {
@@ -174,7 +188,7 @@ mod tests {
 
     use super::*;
 
-    async fn holds(text: &str) -> Result<bool, Fault> {
+    async fn holds(text: &str) -> Result<bool, EvalError> {
         let object = json!({"spec": {"size": 2, "key": "hunter2"}, "status": {"ready": 1, "conditions": [
             {"type": "Ready", "status": "True"}, {"type": "Synced", "status": "False"}]}});
         Expression::compile("current", text).await.expect("valid").holds(&object).await
@@ -205,17 +219,17 @@ mod tests {
         ] {
             assert_eq!(holds(text).await, Ok(expected), "{text}");
         }
-        assert_eq!(holds("sets.contains(spec.key, [])").await, Err(Fault::Other));
+        assert_eq!(holds("sets.contains(spec.key, [])").await, Err(EvalError::Other));
         let long = format!("{:?}", [0; 400]);
-        assert_eq!(holds(&format!("sets.contains({long}, {long})")).await, Err(Fault::TooCostly));
+        assert_eq!(holds(&format!("sets.contains({long}, {long})")).await, Err(EvalError::TooCostly));
     }
 
     #[tokio::test]
-    async fn a_fault_quotes_no_value() {
-        assert_eq!(holds("status.phase == 'a'").await, Err(Fault::NoField("phase".into())));
-        assert_eq!(holds("status[spec.key] == 'a'").await, Err(Fault::Other));
-        assert_eq!(holds("spec.key").await, Err(Fault::Other));
-        assert_eq!(holds("stats.ready").await, Err(Fault::Undeclared("stats".into())));
+    async fn an_error_quotes_no_value() {
+        assert_eq!(holds("status.phase == 'a'").await, Err(EvalError::NoField("phase".into())));
+        assert_eq!(holds("status[spec.key] == 'a'").await, Err(EvalError::Other));
+        assert_eq!(holds("spec.key").await, Err(EvalError::Other));
+        assert_eq!(holds("stats.ready").await, Err(EvalError::Undeclared("stats".into())));
     }
 
     #[tokio::test]
@@ -224,7 +238,7 @@ mod tests {
             (0..depth).fold("true".to_owned(), |inner, _| format!("[0,1,2,3,4,5,6,7,8,9].all(x, {inner})"))
         };
         assert_eq!(holds(&nested(4)).await, Ok(true));
-        assert_eq!(holds(&format!("{{'a': [{}]}}.a[0]", nested(12))).await, Err(Fault::TooCostly));
+        assert_eq!(holds(&format!("{{'a': [{}]}}.a[0]", nested(12))).await, Err(EvalError::TooCostly));
     }
 
     #[tokio::test]

@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Display};
 
-use crate::cluster::ApiError;
-
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
 /// The reason of a condition or an event. Flux's tools know these names.
@@ -39,23 +37,17 @@ impl Display for Reason {
     }
 }
 
-/// When the next run is due, unless something wakes it earlier.
+/// When the next run starts, unless something wakes it earlier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Retry {
     /// After `spec.retryInterval`.
     AtInterval,
-    /// After a short but growing delay, since a server was only out of reach.
+    /// After a short but growing delay, since a server was only unreachable.
     Soon,
     /// After `--requeue-dependency`: nothing is wrong, but something is not there yet.
     Waiting,
     /// Only a change of the Kustomization can help.
     Stalled,
-}
-
-impl Retry {
-    pub(crate) fn after(error: &ApiError) -> Self {
-        if error.is_passing() { Self::Soon } else { Self::AtInterval }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -67,31 +59,26 @@ pub(crate) struct Failure {
 }
 
 impl Reason {
-    pub(crate) fn saying(self, message: impl Display) -> Failure {
+    pub(crate) fn with_message(self, message: impl Display) -> Failure {
         Failure { reason: self, retry: Retry::AtInterval, message: message.to_string() }
     }
 
     /// `subject` is the object or the place, if there is one.
     pub(crate) fn about(self, subject: impl Display, cause: impl Display) -> Failure {
         let parts = [subject.to_string(), cause.to_string()];
-        self.saying(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": "))
-    }
-
-    /// For `map_err` on a request that has sent no manifest, so that the server's words can quote none.
-    pub(crate) fn on_request(self, subject: impl Display) -> impl FnOnce(ApiError) -> Failure {
-        move |error| self.about(subject, &error).retrying(Retry::after(&error))
+        self.with_message(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": "))
     }
 }
 
 impl Failure {
     pub(crate) fn unsupported(field: &str, detail: impl Display) -> Self {
-        Reason::Unsupported(field.to_owned()).saying(format!("`{field}` is not supported: {detail}"))
+        Reason::Unsupported(field.to_owned()).with_message(format!("`{field}` is not supported: {detail}"))
     }
 
     /// Nothing is wrong: the next run is about to start.
-    pub(crate) fn overtaken() -> Self {
+    pub(crate) fn superseded() -> Self {
         Reason::Progressing
-            .saying("the run was stopped, since it or its inputs have changed")
+            .with_message("the run was stopped, since it or its inputs have changed")
             .retrying(Retry::Waiting)
     }
 

@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::{ArgAction, Command, CommandFactory, FromArgMatches, Parser, ValueEnum, value_parser};
+use krustomize_core::Gvk;
 
-use crate::apply::GroupKind;
-use crate::kustomization::parse_duration;
+use crate::duration::parse_duration;
 
 /// Reconciles Flux Kustomizations, in place of Flux's kustomize-controller
 ///
@@ -23,8 +23,8 @@ pub(crate) struct Flags {
     pub(crate) concurrent_ssa: NonZeroUsize,
 
     /// Kinds to apply after definitions and classes, and before the rest
-    #[arg(long, value_name = "GROUP/KIND,...", value_delimiter = ',')]
-    pub(crate) custom_apply_stage_kinds: Vec<GroupKind>,
+    #[arg(long, value_name = "GROUP/KIND,...", value_delimiter = ',', value_parser = parse_kind)]
+    pub(crate) custom_apply_stage_kinds: Vec<Gvk>,
 
     /// Revert the changes of field managers whose names start with this, as kubectl's are
     #[arg(long, value_name = "PREFIX")]
@@ -249,6 +249,14 @@ impl Flags {
         ];
         let last_word = self.feature_gates.iter().rfind(|(named, _)| *named == gate);
         last_word.map_or(by_default.contains(&gate), |(_, is_on)| *is_on)
+    }
+}
+
+/// Reads `group/Kind`, or `Kind` for the core group.
+fn parse_kind(text: &str) -> Result<Gvk, &'static str> {
+    match text.trim().split_once('/').unwrap_or(("", text.trim())) {
+        (_, kind) if kind.is_empty() || kind.contains('/') => Err("expected `group/Kind`"),
+        (group, kind) => Ok(Gvk::new(group, "", kind)),
     }
 }
 

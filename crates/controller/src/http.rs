@@ -28,14 +28,16 @@ pub(crate) fn retrying<T>(
 ) -> Result<T, ureq::Error> {
     for retry in 0..retries {
         match request() {
-            Err(error) if is_passing(&error) => std::thread::sleep(Duration::from_millis(50 << retry.min(5))),
+            Err(error) if is_temporary(&error) => {
+                std::thread::sleep(Duration::from_millis(50 << retry.min(5)))
+            }
             answer => return answer,
         }
     }
     request()
 }
 
-pub(crate) fn is_passing(error: &ureq::Error) -> bool {
+pub(crate) fn is_temporary(error: &ureq::Error) -> bool {
     use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, StatusCode, Timeout};
     matches!(error, StatusCode(500..) | Io(_) | Timeout(_) | Protocol(_) | HostNotFound | ConnectionFailed)
 }

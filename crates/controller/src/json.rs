@@ -1,9 +1,9 @@
 //! Reading the Kubernetes objects that have no type here.
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
+use krustomize_core::secret;
+use krustomize_flux::GROUP;
+use krustomize_yaml::{Entry, Map, Node, Scalar, Span, Style};
 use serde_json::Value;
-
-use crate::GROUP;
 
 /// Look-ups by JSON pointer, which read an absent or ill-typed field as an empty one.
 pub(crate) trait Fields {
@@ -45,11 +45,8 @@ pub(crate) trait Fields {
 
     /// The entries of a Secret's `data`, decoded.
     fn secret_data(&self) -> impl Iterator<Item = (&str, Vec<u8>)> {
-        self.entries("/data").filter_map(|(key, value)| {
-            // Generators break long values into lines.
-            let bytes = BASE64_STANDARD.decode(value.as_str()?.replace(['\r', '\n'], "")).ok()?;
-            Some((key.as_str(), bytes))
-        })
+        self.entries("/data")
+            .filter_map(|(key, value)| Some((key.as_str(), secret::decode(value.as_str()?)?)))
     }
 }
 
@@ -71,9 +68,23 @@ impl Fields for Value {
     }
 }
 
-/// The group, which is empty for the core one, and the version.
-pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
+/// `value` as a tree. `place` is asked for the span of each key and value, in order.
+pub(crate) fn to_node(value: &Value, place: &mut impl FnMut() -> Span) -> Node {
+    let span = place();
+    match value {
+        Value::Null | Value::Bool(_) | Value::Number(_) => Node::new(Scalar::plain(value.to_string()), span),
+        Value::String(text) => {
+            let mut scalar = Scalar::string(text.as_str());
+            scalar.style = Style::Double;
+            Node::new(scalar, span)
+        }
+        Value::Array(items) => Node::list(items.iter().map(|item| to_node(item, place)), span),
+        Value::Object(fields) => {
+            let entries =
+                fields.iter().map(|(key, value)| Entry::new(key.as_str(), place(), to_node(value, place)));
+            Node::new(entries.collect::<Map>(), span)
+        }
+    }
 }
 
 /// JSON that a YAML parser reads as the same value. It would fold or refuse some characters that JSON leaves bare.

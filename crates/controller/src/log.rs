@@ -26,7 +26,7 @@ pub(crate) fn start(flags: &Flags) {
     tracing_subscriber::registry().with(lines.with_filter(own)).init();
     // A panic's own message may quote the text that was being read.
     std::panic::set_hook(Box::new(|panic| {
-        tracing::error!(place = panic.location().map(ToString::to_string), "the controller met a bug");
+        tracing::error!(place = panic.location().map(ToString::to_string), "the controller hit a bug");
     }));
 }
 

@@ -1,13 +1,17 @@
 //! Reconciles Flux `Kustomization`s in a cluster, in place of Flux's kustomize-controller.
 //!
 //! `manager` starts everything, `watches` and `triggers` decide when a Kustomization runs, and
-//! `reconcile` is one run.
+//! `reconcile` is one run. A run uses `artifact`, `render`, `apply` and `health`, in that order. Below those lie
+//! `cluster`, which makes the requests, and the plain data of `kustomization`, `desired`, `action` and `id`.
 
+mod action;
 mod apply;
 mod artifact;
 mod cache;
 mod cluster;
 mod context;
+mod desired;
+mod duration;
 mod election;
 mod endpoints;
 mod events;
@@ -16,6 +20,7 @@ mod failure;
 mod flags;
 mod health;
 mod http;
+mod id;
 mod json;
 mod kustomization;
 mod log;
@@ -33,9 +38,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use flags::Flags;
-
-/// The API group of a Kustomization, and the prefix of its labels and annotations.
-const GROUP: &str = "kustomize.toolkit.fluxcd.io";
 
 /// The name under which Flux owns fields, holds its lease and reports events, and so we do too.
 const FLUX_CONTROLLER: &str = "kustomize-controller";
@@ -61,13 +63,11 @@ fn main() -> ExitCode {
         runtime.shutdown_timeout(Duration::from_secs(1));
         ended
     });
-    ended.map_or_else(
-        |why| {
-            tracing::error!("{why}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    if let Err(why) = ended {
+        tracing::error!("{why}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }
 
 /// No lock here guards more than a map, which a panic cannot leave half changed.

@@ -70,7 +70,7 @@ async fn connect(
     shutdown: CancellationToken,
 ) -> Result<(Arc<Context>, Feeds), String> {
     let config = kube::Config::infer().await.map_err(|_| {
-        "there is no cluster: KUBECONFIG names no readable kubeconfig with a current context, and this is no pod"
+        "there is no cluster: KUBECONFIG names no readable kubeconfig with a current context, and this is not a pod"
     })?;
     let namespace = flags.runtime_namespace.clone().filter(|namespace| !namespace.is_empty());
     let namespace = namespace.unwrap_or_else(|| config.default_namespace.clone());
@@ -84,7 +84,7 @@ async fn connect(
         events: Events::new(cluster.clone(), host.to_owned(), &flags.events_addr),
         workers: Workers::new(&flags),
         remote_clusters: Default::default(),
-        memories: Default::default(),
+        run_states: Default::default(),
         flags,
         namespace,
         cluster,

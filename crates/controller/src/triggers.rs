@@ -8,11 +8,13 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use krustomize_flux::GROUP;
 use kube::runtime::reflector::ObjectRef;
 use tokio_util::sync::CancellationToken;
 
-use crate::kustomization::{KIND, Kustomization, ObjectId};
-use crate::{GROUP, lock};
+use crate::id::ObjectId;
+use crate::kustomization::{KIND, Kustomization};
+use crate::lock;
 
 pub(crate) type Key = ObjectRef<Kustomization>;
 
@@ -25,13 +27,13 @@ pub(crate) fn id_of(key: &Key) -> ObjectId {
 }
 
 pub(crate) struct Triggers {
-    interests: Mutex<HashMap<Key, Interest>>,
+    subscriptions: Mutex<HashMap<Key, Subscription>>,
     queue: UnboundedSender<Key>,
 }
 
 /// What a Kustomization's latest run has read.
 #[derive(Default)]
-struct Interest {
+struct Subscription {
     inputs: HashMap<ObjectId, Versions>,
     /// Tells the run that another is waiting behind it.
     superseded: CancellationToken,
@@ -47,14 +49,14 @@ struct Versions {
 impl Triggers {
     pub(crate) fn new() -> (Self, UnboundedReceiver<Key>) {
         let (queue, woken) = unbounded();
-        (Self { interests: Mutex::default(), queue }, woken)
+        (Self { subscriptions: Mutex::default(), queue }, woken)
     }
 
-    /// Forgets what the last run read. The token is cancelled when the next one is due.
+    /// Forgets what the last run read. The token is cancelled when the next one is queued.
     pub(crate) fn begin(&self, key: &Key) -> CancellationToken {
-        let interest = Interest::default();
-        let superseded = interest.superseded.clone();
-        lock(&self.interests).insert(key.clone(), interest);
+        let subscription = Subscription::default();
+        let superseded = subscription.superseded.clone();
+        lock(&self.subscriptions).insert(key.clone(), subscription);
         superseded
     }
 
@@ -74,40 +76,46 @@ impl Triggers {
     }
 
     pub(crate) fn unfollow(&self, key: &Key, input: &ObjectId) {
-        lock(&self.interests).get_mut(key).map(|interest| interest.inputs.remove(input));
+        if let Some(subscription) = lock(&self.subscriptions).get_mut(key) {
+            subscription.inputs.remove(input);
+        }
     }
 
     /// A watch has seen `input` at `version`.
     pub(crate) fn observe(&self, input: &ObjectId, version: &str) {
-        for (key, interest) in lock(&self.interests).iter_mut() {
-            if let Some(versions) = interest.inputs.get_mut(input) {
+        for (key, subscription) in lock(&self.subscriptions).iter_mut() {
+            if let Some(versions) = subscription.inputs.get_mut(input) {
                 versions.watched = Some(version.to_owned());
-                self.wake_if_behind(key, interest, input);
+                self.wake_if_behind(key, subscription, input);
             }
         }
     }
 
     pub(crate) fn wake(&self, key: Key) {
-        lock(&self.interests).get(&key).inspect(|interest| interest.superseded.cancel());
+        if let Some(subscription) = lock(&self.subscriptions).get(&key) {
+            subscription.superseded.cancel();
+        }
         self.enqueue(key);
     }
 
     pub(crate) fn forget(&self, key: &Key) {
-        lock(&self.interests).remove(key).inspect(|interest| interest.superseded.cancel());
-    }
-
-    fn update(&self, key: &Key, input: &ObjectId, change: impl FnOnce(&mut Versions)) {
-        if let Some(interest) = lock(&self.interests).get_mut(key) {
-            change(interest.inputs.entry(input.clone()).or_default());
-            self.wake_if_behind(key, interest, input);
+        if let Some(subscription) = lock(&self.subscriptions).remove(key) {
+            subscription.superseded.cancel();
         }
     }
 
-    fn wake_if_behind(&self, key: &Key, interest: &Interest, input: &ObjectId) {
-        if let Some(Versions { read: Some(read), watched: Some(watched) }) = interest.inputs.get(input)
+    fn update(&self, key: &Key, input: &ObjectId, change: impl FnOnce(&mut Versions)) {
+        if let Some(subscription) = lock(&self.subscriptions).get_mut(key) {
+            change(subscription.inputs.entry(input.clone()).or_default());
+            self.wake_if_behind(key, subscription, input);
+        }
+    }
+
+    fn wake_if_behind(&self, key: &Key, subscription: &Subscription, input: &ObjectId) {
+        if let Some(Versions { read: Some(read), watched: Some(watched) }) = subscription.inputs.get(input)
             && read != watched
         {
-            interest.superseded.cancel();
+            subscription.superseded.cancel();
             self.enqueue(key.clone());
         }
     }
@@ -129,11 +137,15 @@ mod tests {
         let input = ObjectId::new("", "ConfigMap", "shop", "settings");
         let superseded = triggers.begin(&key);
         let reading = async {
-            during.inspect(|version| triggers.observe(&input, version));
+            if let Some(version) = during {
+                triggers.observe(&input, version);
+            }
             Ok::<_, ()>(Some(read))
         };
         assert_eq!(triggers.follow(&key, &input, reading, ToString::to_string).await, Ok(Some(read)));
-        after.inspect(|version| triggers.observe(&input, version));
+        if let Some(version) = after {
+            triggers.observe(&input, version);
+        }
         assert_eq!(woken.try_recv().is_ok(), superseded.is_cancelled());
         superseded.is_cancelled()
     }

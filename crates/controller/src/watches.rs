@@ -19,7 +19,8 @@ use serde::de::DeserializeOwned;
 use crate::artifact::{Artifact, SOURCE_GROUP, SOURCE_KINDS};
 use crate::context::Context;
 use crate::flags::Gate;
-use crate::kustomization::{Kustomization, ObjectId};
+use crate::id::ObjectId;
+use crate::kustomization::Kustomization;
 use crate::triggers::{Key, key_of};
 
 /// How often to look for the CRD of a source that is not installed.
@@ -38,7 +39,7 @@ pub(crate) async fn watch(context: &Context, store: Writer<Kustomization>) {
 
 async fn own_shard(context: &Context, mut writer: Writer<Kustomization>) {
     let store = writer.as_reader();
-    let mut demands = HashMap::new();
+    let mut last_triggers = HashMap::new();
     let mut events = pin!(kustomizations(context, &context.flags.watch_label_selector));
     while let Some(event) = events.next().await {
         writer.apply_watcher_event(&event);
@@ -47,16 +48,17 @@ async fn own_shard(context: &Context, mut writer: Writer<Kustomization>) {
             Event::Init | Event::InitApply(_) => continue,
             Event::Apply(object) => (vec![object.into()], Vec::new()),
             Event::Delete(object) => (Vec::new(), vec![key(&object)]),
-            Event::InitDone => {
-                (store.state(), demands.keys().filter(|key| store.get(key).is_none()).cloned().collect())
-            }
+            Event::InitDone => (
+                store.state(),
+                last_triggers.keys().filter(|key| store.get(key).is_none()).cloned().collect(),
+            ),
         };
         for key in gone {
-            demands.remove(&key);
+            last_triggers.remove(&key);
             context.forget(&key);
         }
         for object in present {
-            if demands.insert(key(&object), object.demand()) != Some(object.demand()) {
+            if last_triggers.insert(key(&object), object.run_trigger()) != Some(object.run_trigger()) {
                 context.triggers.wake(key(&object));
             }
             context.triggers.observe(&object.id(), &object.readiness());
@@ -73,7 +75,7 @@ async fn other_shards(context: &Context) {
 }
 
 fn kustomizations(context: &Context, selector: &str) -> impl Stream<Item = Event<Kustomization>> {
-    let events = events(api(context), selector).modify(Kustomization::slim);
+    let events = events(api(context), selector).modify(Kustomization::drop_unwatched_fields);
     events.filter_map(async |event| event.map_err(|error| log("Kustomization", &error)).ok())
 }
 
@@ -135,9 +137,11 @@ fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(context: &
 }
 
 fn dynamic_api(context: &Context, resource: &ApiResource) -> Api<DynamicObject> {
-    match (context.flags.watch_all_namespaces, context.cluster.client()) {
-        (true, client) => Api::all_with(client, resource),
-        (false, client) => Api::namespaced_with(client, &context.namespace, resource),
+    let client = context.cluster.client();
+    if context.flags.watch_all_namespaces {
+        Api::all_with(client, resource)
+    } else {
+        Api::namespaced_with(client, &context.namespace, resource)
     }
 }
 

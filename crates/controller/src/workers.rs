@@ -13,7 +13,7 @@ use crate::lock;
 /// A run that has held its worker for this long counts as slow.
 const SLOW: Duration = Duration::from_secs(1);
 
-/// That of Flux's pod, for a process that is in no container.
+/// That of Flux's pod, for a process that is not in a container.
 const USUAL_MEMORY_MIB: usize = 1024;
 
 /// Where a container finds its limit, under cgroup v2 and v1.
@@ -24,14 +24,14 @@ pub(crate) struct Workers {
     quick: Arc<Semaphore>,
     /// As many again, for the runs that turn out to be slow.
     slow: Arc<Semaphore>,
-    /// The one build at a time that may take [`Memory::large_build`].
+    /// The one build at a time that may take [`MemoryLimits::large_build`].
     pub(crate) large: Arc<Semaphore>,
-    pub(crate) memory: Memory,
+    pub(crate) memory: MemoryLimits,
 }
 
 /// Shares of the pod's limit, in bytes. With the default flags, all that can be in use at once is under it.
 #[derive(Clone, Copy)]
-pub(crate) struct Memory {
+pub(crate) struct MemoryLimits {
     pub(crate) build: usize,
     pub(crate) large_build: usize,
     /// For the objects of one run, which it keeps until they are applied.
@@ -49,12 +49,16 @@ impl Workers {
             quick: Semaphore::new(count).into(),
             slow: Semaphore::new(count).into(),
             large: Semaphore::new(1).into(),
-            memory: Memory { build: share(8 * count), large_build: share(4), objects: share(4 * count) },
+            memory: MemoryLimits {
+                build: share(8 * count),
+                large_build: share(4),
+                objects: share(4 * count),
+            },
         }
     }
 
     /// Waits for a worker. There is none once the controller is shutting down.
-    pub(crate) async fn hire(&self) -> Option<Worker<'_>> {
+    pub(crate) async fn acquire(&self) -> Option<Worker<'_>> {
         let worker = Worker { workers: self, held: Mutex::default() };
         worker.resume().await.then_some(worker)
     }

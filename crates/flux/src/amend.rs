@@ -1,35 +1,27 @@
 //! Merges a Kustomization's spec into the kustomization of its directory, or makes one.
+//!
+//! This edits the file's tree, so that every value keeps its place. The build then parses the result.
 
 use std::path::{Path, PathBuf};
 
 use krustomize_build::{Draft, FileKind};
-use krustomize_core::{Code, Diagnostic};
-use krustomize_kustomization::FILE_NAMES;
-use krustomize_yaml::{List, Map, Node, Span};
+use krustomize_core::path::join;
+use krustomize_core::{Code, Diagnostic, Result, Sink};
+use krustomize_kustomization::{FILE_NAMES, field_position, is_url};
+use krustomize_yaml::{Entry, List, Map, Node, Span};
 
-use crate::kustomization::{given, is_true};
-use crate::source::{Rules, Source, join};
-use crate::{Kustomization, Result};
-
-/// The fields of the spec that replace a field of the file.
-const REPLACING: [(&str, &str); 4] = [
-    ("targetNamespace", "namespace"),
-    ("namePrefix", "namePrefix"),
-    ("nameSuffix", "nameSuffix"),
-    ("buildMetadata", "buildMetadata"),
-];
+use crate::object::non_empty;
+use crate::source::{IgnoreRules, Source};
+use crate::{Kustomization, Spec};
 
 /// A draft that is ready to build.
-#[derive(Clone, Debug)]
 pub(crate) struct Amended {
     pub(crate) draft: Draft,
-    pub(crate) listing: Listing,
-    pub(crate) notices: Vec<Diagnostic>,
+    pub(crate) resources: Resources,
 }
 
 /// Where a draft's `resources` come from.
-#[derive(Clone, Debug)]
-pub(crate) enum Listing {
+pub(crate) enum Resources {
     /// The directory's kustomization has such a list, if only an empty one.
     Written,
     /// Its kustomization, which starts here, has none.
@@ -38,12 +30,12 @@ pub(crate) enum Listing {
     Scanned(Vec<PathBuf>),
 }
 
-/// What amending needs at hand.
-struct Amender<'a> {
+/// The directory that a Kustomization builds.
+struct Directory<'a> {
     source: &'a Source,
-    directory: &'a Path,
+    path: &'a Path,
     /// Patterns to leave out, beyond those of the source.
-    left_out: Rules,
+    ignored: IgnoreRules,
 }
 
 pub(crate) fn amend(
@@ -51,158 +43,190 @@ pub(crate) fn amend(
     source: &Source,
     directory: &Path,
     ignore_paths: &[String],
+    sink: &Sink,
 ) -> Result<Amended> {
-    let (spec, span) = (&kustomization.spec, kustomization.path_span());
+    let (spec, span) = (&kustomization.spec, kustomization.span_of("path"));
     let mut draft = source.engine().draft(directory, span)?;
-    let directory = draft.directory().to_owned();
-    let left_out = Rules::ignore_paths(&directory, ignore_paths);
-    let amender = Amender { source, directory: &directory, left_out };
-    let mut notices = kustomization.notices.clone();
+    let path = &draft.directory().to_owned();
+    let directory = Directory { source, path, ignored: IgnoreRules::from_settings(path, ignore_paths) };
 
-    let (mut document, listing) = match draft.document.take() {
-        Some(file) if has_resources(&file) => (file, Listing::Written),
+    let (mut document, resources) = match draft.document.take() {
+        Some(file) if lists_resources(&file) => (file, Resources::Written),
         Some(file) => {
-            let listing = Listing::Absent(file.span);
-            (file, listing)
+            let resources = Resources::Absent(file.span);
+            (file, resources)
         }
         None => {
-            let found = amender.scan(span)?;
-            (amender.generate(&found, span), Listing::Scanned(found))
+            let found = directory.scan(span)?;
+            (directory.kustomization_of(&found, span), Resources::Scanned(found))
         }
     };
     let file_span = document.span;
     // What is not a map stays as it is, for the build to say so.
     if let Some(file) = document.make_map(&[], file_span) {
-        if !matches!(listing, Listing::Scanned(_)) {
-            amender.drop_ignored(file, &mut notices);
-            if given(spec, "buildMetadata").is_none() {
-                add_origins(file, file_span);
-            }
+        if !matches!(resources, Resources::Scanned(_)) {
+            directory.drop_ignored(file, sink);
+            add_origins(file, file_span);
         }
-        for (from, to) in REPLACING {
-            given(spec, from).into_iter().for_each(|value| *field(file, to) = value.clone());
-        }
-        append(file, "patches", kustomization.items(&["patches"]).to_vec());
-        append(file, "components", amender.components(kustomization)?);
-        kustomization.items(&["images"]).iter().for_each(|image| merge_image(file, image));
+        merge_spec(file, spec);
+        append(file, "components", &directory.components(spec)?);
     }
     draft.document = Some(document);
-    Ok(Amended { draft, listing, notices })
+    Ok(Amended { draft, resources })
 }
 
-impl Amender<'_> {
+impl Directory<'_> {
     /// The `resources` of a directory that has no kustomization.
     fn scan(&self, span: Span) -> Result<Vec<PathBuf>> {
         let mut resources = Vec::new();
-        let is_kustomization = |directory: &Path| {
+        let has_kustomization = |directory: &Path| {
             let kind = |name| self.source.files().kind(&directory.join(name));
             FILE_NAMES.iter().any(|name| kind(name).is_ok_and(|kind| kind != FileKind::Directory))
         };
-        self.source.walk(self.directory, span, |path, kind| {
+        let is_yaml = |file: &Path| [".yaml", ".yml"].iter().any(|end| file.to_string_lossy().ends_with(end));
+        self.source.walk(self.path, span, |path, kind| {
             let is_directory = kind == FileKind::Directory;
-            let is_listed = match is_directory {
-                true => is_kustomization(path),
-                false => [".yaml", ".yml"].iter().any(|end| path.to_string_lossy().ends_with(end)),
-            };
-            if is_listed && self.left_out.excluding(path, is_directory).is_none() {
+            let is_resource = if is_directory { has_kustomization(path) } else { is_yaml(path) };
+            if is_resource && !self.ignored.excludes(path, is_directory) {
                 resources.push(path.to_owned());
             }
-            !is_listed
+            !is_resource
         })?;
         Ok(resources)
     }
 
-    /// A kustomization that lists `resources`.
-    fn generate(&self, resources: &[PathBuf], span: Span) -> Node {
+    fn kustomization_of(&self, resources: &[PathBuf], span: Span) -> Node {
         let entries = resources.iter().map(|path| {
-            let below = path.strip_prefix(self.directory).unwrap_or(path);
+            let below = path.strip_prefix(self.path).unwrap_or(path);
             Node::string(format!("./{}", below.display()), span)
         });
         Node::map([("resources", Node::list(entries, span))], span)
     }
 
     /// Takes the ignored entries out of the file's own lists, as Flux's command does.
-    fn drop_ignored(&self, file: &mut Map, notices: &mut Vec<Diagnostic>) {
-        let mut keep = |entry: &Node| {
-            let Some(written) = entry.text().filter(|text| !is_remote(text)) else { return true };
-            let path = join(self.directory, written);
-            let is_directory = matches!(self.source.files().kind(&path), Ok(FileKind::Directory));
-            if self.left_out.excluding(&path, is_directory).is_some() {
-                return false;
-            }
-            let Some(rule) = self.source.tolerated(&path) else { return true };
-            let message =
-                format!("`{written}` is left out, as {rule} excludes it; in a cluster this entry fails");
-            notices.push(Diagnostic::coded(Code::FluxAbsent, entry.span, message));
-            false
-        };
+    fn drop_ignored(&self, file: &mut Map, sink: &Sink) {
         for name in ["resources", "components", "crds"] {
-            field(file, name).as_list_mut().into_iter().for_each(|list| list.retain(&mut keep));
+            if let Some(list) = field_mut(file, name).and_then(Node::as_list_mut) {
+                list.retain(|entry| !self.is_ignored(entry, sink));
+            }
         }
     }
 
-    fn components(&self, kustomization: &Kustomization) -> Result<Vec<Node>> {
-        let mut components = Vec::new();
-        for component in kustomization.items(&["components"]) {
-            let written = component.text().map_or("", |text| text);
-            if is_remote(written) || Path::new(written).has_root() {
+    fn is_ignored(&self, entry: &Node, sink: &Sink) -> bool {
+        let Some(written) = entry.text() else { return false };
+        let path = join(self.path, Path::new(written.as_str()));
+        let kind = self.source.files().kind(&path);
+        if is_url(written) && kind.is_err() {
+            return false;
+        }
+        if self.ignored.excludes(&path, matches!(kind, Ok(FileKind::Directory))) {
+            return true;
+        }
+        let Some(rule) = self.source.tolerated(&path) else { return false };
+        let message =
+            format!("`{written}` is left out, as {rule} excludes it; in a cluster this entry fails");
+        sink.push(Diagnostic::coded(Code::FluxAbsent, entry.span, message));
+        true
+    }
+
+    /// The entries of `spec.components` that are to be built.
+    fn components(&self, spec: &Spec) -> Result<Vec<Node>> {
+        let (mut components, errors) = (Vec::new(), Sink::default());
+        for component in &spec.components {
+            let exists = || self.source.files().kind(&join(self.path, Path::new(component.as_str()))).is_ok();
+            if !is_relative_path(component) {
                 let message = "a Kustomization's component must be a local path, relative to its `path`";
-                return Err(Diagnostic::error(component.span, message));
-            }
-            let exists = || self.source.files().kind(&join(self.directory, written)).is_ok();
-            if !is_true(&kustomization.spec, "ignoreMissingComponents") || exists() {
-                components.push(component.clone());
+                errors.push(Diagnostic::error(component.span, message));
+            } else if !spec.ignore_missing_components || exists() {
+                components.push(component.to_node());
             }
         }
+        errors.take_errors()?;
         Ok(components)
     }
 }
 
-fn has_resources(file: &Node) -> bool {
-    let mut lists = file.entries().iter().filter(|entry| entry.value.as_list().is_some());
-    lists.any(|entry| ["resources", "bases"].iter().any(|name| entry.key.eq_ignore_ascii_case(name)))
+/// Whether Flux accepts `entry` in `spec.components`.
+///
+/// This cannot be [`is_url`], since Flux looks only at how the entry starts. It accepts the directory
+/// `app@v2/overlays/prod`, which has the form of a URL, and refuses `github.com/org`, which has not.
+fn is_relative_path(entry: &str) -> bool {
+    const REMOTE: [&str; 5] = ["git@", "git::", "gh:", "github.com/", "github.com:"];
+    let entry = entry.to_ascii_lowercase();
+    let is_remote = entry.contains("://") || REMOTE.iter().any(|start| entry.starts_with(start));
+    !is_remote && !Path::new(&entry).has_root()
 }
 
-fn is_remote(entry: &str) -> bool {
-    entry.contains("://")
-        || ["git@", "git::", "github.com/", "github.com:"].iter().any(|start| entry.starts_with(start))
+/// A parsed kustomization cannot tell this, since it reads an absent list as an empty one.
+fn lists_resources(file: &Node) -> bool {
+    let is_list = |name| field(file.entries(), name).is_some_and(|value| value.as_list().is_some());
+    is_list("resources") || is_list("bases")
 }
 
 /// Flux keeps a file with no `resources` from being empty by setting its `buildMetadata`.
 fn add_origins(file: &mut Map, span: Span) {
-    if field(file, "resources").is_null_or_empty() {
-        *field(file, "buildMetadata") = Node::list([Node::string("originAnnotations", span)], span);
+    if field(file, "resources").is_none_or(Node::is_null_or_empty) {
+        set_field(file, "buildMetadata", Node::list([Node::string("originAnnotations", span)], span));
     }
 }
 
-/// A field of a kustomization, which is added as null if it is absent. Its name matches in any case.
-fn field<'m>(map: &'m mut Map, name: &str) -> &'m mut Node {
-    let spelt =
-        map.iter().map(|entry| &entry.key).filter(|key| key.eq_ignore_ascii_case(name)).max().cloned();
-    map.get_or_insert_with(spelt.as_deref().unwrap_or(name), || Node::null(Span::NONE))
-}
-
-fn append(file: &mut Map, name: &str, items: Vec<Node>) {
-    let list = field(file, name);
-    for item in items {
-        if list.is_null() {
-            *list = Node::new(List::default(), item.span);
+fn merge_spec(file: &mut Map, spec: &Spec) {
+    for (name, value) in [
+        ("namespace", &spec.target_namespace),
+        ("namePrefix", &spec.name_prefix),
+        ("nameSuffix", &spec.name_suffix),
+        ("buildMetadata", &spec.build_metadata),
+    ] {
+        if let Some(value) = value {
+            set_field(file, name, value.clone());
         }
-        list.as_list_mut().into_iter().for_each(|list| list.push(item.clone()));
+    }
+    append(file, "patches", &spec.patches);
+    for image in &spec.images {
+        merge_image(file, image);
     }
 }
 
 fn merge_image(file: &mut Map, image: &Node) {
-    let entries = field(file, "images").as_list_mut().map(List::items_mut).unwrap_or_default();
-    let same = entries.iter_mut().find(|entry| entry.get("name") == image.get("name"));
-    let Some(entry) = same.and_then(Node::as_map_mut) else {
-        return append(file, "images", vec![image.clone()]);
+    let entries = field_mut(file, "images").and_then(Node::as_list_mut).map(List::items_mut);
+    let has_same_name = |entry: &&mut Node| field(entry.entries(), "name") == image.get("name");
+    let Some(entry) = entries.unwrap_or_default().iter_mut().find(has_same_name).and_then(Node::as_map_mut)
+    else {
+        return append(file, "images", std::slice::from_ref(image));
     };
     for together in [&["newName"][..], &["newTag", "digest"]] {
-        if together.iter().any(|name| given(image, name).is_some()) {
+        if together.iter().any(|name| non_empty(image, name).is_some()) {
             for name in together {
-                *field(entry, name) = image.get(name).cloned().unwrap_or(Node::null(image.span));
+                set_field(entry, name, image.get(name).cloned().unwrap_or(Node::null(image.span)));
             }
+        }
+    }
+}
+
+fn field<'m>(map: &'m [Entry], name: &str) -> Option<&'m Node> {
+    field_position(map, name).map(|at| &map[at].value)
+}
+
+fn field_mut<'m>(map: &'m mut Map, name: &str) -> Option<&'m mut Node> {
+    field_position(map, name).map(|at| &mut map.entries_mut()[at].value)
+}
+
+fn set_field(map: &mut Map, name: &str, value: Node) {
+    match field_mut(map, name) {
+        Some(old) => *old = value,
+        None => map.insert(name, value),
+    }
+}
+
+/// A field that is not a list stays as it is, for the build to say so.
+fn append(file: &mut Map, name: &str, items: &[Node]) {
+    let Some(first) = items.first() else { return };
+    if field(file, name).is_none_or(Node::is_null) {
+        set_field(file, name, Node::new(List::default(), first.span));
+    }
+    if let Some(list) = field_mut(file, name).and_then(Node::as_list_mut) {
+        for item in items {
+            list.push(item.clone());
         }
     }
 }

@@ -3,34 +3,41 @@
 use std::path::Path;
 
 use krustomize_build::FileKind;
-use krustomize_core::{Code, Diagnostic};
+use krustomize_core::{Code, Diagnostic, Result};
+use krustomize_yaml::Span;
 
-use crate::amend::Listing;
-use crate::renderer::Job;
-use crate::{Result, Source, stray};
+use crate::amend::Resources;
+use crate::{Source, stray};
 
-/// Judges a `job` that has given no objects. A warning means that its directory holds no manifests.
+/// Checks a build of `directory`, named at `span`, that has given no objects. A warning means that the directory
+/// holds no manifests.
 ///
 /// That is no error, since a directory may be empty before anything has been applied from it.
-pub(crate) fn judge(job: &Job, listing: &Listing) -> Result<Option<Diagnostic>> {
-    let found = match listing {
-        Listing::Written => return Ok(None),
-        Listing::Absent(span) => {
+pub(crate) fn check(
+    source: &Source,
+    directory: &Path,
+    span: Span,
+    resources: &Resources,
+) -> Result<Option<Diagnostic>> {
+    let found = match resources {
+        Resources::Written => return Ok(None),
+        Resources::Absent(span) => {
             let error = Diagnostic::error(*span, "this kustomization has no `resources`, and builds nothing");
             return Err(error.with_help("to build nothing, write `resources: []`"));
         }
-        Listing::Scanned(found) => found,
+        Resources::Scanned(found) => found,
     };
-    if !found.iter().all(|path| is_blank(job.source, path)) {
+    if !found.iter().all(|path| is_blank(source, path)) {
         return Ok(None);
     }
-    let cause = match found.is_empty() {
-        true => "no `*.yaml` or `*.yml` file that is not ignored",
-        false => "its YAML files hold no objects",
+    let cause = if found.is_empty() {
+        "no `*.yaml` or `*.yml` file that is not ignored"
+    } else {
+        "its YAML files hold no objects"
     };
-    let directory = job.source.engine().display(job.directory);
+    let directory = source.engine().display(directory);
     let message = format!("`{directory}` builds nothing, as it has no kustomization, and {cause}");
-    let warning = Diagnostic::coded(Code::FluxEmpty, job.kustomization.path_span(), message);
+    let warning = Diagnostic::coded(Code::FluxEmpty, span, message);
     Ok(Some(warning.with_help("to build nothing, add a `kustomization.yaml` with `resources: []`")))
 }
 

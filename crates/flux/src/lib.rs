@@ -3,6 +3,7 @@
 //! - A [`Renderer`] turns a [`Kustomization`], a [`Source`] and some [`Variables`] into [`Rendered`]
 //!   objects. It writes nothing, and reads nothing outside the source's root.
 //! - [`Renderer::cluster`] starts from a folder, and renders every Kustomization that it leads to.
+//! - [`Spec`] is the spec as typed data. A controller reads from it when and how to apply.
 //! - [`substitute`] expands the expressions of post-build substitution in a plain text.
 //!
 //! ```
@@ -27,26 +28,36 @@ mod cluster;
 mod empty;
 mod kustomization;
 mod mask;
+mod metadata;
+mod named;
+mod object;
+mod path;
+mod rendered;
 mod renderer;
+mod settings;
 mod shape;
 mod sops;
 mod source;
+mod spec;
 mod stray;
 mod substitute;
 mod variables;
 
 pub use cluster::{Cluster, Outcome, Unit};
-pub use kustomization::{Id, InvalidId, Kustomization, Reference};
+pub use kustomization::Kustomization;
 pub use mask::MaskNumbers;
-pub use renderer::{Rendered, Renderer, Settings};
+pub use rendered::Rendered;
+pub use renderer::Renderer;
+pub use settings::Settings;
 pub use source::Source;
+pub use spec::{
+    Decryption, DeletionPolicy, DependsOn, HealthCheckExpr, IgnoreRule, KubeConfig, Reference, Spec,
+};
 pub use substitute::{SubstitutionError, substitute};
 pub use variables::Variables;
 
-type Result<T, E = krustomize_core::Diagnostic> = std::result::Result<T, E>;
-
 /// The API group of a Kustomization, and the prefix of its labels and annotations.
-const GROUP: &str = "kustomize.toolkit.fluxcd.io";
+pub const GROUP: &str = "kustomize.toolkit.fluxcd.io";
 
 /// Flux's own namespace, and the name that `flux bootstrap` gives its source and Kustomization.
 const FLUX_SYSTEM: &str = "flux-system";

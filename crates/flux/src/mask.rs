@@ -1,4 +1,4 @@
-//! What stands in for a variable's value that is not to be had, or not to be shown.
+//! What stands in for a variable's value that is unavailable, or must not be shown.
 //!
 //! A mask starts with `*`, and so would read as a YAML alias. It is disguised until the text has been parsed.
 
@@ -51,7 +51,9 @@ impl MaskNumbers {
     /// Numbers the masks of `objects` in order of appearance. Until then, the order depends on threads.
     pub fn renumber<'n>(objects: impl IntoIterator<Item = &'n mut Node>) {
         let numbers = Self::default();
-        objects.into_iter().for_each(|object| *object = numbers.renumbered(object));
+        for object in objects {
+            *object = numbers.renumbered(object);
+        }
     }
 
     fn renumbered(&self, node: &Node) -> Node {

@@ -1,45 +1,20 @@
 //! From one Kustomization and its source to objects.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use krustomize_build::{Decryptor, Engine, History, Object, Step};
-use krustomize_core::{Crd, Diagnostic, Schema, Setting};
-use krustomize_yaml::{Entry, Node};
+use krustomize_build::{Decryptor, Engine, Object, Step};
+use krustomize_core::{Crd, Diagnostic, Id, Place, Result, Schema, Setting, Sink};
+use krustomize_yaml::{Node, Text};
 
 use crate::amend::{Amended, amend};
-use crate::kustomization::given;
+use crate::metadata::{add_metadata, check_identity, owner_labels};
+use crate::named::named_paths;
+use crate::object::id_of;
 use crate::source::Filter;
 use crate::substitute::Substituter;
-use crate::{
-    FLUX_SYSTEM, GROUP, Id, Kustomization, MaskNumbers, Result, Source, Variables, empty, sops, stray,
-};
-
-/// What a caller can choose about rendering.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Settings {
-    /// An unset variable with no default is an error, as in Flux's controller.
-    pub strict_substitute: bool,
-    /// Leave what SOPS has encrypted as it is, instead of masking it. That goes for the variables of
-    /// [`Renderer::render`] too, but a [`Cluster`](crate::Cluster) still substitutes a mask for an encrypted one.
-    pub keep_encrypted: bool,
-    /// For a [`Cluster`](crate::Cluster): substitute a mask for each variable that comes from a Secret.
-    pub mask_secret_variables: bool,
-    /// Number the masks of variables, so that different values compare as different.
-    pub mask_numbers: Option<MaskNumbers>,
-    /// Gitignore patterns, from each Kustomization's directory, for entries to leave out. One that starts with
-    /// `!` brings back what the source ignores.
-    pub ignore_paths: Vec<String>,
-    /// For a [`Cluster`](crate::Cluster): the root of the repository's own source, if it is not to be inferred.
-    pub source_root: Option<PathBuf>,
-    /// For a [`Cluster`](crate::Cluster): the directories that hold other sources.
-    pub local_sources: Vec<(Id, PathBuf)>,
-    /// For a [`Cluster`](crate::Cluster): files of ConfigMaps and Secrets, or of variables, for `substituteFrom`.
-    pub variable_files: Vec<PathBuf>,
-}
+use crate::{FLUX_SYSTEM, Kustomization, Rendered, Settings, Source, Variables, empty, sops, stray};
 
 /// Renders Kustomizations.
 ///
@@ -48,15 +23,6 @@ pub struct Settings {
 pub struct Renderer {
     pub(crate) engine: Arc<Engine>,
     pub(crate) settings: Settings,
-}
-
-/// The objects of a Kustomization, and what there is to say about them.
-#[derive(Clone, Debug)]
-pub struct Rendered {
-    objects: Vec<Object>,
-    pub(crate) diagnostics: Vec<Diagnostic>,
-    histories: Vec<History>,
-    is_empty_by_accident: bool,
 }
 
 /// One Kustomization to render, and all that goes into it.
@@ -70,7 +36,10 @@ pub(crate) struct Job<'a> {
 
 impl Renderer {
     /// A renderer that reads `engine`'s files.
-    pub fn new(engine: impl Into<Arc<Engine>>, settings: Settings) -> Self {
+    pub fn new(engine: impl Into<Arc<Engine>>, mut settings: Settings) -> Self {
+        for (id, _) in &mut settings.local_sources {
+            id.api_version = Text::new();
+        }
         Self { engine: engine.into(), settings }
     }
 
@@ -101,6 +70,15 @@ impl Renderer {
         read.map_err(|error| self.placed(error))
     }
 
+    /// Reads a Kustomization that is a tree already, as one from a cluster is.
+    ///
+    /// Messages have places if its spans lie in the [engine's sources](Engine::sources).
+    pub fn read(&self, mut object: Node) -> Result<Kustomization> {
+        // An inline patch may hold a Secret's values.
+        object.mark_secrets();
+        Kustomization::read(&object, FLUX_SYSTEM).map_err(|error| self.placed(error))
+    }
+
     /// Finds the Kustomization `name` in `file`. One that has no namespace is taken to be in `namespace`.
     pub fn find(&self, file: impl AsRef<Path>, namespace: &str, name: &str) -> Result<Kustomization> {
         let source = self.engine.read_text(file)?;
@@ -108,7 +86,7 @@ impl Renderer {
         let all: Vec<(Id, &Node)> = objects
             .iter()
             .filter(|object| Kustomization::is(object))
-            .map(|object| (Id::of(object, namespace), object))
+            .map(|object| (id_of(object, namespace), object))
             .collect();
         let named = || all.iter().filter(|(id, _)| id.name == name);
         if let Some((_, object)) = named().find(|(id, _)| id.namespace == namespace) {
@@ -140,9 +118,30 @@ impl Renderer {
         variables: &Variables,
         decrypt: impl FnMut(&mut Node) -> Result<()>,
     ) -> Result<Rendered> {
-        let directory = &source.root().join(kustomization.path());
+        let directory = &source.root().join(kustomization.spec.directory());
         let variables = &variables.clone().verbatim(self.keeps_encrypted(source));
         self.run(&Job { kustomization, source, directory, variables: Some(variables) }, decrypt)
+    }
+
+    /// The place of each entry that the build of `kustomization` has, with the name of what it names.
+    ///
+    /// An error of a [`Decryptor`] has the place of its entry, and the decryptor is given the same name.
+    pub fn named_files(&self, kustomization: &Kustomization, source: &Source) -> Vec<(Place, String)> {
+        let directory = source.root().join(kustomization.spec.directory());
+        let Ok(amended) = self.amend(kustomization, source, &directory) else { return Vec::new() };
+        let engine = source.engine();
+        let named = named_paths(engine, &amended.draft).into_iter();
+        named.filter_map(|named| Some((named.place?, engine.display(&named.path)))).collect()
+    }
+
+    /// What would be built for `kustomization`, for callers that only ask which files that reads.
+    pub(crate) fn amend(
+        &self,
+        kustomization: &Kustomization,
+        source: &Source,
+        directory: &Path,
+    ) -> Result<Amended> {
+        amend(kustomization, source, directory, &self.settings.ignore_paths, &Sink::default())
     }
 
     fn keeps_encrypted(&self, source: &Source) -> bool {
@@ -152,19 +151,20 @@ impl Renderer {
     pub(crate) fn run(&self, job: &Job, decrypt: impl FnMut(&mut Node) -> Result<()>) -> Result<Rendered> {
         // As much stack as the deepest document needs, whichever thread the caller is on.
         stacker::maybe_grow(8 << 20, 32 << 20, || self.build(job, decrypt))
-            .map_err(|error| self.placed(name_owner(error, job.kustomization)))
+            .map_err(|error| self.placed(job.kustomization.annotate(error)))
     }
 
     fn build(&self, job: &Job, mut decrypt: impl FnMut(&mut Node) -> Result<()>) -> Result<Rendered> {
-        let Job { kustomization, source, directory, variables } = *job;
-        let Amended { draft, listing, mut notices } =
-            amend(kustomization, source, directory, &self.settings.ignore_paths)?;
-        let build =
-            source.engine().build_draft(&draft).map_err(|error| source.screen(name_flux_limit(error)))?;
-        notices.extend(build.diagnostics().iter().map(|notice| source.screen(notice.clone())));
+        let Job { kustomization, source, directory, .. } = *job;
+        let sink = Sink::default();
+        sink.extend(kustomization.warnings.iter().cloned());
+        let Amended { draft, resources } =
+            amend(kustomization, source, directory, &self.settings.ignore_paths, &sink)?;
+        let build = source.engine().build_draft(&draft);
+        let build = build.map_err(|error| source.withhold_plaintext(explain_flux_limits(error)))?;
+        sink.extend(build.diagnostics().iter().map(|one| source.withhold_plaintext(one.clone())));
 
-        let variables = variables.map(|loaded| all_variables(kustomization, loaded)).transpose()?.flatten();
-        let variables = variables.map(|variables| variables.numbered(self.settings.mask_numbers.clone()));
+        let variables = self.variables(job)?;
         let given_crds = self.engine.crds()?;
         let substituter = variables.as_ref().map(|variables| Substituter {
             variables,
@@ -172,55 +172,66 @@ impl Renderer {
             strict: self.settings.strict_substitute,
             meter: self.engine.options().budget.meter(),
             schema: schema_of(given_crds, build.objects()),
-            common_metadata: kustomization.spec.get("commonMetadata"),
+            common_metadata: &kustomization.spec.common_metadata,
             decrypts: source.decrypts(),
             sources: self.engine.sources(),
+            sink: &sink,
         });
         let owner = owner_labels(kustomization);
-        let mut objects = Vec::with_capacity(build.objects().len());
-        let mut histories = build.histories().to_vec();
-        for object in build.objects() {
-            let at = objects.len();
-            let mut node = object.node().clone();
-            let mut note = |step, field, node: &Node| {
-                let span = kustomization.spec.get(field).map_or(kustomization.span, |field| field.span);
-                histories.get_mut(at).into_iter().for_each(|history| history.append(step, span, node));
+        let (mut objects, mut histories) = (Vec::with_capacity(build.objects().len()), Vec::new());
+        for (at, object) in build.objects().iter().enumerate() {
+            let (mut node, mut history) = (object.node().clone(), build.histories().get(at).cloned());
+            let mut record = |step, span, node: &Node| {
+                if let Some(history) = &mut history {
+                    history.append(step, span, node);
+                }
             };
             decrypt(&mut node)?;
             if !self.keeps_encrypted(source) {
                 sops::mask(&mut node);
             }
-            note(Step::Sops, "decryption", &node);
+            record(Step::Sops, kustomization.span_of("decryption"), &node);
             if let Some(substituter) = &substituter {
-                substituter.apply(&mut node, object.node(), &mut notices)?;
+                substituter.apply(&mut node, object.node())?;
             }
-            note(Step::Substitute, "postBuild", &node);
+            record(Step::Substitute, kustomization.span_of("postBuild"), &node);
             check_identity(&node)?;
             if stray::is_kustomization(&node) {
-                notices.push(stray::warning(&node));
-                if at < histories.len() {
-                    histories.remove(at);
-                }
+                sink.push(stray::warning(&node));
                 continue;
             }
             add_metadata(&mut node, "labels", &owner)?;
-            note(Step::Owner, "", &node);
-            for field in ["labels", "annotations"] {
-                let pairs = kustomization.spec.at(&["commonMetadata", field]).map_or(&[][..], Node::entries);
+            record(Step::Owner, kustomization.span, &node);
+            for (field, pairs) in kustomization.spec.common_metadata.fields() {
                 add_metadata(&mut node, field, pairs)?;
             }
-            note(Step::CommonMetadata, "commonMetadata", &node);
+            record(Step::CommonMetadata, kustomization.span_of("commonMetadata"), &node);
             objects.push(object.clone().with_node(node));
+            histories.extend(history);
         }
-        let accident = if objects.is_empty() { empty::judge(job, &listing)? } else { None };
-        let is_empty_by_accident = accident.is_some();
-        notices.extend(accident);
-        Ok(Rendered {
-            objects,
-            histories,
-            is_empty_by_accident,
-            diagnostics: distinct(notices.into_iter().map(|notice| self.placed(notice))),
-        })
+        let mut is_empty_by_accident = false;
+        if objects.is_empty()
+            && let Some(warning) = empty::check(source, directory, kustomization.span_of("path"), &resources)?
+        {
+            sink.push(warning);
+            is_empty_by_accident = true;
+        }
+        let diagnostics = distinct(&sink.finish(self.engine.sources()));
+        Ok(Rendered { objects, diagnostics, histories, is_empty_by_accident })
+    }
+
+    /// The variables to substitute, or nothing if Flux would not substitute at all.
+    fn variables(&self, job: &Job) -> Result<Option<Variables>> {
+        let (Some(loaded), Some(post_build)) = (job.variables, &job.kustomization.spec.post_build) else {
+            return Ok(None);
+        };
+        let mut variables = loaded.clone();
+        variables.extend(&post_build.substitute, None);
+        variables.check()?;
+        if variables.is_empty() && !post_build.always_substitutes {
+            return Ok(None);
+        }
+        Ok(Some(variables.numbered(self.settings.mask_numbers.clone())))
     }
 
     pub(crate) fn placed(&self, diagnostic: Diagnostic) -> Diagnostic {
@@ -228,39 +239,29 @@ impl Renderer {
     }
 }
 
-/// `diagnostics` without those that repeat an earlier one.
-pub(crate) fn distinct(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Vec<Diagnostic> {
+/// `diagnostics` without the errors and warnings that repeat an earlier one.
+///
+/// This goes by places. One place has several spans if its file is read twice, or its inline patch parsed twice.
+pub(crate) fn distinct<'d>(diagnostics: impl IntoIterator<Item = &'d Diagnostic>) -> Vec<Diagnostic> {
     let mut seen = HashSet::default();
-    diagnostics.into_iter().filter(|diagnostic| seen.insert(diagnostic.to_string())).collect()
-}
-
-pub(crate) fn name_owner(error: Diagnostic, kustomization: &Kustomization) -> Diagnostic {
-    let Id { namespace, name, .. } = kustomization.id();
-    if kustomization.is_nameless() {
-        error
-    } else {
-        error.with_note(format!("in Kustomization {namespace}/{name}"))
+    let mut is_new = |one: &Diagnostic| seen.insert((one.place(), one.message().to_owned()));
+    let mut kept = Vec::new();
+    for diagnostic in diagnostics {
+        if let Some(new) = Diagnostic::join(diagnostic.all().into_iter().filter(&mut is_new)) {
+            kept.push(new);
+        }
     }
+    kept
 }
 
 /// The settings that would let a plain build run a program do nothing here, so the advice must differ.
-fn name_flux_limit(error: Diagnostic) -> Diagnostic {
+fn explain_flux_limits(error: Diagnostic) -> Diagnostic {
     error.map(|error| match error.setting() {
         Some(Setting::Helm | Setting::Plugins) => error
             .needs(None)
             .with_help("Flux runs neither Helm nor plugins in a kustomization, whatever the flags"),
         _ => error,
     })
-}
-
-/// The variables to substitute, or nothing if Flux would not substitute at all.
-fn all_variables(kustomization: &Kustomization, loaded: &Variables) -> Result<Option<Variables>> {
-    let Some(post_build) = kustomization.spec.get("postBuild") else { return Ok(None) };
-    let mut variables = loaded.clone();
-    variables.extend(post_build.get("substitute").map_or(&[], Node::entries), None);
-    variables.check()?;
-    let always = post_build.text_at(&["substituteStrategy"]) == Some("Always");
-    Ok((always || !variables.is_empty()).then_some(variables))
 }
 
 /// The types of Kubernetes, and of the CRDs that were `given` or are among `objects`.
@@ -270,72 +271,4 @@ fn schema_of(given: &[Node], objects: &[Object]) -> Schema {
         schema.add_crd(crd);
     }
     schema
-}
-
-fn check_identity(object: &Node) -> Result<()> {
-    let metadata = object.get("metadata").unwrap_or(object);
-    for (within, field) in [(object, "apiVersion"), (object, "kind"), (metadata, "name")] {
-        if given(within, field).and_then(Node::text).is_none() {
-            let span =
-                within.as_map().and_then(|map| map.entry(field)).map_or(within.span, |entry| entry.span);
-            return Err(Diagnostic::error(
-                span,
-                format!("this object has no `{field}`, which Flux requires"),
-            ));
-        }
-    }
-    Ok(())
-}
-
-fn owner_labels(kustomization: &Kustomization) -> Vec<Entry> {
-    let (Id { namespace, name, .. }, span) = (kustomization.id(), kustomization.span);
-    let label =
-        |(key, value): (&str, &str)| Entry::new(format!("{GROUP}/{key}"), span, Node::string(value, span));
-    if kustomization.is_nameless() {
-        Vec::new()
-    } else {
-        [("name", &**name), ("namespace", namespace)].map(label).into()
-    }
-}
-
-fn add_metadata(object: &mut Node, field: &str, pairs: &[Entry]) -> Result<()> {
-    let Some(first) = pairs.first() else { return Ok(()) };
-    let old = object.at(&["metadata", field]).unwrap_or(object).span;
-    let not_a_map = || Diagnostic::error(old, format!("`metadata.{field}` must be a map"));
-    object.make_map(&["metadata", field], first.span).ok_or_else(not_a_map)?.overlay(pairs);
-    Ok(())
-}
-
-impl Rendered {
-    /// The objects, in the order in which they were read unless the file has `sortOptions`.
-    pub fn objects(&self) -> &[Object] {
-        &self.objects
-    }
-
-    /// Whether there are no objects because the directory has neither a kustomization nor a manifest.
-    ///
-    /// Nothing then says that an empty result is meant, as `resources: []` would, so it is no reason to prune.
-    pub fn is_empty_by_accident(&self) -> bool {
-        self.is_empty_by_accident
-    }
-
-    /// The warnings, and a note for each repair.
-    pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
-    }
-
-    /// Adds a warning or a note, from a caller that had a part in the rendering.
-    pub fn add_diagnostic(&mut self, diagnostic: Diagnostic) {
-        self.diagnostics.push(diagnostic);
-    }
-
-    /// What happened to each object, if the engine [keeps history](krustomize_build::Options::history).
-    pub fn histories(&self) -> &[History] {
-        &self.histories
-    }
-
-    /// Writes the objects as Flux's command does, with `---` after each.
-    pub fn write_yaml(&self, mut out: impl Write) -> io::Result<()> {
-        self.objects.iter().try_for_each(|object| writeln!(out, "{}---", object.to_yaml()))
-    }
 }

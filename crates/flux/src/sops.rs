@@ -2,6 +2,7 @@
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
+use krustomize_core::secret::decode;
 use krustomize_yaml::{Map, Node};
 
 /// What Flux's command prints in place of an encrypted value.
@@ -23,7 +24,9 @@ pub(crate) fn is_sealed(object: &Node) -> bool {
 pub(crate) fn mask(object: &mut Node) {
     let sealed = is_sealed(object);
     if sealed {
-        object.as_map_mut().and_then(|map| map.remove("sops"));
+        if let Some(map) = object.as_map_mut() {
+            map.remove("sops");
+        }
         object.rewrite_scalars(&mut |scalar, span| {
             scalar.text.starts_with("ENC[").then(|| Node::string(MASK, span))
         });
@@ -48,9 +51,4 @@ pub(crate) fn mask(object: &mut Node) {
             }
         }
     }
-}
-
-/// A value of a Secret's `data`. Generators break long ones into lines.
-pub(crate) fn decode(data: &str) -> Option<Vec<u8>> {
-    BASE64_STANDARD.decode(data.replace(['\n', '\r'], "")).ok()
 }

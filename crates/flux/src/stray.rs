@@ -3,7 +3,7 @@
 use krustomize_core::{Code, Diagnostic};
 use krustomize_yaml::Node;
 
-use crate::kustomization::group;
+use crate::object::group;
 
 /// Whether Flux drops `object`. It keeps the group's other kinds, such as `Component`.
 pub(crate) fn is_kustomization(object: &Node) -> bool {

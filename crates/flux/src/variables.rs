@@ -3,17 +3,17 @@
 use std::fmt;
 
 use foldhash::HashMap;
-use krustomize_core::Diagnostic;
+use krustomize_core::{Diagnostic, Result, secret};
 use krustomize_yaml::{Entry, Node, Span, Text};
 
-use crate::{MaskNumbers, Reference, Result, mask, sops};
+use crate::{MaskNumbers, Reference, mask, sops};
 
 /// Named values, each with the place that set it. A later value replaces an earlier one.
 #[derive(Clone, Default)]
 pub struct Variables {
     values: HashMap<Text, Variable>,
     /// The first that could not be read. Like Flux, rendering fails on it only if it substitutes.
-    fault: Option<Diagnostic>,
+    error: Option<Diagnostic>,
     numbers: Option<MaskNumbers>,
     /// No value is replaced by a mask, or taken for one.
     verbatim: bool,
@@ -48,13 +48,14 @@ impl Variables {
             return self.extend(entries("data"), None);
         }
         // A key that is at fault may be a piece of a value that has slipped, so it is counted and not quoted.
-        let key_at = |field: &str, at: usize| format!("key {} of `{field}` in {}", at + 1, reference.id);
+        let key_at =
+            |field: &str, at: usize| format!("key {} of `{field}` in {}", at + 1, reference.id.slashed());
         // A Secret's variable is placed at the reference, so that no excerpt can show its value.
         let span = reference.span;
         for (at, Entry { key, value, .. }) in entries("data").iter().enumerate() {
             self.check_name(key, span, || key_at("data", at));
             let text = value.text().map_or("", |text| text);
-            match sops::decode(text) {
+            match secret::decode(text) {
                 Some(bytes) => {
                     self.insert(key, &String::from_utf8_lossy(&bytes), span, true);
                     if let Some(variable) = self.values.get_mut(key) {
@@ -64,7 +65,7 @@ impl Variables {
                 None if sops::is_encrypted(text) => self.insert(key, text, span, true),
                 None => {
                     let message = format!("the value of {} is not base64", key_at("data", at));
-                    self.fault.get_or_insert(Diagnostic::error(span, message));
+                    self.error.get_or_insert(Diagnostic::error(span, message));
                 }
             }
         }
@@ -93,7 +94,8 @@ impl Variables {
     fn check_name(&mut self, name: &str, span: Span, subject: impl FnOnce() -> String) {
         if !is_name(name) {
             let error = Diagnostic::error(span, format!("{} cannot be the name of a variable", subject()));
-            self.fault.get_or_insert(error.with_help("use letters, digits and `_`, and start with no digit"));
+            self.error
+                .get_or_insert(error.with_help("use letters, digits and `_`, and do not start with a digit"));
         }
     }
 
@@ -176,7 +178,7 @@ impl Variables {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        self.fault.clone().map_or(Ok(()), Err)
+        self.error.clone().map_or(Ok(()), Err)
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Variable> {
@@ -184,7 +186,7 @@ impl Variables {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.fault.is_none()
+        self.values.is_empty() && self.error.is_none()
     }
 
     pub(crate) fn names(&self) -> Vec<&str> {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use krustomize_build::{Engine, Purpose};
+use krustomize_core::secret::decode;
 use krustomize_yaml::{Entry, Map, Node, Sources, Span};
 
 use crate::cipher::DataKey;
-use crate::file::{File, Opened};
+use crate::file::{DecryptedFile, File};
 use crate::format::Format;
 use crate::keyring::Keyring;
 use crate::metadata::Metadata;
@@ -82,9 +83,7 @@ impl Decryption {
         for Entry { key, value, .. } in entries.unwrap_or_default() {
             let subject = format!("`data.{key}` of {owner}");
             let about = |cause: Cause| cause.about(&subject);
-            let content = value
-                .text()
-                .and_then(|text| BASE64_STANDARD.decode(text.as_str().replace(['\n', '\r'], "")).ok());
+            let content = value.text().and_then(|text| decode(text));
             let Some(file) = File::read(&content.unwrap_or_default()).map_err(about)? else { continue };
             let plain = self.open(file, &subject).and_then(|opened| opened.print(Format::of_name(key)));
             *value = Node::string(BASE64_STANDARD.encode(plain.map_err(about)?), value.span);
@@ -93,7 +92,7 @@ impl Decryption {
         Ok(())
     }
 
-    fn open(&mut self, file: File, subject: &str) -> Result<Opened, Cause> {
+    fn open(&mut self, file: File, subject: &str) -> Result<DecryptedFile, Cause> {
         let key = self.keyring.data_key(&file.metadata)?;
         let opened = file.open(&key)?;
         if opened.is_edited {

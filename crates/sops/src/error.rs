@@ -7,8 +7,9 @@ use krustomize_yaml::MAX_EXPANSION;
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The build failed. If its message might have quoted a decrypted file, only the place is given.
-    #[error(transparent)]
+    /// The build failed, perhaps with [several errors](Diagnostic::all). Of each that might have quoted a
+    /// decrypted file, only the place is given.
+    #[error("{}", lines(&.0.all()))]
     Build(Diagnostic),
     /// A file of keys has none, or has something else in it.
     #[error("`{name}` {problem}")]
@@ -25,9 +26,16 @@ pub enum Error {
     Decryption {
         /// The file or object.
         subject: String,
-        /// What stood in the way.
+        /// Why not.
         cause: Cause,
     },
+    /// Several errors, of which at least one is a failure to decrypt. They are in the build's order.
+    #[error("{}", lines(.0))]
+    Several(Vec<Error>),
+}
+
+fn lines(errors: &[impl ToString]) -> String {
+    errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
 }
 
 /// Why something could not be decrypted. It quotes no key, token or plaintext.
@@ -37,7 +45,7 @@ pub enum Cause {
     /// None of the keys fits. These say what each kind of recipient lacks.
     #[error("{}", .0.join("; "))]
     NoKey(Vec<String>),
-    /// As [`NoKey`](Self::NoKey), but a server that is out of reach or busy may yet open it.
+    /// As [`NoKey`](Self::NoKey), but a server that is unreachable or busy may yet open it.
     #[error("{}", .0.join("; "))]
     Unavailable(Vec<String>),
     /// None of the keys fits, but a cloud's KMS might.

@@ -20,7 +20,7 @@ pub(crate) struct File {
 }
 
 /// A decrypted file.
-pub(crate) struct Opened {
+pub(crate) struct DecryptedFile {
     format: Format,
     documents: Vec<Vec<Item>>,
     /// Whether its values are no longer those that were encrypted together.
@@ -68,20 +68,22 @@ impl File {
     }
 
     /// Decrypts it. Each value is authenticated, whatever the MAC says of them together.
-    pub(crate) fn open(mut self, key: &DataKey) -> Result<Opened, Cause> {
+    pub(crate) fn open(mut self, key: &DataKey) -> Result<DecryptedFile, Cause> {
         self.drop_stray_bom(key);
         let only_encrypted = self.metadata.get("mac_only_encrypted") == Some("true");
         // The two kinds of MAC start differently, so that neither can pass for the other.
         let mac =
             if only_encrypted { Sha512::new_with_prefix(Sha256::digest("sops")) } else { Sha512::new() };
         let mut walk = Walk { key, rule: self.metadata.rule(), path: Vec::new(), mac, only_encrypted };
-        self.documents.iter_mut().try_for_each(|items| walk.items(items, true))?;
+        for items in &mut self.documents {
+            walk.items(items, true)?;
+        }
 
         let found: String = walk.mac.finalize().iter().map(|byte| format!("{byte:02X}")).collect();
         let field = |name| self.metadata.get(name).unwrap_or_default();
         let stored = key.open_with(field("mac").as_bytes(), field("lastmodified"));
         let is_edited = !matches!(stored, Some(Plain::Value(stored)) if stored.bytes() == found.as_bytes());
-        Ok(Opened { format: self.format, documents: self.documents, is_edited })
+        Ok(DecryptedFile { format: self.format, documents: self.documents, is_edited })
     }
 
     /// sops takes an env file's byte order mark for a part of the first name. But an editor may have added it since.
@@ -95,7 +97,7 @@ impl File {
     }
 }
 
-impl Opened {
+impl DecryptedFile {
     /// The format that it had before it was encrypted.
     pub(crate) fn own_format(&self) -> Format {
         match (self.format, self.documents.first().map(Vec::as_slice)) {
@@ -130,12 +132,14 @@ impl Walk<'_> {
             let comment = match item {
                 Item::Entry(key, value) => {
                     let depth = self.path.len();
-                    self.path.extend(keyed.then(|| key.clone()));
+                    if keyed {
+                        self.path.push(key.clone());
+                    }
                     let comment = self.value(value)?;
                     self.path.truncate(depth);
                     comment
                 }
-                Item::Comment(text) | Item::Remark(text) => self.comment(text),
+                Item::Comment(text) | Item::TrailingComment(text) => self.comment(text),
             };
             if let Some(text) = comment {
                 *item = Item::Comment(text);

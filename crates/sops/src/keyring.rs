@@ -5,16 +5,16 @@ use std::collections::HashMap;
 use krustomize_yaml::Budget;
 
 use crate::cipher::DataKey;
-use crate::keys::{Miss, VaultClient};
+use crate::keys::{KeyError, VaultClient};
 use crate::metadata::Metadata;
 use crate::recipient::Recipient;
-use crate::{Cause, Keys, Obstacle, shamir};
+use crate::{Cause, Keys, VaultError, shamir};
 
 pub(crate) struct Keyring {
     keys: Keys,
     vault: Option<VaultClient>,
     /// Each document of a file repeats its recipients, and a try can cost a request or an RSA operation.
-    tried: HashMap<Recipient, Result<Vec<u8>, Miss>>,
+    tried: HashMap<Recipient, Result<Vec<u8>, KeyError>>,
     budget: Budget,
 }
 
@@ -30,7 +30,7 @@ impl Keyring {
         let threshold = metadata.get("shamir_threshold").and_then(|number| number.parse().ok());
         let needed = threshold.filter(|&number| number > 1 && is_split).unwrap_or(closed.len()).max(1);
         let mut shares = Vec::new();
-        // No server is asked while the keys at hand might be enough.
+        // No server is asked while the private keys might be enough.
         for remote in [false, true] {
             for group in std::mem::take(&mut closed) {
                 match self.share(group.iter().filter(|one| one.is_remote() == remote))? {
@@ -66,34 +66,34 @@ impl Keyring {
         Ok(None)
     }
 
-    fn open(&mut self, recipient: &Recipient) -> Result<Vec<u8>, Miss> {
+    fn open(&mut self, recipient: &Recipient) -> Result<Vec<u8>, KeyError> {
         match (recipient, &mut self.vault) {
             (Recipient::Age { armored, .. }, _) => self.keys.open_age(armored),
             (Recipient::Pgp { fingerprint, armored }, _) => self.keys.open_pgp(fingerprint, armored),
-            (Recipient::Vault(transit), Some(vault)) => vault.decrypt(transit).map_err(Miss::Vault),
-            (Recipient::Vault(_) | Recipient::Other(_), _) => Err(Miss::NoKey),
+            (Recipient::Vault(transit), Some(vault)) => vault.decrypt(transit).map_err(KeyError::Vault),
+            (Recipient::Vault(_) | Recipient::Other(_), _) => Err(KeyError::NoKey),
         }
     }
 
     /// Why none of `closed` could be opened.
     fn explain(&self, closed: &[Recipient]) -> Cause {
         let (mut age, mut pgp, mut others) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut unsupported, mut may_pass) = (None, false);
+        let (mut unsupported, mut is_temporary) = (None, false);
         for recipient in closed {
-            let Some(Err(miss)) = self.tried.get(recipient) else { continue };
-            match (recipient, miss) {
+            let Some(Err(error)) = self.tried.get(recipient) else { continue };
+            match (recipient, error) {
                 (Recipient::Other(list), _) => unsupported = unsupported.or(Some(list)),
-                (_, Miss::Vault(Obstacle::Lasting(why))) => others.push(why.as_str()),
-                (_, Miss::Vault(Obstacle::Passing(why))) => {
-                    may_pass = true;
+                (_, KeyError::Vault(VaultError::Permanent(why))) => others.push(why.as_str()),
+                (_, KeyError::Vault(VaultError::Temporary(why))) => {
+                    is_temporary = true;
                     others.push(why);
                 }
-                (Recipient::Age { public_key, .. }, Miss::NoKey) => age.push(public_key.as_str()),
-                (Recipient::Pgp { fingerprint, .. }, Miss::NoKey) => pgp.push(fingerprint.as_str()),
-                (Recipient::Age { .. }, Miss::Unreadable) => {
+                (Recipient::Age { public_key, .. }, KeyError::NoKey) => age.push(public_key.as_str()),
+                (Recipient::Pgp { fingerprint, .. }, KeyError::NoKey) => pgp.push(fingerprint.as_str()),
+                (Recipient::Age { .. }, KeyError::Unreadable) => {
                     others.push("the data key in `sops.age` is damaged")
                 }
-                (Recipient::Pgp { .. }, Miss::Unreadable) => others
+                (Recipient::Pgp { .. }, KeyError::Unreadable) => others
                     .push("the data key in `sops.pgp` is damaged, or for an algorithm that is not supported"),
                 (Recipient::Vault(_), _) => others.push("there is no token for Vault"),
             }
@@ -111,7 +111,7 @@ impl Keyring {
         }
         reasons.extend(self.keys.unusable.iter().cloned());
         match unsupported {
-            _ if may_pass => Cause::Unavailable(reasons),
+            _ if is_temporary => Cause::Unavailable(reasons),
             Some(list) => Cause::Unsupported { field: format!("sops.{list}"), reasons },
             None => Cause::NoKey(reasons),
         }

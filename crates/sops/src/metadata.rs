@@ -33,9 +33,14 @@ impl Metadata {
     fn add(&mut self, name: String, value: &Value) {
         match value {
             _ if name.len() > LONGEST_NAME => {}
-            Value::Map(items) => items.iter().filter_map(Item::entry).for_each(|(key, value)| {
-                self.add(if name.is_empty() { key.to_owned() } else { format!("{name}__map_{key}") }, value);
-            }),
+            Value::Map(items) => {
+                for (key, value) in items.iter().filter_map(Item::entry) {
+                    self.add(
+                        if name.is_empty() { key.to_owned() } else { format!("{name}__map_{key}") },
+                        value,
+                    );
+                }
+            }
             Value::List(items) => {
                 for (at, (_, value)) in items.iter().filter_map(Item::entry).enumerate() {
                     self.add(format!("{name}__list_{at}"), value);

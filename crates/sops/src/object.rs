@@ -1,6 +1,7 @@
 //! Built objects. The build has changed and reordered them, so their MAC says nothing. Each value is still
 //! authenticated, and bound to the keys that lead to it.
 
+use krustomize_core::Id;
 use krustomize_yaml::{Entry, Map, Node, Scalar, Settler, Span};
 
 use crate::Cause;
@@ -15,18 +16,24 @@ pub(crate) fn opts_out(object: &Node) -> bool {
     choice.is_some_and(|choice| choice.eq_ignore_ascii_case("disabled"))
 }
 
+/// The identity of `object` for a message, without the parts of it that are encrypted.
 pub(crate) fn describe(object: &Node) -> String {
-    let field =
-        |path: &[&str]| object.text_at(path).filter(|text| !text.is_empty() && !text.starts_with(PREFIX));
-    let name =
-        [field(&["metadata", "namespace"]), Some(field(&["metadata", "name"]).unwrap_or("(name encrypted)"))];
-    let name: Vec<&str> = name.into_iter().flatten().collect();
-    format!("{} {}", field(&["kind"]).unwrap_or("object"), name.join("/"))
+    let mut id = Id::of(object);
+    for (part, stand_in) in
+        [(&mut id.kind, "object"), (&mut id.namespace, ""), (&mut id.name, "(name encrypted)")]
+    {
+        if part.is_empty() || part.starts_with(PREFIX) {
+            *part = stand_in.into();
+        }
+    }
+    id.to_string()
 }
 
 /// Takes away the object's `sops` field, and decrypts its values.
 pub(crate) fn decrypt(object: &mut Node, key: &DataKey, rule: Rule) -> Result<(), Cause> {
-    object.as_map_mut().and_then(|map| map.remove("sops"));
+    if let Some(map) = object.as_map_mut() {
+        map.remove("sops");
+    }
     if let Some(plain) = (Walk { key, rule, path: Vec::new() }).node(object)? {
         *object = plain;
     }

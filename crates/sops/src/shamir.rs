@@ -10,7 +10,9 @@ pub(crate) fn combine(shares: &[Vec<u8>]) -> Vec<u8> {
         // Lagrange's basis polynomial for this point, at zero.
         let others = points.iter().map(|&(&other, _)| other).filter(|other| other != x);
         let weight = others.map(|other| multiply(other, invert(other ^ x))).fold(1, multiply);
-        secret.iter_mut().zip(ys).for_each(|(byte, &y)| *byte ^= multiply(y, weight));
+        for (byte, &y) in secret.iter_mut().zip(ys) {
+            *byte ^= multiply(y, weight);
+        }
     }
     secret
 }

@@ -25,7 +25,7 @@ pub(crate) enum Item {
     /// A comment, without its marker, on a line of its own.
     Comment(Vec<u8>),
     /// A comment that ends the line of the entry after it.
-    Remark(Vec<u8>),
+    TrailingComment(Vec<u8>),
 }
 
 impl Item {

@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Applier, drift, normalise, ownership};
-use crate::cluster::Address;
+use crate::cluster::{Address, request_failed};
+use crate::desired::Desired;
 use crate::failure::{Reason, Result};
 use crate::json::Fields;
-use crate::render::Desired;
 
 /// How old the cluster's types may be. A field that they lack may have come with an upgrade since.
 const TYPES_AGE: Duration = Duration::from_secs(60 * 60);
@@ -35,14 +35,14 @@ impl Applier<'_> {
         normalise::tidy(&mut body, address);
         if body.is_secret() {
             normalise::fold_string_data(&mut body, |key| desired.shows_key(key))
-                .map_err(|why| Reason::ReconciliationFailed.saying(format!("{}: {why}", address.id)))?;
+                .map_err(|why| Reason::ReconciliationFailed.with_message(format!("{}: {why}", address.id)))?;
         }
         if !normalise::is_typed(address) {
             return Ok((body, Vec::new()));
         }
         let reading = format!("cannot read the cluster's schema of `{}`", address.api_version());
         let types = self.cluster.types(address, max_age).await;
-        let types = types.map_err(Reason::ReconciliationFailed.on_request(reading))?;
+        let types = types.map_err(request_failed(Reason::ReconciliationFailed, reading))?;
         let unknown = types.of(address).map(|shape| normalise::conform(&mut body, shape, &types));
         let shown = |(parent, key): (String, String)| {
             format!("{parent}.{}", if desired.shows_key(&key) { &key } else { "***" }).split_off(1)
@@ -62,7 +62,9 @@ pub(super) fn keeping_ignored<'b>(
         return Cow::Borrowed(body);
     }
     let mut update = body.clone();
-    desired.ignored.iter().for_each(|pointer| drift::keep_live(&mut update, live, pointer));
+    for pointer in &desired.ignored {
+        drift::keep_live(&mut update, live, pointer);
+    }
     ownership::release(&mut update, live, &desired.ignored);
     // A pointer may have covered `metadata` or `status`.
     normalise::tidy(&mut update, address);

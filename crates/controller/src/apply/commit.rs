@@ -4,15 +4,16 @@ use serde_json::Value;
 
 use super::body::keeping_ignored;
 use super::plan::{Plan, Step};
-use super::{Action, Applier, LONGEST_WAIT, Outcome, drift, failed, force};
+use super::{Applier, LONGEST_WAIT, drift, failed, force};
+use crate::action::{Action, ObjectResult};
 use crate::cluster::{Address, ApiError, Change, Effect, retry_on_conflict};
+use crate::desired::Desired;
 use crate::failure::{Reason, Result, Retry};
 use crate::health::Wait;
 use crate::json::Fields;
-use crate::render::Desired;
 
 impl Applier<'_> {
-    pub(super) async fn commit(&self, plan: &Plan<'_>) -> Result<Outcome> {
+    pub(super) async fn commit(&self, plan: &Plan<'_>) -> Result<ObjectResult> {
         let Plan { desired, uid, .. } = plan;
         let _turn = self.turn(desired).await;
         let (action, uid) = match &plan.step {
@@ -25,7 +26,7 @@ impl Applier<'_> {
                 (Action::Created, self.create(desired, address).await?)
             }
         };
-        Ok(Outcome { id: plan.id().clone(), version: desired.version.clone(), uid, action })
+        Ok(ObjectResult { id: plan.id().clone(), version: desired.version.clone(), uid, action })
     }
 
     /// Returns the new object's uid.
@@ -98,7 +99,7 @@ impl Applier<'_> {
             return Err(unfinished("it has been replaced or protected since the dry run".into()));
         }
         let (id, version) = (address.id.clone(), address.version.clone());
-        let old = Outcome { id, version, uid: uid.to_owned(), action: Action::Deleted };
+        let old = ObjectResult { id, version, uid: uid.to_owned(), action: Action::Deleted };
         let gone = Wait::new(self.cluster, self.flags, LONGEST_WAIT).until_gone(&[old]).await;
         gone.map_err(|still_there| unfinished(still_there.to_string()))
     }

@@ -24,7 +24,9 @@ pub(super) fn keep_live(desired: &mut Value, live: &Value, pointer: &str) {
     }
     let key = unescape(last);
     let Some(kept) = live.pointer(pointer) else {
-        desired.pointer_mut(parent).and_then(Value::as_object_mut).map(|map| map.remove(&key));
+        if let Some(Value::Object(map)) = desired.pointer_mut(parent) {
+            map.remove(&key);
+        }
         return;
     };
     match (make_path(desired, live, parent), key.parse::<usize>()) {
@@ -89,9 +91,9 @@ mod tests {
         let live = json!({"secrets": [{"name": "pull"}], "containers": [{"name": "app", "image": "live"}]});
         let containers = json!([{"name": "sidecar", "image": "own"}, {"name": "app"}]);
         let mut desired = json!({"containers": containers});
-        ["/secrets/0", "/containers/0/image"]
-            .iter()
-            .for_each(|pointer| keep_live(&mut desired, &live, pointer));
+        for pointer in ["/secrets/0", "/containers/0/image"] {
+            keep_live(&mut desired, &live, pointer);
+        }
         assert_eq!(desired, json!({"secrets": live["secrets"], "containers": containers}));
     }
 }

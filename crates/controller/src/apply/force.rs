@@ -75,7 +75,11 @@ fn without_held_ports(desired: &Value, live: &Value) -> Value {
         };
         let held: Vec<&Value> = pointers(live).iter().filter_map(|pointer| live.pointer(pointer)).collect();
         for pointer in pointers(desired) {
-            object.pointer_mut(&pointer).filter(|port| held.contains(&&**port)).map(Value::take);
+            if let Some(port) = object.pointer_mut(&pointer)
+                && held.contains(&&*port)
+            {
+                *port = Value::Null;
+            }
         }
     }
     object

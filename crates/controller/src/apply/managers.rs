@@ -42,7 +42,9 @@ pub(super) fn takeover(desired: &Value, live: &Value, also: &[String]) -> Option
     let is_taken = |entry: &&Value| is_whole(entry) && (is_overridden(entry) || is_ours(entry));
     let (taken, others): (Vec<&Value>, Vec<&Value>) = entries.iter().partition(is_taken);
     let mut fields = Map::new();
-    taken.iter().filter_map(|entry| entry["fieldsV1"].as_object()).for_each(|set| unite(&mut fields, set));
+    for set in taken.iter().filter_map(|entry| entry["fieldsV1"].as_object()) {
+        unite(&mut fields, set);
+    }
     let ours = json!({
         "manager": FLUX_CONTROLLER,
         "operation": "Apply",
@@ -74,8 +76,9 @@ pub(super) fn is_of_another_version(live: &Value) -> bool {
 pub(super) fn migration(live: &Value) -> Option<Value> {
     let old = live.items("/metadata/managedFields");
     let mut entries = old.to_vec();
-    let versions = entries.iter_mut().filter_map(|entry| entry.get_mut("apiVersion"));
-    versions.for_each(|version| *version = live["apiVersion"].clone());
+    for version in entries.iter_mut().filter_map(|entry| entry.get_mut("apiVersion")) {
+        *version = live["apiVersion"].clone();
+    }
     let metadata = json!({"resourceVersion": live["metadata"]["resourceVersion"], "managedFields": entries});
     (entries != old).then(|| json!({"metadata": metadata}))
 }

@@ -13,7 +13,6 @@ pub(crate) mod prune;
 mod refusal;
 
 use std::collections::HashSet;
-use std::fmt;
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -22,14 +21,15 @@ use serde_json::Value;
 use tokio::sync::{Mutex, MutexGuard};
 use tokio_util::sync::CancellationToken;
 
+use crate::action::ObjectResult;
 use crate::cluster::{ApiError, Cluster, few_at_a_time};
-use crate::failure::{Failure, Reason, Result, Retry};
+use crate::desired::Desired;
+use crate::failure::{Failure, Reason, Result};
 use crate::flags::Flags;
-use crate::health::{Rules, Wait};
+use crate::health::{HealthRules, Wait};
+use crate::id::ObjectId;
 use crate::json::Fields;
-use crate::kustomization::{Entry, ObjectId};
-use crate::render::Desired;
-pub(crate) use order::GroupKind;
+use crate::kustomization::Entry;
 use order::Stage;
 use plan::{Plan, Step};
 
@@ -43,53 +43,17 @@ const CRD_DELAYS: [Duration; 3] =
 
 const LARGE_BYTES: usize = 200_000;
 
-/// What became of an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Action {
-    Created,
-    Configured,
-    Unchanged,
-    Skipped,
-    Deleted,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Outcome {
-    pub(crate) id: ObjectId,
-    pub(crate) version: String,
-    /// Empty for an object that was skipped without a look.
-    pub(crate) uid: String,
-    pub(crate) action: Action,
-}
-
-impl Outcome {
-    pub(crate) fn entry(&self) -> Entry {
-        Entry::new(&self.id, &self.version)
-    }
-
-    pub(crate) fn is_change(&self) -> bool {
-        !matches!(self.action, Action::Unchanged | Action::Skipped)
-    }
-}
-
-/// A line of an event.
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.id, format!("{:?}", self.action).to_lowercase())
-    }
-}
-
-/// Where an apply leaves its trace, whether or not it ends well.
-pub(crate) trait Ledger {
+/// Records what an apply does, whether or not it succeeds.
+pub(crate) trait Recorder {
     /// Stores `entries` in the inventory before they are created, so that no crash can orphan them.
     async fn announce(&mut self, entries: Vec<Entry>) -> Result<()>;
 
-    fn record(&mut self, outcome: Outcome);
+    fn record(&mut self, result: ObjectResult);
 
     fn warn(&mut self, warning: Warning);
 }
 
-/// What is amiss with an object that was accepted.
+/// What is wrong with an object that was accepted.
 pub(crate) struct Warning {
     pub(crate) id: ObjectId,
     pub(crate) message: String,
@@ -102,7 +66,7 @@ pub(crate) struct Applier<'a> {
     /// Ends the dry runs. What a stage has begun to write, it finishes.
     pub(crate) withdrawn: CancellationToken,
     /// They say when a definition or a class is ready, whether or not the run has health checks.
-    pub(crate) rules: &'a Rules,
+    pub(crate) rules: &'a HealthRules,
     /// Held while a large object is in flight.
     pub(crate) large: Mutex<()>,
 }
@@ -118,22 +82,20 @@ fn failed<'d>(
             (ApiError::Refused(status), Some(object)) => refusal::describe(status, object),
             _ => error.to_string(),
         };
-        Reason::ReconciliationFailed
-            .about(format!("{id} {doing} failed"), cause)
-            .retrying(Retry::after(&error))
+        Reason::ReconciliationFailed.about(format!("{id} {doing} failed"), cause).retrying(error.retry())
     }
 }
 
 impl Applier<'_> {
-    pub(crate) async fn apply(&self, objects: &[Desired], ledger: &mut impl Ledger) -> Result<()> {
+    pub(crate) async fn apply(&self, objects: &[Desired], recorder: &mut impl Recorder) -> Result<()> {
         let stage = |object: &Desired| Stage::of(&object.id, &self.flags.custom_apply_stage_kinds);
         let mut sorted: Vec<&Desired> = objects.iter().collect();
         sorted.sort_by_key(|object| (stage(object), order::key(&object.id)));
         let mut has_new_crds = false;
         for objects in sorted.chunk_by(|one, other| stage(one) == stage(other)) {
-            let plans = self.plan_patiently(objects, if has_new_crds { &CRD_DELAYS } else { &[] });
-            let plans = self.withdrawn.run_until_cancelled(plans).await.ok_or_else(Failure::overtaken)??;
-            self.commit_stage(&plans, ledger).await?;
+            let plans = self.plan_with_retries(objects, if has_new_crds { &CRD_DELAYS } else { &[] });
+            let plans = self.withdrawn.run_until_cancelled(plans).await.ok_or_else(Failure::superseded)??;
+            self.commit_stage(&plans, recorder).await?;
             has_new_crds |= plans.iter().any(|plan| order::is_crd(plan.id()) && plan.step.writes());
             if objects.iter().all(|object| stage(object).is_awaited()) {
                 self.await_stage(&plans).await?;
@@ -142,7 +104,7 @@ impl Applier<'_> {
         Ok(())
     }
 
-    async fn plan_patiently<'d>(
+    async fn plan_with_retries<'d>(
         &self,
         objects: &[&'d Desired],
         delays: &[Duration],
@@ -164,16 +126,19 @@ impl Applier<'_> {
         let mut seen = HashSet::new();
         match plans.iter().find(|plan| !seen.insert(plan.id())) {
             Some(twice) => {
-                Err(Reason::ReconciliationFailed.saying(format!("{} is in the build twice", twice.id())))
+                Err(Reason::ReconciliationFailed
+                    .with_message(format!("{} is in the build twice", twice.id())))
             }
             None => Ok(plans),
         }
     }
 
-    async fn commit_stage(&self, plans: &[Plan<'_>], ledger: &mut impl Ledger) -> Result<()> {
-        plans.iter().flat_map(Plan::warnings).for_each(|warning| ledger.warn(warning));
+    async fn commit_stage(&self, plans: &[Plan<'_>], recorder: &mut impl Recorder) -> Result<()> {
+        for warning in plans.iter().flat_map(Plan::warnings) {
+            recorder.warn(warning);
+        }
         let new = plans.iter().filter(|plan| plan.is_new_to_us());
-        ledger.announce(new.map(|plan| Entry::new(plan.id(), &plan.desired.version)).collect()).await?;
+        recorder.announce(new.map(|plan| Entry::new(plan.id(), &plan.desired.version)).collect()).await?;
         for kind in plans.chunk_by(|one, other| order::same_kind(one.id(), other.id())) {
             // After a failure no more start, but those under way finish: one may be between a delete and a create.
             let failure = OnceLock::new();
@@ -181,16 +146,20 @@ impl Applier<'_> {
                 None => self.commit(plan).await.map_err(|error| failure.set(error)).ok(),
                 Some(_) => None,
             };
-            let outcomes = few_at_a_time(self.flags, kind.iter().map(commit).collect()).await;
-            outcomes.into_iter().flatten().for_each(|outcome| ledger.record(outcome));
-            failure.into_inner().map_or(Ok(()), Err)?;
+            let results = few_at_a_time(self.flags, kind.iter().map(commit).collect()).await;
+            for result in results.into_iter().flatten() {
+                recorder.record(result);
+            }
+            if let Some(failure) = failure.into_inner() {
+                return Err(failure);
+            }
         }
         Ok(())
     }
 
     /// Parsed, a CRD takes twenty times its size, and is there three times over. So large objects take turns.
     async fn turn(&self, desired: &Desired) -> Option<MutexGuard<'_, ()>> {
-        if desired.size() > LARGE_BYTES { Some(self.large.lock().await) } else { None }
+        if desired.json().len() > LARGE_BYTES { Some(self.large.lock().await) } else { None }
     }
 
     fn takeover(&self, body: &Value, live: &Value) -> Option<Value> {

@@ -4,7 +4,7 @@
 //! installation: an empty `caBundle` that Flux leaves out would erase the one that was injected.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use krustomize_core::Schema;
+use krustomize_core::{Schema, secret};
 use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -20,7 +20,7 @@ const SERVER_FIELDS: [&str; 6] =
 
 /// Whether Flux has a Go type for the kind.
 pub(super) fn is_typed(address: &Address) -> bool {
-    !["apiextensions.k8s.io", "apiregistration.k8s.io"].contains(&address.id.group.as_str())
+    !["apiextensions.k8s.io", "apiregistration.k8s.io"].contains(&address.id.group())
         && Schema::is_built_in(&address.api_version(), &address.id.kind)
 }
 
@@ -32,7 +32,9 @@ pub(super) fn tidy(object: &mut Value, address: &Address) {
             metadata.remove("namespace");
         }
     }
-    if let Some(fields) = object.as_object_mut().filter(|_| !is_crd(&address.id)) {
+    if !is_crd(&address.id)
+        && let Some(fields) = object.as_object_mut()
+    {
         fields.remove("status");
     }
     if is_crd(&address.id)
@@ -44,7 +46,7 @@ pub(super) fn tidy(object: &mut Value, address: &Address) {
 
 /// A placeholder such as `Cg==` waits for an injector to fill it in. Kubernetes refuses one from 1.31 on.
 fn is_bundle(encoded: &str) -> bool {
-    let pem = BASE64_STANDARD.decode(encoded.replace(['\r', '\n'], "")).unwrap_or_default();
+    let pem = secret::decode(encoded).unwrap_or_default();
     let certificates = CertificateDer::pem_slice_iter(&pem).flatten();
     certificates.into_iter().any(|certificate| RootCertStore::empty().add(certificate).is_ok())
 }
@@ -93,10 +95,9 @@ impl Walk<'_> {
         let shape = self.types.resolve(shape);
         match (value, &shape.items, shape.values()) {
             (Value::Array(items), Some(shape), _) => {
-                items
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(at, item)| self.below(format!("[{at}]"), item, shape));
+                for (at, item) in items.iter_mut().enumerate() {
+                    self.below(format!("[{at}]"), item, shape);
+                }
             }
             (Value::Object(map), _, Some(shape)) => {
                 for (key, value) in map {

@@ -1,8 +1,8 @@
 //! The order of applying, which pruning reverses.
 
-use std::str::FromStr;
+use krustomize_core::{Crd, Gvk};
 
-use crate::kustomization::ObjectId;
+use crate::id::ObjectId;
 
 const FIRST: [&str; 23] = [
     "CustomResourceDefinition",
@@ -40,7 +40,7 @@ pub(super) fn key(id: &ObjectId) -> (usize, &ObjectId) {
 
 /// Objects of one kind need no order among themselves, and so go together.
 pub(super) fn same_kind(one: &ObjectId, other: &ObjectId) -> bool {
-    one.is(&other.group, &other.kind)
+    one.is(other.group(), &other.kind)
 }
 
 /// Each stage is applied before the next is tried, since it may define what the next one needs.
@@ -53,7 +53,7 @@ pub(super) enum Stage {
 }
 
 impl Stage {
-    pub(super) fn of(id: &ObjectId, custom: &[GroupKind]) -> Self {
+    pub(super) fn of(id: &ObjectId, custom: &[Gvk]) -> Self {
         if is_crd(id) || id.is("", "Namespace") || id.is("rbac.authorization.k8s.io", "ClusterRole") {
             Self::Definitions
         } else if id.kind.ends_with("Class") {
@@ -71,25 +71,7 @@ impl Stage {
 }
 
 pub(super) fn is_crd(id: &ObjectId) -> bool {
-    id.is("apiextensions.k8s.io", "CustomResourceDefinition")
-}
-
-/// Written `group/Kind`, or `Kind` for the core group.
-#[derive(Clone, Debug)]
-pub(crate) struct GroupKind {
-    group: String,
-    kind: String,
-}
-
-impl FromStr for GroupKind {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.trim().split_once('/').unwrap_or(("", text.trim())) {
-            (_, kind) if kind.is_empty() || kind.contains('/') => Err("expected `group/Kind`"),
-            (group, kind) => Ok(Self { group: group.to_owned(), kind: kind.to_owned() }),
-        }
-    }
+    id.is("apiextensions.k8s.io", Crd::KIND)
 }
 
 #[cfg(test)]
@@ -98,7 +80,7 @@ mod tests {
 
     #[test]
     fn stages_come_first_and_then_ranks() {
-        let custom = ["example.com/Quota".parse().expect("a kind")];
+        let custom = [Gvk::new("example.com", "", "Quota")];
         let sorted = [
             ("", "Namespace"),
             ("scheduling.k8s.io", "PriorityClass"),

@@ -5,12 +5,12 @@ use serde_json::Value;
 use super::body::keeping_ignored;
 use super::{Applier, Warning, drift, failed, force, managers, ownership};
 use crate::cluster::{Address, ApiError, Change, Effect, retry_on_conflict};
+use crate::desired::Desired;
 use crate::failure::{Reason, Result};
 use crate::flags::Gate;
 use crate::health::{Health, kstatus};
+use crate::id::ObjectId;
 use crate::json::Fields;
-use crate::kustomization::ObjectId;
-use crate::render::Desired;
 
 /// What the dry run found.
 pub(super) struct Plan<'d> {
@@ -84,9 +84,10 @@ impl Applier<'_> {
             }
             located => located.map_err(failed(desired, &desired.id, "dry-run"))?,
         };
-        let (body, unknown_fields) = match desired.head.is_left_alone() {
-            true => Default::default(),
-            false => self.body(desired, &address).await?,
+        let (body, unknown_fields) = if desired.head.is_left_alone() {
+            Default::default()
+        } else {
+            self.body(desired, &address).await?
         };
         let plan = retry_on_conflict(|| self.try_plan(desired, &body, &address)).await;
         // Without it the object may mean something else: a Role's rule with `resourceName` is for every name.
@@ -141,10 +142,12 @@ impl Applier<'_> {
             let update = keeping_ignored(desired, body, live, address);
             self.cluster.patch(address, Change::Apply(&update), Effect::DryRun).await
         };
-        let live = match self.flags.has(Gate::MigrateAPIVersion).then(|| managers::migration(live)).flatten()
+        let live = if self.flags.has(Gate::MigrateAPIVersion)
+            && let Some(patch) = managers::migration(live)
         {
-            Some(patch) => &reassign(patch).await?,
-            None => live,
+            &reassign(patch).await?
+        } else {
+            live
         };
         let takeover = self.takeover(body, live);
         let taken;

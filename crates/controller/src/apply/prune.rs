@@ -6,12 +6,14 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::{Action, Outcome, order};
-use crate::cluster::{ApiError, Cluster, few_at_a_time, retry_on_conflict};
+use super::order;
+use crate::action::{Action, ObjectResult};
+use crate::cluster::{ApiError, Cluster, few_at_a_time, request_failed, retry_on_conflict};
 use crate::failure::{Failure, Reason};
 use crate::flags::Flags;
+use crate::id::ObjectId;
 use crate::json::Fields;
-use crate::kustomization::{Entry, ObjectId};
+use crate::kustomization::{Entry, stored_id};
 
 pub(crate) struct Pruner<'a> {
     pub(crate) cluster: &'a Cluster,
@@ -26,7 +28,7 @@ pub(crate) struct Pruner<'a> {
 
 #[derive(Default)]
 pub(crate) struct Pruned {
-    pub(crate) deleted: Vec<Outcome>,
+    pub(crate) deleted: Vec<ObjectResult>,
     /// These stay in the inventory.
     pub(crate) left: Vec<Entry>,
     /// Those of them that wait for another Kustomization, each with that.
@@ -35,11 +37,11 @@ pub(crate) struct Pruned {
     pub(crate) failure: Option<Failure>,
 }
 
-enum Fate {
+enum PruneResult {
     /// It has gone, or is not ours to delete.
     Released,
     Held(ObjectId),
-    Deleted(Outcome),
+    Deleted(ObjectResult),
 }
 
 impl Pruner<'_> {
@@ -51,7 +53,7 @@ impl Pruner<'_> {
             let objects = entry.objects();
             if objects.is_empty() {
                 let message = format!("the inventory's entry `{}` names no object", entry.id);
-                pruned.leave(entry.clone(), Reason::PruneFailed.saying(message));
+                pruned.leave(entry.clone(), Reason::PruneFailed.with_message(message));
             }
             stale.extend(objects.into_iter().map(|id| (id, entry.clone())));
         }
@@ -61,13 +63,13 @@ impl Pruner<'_> {
             let deletions = kind.iter().map(|(id, entry)| self.delete_unless(&silence, id, &entry.version));
             for ((id, entry), answer) in kind.iter().zip(few_at_a_time(self.flags, deletions.collect()).await)
             {
-                match answer.map_err(Reason::PruneFailed.on_request(format!("{id} delete failed"))) {
-                    Ok(Fate::Released) => {}
-                    Ok(Fate::Held(peer)) => {
+                match answer.map_err(request_failed(Reason::PruneFailed, format!("{id} delete failed"))) {
+                    Ok(PruneResult::Released) => {}
+                    Ok(PruneResult::Held(peer)) => {
                         pruned.left.push(entry.clone());
                         pruned.held.push((id.clone(), peer));
                     }
-                    Ok(Fate::Deleted(outcome)) => pruned.deleted.push(outcome),
+                    Ok(PruneResult::Deleted(result)) => pruned.deleted.push(result),
                     Err(failure) => pruned.leave(entry.clone(), failure),
                 }
             }
@@ -81,7 +83,7 @@ impl Pruner<'_> {
         silence: &OnceLock<String>,
         id: &ObjectId,
         version: &str,
-    ) -> Result<Fate, ApiError> {
+    ) -> Result<PruneResult, ApiError> {
         if let Some(cause) = silence.get() {
             return Err(ApiError::Unreachable(cause.clone()));
         }
@@ -92,7 +94,7 @@ impl Pruner<'_> {
         answer
     }
 
-    async fn delete(&self, id: &ObjectId, version: &str) -> Result<Fate, ApiError> {
+    async fn delete(&self, id: &ObjectId, version: &str) -> Result<PruneResult, ApiError> {
         let found = match self.cluster.find(id, version).await {
             // Such an entry is of a skipped manifest, and can name nothing in a cluster.
             Err(ApiError::NoNamespace | ApiError::BadName(_)) => None,
@@ -105,14 +107,19 @@ impl Pruner<'_> {
             found => found?,
         };
         let Some((address, live)) = found.filter(|(_, live)| self.may_delete(live)) else {
-            return Ok(Fate::Released);
+            return Ok(PruneResult::Released);
         };
-        if let Some(peer) = self.holds.get(&id.stored()) {
-            return Ok(Fate::Held(peer.clone()));
+        if let Some(peer) = self.holds.get(&stored_id(id)) {
+            return Ok(PruneResult::Held(peer.clone()));
         }
         self.cluster.delete(&address, &live).await?;
         let uid = live.text("/metadata/uid").to_owned();
-        Ok(Fate::Deleted(Outcome { id: address.id, version: address.version, uid, action: Action::Deleted }))
+        Ok(PruneResult::Deleted(ObjectResult {
+            id: address.id,
+            version: address.version,
+            uid,
+            action: Action::Deleted,
+        }))
     }
 
     fn may_delete(&self, live: &Value) -> bool {

@@ -35,16 +35,16 @@ const MEANINGS: [(&str, &str); 21] = [
 pub(super) fn describe(status: &Status, object: &Node) -> String {
     let details = status.details.as_ref();
     let causes = details.map_or(&[][..], |details| &details.causes);
-    let faults: Vec<String> =
-        causes.iter().filter(|it| !it.field.is_empty()).map(|it| fault(it, object)).collect();
-    if !faults.is_empty() {
-        return faults.join("; ");
+    let described: Vec<String> =
+        causes.iter().filter(|it| !it.field.is_empty()).map(|it| describe_cause(it, object)).collect();
+    if !described.is_empty() {
+        return described.join("; ");
     }
     if status.code == 404 && details.is_some_and(|details| details.kind == "namespaces") {
         return "its namespace does not exist".to_owned();
     }
     let message = status.message.lines().next().unwrap_or_default();
-    let judge = ["admission webhook \"", "failed calling webhook \""].into_iter().find_map(|start| {
+    let webhook = ["admission webhook \"", "failed calling webhook \""].into_iter().find_map(|start| {
         let webhook =
             message.trim_start_matches("Internal error occurred: ").strip_prefix(start)?.split('"').next()?;
         let did = if start.starts_with("failed") { "cannot be reached" } else { "denies it" };
@@ -53,7 +53,7 @@ pub(super) fn describe(status: &Status, object: &Node) -> String {
     // A value of the wrong type is refused as `failed to create typed patch object (...): .spec.replicas: ...`.
     let field = message.split_once("): .").and_then(|(_, rest)| rest.split_once(": ")).map(|(path, _)| path);
     let field = field.map(|path| format!("`{}`", Field::find(path, object).path));
-    let subject = judge.or(field).unwrap_or_else(|| format!("the API server answers {}", status.code));
+    let subject = webhook.or(field).unwrap_or_else(|| format!("the API server answers {}", status.code));
     match meaning(message) {
         Some(meaning) => format!("{subject}: {meaning}"),
         None => format!("{subject}; its words are not shown, since the object holds a secret"),
@@ -64,7 +64,7 @@ fn meaning(message: &str) -> Option<&'static str> {
     MEANINGS.iter().find(|(phrase, _)| message.contains(phrase)).map(|(_, meaning)| *meaning)
 }
 
-fn fault(cause: &StatusCause, object: &Node) -> String {
+fn describe_cause(cause: &StatusCause, object: &Node) -> String {
     let Field { path, value } = Field::find(&cause.field, object);
     let line = cause.message.lines().next().unwrap_or_default();
     if value.is_some_and(|value| value.as_scalar().is_some() && !value.marks().is_secret()) {
@@ -100,11 +100,10 @@ impl<'n> Field<'n> {
     fn find(path: &str, object: &'n Node) -> Self {
         let (mut shown, mut rest, mut value) = (String::new(), path, Some(object));
         while !rest.is_empty() {
-            let end = match rest.starts_with('[') {
-                true => rest.find(']').map_or(rest.len(), |at| at + 1),
-                false => {
-                    rest.match_indices(['.', '[']).map(|(at, _)| at).find(|&at| at > 0).unwrap_or(rest.len())
-                }
+            let end = if rest.starts_with('[') {
+                rest.find(']').map_or(rest.len(), |at| at + 1)
+            } else {
+                rest.match_indices(['.', '[']).map(|(at, _)| at).find(|&at| at > 0).unwrap_or(rest.len())
             };
             let (step, name) = (&rest[..end], rest[..end].trim_matches(['.', '[', ']']));
             let is_in_secret = value.is_some_and(|parent| parent.marks().is_secret());

@@ -19,7 +19,7 @@ impl Digest {
     pub(super) fn parse(text: &str) -> Result<Self, FetchError> {
         let (algorithm, hex) = text.split_once(':').unwrap_or(("sha256", text));
         let hasher = match algorithm {
-            _ if hex.is_empty() => return Err(FetchError::Lasting("the artifact has no digest".into())),
+            _ if hex.is_empty() => return Err(FetchError::Permanent("the artifact has no digest".into())),
             "sha256" => sha::<Sha256>,
             "sha384" => sha::<Sha384>,
             "sha512" => sha::<Sha512>,
@@ -27,7 +27,7 @@ impl Digest {
             _ => {
                 let message =
                     format!("the artifact's digest `{text}` is not sha256, sha384, sha512 or blake3");
-                return Err(FetchError::Lasting(message));
+                return Err(FetchError::Permanent(message));
             }
         };
         Ok(Self { algorithm: algorithm.to_owned(), hex: hex.to_owned(), hasher })
@@ -37,7 +37,7 @@ impl Digest {
         let Self { algorithm, hex, hasher } = self;
         let found = file.rewind().and_then(|()| hasher(file)).map_err(FetchError::on_disk)?;
         if found != *hex {
-            return Err(FetchError::Lasting(format!(
+            return Err(FetchError::Permanent(format!(
                 "the artifact's digest is {algorithm}:{found}, but its source gives {algorithm}:{hex}"
             )));
         }

@@ -21,7 +21,8 @@ pub(super) struct Downloader {
 impl Downloader {
     /// Fills `file` and gives it back. If this is dropped, the transfer ends with its next read.
     pub(super) async fn download(self, url: &str, mut file: File) -> Result<File, FetchError> {
-        let uri = self.uri(url).ok_or_else(|| FetchError::Lasting("the artifact has no valid URL".into()))?;
+        let uri =
+            self.uri(url).ok_or_else(|| FetchError::Permanent("the artifact has no valid URL".into()))?;
         let (sender, receiver) = oneshot::channel();
         let transfer = move || {
             let saved = self.save(&uri, &mut file, || !sender.is_closed());
@@ -29,8 +30,9 @@ impl Downloader {
         };
         // Not on the runtime's pool, which builds need and which enough silent servers would fill.
         let started = std::thread::Builder::new().name("download".into()).spawn(transfer);
-        started.map_err(|error| FetchError::Passing(format!("cannot start a download: {error}")))?;
-        let crashed = |_| Err(FetchError::Lasting("the download met a bug; the log has the place".into()));
+        started.map_err(|error| FetchError::Temporary(format!("cannot start a download: {error}")))?;
+        let crashed =
+            |_| Err(FetchError::Permanent("the download failed because of a bug; see the log".into()));
         receiver.await.unwrap_or_else(crashed)
     }
 
@@ -62,14 +64,14 @@ impl Downloader {
         let message = |cause: &str| format!("cannot download {host}{port}{path}: {cause}");
         match error {
             ureq::Error::StatusCode(404) => FetchError::Absent(message("the artifact was not found")),
-            ureq::Error::StatusCode(429) => FetchError::Passing(message("the server is too busy")),
-            ureq::Error::Timeout(_) => FetchError::Passing(message("the server does not answer")),
+            ureq::Error::StatusCode(429) => FetchError::Temporary(message("the server is too busy")),
+            ureq::Error::Timeout(_) => FetchError::Temporary(message("the server does not answer")),
             ureq::Error::BodyExceedsLimit(_) => {
-                FetchError::Lasting(message(&unpack::too_large(self.max_bytes)))
+                FetchError::Permanent(message(&unpack::too_large(self.max_bytes)))
             }
-            ureq::Error::BadUri(_) => FetchError::Lasting(message("this is no HTTP URL")),
-            error if http::is_passing(&error) => FetchError::Passing(message(&error.to_string())),
-            error => FetchError::Lasting(message(&error.to_string())),
+            ureq::Error::BadUri(_) => FetchError::Permanent(message("this is not an HTTP URL")),
+            error if http::is_temporary(&error) => FetchError::Temporary(message(&error.to_string())),
+            error => FetchError::Permanent(message(&error.to_string())),
         }
     }
 }

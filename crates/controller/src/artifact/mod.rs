@@ -19,8 +19,8 @@ use serde_json::Value;
 
 use crate::cache::IDLE;
 use crate::flags::Flags;
+use crate::id::ObjectId;
 use crate::json::Fields;
-use crate::kustomization::ObjectId;
 use crate::metrics::Metrics;
 use crate::{blocking, http, lock};
 use digest::Digest;
@@ -70,30 +70,30 @@ impl Unpacked {
 }
 
 impl Drop for Unpacked {
-    /// Removing many files is slow, and the thread that drops this may be due to renew the lease.
+    /// Removing many files is slow, and the thread that drops this may have to renew the lease.
     fn drop(&mut self) {
         let root = std::mem::take(&mut self.root);
         tokio::task::spawn_blocking(|| std::fs::remove_dir_all(root));
     }
 }
 
-/// Why an artifact's files are not to be had.
+/// Why an artifact's files are not available.
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum FetchError {
     /// The server does not have it. After a restart, source-controller makes its artifacts again.
     #[error("{0}")]
     Absent(String),
-    /// The server is out of reach, or in trouble.
+    /// The server is unreachable, or failing.
     #[error("{0}")]
-    Passing(String),
+    Temporary(String),
     /// Another try would end the same way.
     #[error("{0}")]
-    Lasting(String),
+    Permanent(String),
 }
 
 impl FetchError {
     fn on_disk(error: io::Error) -> Self {
-        Self::Lasting(format!("cannot store the artifact: {error}"))
+        Self::Permanent(format!("cannot store the artifact: {error}"))
     }
 }
 
@@ -195,6 +195,6 @@ fn unpack_in(parent: &Path, mut archive: File, max_bytes: u64) -> Result<PathBuf
     archive.rewind().map_err(FetchError::on_disk)?;
     let directory = tempfile::tempdir_in(parent).map_err(FetchError::on_disk)?;
     unpack::unpack(archive, directory.path(), max_bytes)
-        .map_err(|error| FetchError::Lasting(format!("cannot unpack the artifact: {error}")))?;
+        .map_err(|error| FetchError::Permanent(format!("cannot unpack the artifact: {error}")))?;
     Ok(directory.keep())
 }

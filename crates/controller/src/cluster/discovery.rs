@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResourceList};
+use krustomize_core::join_api_version;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{ApiError, Cluster, Result};
-use crate::kustomization::ObjectId;
+use crate::id::ObjectId;
 
 /// How long it takes to notice that a CRD was made again with another scope.
 const REMEMBERED_FOR: Duration = Duration::from_secs(10 * 60);
@@ -42,12 +43,12 @@ impl Address {
             "" => String::new(),
             namespace => format!("/namespaces/{}", segment(namespace)?),
         };
-        let collection = format!("{}{namespace}/{}", root(&id.group, version)?, segment(plural)?);
+        let collection = format!("{}{namespace}/{}", root(id.group(), version)?, segment(plural)?);
         Ok(Self { id, version: version.to_owned(), plural: plural.to_owned(), collection })
     }
 
     pub(crate) fn api_version(&self) -> String {
-        api_version(&self.id.group, &self.version)
+        join_api_version(self.id.group(), &self.version).into()
     }
 
     pub(super) fn path(&self) -> String {
@@ -57,20 +58,21 @@ impl Address {
 
 impl Cluster {
     pub(crate) async fn locate(&self, id: &ObjectId, version: &str) -> Result<Address> {
-        let (api_version, root) = (api_version(&id.group, version), root(&id.group, version)?);
+        let (api_version, root) =
+            (join_api_version(id.group(), version).to_string(), root(id.group(), version)?);
         let is_it = |resource: &Resource| resource.kind == id.kind;
         let has_it = |resources: &Vec<Resource>, age| age < REMEMBERED_FOR && resources.iter().any(is_it);
         let resources =
             self.connection.resources.get(api_version.clone(), has_it, self.resources(root)).await?;
         let Some(resource) = resources.iter().find(|resource| is_it(resource)) else {
-            return Err(ApiError::UnknownKind { api_version, kind: id.kind.clone() });
+            return Err(ApiError::UnknownKind { api_version, kind: id.kind.to_string() });
         };
         let namespace = match (resource.namespaced, id.namespace.as_str()) {
             (true, "") => return Err(ApiError::NoNamespace),
-            (true, namespace) => namespace.to_owned(),
-            (false, _) => String::new(),
+            (true, namespace) => namespace,
+            (false, _) => "",
         };
-        Address::new(ObjectId { namespace, ..id.clone() }, version, &resource.plural)
+        Address::new(ObjectId::new(id.group(), &id.kind, namespace, &id.name), version, &resource.plural)
     }
 
     /// The address in `version`, or else in any other that serves the kind.
@@ -82,7 +84,7 @@ impl Cluster {
         if let Some(address) = served(version).await? {
             return Ok(Some(address));
         }
-        for other in self.versions(&id.group).await?.iter().filter(|other| *other != version) {
+        for other in self.versions(id.group()).await?.iter().filter(|other| *other != version) {
             if let Some(address) = served(other).await? {
                 return Ok(Some(address));
             }
@@ -93,7 +95,7 @@ impl Cluster {
     /// The version that the server prefers among those that serve the kind.
     pub(crate) async fn preferred_version(&self, id: &ObjectId) -> Result<Option<String>> {
         // It lists them best first.
-        for version in self.versions(&id.group).await? {
+        for version in self.versions(id.group()).await? {
             match self.locate(id, &version).await {
                 Err(ApiError::UnknownKind { .. }) => {}
                 located => return located.map(|_| Some(version)),
@@ -105,7 +107,7 @@ impl Cluster {
     /// Drops what is remembered of a kind that has turned out not to be served.
     pub(super) fn forget_kind(&self, address: &Address) -> ApiError {
         self.connection.resources.forget(&address.api_version());
-        ApiError::UnknownKind { api_version: address.api_version(), kind: address.id.kind.clone() }
+        ApiError::UnknownKind { api_version: address.api_version(), kind: address.id.kind.to_string() }
     }
 
     async fn resources(&self, root: String) -> Result<Vec<Resource>> {
@@ -125,10 +127,6 @@ impl Cluster {
 
 fn or_nothing<T: Default>(answer: Result<T>) -> Result<T> {
     answer.or_else(|error| if error.code() == Some(404) { Ok(T::default()) } else { Err(error) })
-}
-
-fn api_version(group: &str, version: &str) -> String {
-    if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") }
 }
 
 pub(super) fn root(group: &str, version: &str) -> Result<String> {

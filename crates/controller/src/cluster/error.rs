@@ -1,8 +1,11 @@
 //! How a request can fail.
 
 use std::error::Error;
+use std::fmt::Display;
 
 use kube::core::Status;
+
+use crate::failure::{Failure, Reason, Retry};
 
 const RETRIES_ON_CONFLICT: usize = 5;
 
@@ -14,7 +17,7 @@ pub(crate) enum ApiError {
     #[error("the API server did not answer: {0}")]
     Unreachable(String),
     #[error("the API server's answer cannot be read")]
-    Garbled,
+    InvalidResponse,
     #[error("the cluster does not serve the kind `{kind}` in `{api_version}`")]
     UnknownKind { api_version: String, kind: String },
     #[error("it has no namespace; give it one, or set `spec.targetNamespace`")]
@@ -37,9 +40,19 @@ impl ApiError {
     }
 
     /// Whether the same request may well succeed in a moment.
-    pub(crate) fn is_passing(&self) -> bool {
+    pub(crate) fn is_temporary(&self) -> bool {
         matches!(self, Self::Unreachable(_)) || matches!(self.code(), Some(409 | 429 | 502..=504))
     }
+
+    /// When to try again the run that met it.
+    pub(crate) fn retry(&self) -> Retry {
+        if self.is_temporary() { Retry::Soon } else { Retry::AtInterval }
+    }
+}
+
+/// For `map_err` on a request that has sent no manifest, so that the server's words can quote none.
+pub(crate) fn request_failed(reason: Reason, subject: impl Display) -> impl FnOnce(ApiError) -> Failure {
+    move |error| reason.about(subject, &error).retrying(error.retry())
 }
 
 fn describe(status: &Status) -> String {
@@ -53,7 +66,7 @@ impl From<kube::Error> for ApiError {
     fn from(error: kube::Error) -> Self {
         match error {
             kube::Error::Api(status) => Self::Refused(status),
-            kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Self::Garbled,
+            kube::Error::SerdeError(_) | kube::Error::FromUtf8(_) => Self::InvalidResponse,
             other => {
                 let causes = std::iter::successors(Some(&other as &dyn Error), |&error| error.source());
                 Self::Unreachable(causes.last().map(ToString::to_string).unwrap_or_default())

@@ -7,7 +7,7 @@ use crate::failure::{Failure, Reason, Result};
 
 /// Reads `bytes`, which messages call `name`. No message quotes them.
 pub(crate) fn read(name: &str, bytes: &[u8], insecure_tls: bool) -> Result<Config> {
-    let invalid = |why: &str| Reason::ReconciliationFailed.saying(format!("{name} {why}"));
+    let invalid = |why: &str| Reason::ReconciliationFailed.with_message(format!("{name} {why}"));
     let text = krustomize_yaml::decode(bytes).map_err(|_| invalid("is not text"))?.text;
     let kubeconfig = Kubeconfig::from_yaml(&text).map_err(|_| invalid("is not a kubeconfig"))?;
     if let Some((field, why)) = refused(&kubeconfig, insecure_tls).next() {

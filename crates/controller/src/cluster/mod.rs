@@ -16,13 +16,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub(crate) use discovery::Address;
-pub(crate) use error::{ApiError, retry_on_conflict};
+pub(crate) use error::{ApiError, request_failed, retry_on_conflict};
 pub(crate) use openapi::{Shape, Types};
 
 use crate::cache::Cache;
 use crate::flags::Flags;
+use crate::id::ObjectId;
 use crate::json::{self, Fields};
-use crate::kustomization::ObjectId;
 use crate::metrics::Metrics;
 use crate::{FLUX_CONTROLLER, USER_AGENT_NAME};
 
@@ -46,7 +46,7 @@ pub(crate) struct Cluster {
 struct Connection {
     client: Client,
     /// Without any `as` of the kubeconfig's, whose groups would add to a service account's rights.
-    unassuming: Client,
+    unimpersonated: Client,
     metrics: Arc<Metrics>,
     /// By `apiVersion`.
     resources: Cache<String, Vec<discovery::Resource>>,
@@ -72,7 +72,7 @@ impl Cluster {
         config.default_retry = false;
         let client = Client::try_from(config.clone())?;
         let user = &mut config.auth_info;
-        let unassuming = match user.impersonate.take() {
+        let unimpersonated = match user.impersonate.take() {
             Some(_) => {
                 (user.impersonate_uid, user.impersonate_groups) = (None, None);
                 user.impersonate_user_extra = None;
@@ -81,7 +81,7 @@ impl Cluster {
             None => client.clone(),
         };
         let (resources, types) = Default::default();
-        let connection = Connection { client, unassuming, metrics, resources, types };
+        let connection = Connection { client, unimpersonated, metrics, resources, types };
         Ok(Self { connection: Arc::new(connection), user: None })
     }
 
@@ -136,8 +136,9 @@ impl Cluster {
         self.send(Method::PATCH, path, Some(change.typed())).await
     }
 
-    /// Changes the object, or with `subresource` such as `/status` a part of it, as Flux's own bookkeeper.
-    pub(crate) async fn keep_books(
+    /// Changes a Kustomization, or with `subresource` such as `/status` a part of it, under the name that Flux's
+    /// controller uses for that.
+    pub(crate) async fn patch_kustomization(
         &self,
         address: &Address,
         subresource: &str,
@@ -203,15 +204,15 @@ impl Cluster {
     }
 
     async fn send_once<T: DeserializeOwned>(&self, request: Request<Vec<u8>>) -> Result<T> {
-        let Connection { client, unassuming, metrics, .. } = &*self.connection;
-        let client = if self.user.is_some() { unassuming } else { client };
+        let Connection { client, unimpersonated, metrics, .. } = &*self.connection;
+        let client = if self.user.is_some() { unimpersonated } else { client };
         let method = request.method().clone();
         let answer = match tokio::time::timeout(REQUEST_TIMEOUT, client.request_text(request)).await {
             Ok(answer) => answer.map_err(ApiError::from),
             Err(_) => Err(ApiError::Unreachable("the request timed out".into())),
         };
         metrics.count_request(&method, answer.as_ref().map_or_else(ApiError::code, |_| Some(200)));
-        serde_json::from_str(&answer?).map_err(|_| ApiError::Garbled)
+        serde_json::from_str(&answer?).map_err(|_| ApiError::InvalidResponse)
     }
 
     /// Discovery is the same for all, so it is read with the connection's own rights.

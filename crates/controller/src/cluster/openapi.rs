@@ -74,7 +74,7 @@ impl Types {
     }
 
     pub(crate) fn of(&self, address: &Address) -> Option<&Shape> {
-        let is_it = |kind: &Value| kind["kind"] == address.id.kind && kind["group"] == address.id.group;
+        let is_it = |kind: &Value| kind["kind"] == *address.id.kind && kind["group"] == address.id.group();
         self.components.schemas.values().find(|shape| shape.kinds.iter().any(is_it))
     }
 
@@ -89,7 +89,7 @@ impl Types {
 impl Cluster {
     /// The types of the group and version of `address`, as they were at most `max_age` ago.
     pub(crate) async fn types(&self, address: &Address, max_age: Duration) -> Result<Arc<Types>> {
-        let path = format!("/openapi/v3{}", discovery::root(&address.id.group, &address.version)?);
+        let path = format!("/openapi/v3{}", discovery::root(address.id.group(), &address.version)?);
         let read = async { self.read_public(path).await.map(Types::with_omitted_zeros) };
         self.connection.types.get(address.api_version(), |_, age| age < max_age, read).await
     }

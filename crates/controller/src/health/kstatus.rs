@@ -1,9 +1,10 @@
 //! Whether an object is ready, by Kubernetes' conventions for each kind.
 
+use krustomize_core::split_api_version;
 use serde_json::Value;
 
 use super::Health;
-use crate::json::{Fields, split_api_version};
+use crate::json::Fields;
 
 /// A verdict that ends the checks.
 type Checked = Result<(), Health>;

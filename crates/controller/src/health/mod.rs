@@ -10,13 +10,13 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 
-use crate::apply::Outcome;
+use crate::action::ObjectResult;
 use crate::cache::Cache;
 use crate::cluster::{ApiError, Cluster, few_at_a_time};
 use crate::flags::{Flags, Gate};
-use crate::kustomization::ObjectId;
+use crate::id::ObjectId;
 pub(crate) use kstatus::kstatus;
-pub(crate) use rules::Rules;
+pub(crate) use rules::HealthRules;
 
 /// The pause between polls doubles from the first to the last, so that what is quick is seen quickly.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -87,12 +87,16 @@ impl<'a> Wait<'a> {
     }
 
     /// As in Flux, each is read in the version that the server prefers, whichever it was written in.
-    pub(crate) async fn until_healthy(&self, objects: &[ObjectId], rules: &Rules) -> Result<(), Unhealthy> {
+    pub(crate) async fn until_healthy(
+        &self,
+        objects: &[ObjectId],
+        rules: &HealthRules,
+    ) -> Result<(), Unhealthy> {
         let versions = &Versions::default();
         let probe = |at: usize| async move {
             let id = &objects[at];
             match self.read(id, versions).await {
-                Ok(object) => rules.judge(id, object.as_ref()).await,
+                Ok(object) => rules.health_of(id, object.as_ref()).await,
                 Err(error) => Health::Unknown(error.to_string()),
             }
         };
@@ -100,16 +104,16 @@ impl<'a> Wait<'a> {
     }
 
     async fn read(&self, id: &ObjectId, versions: &Versions) -> Result<Option<Value>, ApiError> {
-        let kind = (id.group.clone(), id.kind.clone());
+        let kind = (id.group().to_owned(), id.kind.to_string());
         let version =
             versions.get(kind, |known, _| known.is_some(), self.cluster.preferred_version(id)).await?;
         let Some(version) = version.as_deref() else { return Ok(None) };
         Ok(self.cluster.find(id, version).await?.map(|(_, object)| object))
     }
 
-    pub(crate) async fn until_gone(&self, deleted: &[Outcome]) -> Result<(), Unhealthy> {
+    pub(crate) async fn until_gone(&self, deleted: &[ObjectResult]) -> Result<(), Unhealthy> {
         let probe = |at: usize| async move {
-            let Outcome { id, version, uid, .. } = &deleted[at];
+            let ObjectResult { id, version, uid, .. } = &deleted[at];
             match self.cluster.find(id, version).await {
                 Ok(Some((_, object))) if object["metadata"]["uid"] == *uid => {
                     Health::InProgress("terminating".into())
@@ -118,7 +122,7 @@ impl<'a> Wait<'a> {
                 Err(error) => Health::Unknown(error.to_string()),
             }
         };
-        self.poll(&deleted.iter().map(|outcome| &outcome.id).collect::<Vec<_>>(), probe).await
+        self.poll(&deleted.iter().map(|result| &result.id).collect::<Vec<_>>(), probe).await
     }
 
     /// Probes only what is pending, and then all once more, since one may have relapsed meanwhile.
@@ -139,10 +143,12 @@ impl<'a> Wait<'a> {
                 chosen.map(|(at, health)| format!("{} {health}", ids[*at])).collect::<Vec<_>>().join(", ")
             };
             let (all, failed) = (list(|_| true), list(|health| matches!(health, Health::Failed(_))));
-            let is_hopeless = pending.iter().all(|(_, health)| matches!(health, Health::Failed(_)));
+            let have_all_failed = pending.iter().all(|(_, health)| matches!(health, Health::Failed(_)));
             if all.is_empty() {
                 return Ok(());
-            } else if is_hopeless || (!failed.is_empty() && !self.flags.has(Gate::DisableFailFastBehavior)) {
+            } else if have_all_failed
+                || (!failed.is_empty() && !self.flags.has(Gate::DisableFailFastBehavior))
+            {
                 return Err(Unhealthy::Failed(failed));
             } else if Instant::now() >= self.deadline {
                 return Err(Unhealthy::TimedOut(all));

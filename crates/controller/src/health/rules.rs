@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 
+use krustomize_core::split_api_version;
+use krustomize_flux::HealthCheckExpr;
 use serde_json::Value;
 
 use super::{Health, kstatus};
+use crate::desired::Desired;
 use crate::expression::Expression;
 use crate::failure::Result;
-use crate::json::{Fields, split_api_version};
-use crate::kustomization::{HealthCheckExpr, ObjectId};
-use crate::render::Desired;
+use crate::id::ObjectId;
+use crate::json::Fields;
 
-pub(crate) struct Rules {
+pub(crate) struct HealthRules {
     by_kind: Vec<Rule>,
     /// Kubernetes removes these once they have ended, perhaps between two polls.
     expiring_jobs: HashSet<ObjectId>,
@@ -25,7 +27,7 @@ struct Rule {
     tests: Vec<(&'static str, Expression, Health)>,
 }
 
-impl Rules {
+impl HealthRules {
     pub(crate) async fn compile(rules: &[HealthCheckExpr]) -> Result<Self> {
         let mut compiled = Vec::new();
         for (at, rule) in rules.iter().enumerate() {
@@ -41,7 +43,7 @@ impl Rules {
                 }
             }
             let group = split_api_version(&rule.api_version).0.to_owned();
-            compiled.push(Rule { group, kind: rule.kind.clone(), tests });
+            compiled.push(Rule { group, kind: rule.kind.to_string(), tests });
         }
         Ok(Self { by_kind: compiled, expiring_jobs: HashSet::new() })
     }
@@ -61,11 +63,11 @@ impl Rules {
     }
 
     fn rule_for(&self, id: &ObjectId) -> Option<&Rule> {
-        let of = |kind: &str| self.by_kind.iter().find(|rule| rule.group == id.group && rule.kind == kind);
+        let of = |kind: &str| self.by_kind.iter().find(|rule| rule.group == id.group() && rule.kind == kind);
         of(&id.kind).or_else(|| of(""))
     }
 
-    pub(super) async fn judge(&self, id: &ObjectId, object: Option<&Value>) -> Health {
+    pub(super) async fn health_of(&self, id: &ObjectId, object: Option<&Value>) -> Health {
         let Some(object) = object else {
             return if self.expiring_jobs.contains(id) { Health::Current } else { Health::NotFound };
         };
@@ -78,7 +80,7 @@ impl Rules {
                 Ok(true) => return verdict.clone(),
                 Ok(false) => {}
                 // Most likely it has no status yet.
-                Err(fault) => return Health::InProgress(format!("in `{field}`, {fault}")),
+                Err(error) => return Health::InProgress(format!("in `{field}`, {error}")),
             }
         }
         Health::InProgress("`current` does not hold".into())

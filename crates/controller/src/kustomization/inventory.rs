@@ -1,9 +1,10 @@
 //! The list of what a Kustomization has applied, in the format that Flux stores.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::id::ObjectId;
 
 /// Only this group's names may hold a `:`.
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -11,48 +12,19 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 /// All the readings of a name with seven `__`.
 const MOST_READINGS: usize = 128;
 
-/// What identifies an object, whatever the version that it is read in.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct ObjectId {
-    pub(crate) group: String,
-    pub(crate) kind: String,
-    /// Empty for a cluster-scoped object.
-    pub(crate) namespace: String,
-    pub(crate) name: String,
+/// `id` as an inventory has it.
+pub(crate) fn stored_id(id: &ObjectId) -> String {
+    let name = if id.group() == RBAC { id.name.replace(":", "__") } else { id.name.clone() };
+    format!("{}_{name}_{}_{}", id.namespace, id.group(), id.kind)
 }
 
-impl ObjectId {
-    pub(crate) fn new(group: &str, kind: &str, namespace: &str, name: &str) -> Self {
-        Self { group: group.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
-    }
-
-    pub(crate) fn is(&self, group: &str, kind: &str) -> bool {
-        self.group == group && self.kind == kind
-    }
-
-    /// This id without the hash that a generator has added to its name, if it has one.
-    pub(crate) fn without_hash(&self) -> Option<Self> {
-        let (stem, hash) = self.name.rsplit_once('-')?;
-        let is_hash = hash.len() == 10 && hash.chars().all(|c| "2456789bcdfghkmt".contains(c));
-        (is_hash && (self.is("", "ConfigMap") || self.is("", "Secret")))
-            .then(|| Self { name: stem.into(), ..self.clone() })
-    }
-
-    /// As an inventory has it.
-    pub(crate) fn stored(&self) -> String {
-        let Self { group, kind, namespace, name } = self;
-        let name = if group == RBAC { &name.replace(':', "__") } else { name };
-        format!("{namespace}_{name}_{group}_{kind}")
-    }
-
-    /// Each object that is stored as `id`, the likeliest first. There is none if it has been mangled.
-    fn from_stored(id: &str) -> Option<Vec<Self>> {
-        let (namespace, rest) = id.split_once('_')?;
-        let (rest, kind) = rest.rsplit_once('_')?;
-        let (name, group) = rest.rsplit_once('_')?;
-        let names = if group == RBAC { readings(name) } else { vec![name.to_owned()] };
-        Some(names.iter().map(|name| Self::new(group, kind, namespace, name)).collect())
-    }
+/// Each object that is stored as `id`, the likeliest first. There is none if it has been mangled.
+fn parse_stored_id(id: &str) -> Option<Vec<ObjectId>> {
+    let (namespace, rest) = id.split_once('_')?;
+    let (rest, kind) = rest.rsplit_once('_')?;
+    let (name, group) = rest.rsplit_once('_').filter(|(_, group)| !group.contains('/'))?;
+    let names = if group == RBAC { readings(name) } else { vec![name.to_owned()] };
+    Some(names.iter().map(|name| ObjectId::new(group, kind, namespace, name)).collect())
 }
 
 /// The names that `stored` may stand for, since each `__` in it is either that or a `:`.
@@ -73,16 +45,6 @@ fn readings(stored: &str) -> Vec<String> {
     names
 }
 
-/// As Flux's events name an object.
-impl fmt::Display for ObjectId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.namespace.as_str() {
-            "" => write!(f, "{}/{}", self.kind, self.name),
-            namespace => write!(f, "{}/{namespace}/{}", self.kind, self.name),
-        }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub(crate) id: String,
@@ -92,12 +54,12 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub(crate) fn new(id: &ObjectId, version: &str) -> Self {
-        Self { id: id.stored(), version: version.to_owned() }
+        Self { id: stored_id(id), version: version.to_owned() }
     }
 
     /// The objects that it may name. Only an RBAC name with `__` can be several.
     pub(crate) fn objects(&self) -> Vec<ObjectId> {
-        ObjectId::from_stored(&self.id).unwrap_or_default()
+        parse_stored_id(&self.id).unwrap_or_default()
     }
 }
 
@@ -116,7 +78,9 @@ impl Inventory {
     /// The entries that `new` lacks, each once. Two names can be stored alike, so the number counts.
     pub(crate) fn stale(&self, new: &[Entry]) -> Vec<Entry> {
         let mut counts: HashMap<&str, usize> = HashMap::new();
-        new.iter().for_each(|entry| *counts.entry(&entry.id).or_default() += 1);
+        for entry in new {
+            *counts.entry(&entry.id).or_default() += 1;
+        }
         let mut stale = Vec::new();
         for entry in &self.entries {
             match counts.get_mut(entry.id.as_str()) {
@@ -151,7 +115,7 @@ mod tests {
             assert_eq!(entry.id, stored);
             assert_eq!(entry.objects()[0], id);
         }
-        assert_eq!(ObjectId::from_stored("web_Service"), None);
+        assert_eq!(parse_stored_id("web_Service"), None);
     }
 
     #[test]
@@ -159,7 +123,10 @@ mod tests {
         for name in ["a:b", "a__b", "a_:b", "a:_b", "a___b", "a__b:c", "::", "a__b__c__d__e__f__g__h__i__j"] {
             let id = ObjectId::new(RBAC, "ClusterRole", "", name);
             let objects = Entry::new(&id, "v1").objects();
-            assert!(objects.contains(&id) && objects.iter().all(|one| one.stored() == id.stored()), "{name}");
+            assert!(
+                objects.contains(&id) && objects.iter().all(|one| stored_id(one) == stored_id(&id)),
+                "{name}"
+            );
         }
     }
 

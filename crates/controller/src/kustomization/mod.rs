@@ -1,22 +1,25 @@
 //! The `Kustomization` custom resource.
 
+mod intervals;
 mod inventory;
-mod spec;
 mod status;
 
 use std::borrow::Cow;
 
+use krustomize_flux::{GROUP, Spec};
+use krustomize_yaml::Span;
 use kube::api::ObjectMeta;
 use kube::core::NamespaceResourceScope;
 use kube::{Resource, ResourceExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub(crate) use inventory::{Entry, Inventory, ObjectId};
-pub(crate) use spec::{DeletionPolicy, Dependency, HealthCheckExpr, IgnoreRule, Spec, parse_duration};
-pub(crate) use status::{ConditionType, Status, Truth};
+pub(crate) use intervals::Intervals;
+pub(crate) use inventory::{Entry, Inventory, stored_id};
+pub(crate) use status::{ConditionStatus, ConditionType, Status};
 
-use crate::GROUP;
+use crate::id::ObjectId;
+use crate::json::to_node;
 
 pub(crate) const API_VERSION: &str = "kustomize.toolkit.fluxcd.io/v1";
 pub(crate) const KIND: &str = "Kustomization";
@@ -27,14 +30,19 @@ const REQUESTED_AT: &str = "reconcile.fluxcd.io/requestedAt";
 #[serde(default)]
 pub(crate) struct Kustomization {
     pub(crate) metadata: ObjectMeta,
-    /// Becomes a [`Spec`] only in a run, since one that cannot be read would end the watch on all.
-    pub(crate) spec: Value,
+    /// As the cluster has it, with the fields that [`spec`](Self::spec) does not know.
+    #[serde(rename = "spec")]
+    pub(crate) raw_spec: Value,
     pub(crate) status: Status,
 }
 
 impl Kustomization {
     pub(crate) fn id(&self) -> ObjectId {
         ObjectId::new(GROUP, KIND, self.metadata.namespace.as_deref().unwrap_or_default(), &self.name_any())
+    }
+
+    pub(crate) fn spec(&self) -> Spec {
+        Spec::read(&to_node(&self.raw_spec, &mut || Span::NONE), &self.id().namespace)
     }
 
     pub(crate) fn requested_at(&self) -> Option<&String> {
@@ -53,7 +61,7 @@ impl Kustomization {
     }
 
     /// Changes whenever it is to run again.
-    pub(crate) fn demand(&self) -> String {
+    pub(crate) fn run_trigger(&self) -> String {
         let ObjectMeta { uid, generation, deletion_timestamp, .. } = &self.metadata;
         format!("{:?}", (uid, generation, deletion_timestamp, self.requested_at()))
     }
@@ -67,9 +75,9 @@ impl Kustomization {
     }
 
     /// Drops what the watch has no use for. A run reads the whole object afresh.
-    pub(crate) fn slim(&mut self) {
+    pub(crate) fn drop_unwatched_fields(&mut self) {
         self.metadata.managed_fields = None;
-        self.spec = json!({"dependsOn": self.spec.get("dependsOn")});
+        self.raw_spec = json!({"dependsOn": self.raw_spec.get("dependsOn")});
         self.status.inventory = None;
         self.status.history.clear();
     }

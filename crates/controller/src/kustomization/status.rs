@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Inventory;
+use crate::duration::go_duration;
 use crate::failure::Reason;
-use crate::text::{abridged, go_duration, now};
+use crate::text::{now, truncated};
 
 const HISTORY_LENGTH: usize = 5;
 
@@ -45,7 +46,7 @@ pub(crate) enum ConditionType {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Truth {
+pub(crate) enum ConditionStatus {
     True,
     False,
     Unknown,
@@ -114,7 +115,7 @@ impl Status {
 
     pub(crate) fn set(
         &mut self,
-        (kind, status): (ConditionType, Truth),
+        (kind, status): (ConditionType, ConditionStatus),
         reason: &Reason,
         message: &str,
         generation: i64,
@@ -126,7 +127,7 @@ impl Status {
             kind: format!("{kind:?}"),
             status,
             reason: reason.to_string(),
-            message: abridged(message),
+            message: truncated(message),
             observed_generation: generation,
             last_transition_time: since,
         });
@@ -195,9 +196,14 @@ mod tests {
     fn a_condition_keeps_its_time_until_its_status_changes() {
         let old = json!({"conditions": [{"type": "Ready", "status": "False", "lastTransitionTime": "then"}]});
         let mut status = Status::deserialize(&old).expect("a status");
-        status.set((ConditionType::Ready, Truth::False), &Reason::BuildFailed, "again", 1);
+        status.set((ConditionType::Ready, ConditionStatus::False), &Reason::BuildFailed, "again", 1);
         assert_eq!(status.conditions[0].last_transition_time, "then");
-        status.set((ConditionType::Ready, Truth::True), &Reason::ReconciliationSucceeded, "done", 1);
+        status.set(
+            (ConditionType::Ready, ConditionStatus::True),
+            &Reason::ReconciliationSucceeded,
+            "done",
+            1,
+        );
         assert_ne!(status.conditions[0].last_transition_time, "then");
     }
 

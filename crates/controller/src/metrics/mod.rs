@@ -12,10 +12,10 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets_range};
 use prometheus_client::registry::Registry;
 
-use crate::kustomization::ObjectId;
+use crate::id::ObjectId;
 use process::Process;
 use runs::Runs;
-pub(crate) use runs::{Ending, Tally};
+pub(crate) use runs::{ActiveRun, RunResult};
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -76,5 +76,9 @@ impl Metrics {
 }
 
 fn labels(id: &ObjectId) -> Labels {
-    vec![("kind", id.kind.clone()), ("name", id.name.clone()), ("namespace", id.namespace.clone())]
+    vec![
+        ("kind", id.kind.to_string()),
+        ("name", id.name.to_string()),
+        ("namespace", id.namespace.to_string()),
+    ]
 }

@@ -18,7 +18,7 @@ const NAME: &str = "kustomization";
 
 /// How a run ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum RunResult {
     /// It is suspended or gone.
     Done,
     /// It succeeded, or waits for something, and will run again.
@@ -26,7 +26,7 @@ pub(crate) enum Ending {
     Failed,
 }
 
-impl Ending {
+impl RunResult {
     pub(crate) fn of(outcome: &Result<()>) -> Self {
         match outcome {
             Err(failure)
@@ -65,10 +65,10 @@ pub(crate) struct Runs {
 }
 
 /// A run that is under way. It is counted when this is dropped.
-pub(crate) struct Tally<'a> {
+pub(crate) struct ActiveRun<'a> {
     runs: &'a Runs,
     started: Instant,
-    pub(crate) ending: Ending,
+    pub(crate) result: RunResult,
 }
 
 impl Runs {
@@ -91,8 +91,8 @@ impl Runs {
         };
         runs.workers.set(workers.into());
         // A rate misses the first count of a series that did not start at zero.
-        for ending in [Ending::Done, Ending::Requeued, Ending::Failed] {
-            runs.results.get_or_create(&ending.labels()).inc_by(0);
+        for result in [RunResult::Done, RunResult::Requeued, RunResult::Failed] {
+            runs.results.get_or_create(&result.labels()).inc_by(0);
         }
         runs.register(registry.sub_registry_with_label(("controller".into(), NAME.into())));
         runs
@@ -118,7 +118,7 @@ impl Runs {
     }
 
     /// Counts a run as queued until `worker` is ready, and from then on as under way.
-    pub(crate) async fn admit<T>(&self, worker: impl Future<Output = T>) -> (T, Tally<'_>) {
+    pub(crate) async fn admit<T>(&self, worker: impl Future<Output = T>) -> (T, ActiveRun<'_>) {
         let queued = Instant::now();
         self.adds.inc();
         self.depth.inc();
@@ -127,7 +127,7 @@ impl Runs {
         self.queue_time.observe(queued.elapsed().as_secs_f64());
         let started = Instant::now();
         lock(&self.starts).push(started);
-        (worker, Tally { runs: self, started, ending: Ending::Done })
+        (worker, ActiveRun { runs: self, started, result: RunResult::Done })
     }
 
     /// Sets the gauges that are worked out only for a scrape.
@@ -140,16 +140,16 @@ impl Runs {
     }
 }
 
-impl Drop for Tally<'_> {
+impl Drop for ActiveRun<'_> {
     fn drop(&mut self) {
-        let Self { runs, started, ending } = *self;
+        let Self { runs, started, result } = *self;
         let mut starts = lock(&runs.starts);
         if let Some(at) = starts.iter().position(|start| *start == started) {
             starts.swap_remove(at);
         }
         runs.run_time.observe(started.elapsed().as_secs_f64());
-        runs.results.get_or_create(&ending.labels()).inc();
-        runs.errors.inc_by((ending == Ending::Failed).into());
-        runs.retries.inc_by((ending != Ending::Done).into());
+        runs.results.get_or_create(&result.labels()).inc();
+        runs.errors.inc_by((result == RunResult::Failed).into());
+        runs.retries.inc_by((result != RunResult::Done).into());
     }
 }

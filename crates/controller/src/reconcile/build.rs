@@ -9,15 +9,15 @@ use tokio::time::{sleep, sleep_until};
 use super::Run;
 use crate::artifact::Unpacked;
 use crate::blocking;
+use crate::duration::go_duration;
 use crate::failure::{Failure, Reason, Result};
 use crate::flags::Gate;
-use crate::render::{Allowance, Built, Job, Unbuilt};
-use crate::text::go_duration;
+use crate::render::{BuildError, Built, Job, Limits};
 
 /// Only one large build runs at a time, so it must end for the next to start.
 const LONGEST_LARGE_BUILD: Duration = Duration::from_secs(60);
 
-/// A build may go on for this long though another run is due. Else frequent commits could keep any from ending.
+/// A build may go on for this long though another run is queued. Else frequent commits could keep any from ending.
 const GRACE: Duration = Duration::from_secs(3);
 
 /// How often a run that has been superseded looks whether its Kustomization has changed too.
@@ -31,25 +31,25 @@ impl<'a> Run<'a> {
             keys: self.keys().await?,
             variables: self.variables().await?,
             owner: self.address.id.clone(),
-            spec: self.object.spec.clone(),
-            ignore: self.spec.ignore.clone(),
+            spec: self.object.raw_spec.clone(),
             strict_substitute: flags.has(Gate::StrictPostBuildSubstitutions),
             remote_bases: !flags.no_remote_bases,
             max_bytes: workers.memory.objects,
         });
-        let built = match self.build_within(&job, workers.memory.build, self.spec.timeout(), None).await {
-            Err(Unbuilt::TooLarge(_)) => {
-                let (turn, time) = (self.large_turn().await?, self.spec.timeout().min(LONGEST_LARGE_BUILD));
+        let built = match self.build_within(&job, workers.memory.build, self.intervals.timeout, None).await {
+            Err(BuildError::TooLarge(_)) => {
+                let (turn, time) =
+                    (self.large_turn().await?, self.intervals.timeout.min(LONGEST_LARGE_BUILD));
                 self.build_within(&job, workers.memory.large_build, time, Some(turn)).await
             }
             built => built,
         };
-        let built = built.map_err(|(Unbuilt::TooLarge(failure) | Unbuilt::Failed(failure))| failure)?;
+        let built = built.map_err(|(BuildError::TooLarge(failure) | BuildError::Failed(failure))| failure)?;
         let has_objects = self.object.status.inventory.as_ref().is_some_and(|old| !old.entries.is_empty());
         if built.is_empty_by_accident && has_objects {
             let help = "to delete all of its objects, give it a kustomization.yaml with `resources: []`";
             return Err(
-                Reason::BuildFailed.saying(format!("`spec.path` holds no manifests any more; {help}"))
+                Reason::BuildFailed.with_message(format!("`spec.path` holds no manifests any more; {help}"))
             );
         }
         self.report.digest = Some(built.digest.clone());
@@ -64,7 +64,7 @@ impl<'a> Run<'a> {
         };
         match turn {
             Some(turn) if self.worker.resume().await => Ok(turn),
-            _ => Err(Failure::overtaken()),
+            _ => Err(Failure::superseded()),
         }
     }
 
@@ -75,10 +75,10 @@ impl<'a> Run<'a> {
         bytes: usize,
         time: Duration,
         turn: Option<OwnedSemaphorePermit>,
-    ) -> Result<Built, Unbuilt> {
+    ) -> Result<Built, BuildError> {
         let deadline = Instant::now() + time;
-        let allowance = Allowance::new(bytes, deadline);
-        let (job, own) = (Arc::clone(job), allowance.clone());
+        let limits = Limits::new(bytes, deadline);
+        let (job, own) = (Arc::clone(job), limits.clone());
         let superseded = async {
             sleep(GRACE).await;
             self.superseded.cancelled().await;
@@ -86,13 +86,13 @@ impl<'a> Run<'a> {
         let failure = tokio::select! {
             built = blocking(move || (job.run(&own), drop(turn)).0) => return built,
             () = sleep_until(deadline.into()) => {
-                Reason::BuildFailed.saying(format!("the build was stopped after its timeout of {}", go_duration(time)))
+                Reason::BuildFailed.with_message(format!("the build was stopped after its timeout of {}", go_duration(time)))
             }
-            () = self.withdrawn() => Failure::overtaken(),
-            () = superseded => Failure::overtaken(),
+            () = self.withdrawn() => Failure::superseded(),
+            () = superseded => Failure::superseded(),
         };
-        blocking(move || allowance.revoke()).await;
-        Err(Unbuilt::Failed(failure))
+        blocking(move || limits.cancel()).await;
+        Err(BuildError::Failed(failure))
     }
 
     /// Returns once the Kustomization has been suspended, changed or deleted.

@@ -4,11 +4,12 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
+use krustomize_flux::GROUP;
+
 use super::Run;
-use crate::GROUP;
 use crate::cluster::Address;
-use crate::json::Fields;
-use crate::kustomization::{KIND, Kustomization, ObjectId};
+use crate::id::ObjectId;
+use crate::kustomization::Kustomization;
 use crate::triggers::key_of;
 
 /// The search only improves a message, and must not let a vast graph hold a worker.
@@ -26,7 +27,9 @@ impl Run<'_> {
                 if dependants.len() < MOST_SEARCHED
                     && let Entry::Vacant(unseen) = dependants.entry(next)
                 {
-                    queue.extend(self.look_up(unseen.key()).await);
+                    if let Some(found) = self.look_up(unseen.key()).await {
+                        queue.push_back(found);
+                    }
                     unseen.insert(object.id());
                 }
             }
@@ -51,10 +54,10 @@ impl Run<'_> {
 }
 
 fn dependencies(object: &Kustomization) -> Vec<ObjectId> {
-    let beside = object.id().namespace;
-    let named = object.spec.items("/dependsOn").iter().map(|dependency| {
-        let namespace = Some(dependency.text("/namespace")).filter(|it| !it.is_empty());
-        ObjectId::new(GROUP, KIND, namespace.unwrap_or(&beside), dependency.text("/name"))
-    });
-    named.collect()
+    object
+        .spec()
+        .depends_on
+        .iter()
+        .map(|dependency| ObjectId::in_group(GROUP, &dependency.reference.id))
+        .collect()
 }

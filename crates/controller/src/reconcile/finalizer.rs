@@ -3,19 +3,21 @@
 use std::collections::HashSet;
 
 use k8s_openapi::api::core::v1::{Secret, ServiceAccount};
+use krustomize_flux::DeletionPolicy;
 use kube::{Resource, ResourceExt};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::Run;
 use super::handover::{self, Handover};
-use crate::apply::Outcome;
+use crate::action::ObjectResult;
 use crate::apply::prune::Pruner;
-use crate::cluster::{Address, ApiError, Change, Cluster, retry_on_conflict};
+use crate::cluster::{Address, ApiError, Change, Cluster, request_failed, retry_on_conflict};
 use crate::events::Level;
 use crate::failure::{Failure, Reason, Result, Retry};
 use crate::health::Wait;
-use crate::kustomization::{DeletionPolicy, Kustomization, ObjectId};
+use crate::id::ObjectId;
+use crate::kustomization::Kustomization;
 
 const FINALIZER: &str = "finalizers.fluxcd.io";
 
@@ -34,10 +36,13 @@ pub(super) async fn set(
         let live = cluster.get::<Kustomization>(address).await?;
         let Some(live) = live.filter(|live| live.uid() == object.uid()) else { return Ok(()) };
         let others = live.finalizers().iter().map(String::as_str).filter(|finalizer| *finalizer != FINALIZER);
-        let finalizers: Vec<&str> = others.chain(on.then_some(FINALIZER)).collect();
+        let mut finalizers: Vec<&str> = others.collect();
+        if on {
+            finalizers.push(FINALIZER);
+        }
         let patch =
             json!({"metadata": {"resourceVersion": live.resource_version(), "finalizers": finalizers}});
-        cluster.keep_books(address, "", Change::Merge(&patch)).await
+        cluster.patch_kustomization(address, "", Change::Merge(&patch)).await
     };
     retry_on_conflict(attempt).await
 }
@@ -53,14 +58,16 @@ impl Run<'_> {
             self.prune_if_able().await.map_err(soon)?;
         }
         let released = set(&self.context.cluster, self.address, self.object, false).await;
-        released.map_err(Reason::ReconciliationFailed.on_request("cannot remove the finalizer")).map_err(soon)
+        released
+            .map_err(request_failed(Reason::ReconciliationFailed, "cannot remove the finalizer"))
+            .map_err(soon)
     }
 
     /// Deleting a tenant's namespace takes its account and its kubeconfig first, and nothing else may act for it.
     async fn prune_if_able(&mut self) -> Result<()> {
         let credentials = match &self.spec.kube_config {
-            Some(config) => self.vanished::<Secret>(config.secret().ok().map(|it| it.name.as_str())).await?,
-            None => self.vanished::<ServiceAccount>(self.service_account()).await?,
+            Some(config) => self.missing::<Secret>(config.secret_name.as_deref()).await?,
+            None => self.missing::<ServiceAccount>(self.service_account()).await?,
         };
         let message = match credentials {
             Some(gone) => format!("nothing is pruned, since {gone} no longer exists"),
@@ -68,7 +75,7 @@ impl Run<'_> {
                 let Err(failure) = self.delete_inventory().await else { return Ok(()) };
                 // An account that acts in another cluster need not exist in this one, so it has had a try.
                 // Flux makes none, and lets the Kustomization go.
-                match self.vanished::<ServiceAccount>(self.service_account()).await? {
+                match self.missing::<ServiceAccount>(self.service_account()).await? {
                     Some(gone)
                         if failure.retry != Retry::Waiting && !self.context.shutdown.is_cancelled() =>
                     {
@@ -78,16 +85,16 @@ impl Run<'_> {
                 }
             }
         };
-        self.report.tell(Level::Error, &Reason::PruneFailed, &message).await;
+        self.report.emit(Level::Error, &Reason::PruneFailed, &message).await;
         Ok(())
     }
 
     /// The id of the `K` with this name beside the Kustomization, if there is a name and no such object.
-    async fn vanished<K: Resource<DynamicType = ()>>(&self, name: Option<&str>) -> Result<Option<ObjectId>> {
+    async fn missing<K: Resource<DynamicType = ()>>(&self, name: Option<&str>) -> Result<Option<ObjectId>> {
         let Some(name) = name else { return Ok(None) };
         let id = ObjectId::new(&K::group(&()), &K::kind(&()), &self.address.id.namespace, name);
         let read = async { self.context.cluster.get::<IgnoredAny>(&Address::of::<K>(id.clone())?).await };
-        let found = read.await.map_err(Reason::PruneFailed.on_request(format!("cannot read {id}")))?;
+        let found = read.await.map_err(request_failed(Reason::PruneFailed, format!("cannot read {id}")))?;
         Ok(found.is_none().then_some(id))
     }
 
@@ -100,10 +107,12 @@ impl Run<'_> {
         let pruned =
             Pruner { cluster, flags, owner, current: HashSet::new(), holds: &holds }.prune(stale).await;
         self.report.changes(&pruned.deleted).await;
-        pruned.failure.map_or(Ok(()), Err)?;
+        if let Some(failure) = pruned.failure {
+            return Err(failure);
+        }
         self.note_holds(&pruned.held);
         if let Some(message) = handover::describe(&pruned.held) {
-            return Err(Reason::Progressing.saying(message).retrying(Retry::Waiting));
+            return Err(Reason::Progressing.with_message(message).retrying(Retry::Waiting));
         }
         if self.spec.deletion_policy == DeletionPolicy::WaitForTermination {
             self.await_termination(cluster, pruned.deleted).await?;
@@ -111,19 +120,19 @@ impl Run<'_> {
         Ok(())
     }
 
-    async fn await_termination(&mut self, cluster: &Cluster, mut deleted: Vec<Outcome>) -> Result<()> {
+    async fn await_termination(&mut self, cluster: &Cluster, mut deleted: Vec<ObjectResult>) -> Result<()> {
         // Neither it nor its namespace can go before the finalizer does.
         let own = &self.address.id;
         let holds_us = |id: &ObjectId| id == own || (id.is("", "Namespace") && id.name == own.namespace);
-        deleted.retain(|outcome| self.spec.kube_config.is_some() || !holds_us(&outcome.id));
+        deleted.retain(|result| self.spec.kube_config.is_some() || !holds_us(&result.id));
         self.worker.release();
-        let wait = Wait::new(cluster, &self.context.flags, self.spec.timeout());
+        let wait = Wait::new(cluster, &self.context.flags, self.intervals.timeout);
         let gone = self.context.shutdown.run_until_cancelled(wait.until_gone(&deleted)).await;
         if let Err(left) =
-            gone.ok_or_else(|| Reason::PruneFailed.saying("the controller is shutting down"))?
+            gone.ok_or_else(|| Reason::PruneFailed.with_message("the controller is shutting down"))?
         {
             self.report
-                .tell(Level::Error, &Reason::PruneFailed, &format!("termination failed: {left}"))
+                .emit(Level::Error, &Reason::PruneFailed, &format!("termination failed: {left}"))
                 .await;
         }
         Ok(())

@@ -9,15 +9,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use k8s_openapi::jiff::Timestamp;
-use serde_json::Value;
+use krustomize_flux::Spec;
 
 use super::Run;
-use crate::artifact::{Artifact, SOURCE_GROUP, Unpacked};
+use super::inputs::source_of;
+use super::mentions::Mentions;
+use crate::artifact::{Artifact, Unpacked};
 use crate::blocking;
+use crate::cluster::request_failed;
 use crate::failure::{Reason, Result};
-use crate::json::Fields;
-use crate::kustomization::{Entry, Kustomization, ObjectId};
-use crate::render::Mentions;
+use crate::id::ObjectId;
+use crate::kustomization::{Entry, Kustomization, stored_id};
 use crate::triggers::key_of;
 
 /// For how long a Kustomization that has never been applied counts as the possible new name of an old one.
@@ -27,7 +29,7 @@ const NEW_FOR: Duration = Duration::from_secs(5 * 60);
 const PAUSES: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(5 * 60));
 
 /// After this long, a wait is worth a warning.
-const WORTH_TELLING: Duration = Duration::from_secs(5);
+const WARN_AFTER: Duration = Duration::from_secs(5);
 
 /// The id of each entry that must stay, and the Kustomization that it waits for.
 pub(super) type Holds = HashMap<String, ObjectId>;
@@ -84,7 +86,9 @@ impl Run<'_> {
             } else {
                 hold(&mut listed.into_iter(), &peer.id());
             }
-            behind.extend(is_behind.then(|| (peer.id(), directories(&peer.spec))));
+            if is_behind {
+                behind.push((peer.id(), directories(&peer.spec())));
+            }
         }
         let wanted = stale.iter().flat_map(Entry::objects).filter(|id| !outdated(id)).collect();
         let files = if files.is_none() && !behind.is_empty() { self.latest_files().await } else { files };
@@ -105,12 +109,13 @@ impl Run<'_> {
         self.files(&artifact).await.ok()
     }
 
-    /// The Kustomizations of our source or our namespace, this one among them. Others are strangers' business.
+    /// The Kustomizations of our source or our namespace, this one among them. No other can take over our objects.
     async fn peers(&self) -> Result<Vec<Kustomization>> {
         let (flags, own) = (&self.context.flags, &self.address.id);
         let is_local = !flags.watch_all_namespaces || flags.no_cross_namespace_refs;
         let listed = self.context.cluster.list::<Kustomization>(is_local.then_some(&own.namespace)).await;
-        let mut all = listed.map_err(Reason::PruneFailed.on_request("cannot list the Kustomizations"))?;
+        let mut all =
+            listed.map_err(request_failed(Reason::PruneFailed, "cannot list the Kustomizations"))?;
         all.retain(|other| other.id().namespace == own.namespace || self.shares_source(other));
         all.retain(|other| other.metadata.deletion_timestamp.is_none() || other.id() == *own);
         Ok(all)
@@ -118,25 +123,28 @@ impl Run<'_> {
 
     /// Two source objects that have given the same revision follow one repository, each at its own pace.
     fn shares_source(&self, peer: &Kustomization) -> bool {
-        source_of(peer) == self.source_id() || self.object.status.has_seen(&peer.status.last_applied_revision)
+        source_of(&peer.spec()) == self.source_id()
+            || self.object.status.has_seen(&peer.status.last_applied_revision)
     }
 
     /// It is read after the peers, so none of them can be at a later one.
     async fn latest_revision(&self) -> Result<Option<String>> {
         let id = self.source_id();
         let found = self.context.cluster.find(&id, "v1").await;
-        let found = found.map_err(Reason::PruneFailed.on_request(format!("cannot read {id}")))?;
+        let found = found.map_err(request_failed(Reason::PruneFailed, format!("cannot read {id}")))?;
         Ok(found.and_then(|(_, source)| Artifact::of(&source["status"])).map(|artifact| artifact.revision))
     }
 
     /// The ids among `stale` that `peer` has in its inventory, if it applies to the same cluster.
     fn listed_by<'e>(&self, peer: &Kustomization, stale: &'e [Entry]) -> Vec<&'e String> {
-        let remote = &self.object.spec["kubeConfig"];
-        let is_beside = peer.spec["kubeConfig"] == *remote
-            && (remote.is_null() || peer.id().namespace == self.address.id.namespace);
-        let entries =
-            peer.status.inventory.iter().filter(|_| is_beside).flat_map(|inventory| &inventory.entries);
-        let listed: HashSet<&String> = entries.map(|entry| &entry.id).collect();
+        let remote = &self.spec.kube_config;
+        let is_same_cluster = peer.spec().kube_config == *remote
+            && (remote.is_none() || peer.id().namespace == self.address.id.namespace);
+        let inventory = match &peer.status.inventory {
+            Some(inventory) if is_same_cluster => inventory,
+            _ => return Vec::new(),
+        };
+        let listed: HashSet<&String> = inventory.entries.iter().map(|entry| &entry.id).collect();
         stale.iter().map(|entry| &entry.id).filter(|id| listed.contains(id)).collect()
     }
 
@@ -144,9 +152,9 @@ impl Run<'_> {
     /// leaves it as it is for good. The first time, this asks for that run.
     fn has_run_since_asked(&self, peer: &Kustomization) -> bool {
         let last_run = peer.status.last_run();
-        let asked_at = self.context.remember(self.key, |memory| match memory.asked.get(&peer.id()) {
+        let asked_at = self.context.with_run_state(self.key, |state| match state.asked.get(&peer.id()) {
             Some(asked_at) => Some(asked_at.clone()),
-            None => memory.asked.insert(peer.id(), last_run.clone()),
+            None => state.asked.insert(peer.id(), last_run.clone()),
         });
         if asked_at.is_none() && self.context.is_ours(&peer.id()) {
             self.context.triggers.enqueue(key_of(&peer.id()));
@@ -156,21 +164,22 @@ impl Run<'_> {
 
     /// Remembers whether anything is `held`, and says so once the wait has become long.
     pub(super) fn note_holds(&self, held: &[(ObjectId, ObjectId)]) -> Option<String> {
-        let waited = self.context.remember(self.key, |memory| {
+        let waited = self.context.with_run_state(self.key, |state| {
             let revision = self.report.revision();
-            if held.is_empty() || memory.holding.as_ref().is_some_and(|(at, _)| at != revision) {
-                memory.holding = None;
-                memory.asked.clear();
+            if held.is_empty() || state.holding.as_ref().is_some_and(|(at, _)| at != revision) {
+                state.holding = None;
+                state.asked.clear();
             }
             (!held.is_empty())
-                .then(|| memory.holding.get_or_insert_with(|| (revision.into(), Instant::now())).1.elapsed())
+                .then(|| state.holding.get_or_insert_with(|| (revision.into(), Instant::now())).1.elapsed())
         });
-        waited.filter(|waited| *waited >= WORTH_TELLING).and(describe(held))
+        waited.filter(|waited| *waited >= WARN_AFTER).and(describe(held))
     }
 
     /// When to look again at the objects that are held, if there are any.
     pub(super) fn next_look(&self) -> Option<Duration> {
-        let waited = self.context.remember(self.key, |memory| Some(memory.holding.as_ref()?.1.elapsed()))?;
+        let waited =
+            self.context.with_run_state(self.key, |state| Some(state.holding.as_ref()?.1.elapsed()))?;
         Some((waited / 2).clamp(PAUSES.0, PAUSES.1))
     }
 }
@@ -183,28 +192,17 @@ pub(super) fn describe(held: &[(ObjectId, ObjectId)]) -> Option<String> {
     ))
 }
 
-fn source_of(object: &Kustomization) -> ObjectId {
-    let (source, own) = (&object.spec["sourceRef"], object.id());
-    let namespace = Some(source.text("/namespace")).filter(|namespace| !namespace.is_empty());
-    ObjectId::new(
-        SOURCE_GROUP,
-        source.text("/kind"),
-        namespace.unwrap_or(&own.namespace),
-        source.text("/name"),
-    )
-}
-
 fn is_new(object: &Kustomization) -> bool {
     let age = object.metadata.creation_timestamp.as_ref().map(|made| Timestamp::now().duration_since(made.0));
     object.status.inventory.is_none()
-        && object.spec["suspend"] != true
+        && !object.spec().suspend
         && age.is_some_and(|age| age.unsigned_abs() < NEW_FOR)
 }
 
 /// The `path` and the `components` of a spec, from the artifact's root.
-fn directories(spec: &Value) -> Vec<PathBuf> {
-    let path = PathBuf::from(spec.text("/path").trim_start_matches('/'));
-    let components = spec.items("/components").iter().map(|component| path.join(component.text("")));
+fn directories(spec: &Spec) -> Vec<PathBuf> {
+    let path = PathBuf::from(spec.path.trim_start_matches('/'));
+    let components = spec.components.iter().map(|component| path.join(component.as_str()));
     components.chain([path.clone()]).collect()
 }
 
@@ -216,8 +214,8 @@ fn mentioned(files: &Unpacked, mut wanted: Vec<ObjectId>, peers: Vec<(ObjectId, 
             break;
         }
         let found = Mentions::new(files.root(), &wanted).in_build_of(&directories);
-        holds.extend(found.into_iter().map(|id| (id.stored(), peer.clone())));
-        wanted.retain(|id| !holds.contains_key(&id.stored()));
+        holds.extend(found.into_iter().map(|id| (stored_id(id), peer.clone())));
+        wanted.retain(|id| !holds.contains_key(&stored_id(id)));
     }
     holds
 }

@@ -3,27 +3,27 @@
 use std::time::Instant;
 
 use super::Run;
-use crate::apply::{Action, Outcome};
+use crate::action::{Action, ObjectResult};
 use crate::cluster::Cluster;
+use crate::duration::go_duration;
 use crate::failure::{Reason, Result};
 use crate::flags::Gate;
-use crate::health::{Rules, Unhealthy, Wait};
-use crate::kustomization::ObjectId;
-use crate::text::go_duration;
+use crate::health::{HealthRules, Unhealthy, Wait};
+use crate::id::ObjectId;
 
 impl Run<'_> {
     pub(super) async fn check_health(
         &mut self,
         cluster: &Cluster,
-        applied: &[Outcome],
-        rules: &Rules,
+        applied: &[ObjectResult],
+        rules: &HealthRules,
     ) -> Result<()> {
         let objects = self.objects_to_check(applied);
         if objects.is_empty() {
             self.report.no_health_checks();
             return Ok(());
         }
-        let (started, flags, timeout) = (Instant::now(), &self.context.flags, self.spec.timeout());
+        let (started, flags, timeout) = (Instant::now(), &self.context.flags, self.intervals.timeout);
         self.report.begin_health_checks(timeout).await?;
         self.worker.release();
         let mut wait = Wait::new(cluster, flags, timeout);
@@ -33,10 +33,10 @@ impl Run<'_> {
         let verdict = self.context.shutdown.run_until_cancelled(wait.until_healthy(&objects, rules)).await;
         match verdict {
             Some(Ok(())) => {
-                self.report.healthy(started.elapsed(), applied.iter().any(Outcome::is_change)).await;
+                self.report.healthy(started.elapsed(), applied.iter().any(ObjectResult::is_change)).await;
                 Ok(())
             }
-            None => Err(Reason::HealthCheckCanceled.saying("the controller is shutting down")),
+            None => Err(Reason::HealthCheckCanceled.with_message("the controller is shutting down")),
             Some(Err(why @ Unhealthy::Canceled(_))) => {
                 Err(Reason::HealthCheckCanceled.about("it or its inputs have changed", why))
             }
@@ -47,13 +47,13 @@ impl Run<'_> {
         }
     }
 
-    fn objects_to_check(&self, applied: &[Outcome]) -> Vec<ObjectId> {
+    fn objects_to_check(&self, applied: &[ObjectResult]) -> Vec<ObjectId> {
         let own = &self.address.id;
         let mut objects: Vec<_> = if self.spec.wait {
-            let unskipped = applied.iter().filter(|outcome| outcome.action != Action::Skipped);
-            unskipped.map(|outcome| outcome.id.clone()).collect()
+            let unskipped = applied.iter().filter(|result| result.action != Action::Skipped);
+            unskipped.map(|result| result.id.clone()).collect()
         } else {
-            self.spec.health_checks.iter().map(|check| check.workload(&own.namespace)).collect()
+            self.spec.health_checks.iter().map(ObjectId::from).collect()
         };
         // In another cluster, a Kustomization of this name is another.
         objects.retain(|id| id != own || self.spec.kube_config.is_some());

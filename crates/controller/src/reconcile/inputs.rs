@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use krustomize_flux::{KubeConfig, Spec};
 use serde_json::Value;
 
 use super::Run;
 use crate::artifact::{Artifact, SOURCE_GROUP};
-use crate::cluster::{Address, Cluster, kubeconfig};
+use crate::cluster::{Address, Cluster, kubeconfig, request_failed};
 use crate::failure::{Failure, Reason, Result, Retry};
 use crate::flags::Gate;
+use crate::id::ObjectId;
 use crate::json::Fields;
-use crate::kustomization::ObjectId;
 
 impl Run<'_> {
     pub(super) fn namespace(&self) -> &str {
@@ -19,16 +20,15 @@ impl Run<'_> {
     }
 
     pub(super) fn source_id(&self) -> ObjectId {
-        let source = &self.spec.source_ref;
-        ObjectId::new(SOURCE_GROUP, &source.kind, source.namespace_or(self.namespace()), &source.name)
+        source_of(self.spec)
     }
 
     pub(super) async fn artifact(&self) -> Result<Artifact> {
         let (id, flags) = (self.source_id(), &self.context.flags);
-        self.check_reach(&id, "")?;
+        self.check_namespace(&id, "")?;
         if id.kind == "ExternalArtifact" && !flags.has(Gate::ExternalArtifact) {
             let message = "the feature gate `ExternalArtifact` is turned off";
-            return Err(Reason::FeatureGateDisabled.saying(message).stalled());
+            return Err(Reason::FeatureGateDisabled.with_message(message).stalled());
         }
         let read = async {
             let found = self.context.cluster.find(&id, "v1").await;
@@ -36,8 +36,8 @@ impl Run<'_> {
         };
         let found =
             self.context.triggers.follow(self.key, &id, read, |it| Artifact::version(it.as_ref())).await;
-        let absent = |message: String| Reason::ArtifactFailed.saying(message).retrying(Retry::Waiting);
-        match found.map_err(Reason::ArtifactFailed.on_request(format!("cannot read {id}")))? {
+        let absent = |message: String| Reason::ArtifactFailed.with_message(message).retrying(Retry::Waiting);
+        match found.map_err(request_failed(Reason::ArtifactFailed, format!("cannot read {id}")))? {
             Some(Some(artifact)) => Ok(artifact),
             Some(None) => Err(absent(format!("Source artifact not found: {id} has none yet"))),
             None => Err(absent(format!("Source not found: there is no {id}"))),
@@ -45,10 +45,10 @@ impl Run<'_> {
     }
 
     /// Enforces `--no-cross-namespace-refs`.
-    pub(super) fn check_reach(&self, id: &ObjectId, how: &str) -> Result<()> {
+    pub(super) fn check_namespace(&self, id: &ObjectId, how: &str) -> Result<()> {
         if self.context.flags.no_cross_namespace_refs && id.namespace != self.namespace() {
             let message = format!("can't access '{id}'{how}, cross-namespace references have been blocked");
-            return Err(Reason::AccessDenied.saying(message).stalled());
+            return Err(Reason::AccessDenied.with_message(message).stalled());
         }
         Ok(())
     }
@@ -56,8 +56,8 @@ impl Run<'_> {
     /// The object of each entry of `substituteFrom`.
     pub(super) async fn variables(&self) -> Result<Vec<Option<Value>>> {
         let mut objects = Vec::new();
-        for reference in &self.spec.post_build.substitute_from {
-            let id = ObjectId::new("", &reference.kind, self.namespace(), &reference.name);
+        for reference in self.spec.substitute_from() {
+            let id = ObjectId::new("", &reference.id.kind, self.namespace(), &reference.id.name);
             let object = self.config(&id, Reason::BuildFailed).await?;
             if object.is_none() && !reference.optional {
                 return Err(not_found(Reason::BuildFailed, "postBuild.substituteFrom", &id));
@@ -69,29 +69,31 @@ impl Run<'_> {
 
     /// The service account to act as, if any.
     pub(super) fn service_account(&self) -> Option<&str> {
-        let names = [&self.spec.service_account_name, &self.context.flags.default_service_account];
-        names.into_iter().map(String::as_str).find(|name| !name.is_empty())
+        let names = [&*self.spec.service_account_name, &*self.context.flags.default_service_account];
+        names.into_iter().find(|name| !name.is_empty())
     }
 
     /// Where to apply, prune and poll, and as whom.
     pub(super) async fn target_cluster(&self) -> Result<Cluster> {
         let cluster = self.remote_cluster().await?.unwrap_or_else(|| self.context.cluster.clone());
-        Ok(self
-            .service_account()
-            .map_or_else(|| cluster.clone(), |name| cluster.as_service_account(self.namespace(), name)))
+        Ok(match self.service_account() {
+            Some(name) => cluster.as_service_account(self.namespace(), name),
+            None => cluster,
+        })
     }
 
     async fn remote_cluster(&self) -> Result<Option<Cluster>> {
         let Some(kube_config) = &self.spec.kube_config else { return Ok(None) };
-        let (reference, reason) = (kube_config.secret()?, || Reason::ReconciliationFailed);
-        let id = ObjectId::new("", "Secret", self.namespace(), &reference.name);
+        let (key, reason) = (kube_config.secret_key.as_str(), || Reason::ReconciliationFailed);
+        let id = ObjectId::new("", "Secret", self.namespace(), kubeconfig_secret(kube_config)?);
         let secret =
             self.config(&id, reason()).await?.ok_or_else(|| not_found(reason(), "kubeConfig", &id))?;
-        let keys: &[&str] =
-            if reference.key.is_empty() { &["value", "value.yaml"] } else { &[&reference.key] };
+        let keys: &[&str] = if key.is_empty() { &["value", "value.yaml"] } else { &[key] };
         let Some((_, bytes)) = keys.iter().find_map(|key| secret.secret_data().find(|(name, _)| name == key))
         else {
-            return Err(reason().saying(format!("{id} has no kubeconfig under `{}`", keys.join("` or `"))));
+            return Err(
+                reason().with_message(format!("{id} has no kubeconfig under `{}`", keys.join("` or `")))
+            );
         };
         let connect = async {
             let name = format!("the kubeconfig in {id}");
@@ -99,10 +101,11 @@ impl Run<'_> {
             Cluster::connect(config, Arc::clone(&self.context.metrics))
                 .map(|cluster| (bytes.clone(), cluster))
                 .map_err(|_| {
-                    reason().saying(format!("{name} has a certificate, key or proxy that cannot be used"))
+                    reason()
+                        .with_message(format!("{name} has a certificate, key or proxy that cannot be used"))
                 })
         };
-        let key = (id.clone(), reference.key.clone());
+        let key = (id.clone(), key.to_owned());
         let connected = self.context.remote_clusters.get(key, |(used, _), _| *used == bytes, connect).await?;
         Ok(Some(connected.1.clone()))
     }
@@ -113,10 +116,25 @@ impl Run<'_> {
         let read = async { self.context.cluster.get(&address(id.clone())?).await };
         let version = |object: &Value| object.text("/metadata/resourceVersion").to_owned();
         let found = self.context.triggers.follow(self.key, id, read, version).await;
-        found.map_err(reason.on_request(format!("cannot read {id}")))
+        found.map_err(request_failed(reason, format!("cannot read {id}")))
     }
 }
 
+/// The source that `spec` names. The CRD requires one.
+pub(super) fn source_of(spec: &Spec) -> ObjectId {
+    match &spec.source_ref {
+        Some(source) => ObjectId::in_group(SOURCE_GROUP, &source.id),
+        None => ObjectId::new(SOURCE_GROUP, "", "", ""),
+    }
+}
+
+/// The name of the Secret. Flux's other way into a cluster is refused, rather than applying to this one.
+pub(super) fn kubeconfig_secret(config: &KubeConfig) -> Result<&str> {
+    let advice = "there is no workload identity; use `secretRef`";
+    let unsupported = || Failure::unsupported("spec.kubeConfig.configMapRef", advice).stalled();
+    config.secret_name.as_deref().ok_or_else(unsupported)
+}
+
 pub(super) fn not_found(reason: Reason, field: &str, id: &ObjectId) -> Failure {
-    reason.saying(format!("spec.{field}: {id} was not found"))
+    reason.with_message(format!("spec.{field}: {id} was not found"))
 }

@@ -2,17 +2,17 @@
 
 use std::{env, fs};
 
-use krustomize_sops::{Cause, Error, Keys, Vault};
+use krustomize_sops::{Keys, Vault};
 use serde_json::Value;
 
 use super::Run;
 use super::inputs::not_found;
-use super::vault_login::VaultLogin;
+use super::vault_login::{VaultLogin, listed_servers};
 use crate::blocking;
-use crate::failure::{Failure, Reason, Result, Retry};
+use crate::failure::{Reason, Result};
 use crate::flags::Gate;
+use crate::id::ObjectId;
 use crate::json::Fields;
-use crate::kustomization::ObjectId;
 
 impl Run<'_> {
     /// The keys, if there is to be any decrypting.
@@ -20,8 +20,8 @@ impl Run<'_> {
         let Some(decryption) = &self.spec.decryption else { return Ok(None) };
         let login = self.vault_login(&decryption.service_account_name)?;
         let (mut keys, mut token) = (Keys::default(), None);
-        if let Some(reference) = &decryption.secret_ref {
-            let id = ObjectId::new("", "Secret", self.namespace(), &reference.name);
+        if let Some(name) = &decryption.secret_name {
+            let id = ObjectId::new("", "Secret", self.namespace(), name);
             let secret = self.key_secret(&id).await?;
             add_age(&mut keys, &id, &secret)?;
             add_pgp(&mut keys, &id, &secret);
@@ -32,8 +32,33 @@ impl Run<'_> {
                 ObjectId::new("", "Secret", &self.context.namespace, &self.context.flags.sops_age_secret);
             add_age(&mut keys, &id, &self.key_secret(&id).await?)?;
         }
-        let vault = token.map(|token| Vault::with_token(&token)).or(login.map(VaultLogin::into_vault));
+        let vault = match token {
+            Some(token) => {
+                Some(Vault::with_token(&token).only_at(&self.known_vault_servers().await?.join(",")))
+            }
+            None => login.map(VaultLogin::into_vault),
+        };
         Ok(Some(blocking(move || with_environment(keys, vault)).await))
+    }
+
+    /// Where a tenant's token may be sent if there is no allowlist: to the servers that the operator has named.
+    ///
+    /// The tenant writes both the file and the Secret, so neither can vouch for an address. Otherwise a tenant
+    /// could have the controller post to anything that it can reach.
+    async fn known_vault_servers(&self) -> Result<Vec<String>> {
+        let mut addresses = Vec::from_iter(variable("VAULT_ADDR"));
+        if let Some(id) = self.vault_config_map()
+            && let Some(config_map) = self.config(&id, Reason::BuildFailed).await?
+        {
+            let servers = listed_servers(&config_map).unwrap_or_default();
+            addresses.extend(servers.into_iter().map(|server| server.address));
+        }
+        Ok(addresses)
+    }
+
+    fn vault_config_map(&self) -> Option<ObjectId> {
+        let name = &self.context.flags.sops_vault_configmap;
+        (!name.is_empty()).then(|| ObjectId::new("", "ConfigMap", &self.context.namespace, name))
     }
 
     async fn key_secret(&self, id: &ObjectId) -> Result<Value> {
@@ -47,16 +72,14 @@ impl Run<'_> {
         if !account.is_empty() && !flags.has(Gate::ObjectLevelWorkloadIdentity) {
             let message =
                 "`spec.decryption.serviceAccountName` needs the feature gate `ObjectLevelWorkloadIdentity`";
-            return Err(Reason::FeatureGateDisabled.saying(message).stalled());
+            return Err(Reason::FeatureGateDisabled.with_message(message).stalled());
         }
-        if flags.sops_vault_configmap.is_empty() {
-            return Ok(None);
-        }
+        let Some(servers) = self.vault_config_map() else { return Ok(None) };
         let account =
             [account, &flags.default_decryption_service_account].into_iter().find(|name| !name.is_empty());
         Ok(Some(VaultLogin {
             cluster: context.cluster.clone(),
-            servers: ObjectId::new("", "ConfigMap", &context.namespace, &flags.sops_vault_configmap),
+            servers,
             account: account.map(|name| ObjectId::new("", "ServiceAccount", self.namespace(), name)),
             shutdown: context.shutdown.clone(),
         }))
@@ -65,7 +88,8 @@ impl Run<'_> {
 
 fn add_age(keys: &mut Keys, id: &ObjectId, secret: &Value) -> Result<()> {
     for (name, bytes) in secret.secret_data().filter(|(name, _)| name.ends_with(".agekey")) {
-        keys.add_age(name, bytes).map_err(|error| Reason::BuildFailed.saying(format!("in {id}, {error}")))?;
+        keys.add_age(name, bytes)
+            .map_err(|error| Reason::BuildFailed.with_message(format!("in {id}, {error}")))?;
     }
     Ok(())
 }
@@ -113,6 +137,7 @@ fn shared_vault() -> Option<Vault> {
     Some(Vault::with_token(&variable("VAULT_TOKEN")?).only_at(address.as_deref().unwrap_or("none")))
 }
 
+/// An allowlist takes the place of the servers that `vault` would otherwise ask.
 fn configure(mut vault: Vault) -> Result<Vault, String> {
     if let Some(list) = variable("SOPS_HC_VAULT_ALLOWLIST") {
         vault = vault.only_at(&list);
@@ -134,21 +159,4 @@ fn variable(name: &str) -> Option<String> {
 fn file(name: &str) -> Option<Result<Vec<u8>, String>> {
     let content = fs::read(variable(name)?);
     Some(content.map_err(|error| format!("the file of `{name}` cannot be read: {}", error.kind())))
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        match &error {
-            Error::Decryption { cause: Cause::Unsupported { field, .. }, .. } => {
-                Reason::Unsupported(field.clone()).saying(&error)
-            }
-            Error::Decryption { cause: Cause::Unavailable(_), .. } => {
-                Reason::BuildFailed.saying(&error).retrying(Retry::Soon)
-            }
-            Error::Decryption { cause: Cause::NoKey(_), .. } => Reason::BuildFailed.saying(format!(
-                "{error}; the keys are the Secret's entries named `*.agekey`, `*.asc` and `sops.vault-token`"
-            )),
-            _ => Reason::BuildFailed.saying(&error),
-        }
-    }
 }

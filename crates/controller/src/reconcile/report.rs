@@ -5,17 +5,17 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::apply::Outcome;
+use crate::action::ObjectResult;
 use crate::artifact::Artifact;
-use crate::cluster::{Address, ApiError, Change};
+use crate::cluster::{Address, ApiError, Change, request_failed};
 use crate::context::Context;
+use crate::duration::go_duration;
 use crate::events::{Event, Level};
 use crate::failure::{Failure, Reason, Result, Retry};
 use crate::flags::Gate;
+use crate::kustomization::ConditionStatus::{False, True, Unknown};
 use crate::kustomization::ConditionType::{Healthy, Ready, Reconciling, Stalled};
-use crate::kustomization::Truth::{False, True, Unknown};
-use crate::kustomization::{ConditionType, Inventory, Kustomization, Status, Truth};
-use crate::text::go_duration;
+use crate::kustomization::{ConditionStatus, ConditionType, Inventory, Kustomization, Status};
 
 pub(super) struct Report<'a> {
     context: &'a Context,
@@ -72,7 +72,7 @@ impl<'a> Report<'a> {
     /// Shows why the run is held up. It has not failed yet, so there is no event.
     pub(super) async fn retrying(&mut self, message: &str) -> Result<()> {
         let id = &self.address.id;
-        tracing::warn!(namespace = id.namespace, name = id.name, revision = self.revision(), "{message}");
+        tracing::warn!(namespace = &*id.namespace, name = &*id.name, revision = self.revision(), "{message}");
         self.set(Reconciling, True, &Reason::ProgressingWithRetry, message);
         self.set(Ready, Unknown, &Reason::Progressing, message);
         self.checkpoint().await
@@ -90,12 +90,12 @@ impl<'a> Report<'a> {
         self.checkpoint().await
     }
 
-    /// Only news is told: a recovery, or the first pass of a revision that changed something.
+    /// Only news becomes an event: a recovery, or the first pass of a revision that changed something.
     pub(super) async fn healthy(&mut self, took: Duration, has_changes: bool) {
         let message = format!("Health check passed in {}", go_duration(took));
         let before = &self.object.status;
         if !before.holds(Healthy) || (has_changes && before.last_applied_revision != self.revision()) {
-            self.tell(Level::Info, &Reason::Progressing, &message).await;
+            self.emit(Level::Info, &Reason::Progressing, &message).await;
         }
         self.set(Healthy, True, &Reason::Succeeded, &message);
     }
@@ -105,11 +105,11 @@ impl<'a> Report<'a> {
     }
 
     /// One event with a line for each change, if there is any.
-    pub(super) async fn changes(&self, outcomes: &[Outcome]) {
+    pub(super) async fn changes(&self, results: &[ObjectResult]) {
         let lines: Vec<String> =
-            outcomes.iter().filter(|it| it.is_change()).map(Outcome::to_string).collect();
+            results.iter().filter(|it| it.is_change()).map(ObjectResult::to_string).collect();
         if !lines.is_empty() {
-            self.tell(Level::Info, &Reason::Progressing, &lines.join("\n")).await;
+            self.emit(Level::Info, &Reason::Progressing, &lines.join("\n")).await;
         }
     }
 
@@ -164,21 +164,21 @@ impl<'a> Report<'a> {
         }
         self.close(reason);
         if *retry != Retry::Waiting && *reason != Reason::HealthCheckCanceled {
-            self.tell(Level::Error, reason, message).await;
+            self.emit(Level::Error, reason, message).await;
         } else if self.status != self.stored {
-            self.tell(Level::Info, reason, message).await;
+            self.emit(Level::Info, reason, message).await;
         }
         self.store().await
     }
 
-    pub(super) async fn tell(&self, level: Level, reason: &Reason, message: &str) {
+    pub(super) async fn emit(&self, level: Level, reason: &Reason, message: &str) {
         self.context
             .events
             .emit(self.object, Event { level, reason, message, metadata: self.revisions() })
             .await;
     }
 
-    /// For a run that was overtaken: the next one answers `flux reconcile`, which would take this for the verdict.
+    /// For a run that was superseded: the next one answers `flux reconcile`, which would take this for the verdict.
     pub(super) fn leave_request_open(&mut self) {
         self.answers_request = false;
     }
@@ -186,13 +186,15 @@ impl<'a> Report<'a> {
     /// Stores the status in the middle of a run.
     pub(super) async fn checkpoint(&mut self) -> Result<()> {
         if !self.context.is_ours(&self.address.id) {
-            return Err(Reason::ReconciliationFailed.saying("it has left this shard"));
+            return Err(Reason::ReconciliationFailed.with_message("it has left this shard"));
         }
-        self.store().await.map_err(Reason::ReconciliationFailed.on_request("cannot update the status"))
+        self.store().await.map_err(request_failed(Reason::ReconciliationFailed, "cannot update the status"))
     }
 
     fn answer_request(&mut self) {
-        if let Some(requested_at) = self.object.requested_at().filter(|_| self.answers_request) {
+        if self.answers_request
+            && let Some(requested_at) = self.object.requested_at()
+        {
             self.status.last_handled_reconcile_at = Some(requested_at.clone());
         }
     }
@@ -212,14 +214,17 @@ impl<'a> Report<'a> {
                 {"op": "test", "path": "/metadata/uid", "value": self.object.metadata.uid},
                 {"op": "add", "path": "/status", "value": self.status},
             ]);
-            self.context.cluster.keep_books(self.address, "/status", Change::Operations(&patch)).await?;
+            self.context
+                .cluster
+                .patch_kustomization(self.address, "/status", Change::Operations(&patch))
+                .await?;
             self.stored = self.status.clone();
         }
         Ok(())
     }
 
-    fn set(&mut self, kind: ConditionType, truth: Truth, reason: &Reason, message: &str) {
-        self.status.set((kind, truth), reason, message, self.object.metadata.generation.unwrap_or_default());
+    fn set(&mut self, kind: ConditionType, status: ConditionStatus, reason: &Reason, message: &str) {
+        self.status.set((kind, status), reason, message, self.object.metadata.generation.unwrap_or_default());
     }
 
     fn revisions(&self) -> BTreeMap<String, String> {

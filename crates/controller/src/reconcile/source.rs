@@ -7,8 +7,8 @@ use tokio::time::{sleep, timeout};
 
 use super::Run;
 use crate::artifact::{Artifact, FetchError, Unpacked};
+use crate::duration::go_duration;
 use crate::failure::{Failure, Reason, Result, Retry};
-use crate::text::go_duration;
 
 /// The pause between tries doubles from the first to the last, as in Flux.
 const FIRST_PAUSE: Duration = Duration::from_secs(5);
@@ -30,7 +30,7 @@ impl Run<'_> {
         let retries = self.context.flags.http_retry;
         for (retry, pause) in (1..=retries).zip(pauses()) {
             match self.unless_canceled(self.try_download(artifact)).await? {
-                Err(FetchError::Passing(why)) => {
+                Err(FetchError::Temporary(why)) => {
                     let message = format!("{why}; retry {retry} of {retries} in {}", go_duration(pause));
                     self.report.retrying(&message).await?;
                     self.unless_canceled(sleep(pause)).await?;
@@ -42,10 +42,10 @@ impl Run<'_> {
     }
 
     async fn try_download(&self, artifact: &Artifact) -> Result<Arc<Unpacked>, FetchError> {
-        let (source, limit) = (self.source_id(), self.spec.timeout());
+        let (source, limit) = (self.source_id(), self.intervals.timeout);
         timeout(limit, self.context.artifacts.fetch(&source, artifact)).await.unwrap_or_else(|_| {
             let limit = go_duration(limit);
-            Err(FetchError::Passing(format!("cannot download the artifact of {source} in {limit}")))
+            Err(FetchError::Temporary(format!("cannot download the artifact of {source} in {limit}")))
         })
     }
 
@@ -55,7 +55,7 @@ impl Run<'_> {
         tokio::select! {
             biased;
             () = self.context.shutdown.cancelled() => Err(shutting_down()),
-            () = self.superseded.cancelled() => Err(Reason::ArtifactFailed.saying(superseded).retrying(Retry::Waiting)),
+            () = self.superseded.cancelled() => Err(Reason::ArtifactFailed.with_message(superseded).retrying(Retry::Waiting)),
             ended = wait => Ok(ended),
         }
     }
@@ -65,10 +65,10 @@ impl From<FetchError> for Failure {
     fn from(error: FetchError) -> Self {
         let retry = match error {
             FetchError::Absent(_) => Retry::Waiting,
-            FetchError::Passing(_) => Retry::Soon,
-            FetchError::Lasting(_) => Retry::AtInterval,
+            FetchError::Temporary(_) => Retry::Soon,
+            FetchError::Permanent(_) => Retry::AtInterval,
         };
-        Reason::ArtifactFailed.saying(error).retrying(retry)
+        Reason::ArtifactFailed.with_message(error).retrying(retry)
     }
 }
 
@@ -77,7 +77,7 @@ fn pauses() -> impl Iterator<Item = Duration> {
 }
 
 fn shutting_down() -> Failure {
-    Reason::ArtifactFailed.saying("the controller is shutting down").retrying(Retry::Waiting)
+    Reason::ArtifactFailed.with_message("the controller is shutting down").retrying(Retry::Waiting)
 }
 
 #[cfg(test)]

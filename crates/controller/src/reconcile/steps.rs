@@ -10,24 +10,29 @@ use tokio_util::sync::CancellationToken;
 
 use super::Run;
 use super::handover::Handover;
+use super::inputs::kubeconfig_secret;
 use super::report::Report;
+use crate::action::{Action, ObjectResult};
 use crate::apply::prune::Pruner;
-use crate::apply::{Action, Applier, Ledger, Outcome, Warning};
+use crate::apply::{Applier, Recorder, Warning};
 use crate::artifact::Unpacked;
 use crate::cluster::Cluster;
 use crate::events::Level;
 use crate::failure::{Reason, Result};
-use crate::health::Rules;
-use crate::kustomization::{Entry, ObjectId};
-use crate::render::{Built, Remark};
+use crate::health::HealthRules;
+use crate::id::ObjectId;
+use crate::kustomization::Entry;
+use crate::render::{Built, Notice};
 
 /// How many of a run's warnings become events.
-const MOST_REMARKS: usize = 20;
+const MOST_NOTICES: usize = 20;
 
 impl Run<'_> {
     pub(super) async fn attempt(&mut self) -> Result<()> {
-        self.spec.check_supported()?;
-        let mut rules = Rules::compile(&self.spec.health_check_exprs).await?;
+        if let Some(config) = &self.spec.kube_config {
+            kubeconfig_secret(config)?;
+        }
+        let mut rules = HealthRules::compile(&self.spec.health_check_exprs).await?;
         let artifact = self.artifact().await?;
         self.report.artifact = Some(artifact.clone());
         self.check_dependencies().await?;
@@ -37,20 +42,20 @@ impl Run<'_> {
         let built = self.build(Arc::clone(&files)).await?;
         rules.note_jobs(&built.objects);
         let cluster = self.target_cluster().await?;
-        let (applied, mut remarks) = self.apply(&cluster, built, &rules).await?;
-        let pruned = self.prune(&cluster, &applied, files, &mut remarks).await;
-        self.remark(remarks).await;
+        let (applied, mut notices) = self.apply(&cluster, built, &rules).await?;
+        let pruned = self.prune(&cluster, &applied, files, &mut notices).await;
+        self.emit_notices(notices).await;
         pruned?;
         self.check_health(&cluster, &applied, &rules).await
     }
 
-    /// Gives what became of each object, and what there is to remark on.
+    /// Gives what became of each object, and the warnings and notes so far.
     async fn apply(
         &mut self,
         cluster: &Cluster,
         built: Built,
-        rules: &Rules,
-    ) -> Result<(Vec<Outcome>, Vec<Remark>)> {
+        rules: &HealthRules,
+    ) -> Result<(Vec<ObjectResult>, Vec<Notice>)> {
         let withdrawn = CancellationToken::new();
         let applier = Applier {
             cluster,
@@ -61,37 +66,38 @@ impl Run<'_> {
             large: Default::default(),
         };
         let watch = self.withdrawn().map(|()| withdrawn.cancel()).then(|()| pending());
-        let mut books = Books { report: &mut self.report, outcomes: Vec::new(), remarks: built.remarks };
+        let mut record =
+            ApplyRecord { report: &mut self.report, results: Vec::new(), notices: built.notices };
         let applied = tokio::select! {
-            applied = applier.apply(&built.objects, &mut books) => applied,
+            applied = applier.apply(&built.objects, &mut record) => applied,
             never = watch => never,
         };
-        let Books { outcomes, remarks, .. } = books;
-        self.report.changes(&outcomes).await;
+        let ApplyRecord { results, notices, .. } = record;
+        self.report.changes(&results).await;
         match applied {
-            Ok(()) => Ok((outcomes, remarks)),
+            Ok(()) => Ok((results, notices)),
             Err(failure) => {
-                self.remark(remarks).await;
+                self.emit_notices(notices).await;
                 Err(failure)
             }
         }
     }
 
-    /// Tells each warning once, and not again at every interval.
-    async fn remark(&self, mut remarks: Vec<Remark>) {
-        remarks.sort_by_key(|remark| !remark.is_warning);
-        let hash = |remark| BuildHasherDefault::<DefaultHasher>::default().hash_one(remark);
-        let shown = &remarks[..remarks.len().min(MOST_REMARKS)];
-        let told = self.context.remember(self.key, |memory| {
-            std::mem::replace(&mut memory.told, shown.iter().map(hash).collect())
+    /// Emits each warning once, and not again at every interval.
+    async fn emit_notices(&self, mut notices: Vec<Notice>) {
+        notices.sort_by_key(|notice| !notice.is_warning);
+        let hash = |notice| BuildHasherDefault::<DefaultHasher>::default().hash_one(notice);
+        let shown = &notices[..notices.len().min(MOST_NOTICES)];
+        let emitted = self.context.with_run_state(self.key, |state| {
+            std::mem::replace(&mut state.emitted, shown.iter().map(hash).collect())
         });
-        for (at, remark) in shown.iter().enumerate().filter(|(_, remark)| !told.contains(&hash(remark))) {
-            let level = if remark.is_warning { Level::Warning } else { Level::Info };
-            let message = match remarks.len() - shown.len() {
-                more @ 1.. if at + 1 == shown.len() => &format!("{}\n(and {more} more)", remark.text),
-                _ => &remark.text,
+        for (at, notice) in shown.iter().enumerate().filter(|(_, notice)| !emitted.contains(&hash(notice))) {
+            let level = if notice.is_warning { Level::Warning } else { Level::Info };
+            let message = match notices.len() - shown.len() {
+                more @ 1.. if at + 1 == shown.len() => &format!("{}\n(and {more} more)", notice.text),
+                _ => &notice.text,
             };
-            self.report.tell(level, &Reason::Progressing, message).await;
+            self.report.emit(level, &Reason::Progressing, message).await;
         }
     }
 
@@ -99,40 +105,42 @@ impl Run<'_> {
     async fn prune(
         &mut self,
         cluster: &Cluster,
-        applied: &[Outcome],
+        applied: &[ObjectResult],
         files: Arc<Unpacked>,
-        remarks: &mut Vec<Remark>,
+        notices: &mut Vec<Notice>,
     ) -> Result<()> {
-        let new: Vec<Entry> = applied.iter().map(Outcome::entry).collect();
+        let new: Vec<Entry> = applied.iter().map(ObjectResult::entry).collect();
         let mut stale = if self.spec.prune { self.report.inventory().stale(&new) } else { Vec::new() };
         self.report.inventory().entries = [new.clone(), stale.clone()].concat();
         // A new role may have taken the entry of an old one whose name is stored alike.
-        let created = applied.iter().filter(|outcome| self.spec.prune && outcome.action == Action::Created);
-        stale.extend(created.map(Outcome::entry).filter(|entry| entry.objects().len() > 1));
+        let created = applied.iter().filter(|result| self.spec.prune && result.action == Action::Created);
+        stale.extend(created.map(ObjectResult::entry).filter(|entry| entry.objects().len() > 1));
         let generated: HashSet<ObjectId> =
-            applied.iter().filter_map(|outcome| outcome.id.without_hash()).collect();
+            applied.iter().filter_map(|result| result.id.without_hash()).collect();
         let outdated = |id: &ObjectId| id.without_hash().is_some_and(|stem| generated.contains(&stem));
         let Handover { holds, shared } = self.handover(&stale, Some(files), outdated).await?;
         stale.retain(|entry| !shared.contains(&entry.id));
-        let current = applied.iter().map(|outcome| outcome.uid.as_str()).collect();
+        let current = applied.iter().map(|result| result.uid.as_str()).collect();
         let pruner =
             Pruner { cluster, flags: &self.context.flags, owner: &self.address.id, current, holds: &holds };
         let pruned = pruner.prune(stale).await;
         self.report.inventory().entries = [new, pruned.left].concat();
         self.report.changes(&pruned.deleted).await;
-        remarks.extend(self.note_holds(&pruned.held).map(|text| Remark { is_warning: true, text }));
+        if let Some(text) = self.note_holds(&pruned.held) {
+            notices.push(Notice { is_warning: true, text });
+        }
         pruned.failure.map_or(Ok(()), Err)
     }
 }
 
 /// What an apply has done so far.
-struct Books<'r, 'a> {
+struct ApplyRecord<'r, 'a> {
     report: &'r mut Report<'a>,
-    outcomes: Vec<Outcome>,
-    remarks: Vec<Remark>,
+    results: Vec<ObjectResult>,
+    notices: Vec<Notice>,
 }
 
-impl Ledger for Books<'_, '_> {
+impl Recorder for ApplyRecord<'_, '_> {
     async fn announce(&mut self, entries: Vec<Entry>) -> Result<()> {
         if !entries.is_empty() {
             self.report.inventory().add(entries);
@@ -140,11 +148,11 @@ impl Ledger for Books<'_, '_> {
         self.report.checkpoint().await
     }
 
-    fn record(&mut self, outcome: Outcome) {
-        self.outcomes.push(outcome);
+    fn record(&mut self, result: ObjectResult) {
+        self.results.push(result);
     }
 
     fn warn(&mut self, Warning { id, message }: Warning) {
-        self.remarks.push(Remark { is_warning: true, text: format!("{id}: {message}") });
+        self.notices.push(Notice { is_warning: true, text: format!("{id}: {message}") });
     }
 }

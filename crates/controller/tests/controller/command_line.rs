@@ -22,7 +22,7 @@ fn it_names_what_keeps_it_from_starting() {
         ("--log-encoding=console", "ERROR there is no cluster"),
         ("--log-encoding=json", "\"msg\":\"there is no cluster"),
         ("--insecure-kubeconfig-exec", "`--insecure-kubeconfig-exec` is not supported"),
-        ("--requeue-dependency=soon", "`soon` is no duration"),
+        ("--requeue-dependency=soon", "`soon` is not a duration"),
         ("--concurrent=0", "invalid value '0'"),
     ] {
         let said = refusal(flag);

@@ -127,7 +127,7 @@ fn the_shared_secret_gives_only_age_keys_and_only_without_a_secret_ref() {
 
 #[test]
 #[ignore = "needs kube-apiserver, etcd, vault and sops"]
-fn a_tenant_s_vault_token_goes_anywhere_and_the_controller_s_only_where_the_operator_says() {
+fn vault_tokens_go_only_where_the_operator_says() {
     let (site, vault) = (Site::new(), VaultServer::start());
     let file = vault.encrypt("app.env", "PASSWORD=hunter2\n", "hc_vault_transit_uri: VAULT");
     let (token, weak, authority) = (vault.token("app"), vault.token("default"), vault.authority());
@@ -136,18 +136,19 @@ fn a_tenant_s_vault_token_goes_anywhere_and_the_controller_s_only_where_the_oper
     push(&site, "own", &file);
     use_no_secret(&site);
     site.failed("app", "BuildFailed", "is not in `SOPS_HC_VAULT_ALLOWLIST`");
+    drop(controller);
+
+    variables.push(("VAULT_ADDR", &vault.address));
+    let controller = site.controller_with("", &variables);
     use_secret(&site, json!({"sops.vault-token": weak}));
     site.failed("app", "BuildFailed", "answered 403 Forbidden");
     use_secret(&site, json!({"sops.vault-token": format!("{token}\n")}));
     assert_decrypted(&site, "own");
-    assert_untold(&site, &controller, &[&token, &weak, "hunter2"]);
-    drop(controller);
 
     use_no_secret(&site);
     push(&site, "shared", &file);
-    variables.push(("VAULT_ADDR", &vault.address));
-    let controller = site.controller_with("", &variables);
     assert_decrypted(&site, "shared");
+    assert_untold(&site, &controller, &[&token, &weak, "hunter2"]);
     drop(controller);
 
     push(&site, "barred", &file);
@@ -155,6 +156,31 @@ fn a_tenant_s_vault_token_goes_anywhere_and_the_controller_s_only_where_the_oper
     let _controller = site.controller_with("", &variables);
     use_secret(&site, json!({"sops.vault-token": token}));
     site.failed("app", "BuildFailed", "is not in `SOPS_HC_VAULT_ALLOWLIST`");
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_tenant_s_file_and_token_reach_only_a_server_that_the_operator_has_named() {
+    let site = Site::new();
+    // The stand-in for notification-controller keeps whatever is posted to it.
+    let address = format!("{}/vault", site.web.url);
+    let requests = || site.web.state().notifications.iter().filter(|it| it["ciphertext"].is_string()).count();
+    let entry = [("vault_address", &*address), ("engine_path", "transit"), ("key_name", "app"), ("enc", "x")]
+        .map(|(field, value)| format!("sops_hc_vault__list_0__map_{field}={value}\n"));
+    push(&site, "one", &format!("{FOR_AGE}{}", entry.concat()));
+    let _controller = site.controller("--sops-vault-configmap=vaults");
+    use_secret(&site, json!({"sops.vault-token": "own"}));
+    site.failed("app", "BuildFailed", "is not in `SOPS_HC_VAULT_ALLOWLIST`");
+    assert_eq!(requests(), 0);
+
+    site.put(
+        "ConfigMap",
+        "vaults",
+        json!({"data": {"config.yaml": format!("instances: [{{address: '{address}'}}]")}}),
+    );
+    site.reconcile("app");
+    site.failed("app", "BuildFailed", "is not a Vault response");
+    assert!(requests() > 0);
 }
 
 /// Has `vault` let in the site's service accounts `accounts`, by asking the API server about their tokens.

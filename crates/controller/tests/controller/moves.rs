@@ -124,9 +124,15 @@ fn a_move_waits_for_whoever_gets_the_object() {
 
     // Both ways at once, though one cannot run until the other is Ready; and to one that is not there yet.
     repository.add("third", []);
-    (0..10).for_each(|number| repository.pass(&object(number), 0, 1));
-    (20..30).for_each(|number| repository.pass(&object(number), 1, 0));
-    (10..15).for_each(|number| repository.pass(&object(number), 0, 2));
+    for number in 0..10 {
+        repository.pass(&object(number), 0, 1);
+    }
+    for number in 20..30 {
+        repository.pass(&object(number), 1, 0);
+    }
+    for number in 10..15 {
+        repository.pass(&object(number), 0, 2);
+    }
     repository.push(&site, "moved");
     repository.settle(&site, "moved");
 
@@ -201,7 +207,9 @@ fn two_hundred_random_commits_with_kills_lose_nothing() {
     let site = Site::new();
     let mut controller = site.controller("");
     let mut repository = Repository::default();
-    (0..4).for_each(|app| repository.add(&format!("app-00{app}"), app * 10..app * 10 + 10));
+    for app in 0..4 {
+        repository.add(&format!("app-00{app}"), app * 10..app * 10 + 10);
+    }
     repository.push(&site, "start");
     repository.settle(&site, "start");
     let mut kept = uids(&site);
@@ -231,7 +239,9 @@ fn two_hundred_random_commits_with_kills_lose_nothing() {
             assert_eq!(*kept.entry(name.clone()).or_insert(uid.clone()), uid, "{name} at commit {commit}");
         }
     }
-    repository.apps.iter_mut().for_each(|app| app.fault = None);
+    for app in &mut repository.apps {
+        app.fault = None;
+    }
     repository.push(&site, "end");
     repository.settle(&site, "end");
     let now = uids(&site);

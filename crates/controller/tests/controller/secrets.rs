@@ -120,9 +120,43 @@ fn a_refusal_names_the_field_and_quotes_no_secret() {
     );
     site.failed("app", "BuildFailed", "all.yaml:5:");
 
-    ["battery", "hunter2", "86753091", "horsefly", "12345", "342336", "zq\\", "\"zq"]
-        .iter()
-        .for_each(|secret| assert_untold(&site, &controller, secret));
+    for secret in ["battery", "hunter2", "86753091", "horsefly", "12345", "342336", "zq\\", "\"zq"] {
+        assert_untold(&site, &controller, secret);
+    }
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn every_error_of_a_build_is_reported_and_none_quotes_plaintext() {
+    let site = Site::new();
+    let controller = site.controller("");
+    site.put("Secret", "keys", json!({"stringData": {"cluster.agekey": KEY}}));
+    // An env file is not a patch, so the build fails on the plaintext of the second.
+    let patches = "patches: [{path: pgp.env}, {path: app.env}]";
+    let for_pgp = include_str!("../../../sops/tests/fixtures/encrypted/pgp.env");
+    site.push_files("one", &[("kustomization.yaml", patches), ("app.env", VARIABLES), ("pgp.env", for_pgp)]);
+    site.kustomization("app", decrypting());
+    let message = site.failed("app", "BuildFailed", "cannot decrypt");
+    let [key, patch] = message.lines().collect::<Vec<_>>()[..] else { panic!("{message}") };
+    assert!(patch.contains("might quote a decrypted file, and are not shown"), "{message}");
+    assert!(key.starts_with("cannot decrypt `pgp.env`: there is no PGP key"), "{message}");
+    assert_eq!(eventually(|| site.told("app", &message), |&count| count > 0), 1);
+    for plaintext in ["hunter2", "password"] {
+        assert_untold(&site, &controller, plaintext);
+    }
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
+fn a_patch_in_the_spec_has_no_secret_quoted() {
+    let site = Site::new();
+    let controller = site.controller("");
+    site.push("one", "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {a: b}}");
+    let patch = |operation: &str| json!({"patch": operation, "target": {"kind": "Secret"}});
+    let patches = [patch("[{op: test, path: /stringData/a, value: hunter2}]")];
+    site.kustomization("app", json!({"patches": patches}));
+    site.failed("app", "BuildFailed", "spec.patches[0]: ");
+    assert_untold(&site, &controller, "hunter2");
 }
 
 #[test]

@@ -67,10 +67,14 @@ fn a_revision_is_downloaded_and_kept_once() {
     let site = Site::new();
     let controller = site.controller("");
     let names = ["a", "b", "c", "d", "e", "f"];
-    names.iter().for_each(|name| site.kustomization(name, json!({"namePrefix": name})));
+    for name in &names {
+        site.kustomization(name, json!({"namePrefix": name}));
+    }
     for (downloads, revision) in [(1, "one"), (2, "two")] {
         site.push(revision, &config_maps(["config"], revision));
-        names.iter().for_each(|name| drop(site.ready(name, revision)));
+        for name in &names {
+            site.ready(name, revision);
+        }
         site.reconcile("a");
         assert_eq!(site.web.state().downloads, downloads);
         let copies = || controller.temporary_files().iter().filter(|file| file.ends_with("all.yaml")).count();

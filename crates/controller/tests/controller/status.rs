@@ -94,6 +94,13 @@ fn a_build_failure_names_the_file_and_line_or_the_field() {
         json!([{"patch": "[]", "target": {}}, {"patch": "- {op: remove, path: /absent}", "target": {}}]);
     site.kustomization("app", json!({"path": "./apps/web", "patches": patches}));
     site.failed("app", "BuildFailed", "spec.patches[1]: ");
+    site.kustomization("app", json!({"path": "./apps/web", "components": ["gone", "lost"]}));
+    let message = site.failed("app", "BuildFailed", "spec.components[1]: ");
+    assert_eq!(
+        message,
+        "spec.components[0]: `gone` does not exist\nspec.components[1]: `lost` does not exist"
+    );
+    assert_eq!(eventually(|| site.told("app", &message), |&count| count > 0), 1);
     site.kustomization("app", json!({"path": "./apps/web", "postBuild": {"substitute": {"other": "1"}}}));
     site.failed("app", "BuildFailed", "apps/web/all.yaml:1:");
 }

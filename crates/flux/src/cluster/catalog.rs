@@ -1,10 +1,11 @@
 //! The objects of a cluster that rendering needs: variables, sources and generated artifacts.
 
 use foldhash::{HashMap, HashSet};
+use krustomize_core::Id;
 use krustomize_yaml::Node;
 
-use crate::kustomization::{group, is_kind};
-use crate::{FLUX_SYSTEM, Id};
+use crate::FLUX_SYSTEM;
+use crate::object::{group, id_of, is_kind, new_id, referenced_id};
 
 #[derive(Clone, Default)]
 pub(super) struct Catalog {
@@ -20,15 +21,15 @@ impl Catalog {
     pub(super) fn add(&mut self, object: &Node) {
         match (group(object), object.text_at(&["kind"]).unwrap_or_default()) {
             ("", "ConfigMap" | "Secret") => {
-                self.objects.entry(Id::of(object, "")).or_insert(object.clone());
+                self.objects.entry(id_of(object, "")).or_insert(object.clone());
             }
             ("source.toolkit.fluxcd.io", _) => {
-                self.objects.entry(Id::of(object, FLUX_SYSTEM)).or_insert(object.clone());
+                self.objects.entry(id_of(object, FLUX_SYSTEM)).or_insert(object.clone());
             }
             ("external-secrets.io", "ExternalSecret") | ("bitnami.com", "SealedSecret") => {
-                let Id { namespace, name, .. } = Id::of(object, FLUX_SYSTEM);
+                let Id { namespace, name, .. } = id_of(object, FLUX_SYSTEM);
                 let name = object.text_at(&["spec", "target", "name"]).unwrap_or(&name);
-                self.promised.insert(Id::new("Secret", &namespace, name));
+                self.promised.insert(new_id("Secret", &namespace, name));
             }
             _ => {
                 for (id, entry, sources) in generated_artifacts(object) {
@@ -40,7 +41,7 @@ impl Catalog {
 
     /// A ConfigMap or Secret that names no namespace stands for that of any namespace.
     pub(super) fn get(&self, id: &Id) -> Option<&Node> {
-        self.objects.get(id).or_else(|| self.objects.get(&Id::new(&id.kind, "", &id.name)))
+        self.objects.get(id).or_else(|| self.objects.get(&new_id(&id.kind, "", &id.name)))
     }
 
     pub(super) fn artifact(&self, id: &Id) -> Option<&(Node, Vec<(String, Id)>)> {
@@ -58,12 +59,12 @@ pub(super) fn generated_artifacts(object: &Node) -> impl Iterator<Item = (Id, &N
     let items =
         move |field| object.at(&["spec", field]).filter(|_| is_generator).map_or(&[][..], Node::items);
     items("artifacts").iter().map(move |entry| {
-        let namespace = Id::of(object, FLUX_SYSTEM).namespace;
+        let namespace = id_of(object, FLUX_SYSTEM).namespace;
         let source = |source: &Node| {
-            (source.text_at(&["alias"]).unwrap_or_default().to_owned(), Id::named_by(source, "", &namespace))
+            (source.text_at(&["alias"]).unwrap_or_default().to_owned(), referenced_id(source, "", &namespace))
         };
         (
-            Id::named_by(entry, "ExternalArtifact", &namespace),
+            referenced_id(entry, "ExternalArtifact", &namespace),
             entry,
             items("sources").iter().map(source).collect(),
         )

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use krustomize_build::FileKind;
+use krustomize_core::Result;
 
 use crate::source::real_directory;
-use crate::{FLUX_SYSTEM, Renderer, Result};
+use crate::{FLUX_SYSTEM, Renderer};
 
 /// The folder that, by convention, holds a folder for each cluster.
 pub(super) const CLUSTERS: &str = "clusters";
@@ -30,9 +31,11 @@ impl Renderer {
             level = others.iter().flat_map(|folder| self.folders_in(folder)).collect();
         }
         let is_in_clusters = start.ancestors().nth(1).is_some_and(|parent| parent.ends_with(CLUSTERS));
-        for folder in conventional.iter().filter(|_| !is_in_clusters).flat_map(|all| self.folders_in(all)) {
-            if !found.iter().any(|cluster| cluster.starts_with(&folder)) {
-                found.push(folder);
+        if !is_in_clusters && let Some(clusters) = conventional {
+            for folder in self.folders_in(&clusters) {
+                if !found.iter().any(|cluster| cluster.starts_with(&folder)) {
+                    found.push(folder);
+                }
             }
         }
         if found.is_empty() {

@@ -3,6 +3,8 @@
 mod catalog;
 mod deps;
 mod discover;
+mod inputs;
+mod member;
 mod order;
 mod root;
 mod shared_patches;
@@ -11,14 +13,16 @@ mod vars_file;
 mod walk;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use krustomize_core::Diagnostic;
+use krustomize_core::{Diagnostic, Id, Result};
 
+use crate::object::namespaced_name;
 use crate::renderer::distinct;
 use crate::source::real_directory;
-use crate::{Id, Kustomization, Rendered, Renderer, Result};
-use walk::{Scope, Start};
+use crate::{Kustomization, Rendered, Renderer, Source};
+use member::Scope;
+use root::Start;
 
 /// The Kustomizations of a cluster, each after the one that makes it and those that it depends on.
 #[derive(Debug)]
@@ -36,7 +40,15 @@ pub struct Unit {
     pub id: Option<Id>,
     /// What became of it.
     pub outcome: Outcome,
-    origin: Option<deps::Origin>,
+    origin: Option<Origin>,
+}
+
+/// What a [`Unit`] was rendered from.
+#[derive(Debug)]
+struct Origin {
+    kustomization: Kustomization,
+    source: Source,
+    directory: PathBuf,
 }
 
 /// What became of a Kustomization.
@@ -45,7 +57,7 @@ pub struct Unit {
 pub enum Outcome {
     /// Its objects.
     Rendered(Rendered),
-    /// Its source is not at hand, as this warning says.
+    /// Its source is not available, as this warning says.
     Skipped(Diagnostic),
     /// It has an error.
     Failed(Diagnostic),
@@ -70,8 +82,7 @@ impl Renderer {
     ) -> Result<Cluster> {
         let directory = real_directory(&self.engine, directory.as_ref())?;
         let root = root::of_kustomization(self, &kustomization, &directory)?;
-        let start =
-            Start { own: kustomization.source().map(|source| source.id), kustomization, root, directory };
+        let start = Start { own: kustomization.source_id().cloned(), kustomization, root, directory };
         let scope = if recursive { Scope::Branch } else { Scope::Single };
         walk::walk(self, &start, scope).map_err(|error| self.placed(error))
     }
@@ -83,13 +94,13 @@ impl Cluster {
         &self.units
     }
 
-    /// The errors of all Kustomizations, and then those of `dependsOn`.
+    /// The errors of all Kustomizations, and then those of `dependsOn`. Each may [hold others](Diagnostic::all).
     pub fn errors(&self) -> Vec<Diagnostic> {
         let failures = self.units.iter().filter_map(|unit| match &unit.outcome {
             Outcome::Failed(error) => Some(error),
             _ => None,
         });
-        distinct(failures.chain(&self.errors).cloned())
+        distinct(failures.chain(&self.errors))
     }
 
     /// The cycles in `dependsOn`, and the entries that name nothing.
@@ -104,23 +115,22 @@ impl Cluster {
             Outcome::Skipped(warning) => std::slice::from_ref(warning),
             Outcome::Failed(_) => &[],
         });
-        distinct(own.chain(&self.warnings).cloned())
+        distinct(own.chain(&self.warnings))
     }
 
     /// Writes the objects of every Kustomization that was rendered.
     pub fn write_yaml(&self, mut out: impl Write) -> io::Result<()> {
-        self.units
-            .iter()
-            .filter_map(Unit::rendered)
-            .try_for_each(|rendered| rendered.write_yaml(&mut out))?;
+        for rendered in self.units.iter().filter_map(Unit::rendered) {
+            rendered.write_yaml(&mut out)?;
+        }
         out.flush()
     }
 }
 
 impl Unit {
-    /// `namespace/name`, or `(folder)` if it has no [`id`](Self::id).
+    /// `namespace/name`, or `cluster directory` if it has no [`id`](Self::id).
     pub fn name(&self) -> String {
-        self.id.as_ref().map_or_else(|| "(folder)".to_owned(), order::short)
+        self.id.as_ref().map_or_else(|| "cluster directory".to_owned(), namespaced_name)
     }
 
     /// Its objects, if it was rendered.

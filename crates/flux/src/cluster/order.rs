@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
-use krustomize_core::{Code, Diagnostic};
+use krustomize_core::{Code, Diagnostic, Id};
 use krustomize_yaml::Span;
 
-use super::walk::{Member, Scope};
-use crate::{Id, Reference};
+use super::member::{Member, Scope};
+use crate::object::namespaced_name;
+use crate::{DependsOn, Reference};
 
 pub(super) struct Order {
     /// Indexes of the members.
@@ -17,10 +18,6 @@ pub(super) struct Order {
     pub(super) missing: Vec<(usize, Reference)>,
 }
 
-pub(super) fn short(id: &Id) -> String {
-    format!("{}/{}", id.namespace, id.name)
-}
-
 /// Keeps the given order as far as it can.
 pub(super) fn order(members: &[Member]) -> Order {
     let places: HashMap<&Id, usize> =
@@ -28,10 +25,11 @@ pub(super) fn order(members: &[Member]) -> Order {
     let mut order = Order { sequence: Vec::new(), cycles: Vec::new(), missing: Vec::new() };
     let mut needs: Vec<Vec<(usize, Span)>> = vec![Vec::new(); members.len()];
     for (at, member) in members.iter().enumerate() {
-        for reference in member.kustomization.iter().flat_map(|kustomization| kustomization.depends_on()) {
+        let Ok(kustomization) = &member.kustomization else { continue };
+        for DependsOn { reference, .. } in &kustomization.spec.depends_on {
             match places.get(&reference.id) {
                 Some(&needed) => needs[at].push((needed, reference.span)),
-                None => order.missing.push((at, reference)),
+                None => order.missing.push((at, reference.clone())),
             }
         }
     }
@@ -52,7 +50,9 @@ pub(super) fn order(members: &[Member]) -> Order {
             None => {
                 let cycle = cycle_from(first, &needs, &done);
                 order.cycles.push(describe(&cycle, members));
-                cycle.iter().for_each(|&(at, _)| needs[at].clear());
+                for &(at, _) in &cycle {
+                    needs[at].clear();
+                }
             }
         }
     }
@@ -74,11 +74,11 @@ fn cycle_from(start: usize, needs: &[Vec<(usize, Span)>], done: &[bool]) -> Vec<
 
 fn describe(cycle: &[(usize, Span)], members: &[Member]) -> Diagnostic {
     let names: Vec<String> =
-        cycle.iter().chain(cycle.first()).map(|&(at, _)| short(&members[at].id)).collect();
+        cycle.iter().chain(cycle.first()).map(|&(at, _)| namespaced_name(&members[at].id)).collect();
     let span = cycle.first().map_or(Span::NONE, |&(_, span)| span);
     let error = Diagnostic::error(span, format!("`dependsOn` forms a cycle: {}", names.join(" -> ")));
     cycle.iter().skip(1).fold(error, |error, &(at, span)| {
-        error.related(span, format!("{} waits for this", short(&members[at].id)))
+        error.related(span, format!("{} waits for this", namespaced_name(&members[at].id)))
     })
 }
 
@@ -89,7 +89,11 @@ pub(super) fn describe_missing(
     members: &[Member],
     scope: Scope,
 ) -> Diagnostic {
-    let message = format!("{} depends on {}, which nothing renders", short(&member.id), short(&needed.id));
+    let message = format!(
+        "{} depends on {}, which nothing renders",
+        namespaced_name(&member.id),
+        namespaced_name(&needed.id)
+    );
     let missing = match scope {
         Scope::Cluster => Diagnostic::error(needed.span, message),
         _ => Diagnostic::coded(Code::Unmatched, needed.span, message),

@@ -12,7 +12,7 @@ type Position = (String, usize);
 /// Drops the `unmatched` warnings of each patch that another Kustomization has too, and may have used.
 ///
 /// `patches` holds the `spec.patches` of each unit.
-pub(super) fn excuse_unmatched(units: &mut [Unit], patches: &[&[Node]], sources: &Sources) {
+pub(super) fn drop_if_matched_elsewhere(units: &mut [Unit], patches: &[&[Node]], sources: &Sources) {
     let position = |span| sources.resolve(span).map(|(file, offset)| (file.name().to_owned(), offset));
     // For each patch, and each unit that has it: the parts of the patch that match nothing there.
     let mut misses: HashMap<Position, Vec<Misses>> = HashMap::default();

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use krustomize_core::Diagnostic;
+use krustomize_core::{Diagnostic, Id, Result};
 use krustomize_yaml::{Node, Text};
 
 use super::catalog::Catalog;
-use super::walk::Start;
+use super::root::Start;
+use crate::Renderer;
+use crate::object::items;
 use crate::source::{Filter, Source, copied_directory};
-use crate::{Id, Renderer, Result};
 
 /// How many generated artifacts may be made from one another.
 const MAX_CHAIN: usize = 4;
@@ -20,10 +21,11 @@ pub(super) enum Recipe {
     Generated { entry: Node, sources: Vec<(String, Recipe)> },
 }
 
-/// Why a source is not at hand.
+/// Why a source is not available.
 #[derive(Clone, PartialEq)]
-pub(super) enum Lack {
-    Unmapped(Id),
+pub(super) enum MissingSource {
+    /// No directory is known to hold it.
+    NoDirectory(Id),
     /// It is unpacked from an archive.
     Extracted(Id),
 }
@@ -46,11 +48,11 @@ impl<'a> Sources<'a> {
         checkout(self.start.root.clone(), self.start.own.as_ref().and_then(|id| catalog.get(id)))
     }
 
-    pub(super) fn recipe(&self, id: &Id, catalog: &Catalog) -> Result<Recipe, Lack> {
+    pub(super) fn recipe(&self, id: &Id, catalog: &Catalog) -> Result<Recipe, MissingSource> {
         self.recipe_within(id, catalog, MAX_CHAIN)
     }
 
-    fn recipe_within(&self, id: &Id, catalog: &Catalog, chain: usize) -> Result<Recipe, Lack> {
+    fn recipe_within(&self, id: &Id, catalog: &Catalog, chain: usize) -> Result<Recipe, MissingSource> {
         if let Some((_, root)) = self.renderer.settings.local_sources.iter().rfind(|(mapped, _)| mapped == id)
         {
             return Ok(checkout(root.clone(), catalog.get(id)));
@@ -58,11 +60,12 @@ impl<'a> Sources<'a> {
         if self.is_own(id, catalog) {
             return Ok(checkout(self.start.root.clone(), catalog.get(id)));
         }
-        let (entry, aliases) =
-            catalog.artifact(id).filter(|_| chain > 0).ok_or_else(|| Lack::Unmapped(id.clone()))?;
-        let copies = entry.get("copy").map_or(&[][..], Node::items);
+        let (Some((entry, aliases)), 1..) = (catalog.artifact(id), chain) else {
+            return Err(MissingSource::NoDirectory(id.clone()));
+        };
+        let copies = items(entry, "copy");
         if copies.iter().any(|copy| copy.text_at(&["strategy"]) == Some("Extract")) {
-            return Err(Lack::Extracted(id.clone()));
+            return Err(MissingSource::Extracted(id.clone()));
         }
         let is_used = |alias: &str| copies.iter().filter_map(copied_directory).any(|(used, _)| used == alias);
         let used = aliases.iter().filter(|(alias, _)| is_used(alias));

@@ -3,39 +3,39 @@
 use std::path::PathBuf;
 
 use krustomize_build::{Engine, shell_habit};
-use krustomize_core::{Code, Diagnostic};
+use krustomize_core::{Code, Diagnostic, Result, Sink};
 use krustomize_yaml::{Dialect, Entry, Node, Source, read};
 
 use super::catalog::Catalog;
-use crate::Result;
 use crate::variables::is_name;
 
 #[derive(Default)]
-pub(super) struct Given {
+pub(super) struct VariableFiles {
     /// ConfigMaps and Secrets, which hide those of the tree.
     pub(super) objects: Catalog,
     /// Bare variables, which answer for any reference.
     pub(super) pairs: Vec<Entry>,
-    pub(super) warnings: Vec<Diagnostic>,
 }
 
-impl Given {
+impl VariableFiles {
     /// Each file holds objects, a YAML map of variables, or `NAME=value` lines. A later file wins.
-    pub(super) fn read(engine: &Engine, paths: &[PathBuf]) -> Result<Self> {
-        let mut given = Self::default();
+    pub(super) fn read(engine: &Engine, paths: &[PathBuf], sink: &Sink) -> Result<Self> {
+        let mut files = Self::default();
         let mut objects = Vec::new();
         for path in paths {
             let source = engine.read_text(path)?;
             source.conceal();
-            given.add(engine, &source, &mut objects)?;
+            files.add(engine, &source, &mut objects, sink)?;
         }
-        objects.iter().rev().for_each(|object| given.objects.add(object));
-        Ok(given)
+        for object in objects.iter().rev() {
+            files.objects.add(object);
+        }
+        Ok(files)
     }
 
-    fn add(&mut self, engine: &Engine, source: &Source, objects: &mut Vec<Node>) -> Result<()> {
+    fn add(&mut self, engine: &Engine, source: &Source, objects: &mut Vec<Node>, sink: &Sink) -> Result<()> {
         if lines(source).next().is_some_and(|(_, line)| assignment(without_export(line)).is_some()) {
-            return self.add_assignments(source);
+            return self.add_assignments(source, sink);
         }
         let documents = read(source, Dialect::Resource)?.documents;
         if documents.iter().any(|document| document.get("kind").and(document.get("apiVersion")).is_some()) {
@@ -53,7 +53,7 @@ impl Given {
         Ok(())
     }
 
-    fn add_assignments(&mut self, source: &Source) -> Result<()> {
+    fn add_assignments(&mut self, source: &Source, sink: &Sink) -> Result<()> {
         for (offset, line) in lines(source) {
             let span = source.span(offset);
             if without_export(line) != line {
@@ -64,7 +64,7 @@ impl Given {
             let (name, value) =
                 assignment(line).ok_or_else(|| Diagnostic::error(span, "expected `NAME=value`"))?;
             if let Some(habit) = shell_habit(name, value) {
-                self.warnings.push(Diagnostic::coded(Code::EnvLiteral, span, habit));
+                sink.push(Diagnostic::coded(Code::EnvLiteral, span, habit));
             }
             self.pairs.push(Entry::new(
                 name,

@@ -9,14 +9,23 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use globset::{GlobBuilder, GlobMatcher};
 use krustomize_build::{Engine, FileKind, FileSystem, Memory};
-use krustomize_core::Diagnostic;
+use krustomize_core::{Diagnostic, Result, Sink};
 use krustomize_yaml::{Dialect, Node, Settler, Span, read, to_yaml};
 
 use super::Source;
-use crate::kustomization::below_root;
-use crate::{Result, shape};
+use crate::object::items;
+use crate::path::below_root;
+use crate::shape::Shape::{self, Choice, List, Record, Required, Text};
 
 const GLOB_CHARACTERS: [char; 4] = ['*', '?', '[', '{'];
+
+/// One of an ArtifactGenerator's `copy` operations.
+const COPY: Shape = Record(&[
+    ("from", Required(&Text)),
+    ("to", Required(&Text)),
+    ("exclude", List(&Text)),
+    ("strategy", Choice(&["Overwrite", "Merge", "Extract"])),
+]);
 
 #[derive(Default)]
 pub(super) struct Artifact {
@@ -40,8 +49,11 @@ pub(super) fn assemble(
     let name = format!("@{}", entry.text_at(&["name"]).unwrap_or_default());
     let root = current_dir.ancestors().last().unwrap_or(Path::new("/")).join(below_root(&name));
     let mut artifact = Artifact { current_dir, ..Artifact::default() };
-    for copy in entry.get("copy").map_or(&[][..], Node::items) {
-        artifact.copy(&shape::COPY.check(copy, &mut Vec::new())?, &root, sources)?;
+    for copy in items(entry, "copy") {
+        let sink = Sink::default();
+        let copy = COPY.check(copy, &sink);
+        sink.take_errors()?;
+        artifact.copy(&copy, &root, sources)?;
     }
     Ok((artifact, root))
 }
@@ -119,11 +131,9 @@ impl Artifact {
         };
         let mut whole = Node::map([], Span::NONE);
         for text in [under, source.engine().read_text(over)?] {
-            read(&text, Dialect::Config)?
-                .documents
-                .iter()
-                .take(1)
-                .for_each(|document| merge(&mut whole, document));
+            if let Some(document) = read(&text, Dialect::Config)?.documents.first() {
+                merge(&mut whole, document);
+            }
         }
         Settler::default().settle(&mut whole)?;
         Ok(to_yaml(&whole))
@@ -140,7 +150,7 @@ impl Artifact {
 /// The files that a `copy` operation takes from `source`.
 fn selected(source: &Source, copy: &Node, pattern: &str, span: Span) -> Result<Vec<PathBuf>> {
     let wanted = glob(&below_root(pattern).to_string_lossy(), span)?;
-    let excludes = copy.get("exclude").map_or(&[][..], Node::items).iter();
+    let excludes = items(copy, "exclude").iter();
     let excludes: Vec<GlobMatcher> =
         excludes.map(|node| glob(node.text().map_or("", |text| text), node.span)).collect::<Result<_>>()?;
     let fixed = source.root().join(fixed_part(pattern));
@@ -152,7 +162,9 @@ fn selected(source: &Source, copy: &Node, pattern: &str, span: Span) -> Result<V
                 [Some(from_root), path.strip_prefix(&fixed).ok(), path.file_name().map(Path::new)];
             let is_excluded = |glob: &GlobMatcher| spellings.iter().flatten().any(|path| glob.is_match(path));
             matched = true;
-            files.extend((!excludes.iter().any(is_excluded)).then(|| path.to_owned()));
+            if !excludes.iter().any(is_excluded) {
+                files.push(path.to_owned());
+            }
         }
         true
     };
@@ -171,9 +183,11 @@ fn selected(source: &Source, copy: &Node, pattern: &str, span: Span) -> Result<V
 
 fn merge(under: &mut Node, over: &Node) {
     match (under.as_map_mut(), over.as_map()) {
-        (Some(map), Some(entries)) => entries.iter().for_each(|entry| {
-            merge(map.get_or_insert_with(&entry.key, || Node::null(entry.span)), &entry.value);
-        }),
+        (Some(map), Some(entries)) => {
+            for entry in entries.iter() {
+                merge(map.get_or_insert_with(&entry.key, || Node::null(entry.span)), &entry.value);
+            }
+        }
         _ => *under = over.clone(),
     }
 }

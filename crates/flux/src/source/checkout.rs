@@ -12,11 +12,23 @@ use krustomize_core::{Code, Diagnostic};
 use krustomize_kustomization::FILE_NAMES;
 use krustomize_yaml::{Span, Text};
 
-use super::ignore::{Rules, VERSION_CONTROL, Verdict};
+use super::ignore::{IgnoreRules, RuleMatch, VERSION_CONTROL};
 
 pub(super) const IGNORE_FILE: &str = ".sourceignore";
 
-pub(crate) const OUTSIDE_ROOT: &str = "outside the source's root";
+/// Why a checkout refuses a path. It is passed on inside an [`io::Error`].
+#[derive(Debug, thiserror::Error)]
+#[error("it {how} outside the source's root, `{root}`")]
+pub(super) struct OutsideRoot {
+    how: &'static str,
+    root: String,
+}
+
+impl OutsideRoot {
+    pub(super) fn is_cause_of(error: &io::Error) -> bool {
+        error.get_ref().is_some_and(|cause| cause.is::<Self>())
+    }
+}
 
 /// What becomes of the files that a source ignores.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,11 +51,12 @@ struct State {
     /// With its links resolved.
     root: PathBuf,
     filter: Filter,
-    given: Rules,
+    /// The source's `spec.ignore`.
+    spec_ignore: IgnoreRules,
     /// What these include is there, whatever the source's patterns say. What they exclude is up to those.
-    restored: Rules,
-    ignore_files: Mutex<HashMap<PathBuf, Result<Arc<Rules>, String>>>,
-    defaults: OnceLock<Rules>,
+    restored: IgnoreRules,
+    ignore_files: Mutex<HashMap<PathBuf, Result<Arc<IgnoreRules>, String>>>,
+    defaults: OnceLock<IgnoreRules>,
     has_ignore_file: OnceLock<bool>,
     warnings: Arc<Mutex<BTreeSet<String>>>,
 }
@@ -58,15 +71,17 @@ impl Checkout {
     }
 
     /// The same files, and those that `restored` includes. Its warnings are this checkout's too.
-    pub(super) fn restoring(&self, restored: Rules) -> Self {
+    pub(super) fn restoring(&self, restored: IgnoreRules) -> Self {
         let State { host, root, filter, warnings, .. } = &*self.0;
         let fresh = State::new(Arc::clone(host), root.clone(), filter.clone());
         Self(Arc::new(State { restored, warnings: Arc::clone(warnings), ..fresh }))
     }
 
     pub(super) fn tolerated(&self, path: &Path) -> Option<String> {
-        let kind = self.0.tolerates().then(|| self.kind(path).ok())??;
-        self.0.excluding(path, kind).ok()?
+        if !self.0.tolerates() {
+            return None;
+        }
+        self.0.excluding(path, self.kind(path).ok()?).ok()?
     }
 
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
@@ -79,18 +94,18 @@ impl Checkout {
 
 impl State {
     fn new(host: Arc<Engine>, root: PathBuf, filter: Filter) -> Self {
-        let given = match &filter {
+        let spec_ignore = match &filter {
             Filter::Ignore { patterns, .. } => {
-                Rules::parse(&root, patterns.lines(), "the source's `spec.ignore`")
+                IgnoreRules::parse(&root, patterns.lines(), "the source's `spec.ignore`")
             }
-            Filter::None => Rules::default(),
+            Filter::None => IgnoreRules::default(),
         };
         Self {
             host,
             root,
             filter,
-            given,
-            restored: Rules::default(),
+            spec_ignore,
+            restored: IgnoreRules::default(),
             ignore_files: Mutex::default(),
             defaults: OnceLock::new(),
             has_ignore_file: OnceLock::new(),
@@ -106,13 +121,11 @@ impl State {
         matches!(self.filter, Filter::Ignore { readable: true, .. })
     }
 
-    fn confine(&self, path: &Path, how: &str) -> io::Result<()> {
-        match path.starts_with(&self.root) {
-            true => Ok(()),
-            false => {
-                Err(io::Error::other(format!("it {how} {OUTSIDE_ROOT}, `{}`", self.host.display(&self.root))))
-            }
+    fn confine(&self, path: &Path, how: &'static str) -> io::Result<()> {
+        if path.starts_with(&self.root) {
+            return Ok(());
         }
+        Err(io::Error::other(OutsideRoot { how, root: self.host.display(&self.root) }))
     }
 
     /// `path` with its links resolved, if both lie in the root.
@@ -129,7 +142,7 @@ impl State {
         Ok(real)
     }
 
-    fn ignore_file(&self, directory: &Path) -> io::Result<Arc<Rules>> {
+    fn ignore_file(&self, directory: &Path) -> io::Result<Arc<IgnoreRules>> {
         let read = || {
             let path = directory.join(IGNORE_FILE);
             if !matches!(self.files().kind(&path), Ok(FileKind::File(_))) {
@@ -137,7 +150,7 @@ impl State {
             }
             let source = self.resolve(&path).map_err(|error| error.to_string())?;
             let source = self.host.read_text(source).map_err(|error| error.to_string())?;
-            Ok(Arc::new(Rules::parse(directory, source.text().lines(), source.name())))
+            Ok(Arc::new(IgnoreRules::parse(directory, source.text().lines(), source.name())))
         };
         lock(&self.ignore_files)
             .entry(directory.to_owned())
@@ -171,26 +184,27 @@ impl State {
     }
 
     fn matching(&self, path: &Path, is_directory: bool) -> io::Result<Option<String>> {
-        let rule = |verdict: Verdict| verdict.rule().map(str::to_owned);
-        if matches!(self.restored.verdict(path, is_directory), Some(Verdict::Included)) {
+        let rule = |found: RuleMatch| found.rule().map(str::to_owned);
+        if matches!(self.restored.last_match(path, is_directory), Some(RuleMatch::Included)) {
             return Ok(None);
         }
-        if let Some(verdict) = self.given.verdict(path, is_directory) {
-            return Ok(rule(verdict));
+        if let Some(found) = self.spec_ignore.last_match(path, is_directory) {
+            return Ok(rule(found));
         }
-        let mut has_patterns = !self.given.is_empty();
+        let mut has_patterns = !self.spec_ignore.is_empty();
         for directory in path.ancestors().skip(1).take_while(|above| above.starts_with(&self.root)) {
             let rules = self.ignore_file(directory)?;
             has_patterns |= !rules.is_empty();
-            if let Some(verdict) = rules.verdict(path, is_directory) {
-                return Ok(rule(verdict));
+            if let Some(found) = rules.last_match(path, is_directory) {
+                return Ok(rule(found));
             }
         }
         if has_patterns {
             return Ok(None);
         }
         // A pattern anywhere turns the defaults off, but the search is made only when it matters.
-        let default = self.defaults.get_or_init(|| Rules::defaults(&self.root)).verdict(path, is_directory);
+        let default =
+            self.defaults.get_or_init(|| IgnoreRules::defaults(&self.root)).last_match(path, is_directory);
         Ok(default
             .filter(|_| !self.has_ignore_file.get_or_init(|| self.has_patterns_below(&self.root)))
             .and_then(rule))
@@ -235,8 +249,11 @@ impl FileSystem for Checkout {
     fn kind(&self, path: &Path) -> io::Result<FileKind> {
         self.0.confine(path, "is")?;
         // Not even whether something exists may be learnt through a link that leads out.
-        let parent = path.parent().filter(|_| path != self.0.root);
-        parent.map(|parent| self.0.resolve(parent)).transpose()?;
+        if path != self.0.root
+            && let Some(parent) = path.parent()
+        {
+            self.0.resolve(parent)?;
+        }
         let kind = self.0.files().kind(path)?;
         self.0.admit(path, kind).map(|_| kind)
     }

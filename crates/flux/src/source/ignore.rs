@@ -18,19 +18,19 @@ const DEFAULTS: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .git
 /// The last one that matches a path or any directory above it decides. Unlike in git, `!/apps/prod`
 /// thus brings that directory back after `/*`, and so each pattern needs a matcher of its own.
 #[derive(Debug, Default)]
-pub(crate) struct Rules {
+pub(crate) struct IgnoreRules {
     directory: PathBuf,
     /// Each with its description.
     rules: Vec<(Gitignore, String)>,
 }
 
 /// What the last matching pattern says.
-pub(super) enum Verdict<'a> {
+pub(super) enum RuleMatch<'a> {
     Excluded(&'a str),
     Included,
 }
 
-impl Rules {
+impl IgnoreRules {
     /// `origin` says where the `lines` were written. As in git, a malformed pattern matches nothing.
     pub(super) fn parse<'a>(
         directory: &Path,
@@ -41,9 +41,9 @@ impl Rules {
         Self { directory: directory.to_owned(), rules: lines.into_iter().filter_map(rule).collect() }
     }
 
-    /// The patterns of `--ignore-paths`, for the Kustomization that builds `directory`.
-    pub(crate) fn ignore_paths(directory: &Path, patterns: &[String]) -> Self {
-        Self::parse(directory, patterns.iter().map(String::as_str), "--ignore-paths")
+    /// The patterns of [`Settings::ignore_paths`](crate::Settings::ignore_paths), for the Kustomization that builds `directory`.
+    pub(crate) fn from_settings(directory: &Path, patterns: &[String]) -> Self {
+        Self::parse(directory, patterns.iter().map(String::as_str), "the paths to ignore")
     }
 
     pub(super) fn defaults(root: &Path) -> Self {
@@ -55,24 +55,23 @@ impl Rules {
         self.rules.is_empty()
     }
 
-    pub(super) fn verdict(&self, path: &Path, is_directory: bool) -> Option<Verdict<'_>> {
+    pub(super) fn last_match(&self, path: &Path, is_directory: bool) -> Option<RuleMatch<'_>> {
         let below = path.strip_prefix(&self.directory).ok().filter(|below| !below.as_os_str().is_empty())?;
         self.rules.iter().rev().find_map(|(matcher, description)| {
             match matcher.matched_path_or_any_parents(below, is_directory) {
                 Match::None => None,
-                Match::Ignore(_) => Some(Verdict::Excluded(description)),
-                Match::Whitelist(_) => Some(Verdict::Included),
+                Match::Ignore(_) => Some(RuleMatch::Excluded(description)),
+                Match::Whitelist(_) => Some(RuleMatch::Included),
             }
         })
     }
 
-    /// The pattern that excludes `path`.
-    pub(crate) fn excluding(&self, path: &Path, is_directory: bool) -> Option<&str> {
-        self.verdict(path, is_directory)?.rule()
+    pub(crate) fn excludes(&self, path: &Path, is_directory: bool) -> bool {
+        matches!(self.last_match(path, is_directory), Some(RuleMatch::Excluded(_)))
     }
 }
 
-impl<'a> Verdict<'a> {
+impl<'a> RuleMatch<'a> {
     pub(super) fn rule(self) -> Option<&'a str> {
         if let Self::Excluded(rule) = self { Some(rule) } else { None }
     }

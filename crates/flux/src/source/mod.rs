@@ -7,18 +7,18 @@ mod plaintext;
 mod remote;
 
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use krustomize_build::{Decryptor, Engine, FileKind, FileSystem, LoadRestrictor, Order};
-use krustomize_core::Diagnostic;
+use krustomize_core::path::join;
+use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Node, Span};
 
-use crate::Result;
 pub(crate) use artifact::copied_directory;
-use checkout::{Checkout, IGNORE_FILE};
-pub(crate) use checkout::{Filter, OUTSIDE_ROOT};
-pub(crate) use ignore::Rules;
+pub(crate) use checkout::Filter;
+use checkout::{Checkout, IGNORE_FILE, OutsideRoot};
+pub(crate) use ignore::IgnoreRules;
 use plaintext::Plaintext;
 use remote::{Fetcher, WithCheckouts};
 
@@ -89,7 +89,7 @@ impl Source {
         let restores = ignore_paths.iter().any(|pattern| pattern.starts_with('!'));
         let Some(checkout) = self.checkout.as_ref().filter(|_| restores) else { return self };
         let directory = checkout.canonicalize(directory).unwrap_or_else(|_| directory.to_owned());
-        let checkout = checkout.restoring(Rules::ignore_paths(&directory, ignore_paths));
+        let checkout = checkout.restoring(IgnoreRules::from_settings(&directory, ignore_paths));
         Self { checkout: Some(checkout.clone()), ..Self::new(host, checkout, self.root, None) }
     }
 
@@ -98,9 +98,9 @@ impl Source {
     }
 
     /// A build's `diagnostic`, without anything that might quote a decrypted file.
-    pub(crate) fn screen(&self, diagnostic: Diagnostic) -> Diagnostic {
+    pub(crate) fn withhold_plaintext(&self, diagnostic: Diagnostic) -> Diagnostic {
         match &self.plaintext {
-            Some(plaintext) => plaintext.screen(diagnostic),
+            Some(plaintext) => plaintext.withhold(diagnostic),
             None => diagnostic,
         }
     }
@@ -115,6 +115,14 @@ impl Source {
 
     pub(crate) fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Whether `path` cannot be read because it lies outside the root, or links to there.
+    pub(crate) fn is_outside(&self, path: &Path) -> bool {
+        self.files()
+            .kind(path)
+            .and_then(|_| self.files().canonicalize(path))
+            .is_err_and(|error| OutsideRoot::is_cause_of(&error))
     }
 
     pub(crate) fn copied(&self) -> &[PathBuf] {
@@ -175,21 +183,9 @@ pub(crate) fn real_directory(engine: &Engine, path: &Path) -> Result<PathBuf> {
     let real = files.current_dir().and_then(|here| files.canonicalize(&join(&here, path)));
     let problem = match real.and_then(|real| Ok((files.kind(&real)?, real))) {
         Ok((FileKind::Directory, real)) => return Ok(real),
-        Ok(_) => "is a file, where a directory is due".to_owned(),
+        Ok(_) => "is a file, not a directory".to_owned(),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => "does not exist".to_owned(),
         Err(error) => format!("cannot be read: {error}"),
     };
     Err(Diagnostic::unplaced(format!("`{}` {problem}", path.display())))
-}
-
-/// `path` from the absolute `base`, with `..` resolved as text, as a build does.
-pub(crate) fn join(base: &Path, path: impl AsRef<std::ffi::OsStr>) -> PathBuf {
-    Path::new(&path).components().fold(base.to_owned(), |mut joined, component| {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => drop(joined.pop()),
-            other => joined.push(other),
-        }
-        joined
-    })
 }

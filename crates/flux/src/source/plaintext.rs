@@ -20,8 +20,6 @@ struct Log {
     files: Vec<String>,
     /// Whether one was a patch, whose values may then be anywhere in the build.
     has_patch: bool,
-    /// The decryptor's own messages, which quote no plaintext.
-    failures: Vec<String>,
 }
 
 impl Plaintext {
@@ -33,34 +31,32 @@ impl Plaintext {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `diagnostic`, which is a build's. If it might quote plaintext, only its places, code and severity are left.
-    pub(super) fn screen(&self, diagnostic: Diagnostic) -> Diagnostic {
+    /// A build's `diagnostic`. Of each error in it that might quote plaintext, only the places, code and severity
+    /// are left.
+    pub(super) fn withhold(&self, diagnostic: Diagnostic) -> Diagnostic {
         let log = self.log();
-        let is_exposed = log.has_patch || diagnostic.place().is_some_and(|at| log.files.contains(&at.path));
-        let is_harmless = diagnostic.code() == Some(Code::Deprecated)
-            || log.failures.iter().any(|failure| failure == diagnostic.message());
-        if !is_exposed || is_harmless {
-            return diagnostic;
-        }
-        let is_error = diagnostic.severity() == Severity::Error;
-        let what = if is_error { "the build fails here" } else { "the build has a remark on this" };
-        let message = format!("{what}; the details might quote a decrypted file, and are not shown");
-        diagnostic.withheld(&message, "decrypt the files in a copy of the source, and build that")
+        diagnostic.map(|one| {
+            let is_exposed = log.has_patch || one.place().is_some_and(|at| log.files.contains(&at.path));
+            if !is_exposed || one.code() == Some(Code::Deprecated) {
+                return one;
+            }
+            let is_error = one.severity() == Severity::Error;
+            let what =
+                if is_error { "the build fails here" } else { "the build has a warning or a note here" };
+            let message = format!("{what}; the details might quote a decrypted file, and are not shown");
+            one.withheld(&message, "decrypt the files in a copy of the source, and build that")
+        })
     }
 }
 
 impl Decryptor for Plaintext {
     fn decrypt(&self, name: &str, purpose: Purpose, content: Vec<u8>) -> Result<Vec<u8>, String> {
-        let result = self.decryptor.decrypt(name, purpose, content.clone());
-        let mut log = self.log();
-        match &result {
-            Ok(plain) if *plain == content => {}
-            Ok(_) => {
-                log.files.push(name.to_owned());
-                log.has_patch |= purpose == Purpose::Patch;
-            }
-            Err(message) => log.failures.push(message.clone()),
+        let plain = self.decryptor.decrypt(name, purpose, content.clone())?;
+        if plain != content {
+            let mut log = self.log();
+            log.files.push(name.to_owned());
+            log.has_patch |= purpose == Purpose::Patch;
         }
-        result
+        Ok(plain)
     }
 }

@@ -12,9 +12,9 @@ const MAX_NESTING: usize = 100;
 
 /// Why a text could not be substituted. It may name a variable, but quotes no variable's value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{fault}")]
+#[error("{kind}")]
 pub struct SubstitutionError {
-    pub(super) fault: Fault,
+    pub(super) kind: ErrorKind,
     offset: usize,
 }
 
@@ -26,7 +26,7 @@ impl SubstitutionError {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(super) enum Fault {
+pub(super) enum ErrorKind {
     #[error("this `${{` is not followed by the name of a variable")]
     NoName,
     #[error("this `${{` is never closed")]
@@ -174,9 +174,9 @@ impl Expander<'_> {
 
     fn expression(&mut self, depth: usize) -> Result<String> {
         let offset = self.text.len() - self.rest.len();
-        let fail = |fault| SubstitutionError { fault, offset };
+        let fail = |kind| SubstitutionError { kind, offset };
         if depth > MAX_NESTING {
-            return Err(fail(Fault::Depth));
+            return Err(fail(ErrorKind::Depth));
         }
         self.eat("${");
         let measures = self.eat("#");
@@ -184,14 +184,14 @@ impl Expander<'_> {
         let name;
         (name, self.rest) = self.rest.split_at(end);
         if name.is_empty() {
-            return Err(fail(Fault::NoName));
+            return Err(fail(ErrorKind::NoName));
         }
         let operator = if measures { Some(Operator::Length) } else { self.operator(name, offset, depth)? };
         match (operator, self.eat("}")) {
             (Some(operator), true) => self.evaluate(name, &operator, offset).map_err(fail),
-            (_, false) if self.rest.trim().is_empty() => Err(fail(Fault::Unclosed)),
-            (Some(_), false) => Err(fail(Fault::Operator)),
-            (None, _) => Err(fail(Fault::Argument)),
+            (_, false) if self.rest.trim().is_empty() => Err(fail(ErrorKind::Unclosed)),
+            (Some(_), false) => Err(fail(ErrorKind::Operator)),
+            (None, _) => Err(fail(ErrorKind::Argument)),
         }
     }
 
@@ -280,7 +280,7 @@ impl Expander<'_> {
         name: &str,
         operator: &Operator,
         offset: usize,
-    ) -> std::result::Result<String, Fault> {
+    ) -> std::result::Result<String, ErrorKind> {
         let variable = self.variables.get(name);
         match variable {
             Some(variable) => {
@@ -291,7 +291,7 @@ impl Expander<'_> {
                 }
             }
             None if operator.has_default() => {}
-            None if self.rules.strict => return Err(Fault::Unset(name.to_owned())),
+            None if self.rules.strict => return Err(ErrorKind::Unset(name.to_owned())),
             None => {
                 self.expansion.unset.push((offset, name.to_owned()));
                 self.expansion.fell_back = true;
@@ -309,7 +309,7 @@ impl Expander<'_> {
             (Some(masked), _) => return Ok(self.variables.stand_in(masked, Some(&format!("{operator:?}")))),
         };
         if masked.is_none() && variable.is_some_and(|variable| !variable.is_text) {
-            return Err(Fault::NotText(name.to_owned()));
+            return Err(ErrorKind::NotText(name.to_owned()));
         }
         let value = text.unwrap_or_default();
         // A mask matches nothing and is no number, so using it as one would pass the value off as unchanged.
@@ -317,7 +317,7 @@ impl Expander<'_> {
             return Ok(self.variables.numbered_mask(mask, value, &format!("{operator:?}")));
         }
         if operator.growth(value) > self.room {
-            return Err(Fault::Size);
+            return Err(ErrorKind::Size);
         }
         self.expansion.fell_back |= value.is_empty() && matches!(operator, Operator::Default(_));
         let result = match (operator.as_flux(value), operator.as_shell(value)) {
@@ -327,11 +327,11 @@ impl Expander<'_> {
             }
             (Some(flux), Some((shell, why))) if !self.rules.like_flux && shell.as_ref() != Some(&flux) => {
                 self.expansion.departure.get_or_insert((offset, why));
-                shell.ok_or_else(|| Fault::Required(name.to_owned()))?
+                shell.ok_or_else(|| ErrorKind::Required(name.to_owned()))?
             }
             (Some(flux), _) => flux,
         };
-        self.room = self.room.checked_sub(result.len()).ok_or(Fault::Size)?;
+        self.room = self.room.checked_sub(result.len()).ok_or(ErrorKind::Size)?;
         Ok(result)
     }
 }

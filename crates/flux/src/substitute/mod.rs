@@ -12,12 +12,13 @@ mod report;
 
 use foldhash::HashSet;
 use krustomize_core::schema::Cursor;
-use krustomize_core::{Diagnostic, Schema};
+use krustomize_core::{Diagnostic, Result, Schema, Sink};
 use krustomize_yaml::{Entry, MAX_EXPANSION, Map, Meter, Node, Settler, Sources, Span, Value};
 
-use crate::{GROUP, Result, Variables, mask};
+use crate::spec::CommonMetadata;
+use crate::{GROUP, Variables, mask};
 pub use grammar::SubstitutionError;
-use grammar::{Fault, Rules, expand};
+use grammar::{ErrorKind, Rules, expand};
 use path::{Path, Step};
 use reading::{Role, Site, Substituted};
 use report::Reporter;
@@ -40,15 +41,16 @@ pub(crate) struct Substituter<'a> {
     pub(crate) meter: Meter,
     pub(crate) schema: Schema,
     /// The labels and annotations that will be overwritten, so that a difference there does not last.
-    pub(crate) common_metadata: Option<&'a Node>,
+    pub(crate) common_metadata: &'a CommonMetadata,
     /// Any text may have been decrypted, so no message quotes one.
     pub(crate) decrypts: bool,
     pub(crate) sources: &'a Sources,
+    pub(crate) sink: &'a Sink,
 }
 
 impl Substituter<'_> {
     /// `built` is `object` before it was decrypted, which is what a message may name it by.
-    pub(crate) fn apply(&self, object: &mut Node, built: &Node, notices: &mut Vec<Diagnostic>) -> Result<()> {
+    pub(crate) fn apply(&self, object: &mut Node, built: &Node) -> Result<()> {
         if is_exempt(object) || !has_expression(object) {
             return Ok(());
         }
@@ -59,7 +61,6 @@ impl Substituter<'_> {
             path: Path::default(),
             place: Cursor::default(),
             room: MAX_EXPANSION,
-            notices,
         };
         walk.place.start(&self.type_of(object));
         *object = walk.node(object)?;
@@ -84,7 +85,6 @@ struct Walk<'a> {
     place: Cursor,
     /// How much substitution may still add to the object.
     room: usize,
-    notices: &'a mut Vec<Diagnostic>,
 }
 
 impl Walk<'_> {
@@ -164,7 +164,7 @@ impl Walk<'_> {
 
     /// What `written` becomes, and the place that this comes from: its first variable, or else its own.
     fn scalar(&mut self, written: &Node, role: Role) -> Result<(Node, Span)> {
-        let Substituter { variables, unmasked, strict, schema, sources, .. } = self.substituter;
+        let Substituter { variables, unmasked, strict, schema, sources, sink, .. } = self.substituter;
         let is_secret = self.substituter.decrypts || written.marks().is_secret();
         let text = written.text().map_or("", |text| text);
         let secret_in = is_secret.then_some(self.built);
@@ -178,14 +178,16 @@ impl Walk<'_> {
         let substituted = run(variables)?;
         let unmasked = unmasked.as_ref().filter(|_| substituted.expansion.is_secret);
         let real = unmasked.and_then(|variables| run(variables).ok());
-        reporter.unset(&substituted.expansion, self.notices);
-        if !self.is_overwritten() {
-            self.notices.extend(reporter.difference(real.as_ref().unwrap_or(&substituted)));
+        reporter.warn_of_unset(&substituted.expansion, sink);
+        if !self.is_overwritten()
+            && let Some(difference) = reporter.difference(real.as_ref().unwrap_or(&substituted))
+        {
+            sink.push(difference);
         }
 
         let Substituted { mut value, expansion, .. } = substituted;
         let growth = value.extent().map_or(usize::MAX, |extent| extent.weight.saturating_sub(text.len()));
-        let too_large = || Diagnostic::error(written.span, Fault::Size.to_string());
+        let too_large = || Diagnostic::error(written.span, ErrorKind::Size.to_string());
         self.room = self.room.checked_sub(growth).ok_or_else(too_large)?;
         self.substituter.meter.charge(growth).map_err(|kind| kind.at(written.span))?;
         // A mask is there to be shown, unless a real secret stands beside it.
@@ -196,11 +198,10 @@ impl Walk<'_> {
     }
 
     fn is_overwritten(&self) -> bool {
-        match (self.path.steps(), self.substituter.common_metadata) {
-            (
-                [Step::Key(metadata), Step::Key(field), Step::Key(key) | Step::SecretKey(key)],
-                Some(common),
-            ) => metadata == "metadata" && common.at(&[field, key]).is_some(),
+        match self.path.steps() {
+            [Step::Key(metadata), Step::Key(field), Step::Key(key) | Step::SecretKey(key)] => {
+                metadata == "metadata" && self.substituter.common_metadata.sets(field, key)
+            }
             _ => false,
         }
     }

@@ -6,10 +6,10 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use krustomize_core::{Cause, Code, Diagnostic};
+use krustomize_core::{Cause, Code, Diagnostic, Sink};
 use krustomize_yaml::{Node, Source, Sources, Span, to_json};
 
-use super::grammar::{Expansion, Fault, SubstitutionError};
+use super::grammar::{ErrorKind, Expansion, SubstitutionError};
 use super::path::Path;
 use super::reading::Substituted;
 use crate::{Variables, mask, sops};
@@ -17,7 +17,7 @@ use crate::{Variables, mask, sops};
 const ESCAPE_HELP: &str = "to keep it as it is, write `$${`, or annotate the object \
     `kustomize.toolkit.fluxcd.io/substitute: disabled`";
 
-const SECRET_UNSET_HELP: &str = "set it, or if it is no variable, write `$${` or annotate the object \
+const SECRET_UNSET_HELP: &str = "set it, or if it is not a variable, write `$${` or annotate the object \
     `kustomize.toolkit.fluxcd.io/substitute: disabled`";
 
 /// How many unset variables of one value get a place of their own. Finding one takes a pass over the value.
@@ -54,14 +54,14 @@ impl<'a> Reporter<'a> {
             return self.secret_error(error);
         }
         let (span, message) = (self.place(error.offset()), error.to_string());
-        match &error.fault {
-            Fault::Unset(name) => self.advise(Diagnostic::error(span, message), name),
-            Fault::Required(name) => Diagnostic::coded(Code::FluxExpansion, span, message)
+        match &error.kind {
+            ErrorKind::Unset(name) => self.advise(Diagnostic::error(span, message), name),
+            ErrorKind::Required(name) => Diagnostic::coded(Code::FluxExpansion, span, message)
                 .into_error()
                 .with_note("Flux takes `:?` for `:-`, and so prints the text after it")
                 .with_help("set it, or write `:-` if that text is a default")
                 .suggest(name, self.variables.names().into_iter().filter(|known| known != name)),
-            Fault::NotText(_) | Fault::Depth | Fault::Size => Diagnostic::error(span, message),
+            ErrorKind::NotText(_) | ErrorKind::Depth | ErrorKind::Size => Diagnostic::error(span, message),
             _ => Diagnostic::error(span, message).with_help(ESCAPE_HELP),
         }
     }
@@ -69,34 +69,37 @@ impl<'a> Reporter<'a> {
     fn secret_error(&self, error: &SubstitutionError) -> Diagnostic {
         let (span, at) = (self.place(error.offset()), self.position(error.offset()));
         let plain = |message: String| Diagnostic::error(span, message);
-        match &error.fault {
-            Fault::Unset(_) => plain(format!("the variable {at} is not set")).with_help(SECRET_UNSET_HELP),
-            Fault::Required(_) => {
+        match &error.kind {
+            ErrorKind::Unset(_) => {
+                plain(format!("the variable {at} is not set")).with_help(SECRET_UNSET_HELP)
+            }
+            ErrorKind::Required(_) => {
                 let message = format!("the variable {at} is required, but is unset or empty");
                 Diagnostic::coded(Code::FluxExpansion, span, message)
                     .into_error()
                     .with_help(SECRET_UNSET_HELP)
             }
-            Fault::NotText(_) => plain(format!("the value of the variable {at} is not UTF-8")),
-            Fault::Depth | Fault::Size => plain(format!("{error}, {at}")),
-            Fault::NoName | Fault::Unclosed | Fault::Operator | Fault::Argument => {
+            ErrorKind::NotText(_) => plain(format!("the value of the variable {at} is not UTF-8")),
+            ErrorKind::Depth | ErrorKind::Size => plain(format!("{error}, {at}")),
+            ErrorKind::NoName | ErrorKind::Unclosed | ErrorKind::Operator | ErrorKind::Argument => {
                 plain(format!("the expression {at} is malformed")).with_help(ESCAPE_HELP)
             }
         }
     }
 
     /// Warns of each variable that is unset and has no default.
-    pub(super) fn unset(&self, expansion: &Expansion, notices: &mut Vec<Diagnostic>) {
+    pub(super) fn warn_of_unset(&self, expansion: &Expansion, sink: &Sink) {
         for (count, (offset, name)) in expansion.unset.iter().enumerate() {
             let span = if count < PLACED_EXACTLY { self.place(*offset) } else { self.span };
             let warning = |variable: &str| {
                 let message = format!("the variable {variable} is not set, so it counts as empty");
                 Diagnostic::coded(Code::FluxUnset, span, message)
             };
-            notices.push(match self.is_secret() {
-                true => warning(&self.position(*offset)).with_help(SECRET_UNSET_HELP),
-                false => self.advise(warning(&format!("`{name}`")), name),
-            });
+            if self.is_secret() {
+                sink.push(warning(&self.position(*offset)).with_help(SECRET_UNSET_HELP));
+            } else {
+                sink.push(self.advise(warning(&format!("`{name}`")), name));
+            }
         }
     }
 
@@ -143,7 +146,7 @@ impl<'a> Reporter<'a> {
     fn instead(&self, theirs: &Node, ours: &Node, has_secret_variable: bool) -> String {
         let (field, texts) = (self.field(), [theirs, ours].map(to_json));
         if !self.is_secret() && !has_secret_variable && !texts.iter().any(|text| mask::is_in(text)) {
-            let [theirs, ours] = where_they_part(&texts);
+            let [theirs, ours] = excerpts_at_difference(&texts);
             return format!("Flux prints `{theirs}` instead of `{ours}` at {field}");
         }
         match (theirs.describe(), ours.describe()) {
@@ -205,7 +208,7 @@ fn with_advice(diagnostic: Diagnostic, code: Code) -> Diagnostic {
 }
 
 /// A short piece of each text, from shortly before the first place where they differ.
-fn where_they_part(texts: &[String; 2]) -> [String; 2] {
+fn excerpts_at_difference(texts: &[String; 2]) -> [String; 2] {
     let same = texts[0].chars().zip(texts[1].chars()).take_while(|(a, b)| a == b).count();
     let skipped = if same < SHOWN * 2 / 3 { 0 } else { same - SHOWN / 3 };
     texts.each_ref().map(|text| {

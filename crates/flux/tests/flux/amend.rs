@@ -108,11 +108,41 @@ fn components_are_local_and_may_be_missing() {
     assert_eq!(tree("components: [../extra]").names(), "a-x");
     assert_eq!(tree("components: [../gone, ../extra]\nignoreMissingComponents: true").names(), "a-x");
     assert_eq!(tree("components: [../gone]").error(), "ks.yaml:7:16: `../gone` does not exist");
-    for spec in ["components: [/extra]", "components: ['https://example.com/x']"] {
+    for spec in
+        ["components: [/extra]", "components: ['https://example.com/x']", "components: [GitHub.com/x]"]
+    {
         assert!(
             tree(spec).error().starts_with("ks.yaml:7:16: a Kustomization's component must be a local path")
         );
     }
+}
+
+#[test]
+fn a_local_directory_may_look_like_a_url() {
+    let tree = maps(&["a.yaml"])
+        .with("app/kustomization.yaml", "resources: [a.yaml]")
+        .with("app/lib@v2/parts/x/kustomization.yaml", "kind: Component\nnameSuffix: -x");
+    assert_eq!(tree.spec("components: [lib@v2/parts/x]").app().names(), "a-x");
+}
+
+#[test]
+fn every_error_in_a_spec_is_reported() {
+    let errors = maps(&["a.yaml"]).spec("patches: {}\nnamePrefix: 1\nimages: [{newTag: a}]").app().errors();
+    let lines: Vec<usize> = errors.iter().map(|error| error.place().unwrap().line).collect();
+    assert_eq!(lines, [7, 8, 9]);
+}
+
+#[test]
+fn the_fields_for_a_controller_are_read_and_never_fail_a_render() {
+    let spec = "interval: 10m\nprune: ${prune}\nwait: true\ndeletionPolicy: Later\n\
+        healthChecks: [{kind: Deployment, name: web}]\nkubeConfig: {secretRef: {name: far}}";
+    let app = tree("").renderer().parse("ks.yaml", &kustomization("app", "/a/../b", spec)).unwrap();
+    let spec = app.spec();
+    assert_eq!((spec.interval.as_deref(), spec.prune, spec.wait), (Some("10m"), false, true));
+    assert_eq!((spec.directory(), spec.prunes_on_deletion()), ("b".into(), false));
+    assert_eq!(spec.kube_config.as_ref().unwrap().secret_name.as_deref(), Some("far"));
+    let check = &spec.health_checks[0];
+    assert_eq!((check.group(), check.slashed().as_str()), ("apps", "Deployment/flux-system/web"));
 }
 
 #[test]
@@ -197,8 +227,8 @@ fn the_object_is_found_by_name_and_namespace() {
     let bare = kustomization("bare", "x", "").replace(", namespace: flux-system", "");
     let renderer = tree("").with("all.yaml", format!("{other}---\n{bare}")).renderer();
     let find = |namespace, name| renderer.find("all.yaml", namespace, name);
-    assert_eq!(find("team", "app").unwrap().id().to_string(), "Kustomization/team/app");
-    assert_eq!(find("any", "bare").unwrap().id().to_string(), "Kustomization/any/bare");
+    assert_eq!(find("team", "app").unwrap().id().slashed(), "Kustomization/team/app");
+    assert_eq!(find("any", "bare").unwrap().id().slashed(), "Kustomization/any/bare");
     assert_eq!(find("any", "app").unwrap_err().help().unwrap(), "it has one in the namespace `team`");
     assert_eq!(find("any", "bear").unwrap_err().message(), "`all.yaml` has no Flux Kustomization any/bear");
 }

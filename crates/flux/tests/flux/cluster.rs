@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use krustomize_core::{Diagnostic, Id, Setting};
+
 use crate::support::{Run, Tree, config_map, from_source, kustomization, tree};
 
 /// A cluster with a Kustomization for each name and spec. Each renders a ConfigMap of its name.
@@ -109,6 +111,51 @@ fn the_root_is_where_the_paths_are() {
 }
 
 #[test]
+fn another_root_is_suggested_for_each_path_that_leaves_it_and_for_no_other() {
+    let tree = tree("")
+        .with("repo/.git/HEAD", "")
+        .with("repo/clusters/prod/a.yaml", kustomization("a", "a", ""))
+        .with(
+            "repo/a/kustomization.yaml",
+            "resources: [\"outside the source's root\", ../../x.yaml, ../base]",
+        )
+        .with("repo/base/kustomization.yaml", "patches: [{path: ../../y.yaml}]");
+    let settings = |tree: &Tree| {
+        let errors = Run(tree.renderer().cluster("repo/clusters/prod")).errors();
+        errors.iter().map(|error| error.setting().cloned()).collect::<Vec<_>>()
+    };
+    assert_eq!(settings(&tree), [None, Some(Setting::FluxSourceRoot), Some(Setting::FluxSourceRoot)]);
+    assert_eq!(
+        settings(&tree.set(|settings| settings.source_root = Some("repo".into()))),
+        [None, None, None]
+    );
+}
+
+#[test]
+fn kustomizations_that_share_their_first_error_keep_their_others() {
+    let errors = cluster(&[("a", ""), ("b", "")])
+        .with("base/kustomization.yaml", "resources: [gone.yaml]")
+        .with("a/kustomization.yaml", "resources: [../base, gone-a.yaml]")
+        .with("b/kustomization.yaml", "resources: [../base, gone-b.yaml]")
+        .cluster()
+        .errors();
+    assert_eq!(
+        errors.iter().map(Diagnostic::message).collect::<Vec<_>>(),
+        ["gone", "gone-a", "gone-b"].map(|name| format!("`{name}.yaml` does not exist"))
+    );
+    for (error, owner) in errors.iter().zip(["a", "a", "b"]) {
+        assert!(error.render(false).contains(&format!("in Kustomization flux-system/{owner}")), "{error:?}");
+    }
+}
+
+#[test]
+fn missing_variables_name_a_setting_and_no_flag() {
+    let errors = cluster(&[("a", FROM_VARS)]).cluster().errors();
+    assert_eq!(errors[0].setting(), Some(&Setting::FluxVariables));
+    assert!(!errors[0].help().unwrap().contains("--"));
+}
+
+#[test]
 fn a_parent_patches_its_children() {
     let patch =
         "patches: [{target: {kind: Kustomization}, patch: '[{op: add, path: /spec/namePrefix, value: x-}]'}]";
@@ -127,7 +174,10 @@ fn another_source_is_skipped_unless_it_is_mapped() {
         (tree.cluster().names(), tree.cluster().warnings()),
         ("a".into(), vec!["flux-source clusters/prod/b.yaml:5".into()])
     );
-    let mapping = ("OCIRepository/flux-system/other".parse().unwrap(), "checkouts/other".into());
+    let (kind, namespace, name) = ("OCIRepository".into(), "flux-system".into(), "other".into());
+    let id = Id { kind, namespace, name, ..Id::default() };
+    assert_eq!(tree.cluster().success().diagnostics()[0].setting(), Some(&Setting::FluxSource(id.clone())));
+    let mapping = (Id { api_version: "source.toolkit.fluxcd.io/v1".into(), ..id }, "checkouts/other".into());
     assert_eq!(tree.set(|settings| settings.local_sources = vec![mapping]).cluster().names(), "other a");
 }
 

@@ -41,11 +41,10 @@ fn render(tree: &Tree, decrypts: bool) -> Result<Rendered, Diagnostic> {
     let renderer = tree.renderer();
     let (app, engine) = (renderer.find("ks.yaml", "flux-system", "app")?, renderer.engine());
     let mut variables = Variables::default();
-    variables.load(&app.substitute_from()[0], &engine.read_objects(&*engine.read_text("vars.yaml")?)?[0]);
-    let source = match decrypts {
-        true => renderer.decrypting_source("/", Arc::new(Unseal))?,
-        false => renderer.source("/")?,
-    };
+    variables
+        .load(&app.spec().substitute_from()[0], &engine.read_objects(&*engine.read_text("vars.yaml")?)?[0]);
+    let source =
+        if decrypts { renderer.decrypting_source("/", Arc::new(Unseal))? } else { renderer.source("/")? };
     renderer.render(&app, &source, &variables)
 }
 
@@ -139,6 +138,39 @@ fn a_build_says_nothing_of_what_a_decrypted_patch_holds() {
     assert_eq!(sealed.place().unwrap().path, "app/p.yaml");
     assert_eq!(patched("plain").message(), "the object has no `/plain`");
     assert_eq!(patched("DAMAGED").message(), "it is damaged");
+}
+
+#[test]
+fn an_error_in_a_decrypted_file_is_withheld_though_it_is_not_the_first() {
+    let errors = |first: &str, second: &str| {
+        let tree = app(&config_map("a", ""), "")
+            .with(
+                "app/kustomization.yaml",
+                "resources: [a.yaml]\npatches:\n- {path: p.yaml}\n- {path: q.yaml, target: {name: a}}",
+            )
+            .with("app/p.yaml", first)
+            .with("app/q.yaml", format!("{{kind: A, metadata: {{name: a}}, $setElementOrder/{second}: 1}}"));
+        render(&tree, true).unwrap_err().all()
+    };
+    let plain = errors("DAMAGED", "canary");
+    assert!(plain[1].message().contains("canary"), "{plain:?}");
+    let sealed = errors("DAMAGED", "SEALED");
+    assert!(sealed.iter().map(message).all(|text| text.starts_with("the build fails here")), "{sealed:?}");
+    assert_eq!(sealed[1].place().unwrap().path, "app/q.yaml");
+}
+
+#[test]
+fn a_secret_variable_is_masked_in_every_error() {
+    let run = tree("")
+        .with("clusters/prod/vars.yaml", secret("vars", "stringData: {team: hunter2}"))
+        .with("clusters/prod/a.yaml", kustomization("a", "a", &FROM_SECRET.replace("hunter3", "v")))
+        .with("a/b.yaml", kustomization("b", "b", "components: [gone, 'teams/${team}']"))
+        .with("b/map.yaml", config_map("b", ""))
+        .cluster();
+    assert_eq!(
+        run.errors().iter().map(message).collect::<Vec<_>>(),
+        ["`gone` does not exist", "`teams/***` does not exist"]
+    );
 }
 
 #[test]

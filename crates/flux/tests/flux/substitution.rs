@@ -202,7 +202,10 @@ fn with_secret(data: &str, expression: &str, keep_encrypted: bool) -> Result<Str
     let render = || {
         let (app, engine) = (renderer.find("ks.yaml", "flux-system", "app")?, renderer.engine());
         let mut variables = krustomize_flux::Variables::default();
-        variables.load(&app.substitute_from()[0], &engine.read_objects(&*engine.read_text("vars.yaml")?)?[0]);
+        variables.load(
+            &app.spec().substitute_from()[0],
+            &engine.read_objects(&*engine.read_text("vars.yaml")?)?[0],
+        );
         renderer.render(&app, &renderer.source("/")?, &variables)
     };
     let rendered = render().map_err(|error| error.message().to_owned())?;

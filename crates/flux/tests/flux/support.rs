@@ -141,8 +141,10 @@ impl Run {
         self.success().diagnostics().iter().map(brief).collect()
     }
 
+    /// Each error on its own.
     pub(crate) fn errors(&self) -> Vec<Diagnostic> {
-        self.0.as_ref().map_or_else(|error| vec![error.clone()], Cluster::errors)
+        let failures = self.0.as_ref().map_or_else(|error| vec![error.clone()], Cluster::errors);
+        failures.iter().flat_map(Diagnostic::all).collect()
     }
 
     /// The only error, in one line.

@@ -32,7 +32,7 @@ pub(super) fn print(items: &[Item]) -> Result<Vec<u8>, Cause> {
                 let lines: Vec<&[u8]> = bytes.split(|&byte| byte == b'\n').collect();
                 [key.as_bytes(), b"=", &lines.join(&b"\\n"[..]), b"\n"].concat()
             }
-            Item::Comment(text) | Item::Remark(text) => [b"#", &text[..], b"\n"].concat(),
+            Item::Comment(text) | Item::TrailingComment(text) => [b"#", &text[..], b"\n"].concat(),
         });
     }
     Ok(out)

@@ -29,8 +29,9 @@ pub(super) fn parse(text: &str) -> Result<Vec<Item>, Cause> {
                 after = end;
             }
             let joined = std::mem::take(&mut comment).join("\n");
-            let bare = joined.strip_prefix([';', '#']).map(|text| text.trim_start_matches(' '));
-            items.extend(bare.map(|text| Item::Comment(text.into())));
+            if let Some(text) = joined.strip_prefix([';', '#']) {
+                items.push(Item::Comment(text.trim_start_matches(' ').into()));
+            }
         }
         rest = after.trim_start();
     }
@@ -93,7 +94,9 @@ pub(super) fn print(documents: &[Vec<Item>]) -> Result<Vec<u8>, Cause> {
             let quote = value_quote(&String::from_utf8_lossy(&value)).as_bytes();
             out.extend([quote, &value, quote, b"\n"].concat());
         }
-        blocks.extend((!out.is_empty()).then_some(out));
+        if !out.is_empty() {
+            blocks.push(out);
+        }
     }
     Ok(blocks.join(&b'\n'))
 }
@@ -101,7 +104,7 @@ pub(super) fn print(documents: &[Vec<Item>]) -> Result<Vec<u8>, Cause> {
 /// `tidy` is for the lines that have no marker of their own.
 fn comment(item: Option<&Item>, tidy: fn(&str) -> &str) -> Vec<u8> {
     let text = match item {
-        Some(Item::Comment(text) | Item::Remark(text)) if !text.is_empty() => text,
+        Some(Item::Comment(text) | Item::TrailingComment(text)) if !text.is_empty() => text,
         _ => return Vec::new(),
     };
     let line = |line: &[u8]| match line {

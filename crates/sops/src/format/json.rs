@@ -80,9 +80,15 @@ fn collection(out: &mut String, items: &[Item], keyed: bool, depth: usize) -> Re
     let mut is_empty = true;
     out.push(open);
     for (key, value) in items.iter().filter_map(Item::entry) {
-        out.extend((!std::mem::take(&mut is_empty)).then_some(','));
+        if !is_empty {
+            out.push(',');
+        }
+        is_empty = false;
         *out += &line(depth + 1);
-        out.extend(keyed.then(|| string(key.as_bytes()) + ": "));
+        if keyed {
+            *out += &string(key.as_bytes());
+            *out += ": ";
+        }
         match value {
             Value::Map(items) => collection(out, items, true, depth + 1)?,
             Value::List(items) => collection(out, items, false, depth + 1)?,
@@ -93,7 +99,9 @@ fn collection(out: &mut String, items: &[Item], keyed: bool, depth: usize) -> Re
             Value::Text(_) | Value::Time(_) => *out += &string(&value.bytes()),
         }
     }
-    out.extend((!is_empty).then(|| line(depth)));
+    if !is_empty {
+        *out += &line(depth);
+    }
     out.push(close);
     Ok(())
 }

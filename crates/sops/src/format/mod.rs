@@ -36,8 +36,10 @@ impl Format {
     pub(crate) fn detect(text: &str) -> Option<Self> {
         static SET: LazyLock<Option<RegexSet>> =
             LazyLock::new(|| RegexSet::new(MARKS.map(|(_, mark)| mark)).ok());
-        let found = text.contains("ENC[").then(|| SET.as_ref()?.matches(text).into_iter().next());
-        found.flatten().map(|at| MARKS[at].0)
+        if !text.contains("ENC[") {
+            return None;
+        }
+        SET.as_ref()?.matches(text).into_iter().next().map(|at| MARKS[at].0)
     }
 
     /// The format of a file, or of a Secret's key, that is called `name`.

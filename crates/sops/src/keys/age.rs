@@ -7,7 +7,7 @@ use age::armor::ArmoredReader;
 use age::{DecryptError, Decryptor};
 use krustomize_yaml::decode;
 
-use super::Miss;
+use super::KeyError;
 
 pub(super) type Identity = Arc<dyn age::Identity + Send + Sync>;
 
@@ -24,15 +24,15 @@ pub(super) fn read(content: &[u8]) -> Result<Vec<Identity>, String> {
 }
 
 /// The content of the age file `armored`.
-pub(super) fn open(keys: &[Identity], armored: &str) -> Result<Vec<u8>, Miss> {
+pub(super) fn open(keys: &[Identity], armored: &str) -> Result<Vec<u8>, KeyError> {
     let file = Decryptor::new_buffered(ArmoredReader::new(armored.trim().as_bytes()));
     let reader = file.and_then(|file| file.decrypt(keys.iter().map(|key| &**key as &dyn age::Identity)));
     let mut reader = reader.map_err(|error| match error {
-        DecryptError::NoMatchingKeys => Miss::NoKey,
-        _ => Miss::Unreadable,
+        DecryptError::NoMatchingKeys => KeyError::NoKey,
+        _ => KeyError::Unreadable,
     })?;
     let mut content = Vec::new();
-    reader.read_to_end(&mut content).map_err(|_| Miss::Unreadable)?;
+    reader.read_to_end(&mut content).map_err(|_| KeyError::Unreadable)?;
     Ok(content)
 }
 
@@ -43,7 +43,7 @@ fn identity(word: &str) -> Result<Identity, &'static str> {
     key.map_err(|_| match word {
         _ if word.starts_with("AGE-SECRET-KEY-") => "a damaged age key",
         _ if word.starts_with("AGE-PLUGIN-") => "an age plugin's key, which is not supported,",
-        _ if word.starts_with("age1") => "a public key, where a private one is due,",
+        _ if word.starts_with("age1") => "a public key, not a private one,",
         _ if word.starts_with("-----BEGIN") => "an SSH or encrypted key, which is not supported,",
         _ => "something other than an age key",
     })

@@ -22,21 +22,21 @@ pub struct Keys {
 
 /// Why one of a file's recipients did not give up the data key.
 #[derive(Clone)]
-pub(crate) enum Miss {
+pub(crate) enum KeyError {
     /// None of the keys is that recipient's.
     NoKey,
     /// The copy of the data key is damaged, or the key that fits cannot be used.
     Unreadable,
-    Vault(Obstacle),
+    Vault(VaultError),
 }
 
-/// Why Vault was of no use, in words that hold no token.
+/// Why Vault did not decrypt a data key. The message holds no token.
 #[derive(Clone, Debug)]
-pub enum Obstacle {
+pub enum VaultError {
     /// It will be the same until someone changes something.
-    Lasting(String),
-    /// A server is out of reach or busy.
-    Passing(String),
+    Permanent(String),
+    /// A server is unreachable or busy.
+    Temporary(String),
 }
 
 impl Keys {
@@ -61,7 +61,7 @@ impl Keys {
         self.vault = Some(vault);
     }
 
-    /// Notes why a key could not be added. It is told only if a file then lacks a key.
+    /// Notes why a key could not be added. It is reported only if a file then lacks a key.
     pub fn note_unusable(&mut self, why: impl fmt::Display) {
         self.unusable.push(why.to_string());
     }
@@ -71,11 +71,11 @@ impl Keys {
         !self.age.is_empty()
     }
 
-    pub(crate) fn open_age(&self, armored: &str) -> Result<Vec<u8>, Miss> {
+    pub(crate) fn open_age(&self, armored: &str) -> Result<Vec<u8>, KeyError> {
         age::open(&self.age, armored)
     }
 
-    pub(crate) fn open_pgp(&self, fingerprint: &str, armored: &str) -> Result<Vec<u8>, Miss> {
+    pub(crate) fn open_pgp(&self, fingerprint: &str, armored: &str) -> Result<Vec<u8>, KeyError> {
         pgp::open(&self.pgp, fingerprint, armored)
     }
 }

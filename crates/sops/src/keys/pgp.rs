@@ -7,7 +7,7 @@ use krustomize_yaml::decode;
 use pgp::composed::{DecryptionOptions, Message, PublicOrSecret, SignedSecretKey, TheRing};
 use pgp::types::KeyDetails;
 
-use super::Miss;
+use super::KeyError;
 
 pub(super) type Key = Arc<SignedSecretKey>;
 
@@ -50,17 +50,19 @@ fn is_locked(key: &SignedSecretKey) -> bool {
 }
 
 /// The content of the message `armored`, which is said to be for the key `fingerprint`.
-pub(super) fn open(keys: &[Key], fingerprint: &str, armored: &str) -> Result<Vec<u8>, Miss> {
+pub(super) fn open(keys: &[Key], fingerprint: &str, armored: &str) -> Result<Vec<u8>, KeyError> {
     if keys.is_empty() {
-        return Err(Miss::NoKey);
+        return Err(KeyError::NoKey);
     }
     if armored.len() > LONGEST_MESSAGE {
-        return Err(Miss::Unreadable);
+        return Err(KeyError::Unreadable);
     }
     decrypt(keys, armored).map_err(|error| match error {
         // The library says the same of a key that it has found and cannot use.
-        pgp::errors::Error::MissingKey if !keys.iter().any(|key| is_called(key, fingerprint)) => Miss::NoKey,
-        _ => Miss::Unreadable,
+        pgp::errors::Error::MissingKey if !keys.iter().any(|key| is_called(key, fingerprint)) => {
+            KeyError::NoKey
+        }
+        _ => KeyError::Unreadable,
     })
 }
 

@@ -80,6 +80,40 @@ fn a_failed_build_shows_no_plaintext() {
 }
 
 #[test]
+fn each_error_of_a_build_keeps_its_type() {
+    let error = app("patches: [{path: pgp.env}, {path: app.env}, {path: gone.yaml}, {path: ./pgp.env}]")
+        .encrypted("pgp.env")
+        .encrypted("app.env")
+        .error();
+    let Error::Several(errors) = &error else { panic!("{error}") };
+    assert!(
+        matches!(
+            errors[..],
+            [
+                Error::Decryption { cause: Cause::NoKey(_), .. },
+                Error::Build(_),
+                Error::Build(_),
+                Error::Decryption { .. }
+            ]
+        ),
+        "{error}"
+    );
+    assert_eq!(error.to_string().lines().count(), 4);
+}
+
+#[test]
+fn a_file_that_cannot_be_decrypted_is_named_though_a_patch_was_decrypted() {
+    let damaged = text("encrypted/patch.yaml").replace("AES256_GCM,data:", "AES256_GCM,data:AAAA");
+    let error = app("resources: [base]\npatches: [{path: damaged.yaml}]")
+        .with("base/kustomization.yaml", "resources: [map.yaml]\npatches: [{path: ../patch.yaml}]")
+        .with("base/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
+        .encrypted("patch.yaml")
+        .with("damaged.yaml", damaged)
+        .error();
+    assert!(matches!(error, Error::Decryption { cause: Cause::Damaged(_), .. }), "{error}");
+}
+
+#[test]
 fn no_message_looks_inside_a_decrypted_value() {
     let mut app = app("resources: [map.yaml]\npatches: [{path: patch.yaml}]\nreplacements:
 - source: {kind: ConfigMap, fieldPath: data.token, options: {delimiter: h, index: 0}}

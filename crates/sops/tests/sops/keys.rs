@@ -24,7 +24,7 @@ fn a_bad_file_is_refused_without_being_quoted() {
     for (file, problem) in [
         ("# only a comment\n".to_owned(), "holds no age key"),
         (text("a.agekey").replace("KEY-1", "KEY-1Q"), "has a damaged age key on line 3"),
-        (recipient('a'), "has a public key, where a private one is due, on line 1"),
+        (recipient('a'), "has a public key, not a private one, on line 1"),
         (text("a.agekey") + "hunter2", "has something other than an age key on line 4"),
     ] {
         let mut keys = Keys::default();

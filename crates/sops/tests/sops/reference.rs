@@ -124,7 +124,9 @@ fn compare(name: &str, plain: &[u8], rule: &str, key: &str, recipient: &str) {
 
 #[track_caller]
 fn compare_under_each_rule(name: &str, plain: impl AsRef<[u8]>) {
-    RULES.iter().for_each(|rule| compare(name, plain.as_ref(), rule, &text("a.agekey"), &recipient('a')));
+    for rule in &RULES {
+        compare(name, plain.as_ref(), rule, &text("a.agekey"), &recipient('a'));
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
-use krustomize_sops::{Cause, Error, Login, Vault};
+use krustomize_sops::{Cause, Error, Login, Vault, VaultError};
 
 use crate::support::{App, app, fixture, generated, recipient, text};
 use crate::vault_server::VaultServer;
@@ -45,6 +45,11 @@ impl StandIn {
         )))
     }
 
+    /// A token that may be sent to this server alone.
+    fn vault(&self) -> Vault {
+        Vault::with_token(TOKEN).only_at(&self.address)
+    }
+
     fn requests(&self) -> Vec<String> {
         self.requests.lock().expect("not poisoned").clone()
     }
@@ -76,7 +81,9 @@ fn a_real_server_opens_what_sops_has_encrypted() {
     let server = VaultServer::start();
     let authority = std::fs::read(server.authority()).unwrap();
     let (token, weak) = (server.token("app"), server.token("default"));
-    let vault = |token: &str| Vault::with_token(&format!("{token}\n")).trusting("ca", &authority).unwrap();
+    let vault = |token: &str| {
+        Vault::with_token(&format!("{token}\n")).only_at(&server.address).trusting("ca", &authority).unwrap()
+    };
     for name in ["values.yaml", "config.json", "app.env", "app.ini"] {
         let file = server.encrypt(name, &text(&format!("plain/{name}")), "hc_vault_transit_uri: VAULT");
         let mut app = generated(name, file).keys("").vault(vault(&token));
@@ -95,19 +102,29 @@ fn a_real_server_opens_what_sops_has_encrypted() {
     let denied =
         format!("{at} answered 403 Forbidden when asked to decrypt with the key `app` of `team/transit`");
     assert_eq!(refusal(split("a", vault(&weak))), (denied, false));
-    let untrusted = format!("{at} does not speak TLS with a certificate that is trusted");
-    assert_eq!(refusal(split("a", Vault::with_token(&token))), (untrusted, false));
+    let untrusted = format!("{at} does not use TLS with a trusted certificate");
+    assert_eq!(refusal(split("a", Vault::with_token(&token).only_at(&server.address))), (untrusted, false));
     server.vault(&["operator", "seal"]);
-    let (sealed, may_pass) = refusal(split("a", vault(&token)));
-    assert!(sealed.contains("answered 503") && may_pass, "{sealed}");
+    let (sealed, is_temporary) = refusal(split("a", vault(&token)));
+    assert!(sealed.contains("answered 503") && is_temporary, "{sealed}");
 }
 
 #[test]
 fn no_server_is_asked_if_a_private_key_fits() {
     let server = StandIn::answering("403 Forbidden", "");
-    let mut app = asking(&[(&server.address, "transit")], Vault::with_token(TOKEN));
+    let mut app = asking(&[(&server.address, "transit")], server.vault());
     app.keys.add_age("a.agekey", text("a.agekey")).unwrap();
     assert_eq!(app.data("a.yaml"), fixture("printed/partly.yaml"));
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+fn no_server_is_contacted_unless_the_caller_has_named_it() {
+    let server = StandIn::answering("200 OK", "{}");
+    let (why, _) = refusal(asking(&[(&server.address, "transit")], Vault::with_token(TOKEN)));
+    assert!(why.ends_with("is not in `SOPS_HC_VAULT_ALLOWLIST`"), "{why}");
+    let login = Vault::with_login(|_| Err(VaultError::Permanent("it is not listed".into())));
+    assert_eq!(refusal(asking(&[(&server.address, "transit")], login)).0, "it is not listed");
     assert!(server.requests().is_empty());
 }
 
@@ -118,7 +135,7 @@ fn a_recipient_that_repeats_takes_one_request() {
     let entry =
         format!("{{vault_address: '{}', engine_path: transit, key_name: app, enc: x}}", server.address);
     let file = file.replace("sops:\n", &format!("sops:\n    hc_vault: [{entry}, {entry}]\n"));
-    let vault = Vault::with_token(TOKEN).in_namespace("team");
+    let vault = server.vault().in_namespace("team");
     app("resources: [a.yaml]").with("a.yaml", file).keys("").vault(vault).error();
     let [request] = &server.requests()[..] else { panic!("{:?}", server.requests()) };
     assert!(request.starts_with("post /v1/transit/decrypt/app "), "{request}");
@@ -132,7 +149,7 @@ fn no_redirect_is_followed() {
     let elsewhere = StandIn::answering("200 OK", "{}");
     for status in ["302 Found", "307 Temporary Redirect"] {
         let server = StandIn::answering(&format!("{status}\r\nLocation: {}/", elsewhere.address), "");
-        let (why, _) = refusal(asking(&[(&server.address, "transit")], Vault::with_token(TOKEN)));
+        let (why, _) = refusal(asking(&[(&server.address, "transit")], server.vault()));
         assert!(why.contains(status) && why.ends_with("no redirect is followed"), "{why}");
     }
     assert!(elsewhere.requests().is_empty());
@@ -144,12 +161,12 @@ fn no_answer_is_quoted() {
     for (status, body, part, passes) in [
         ("400 hunter2", &echo, "answered 400 Bad Request", false),
         ("500 hunter2", &echo, "answered 500 Internal Server Error", true),
-        ("200 OK", &echo, "is not one of Vault's", false),
-        ("200 OK", &TOKEN.repeat(10_000), "is not one of Vault's", false),
+        ("200 OK", &echo, "is not a Vault response", false),
+        ("200 OK", &TOKEN.repeat(10_000), "is not a Vault response", false),
     ] {
         let server = StandIn::answering(status, body);
-        let (why, may_pass) = refusal(asking(&[(&server.address, "transit")], Vault::with_token(TOKEN)));
-        assert!(why.contains(part) && may_pass == passes, "{why}");
+        let (why, is_temporary) = refusal(asking(&[(&server.address, "transit")], server.vault()));
+        assert!(why.contains(part) && is_temporary == passes, "{why}");
     }
 }
 
@@ -179,7 +196,7 @@ fn a_file_cannot_steer_the_token_past_the_allowlist_or_to_another_endpoint() {
 #[test]
 fn a_silent_server_is_waited_for_once() {
     let server = StandIn::new(None);
-    let app = asking(&[(&server.address, "one"), (&server.address, "two")], Vault::with_token(TOKEN));
+    let app = asking(&[(&server.address, "one"), (&server.address, "two")], server.vault());
     assert_eq!(refusal(app), (format!("Vault at {} did not answer within 10 s", server.address), true));
     assert_eq!(server.requests().len(), 1);
 }
@@ -189,8 +206,8 @@ fn only_three_servers_may_fail_to_answer() {
     let server = StandIn::new(Some("not HTTP\r\n\r\n".to_owned()));
     let addresses = ["a", "b", "c", "d", "e"].map(|path| format!("{}/{path}", server.address));
     let entries = addresses.each_ref().map(|address| (address.as_str(), "transit"));
-    let (why, _) = refusal(asking(&entries, Vault::with_token(TOKEN)));
-    assert!(why.ends_with("no more than 3 Vault servers are waited for"), "{why}");
+    let (why, _) = refusal(asking(&entries, server.vault()));
+    assert!(why.ends_with("gave up after 3 Vault servers did not answer"), "{why}");
     assert_eq!(server.requests().len(), 3);
 }
 

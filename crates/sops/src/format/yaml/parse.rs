@@ -107,7 +107,9 @@ impl<'s> Reader<'s> {
             let beside = self.comments.pop_front_if(|one| {
                 is_leaf && one.is_beside && one.offset - one.column <= value.span.offset()
             });
-            items.extend(beside.map(|comment| Item::Remark(comment.text.into())));
+            if let Some(comment) = beside {
+                items.push(Item::TrailingComment(comment.text.into()));
+            }
             let value = match value.as_scalar() {
                 Some(scalar) => self.binary(value).map_or_else(|| scalar.into(), Value::Text),
                 None if value.as_map().is_some() => Value::Map(self.collection(value, next, false)),

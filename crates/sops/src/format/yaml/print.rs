@@ -17,7 +17,9 @@ const BREAKS: [char; 3] = ['\n', '\u{2028}', '\u{2029}'];
 pub(in crate::format) fn print(documents: &[Vec<Item>]) -> Result<String, Cause> {
     let mut printer = Printer::default();
     for (at, items) in documents.iter().enumerate() {
-        printer.out.extend((at > 0).then_some("---\n"));
+        if at > 0 {
+            printer.out += "---\n";
+        }
         printer.collection(items, true, 0);
         if !has_entries(items) {
             printer.start_line(0);
@@ -74,7 +76,7 @@ impl Printer {
     }
 
     fn collection(&mut self, items: &[Item], keyed: bool, indent: usize) {
-        let mut remark = String::new();
+        let mut trailing = String::new();
         // Comments that start a list give way to those that start its first item.
         let items = match split_head(items) {
             (_, rest @ [Item::Entry(_, Value::Map(first) | Value::List(first)), ..])
@@ -87,9 +89,9 @@ impl Printer {
         for (at, item) in items.iter().enumerate() {
             match item {
                 Item::Comment(text) => self.comment(text, indent),
-                Item::Remark(text) => remark = format!(" #{}", String::from_utf8_lossy(text)),
+                Item::TrailingComment(text) => trailing = format!(" #{}", String::from_utf8_lossy(text)),
                 Item::Entry(key, value) if keyed => {
-                    self.field(key, value, &std::mem::take(&mut remark), indent);
+                    self.field(key, value, &std::mem::take(&mut trailing), indent);
                     // The comments of an empty list go below it, unless others are there.
                     if let Value::List(comments) = value
                         && !has_entries(comments)
@@ -98,12 +100,12 @@ impl Printer {
                         self.collection(comments, false, indent);
                     }
                 }
-                Item::Entry(_, value) => self.element(value, &std::mem::take(&mut remark), indent),
+                Item::Entry(_, value) => self.element(value, &std::mem::take(&mut trailing), indent),
             }
         }
     }
 
-    fn field(&mut self, key: &str, value: &Value, remark: &str, indent: usize) {
+    fn field(&mut self, key: &str, value: &Value, trailing: &str, indent: usize) {
         let deeper = (indent / INDENT + 1) * INDENT;
         self.start_line(indent);
         if key.len() > MAX_SIMPLE_KEY || key.contains(BREAKS) || key.contains(['\r', '\u{85}']) {
@@ -116,10 +118,10 @@ impl Printer {
         } else {
             self.out.extend([&string(key), ":"]);
         }
-        self.value(value, remark, deeper);
+        self.value(value, trailing, deeper);
     }
 
-    fn element(&mut self, value: &Value, remark: &str, indent: usize) {
+    fn element(&mut self, value: &Value, trailing: &str, indent: usize) {
         // The comments that an item starts with go above its dash.
         let (head, rest) = match value {
             Value::Map(items) | Value::List(items) => split_head(items),
@@ -133,13 +135,13 @@ impl Printer {
             Value::Map(_) | Value::List(_) if has_entries(rest) => {
                 self.collection(rest, matches!(value, Value::Map(_)), indent + 2)
             }
-            Value::Map(_) => self.value(&Value::Map(Vec::new()), remark, indent + 2),
-            Value::List(_) => self.value(&Value::List(Vec::new()), remark, indent + 2),
-            _ => self.value(value, remark, indent + 2),
+            Value::Map(_) => self.value(&Value::Map(Vec::new()), trailing, indent + 2),
+            Value::List(_) => self.value(&Value::List(Vec::new()), trailing, indent + 2),
+            _ => self.value(value, trailing, indent + 2),
         }
     }
 
-    fn value(&mut self, value: &Value, remark: &str, indent: usize) {
+    fn value(&mut self, value: &Value, trailing: &str, indent: usize) {
         let written = match value {
             Value::Map(items) if has_entries(items) => return self.collection(items, true, indent),
             Value::List(items) if has_entries(items) => return self.collection(items, false, indent),
@@ -151,16 +153,18 @@ impl Printer {
             Value::Bool(_) | Value::Int(_) | Value::Time(_) => value.shown(),
             Value::Text(bytes) => str::from_utf8(bytes).map_or_else(|_| binary(bytes), string),
         };
-        self.out.extend((!std::mem::take(&mut self.after_dash)).then_some(' '));
-        self.scalar(&written, remark, indent);
+        if !std::mem::take(&mut self.after_dash) {
+            self.out.push(' ');
+        }
+        self.scalar(&written, trailing, indent);
     }
 
     /// Writes a scalar whose further lines are not yet indented.
-    fn scalar(&mut self, written: &str, remark: &str, indent: usize) {
+    fn scalar(&mut self, written: &str, trailing: &str, indent: usize) {
         let (first, block) =
             written.split_once('\n').map_or((written, None), |(first, rest)| (first, Some(rest)));
         self.lines(first, indent, false);
-        self.out += remark;
+        self.out += trailing;
         if let Some(block) = block {
             self.out.push('\n');
             self.lines(block, indent, true);

@@ -12,7 +12,7 @@ use ureq::http::StatusCode;
 use ureq::tls::TlsConfig;
 
 use super::{Credential, Login, Transit, Vault, url};
-use crate::keys::Obstacle;
+use crate::keys::VaultError;
 
 /// For a whole request, so a server cannot hold on to it by answering slowly.
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -26,9 +26,9 @@ pub(crate) struct Client {
     vault: Vault,
     agent: Agent,
     /// How each login has ended, by address.
-    logins: HashMap<String, Result<String, Obstacle>>,
+    logins: HashMap<String, Result<String, VaultError>>,
     /// The servers that gave no answer, by address. They are not asked again.
-    silent: HashMap<String, Obstacle>,
+    silent: HashMap<String, VaultError>,
 }
 
 impl Client {
@@ -46,24 +46,26 @@ impl Client {
         Self { vault, agent: config.build().into(), logins: HashMap::new(), silent: HashMap::new() }
     }
 
-    pub(crate) fn decrypt(&mut self, transit: &Transit) -> Result<Vec<u8>, Obstacle> {
+    pub(crate) fn decrypt(&mut self, transit: &Transit) -> Result<Vec<u8>, VaultError> {
         let Transit { address, engine, key, ciphertext } = transit;
         // The address is not quoted, since it may have a password in it.
         let invalid =
-            || Obstacle::Lasting("`sops.hc_vault` has an address or a path that is not valid".into());
+            || VaultError::Permanent("`sops.hc_vault` has an address or a path that is not valid".into());
         let base = url::base(address).ok_or_else(invalid)?;
         let url = url::endpoint(base, &format!("{engine}/decrypt/{key}")).ok_or_else(invalid)?;
         if !self.vault.allows(base) {
-            return Err(Obstacle::Lasting(format!("Vault at {base} is not in `SOPS_HC_VAULT_ALLOWLIST`")));
+            return Err(VaultError::Permanent(format!(
+                "Vault at {base} is not in `SOPS_HC_VAULT_ALLOWLIST`"
+            )));
         }
         let token = self.token(address, base)?;
         let action = format!("decrypt with the key `{key}` of `{engine}`");
         let answer = self.post(base, &url, Some(&token), &json!({"ciphertext": ciphertext}), &action)?;
         let plaintext = answer["data"]["plaintext"].as_str().and_then(|it| BASE64_STANDARD.decode(it).ok());
-        plaintext.ok_or_else(|| garbled(base))
+        plaintext.ok_or_else(|| invalid_response(base))
     }
 
-    fn token(&mut self, address: &str, base: &str) -> Result<String, Obstacle> {
+    fn token(&mut self, address: &str, base: &str) -> Result<String, VaultError> {
         let prepare = match &self.vault.credential {
             Credential::Token(token) => return Ok(token.clone()),
             Credential::Login(prepare) => prepare,
@@ -76,12 +78,12 @@ impl Client {
         token
     }
 
-    fn log_in(&mut self, base: &str, Login { path, role, jwt }: Login) -> Result<String, Obstacle> {
+    fn log_in(&mut self, base: &str, Login { path, role, jwt }: Login) -> Result<String, VaultError> {
         let url = url::endpoint(base, &path)
-            .ok_or_else(|| Obstacle::Lasting(format!("`{path}` is not a valid login path")))?;
+            .ok_or_else(|| VaultError::Permanent(format!("`{path}` is not a valid login path")))?;
         let action = format!("log in the role `{role}` at `{path}`");
         let answer = self.post(base, &url, None, &json!({"role": role, "jwt": jwt}), &action)?;
-        answer["auth"]["client_token"].as_str().map(str::to_owned).ok_or_else(|| garbled(base))
+        answer["auth"]["client_token"].as_str().map(str::to_owned).ok_or_else(|| invalid_response(base))
     }
 
     fn post(
@@ -91,27 +93,27 @@ impl Client {
         token: Option<&str>,
         body: &Value,
         action: &str,
-    ) -> Result<Value, Obstacle> {
+    ) -> Result<Value, VaultError> {
         if let Some(known) = self.silent.get(base) {
             return Err(known.clone());
         }
         if self.silent.len() >= MOST_SILENT {
-            return Err(Obstacle::Passing(format!(
-                "no more than {MOST_SILENT} Vault servers are waited for"
+            return Err(VaultError::Temporary(format!(
+                "gave up after {MOST_SILENT} Vault servers did not answer"
             )));
         }
         let (status, answer) = self.send(url, token, body).map_err(|error| {
-            let obstacle = unanswered(base, &error);
-            self.silent.insert(base.to_owned(), obstacle.clone());
-            obstacle
+            let failure = unanswered(base, &error);
+            self.silent.insert(base.to_owned(), failure.clone());
+            failure
         })?;
         let refusal = format!("Vault at {base} answered {status} when asked to {action}");
         match status.as_u16() {
-            200 => serde_json::from_slice(&answer).map_err(|_| garbled(base)),
-            300..400 => Err(Obstacle::Lasting(refusal + ", and no redirect is followed")),
+            200 => serde_json::from_slice(&answer).map_err(|_| invalid_response(base)),
+            300..400 => Err(VaultError::Permanent(refusal + ", and no redirect is followed")),
             // 412 is from a replica that is behind, and 503 from a server that is sealed.
-            412 | 429 | 500.. => Err(Obstacle::Passing(refusal)),
-            _ => Err(Obstacle::Lasting(refusal)),
+            412 | 429 | 500.. => Err(VaultError::Temporary(refusal)),
+            _ => Err(VaultError::Permanent(refusal)),
         }
     }
 
@@ -135,26 +137,26 @@ impl Client {
     }
 }
 
-fn garbled(base: &str) -> Obstacle {
-    Obstacle::Lasting(format!("the answer of {base} is not one of Vault's"))
+fn invalid_response(base: &str) -> VaultError {
+    VaultError::Permanent(format!("the answer from {base} is not a Vault response"))
 }
 
-fn unanswered(base: &str, error: &ureq::Error) -> Obstacle {
+fn unanswered(base: &str, error: &ureq::Error) -> VaultError {
     use ureq::Error::{BadUri, BodyExceedsLimit, Http, Io, LargeResponseHeader, Protocol, Timeout};
     match error {
         Timeout(_) => {
-            Obstacle::Passing(format!("Vault at {base} did not answer within {} s", TIMEOUT.as_secs()))
+            VaultError::Temporary(format!("Vault at {base} did not answer within {} s", TIMEOUT.as_secs()))
         }
         Io(error) if error.get_ref().is_some_and(|cause| cause.is::<rustls::Error>()) => untrusted(base),
         ureq::Error::Rustls(_) | ureq::Error::Tls(_) => untrusted(base),
-        Http(_) | BadUri(_) => {
-            Obstacle::Lasting(format!("the token for {base}, or that address, cannot stand in a request"))
-        }
-        Protocol(_) | BodyExceedsLimit(_) | LargeResponseHeader(..) => garbled(base),
-        _ => Obstacle::Passing(format!("Vault at {base} is out of reach")),
+        Http(_) | BadUri(_) => VaultError::Permanent(format!(
+            "the token for {base}, or that address, cannot be used in a request"
+        )),
+        Protocol(_) | BodyExceedsLimit(_) | LargeResponseHeader(..) => invalid_response(base),
+        _ => VaultError::Temporary(format!("Vault at {base} cannot be reached")),
     }
 }
 
-fn untrusted(base: &str) -> Obstacle {
-    Obstacle::Lasting(format!("Vault at {base} does not speak TLS with a certificate that is trusted"))
+fn untrusted(base: &str) -> VaultError {
+    VaultError::Permanent(format!("Vault at {base} does not use TLS with a trusted certificate"))
 }

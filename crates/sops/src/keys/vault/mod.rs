@@ -1,7 +1,7 @@
 //! The transit engine of Vault and OpenBao, which decrypts a data key on request.
 //!
-//! The address comes from the encrypted file. So whoever writes that file chooses where a token is sent,
-//! within what [`Vault::only_at`] allows.
+//! The address comes from the encrypted file, and whoever can commit can write one. So a server is contacted only
+//! if the caller has named it: to [`Vault::only_at`], or by preparing a login for it.
 
 mod client;
 mod url;
@@ -11,11 +11,11 @@ use std::sync::Arc;
 
 use ureq::tls::{PemItem, RootCerts, parse_pem};
 
-use super::Obstacle;
+use super::VaultError;
 use crate::Error;
 pub(crate) use client::Client;
 
-/// How to be let in to the Vault servers that files name.
+/// How to authenticate to the Vault servers that files name.
 #[derive(Clone)]
 pub struct Vault {
     credential: Credential,
@@ -31,7 +31,7 @@ enum Credential {
     Login(Arc<PrepareLogin>),
 }
 
-type PrepareLogin = dyn Fn(&str) -> Result<Login, Obstacle> + Send + Sync;
+type PrepareLogin = dyn Fn(&str) -> Result<Login, VaultError> + Send + Sync;
 
 /// What is exchanged for a token, by the Kubernetes auth method or another that takes a JWT.
 pub struct Login {
@@ -53,13 +53,15 @@ pub(crate) struct Transit {
 }
 
 impl Vault {
-    /// Shows each server `token`.
+    /// Sends `token` to the servers that [`only_at`](Self::only_at) names. Until then, none is contacted.
     pub fn with_token(token: &str) -> Self {
-        Self::new(Credential::Token(token.trim().to_owned()))
+        Self::new(Credential::Token(token.trim().to_owned())).only_at("none")
     }
 
-    /// Logs in to each server with what `prepare` gives for its address, once in a render and only at need.
-    pub fn with_login(prepare: impl Fn(&str) -> Result<Login, Obstacle> + Send + Sync + 'static) -> Self {
+    /// Logs in to each server with what `prepare` gives for its address, once in a render and only if needed.
+    ///
+    /// A server for which `prepare` fails is not contacted, so it must refuse the addresses that it does not know.
+    pub fn with_login(prepare: impl Fn(&str) -> Result<Login, VaultError> + Send + Sync + 'static) -> Self {
         Self::new(Credential::Login(Arc::new(prepare)))
     }
 

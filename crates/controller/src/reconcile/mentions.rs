@@ -4,11 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use krustomize_build::{Budget, Disk, Engine, Options};
+use krustomize_core::Sink;
 use krustomize_deps::{Dependencies, DependencyKind};
-use krustomize_yaml::decode;
+use krustomize_flux::GROUP;
+use krustomize_kustomization::{DataKind, FILE_NAMES, Kustomization, Strictness};
+use krustomize_yaml::{Dialect, Sources, decode, read};
 
-use crate::GROUP;
-use crate::kustomization::ObjectId;
+use crate::id::ObjectId;
 
 /// Reading kustomizations takes little, and any that take more count as unreadable.
 const BUDGET_BYTES: usize = 16 << 20;
@@ -16,19 +18,22 @@ const BUDGET_BYTES: usize = 16 << 20;
 /// A larger file is not read, and so may define anything.
 const LARGEST_FILE: u64 = 32 << 20;
 
+/// A tree takes many times the room of its text, and no budget covers this one.
+const LARGEST_KUSTOMIZATION: usize = 256 << 10;
+
 /// The search for some objects in one artifact. It blocks.
-pub(crate) struct Mentions<'a> {
+pub(super) struct Mentions<'a> {
     root: &'a Path,
     wanted: &'a [ObjectId],
 }
 
 impl<'a> Mentions<'a> {
-    pub(crate) fn new(root: &'a Path, wanted: &'a [ObjectId]) -> Self {
+    pub(super) fn new(root: &'a Path, wanted: &'a [ObjectId]) -> Self {
         Self { root, wanted }
     }
 
     /// Those that a build of these directories may make, also by way of the Flux Kustomizations in it.
-    pub(crate) fn in_build_of(&self, directories: &[PathBuf]) -> HashSet<&'a ObjectId> {
+    pub(super) fn in_build_of(&self, directories: &[PathBuf]) -> HashSet<&'a ObjectId> {
         let (files, has_remote) = self.files_of(directories);
         if has_remote {
             return self.wanted.iter().collect();
@@ -47,13 +52,14 @@ impl<'a> Mentions<'a> {
         let is_inside = |path: &PathBuf| path.starts_with(&root);
         let mut files: BTreeSet<PathBuf> =
             directories.filter(is_inside).flat_map(|directory| files_below(&directory)).collect();
-        let is_kustomization =
-            |file: &&PathBuf| krustomize_kustomization::FILE_NAMES.iter().any(|name| file.ends_with(name));
+
         let mut options = Options::default();
         (options.budget, options.threads) = (Budget::new(BUDGET_BYTES), Some(std::num::NonZeroUsize::MIN));
         let engine = Engine::new(Disk, options);
-        let dependencies =
-            Dependencies::of(&engine, files.iter().filter(is_kustomization).filter_map(|file| file.parent()));
+        let dependencies = Dependencies::of(
+            &engine,
+            files.iter().filter(|file| is_kustomization(file)).filter_map(|file| file.parent()),
+        );
         let all = dependencies.all();
         // A base that is broken does not say which of its files it means.
         let named = all.iter().filter_map(|one| one.path().map(Path::to_owned)).filter(is_inside);
@@ -68,11 +74,39 @@ impl<'a> Mentions<'a> {
                 return self.wanted.iter().collect();
             }
             let Some(text) = text_of(&file) else { continue };
-            let definitions = Definitions::of(&text);
+            let mut definitions = Definitions::of(&text);
+            if is_kustomization(&file) {
+                definitions.kinds.extend(generated_kinds(&text));
+            }
             found.extend(self.wanted.iter().filter(|id| definitions.may_include(id)));
         }
         found
     }
+}
+
+fn is_kustomization(file: &Path) -> bool {
+    FILE_NAMES.iter().any(|name| file.ends_with(name))
+}
+
+/// The kinds that the generators of a kustomization make. One that is broken, or too large to parse, may make any.
+fn generated_kinds(text: &str) -> Vec<&'static str> {
+    let kinds = generators(text).unwrap_or_else(|| vec![DataKind::ConfigMap, DataKind::Secret]);
+    let name = |kind| match kind {
+        DataKind::ConfigMap => "ConfigMap",
+        DataKind::Secret => "Secret",
+    };
+    kinds.into_iter().map(name).collect()
+}
+
+fn generators(text: &str) -> Option<Vec<DataKind>> {
+    if text.len() > LARGEST_KUSTOMIZATION {
+        return None;
+    }
+    let (sources, sink) = (Sources::default(), Sink::default());
+    let documents = read(&sources.add("", text), Dialect::Config).ok()?.documents;
+    let kustomization = Kustomization::parse(documents.first()?, Strictness::Amended, &sources, &sink);
+    sink.take_errors().ok()?;
+    Some(kustomization.data_generators.iter().map(|generator| generator.kind).collect())
 }
 
 fn files_below(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -101,11 +135,13 @@ impl<'t> Definitions<'t> {
         let words = text.split(is_syntax).map(|word| word.trim_matches(':')).filter(|word| !word.is_empty());
         for (key, value) in words.clone().zip(words.skip(1)) {
             match key {
-                "kind" => drop(this.kinds.insert(value.trim_end_matches("Generator"))),
-                "configMapGenerator" => drop(this.kinds.insert("ConfigMap")),
-                "secretGenerator" => drop(this.kinds.insert("Secret")),
+                "kind" => {
+                    this.kinds.insert(value.trim_end_matches("Generator"));
+                }
                 "name" if value.contains(['$', '*', '&']) => this.has_open_name = true,
-                "name" => drop(this.names.insert(value)),
+                "name" => {
+                    this.names.insert(value);
+                }
                 _ => {}
             }
         }
@@ -130,12 +166,24 @@ mod tests {
             ("kind: ConfigMap\nmetadata:\n  name: web\ndata: [", true),
             (r#"{"kind": "ConfigMap", "metadata": {"name": "web"}}"#, true),
             (r#"{"kind":"ConfigMap","metadata":{"name":"web"}}"#, true),
-            ("configMapGenerator:\n- name: web", true),
             ("kind: ConfigMap\nmetadata: {name: '${app}'}", true),
             ("kind: ConfigMap\nmetadata: {name: db}", false),
             ("kind: Service\nmetadata: {name: web}", false),
         ] {
             assert_eq!(Definitions::of(text).may_include(&id), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_kustomization_generates_what_it_says_unless_it_is_broken() {
+        for (text, expected) in [
+            ("ConfigMapGenerator: [{name: web}]", &["ConfigMap"][..]),
+            ("secretGenerator: [{name: web}] # not configMapGenerator: yet", &["Secret"]),
+            ("resources: []", &[]),
+            ("secretGenerator: [{name: web", &["ConfigMap", "Secret"]),
+            ("secretGenerater: [{name: web}]", &["ConfigMap", "Secret"]),
+        ] {
+            assert_eq!(generated_kinds(text), expected, "{text}");
         }
     }
 
