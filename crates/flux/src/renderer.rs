@@ -209,6 +209,8 @@ impl Renderer {
             objects.push(object.clone().with_node(node));
             histories.extend(history);
         }
+        // The histories of deleted objects come after those of the others.
+        histories.extend(build.histories().iter().skip(build.objects().len()).cloned());
         let mut is_empty_by_accident = false;
         if objects.is_empty()
             && let Some(warning) = empty::check(source, directory, kustomization.span_of("path"), &resources)?

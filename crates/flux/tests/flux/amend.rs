@@ -17,7 +17,11 @@ fn one_patch_deletes_two_config_maps() {
         )
     };
     let patch = format!("patches:\n- patch: |\n{}    ---\n{}", delete("a"), delete("c"));
-    assert_eq!(maps(&["a.yaml", "b.yaml", "c.yaml"]).spec(&patch).app().names(), "b");
+    let mut tree = maps(&["a.yaml", "b.yaml", "c.yaml"]).spec(&patch);
+    tree.options.history = true;
+    let run = tree.app();
+    assert_eq!(run.names(), "b");
+    assert_eq!(run.success().units()[0].rendered().unwrap().histories().len(), 3);
 }
 
 #[test]
