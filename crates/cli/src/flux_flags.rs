@@ -1,10 +1,10 @@
 //! The flags that decide how Flux Kustomizations are rendered, shared by every command that renders them.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use krustomize_core::{Diagnostic, Id};
-use krustomize_flux::{Renderer, Settings};
+use krustomize_core::Id;
+use krustomize_flux::Settings;
 
 use crate::switch::Switch as _;
 
@@ -61,26 +61,6 @@ impl FluxMode {
     pub(crate) fn settings(&self) -> Settings {
         self.flags.settings()
     }
-}
-
-/// The clusters at or below `directories`, each given once.
-pub(crate) fn find_clusters(
-    renderer: &Renderer,
-    directories: &[PathBuf],
-) -> Result<Vec<PathBuf>, Diagnostic> {
-    let mut all: Vec<PathBuf> = Vec::new();
-    for directory in directories {
-        let mut found = renderer.find_clusters(directory)?;
-        found.retain(|folder| all.iter().all(|known| cluster_name(known) != cluster_name(folder)));
-        all.extend(found);
-    }
-    Ok(all)
-}
-
-/// A cluster's folder, as the user would write it.
-pub(crate) fn cluster_name(folder: &Path) -> String {
-    let name: PathBuf = folder.components().filter(|part| *part != Component::CurDir).collect();
-    if name.as_os_str().is_empty() { ".".to_owned() } else { krustomize_core::text::path_to_string(&name) }
 }
 
 fn parse_source(text: &str) -> Result<(Id, PathBuf), &'static str> {

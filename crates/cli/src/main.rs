@@ -5,7 +5,6 @@ mod cleanup;
 mod commands;
 mod error;
 mod flags;
-#[expect(dead_code, reason = "the workspace finds and names clusters")]
 mod flux_flags;
 mod name;
 mod program_flags;

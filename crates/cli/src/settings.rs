@@ -31,6 +31,12 @@ pub(crate) fn name_flag(diagnostic: Diagnostic) -> Diagnostic {
             }
             Some(Setting::FluxSourceRoot) => "if the repository's root is another, pass `--source-root DIR`",
             Some(Setting::FluxSource(id)) => &format!("pass `--local-sources {}=DIR`", id.slashed()),
+            Some(Setting::EditForce) => "pass `--force` to overwrite it",
+            Some(Setting::EditIgnoreAbsent) => "pass `--ignore-non-existence` to skip such keys",
+            Some(Setting::EditNoVerify) => "`edit add resource --no-verify` adds a path that does not exist yet",
+            Some(Setting::EditDataSources) => "pass `--from-literal` and `--from-file`, or else `--from-env-file`",
+            Some(Setting::EditDataChanges) => "pass `--from-literal` or `--new-namespace`",
+            Some(Setting::EditPatchText) => "pass one of `--path` and `--patch`",
         };
         diagnostic.with_help(help)
     })

@@ -1,6 +1,7 @@
 //! `configMapGenerator` and `secretGenerator`.
 
 use krustomize_build::{Engine, Options};
+use krustomize_core::Setting;
 use krustomize_kustomization::{DataKind, FileSource, Kustomization, Word};
 use krustomize_yaml::{Node, Span, to_yaml};
 
@@ -95,10 +96,12 @@ impl Editor {
         let envs = if sources.env_file.is_empty() { Vec::new() } else { vec![sources.env_file.clone()] };
         let has_keys = !files.is_empty() || !sources.literals.is_empty();
         if !has_keys && envs.is_empty() {
-            return Err(Diagnostic::unplaced("a generator needs a literal, a file or an env file"));
+            return Err(Diagnostic::unplaced("a generator needs a literal, a file or an env file")
+                .needs(Setting::EditDataSources));
         }
         if has_keys && !envs.is_empty() {
-            return Err(Diagnostic::unplaced("an env file cannot be added together with literals or files"));
+            return Err(Diagnostic::unplaced("an env file cannot be added together with literals or files")
+                .needs(Setting::EditDataSources));
         }
         if !matches!(&*sources.behavior, "" | "create" | "merge" | "replace") {
             return Err(Diagnostic::unplaced("the behavior must be `create`, `merge` or `replace`"));
@@ -143,7 +146,8 @@ impl Editor {
         new_namespace: &str,
     ) -> Result<()> {
         if literals.is_empty() && new_namespace.is_empty() {
-            return Err(Diagnostic::unplaced("there is nothing to set: give a literal or a new namespace"));
+            return Err(Diagnostic::unplaced("there is nothing to set: give a literal or a new namespace")
+                .needs(Setting::EditDataChanges));
         }
         let Some(&at) = generator.positions(&self.kustomization()).first() else {
             return Err(Diagnostic::unplaced(generator.not_found_message()));

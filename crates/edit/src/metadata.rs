@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use krustomize_core::Setting;
 use krustomize_yaml::{Node, Span};
 
 use crate::fields::{self, string, text_of};
@@ -85,7 +86,7 @@ impl Editor {
         let map = fields::as_map(to.pairs_in(&mut self.tree)?)?;
         if let Some(Pair { key, .. }) = pairs.iter().find(|pair| !overwrite && map.get(&pair.key).is_some()) {
             let error = Diagnostic::unplaced(format!("`{key}` is already in `{}`", to.field()));
-            return Err(error.with_help("to overwrite it, force the edit"));
+            return Err(error.needs(Setting::EditForce));
         }
         for Pair { key, value } in pairs {
             map.insert(key, string(value));
@@ -128,9 +129,7 @@ impl Editor {
                 None if ignore_missing => {}
                 None => {
                     let error = Diagnostic::unplaced(format!("`{key}` is not in `{field}`"));
-                    return Err(
-                        error.with_help("to skip such keys, have the edit ignore those that do not exist")
-                    );
+                    return Err(error.needs(Setting::EditIgnoreAbsent));
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! `edit add patch` and `edit remove patch`.
 
+use krustomize_core::Setting;
 use krustomize_yaml::Node;
 
 use crate::fields::{self, text};
@@ -54,7 +55,8 @@ impl Editor {
     /// Adds a patch, unless the same entry is there. Its path need not exist.
     pub fn add_patch(&mut self, patch: &Patch) -> Result<()> {
         if patch.path.is_empty() == patch.patch.is_empty() {
-            return Err(Diagnostic::unplaced("a patch needs either a path or its text, but not both"));
+            return Err(Diagnostic::unplaced("a patch needs either a path or its text, but not both")
+                .needs(Setting::EditPatchText));
         }
         if fields::items(&self.tree, "patches").iter().any(|entry| patch.matches(entry)) {
             self.notices.push("this patch is already in `patches`".to_owned());
@@ -71,7 +73,8 @@ impl Editor {
     /// Removes the entries of `patches` that equal `patch` in every field.
     pub fn remove_patch(&mut self, patch: &Patch) -> Result<()> {
         if !patch.path.is_empty() && !patch.patch.is_empty() {
-            return Err(Diagnostic::unplaced("a patch cannot have both a path and its text"));
+            return Err(Diagnostic::unplaced("a patch cannot have both a path and its text")
+                .needs(Setting::EditPatchText));
         }
         if fields::remove_items(&mut self.tree, "patches", |entry| patch.matches(entry))? == 0 {
             self.notices.push("no entry of `patches` has exactly these fields".to_owned());

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use krustomize_core::Setting;
 use krustomize_kustomization::{Kustomization, Order, SortOptions, Word, is_url};
 
 use crate::fields::{self, string, text_of};
@@ -74,8 +75,7 @@ impl Editor {
                 let message = format!("no file or directory matches `{pattern}`");
                 match list {
                     PathList::Resources => {
-                        let help = "to add a path that does not exist yet, turn off this check";
-                        return Err(Diagnostic::unplaced(message).with_help(help));
+                        return Err(Diagnostic::unplaced(message).needs(Setting::EditNoVerify));
                     }
                     PathList::Components => return Err(Diagnostic::unplaced(message)),
                     _ => self.notices.push(message),

@@ -258,7 +258,7 @@ fn diff_tells_masked_variables_apart_without_showing_them() {
 
 #[test]
 #[ignore = "needs git"]
-fn diff_shows_only_new_warnings_and_takes_ignored_files_as_unchanged() {
+fn diff_shows_only_new_warnings_and_names_ignored_files() {
     let workspace = Workspace::new(FLEET);
     write_variables(&workspace, "a: b", "x${unset}");
     workspace.write(".gitignore", "*.env");
@@ -270,7 +270,7 @@ fn diff_shows_only_new_warnings_and_takes_ignored_files_as_unchanged() {
     commit(&workspace);
     let diff = || workspace.run(&["diff", "--flux", "--base", "HEAD", "--strict"]);
     let Output { status, stderr, .. } = diff();
-    assert_eq!((status, stderr.as_str()), (0, ""));
+    assert_eq!((status, stderr.as_str()), (0, "not compared, since git does not track them: apps/db.env\n"));
 
     workspace.write("apps/kustomization.yaml", "resources: [map.yaml]");
     let Output { status, stdout, stderr } = diff();

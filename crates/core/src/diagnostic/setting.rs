@@ -32,4 +32,16 @@ pub enum Setting {
     FluxSourceRoot,
     /// The directory that holds this Flux source.
     FluxSource(Id),
+    /// Let an edit overwrite a key.
+    EditForce,
+    /// Let an edit skip the keys that are not there.
+    EditIgnoreAbsent,
+    /// Let an edit add a path that does not exist.
+    EditNoVerify,
+    /// Where the data of a generator comes from that an edit adds.
+    EditDataSources,
+    /// What an edit changes in a generator.
+    EditDataChanges,
+    /// The file or the text of a patch that an edit adds or removes.
+    EditPatchText,
 }

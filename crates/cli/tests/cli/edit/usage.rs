@@ -60,7 +60,7 @@ fn a_failure_has_status_1_names_its_cause_and_writes_nothing() {
         ("edit set namespace a b", "unexpected argument"),
         ("edit add resource service.yaml nope", "`nope`"),
         ("edit add label a:b --include-templates", "--without-selector"),
-        ("edit add patch --kind Pod", "--path or --patch"),
+        ("edit add patch --kind Pod", "`--path` and `--patch`"),
         ("edit add configmap c --from-file ../base/workloads.yaml", "outside"),
         ("edit set secret s --from-literal a=b", "has no `s`"),
         ("create", "already exists"),
