@@ -90,8 +90,10 @@ pub struct BuildMetadata {
 
 impl BuildMetadata {
     /// Whether objects must record where they came from, and what ran over them.
+    ///
+    /// kustomize does so for any `buildMetadata`. Even unprinted, that changes what its steps do to annotations.
     pub fn tracks_origins(self) -> bool {
-        self.origins || self.transformations
+        self.origins || self.transformations || self.managed_by
     }
 }
 

@@ -159,3 +159,16 @@ fn a_custom_selector_goes_on_matching_a_template_that_is_relabelled() {
         "{'app':'b'}",
     );
 }
+
+#[test]
+fn under_any_build_metadata_kustomize_shares_no_annotation() {
+    let step = "{apiVersion: builtin, kind: AnnotationsTransformer, metadata: {name: x}, annotations: {k: b}, \
+                fieldSpecs: [{path: spec/template/metadata/annotations}]}";
+    let annotated = |metadata: &str| {
+        let fields =
+            format!("commonAnnotations: {{k: a}}\ntransformers: ['{step}']\nbuildMetadata: [{metadata}]");
+        over(&fields, &[&object("batch/v1 Job", "j", "spec: {template: {metadata: {}}}")])
+    };
+    annotated("").is_corrected(SharedLabel, ("Job", "metadata.annotations"), "{'k':'a'}");
+    annotated("managedByLabel").is_same(("Job", "metadata.annotations"), "{'k':'a'}");
+}
