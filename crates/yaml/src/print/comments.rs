@@ -28,6 +28,8 @@ pub(super) struct Before {
     pub(super) end: Option<usize>,
     /// Whether it is a key or bracket that still awaits its value.
     pub(super) opens: bool,
+    /// Where the dash of a blank item is. A comment beside it counts as the gap's first line.
+    pub(super) dash: Option<Span>,
 }
 
 fn indent(line: &str) -> usize {
@@ -51,8 +53,8 @@ pub(super) fn above(source: &Source, offset: usize, before: Before) -> Gap<'_> {
         None => true,
     };
     let (earlier, later) = source.text().split_at(end);
-    let below = before.end.and_then(|end| earlier.get(end..));
-    let most = below.map_or(usize::MAX, |below| below.lines().count().saturating_sub(1));
+    let lines_below = |end| earlier.get(end..).unwrap_or("").lines().count().saturating_sub(1);
+    let most = before.end.map_or(usize::MAX, lines_below);
     let mut lines: Vec<&str> = earlier.lines().rev().take(most).take_while(is_gap).collect();
     let at_start = earlier.lines().nth_back(lines.len()).is_none();
     // Only the blank line that parts a file's header from its content is kept.
@@ -66,8 +68,15 @@ pub(super) fn above(source: &Source, offset: usize, before: Before) -> Gap<'_> {
 
     let mut gap = Gap::default();
     let (mut column, mut touches) = (0, !at_start);
+    if let Some(dash) = before.dash
+        && let Some(comment) = beside(source, dash)
+    {
+        gap.head.push(comment);
+        (column, touches) = (source.line_at(dash.offset()).len() - comment.len(), false);
+    }
+    let count = lines.len();
     // The end of the text acts as a blank line.
-    for line in lines.into_iter().chain([later.lines().next().unwrap_or("")]) {
+    for (at, line) in lines.into_iter().chain([later.lines().next().unwrap_or("")]).enumerate() {
         let text = line.trim_start();
         let dedented = column < before.column;
         let ends_foot = match text {
@@ -75,7 +84,8 @@ pub(super) fn above(source: &Source, offset: usize, before: Before) -> Gap<'_> {
             _ => indent(line) < before.column && indent(line) != column,
         };
         if ends_foot && !gap.head.is_empty() {
-            let innermost = gap.feet.is_empty() && !(text.is_empty() && dedented);
+            let is_cut_short = at_end && !earlier.ends_with('\n');
+            let innermost = gap.feet.is_empty() && (is_cut_short || !(text.is_empty() && dedented));
             gap.head.pop_if(|line| line.is_empty());
             gap.feet
                 .push(Foot { lines: std::mem::take(&mut gap.head), column: (!innermost).then_some(column) });
@@ -83,8 +93,9 @@ pub(super) fn above(source: &Source, offset: usize, before: Before) -> Gap<'_> {
         if gap.head.is_empty() {
             column = indent(line);
         }
-        if text.starts_with('#') || (text.is_empty() && gap.head.last().is_some_and(|line| !line.is_empty()))
-        {
+        // The line of the next content may start inside quotes.
+        let is_comment = at < count && text.starts_with('#');
+        if is_comment || (text.is_empty() && gap.head.last().is_some_and(|line| !line.is_empty())) {
             gap.head.push(text);
         }
     }

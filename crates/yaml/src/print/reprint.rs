@@ -19,6 +19,7 @@ pub fn reprint(node: &Node, source: &Source) -> String {
         carried: Vec::new(),
         head: Vec::new(),
         foot_indent: None,
+        is_tagged: false,
     };
     printer.value(node, node.span, 0);
     printer.comments_above(source.span(source.text().len()), 0);
@@ -41,6 +42,8 @@ struct Reprinter<'a> {
     head: Vec<&'a str>,
     /// The column of a foot comment that was just written.
     foot_indent: Option<usize>,
+    /// Whether the source's tag for the next value has been written.
+    is_tagged: bool,
 }
 
 struct Level {
@@ -83,9 +86,10 @@ impl<'a> Reprinter<'a> {
                         self.writer.push(" ");
                     }
                     self.comments_below_dash(item, dash, indent + 2);
-                    match comments::beside(self.source, dash).filter(|_| item.is_blank()) {
-                        Some(comment) => self.head.push(comment),
-                        None => self.value(item, dash, indent + 2),
+                    if item.is_blank() {
+                        self.before = Before { dash: Some(dash), ..Before::default() };
+                    } else {
+                        self.value(item, dash, indent + 2);
                     }
                     let carried = std::mem::take(&mut self.carried);
                     self.foot(&carried, indent);
@@ -130,6 +134,11 @@ impl<'a> Reprinter<'a> {
     }
 
     fn inline(&mut self, node: &Node, in_flow: bool, indent: usize) {
+        let is_whole_float =
+            |scalar: &Scalar| scalar.ty == Type::Float && Type::of(&scalar.text) == Type::Int;
+        if !std::mem::take(&mut self.is_tagged) && node.as_scalar().is_some_and(is_whole_float) {
+            self.writer.push("!!float ");
+        }
         match &node.value {
             Value::Scalar(_) if in_flow && node.is_blank() => self.writer.push("''"),
             Value::Scalar(scalar) if self.is_alias(node) => self.writer.push(&scalar.text),
@@ -171,12 +180,14 @@ impl<'a> Reprinter<'a> {
         let end = previous.filter(|&span| self.source.holds(span)).map(Span::offset);
         self.before = Before { opens: previous.is_none(), end, ..Before::default() };
         let Some(gap) = self.gap_above(next) else { return false };
-        let beside = previous.and_then(|span| comments::beside(self.source, span));
+        // A comment on the line of `next` follows that, or the whole collection.
+        let ends_line = previous.filter(|span| self.source.line_at(span.offset()).end < next.offset());
+        let beside = ends_line.and_then(|span| comments::beside(self.source, span));
         if beside.is_none() && gap.feet.is_empty() && gap.head.is_empty() {
             return false;
         }
         self.writer.push(if previous.is_some() { "," } else { "" });
-        self.comment_beside(previous.unwrap_or(Span::NONE));
+        self.comment_beside(ends_line.unwrap_or(Span::NONE));
         for foot in &gap.feet {
             self.lines(&foot.lines, indent);
             if !self.source.text()[next.offset()..].starts_with([']', '}']) {
@@ -214,6 +225,7 @@ impl<'a> Reprinter<'a> {
             self.writer.push(" ");
             self.writer.push(word);
         }
+        self.is_tagged = words.iter().any(|word| word.starts_with('!'));
         !words.is_empty()
     }
 
@@ -266,7 +278,8 @@ impl<'a> Reprinter<'a> {
         self.before.column = self.levels.last().map_or(0, |level| level.column);
         let is_first = self.before.opens && self.levels.last().is_some_and(|level| level.indent < indent);
         let gap = self.gap_above(span).unwrap_or_default();
-        let next = span.offset() - self.source.line_at(span.offset()).start;
+        let next =
+            if self.is_end(span) { 0 } else { span.offset() - self.source.line_at(span.offset()).start };
         let is_item = self.source.text().get(span.offset()..).is_some_and(|rest| rest.starts_with('-'));
         for foot in gap.feet {
             let mut levels = self.levels.iter().rev();
@@ -282,7 +295,8 @@ impl<'a> Reprinter<'a> {
             }
         }
         let parted = self.foot_indent.take() == Some(indent);
-        if if self.is_end(span) { !gap.head.is_empty() } else { parted } {
+        let needs_blank_line = if self.is_end(span) { !gap.head.is_empty() } else { parted };
+        if needs_blank_line {
             self.lines(&[""], 0);
         }
         self.head.extend(gap.head);
