@@ -6,7 +6,7 @@ use std::fmt;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Scalar, Span, Style, Text, Value};
 
-use crate::{Effects, Found, Pattern};
+use crate::{Differences, Effects, Found, Pattern, Theirs};
 
 /// A path through maps and lists.
 #[derive(Clone, Debug)]
@@ -178,6 +178,24 @@ impl Segment {
         node.children().nth(self.place(node)?)
     }
 
+    /// If kustomize lacks the item at `at`, which this selects in `list`, then `create` now makes it there too.
+    fn create_in_kustomize(&self, list: &mut Node, at: usize, differences: &Differences) {
+        if let Self::Select { field, value, .. } = self
+            && list.items().iter().skip(at).all(|item| differences.is_absent(item))
+            && let Some(item) = list.as_list_mut().and_then(|list| list.items_mut().get_mut(at))
+            && let Some(key) = item.get_mut(field).filter(|key| key.text() == Some(value))
+        {
+            differences.forget(key, |theirs| matches!(theirs, Theirs::Absent));
+        }
+    }
+
+    fn may_name_several(&self) -> bool {
+        match self {
+            Self::Name(name) => name == "*",
+            Self::Select { .. } => true,
+        }
+    }
+
     fn wants_list(&self) -> bool {
         match self {
             Self::Name(name) => name == "*" || name.parse::<usize>().is_ok(),
@@ -196,15 +214,6 @@ fn as_written(scalar: &Scalar) -> Cow<'_, str> {
         Style::Double => format!("\"{}\"", scalar.text).into(),
         Style::Single => format!("'{}'", scalar.text).into(),
         _ => scalar.text.as_str().into(),
-    }
-}
-
-impl Segment {
-    fn may_name_several(&self) -> bool {
-        match self {
-            Self::Name(name) => name == "*",
-            Self::Select { .. } => true,
-        }
     }
 }
 
@@ -273,6 +282,11 @@ impl<V: Visitor> Walk<'_, V> {
         let (places, loose) = self.places(node, segment, self.exact.contains(&rest.len()), effects)?;
         if places.is_empty() && self.miss.is_none() {
             self.miss = Some(self.path.absent(segment, node));
+        }
+        if let ([only], []) = (&places[..], &loose[..])
+            && self.create
+        {
+            segment.create_in_kustomize(node, *only, effects.differences);
         }
         let outside = effects.cursor.depth();
         effects.cursor.enter(node);

@@ -6,6 +6,7 @@
 
 mod compare;
 mod report;
+mod theirs;
 
 use std::num::NonZeroU32;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -94,6 +95,12 @@ impl Differences {
         self.find(node, |theirs| matches!(theirs, Theirs::Absent)).is_some()
     }
 
+    /// Whether kustomize lacks `node` even now. Later steps may have written every part of it there too.
+    fn is_still_absent(&self, node: &Node) -> bool {
+        self.is_absent(node)
+            && (node.children().next().is_none() || node.children().any(|child| self.is_still_absent(child)))
+    }
+
     /// The newest of the node's own records that `wanted` accepts.
     pub(crate) fn find(&self, node: &Node, wanted: impl Fn(&Theirs) -> bool) -> Option<(Cause, Theirs)> {
         let record = self.records(node).find(|record| wanted(&record.theirs))?;
@@ -139,7 +146,7 @@ impl Differences {
     }
 
     /// `node` with the scalars that kustomize has.
-    pub fn their_scalars(&self, node: &Node) -> Node {
+    pub(crate) fn their_scalars(&self, node: &Node) -> Node {
         let mut theirs = node.clone();
         theirs.rewrite_scalars(&mut |scalar, span| {
             scalar.marks.difference()?;
@@ -195,6 +202,15 @@ pub(crate) fn unmarked(node: &Node) -> Option<Node> {
         changed.get_or_insert_with(|| node.clone()).marks_mut().set_difference(None);
     }
     changed
+}
+
+/// The texts by which kustomize takes two items of a list with these merge `keys` for one, unless it has none.
+fn key_texts<'n>(item: &'n Node, keys: &[Text]) -> Option<Vec<Option<&'n str>>> {
+    let texts: Vec<Option<&str>> = match keys {
+        [] => vec![item.text().map(Text::as_str)],
+        keys => keys.iter().map(|key| item.text_at(&[key])).collect(),
+    };
+    texts[0].is_some().then_some(texts)
 }
 
 /// What tells a list's item from the others, as far as that shows without a schema.

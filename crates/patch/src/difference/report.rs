@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use krustomize_core::{Cause, Code, Diagnostic};
 use krustomize_yaml::{Node, Scalar, Settler, Span, Style, Text, Type, Value, to_json};
 
-use super::{Differences, Theirs, item_name};
+use super::{Differences, Theirs, item_name, key_texts};
 
 /// How many characters of a value a message shows.
 const SHOWN: usize = 60;
@@ -86,8 +86,10 @@ impl<'r> Report<'r> {
             }
             Some(record) => return self.absent(node, record.cause),
         };
-        let is_annotation = self.is_at(&["metadata", "annotations"], 1);
-        if *node != theirs && !(is_annotation && node.text() == theirs.text()) {
+        // An annotation is printed as its text, even if that reads as null.
+        let is_same_annotation = self.is_at(&["metadata", "annotations"], 1)
+            && theirs.as_scalar().is_some_and(|theirs| theirs.text == ours.text);
+        if *node != theirs && !is_same_annotation {
             self.instead(node, &theirs, cause);
         }
     }
@@ -95,7 +97,7 @@ impl<'r> Report<'r> {
     fn collection(&mut self, node: &Node, cause: Cause, theirs: &Theirs) {
         match theirs {
             Theirs::Value(theirs) => self.instead(node, theirs, cause),
-            Theirs::Absent if self.is_still_absent(node) => self.absent(node, cause),
+            Theirs::Absent if self.differences.is_still_absent(node) => self.absent(node, cause),
             Theirs::Field(key, lost) => {
                 let is_dropped =
                     self.is_at(&["metadata"], 0) && key == "annotations" && lost.is_null_or_empty();
@@ -126,12 +128,6 @@ impl<'r> Report<'r> {
             }
             Theirs::Absent | Theirs::Item(_) => {}
         }
-    }
-
-    /// Later steps may have written every part of `node` in kustomize too.
-    fn is_still_absent(&self, node: &Node) -> bool {
-        self.differences.is_absent(node)
-            && (node.children().next().is_none() || node.children().any(|child| self.is_still_absent(child)))
     }
 
     fn absent(&mut self, node: &Node, cause: Cause) {
@@ -234,14 +230,7 @@ fn lacks(now: Option<&Node>, lost: &Node) -> bool {
 /// The first item whose keys a later one repeats.
 fn first_repeated<'n>(items: &'n [Node], keys: &[Text]) -> Option<&'n Node> {
     let mut seen = HashSet::default();
-    let repeated = items.iter().rev().filter(|item| {
-        let texts: Vec<Option<&str>> = match keys {
-            [] => vec![item.text().map(Text::as_str)],
-            keys => keys.iter().map(|key| item.text_at(&[key])).collect(),
-        };
-        texts[0].is_some() && !seen.insert(texts)
-    });
-    repeated.last()
+    items.iter().rev().filter(|item| key_texts(item, keys).is_some_and(|texts| !seen.insert(texts))).last()
 }
 
 fn join(path: &str, key: &str) -> String {

@@ -7,7 +7,7 @@
 use foldhash::HashMap;
 use krustomize_core::schema::Field;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
-use krustomize_yaml::{List, Node, Span, Text};
+use krustomize_yaml::{List, Node, Scalar, Span, Text};
 
 use super::edit::has_all;
 use super::keys::{Key, Sides, repeats};
@@ -74,6 +74,9 @@ impl Merger<'_, '_> {
         };
         self.notice_order(node, &list, &floors);
         set_items(node, arrange(list.named, &floors, list.old), op);
+        if let Some(swept) = self.sweep_scalar_items(node, schema) {
+            *node = swept;
+        }
         self.notice_deletions(node, &sides, list.undeleted, schema);
         self.notice_losses(node, schema);
         Ok(())
@@ -116,6 +119,7 @@ impl Merger<'_, '_> {
         {
             list.retain(|item| !is_hollow(item));
         }
+        swept = self.sweep_scalar_items(swept.as_ref().unwrap_or(node), schema).or(swept);
         let items = swept.as_ref().unwrap_or(node).items();
         if items.len() < 2 {
             return Ok(swept);
@@ -224,6 +228,12 @@ impl Merger<'_, '_> {
     }
 
     fn patch_item(&mut self, node: &mut Node, op: &Op, schema: &Field, ignored: Option<Cause>) -> Result<()> {
+        // A scalar item ends up in quotes if either side has them.
+        if let Op::Scalar(new) = op
+            && new.as_scalar().is_some_and(Scalar::is_quoted)
+        {
+            *node = new.clone();
+        }
         let Op::Map(op) = op else { return Ok(()) };
         let reason = "in kustomize, `$patch: replace` makes a list item do nothing";
         let ignored = ignored.or(op.replace.map(|span| Cause::new(Code::IgnoredReplace, span, reason)));

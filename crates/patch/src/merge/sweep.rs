@@ -3,7 +3,7 @@
 //! kustomize's merge walks them too, and changes some. Where that is harmless it is done here as well:
 //! a built-in kind loses its bare keys, and a merged list its empty items. The rest is only marked.
 
-use krustomize_core::schema::{Strategy, TypeId};
+use krustomize_core::schema::{Field, Strategy, TypeId};
 use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::{Entry, Node, Scalar, Style, Type, Value};
 
@@ -53,6 +53,22 @@ impl Merger<'_, '_> {
             map.retain(|entry| !entry.value.is_blank());
         }
         Ok(swept)
+    }
+
+    /// kustomize makes each item of a merged list of scalars anew, so one without quotes goes by its text again.
+    pub(super) fn sweep_scalar_items(&self, list: &Node, schema: &Field) -> Option<Node> {
+        if !schema.keys.is_empty() || !self.sweeps() {
+            return None;
+        }
+        let reason = "under any merge patch, kustomize forgets the types of this list's items";
+        let swept = list.rewrite_children(|_, item| {
+            let cause = Cause::new(Code::RetypedValue, item.span, reason).advice("put the items in quotes");
+            Ok::<_, ()>(self.effects.differences.change_theirs(item, cause, |theirs| {
+                (!theirs.is_quoted() && !theirs.marks.is_untyped())
+                    .then(|| Scalar::untyped(theirs.text.clone()))
+            }))
+        });
+        swept.ok()?
     }
 
     /// kustomize quotes a plain `yes` or `on` in passing, and so a later patch writes a string there.

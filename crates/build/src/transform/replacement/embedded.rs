@@ -3,10 +3,13 @@
 use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_patch::{Effects, FieldPath, RoundTrip};
 use krustomize_yaml::{
-    Dialect, Node, Scalar, Source, Text, Type, odd_comments, read, reprint, sections, to_json, to_json_pretty,
+    Dialect, Node, Scalar, Source, Span, Text, Type, odd_comments, read, reprint, sections, to_json,
+    to_json_pretty,
 };
 
 use super::write::Write;
+
+pub(super) const MOVED_COMMENT: &str = "kustomize may move or drop this comment";
 
 /// A text after the write, here and in kustomize.
 struct Edited {
@@ -23,13 +26,15 @@ impl Write<'_> {
         path: &FieldPath,
         effects: &mut Effects,
     ) -> Result<()> {
-        let edited = self.edit(field, path, effects).map_err(|error| match field.marks().is_secret() {
-            // What is wrong inside the text cannot be said without giving part of it away.
-            true => {
+        let edited = self.edit(field, path, effects).map_err(|error| {
+            if field.marks().is_secret() {
+                // What is wrong inside the text cannot be said without giving part of it away.
                 Diagnostic::error(path.span(), format!("`{path}` finds nothing in the text of this Secret"))
+            } else if error.span() == self.options.delimiter.span {
+                error.with_code(Code::EmbeddedDelimiter)
+            } else {
+                error.through(path.span())
             }
-            false if error.span() == self.options.delimiter.span => error.with_code(Code::EmbeddedDelimiter),
-            false => error.through(path.span()),
         })?;
         if !self.options.delimiter.is_empty() {
             let message = "this delimiter holds inside the embedded text";
@@ -88,7 +93,9 @@ impl Write<'_> {
     fn edit(&mut self, field: &Node, path: &FieldPath, effects: &mut Effects) -> Result<Edited> {
         // The sources keep each text that is parsed.
         effects.grow(field.weight());
-        let whole = effects.sources.embed(field.span, field.text().map_or("", Text::as_str));
+        let text = field.text().map_or("", Text::as_str);
+        let format = Format::of(text);
+        let whole = effects.sources.embed(field.span, text.strip_prefix('\u{feff}').unwrap_or(text));
         let mut documents = read(&whole, Dialect::Embedded)?.documents.into_iter();
         let mut root = documents.next().unwrap_or(Node::new(Scalar::string(""), whole.span(0)));
         let (mut source, mut later) = (whole.clone(), "");
@@ -111,13 +118,14 @@ impl Write<'_> {
         written?;
         self.copied = write.copied;
 
-        if is_json(&source) {
+        if format == Format::Json {
             effects.differences.round_trip(&mut root, RoundTrip::Unwrapped)?;
         }
         let mut cause = effects.differences.first_cause(&root);
-        let mut ours = print(&root, &source);
-        let theirs = cause.map(|_| print(&effects.differences.their_scalars(&root), &source));
-        if !is_json(&source) {
+        let mut ours = format.print(&root, &source);
+        let theirs = cause.and_then(|_| effects.differences.their_tree(&root));
+        let theirs = theirs.map(|root| format.print(&root, &source));
+        if format == Format::Yaml {
             keep_odd_comments(&mut ours, &source, effects);
         }
         let theirs = theirs.unwrap_or_else(|| ours.clone());
@@ -136,25 +144,53 @@ impl Write<'_> {
 /// Notes the comments whose place the printer may not keep, and appends those that it has dropped.
 fn keep_odd_comments(printed: &mut String, source: &Source, effects: &mut Effects) {
     for (span, comment) in odd_comments(source) {
-        effects.note(Code::EmbeddedComment, span, "this comment may end up elsewhere than in kustomize");
+        effects.note(Code::EmbeddedComment, span, MOVED_COMMENT);
         if !printed.contains(comment) {
             printed.extend(["\n", comment]);
         }
     }
 }
 
-fn is_json(source: &Source) -> bool {
-    source.text().trim_start().starts_with(['{', '['])
+/// A comment on a line of its own in, or right next to, the map or list `node` of `source`. Once that is
+/// overwritten, the printer cannot tell which of these kustomize keeps.
+pub(super) fn comment_line_around(node: &Node, source: &Source) -> Option<Span> {
+    let mut last = node.children().next().filter(|_| source.holds(node.span))?;
+    while let Some(child) = last.children().last() {
+        last = child;
+    }
+    let is_comment = |line: &str| line.trim_start_matches([' ', '-']).starts_with('#');
+    let is_gap = |line: &&str| line.trim().is_empty() || is_comment(line);
+    let text = source.text();
+    let (before, _) = text.split_at_checked(source.line_at(node.span.offset()).start)?;
+    let (_, after) = text.split_at_checked(source.line_at(last.span.offset()).end)?;
+    let start =
+        before.len() - before.split_inclusive('\n').rev().take_while(is_gap).map(str::len).sum::<usize>();
+    let end = text.len() - after.len()
+        + after.split_inclusive('\n').take_while(is_gap).map(str::len).sum::<usize>();
+    let lines = text.get(start..end)?;
+    lines.lines().any(is_comment).then(|| source.span(start + lines.find('#').unwrap_or(0)))
 }
 
-/// `root` in the format of the text that it was read from.
-fn print(root: &Node, source: &Source) -> String {
-    let text = source.text();
-    if !is_json(source) {
-        reprint(root, source).trim().to_owned()
-    } else if text.contains('\n') && text.contains("  ") {
-        to_json_pretty(root)
-    } else {
-        to_json(root)
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Format {
+    Json,
+    Yaml,
+}
+
+impl Format {
+    /// As in kustomize, JSON after a byte order mark counts as YAML.
+    fn of(text: &str) -> Self {
+        if text.trim_start().starts_with(['{', '[']) { Self::Json } else { Self::Yaml }
+    }
+
+    /// Prints `root`, which was read from `source`.
+    fn print(self, root: &Node, source: &Source) -> String {
+        match self {
+            Self::Yaml => reprint(root, source).trim().to_owned(),
+            Self::Json if source.text().contains('\n') && source.text().contains("  ") => {
+                to_json_pretty(root)
+            }
+            Self::Json => to_json(root),
+        }
     }
 }

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use krustomize_core::{Cause, Code, Diagnostic, Result, Sink};
 use krustomize_kustomization::{
-    Replacement, ReplacementEntry, ReplacementSource, ReplacementTarget, SourceField,
+    Replacement, ReplacementEntry, ReplacementSource, ReplacementTarget, SourceField, Word,
 };
 use krustomize_patch::{Differences, FieldPath};
-use krustomize_yaml::{Node, Scalar, Text};
+use krustomize_yaml::{Node, Scalar, Text, Type};
 
 use crate::context::Context;
 use crate::load::Reader;
@@ -32,8 +32,9 @@ pub(super) fn load(entries: &[ReplacementEntry], reader: Reader) -> Result<Vec<A
             ReplacementEntry::File(path) => {
                 let parse =
                     |document| Replacement::parse_file(&document).map_err(|error| error.through(path.span));
-                let parsed = errors.recover(reader.config(path).and_then(parse));
-                replacements.extend(parsed.into_iter().flatten().map(Arc::new));
+                if let Some(parsed) = errors.recover(reader.config(path).and_then(parse)) {
+                    replacements.extend(parsed.into_iter().map(Arc::new));
+                }
             }
         }
     }
@@ -52,7 +53,9 @@ pub(super) fn action(replacement: &Replacement, resources: &ResourceList) -> Act
 
 pub(super) fn apply(replacement: &Replacement, cx: Context, resources: &mut ResourceList) -> Result<()> {
     let mut copy = match &replacement.source {
-        ReplacementSource::Value(value) => CopiedValue { value: value.to_node(), from: None, unhashed: None },
+        ReplacementSource::Value(text) => {
+            CopiedValue { value: given_value(text, cx.differences()), from: None, unhashed: None }
+        }
         ReplacementSource::Field(field) => read_source(field, cx, resources)?,
     };
     for target in &replacement.targets {
@@ -143,6 +146,16 @@ fn write_path(
     Ok(())
 }
 
+/// A `sourceValue` has the type of its text. Only in kustomize is an empty one null.
+fn given_value(given: &Word, differences: &Differences) -> Node {
+    let theirs = Scalar::untyped(given.text.clone());
+    if !given.is_empty() {
+        return Node::new(theirs, given.span);
+    }
+    let cause = Cause::new(Code::RetypedValue, given.span, "kustomize takes an empty `sourceValue` for null");
+    differences.scalar(Scalar::string(""), Some(theirs), given.span, cause)
+}
+
 fn is_source(field: &SourceField, resource: &Resource) -> bool {
     let current = Name { namespace: effective(&resource.id.namespace), ..resource.id.current() };
     let fits = |had: Name| {
@@ -202,19 +215,30 @@ fn source_value(field: &SourceField, resource: &Resource, differences: &Differen
 
 /// The part of the scalar `value` that the delimiter and the index pick.
 fn source_part(field: &SourceField, value: &Node, differences: &Differences) -> Result<Node> {
-    let text = value.text().map_or("", Text::as_str);
-    let Some(part) = field.options.part(text) else {
+    let part_of = |whole: &Scalar| Some(with_text(whole, field.options.part(&whole.text)?));
+    let Some(ours) = value.as_scalar().and_then(part_of) else {
+        let text = value.text().map_or("", Text::as_str);
         let (index, count) = (field.options.index, text.split(field.options.delimiter.as_str()).count());
         let message = format!("there is no part {index} among the {count} of `{}`", field.path);
         return Err(Diagnostic::error(field.options.delimiter.span, message));
     };
-    let mut ours = Scalar::string(part);
-    ours.marks.add_secret(value.marks().is_secret());
-    let theirs = differences
-        .their_scalar(value)
-        .and_then(|theirs| field.options.part(&theirs.text).map(Scalar::string));
+    let theirs = differences.their_scalar(value).as_ref().and_then(part_of);
     Ok(match differences.cause(value) {
         Some(cause) => differences.scalar(ours, theirs, value.span, cause),
         None => Node::new(ours, value.span),
     })
+}
+
+/// A `part` of the text of `whole` keeps its quoting, and its type if it still reads as one of those.
+fn with_text(whole: &Scalar, part: &str) -> Scalar {
+    let mut scalar = whole.clone();
+    scalar.text = part.into();
+    scalar.ty = match (whole.ty, Type::of(part)) {
+        _ if part.is_empty() => Type::Str,
+        (_, read) if whole.marks.is_untyped() => read,
+        (Type::Float, Type::Int) => Type::Float,
+        (own, read) if own == read => own,
+        _ => Type::Str,
+    };
+    scalar
 }

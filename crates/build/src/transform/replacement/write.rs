@@ -1,9 +1,11 @@
 //! Writes a replacement's value into the fields that one path names.
 
-use krustomize_core::{Code, Result};
+use krustomize_core::{Cause, Code, Result};
 use krustomize_kustomization::FieldOptions;
-use krustomize_patch::{Effects, FieldPath, Found, Visitor};
-use krustomize_yaml::{Extent, Node, Scalar, Source, Span, Text};
+use krustomize_patch::{Effects, FieldPath, Found, Theirs, Visitor};
+use krustomize_yaml::{Extent, Node, Scalar, Source, Span, Text, Type};
+
+use super::embedded::{MOVED_COMMENT, comment_line_around};
 
 pub(super) struct Write<'w> {
     pub(super) value: Node,
@@ -51,20 +53,32 @@ impl<'w> Write<'w> {
         written
     }
 
+    /// Puts the value in the place of `field`, where one of the two is a map or a list.
+    fn set_whole(&self, field: &mut Node, found: Found, effects: &mut Effects) {
+        let old = std::mem::replace(field, self.value.clone());
+        effects.conform(field);
+        if let Some(comment) = self.embedded.and_then(|text| comment_line_around(&old, text)) {
+            effects.note(Code::EmbeddedComment, comment, MOVED_COMMENT);
+        }
+        if found == Found::Existing
+            && old.as_scalar().is_some()
+            && let Some(mut theirs) = effects.differences.their_scalar(&old)
+        {
+            let code = if old.is_null() { Code::NullAsAbsent } else { Code::Shape };
+            let reason = "kustomize empties a scalar instead of writing a map or a list over it";
+            theirs.text.clear();
+            let theirs = Theirs::Value(Node::new(theirs, old.span));
+            effects.differences.mark(field, Cause::new(code, self.path.span(), reason), theirs);
+            let message = format!("{} is written over {}", field.describe(), old.describe());
+            effects.note(code, self.path.span(), message);
+        }
+    }
+
     fn set(&self, field: &mut Node, found: Found, effects: &mut Effects) -> Result<()> {
         let (span, differences) = (self.path.span(), effects.differences);
         let splices = self.options.splits(field)?;
         if !splices && (self.value.as_scalar().is_none() || field.as_scalar().is_none()) {
-            if found == Found::Existing && field.as_scalar().is_some() && !differences.is_absent(field) {
-                let code = if field.is_null() { Code::NullAsAbsent } else { Code::Shape };
-                effects.note(
-                    code,
-                    span,
-                    format!("{} is written over {}", self.value.describe(), field.describe()),
-                );
-            }
-            *field = self.value.clone();
-            effects.conform(field);
+            self.set_whole(field, found, effects);
             return Ok(());
         }
         let mut ours = self.value.as_scalar().cloned().unwrap_or(Scalar::string(""));
@@ -94,14 +108,20 @@ impl Visitor for Write<'_> {
     fn field(&mut self, field: &mut Node, found: Found, effects: &mut Effects) -> Result<()> {
         let span = self.path.span();
         self.copied.add(self.size, 0).map_err(|kind| kind.at(span))?;
-        let old_span = field.span;
+        let (old_span, old_type) = (field.span, field.as_scalar().map(|old| old.ty));
         self.set(field, found, effects)?;
         if old_span != Span::NONE && self.source == Some(old_span) {
             self.size = field.extent().map_err(|kind| kind.at(span))?;
             self.value = field.clone();
         }
         // In an embedded text a scalar keeps its place, and so its comments.
-        if field.as_scalar().is_some() && self.embedded.is_some_and(|text| text.holds(old_span)) {
+        if self.embedded.is_some_and(|text| text.holds(old_span))
+            && let Some(new) = field.as_scalar_mut()
+        {
+            // It also stays a float, which shows as `!!float 1`.
+            if old_type == Some(Type::Float) && new.ty == Type::Int {
+                new.ty = Type::Float;
+            }
             field.span = old_span;
         }
         Ok(())

@@ -8,6 +8,7 @@ mod lists;
 mod messages;
 mod objects;
 mod references;
+mod replacements;
 mod values;
 
 use krustomize_core::{Class, Code};

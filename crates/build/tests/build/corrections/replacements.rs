@@ -1,0 +1,137 @@
+//! What a replacement writes, in objects and in the texts that they hold.
+
+use krustomize_core::Code::*;
+use krustomize_core::Severity;
+
+use super::{object, over};
+use crate::support::Tree;
+
+const SOURCE: &str = "one: '1', empty: '', host: \"a.b\", ratio: 1.5, map: {a: b}";
+
+/// A replacement from `source` of the object S to `target` of the ConfigMap. Both may go on with more fields.
+fn copy(source: &str, target: &str) -> String {
+    format!(
+        "{{source: {{kind: S, fieldPath: {source}}}, targets: [{{select: {{kind: ConfigMap}}, fieldPaths: {target}}}]}}"
+    )
+}
+
+/// Runs `replacements` over a ConfigMap with these `fields`.
+fn replaced(replacements: &[&str], fields: &str) -> Tree {
+    let target = format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c\n{fields}");
+    over(&format!("replacements: [{}]", replacements.join(", ")), &[&object("S", "s", SOURCE), &target])
+}
+
+/// Runs `replacement` over a ConfigMap whose `data.text` is `text`.
+fn embedded(replacement: &str, text: &str) -> Tree {
+    replaced(&[replacement], &format!("data: {{text: {}}}", serde_json::Value::from(text)))
+}
+
+const TEXT: (&str, &str) = ("ConfigMap", "data.text");
+
+#[test]
+fn a_merge_patch_makes_kustomize_forget_the_types_in_a_list_of_scalars() {
+    let finalizers = |own: &str, patch: Option<&str>| {
+        let patch =
+            patch.map(|more| format!("{{patch: \"{}\"}}", object("ConfigMap", &format!("c{more}"), "")));
+        let replacement = copy("one", "[metadata.finalizers.0]");
+        let fields = format!("patches: [{}]\nreplacements: [{replacement}]", patch.unwrap_or_default());
+        over(
+            &fields,
+            &[&object("S", "s", SOURCE), &object("ConfigMap", &format!("c, finalizers: {own}"), "")],
+        )
+    };
+    let first = ("ConfigMap", "metadata.finalizers.0");
+    finalizers("[a]", Some("")).is_corrected(RetypedValue, first, "'1'");
+    finalizers("[a]", Some(", finalizers: [b]")).is_corrected(RetypedValue, first, "'1'");
+    finalizers("[a]", Some(", finalizers: ['a']")).is_same(first, "'1'");
+    finalizers("['a']", Some("")).is_same(first, "'1'");
+    finalizers("[a]", None).is_same(first, "'1'");
+}
+
+#[test]
+fn an_empty_text_is_null_to_kustomize_in_a_new_label_but_not_in_a_new_annotation() {
+    let created =
+        |map| replaced(&[&copy("empty", &format!("[metadata.{map}.a], options: {{create: true}}"))], "");
+    created("labels").is_corrected(RetypedValue, ("ConfigMap", "metadata.labels.a"), "''");
+    created("annotations").is_same(("ConfigMap", "metadata.annotations.a"), "''");
+}
+
+#[test]
+fn an_item_that_a_later_replacement_creates_in_kustomize_too_is_no_difference() {
+    let create = |field| format!("['made.[name=new].{field}'], options: {{create: true}}");
+    let only_here =
+        copy("host", &format!("{}, reject: [{{kind: ConfigMap, labelSelector: a=b}}]", create("a")));
+    let made = ("ConfigMap", "made");
+    replaced(&[&only_here, &copy("host", &create("a"))], "").is_same(made, "[{'a':'a.b','name':'new'}]");
+    replaced(&[&only_here, &copy("host", &create("b"))], "").is_corrected(
+        LooseMatch,
+        made,
+        "[{'a':'a.b','b':'a.b','name':'new'}]",
+    );
+}
+
+#[test]
+fn a_loose_match_in_a_text_warns_whatever_kustomize_writes_there() {
+    let text = "l:\n- name: xdb\n- name: db";
+    embedded(&copy("ratio", "['data.text.l.[name=db]']"), text).is_corrected(
+        LooseMatch,
+        TEXT,
+        r"'l:\n- name: xdb\n- 1.5'",
+    );
+    embedded(&copy("ratio", "['data.text.l.[name=db].a'], options: {create: true}"), text).is_corrected(
+        LooseMatch,
+        TEXT,
+        r"'l:\n- name: xdb\n- name: db\n  a: 1.5'",
+    );
+}
+
+#[test]
+fn a_part_keeps_the_quotes_and_the_type_of_its_source() {
+    let part = |source, target| copy(&format!("{source}, options: {{delimiter: .}}"), target);
+    embedded(&part("host", "[data.text.a]"), "a: {b: c}").is_same(TEXT, r"'a: \'a\''");
+    replaced(&[&part("ratio", "[x]")], "x: {a: b}").is_same(("ConfigMap", "x"), "1");
+}
+
+#[test]
+fn over_a_map_a_source_value_has_the_type_of_its_text() {
+    let given = |text| {
+        let targets = "[{select: {kind: ConfigMap}, fieldPaths: [x]}]";
+        replaced(&[&format!("{{sourceValue: '{text}', targets: {targets}}}")], "x: {a: b}")
+    };
+    given("1").is_same(("ConfigMap", "x"), "1");
+    given("").is_corrected(RetypedValue, ("ConfigMap", "x"), "''");
+}
+
+#[test]
+fn a_float_in_a_text_stays_one() {
+    for text in ["a: 0.5", "a: !!float 2"] {
+        embedded(&copy("one", "[data.text.a]"), text).is_same(TEXT, "'a: !!float 1'");
+    }
+}
+
+#[test]
+fn the_comments_of_a_text_stay_where_kustomize_puts_them() {
+    for (text, expected) in [
+        ("\u{feff}# one\n# two\na: x", r"'# one\n# two\na: a.b'"),
+        ("a: x\nb:\n- # why\n", r"'a: a.b\nb:\n-\n\n# why'"),
+        ("a: x\nb:\n  - # why\nc: 1\n", r"'a: a.b\nb:\n-\n# why\n\nc: 1'"),
+        ("a: x\nb:\n  c: 1\n# last", r"'a: a.b\nb:\n  c: 1\n  # last'"),
+        ("a: x\nb: {c: \"d\n  #e\", f: 1} # why\n", r"'a: a.b\nb: {c: \'d #e\', f: 1} # why'"),
+    ] {
+        embedded(&copy("host", "[data.text.a]"), text).is_same(TEXT, expected);
+    }
+}
+
+#[test]
+fn a_comment_by_an_overwritten_list_is_noted() {
+    let notes = |text| embedded(&copy("host", "[data.text.a]"), text).codes(Severity::Note);
+    assert_eq!(notes("a:\n  - b\n  # - c\nd: 1"), ["embedded-comment a.yaml:7"]);
+    assert!(notes("a:\n  - b\nd: 1\n# e").is_empty());
+}
+
+#[test]
+fn an_error_names_the_repair_that_left_a_map_in_the_way() {
+    let steps = [copy("map", "[data.a]"), copy("host", "[data.a], options: {delimiter: .}")];
+    let error = replaced(&[&steps[0], &steps[1]], "data: {a: b}").error();
+    assert!(error.starts_with("error[shape]"), "{error}");
+}
