@@ -18,16 +18,16 @@ fn is_named_by(var: &Var, resource: &Resource) -> bool {
         && resource.names().any(|had| had.kind == *kind && had.name == *name && placed(had.namespace))
 }
 
-/// The field's value. Only a scalar can be substituted.
-fn value_of(var: &Var, resource: &Resource, differences: &Differences) -> Result<Option<VarValue>> {
-    let path = FieldPath::parse(&dotted(&var.path), var.path.span)?;
-    let field = path.find(&resource.node)?;
-    let Some(scalar) = field.as_scalar() else { return Ok(None) };
+/// Only a scalar can be substituted.
+fn value_of(field: &Node, differences: &Differences) -> Option<VarValue> {
+    let scalar = field.as_scalar()?;
     let mut ours = substituted(scalar);
     ours.marks.add_secret(scalar.marks.is_secret());
     let theirs = differences.their_scalar(field).map_or_else(|| ours.clone(), |theirs| substituted(&theirs));
-    Ok(Some(VarValue { ours, theirs, cause: differences.cause(field) }))
+    Some(VarValue { ours, theirs, cause: differences.cause(field) })
 }
+
+type Values = HashMap<Text, Option<VarValue>>;
 
 /// What a var stands for, here and in kustomize.
 struct VarValue {
@@ -132,7 +132,7 @@ impl Vars {
         for var in self.vars.iter().filter(|var| brackets_a_key(&var.path)) {
             cx.report(Diagnostic::coded(Code::WholeInput, var.path.span, "this path has a key in brackets"));
         }
-        let values = self.values(resources, cx.differences())?;
+        let (values, lost) = self.values(cx, resources)?;
         let mut expander =
             Expander { values: &values, used: HashSet::default(), written: HashSet::default(), added: 0 };
         for resource in resources {
@@ -157,6 +157,9 @@ impl Vars {
                 Ok(())
             })?;
         }
+        if let Some((_, error)) = lost.into_iter().find(|(name, _)| expander.used.contains(name)) {
+            return Err(error);
+        }
         let unused = self.vars.iter().filter(|var| !expander.used.contains(&var.name.text));
         cx.sink().extend(unused.map(|var| {
             Diagnostic::coded(Code::Unmatched, var.name.span, format!("the var `{}` is never used", var.name))
@@ -164,33 +167,38 @@ impl Vars {
         Ok(())
     }
 
-    fn values(
-        &self,
-        resources: &[Resource],
-        differences: &Differences,
-    ) -> Result<HashMap<Text, Option<VarValue>>> {
+    /// The values, and the errors of the vars whose field only kustomize still has. Those fail once they are used.
+    fn values(&self, cx: Context, resources: &[Resource]) -> Result<(Values, Vec<(Text, Diagnostic)>)> {
         let holders: HashMap<&Text, &Resource> = resources
             .iter()
             .flat_map(|resource| resource.vars.iter().map(move |var| (var, resource)))
             .collect();
-        let value = |var: &Var| match holders.get(&var.name.text) {
-            Some(resource) => Ok((
-                var.name.text.clone(),
-                value_of(var, resource, differences).map_err(|error| resource.blame(error))?,
-            )),
-            None => {
-                let error =
-                    Diagnostic::error(var.name.span, format!("no object matches the var `{}`", var.name));
-                let error = error.with_note(format!("it names {} {}", var.object.api_version, var.object));
-                Err(resources.iter().cloned().collect::<ResourceList>().suggest(
-                    error,
-                    &var.object.kind,
-                    &var.object.name,
-                ))
-            }
-        };
-        self.vars.iter().map(value).collect()
+        let (mut values, mut lost) = (Values::default(), Vec::new());
+        for var in &self.vars {
+            let name = &var.name.text;
+            let holder = holders.get(name).ok_or_else(|| no_holder(var, resources))?;
+            let path = FieldPath::parse(&dotted(&var.path), var.path.span)?;
+            let value = match path.find(&holder.node) {
+                Ok(field) => value_of(field, cx.differences()),
+                Err(error) => {
+                    let theirs = cx.differences().their_tree(&holder.node);
+                    if theirs.is_none_or(|theirs| path.find(&theirs).is_err()) {
+                        return Err(holder.blame(error));
+                    }
+                    lost.push((name.clone(), cx.explain(holder, error)));
+                    None
+                }
+            };
+            values.insert(name.clone(), value);
+        }
+        Ok((values, lost))
     }
+}
+
+fn no_holder(var: &Var, resources: &[Resource]) -> Diagnostic {
+    let error = Diagnostic::error(var.name.span, format!("no object matches the var `{}`", var.name))
+        .with_note(format!("it names {} {}", var.object.api_version, var.object));
+    resources.iter().cloned().collect::<ResourceList>().suggest(error, &var.object.kind, &var.object.name)
 }
 
 /// To kustomize a field that a replacement made is a string, and comes out as one.
@@ -213,7 +221,7 @@ fn is_odd_item(item: &Node) -> bool {
 }
 
 struct Expander<'v> {
-    values: &'v HashMap<Text, Option<VarValue>>,
+    values: &'v Values,
     used: HashSet<Text>,
     /// The places in the current object that vars have been written to.
     written: HashSet<Span>,
@@ -250,10 +258,10 @@ impl<'v> Expander<'v> {
     fn scalar(&mut self, node: &mut Node, effects: &mut Effects) {
         let Some(old) = node.as_scalar().filter(|_| is_changed(node)).cloned() else { return };
         let mut read = Vec::new();
-        let theirs = effects.differences.their_scalar(node).map(|theirs| match is_string(&theirs) {
-            true => self.expand(&theirs.text, |value| &value.theirs, &mut Vec::new()),
-            false => theirs,
-        });
+        let mut theirs = effects.differences.their_scalar(node);
+        if let Some(theirs) = theirs.as_mut().filter(|theirs| is_string(theirs)) {
+            *theirs = self.expand(&theirs.text, |value| &value.theirs, &mut Vec::new());
+        }
         let mut ours = if old.ty == Type::Str {
             self.expand(&old.text, |value| &value.ours, &mut read)
         } else {

@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Scope};
-use krustomize_yaml::{Node, Text};
+use krustomize_yaml::Text;
 
 use crate::context::Context;
 use crate::resource::{Pending, Resource};
@@ -15,27 +15,55 @@ pub(super) fn take_back_namespaces(
     resources: &mut Vec<Resource>,
     schema: &Schema,
 ) -> Result<()> {
-    // Copies that differed only in that namespace are one object now.
-    let mut seen: HashMap<[Text; 3], Node> = HashMap::default();
-    let mut conflict = None;
-    resources.retain_mut(|resource| {
-        let Some(cause) = take_back(cx, resource, schema) else { return true };
-        let id = &resource.id;
-        let Some(first) =
-            seen.insert([&id.api_version, &id.kind, &id.name].map(Text::clone), resource.node.clone())
-        else {
-            return true;
-        };
-        if first != resource.node && !resource.is_local_config() {
-            let message = format!("two different objects end up as {id}, since its kind has no namespace");
-            let error = Diagnostic::error(cause.span, message).related(first.span, "one is defined here");
-            conflict.get_or_insert(
-                error.with_code(Code::OldSchema).with_help("give each its own name, as with `nameSuffix`"),
-            );
+    let causes: Vec<_> = resources.iter_mut().map(|resource| take_back(cx, resource, schema)).collect();
+    if causes.iter().all(Option::is_none) {
+        return Ok(());
+    }
+    // Copies that differed only in that namespace are one object now. One that never got it is kept.
+    let mut firsts: HashMap<[&Text; 3], &Resource> = HashMap::default();
+    for (resource, cause) in resources.iter().zip(&causes) {
+        if cause.is_none() && !resource.is_local_config() {
+            firsts.insert(identity(resource), resource);
         }
-        false
-    });
-    conflict.map_or(Ok(()), Err)
+    }
+    let mut keep = vec![true; resources.len()];
+    for (at, resource) in resources.iter().enumerate() {
+        let Some(cause) = causes[at] else { continue };
+        let first = *firsts.entry(identity(resource)).or_insert(resource);
+        keep[at] = std::ptr::eq(first, resource);
+        if !keep[at] && !resource.is_local_config() {
+            cx.report(copy_warning(resource, first, cause)?);
+        }
+    }
+    let mut keep = keep.into_iter();
+    resources.retain(|_| keep.next().unwrap_or(true));
+    Ok(())
+}
+
+fn identity(Resource { id, .. }: &Resource) -> [&Text; 3] {
+    [&id.api_version, &id.kind, &id.name]
+}
+
+/// The marks of `copy` are dropped with it, so it needs a warning of its own. It fails if the two differ.
+fn copy_warning(copy: &Resource, first: &Resource, cause: Cause) -> Result<Diagnostic> {
+    let printed = |resource: &Resource| {
+        let mut resource = resource.clone();
+        resource.finish_annotations(&[]);
+        resource.remove_empty_annotations();
+        resource.node
+    };
+    let id = &copy.id;
+    if printed(first) != printed(copy) {
+        let message = format!("two different objects end up as {id}, since its kind has no namespace");
+        return Err(Diagnostic::error(cause.span, message)
+            .related(first.span(), "one is defined here")
+            .with_code(Code::OldSchema)
+            .with_help("give each its own name, as with `nameSuffix`"));
+    }
+    Ok(Diagnostic::correction(
+        cause,
+        format!("kustomize prints {} {} again, in this namespace", id.kind, id.name),
+    ))
 }
 
 /// Says why, if it has changed the object.

@@ -87,3 +87,24 @@ fn a_merging_generator_keeps_the_other_fields() {
     );
     generated("behavior: replace").is_same(("Secret", "type"), "'Opaque'");
 }
+
+#[test]
+fn a_copy_that_is_dropped_has_a_warning_of_its_own() {
+    let own = object("example.com/v1 Widget", "w, namespace: a", "");
+    twice("").with("base/w.yaml", own).is_corrected(OldSchema, NAMESPACE, "'a'");
+    twice("")
+        .with("a/kustomization.yaml", "resources: [../base]")
+        .is_corrected(OldSchema, NAMESPACE, "absent");
+}
+
+#[test]
+fn a_var_whose_field_only_kustomize_keeps_fails_only_where_it_is_used() {
+    let fields =
+        "vars: [{name: V, objref: {apiVersion: v1, kind: ConfigMap, name: c}, fieldref: {fieldPath: data.a}}]
+patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, $patch: replace}'}]";
+    let map = object("ConfigMap", "c", "data: {a: b}");
+    over(fields, &[&map]).is_corrected(IgnoredReplace, ("ConfigMap", "data"), "absent");
+    let user = object("Pod", "p", "spec: {containers: [{name: a, args: [$(V)]}]}");
+    assert!(over(fields, &[&map, &user]).error().starts_with("error[ignored-replace]"));
+    assert!(over(fields, &[&object("ConfigMap", "c", "")]).error().starts_with("error: `data.a`"));
+}
