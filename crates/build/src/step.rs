@@ -6,6 +6,7 @@ use std::sync::Arc;
 use krustomize_core::kubernetes::LOCAL_CONFIG;
 use krustomize_core::{Place, Result};
 use krustomize_kustomization::Word;
+use krustomize_patch::pointer_segments;
 use krustomize_yaml::{Node, Sources, Span, Text};
 
 /// What can make, change or delete an object.
@@ -252,13 +253,12 @@ fn in_merge_patch(patch: &Node, path: &[Segment]) -> Span {
 /// The operation that best fits `path`. Earlier ones may have shifted a list, so an index need not be exact.
 fn in_json_patch(patch: &Node, path: &[Segment]) -> Option<Span> {
     let fit = |pointer: &Node| {
-        let parts: Vec<&str> = pointer.text()?.split('/').skip(1).collect();
+        let parts = pointer_segments(pointer.text()?)?;
         let mut exact = 0;
         for (part, segment) in parts.iter().zip(path) {
             exact += usize::from(match segment {
-                Segment::Key(key) => {
-                    (part.replace("~1", "/").replace("~0", "~") == key.as_str()).then_some(true)?
-                }
+                Segment::Key(key) if part == key => true,
+                Segment::Key(_) => return None,
                 Segment::Item(at, key) => {
                     let selects = |(key, value): &(&str, Node)| {
                         value.text().is_some_and(|value| *part == format!("[{key}={value}]"))

@@ -38,6 +38,6 @@ pub use difference::{Differences, Theirs};
 pub use effects::{Effects, Found, Question, RoundTrip, Sharing};
 pub use field_path::{FieldPath, Visitor};
 pub use field_spec::FieldSpec;
-pub use json::JsonPatch;
+pub use json::{JsonPatch, pointer_segments};
 pub use merge::{MergePatch, Outcome};
 pub use pattern::Pattern;

@@ -120,3 +120,20 @@ fn a_null_annotation_is_deleted() {
         r#"{"name":"a"}"#
     );
 }
+
+#[test]
+fn a_path_is_read_as_leniently_as_in_kustomize() {
+    for (path, spec) in [
+        ("/spec/a~b", "{'a~b':0,'l':[1,2]}"),
+        ("/spec/a~", "{'a~':0,'l':[1,2]}"),
+        ("/spec/a~01~~1é~é", "{'a~1~/é~é':0,'l':[1,2]}"),
+        ("/spec/", "{'':0,'l':[1,2]}"),
+        ("skipped/spec/a", "{'a':0,'l':[1,2]}"),
+        ("/spec/l/-2", "{'l':[1,0,2]}"),
+        ("/spec/l/01", "{'l':[1,0,2]}"),
+    ] {
+        let tree = patched("l: [1, 2]", &format!("- {{op: add, path: '{path}', value: 0}}"));
+        tree.is_same(("A", "spec"), spec);
+    }
+    assert!(patched("{}", "- {op: add, path: spec, value: 0}").error().contains("must start with `/`"));
+}

@@ -7,6 +7,7 @@ use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{Entry, Extent, Node, Type, Value};
 
 use crate::{Effects, RoundTrip, Theirs};
+pub use pointer::pointer_segments;
 use pointer::{Aim, Pointer};
 
 /// A list of operations, parsed once and applied to any number of objects.

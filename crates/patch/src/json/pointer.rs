@@ -1,5 +1,7 @@
 //! JSON pointers, with `[field=value]` and `[=value]` segments.
 
+use std::borrow::Cow;
+
 use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
 
@@ -20,13 +22,30 @@ pub(super) enum Aim {
     Gap,
 }
 
+/// The unescaped segments of a JSON patch's `path`, or nothing if it has text and no `/`.
+///
+/// As in kustomize, the text before the first `/` is skipped, and a `~` that starts no escape stands for itself.
+pub fn pointer_segments(path: &str) -> Option<Vec<Text>> {
+    let start = if path.is_empty() { 0 } else { path.find('/')? };
+    let escaped = escape_stray_tildes(&path[start..]);
+    let pointer = jsonptr::Pointer::parse(&escaped).ok()?;
+    Some(pointer.tokens().map(|token| Text::from(&*token.decoded())).collect())
+}
+
+fn escape_stray_tildes(path: &str) -> Cow<'_, str> {
+    let Some((start, rest)) = path.split_once('~') else { return path.into() };
+    let mut escaped = start.to_owned();
+    for piece in rest.split('~') {
+        escaped.extend([if piece.starts_with(['0', '1']) { "~" } else { "~0" }, piece]);
+    }
+    escaped.into()
+}
+
 impl Pointer {
     pub(super) fn parse(text: &Text, span: Span) -> Result<Self> {
-        if !text.is_empty() && !text.contains('/') {
+        let Some(segments) = pointer_segments(text) else {
             return Err(Diagnostic::error(span, "a JSON patch path must start with `/`"));
-        }
-        let unescape = |segment: &str| Text::from(segment.replace("~1", "/").replace("~0", "~"));
-        let segments: Vec<Text> = text.split('/').skip(1).map(unescape).collect();
+        };
         if segments.len() > MAX_DEPTH {
             return Err(ErrorKind::Depth.at(span).into());
         }
