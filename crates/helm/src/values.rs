@@ -6,7 +6,7 @@ use krustomize_build::{Loader, Located, Reader};
 use krustomize_core::path::relative;
 use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
 use krustomize_kustomization::{HelmChart, Values, ValuesMerge, Word};
-use krustomize_patch::{Effects, MergePatch, Outcome};
+use krustomize_patch::{Effects, MergePatch, ObjectFate};
 use krustomize_yaml::{Dialect, Entry, Node, Scalar, Settler, Source, Span, old_bool, read, to_yaml};
 
 use crate::aliases::drop_aliases;
@@ -93,7 +93,7 @@ fn merge(
         if !in_under {
             losses::drop_blanks(&mut values);
         }
-        if MergePatch::parse(&over)?.apply_to_values(&mut values, &mut effects)? == Outcome::Deleted {
+        if MergePatch::parse(&over)?.apply_to_values(&mut values, &mut effects)? == ObjectFate::Deleted {
             values = Node::map([], over.span);
         }
         if in_over {

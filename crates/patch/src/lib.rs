@@ -39,5 +39,5 @@ pub use effects::{Effects, Found, Question, RoundTrip, Sharing};
 pub use field_path::{FieldPath, Visitor};
 pub use field_spec::FieldSpec;
 pub use json::{JsonPatch, pointer_segments};
-pub use merge::{MergePatch, Outcome};
+pub use merge::{MergePatch, ObjectFate};
 pub use pattern::Pattern;

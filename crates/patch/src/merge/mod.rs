@@ -24,10 +24,10 @@ pub struct MergePatch {
     written_for: Option<Text>,
 }
 
-/// What became of the object.
+/// Whether a merge patch has changed its object or deletes it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Outcome {
+pub enum ObjectFate {
     /// It was patched in place.
     Patched,
     /// The patch deletes all of it. It is left as it was.
@@ -53,8 +53,8 @@ impl MergePatch {
     }
 
     /// Merges the patch into `object`. After an error the object may be half patched.
-    pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<Outcome> {
-        let Op::Map(op) = &self.op else { return Ok(Outcome::Deleted) };
+    pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<ObjectFate> {
+        let Op::Map(op) = &self.op else { return Ok(ObjectFate::Deleted) };
         let text = |key| object.text_at(&[key]).unwrap_or("");
         let (api_version, kind, schema) = (text("apiVersion"), text("kind"), effects.schema);
         let subject = if Schema::is_built_in(api_version, kind) { Subject::BuiltIn } else { Subject::Custom };
@@ -69,15 +69,15 @@ impl MergePatch {
             effects.differences.compare(object, &before, Cause::new(Code::IgnoredReplace, span, reason));
         }
         effects.spread(object);
-        Ok(Outcome::Patched)
+        Ok(ObjectFate::Patched)
     }
 
     /// Merges the patch into a chart's `values`. No value is retyped, and new items go last.
-    pub fn apply_to_values(&self, values: &mut Node, effects: &mut Effects) -> Result<Outcome> {
-        let Op::Map(op) = &self.op else { return Ok(Outcome::Deleted) };
+    pub fn apply_to_values(&self, values: &mut Node, effects: &mut Effects) -> Result<ObjectFate> {
+        let Op::Map(op) = &self.op else { return Ok(ObjectFate::Deleted) };
         effects.cursor.back_to(0);
         Merger::new(effects, Subject::Values).map(values, op, None)?;
-        Ok(Outcome::Patched)
+        Ok(ObjectFate::Patched)
     }
 
     /// Where the patch deletes or replaces the whole map at the end of `keys`, if it does.

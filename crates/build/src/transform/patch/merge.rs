@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
 use krustomize_kustomization::Selector;
-use krustomize_patch::{Effects, MergePatch, Outcome, Theirs};
+use krustomize_patch::{Effects, MergePatch, ObjectFate, Theirs};
 use krustomize_yaml::{Entry, Map, Node, Span};
 
 use crate::context::Context;
@@ -111,18 +111,18 @@ impl Document {
         if self.delivery.rename || self.delivery.rekind {
             resource.remember_id();
         }
-        let outcome = cx.edit(resource, |object, effects| {
+        let fate = cx.edit(resource, |object, effects| {
             effects.grow(self.size);
-            let outcome = self.patch.apply(object, effects)?;
+            let fate = self.patch.apply(object, effects)?;
             self.tidy_identity(object);
             self.heed_nulls(object, effects);
             deletions.extend(effects.deletions.drain(..));
-            Ok(outcome)
+            Ok(fate)
         })?;
         if let Some(span) = self.patch.clears(&["metadata", "annotations"]) {
             resource.forget_state(span);
         }
-        Ok(outcome == Outcome::Deleted)
+        Ok(fate == ObjectFate::Deleted)
     }
 
     /// As in kustomize, an empty namespace goes, and a patch with a target leaves an empty `apiVersion`.
