@@ -5,6 +5,9 @@ use krustomize_yaml::Span;
 
 /// The error for a list in which one item was wanted and `items` were found.
 pub(crate) fn ambiguous(span: Span, message: String, items: impl IntoIterator<Item = Span>) -> Diagnostic {
-    let shown = items.into_iter().take(5);
-    shown.fold(Diagnostic::error(span, message), |error, item| error.related(item, "this matches"))
+    let mut error = Diagnostic::error(span, message);
+    for item in items.into_iter().take(5) {
+        error = error.related(item, "this matches");
+    }
+    error
 }

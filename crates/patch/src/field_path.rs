@@ -222,7 +222,9 @@ fn find_exact(node: &Node, segments: &[Segment], exact: &mut Vec<usize>) {
     let Some((segment, rest)) = segments.split_first() else { return };
     match (segment, node.as_list()) {
         (Segment::Name(name), Some(list)) if name == "*" => {
-            list.iter().for_each(|item| find_exact(item, rest, exact))
+            for item in list.iter() {
+                find_exact(item, rest, exact);
+            }
         }
         (Segment::Select { field, value, pattern }, Some(list)) => {
             for (item, key) in list.iter().filter_map(|item| Some((item, selected(item, field)?))) {
@@ -234,11 +236,11 @@ fn find_exact(node: &Node, segments: &[Segment], exact: &mut Vec<usize>) {
                 }
             }
         }
-        _ => segment
-            .place(node)
-            .and_then(|at| node.children().nth(at))
-            .into_iter()
-            .for_each(|child| find_exact(child, rest, exact)),
+        _ => {
+            if let Some(child) = segment.find(node) {
+                find_exact(child, rest, exact);
+            }
+        }
     }
 }
 

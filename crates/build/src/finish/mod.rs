@@ -61,7 +61,9 @@ pub(crate) fn finish(
 
     let (mut resources, mut journal) = (layer.resources.into_vec(), layer.journal);
     for dropped in resources.extract_if(.., |resource| resource.is_local_config()) {
-        cx.sink().extend(printed_by_kustomize(cx, &dropped));
+        if let Some(warning) = printed_by_kustomize(cx, &dropped) {
+            cx.report(warning);
+        }
     }
     note_step(cx, &mut journal, &mut resources, || Action::new(Step::LocalConfig, Span::NONE));
     review(cx, &resources)?;

@@ -14,8 +14,12 @@ pub(super) fn review(resources: &[Resource], sink: &Sink) {
         sink.retain(|note| !is_map_key(note) || keys.contains(&note.span()));
     }
     for resource in resources {
-        let notes = comma_in_name(resource).into_iter().chain(null_subject_namespace(resource));
-        sink.extend(notes.map(|note| resource.blame(note)));
+        if let Some(note) = comma_in_name(resource) {
+            sink.push(resource.blame(note));
+        }
+        if let Some(note) = null_subject_namespace(resource) {
+            sink.push(resource.blame(note));
+        }
     }
 }
 
@@ -38,7 +42,10 @@ fn comma_in_name(resource: &Resource) -> Option<Diagnostic> {
 }
 
 fn null_subject_namespace(resource: &Resource) -> Option<Diagnostic> {
-    let subjects = (resource.id.kind == "RoleBinding").then(|| resource.node.get("subjects"))??.items();
+    if resource.id.kind != "RoleBinding" {
+        return None;
+    }
+    let subjects = resource.node.get("subjects")?.items();
     let accounts = subjects.iter().filter(|subject| subject.text_at(&["kind"]) == Some("ServiceAccount"));
     let null = accounts
         .filter_map(Node::as_map)

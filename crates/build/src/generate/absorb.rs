@@ -76,10 +76,10 @@ fn add_or_merge(
         (slots @ [_], Behavior::Create) => {
             let error = Diagnostic::error(span, format!("{id} exists already"));
             let error = resources.show(error, slots);
-            Err(match resource.state.from_helm {
-                true => error,
-                false => error.with_help("add `behavior: merge` or `behavior: replace`"),
-            })
+            if resource.state.from_helm {
+                return Err(error);
+            }
+            Err(error.with_help("add `behavior: merge` or `behavior: replace`"))
         }
         (&[slot], _) => resources.update(slot, |old| {
             if behavior == Behavior::Replace {

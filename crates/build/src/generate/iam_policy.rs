@@ -10,13 +10,16 @@ pub(crate) fn generate(policy: &IamPolicy, cx: Context) -> Generated {
     let span = policy.span;
     let text = |text: &str| Node::string(text, span);
     let annotations = Node::map([("iam.gke.io/gcp-service-account", text(&policy.account))], span);
-    let namespace = policy.namespace.clone().non_empty().map(|namespace| ("namespace", namespace.to_node()));
-    let metadata = Node::map(
-        [("name", policy.name.to_node()), ("annotations", annotations)].into_iter().chain(namespace),
-        span,
-    );
+    let mut metadata = vec![("name", policy.name.to_node()), ("annotations", annotations)];
+    if !policy.namespace.is_empty() {
+        metadata.push(("namespace", policy.namespace.to_node()));
+    }
     let object = Node::map(
-        [("apiVersion", text("v1")), ("kind", text("ServiceAccount")), ("metadata", metadata)],
+        [
+            ("apiVersion", text("v1")),
+            ("kind", text("ServiceAccount")),
+            ("metadata", Node::map(metadata, span)),
+        ],
         span,
     );
     Generated::new(cx.resource(object), Behavior::Create, span)

@@ -127,7 +127,9 @@ impl Sent {
         for (resource, _) in &self.0 {
             resource.node.any(&mut |part| {
                 let texts = if part.marks().is_secret() { &mut secrets } else { &mut public };
-                texts.extend(part.text().filter(|text| text.len() >= 4).cloned());
+                if let Some(text) = part.text().filter(|text| text.len() >= 4) {
+                    texts.insert(text.clone());
+                }
                 false
             });
         }

@@ -23,10 +23,11 @@ impl Resolved {
         let mut errors: Vec<Diagnostic> = self.own_errors.iter().flat_map(Diagnostic::all).collect();
         errors.extend(self.missing_files(loader));
         for include in self.includes() {
-            let below = include
-                .kustomization()
-                .and_then(|included| with_stack(|| included.gather_errors(loader, seen)));
-            errors.extend(below.map(|error| error.through(include.entry.span)));
+            if let Some(included) = include.kustomization()
+                && let Some(error) = with_stack(|| included.gather_errors(loader, seen))
+            {
+                errors.push(error.through(include.entry.span));
+            }
         }
         errors.sort_by_cached_key(|error| {
             loader.sources.resolve(error.outermost_span()).map(|(_, offset)| offset)

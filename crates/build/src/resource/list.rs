@@ -296,9 +296,10 @@ impl ResourceList {
     }
 
     /// Adds to `error` the places of the objects in `slots`.
-    pub(crate) fn show(&self, error: Diagnostic, slots: &[Slot]) -> Diagnostic {
-        let shown = slots.iter().take(5).filter_map(|&slot| self.get(slot));
-        shown
-            .fold(error, |error, resource| error.related(resource.span(), format!("{} matches", resource.id)))
+    pub(crate) fn show(&self, mut error: Diagnostic, slots: &[Slot]) -> Diagnostic {
+        for resource in slots.iter().take(5).filter_map(|&slot| self.get(slot)) {
+            error = error.related(resource.span(), format!("{} matches", resource.id));
+        }
+        error
     }
 }

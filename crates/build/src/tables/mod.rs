@@ -201,21 +201,16 @@ pub(crate) fn append_new(specs: &mut Vec<FieldSpec>, incoming: &[FieldSpec], sin
 
 /// Some people narrow a transformer in this way on purpose, and others are surprised by it.
 fn dropped(broad: &FieldSpec, narrow: &FieldSpec) -> Diagnostic {
-    let warning = match broad.is_built_in() {
-        true => {
-            let message = format!(
-                "this field spec takes the place of the built-in one for `{}`, so other kinds are left out",
-                broad.path
-            );
-            Diagnostic::coded(Code::IgnoredText, narrow.span, message)
-        }
-        false => {
-            let message = format!(
-                "this field spec is ignored, since one for fewer kinds has the path `{}`",
-                broad.path
-            );
-            Diagnostic::coded(Code::IgnoredText, broad.span, message)
-        }
+    let warning = if broad.is_built_in() {
+        let message = format!(
+            "this field spec takes the place of the built-in one for `{}`, so other kinds are left out",
+            broad.path
+        );
+        Diagnostic::coded(Code::IgnoredText, narrow.span, message)
+    } else {
+        let message =
+            format!("this field spec is ignored, since one for fewer kinds has the path `{}`", broad.path);
+        Diagnostic::coded(Code::IgnoredText, broad.span, message)
     };
     warning.with_help("list one field spec for each kind that you mean")
 }

@@ -21,8 +21,10 @@ fn apply_entry(entry: &Image, object: &mut Node, specs: &[&FieldSpec], effects: 
     let mut suffixed = HashSet::default();
     rewrite_images(object, Places::Containers, &wanted, &mut |field| {
         set(entry, field, true, effects);
-        if entry.only_suffixes() {
-            suffixed.extend(field.text().cloned());
+        if entry.only_suffixes()
+            && let Some(image) = field.text()
+        {
+            suffixed.insert(image.clone());
         }
     });
     for spec in specs {
@@ -47,15 +49,18 @@ fn set(entry: &Image, field: &mut Node, in_its_sight: bool, effects: &mut Effect
     let their_old = effects.their_text(field, false);
     let theirs_matches =
         in_its_sight && their_old.as_ref().is_some_and(|old| entry.matches_in_kustomize(old));
-    let (ours, span) = match entry.matches(image) {
-        true => (entry.rename(image, &entry.new_tag), entry.span()),
-        false if theirs_matches => (image.clone(), field.span),
-        false => return,
+    let (ours, span) = if entry.matches(image) {
+        (entry.rename(image, &entry.new_tag), entry.span())
+    } else if theirs_matches {
+        (image.clone(), field.span)
+    } else {
+        return;
     };
     let theirs = their_old.map(|old| if theirs_matches { entry.rename(&old, &their_tag) } else { old });
-    let reason = match in_its_sight {
-        true => "kustomize passes over an image whose tag or digest has an unusual form",
-        false => "kustomize does not look for images in this field",
+    let reason = if in_its_sight {
+        "kustomize passes over an image whose tag or digest has an unusual form"
+    } else {
+        "kustomize does not look for images in this field"
     };
     let missed = (!theirs_matches).then(|| Cause::new(Code::MissedImage, entry.name.span, reason));
     let cause = effects.differences.cause(field).or(missed).or(respelt);
@@ -135,9 +140,13 @@ fn images_in(object: &mut Node, specs: &[&FieldSpec], effects: &Effects) -> Resu
     }
     let mut images = Vec::new();
     let mut note = |field: &Node| {
-        images.extend(field.text().cloned());
-        if field.marks().difference().is_some() {
-            images.extend(effects.their_text(field, false));
+        if let Some(image) = field.text() {
+            images.push(image.clone());
+        }
+        if field.marks().difference().is_some()
+            && let Some(image) = effects.their_text(field, false)
+        {
+            images.push(image);
         }
     };
     collect(object, &mut note);

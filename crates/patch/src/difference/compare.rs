@@ -99,7 +99,9 @@ fn align(ours: &[Node], theirs: &[Node]) -> Vec<Option<usize>> {
     }
     let mut by_span: HashMap<Span, Vec<usize>> = HashMap::default();
     for (at, item) in theirs.iter().enumerate().rev() {
-        spans(item).for_each(|span| by_span.entry(span).or_default().push(at));
+        for span in spans(item) {
+            by_span.entry(span).or_default().push(at);
+        }
     }
     let mut is_free = vec![true; theirs.len()];
     let mut take = |places: &mut Vec<usize>| {

@@ -71,10 +71,8 @@ impl<'r> Report<'r> {
         if ours.ty == Type::Null && self.is_at(&["metadata", "annotations"], 0) {
             return;
         }
-        let respell = |scalar: &Scalar| match self.reprinted {
-            true => scalar.reprinted(in_flow),
-            false => scalar.as_rfc_3339(),
-        };
+        let respell =
+            |scalar: &Scalar| if self.reprinted { scalar.reprinted(in_flow) } else { scalar.as_rfc_3339() };
         let (cause, theirs) = match self.differences.latest(node).as_deref() {
             None => match respell(ours) {
                 Some(theirs) => (why_respelt(ours, node.span), Node::new(theirs, node.span)),
@@ -103,9 +101,12 @@ impl<'r> Report<'r> {
                     self.is_at(&["metadata"], 0) && key == "annotations" && lost.is_null_or_empty();
                 if !is_dropped && lacks(node.as_map().and_then(|map| map.get(key)), lost) {
                     let secret = lost.has_secret() || node.has_secret();
-                    self.tell(cause, |path| match secret {
-                        true => format!("kustomize also prints `{}`", join(path, key)),
-                        false => format!("kustomize also prints `{}: {}`", join(path, key), brief(lost)),
+                    self.tell(cause, |path| {
+                        if secret {
+                            format!("kustomize also prints `{}`", join(path, key))
+                        } else {
+                            format!("kustomize also prints `{}: {}`", join(path, key), brief(lost))
+                        }
                     });
                 }
             }
@@ -142,13 +143,15 @@ impl<'r> Report<'r> {
 
     fn instead(&mut self, ours: &Node, theirs: &Node, cause: Cause) {
         let secret = ours.has_secret() || theirs.has_secret();
-        self.tell(cause, |path| match (secret, theirs.describe(), ours.describe()) {
-            (false, ..) => {
+        self.tell(cause, |path| {
+            if !secret {
                 let (theirs, ours) = where_they_part(&json(theirs), &json(ours));
                 format!("kustomize prints `{theirs}` instead of `{ours}` at `{path}`")
+            } else if theirs.describe() == ours.describe() {
+                format!("kustomize prints another value at `{path}`")
+            } else {
+                format!("kustomize prints {} instead of {} at `{path}`", theirs.describe(), ours.describe())
             }
-            (true, theirs, ours) if theirs == ours => format!("kustomize prints another value at `{path}`"),
-            (true, theirs, ours) => format!("kustomize prints {theirs} instead of {ours} at `{path}`"),
         });
     }
 
@@ -161,9 +164,12 @@ impl<'r> Report<'r> {
         let (ours, theirs) = (shared(&ours, theirs), shared(theirs, &ours));
         if let Some((late, early)) = ours.iter().zip(&theirs).find(|(ours, theirs)| ours != theirs) {
             let secret = list.has_secret();
-            self.tell(cause, |path| match secret {
-                true => format!("kustomize prints the items of `{path}` in another order"),
-                false => format!("kustomize prints `{}` before `{}` in `{path}`", cut(early), cut(late)),
+            self.tell(cause, |path| {
+                if secret {
+                    format!("kustomize prints the items of `{path}` in another order")
+                } else {
+                    format!("kustomize prints `{}` before `{}` in `{path}`", cut(early), cut(late))
+                }
             });
         }
     }

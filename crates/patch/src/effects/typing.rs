@@ -184,10 +184,13 @@ impl Effects<'_> {
     /// A JSON patch's `yes` has been read as `true`, but as a string it is `yes`.
     fn with_written_word(&self, ours: Scalar, written: &Node) -> Scalar {
         let was_bool = written.as_scalar().is_some_and(|written| written.ty == Type::Bool);
-        match (was_bool && ours.ty == Type::Str).then(|| self.bool_word_at(written.span)).flatten() {
-            Some(word) => Scalar::string(word),
-            None => ours,
+        if was_bool
+            && ours.ty == Type::Str
+            && let Some(word) = self.bool_word_at(written.span)
+        {
+            return Scalar::string(word);
         }
+        ours
     }
 
     /// Gives each scalar of a value that has just been put here the type that the schema asks for.
@@ -204,8 +207,10 @@ impl Effects<'_> {
 
     fn conformed(&mut self, node: &Node, is_new: &dyn Fn(&Node) -> bool) -> Option<Node> {
         if let Some(scalar) = node.as_scalar() {
-            let ours =
-                (is_ambiguous(scalar) && is_new(node)).then(|| self.by_schema(scalar.clone(), None))?;
+            if !is_ambiguous(scalar) || !is_new(node) {
+                return None;
+            }
+            let ours = self.by_schema(scalar.clone(), None);
             if ours.ty == scalar.ty {
                 return None;
             }

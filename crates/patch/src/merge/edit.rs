@@ -46,7 +46,9 @@ impl Items {
         for (field, _) in &probes {
             self.indexes.entry(field.clone()).or_insert_with(|| {
                 let mut index = HashMap::default();
-                self.nodes.iter().enumerate().for_each(|(at, node)| enter(&mut index, field, node, at));
+                for (at, node) in self.nodes.iter().enumerate() {
+                    enter(&mut index, field, node, at);
+                }
                 index
             });
         }
@@ -62,7 +64,9 @@ impl Items {
 
     /// Brings the indexes up to date with the item at `at`.
     fn changed(&mut self, at: usize) {
-        self.indexes.iter_mut().for_each(|(field, index)| enter(index, field, &self.nodes[at], at));
+        for (field, index) in &mut self.indexes {
+            enter(index, field, &self.nodes[at], at);
+        }
     }
 }
 
@@ -92,7 +96,9 @@ impl Merger<'_, '_> {
         for item in &op.items {
             let Item::Delete(fields) = item else { continue };
             let places = items.matching(fields);
-            places.iter().for_each(|&at| items.nodes[at] = None);
+            for &at in &places {
+                items.nodes[at] = None;
+            }
             if places.is_empty() {
                 self.unmatched(fields.span)
             } else {
@@ -105,7 +111,9 @@ impl Merger<'_, '_> {
         // New items wait apart, so that the patch's items cannot merge into each other.
         let mut added = Vec::new();
         for item in op.kept() {
-            added.extend(self.edit_item(&mut items, item, name, schema, &named)?);
+            if let Some(new) = self.edit_item(&mut items, item, name, schema, &named)? {
+                added.push(new);
+            }
         }
         let items: Vec<Node> = items.nodes.into_iter().flatten().chain(added).collect();
         if !(node.is_null() && items.is_empty()) {
@@ -147,7 +155,9 @@ impl Merger<'_, '_> {
             _ => self.effects.deletions.push(map.span),
         }
         for at in places {
-            items.nodes[at].as_mut().map_or(Ok(()), |node| self.item(node, map, schema.child))?;
+            if let Some(node) = &mut items.nodes[at] {
+                self.item(node, map, schema.child)?;
+            }
             items.changed(at);
         }
         Ok(None)

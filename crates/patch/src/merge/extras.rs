@@ -48,8 +48,10 @@ fn reorder(list: &mut List, order: &List) {
     let mut sorted = Vec::new();
     for wanted in order.iter() {
         for at in items.matching(wanted) {
-            places.push(at);
-            sorted.extend(items.nodes[at].take());
+            if let Some(item) = items.nodes[at].take() {
+                places.push(at);
+                sorted.push(item);
+            }
         }
     }
     places.sort_unstable();

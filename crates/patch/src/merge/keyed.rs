@@ -102,7 +102,11 @@ impl Merger<'_, '_> {
         let mut items = Vec::with_capacity(op.items.len());
         for item in &op.items {
             match item {
-                Item::Keep(op) => items.extend(self.new_item(op, schema)?),
+                Item::Keep(op) => {
+                    if let Some(new) = self.new_item(op, schema)? {
+                        items.push(new);
+                    }
+                }
                 Item::Delete(fields) => self.unmatched(fields.span),
             }
         }

@@ -20,10 +20,11 @@ pub(super) fn floors(list: &str, named: &[Named], others: &[Option<Node>]) -> Ve
         return vec![0; named.len()];
     }
     let mut before = Vec::with_capacity(others.len());
-    others.iter().fold(0, |count, item| {
+    let mut count = 0;
+    for item in others {
         before.push(count);
-        count + usize::from(item.is_some())
-    });
+        count += usize::from(item.is_some());
+    }
     if list == "initContainers" {
         // They take the places that they had, in the patch's order.
         let mut places: Vec<usize> = named.iter().filter_map(|item| item.was_at).collect();

@@ -268,9 +268,10 @@ impl<'r> Follower<'_, 'r> {
 
 fn ambiguous(name: &Node, objects: &[&Resource]) -> Diagnostic {
     let text = name.text().map_or("", Text::as_str);
-    let error = Diagnostic::error(name.span, format!("`{text}` could mean any of {} objects", objects.len()));
-    objects
-        .iter()
-        .take(5)
-        .fold(error, |error, object| error.with_note(format!("it could mean {}", object.id)))
+    let mut error =
+        Diagnostic::error(name.span, format!("`{text}` could mean any of {} objects", objects.len()));
+    for object in objects.iter().take(5) {
+        error = error.with_note(format!("it could mean {}", object.id));
+    }
+    error
 }

@@ -275,10 +275,11 @@ pub(super) fn cause(name: &Node, found: &Resource) -> Cause {
         return found.forgotten.cause();
     }
     let cause = |reason| Cause::new(Code::MissedReference, name.span, reason);
-    match found.past().any(is_named) {
-        true => cause("kustomize does not know that this field names an object"),
-        false => cause("kustomize does not follow a rename by a replacement or by `patchesJson6902`")
-            .advice("rename the object with a JSON patch under `patches`"),
+    if found.past().any(is_named) {
+        cause("kustomize does not know that this field names an object")
+    } else {
+        cause("kustomize does not follow a rename by a replacement or by `patchesJson6902`")
+            .advice("rename the object with a JSON patch under `patches`")
     }
 }
 

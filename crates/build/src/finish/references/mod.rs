@@ -94,7 +94,9 @@ struct Follower<'a, 'r> {
 
 impl Follower<'_, '_> {
     fn note_followed(&self, name: &Node) {
-        self.followed.borrow_mut().extend(name.text().map(|text| (name.span, text.clone())));
+        if let Some(text) = name.text() {
+            self.followed.borrow_mut().insert((name.span, text.clone()));
+        }
     }
 
     fn has_followed(&self, name: &Node) -> bool {

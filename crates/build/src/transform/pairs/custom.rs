@@ -75,18 +75,12 @@ impl<'s> Custom<'s> {
         if let Some(spec) = object.get_mut("spec").filter(|_| self.templates) {
             effects.alone(|effects| self.label(&Writer { in_kustomize: false, ..*step }, spec, effects));
         }
-        let cause = match self.stray.is_empty() {
-            true => Cause::new(
-                Code::MissedLabel,
-                step.span(),
-                "kustomize labels the pod templates of built-in kinds only",
-            ),
-            false => Cause::new(
-                Code::StrayLabel,
-                step.span(),
-                "kustomize takes this custom kind for the built-in one of its name",
-            ),
+        let (code, reason) = if self.stray.is_empty() {
+            (Code::MissedLabel, "kustomize labels the pod templates of built-in kinds only")
+        } else {
+            (Code::StrayLabel, "kustomize takes this custom kind for the built-in one of its name")
         };
+        let cause = Cause::new(code, step.span(), reason);
         effects.differences.compare(object, &theirs, cause);
         effects.spread(object);
     }

@@ -84,7 +84,9 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
         if step.labels_selectors() && matches!(resource.id.kind.as_str(), "Service" | "NetworkPolicy") {
             resource.pending.push(Pending::Selected(Arc::clone(&keys)));
         }
-        cx.sink().extend(claim_warning(step, resource, &specs));
+        if let Some(warning) = claim_warning(step, resource, &specs) {
+            cx.report(warning);
+        }
         cx.edit(resource, |object, effects| {
             if reaches_pods {
                 effects.sharing = Sharing::Selectors;

@@ -43,8 +43,12 @@ impl Document {
             body.retain(|entry| entry.key != "apiVersion" && (entry.key != "kind" || delivery.rekind));
             if let Some(metadata) = body.get_mut("metadata").and_then(Node::as_map_mut) {
                 metadata.retain(|entry| entry.key != "namespace" && (entry.key != "name" || delivery.rename));
-                for key in ["labels", "annotations"].into_iter().filter(|_| delivery.restated) {
-                    overlooked.extend(restate(metadata, key, &mut nulls).map(|span| (key, span)));
+                for key in ["labels", "annotations"] {
+                    if delivery.restated
+                        && let Some(span) = restate(metadata, key, &mut nulls)
+                    {
+                        overlooked.push((key, span));
+                    }
                 }
             }
         }
@@ -60,7 +64,10 @@ impl Document {
         resources: &mut ResourceList,
         targets: Option<(&Selector, &[Slot])>,
     ) -> Result<()> {
-        let place = |diagnostic: Diagnostic| self.entry.into_iter().fold(diagnostic, Diagnostic::through);
+        let place = |diagnostic: Diagnostic| match self.entry {
+            Some(entry) => diagnostic.through(entry),
+            None => diagnostic,
+        };
         let named =
             targets.is_none().then(|| self.find(cx.schema(), resources)).transpose().map_err(place)?;
         let (own, mut deletions) = (Sink::default(), HashSet::default());

@@ -132,7 +132,7 @@ impl LoadedPatch {
                 }
             }
             Body::Json(patch, _) => {
-                for slot in slots.into_iter().flatten() {
+                for slot in slots.unwrap_or_default() {
                     let patched = layer.resources.update(slot, |resource| {
                         let missed = target.and_then(|target| resource.missed_as_target(target));
                         cx.only_here(resource, missed, |resource| self.apply_json(patch, cx, resource))
