@@ -234,7 +234,10 @@ fn read_crds(loader: &Loader, path: &Path) -> Result<Vec<Node>> {
         }
     }
     if crds.is_empty() {
-        return Err(Diagnostic::unplaced(format!("`{}` holds no CustomResourceDefinition", path.display())));
+        return Err(Diagnostic::unplaced(format!(
+            "`{}` contains no CustomResourceDefinition",
+            path.display()
+        )));
     }
     Ok(crds)
 }

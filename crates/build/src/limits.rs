@@ -18,5 +18,8 @@ pub(crate) const BYTES_PER_OBJECT: usize = 768;
 pub(crate) const PARSED_PER_BYTE: usize = 4;
 
 pub(crate) fn too_many_objects(entry: krustomize_yaml::Span) -> krustomize_core::Diagnostic {
-    krustomize_core::Diagnostic::error(entry, format!("this takes the build past {OBJECTS} objects"))
+    krustomize_core::Diagnostic::error(
+        entry,
+        format!("with this entry the build has more than {OBJECTS} objects"),
+    )
 }

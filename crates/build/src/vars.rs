@@ -234,7 +234,7 @@ impl<'v> Expander<'v> {
         if let Some(odd) = field.items().iter().find(|item| is_odd_item(item)) {
             return Err(Diagnostic::expected("a string", odd)
                 .with_help("put it in quotes")
-                .with_note("vars are looked for in this list"));
+                .with_note("this list is searched for vars"));
         }
         match &mut field.value {
             Value::Map(map) => {
@@ -271,8 +271,7 @@ impl<'v> Expander<'v> {
         if !read.is_empty() {
             self.written.insert(node.span);
         }
-        let reason =
-            "in a build with vars, kustomize makes a string of a value that a replacement has created";
+        let reason = "in a build with vars, kustomize turns a value that a replacement created into a string";
         let cause = effects.differences.cause(node).or(read.iter().find_map(|value| value.cause));
         let cause = cause.unwrap_or(
             Cause::new(Code::RetypedValue, node.span, reason)

@@ -84,7 +84,7 @@ pub fn mark_respelt(config: &mut Node, differences: &Differences) {
     config.rewrite_scalars(&mut |ours, span| {
         let settled = || ours.settled(false, span).ok().flatten().filter(|_| ours.ty.is_number_or_bool());
         let theirs = ours.reprinted(false).or_else(settled).filter(|theirs| theirs.text != ours.text)?;
-        let cause = Cause::new(Code::RespeltValue, span, "kustomize reads this as YAML, and spells it anew");
+        let cause = Cause::new(Code::RespeltValue, span, "kustomize reads this as YAML, and rewrites it");
         Some(differences.scalar(ours.clone(), Some(Scalar::string(theirs.text)), span, cause))
     });
 }

@@ -133,7 +133,7 @@ impl FieldPath {
     }
 
     fn absent(&self, segment: &Segment, node: &Node) -> Diagnostic {
-        let error = Diagnostic::error(self.span, format!("`{self}` finds nothing at `{segment}`"));
+        let error = Diagnostic::error(self.span, format!("cannot find `{segment}` in the path `{self}`"));
         match (segment, &node.value) {
             (Segment::Name(name), Value::Map(map)) => {
                 error.suggest(name, map.iter().map(|entry| entry.key.as_str()))
@@ -378,7 +378,11 @@ impl<V: Visitor> Walk<'_, V> {
             }
             (Segment::Select { field, value, .. }, Value::List(list)) => {
                 if value.starts_with('^') || value.ends_with('$') {
-                    effects.note(Code::NoCrash, span, format!("an item is made for the pattern `{value}`"));
+                    effects.note(
+                        Code::NoCrash,
+                        span,
+                        format!("an item is created for the pattern `{value}`"),
+                    );
                 }
                 // The item that `^name$` asks for is called `name`.
                 let value = value.strip_prefix('^').unwrap_or(value);

@@ -51,5 +51,5 @@ fn null_subject_namespace(resource: &Resource) -> Option<Diagnostic> {
         .filter_map(Node::as_map)
         .filter_map(|map| map.get("namespace"))
         .find(|node| node.is_null())?;
-    Some(Diagnostic::coded(Code::NullAsAbsent, null.span, "this null namespace counts as none"))
+    Some(Diagnostic::coded(Code::NullAsAbsent, null.span, "this null namespace is treated as not set"))
 }

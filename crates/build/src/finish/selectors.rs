@@ -33,7 +33,7 @@ pub(super) fn spare_services(cx: Context, resources: &mut [Resource]) {
     let served: HashSet<(Text, Text)> = resources.iter().filter_map(endpoints_of).collect();
     for service in resources.iter_mut().filter(|service| has_given_selector(service)) {
         let reason = if service.node.text_at(&["spec", "type"]) == Some("ExternalName") {
-            "kustomize gives a selector to every Service, also to one of type ExternalName"
+            "kustomize gives a selector to every Service, even one of type ExternalName"
         } else if served.contains(&(service.id.effective_namespace().into(), service.id.name.clone())) {
             "kustomize gives a selector to every Service, and Kubernetes then overwrites this one's endpoints"
         } else {

@@ -74,7 +74,7 @@ fn add_or_merge(
             Err(resources.suggest(error, &id.kind, &id.name))
         }
         (slots @ [_], Behavior::Create) => {
-            let error = Diagnostic::error(span, format!("{id} exists already"));
+            let error = Diagnostic::error(span, format!("{id} already exists"));
             let error = resources.show(error, slots);
             if resource.state.from_helm {
                 return Err(error);
@@ -90,8 +90,13 @@ fn add_or_merge(
             old.restate_annotations();
             Ok(())
         }),
-        (slots, _) => Err(resources
-            .show(Diagnostic::error(span, format!("{} objects are or were {id}", slots.len())), slots)),
+        (slots, _) => Err(resources.show(
+            Diagnostic::error(
+                span,
+                format!("{} objects match {id}, by their current or an earlier name", slots.len()),
+            ),
+            slots,
+        )),
     }
 }
 

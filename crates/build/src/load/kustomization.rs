@@ -88,7 +88,7 @@ impl Loader {
                 let names = self.fs.read_dir(path).unwrap_or_default();
                 let error = error("no kustomization.yaml".to_owned());
                 Err(match nearest(FILE_NAMES[0], names.iter().filter_map(|name| name.to_str())) {
-                    Some(near) => error.with_help(format!("is `{near}` meant to be it?")),
+                    Some(near) => error.with_help(format!("is `{near}` meant to be the kustomization file?")),
                     None => error,
                 })
             }

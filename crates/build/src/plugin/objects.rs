@@ -76,7 +76,7 @@ pub(super) fn generated(cx: Context, object: Node, span: Span) -> Result<Generat
         };
     }
     if resource.state.needs_hash && !matches!(resource.id.kind.as_str(), "ConfigMap" | "Secret") {
-        let message = format!("{} gets another hash suffix than kustomize gives it", resource.id);
+        let message = format!("{} gets a different hash suffix than in kustomize", resource.id);
         cx.report(Diagnostic::coded(Code::PluginHash, span, message).into_warning());
     }
     let behavior = Behavior::parse(behavior.as_ref().and_then(Node::text).map_or("", Text::as_str));

@@ -231,7 +231,7 @@ impl ResourceList {
         }
         for (first, slot) in copies {
             if let (Some(copy), Some(first)) = (self.remove(slot), &mut self.slots[first]) {
-                let message = format!("two equal copies of the local config {} are taken as one", copy.id);
+                let message = format!("two equal copies of the local config {} are treated as one", copy.id);
                 sink.push(Diagnostic::coded(Code::NeedlessConflict, copy.span(), message));
                 first.vars.extend(copy.vars);
             }

@@ -35,7 +35,7 @@ impl ResourceList {
         let message = format!("no object matches this {what}");
         let because = |part: &SelectorField, why: String| {
             Diagnostic::coded(Code::Unmatched, selector.span, format!("{message}: {why}"))
-                .related(part.written.span, "this part fails")
+                .related(part.written.span, "nothing matches this")
         };
         let mut left: Vec<&Resource> = if explain { self.iter().collect() } else { Vec::new() };
         // Keeps the objects that pass, or else gives the first of those that had come this far.
@@ -47,7 +47,11 @@ impl ResourceList {
         let (kind, name) = (&selector.kind.written, &selector.name.written);
         let noun = if kind.is_empty() { "object" } else { kind };
         if narrow(&|resource| selector.kind.matches(&resource.id.kind)).is_some() {
-            return self.suggest(because(&selector.kind, format!("none is of kind `{kind}`")), kind, name);
+            return self.suggest(
+                because(&selector.kind, format!("no object has the kind `{kind}`")),
+                kind,
+                name,
+            );
         }
         if narrow(&|resource| resource.has_target_name(selector)).is_some() {
             let warning = because(&selector.name, format!("no {noun} is called `{name}`"));
@@ -69,7 +73,10 @@ impl ResourceList {
             if let Some(Resource { id, .. }) = narrow(&|resource| part.matches(of(&resource.id))) {
                 return because(
                     part,
-                    format!("{id} is `{}`, which is not of {field} `{}`", id.api_version, part.written),
+                    format!(
+                        "{id} has `apiVersion: {}`, so its {field} is not `{}`",
+                        id.api_version, part.written
+                    ),
                 );
             }
         }
@@ -82,8 +89,11 @@ impl ResourceList {
         for (field, wanted, lookup) in lookups {
             let unmet = |resource: &Resource| wanted.as_ref().ok()?.unmet(|key| lookup(resource, key));
             if let Some(resource) = narrow(&|resource| unmet(resource).is_none()) {
-                let why =
-                    format!("the {field}s of {} fail `{}`", resource.id, unmet(resource).unwrap_or_default());
+                let why = format!(
+                    "the {field}s of {} do not match `{}`",
+                    resource.id,
+                    unmet(resource).unwrap_or_default()
+                );
                 return Diagnostic::coded(Code::Unmatched, selector.span, format!("{message}: {why}"))
                     .with_help(format!("correct the selector; {field}s that this kustomization adds come only after its patches have run"));
             }

@@ -203,7 +203,7 @@ pub(crate) fn append_new(specs: &mut Vec<FieldSpec>, incoming: &[FieldSpec], sin
 fn dropped(broad: &FieldSpec, narrow: &FieldSpec) -> Diagnostic {
     let warning = if broad.is_built_in() {
         let message = format!(
-            "this field spec takes the place of the built-in one for `{}`, so other kinds are left out",
+            "this field spec replaces the built-in one for `{}`, so other kinds are left out",
             broad.path
         );
         Diagnostic::coded(Code::IgnoredText, narrow.span, message)

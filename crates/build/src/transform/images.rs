@@ -58,7 +58,7 @@ fn set(entry: &Image, field: &mut Node, in_its_sight: bool, effects: &mut Effect
     };
     let theirs = their_old.map(|old| if theirs_matches { entry.rename(&old, &their_tag) } else { old });
     let reason = if in_its_sight {
-        "kustomize passes over an image whose tag or digest has an unusual form"
+        "kustomize skips an image whose tag or digest has an unusual form"
     } else {
         "kustomize does not look for images in this field"
     };

@@ -53,7 +53,7 @@ impl ValueAdder {
         }
         cx.edit(resource, |object, effects| {
             if let Some(null) = target.field.null_on_the_way(object) {
-                effects.note(Code::NullAsAbsent, null.span, "a value is added in the place of this null");
+                effects.note(Code::NullAsAbsent, null.span, "a value replaces this null");
             }
             target.field.edit(object, self.value.span, &mut |field| {
                 let added = |old: &str, value: &str| match target.position.checked_sub(1) {

@@ -96,7 +96,7 @@ fn references_follow_a_rename_under_patches_and_under_patches_json6902() {
 fn a_slip_in_a_path_does_not_become_data_in_silence() {
     let add = |path: &str| patched("list: [{name: a}]", &format!("- {{op: add, path: '{path}', value: v}}"));
     assert!(add("/metadata/annotations/example.com/key").error().contains("as `~1`"));
-    assert!(add("/spec/list[name=a]/v").error().contains("a part of its own"));
+    assert!(add("/spec/list[name=a]/v").error().contains("before the selector"));
     assert_eq!(add("/spec/absent/0").warnings(), ["unmatched patch.yaml:1"]);
     assert!(patched("a: {}", "- {op: move, from: /spec/a, path: /spec/a/b}").error().contains("into itself"));
     assert_eq!(patched("{}", "- {op: add, path: /v, values: 1}").warnings(), ["ignored-text patch.yaml:1"]);

@@ -49,7 +49,7 @@ fn bases_that_double_stop_at_the_limit_on_objects() {
     });
     // They are counted, not made, so a small budget is enough to get that far.
     tree.options.budget = Budget::new(20 << 20);
-    assert!(tree.error().contains("past 200000 objects"));
+    assert!(tree.error().contains("more than 200000 objects"));
 }
 
 #[test]

@@ -12,13 +12,13 @@ fn over(fields: &str, objects: &str) -> Tree {
 #[test]
 fn an_unmatched_target_names_the_part_that_fails() {
     for (target, why) in [
-        ("kind: Pdo", "none is of kind `Pdo`"),
+        ("kind: Pdo", "no object has the kind `Pdo`"),
         ("kind: Pod, name: wbe", "did you mean v1 Pod web"),
         ("name: p-web", "prefix and suffix are added only after"),
-        ("name: web, version: v2", "Pod web is `v1`, which is not of version `v2`"),
+        ("name: web, version: v2", "Pod web has `apiVersion: v1`, so its version is not `v2`"),
         ("name: web, namespace: shop", "a `namespace:` is set only after the patches"),
-        ("labelSelector: 'app=web,tier in (a)'", "the labels of Pod web fail `tier in (a)`"),
-        ("annotationSelector: note", "the annotations of Pod web fail `note`"),
+        ("labelSelector: 'app=web,tier in (a)'", "the labels of Pod web do not match `tier in (a)`"),
+        ("annotationSelector: note", "the annotations of Pod web do not match `note`"),
     ] {
         let patch =
             format!("patches: [{{target: {{{target}}}, patch: '- {{op: add, path: /x, value: 1}}'}}]");

@@ -70,6 +70,6 @@ fn a_rejected_object_is_left_alone() {
 #[test]
 fn a_path_that_finds_nothing_is_an_error() {
     assert!(replaced("txet", "v: 1", "[v]").error().contains("did you mean `text`?"));
-    assert!(replaced("empty.-", "v: 1", "[v]").error().contains("`empty.-` finds nothing at `-`"));
+    assert!(replaced("empty.-", "v: 1", "[v]").error().contains("cannot find `-` in the path `empty.-`"));
     assert!(replaced("text", "v: null", "[v.deeper]").error().contains("create: true"));
 }

@@ -27,7 +27,7 @@ impl Differences {
             // Whatever differs here did so before.
             cause = self.cause(theirs).unwrap_or(cause);
         } else if ours.text() == theirs.text() {
-            cause = Cause::new(Code::RetypedValue, ours.span, "kustomize does not ask the field's type");
+            cause = Cause::new(Code::RetypedValue, ours.span, "kustomize ignores the field's type");
         }
         let mut scalar = scalar.clone();
         scalar.link = theirs.as_scalar().and_then(|theirs| theirs.link).or(scalar.link);

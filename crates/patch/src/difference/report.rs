@@ -148,7 +148,7 @@ impl<'r> Report<'r> {
                 let (theirs, ours) = where_they_part(&json(theirs), &json(ours));
                 format!("kustomize prints `{theirs}` instead of `{ours}` at `{path}`")
             } else if theirs.describe() == ours.describe() {
-                format!("kustomize prints another value at `{path}`")
+                format!("kustomize prints a different value at `{path}`")
             } else {
                 format!("kustomize prints {} instead of {} at `{path}`", theirs.describe(), ours.describe())
             }
@@ -166,7 +166,7 @@ impl<'r> Report<'r> {
             let secret = list.has_secret();
             self.tell(cause, |path| {
                 if secret {
-                    format!("kustomize prints the items of `{path}` in another order")
+                    format!("kustomize prints the items of `{path}` in a different order")
                 } else {
                     format!("kustomize prints `{}` before `{}` in `{path}`", cut(early), cut(late))
                 }
@@ -209,12 +209,12 @@ pub(crate) fn why_respelt(scalar: &Scalar, span: Span) -> Cause {
     match (scalar.ty, scalar.style) {
         (Type::Timestamp, _) => cause("kustomize rewrites an unquoted date as an RFC 3339 time"),
         (Type::Null, _) => {
-            cause("inside `{}` or `[]`, kustomize makes a string of a blank value").advice("write `null`")
+            cause("inside `{}` or `[]`, kustomize turns a blank value into a string").advice("write `null`")
         }
         (_, Style::Folded) => {
             cause("kustomize changes the line breaks of a folded scalar").advice("write it with `|`, not `>`")
         }
-        _ => cause("kustomize reads this text as a number or a boolean, and spells it anew"),
+        _ => cause("kustomize reads this text as a number or a boolean, and rewrites it"),
     }
 }
 

@@ -122,7 +122,7 @@ impl Walk<'_> {
             cause = Cause::new(
                 Code::RespeltValue,
                 node.span,
-                "a JSON patch makes kustomize respell a large number",
+                "a JSON patch makes kustomize rewrite a large number",
             );
         }
         if ours.style == Style::Folded {

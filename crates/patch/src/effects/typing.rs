@@ -70,7 +70,7 @@ pub(super) fn by_text(span: Span) -> Cause {
 }
 
 fn as_written(span: Span) -> Cause {
-    Cause::new(Code::RetypedValue, span, "kustomize does not ask the field's type")
+    Cause::new(Code::RetypedValue, span, "kustomize ignores the field's type")
         .advice("put a string in quotes, and leave a number or a boolean without")
 }
 
@@ -273,7 +273,7 @@ impl Effects<'_> {
                 (old.ty, old.text) = (ty, text);
                 return Some(old);
             }
-            None if old.ty == Type::Null => self.note(Code::NullAsAbsent, span, "this fills a null"),
+            None if old.ty == Type::Null => self.note(Code::NullAsAbsent, span, "this overwrites a null"),
             None => {
                 let message = format!("the text is not {}, so it is written as a string", old.ty.describe());
                 self.note(Code::Shape, span, message);

@@ -113,7 +113,7 @@ impl Pointer {
                 effects.note(
                     Code::JsonAdd,
                     self.span,
-                    format!("`{}` is made, since it is absent", self.upto(at)),
+                    format!("`{}` does not exist, so it is created", self.upto(at)),
                 );
                 let empty: Value = if is_list { List::default().into() } else { Map::default().into() };
                 *node = Node::new(empty, self.span);
@@ -147,7 +147,7 @@ impl Pointer {
             return Err(absent().with_help("write a `/` in a key as `~1`"));
         }
         if self.segments[at].split_once('[').is_some_and(|(_, rest)| rest.contains('=')) {
-            return Err(absent().with_help("a selector is a part of its own, as in `/containers/[name=app]`"));
+            return Err(absent().with_help("put a `/` before the selector, as in `/containers/[name=app]`"));
         }
         if let index @ [b'0'..=b'9'] = self.segments[at + 1].as_bytes()
             && !is_list

@@ -11,7 +11,7 @@ use super::walk::Merger;
 impl Merger<'_, '_> {
     pub(super) fn extras(&mut self, map: &mut Map, op: &MapOp) {
         for (span, extra) in &op.extras {
-            self.effects.note(Code::Directive, *span, "this directive is obeyed");
+            self.effects.note(Code::Directive, *span, "this directive is applied");
             match extra {
                 Extra::RetainKeys(keys) => {
                     // What the patch itself sets is wanted, even if the list forgets it.

@@ -57,7 +57,7 @@ impl Merger<'_, '_> {
         let sides = Sides::new(&old, keyed.collect::<Result<_, _>>()?, &schema.keys);
         self.note_keyless(&old, &sides);
         if let Some(span) = sides.undone_deletion() {
-            self.effects.note(Code::Directive, span, "what this deletes is not added again");
+            self.effects.note(Code::Directive, span, "this stays deleted, but kustomize adds it back");
         }
         let mut list = self.apply_items(old, &sides, schema)?;
         for (item, _) in list.old.iter_mut().zip(&list.is_patched).filter(|(_, is_patched)| !**is_patched) {
@@ -88,7 +88,7 @@ impl Merger<'_, '_> {
             self.effects.note(
                 Code::Directive,
                 span,
-                format!("`$patch: replace` gives the absent `{name}` its items"),
+                format!("`{name}` does not exist, so `$patch: replace` creates it"),
             );
         }
         let keyless = |item: &&Item| Key::of_item(item, &schema.keys).is_none();

@@ -75,7 +75,7 @@ impl Merger<'_, '_> {
     /// It also quotes a number, boolean or `null` that a replacement made.
     #[inline]
     pub(super) fn sweep_scalar(&self, node: &Node) -> Option<Node> {
-        let reason = "in kustomize a later patch makes a string of a value that a replacement has created";
+        let reason = "in kustomize a later patch turns a value that a replacement created into a string";
         let cause = Cause::new(Code::RetypedValue, node.span, reason)
             .advice("give the field a first value of the right type");
         self.effects.differences.change_theirs(node, cause, |theirs: &Scalar| {

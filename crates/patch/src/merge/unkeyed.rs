@@ -25,7 +25,7 @@ impl Merger<'_, '_> {
             return self.edit(node, op, name, keyed.as_ref().unwrap_or(schema));
         }
         if let Some(span) = op.holds.directive {
-            self.effects.note(Code::Directive, span, format!("the directives in `{name}` are obeyed"));
+            self.effects.note(Code::Directive, span, format!("the directives in `{name}` are applied"));
         }
         let mut written = op.literal();
         if let (Some(old), Some(new)) = (node.as_list().filter(|old| !old.is_empty()), written.as_list_mut())

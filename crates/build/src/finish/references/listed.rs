@@ -75,7 +75,7 @@ impl<'r> Follower<'_, 'r> {
             .get("namespace")
             .filter(|namespace| namespace.is_null() && !effects.differences.is_absent(namespace))
         {
-            effects.note(Code::NullAsAbsent, null.span, "this null namespace counts as none");
+            effects.note(Code::NullAsAbsent, null.span, "this null namespace is treated as not set");
         }
         let choice = self.choose(&Reference { row, holder: field, is_map: true, name }, effects)?;
         let (span, is_absent) = (field.span, effects.differences.is_absent(name));
@@ -187,7 +187,8 @@ impl<'r> Follower<'_, 'r> {
             (ours, ours.map(|ours| missed::cause(name, ours)))
         };
         if found.len() > 1 {
-            let message = format!("this could mean any of {} objects, and the nearest is taken", found.len());
+            let message =
+                format!("this could mean any of {} objects, so the nearest one is used", found.len());
             effects.note(Code::NeedlessConflict, name.span, message);
             return Ok(Choice { ours, theirs: ours, cause: None });
         }

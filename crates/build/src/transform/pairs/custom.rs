@@ -78,7 +78,7 @@ impl<'s> Custom<'s> {
         let (code, reason) = if self.stray.is_empty() {
             (Code::MissedLabel, "kustomize labels the pod templates of built-in kinds only")
         } else {
-            (Code::StrayLabel, "kustomize takes this custom kind for the built-in one of its name")
+            (Code::StrayLabel, "kustomize confuses this custom kind with the built-in one of the same name")
         };
         let cause = Cause::new(code, step.span(), reason);
         effects.differences.compare(object, &theirs, cause);

@@ -22,7 +22,7 @@ pub(super) fn mark(patch: &mut Node, source: &Source, differences: &Differences)
     let mut theirs = ours.clone();
     theirs.text = trimmed.into();
     let cause =
-        Cause::new(Code::RespeltValue, span, "kustomize cuts the white space off the end of an inline patch")
+        Cause::new(Code::RespeltValue, span, "kustomize trims white space from the end of an inline patch")
             .advice("end the patch with a comment, or move it to a file");
     if let Some(last) = last_mut(patch) {
         *last = differences.scalar(ours, Some(theirs), span, cause);

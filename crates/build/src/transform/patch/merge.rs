@@ -105,7 +105,10 @@ impl Document {
                 Err(resources.suggest(error, &id.kind, &id.name))
             }
             slots => {
-                let error = Diagnostic::error(span, format!("{} objects are or were {id}", slots.len()));
+                let error = Diagnostic::error(
+                    span,
+                    format!("{} objects match {id}, by their current or an earlier name", slots.len()),
+                );
                 Err(resources
                     .show(error, slots)
                     .with_help("name one by its current name and namespace, or add a `target`"))
@@ -165,7 +168,7 @@ impl Document {
             let in_both = |entry: &&Entry| !effects.differences.is_absent(&entry.value);
             let theirs =
                 Node::new(removed.entries().iter().filter(in_both).cloned().collect::<Map>(), removed.span);
-            let reason = "with a `target` or under `patchesStrategicMerge`, kustomize overlooks this null";
+            let reason = "with a `target` or under `patchesStrategicMerge`, kustomize ignores this null";
             let cause = Cause::new(Code::IgnoredNull, span, reason);
             effects.differences.mark(metadata, cause, Theirs::Field(key.into(), theirs));
         }

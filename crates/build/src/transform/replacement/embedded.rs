@@ -29,7 +29,7 @@ impl Write<'_> {
         let edited = self.edit(field, path, effects).map_err(|error| {
             if field.marks().is_secret() {
                 // What is wrong inside the text cannot be said without giving part of it away.
-                Diagnostic::error(path.span(), format!("`{path}` finds nothing in the text of this Secret"))
+                Diagnostic::error(path.span(), format!("cannot find `{path}` in the text of this Secret"))
             } else if error.span() == self.options.delimiter.span {
                 error.with_code(Code::EmbeddedDelimiter)
             } else {
@@ -37,7 +37,7 @@ impl Write<'_> {
             }
         })?;
         if !self.options.delimiter.is_empty() {
-            let message = "this delimiter holds inside the embedded text";
+            let message = "this delimiter also applies inside the embedded text";
             effects.note(Code::EmbeddedDelimiter, self.options.delimiter.span, message);
         }
         let Edited { ours, theirs, cause } = edited;
@@ -85,7 +85,7 @@ impl Write<'_> {
         let theirs = theirs.map(|text| retext(effects.differences.their_scalar(field), text));
         let mut ours = retext(field.as_scalar().cloned(), ours);
         ours.marks.add_secret(self.value.has_secret());
-        let cause = cause.unwrap_or(Cause::new(Code::RespeltValue, span, "kustomize spells this text anew"));
+        let cause = cause.unwrap_or(Cause::new(Code::RespeltValue, span, "kustomize reformats this text"));
         effects.write(field, ours, theirs, span, cause);
     }
 

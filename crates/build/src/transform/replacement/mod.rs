@@ -138,7 +138,7 @@ fn write_path(
     }
     if let Some(now) = source.and_then(|field| source_value(field, resource, cx.differences()).ok()) {
         if target.options.create && now.as_scalar().is_none() && now != copy.value {
-            let message = "this field gets its parent as that was before";
+            let message = "this field gets a copy of its parent from before the write";
             cx.report(Diagnostic::coded(Code::SelfCopy, path.span(), message));
         }
         copy.value = now;
@@ -152,7 +152,7 @@ fn given_value(given: &Word, differences: &Differences) -> Node {
     if !given.is_empty() {
         return Node::new(theirs, given.span);
     }
-    let cause = Cause::new(Code::RetypedValue, given.span, "kustomize takes an empty `sourceValue` for null");
+    let cause = Cause::new(Code::RetypedValue, given.span, "kustomize reads an empty `sourceValue` as null");
     differences.scalar(Scalar::string(""), Some(theirs), given.span, cause)
 }
 
@@ -219,7 +219,7 @@ fn source_part(field: &SourceField, value: &Node, differences: &Differences) -> 
     let Some(ours) = value.as_scalar().and_then(part_of) else {
         let text = value.text().map_or("", Text::as_str);
         let (index, count) = (field.options.index, text.split(field.options.delimiter.as_str()).count());
-        let message = format!("there is no part {index} among the {count} of `{}`", field.path);
+        let message = format!("`{}` splits into {count} parts, so index {index} is out of range", field.path);
         return Err(Diagnostic::error(field.options.delimiter.span, message));
     };
     let theirs = differences.their_scalar(value).as_ref().and_then(part_of);

@@ -43,7 +43,7 @@ fn it_never_quotes_a_secrets_value_or_a_copy_of_one() {
         text.contains("kustomize prints a number instead of a string at `metadata.labels.pin`"),
         "{text}"
     );
-    assert!(text.contains("kustomize prints another value at `stringData.since`"), "{text}");
+    assert!(text.contains("kustomize prints a different value at `stringData.since`"), "{text}");
     assert!(!text.contains("4711") && !text.contains("2001"), "{text}");
 }
 

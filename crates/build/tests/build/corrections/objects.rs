@@ -106,5 +106,5 @@ patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, $patch
     over(fields, &[&map]).is_corrected(IgnoredReplace, ("ConfigMap", "data"), "absent");
     let user = object("Pod", "p", "spec: {containers: [{name: a, args: [$(V)]}]}");
     assert!(over(fields, &[&map, &user]).error().starts_with("error[ignored-replace]"));
-    assert!(over(fields, &[&object("ConfigMap", "c", "")]).error().starts_with("error: `data.a`"));
+    assert!(over(fields, &[&object("ConfigMap", "c", "")]).error().starts_with("error: cannot find `data`"));
 }
