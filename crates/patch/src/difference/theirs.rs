@@ -12,7 +12,7 @@ impl Differences {
     pub fn their_tree(&self, node: &Node) -> Option<Node> {
         if let Some((_, Theirs::Value(theirs))) = self.find(node, |theirs| matches!(theirs, Theirs::Value(_)))
         {
-            return Some(Node::new(self.their_tree(&theirs)?.value, node.span));
+            return Some(Node::new(theirs.value, node.span));
         }
         if self.is_still_absent(node) {
             return None;

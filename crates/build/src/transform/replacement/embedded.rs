@@ -124,7 +124,7 @@ impl Write<'_> {
         let mut cause = effects.differences.first_cause(&root);
         let mut ours = format.print(&root, &source);
         let theirs = cause.and_then(|_| effects.differences.their_tree(&root));
-        let theirs = theirs.map(|root| format.print(&root, &source));
+        let theirs = theirs.filter(|root| root.extent().is_ok()).map(|root| format.print(&root, &source));
         if format == Format::Yaml {
             keep_odd_comments(&mut ours, &source, effects);
         }
