@@ -125,9 +125,9 @@ impl FieldPath {
         walk.step(root, &self.segments, Found::Existing, effects)?;
         match walk.miss.filter(|_| !walk.found) {
             Some(error) if error.help().is_none() && !create => {
-                Err(error.with_help("`options: {create: true}` adds a missing field").into())
+                Err(error.with_help("`options: {create: true}` adds a missing field"))
             }
-            Some(error) => Err(error.into()),
+            Some(error) => Err(error),
             None => Ok(()),
         }
     }

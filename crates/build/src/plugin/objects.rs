@@ -27,7 +27,7 @@ fn set(object: &mut Node, key: &str, value: Node) {
 
 /// Settles `resource`, as printing it does, and returns it with its state written out.
 pub(super) fn export(cx: Context, resource: &mut Resource) -> Result<Node> {
-    cx.edit(resource, |object, effects| Ok(effects.differences.round_trip(object, RoundTrip::Printed)?))?;
+    cx.edit(resource, |object, effects| effects.differences.round_trip(object, RoundTrip::Printed))?;
     let mut node = resource.node.clone();
     Settler::default().settle(&mut node)?;
     let generated = resource.state.generated.then(|| (GENERATED.to_owned(), "unspecified".to_owned()));
