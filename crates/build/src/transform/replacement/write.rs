@@ -109,13 +109,16 @@ impl Visitor for Write<'_> {
         let span = self.path.span();
         self.copied.add(self.size, 0).map_err(|kind| kind.at(span))?;
         let (old_span, old_type) = (field.span, field.as_scalar().map(|old| old.ty));
+        let was_block =
+            field.as_map().is_some_and(|map| !map.flow) || field.as_list().is_some_and(|list| !list.flow);
         self.set(field, found, effects)?;
         if old_span != Span::NONE && self.source == Some(old_span) {
             self.size = field.extent().map_err(|kind| kind.at(span))?;
             self.value = field.clone();
         }
-        // In an embedded text a scalar keeps its place, and so its comments.
+        // In an embedded text a scalar keeps the old place, and so its comments. A block has only its children's.
         if self.embedded.is_some_and(|text| text.holds(old_span))
+            && !was_block
             && let Some(new) = field.as_scalar_mut()
         {
             // It also stays a float, which shows as `!!float 1`.

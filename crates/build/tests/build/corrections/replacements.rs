@@ -113,6 +113,7 @@ fn a_float_in_a_text_stays_one() {
 fn the_comments_of_a_text_stay_where_kustomize_puts_them() {
     for (text, expected) in [
         ("\u{feff}# one\n# two\na: x", r"'# one\n# two\na: a.b'"),
+        ("a: # why\n- 'b'\n", r"'a: \'a.b\' # why'"),
         ("a: x\nb:\n- # why\n", r"'a: a.b\nb:\n-\n\n# why'"),
         ("a: x\nb:\n  - # why\nc: 1\n", r"'a: a.b\nb:\n-\n# why\n\nc: 1'"),
         ("a: x\nb:\n  c: 1\n# last", r"'a: a.b\nb:\n  c: 1\n  # last'"),
