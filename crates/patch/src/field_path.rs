@@ -6,7 +6,7 @@ use std::fmt;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Scalar, Span, Style, Text, Value};
 
-use crate::{Effects, Found, Pattern};
+use crate::{Differences, Effects, Found, Pattern, Theirs};
 
 /// A path through maps and lists.
 #[derive(Clone, Debug)]
@@ -125,15 +125,15 @@ impl FieldPath {
         walk.step(root, &self.segments, Found::Existing, effects)?;
         match walk.miss.filter(|_| !walk.found) {
             Some(error) if error.help().is_none() && !create => {
-                Err(error.with_help("`options: {create: true}` adds a missing field").into())
+                Err(error.with_help("`options: {create: true}` adds a missing field"))
             }
-            Some(error) => Err(error.into()),
+            Some(error) => Err(error),
             None => Ok(()),
         }
     }
 
     fn absent(&self, segment: &Segment, node: &Node) -> Diagnostic {
-        let error = Diagnostic::error(self.span, format!("`{self}` finds nothing at `{segment}`"));
+        let error = Diagnostic::error(self.span, format!("cannot find `{segment}` in the path `{self}`"));
         match (segment, &node.value) {
             (Segment::Name(name), Value::Map(map)) => {
                 error.suggest(name, map.iter().map(|entry| entry.key.as_str()))
@@ -178,6 +178,24 @@ impl Segment {
         node.children().nth(self.place(node)?)
     }
 
+    /// If kustomize lacks the item at `at`, which this selects in `list`, then `create` now makes it there too.
+    fn create_in_kustomize(&self, list: &mut Node, at: usize, differences: &Differences) {
+        if let Self::Select { field, value, .. } = self
+            && list.items().iter().skip(at).all(|item| differences.is_absent(item))
+            && let Some(item) = list.as_list_mut().and_then(|list| list.items_mut().get_mut(at))
+            && let Some(key) = item.get_mut(field).filter(|key| key.text() == Some(value))
+        {
+            differences.forget(key, |theirs| matches!(theirs, Theirs::Absent));
+        }
+    }
+
+    fn may_name_several(&self) -> bool {
+        match self {
+            Self::Name(name) => name == "*",
+            Self::Select { .. } => true,
+        }
+    }
+
     fn wants_list(&self) -> bool {
         match self {
             Self::Name(name) => name == "*" || name.parse::<usize>().is_ok(),
@@ -199,21 +217,14 @@ fn as_written(scalar: &Scalar) -> Cow<'_, str> {
     }
 }
 
-impl Segment {
-    fn may_name_several(&self) -> bool {
-        match self {
-            Self::Name(name) => name == "*",
-            Self::Select { .. } => true,
-        }
-    }
-}
-
 /// Adds the number of segments that follow each selector which some item matches exactly.
 fn find_exact(node: &Node, segments: &[Segment], exact: &mut Vec<usize>) {
     let Some((segment, rest)) = segments.split_first() else { return };
     match (segment, node.as_list()) {
         (Segment::Name(name), Some(list)) if name == "*" => {
-            list.iter().for_each(|item| find_exact(item, rest, exact))
+            for item in list.iter() {
+                find_exact(item, rest, exact);
+            }
         }
         (Segment::Select { field, value, pattern }, Some(list)) => {
             for (item, key) in list.iter().filter_map(|item| Some((item, selected(item, field)?))) {
@@ -225,11 +236,11 @@ fn find_exact(node: &Node, segments: &[Segment], exact: &mut Vec<usize>) {
                 }
             }
         }
-        _ => segment
-            .place(node)
-            .and_then(|at| node.children().nth(at))
-            .into_iter()
-            .for_each(|child| find_exact(child, rest, exact)),
+        _ => {
+            if let Some(child) = segment.find(node) {
+                find_exact(child, rest, exact);
+            }
+        }
     }
 }
 
@@ -273,6 +284,11 @@ impl<V: Visitor> Walk<'_, V> {
         let (places, loose) = self.places(node, segment, self.exact.contains(&rest.len()), effects)?;
         if places.is_empty() && self.miss.is_none() {
             self.miss = Some(self.path.absent(segment, node));
+        }
+        if let ([only], []) = (&places[..], &loose[..])
+            && self.create
+        {
+            segment.create_in_kustomize(node, *only, effects.differences);
         }
         let outside = effects.cursor.depth();
         effects.cursor.enter(node);
@@ -362,7 +378,11 @@ impl<V: Visitor> Walk<'_, V> {
             }
             (Segment::Select { field, value, .. }, Value::List(list)) => {
                 if value.starts_with('^') || value.ends_with('$') {
-                    effects.note(Code::NoCrash, span, format!("an item is made for the pattern `{value}`"));
+                    effects.note(
+                        Code::NoCrash,
+                        span,
+                        format!("an item is created for the pattern `{value}`"),
+                    );
                 }
                 // The item that `^name$` asks for is called `name`.
                 let value = value.strip_prefix('^').unwrap_or(value);

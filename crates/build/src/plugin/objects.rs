@@ -27,7 +27,7 @@ fn set(object: &mut Node, key: &str, value: Node) {
 
 /// Settles `resource`, as printing it does, and returns it with its state written out.
 pub(super) fn export(cx: Context, resource: &mut Resource) -> Result<Node> {
-    cx.edit(resource, |object, effects| Ok(effects.differences.round_trip(object, RoundTrip::Printed)?))?;
+    cx.edit(resource, |object, effects| effects.differences.round_trip(object, RoundTrip::Printed))?;
     let mut node = resource.node.clone();
     Settler::default().settle(&mut node)?;
     let generated = resource.state.generated.then(|| (GENERATED.to_owned(), "unspecified".to_owned()));
@@ -76,7 +76,7 @@ pub(super) fn generated(cx: Context, object: Node, span: Span) -> Result<Generat
         };
     }
     if resource.state.needs_hash && !matches!(resource.id.kind.as_str(), "ConfigMap" | "Secret") {
-        let message = format!("{} gets another hash suffix than kustomize gives it", resource.id);
+        let message = format!("{} gets a different hash suffix than in kustomize", resource.id);
         cx.report(Diagnostic::coded(Code::PluginHash, span, message).into_warning());
     }
     let behavior = Behavior::parse(behavior.as_ref().and_then(Node::text).map_or("", Text::as_str));
@@ -127,7 +127,9 @@ impl Sent {
         for (resource, _) in &self.0 {
             resource.node.any(&mut |part| {
                 let texts = if part.marks().is_secret() { &mut secrets } else { &mut public };
-                texts.extend(part.text().filter(|text| text.len() >= 4).cloned());
+                if let Some(text) = part.text().filter(|text| text.len() >= 4) {
+                    texts.insert(text.clone());
+                }
                 false
             });
         }

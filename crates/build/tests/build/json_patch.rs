@@ -96,7 +96,7 @@ fn references_follow_a_rename_under_patches_and_under_patches_json6902() {
 fn a_slip_in_a_path_does_not_become_data_in_silence() {
     let add = |path: &str| patched("list: [{name: a}]", &format!("- {{op: add, path: '{path}', value: v}}"));
     assert!(add("/metadata/annotations/example.com/key").error().contains("as `~1`"));
-    assert!(add("/spec/list[name=a]/v").error().contains("a part of its own"));
+    assert!(add("/spec/list[name=a]/v").error().contains("before the selector"));
     assert_eq!(add("/spec/absent/0").warnings(), ["unmatched patch.yaml:1"]);
     assert!(patched("a: {}", "- {op: move, from: /spec/a, path: /spec/a/b}").error().contains("into itself"));
     assert_eq!(patched("{}", "- {op: add, path: /v, values: 1}").warnings(), ["ignored-text patch.yaml:1"]);
@@ -119,4 +119,21 @@ fn a_null_annotation_is_deleted() {
         patched("{}", "- {op: add, path: /metadata/annotations/k, value: null}").json("A", "metadata"),
         r#"{"name":"a"}"#
     );
+}
+
+#[test]
+fn a_path_is_read_as_leniently_as_in_kustomize() {
+    for (path, spec) in [
+        ("/spec/a~b", "{'a~b':0,'l':[1,2]}"),
+        ("/spec/a~", "{'a~':0,'l':[1,2]}"),
+        ("/spec/a~01~~1é~é", "{'a~1~/é~é':0,'l':[1,2]}"),
+        ("/spec/", "{'':0,'l':[1,2]}"),
+        ("skipped/spec/a", "{'a':0,'l':[1,2]}"),
+        ("/spec/l/-2", "{'l':[1,0,2]}"),
+        ("/spec/l/01", "{'l':[1,0,2]}"),
+    ] {
+        let tree = patched("l: [1, 2]", &format!("- {{op: add, path: '{path}', value: 0}}"));
+        tree.is_same(("A", "spec"), spec);
+    }
+    assert!(patched("{}", "- {op: add, path: spec, value: 0}").error().contains("must start with `/`"));
 }

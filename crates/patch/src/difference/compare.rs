@@ -27,7 +27,7 @@ impl Differences {
             // Whatever differs here did so before.
             cause = self.cause(theirs).unwrap_or(cause);
         } else if ours.text() == theirs.text() {
-            cause = Cause::new(Code::RetypedValue, ours.span, "kustomize does not ask the field's type");
+            cause = Cause::new(Code::RetypedValue, ours.span, "kustomize ignores the field's type");
         }
         let mut scalar = scalar.clone();
         scalar.link = theirs.as_scalar().and_then(|theirs| theirs.link).or(scalar.link);
@@ -99,7 +99,9 @@ fn align(ours: &[Node], theirs: &[Node]) -> Vec<Option<usize>> {
     }
     let mut by_span: HashMap<Span, Vec<usize>> = HashMap::default();
     for (at, item) in theirs.iter().enumerate().rev() {
-        spans(item).for_each(|span| by_span.entry(span).or_default().push(at));
+        for span in spans(item) {
+            by_span.entry(span).or_default().push(at);
+        }
     }
     let mut is_free = vec![true; theirs.len()];
     let mut take = |places: &mut Vec<usize>| {

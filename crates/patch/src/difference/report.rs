@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use krustomize_core::{Cause, Code, Diagnostic};
 use krustomize_yaml::{Node, Scalar, Settler, Span, Style, Text, Type, Value, to_json};
 
-use super::{Differences, Theirs, item_name};
+use super::{Differences, Theirs, item_name, key_texts};
 
 /// How many characters of a value a message shows.
 const SHOWN: usize = 60;
@@ -71,10 +71,8 @@ impl<'r> Report<'r> {
         if ours.ty == Type::Null && self.is_at(&["metadata", "annotations"], 0) {
             return;
         }
-        let respell = |scalar: &Scalar| match self.reprinted {
-            true => scalar.reprinted(in_flow),
-            false => scalar.as_rfc_3339(),
-        };
+        let respell =
+            |scalar: &Scalar| if self.reprinted { scalar.reprinted(in_flow) } else { scalar.as_rfc_3339() };
         let (cause, theirs) = match self.differences.latest(node).as_deref() {
             None => match respell(ours) {
                 Some(theirs) => (why_respelt(ours, node.span), Node::new(theirs, node.span)),
@@ -86,8 +84,10 @@ impl<'r> Report<'r> {
             }
             Some(record) => return self.absent(node, record.cause),
         };
-        let is_annotation = self.is_at(&["metadata", "annotations"], 1);
-        if *node != theirs && !(is_annotation && node.text() == theirs.text()) {
+        // An annotation is printed as its text, even if that reads as null.
+        let is_same_annotation = self.is_at(&["metadata", "annotations"], 1)
+            && theirs.as_scalar().is_some_and(|theirs| theirs.text == ours.text);
+        if *node != theirs && !is_same_annotation {
             self.instead(node, &theirs, cause);
         }
     }
@@ -95,15 +95,18 @@ impl<'r> Report<'r> {
     fn collection(&mut self, node: &Node, cause: Cause, theirs: &Theirs) {
         match theirs {
             Theirs::Value(theirs) => self.instead(node, theirs, cause),
-            Theirs::Absent if self.is_still_absent(node) => self.absent(node, cause),
+            Theirs::Absent if self.differences.is_still_absent(node) => self.absent(node, cause),
             Theirs::Field(key, lost) => {
                 let is_dropped =
                     self.is_at(&["metadata"], 0) && key == "annotations" && lost.is_null_or_empty();
                 if !is_dropped && lacks(node.as_map().and_then(|map| map.get(key)), lost) {
                     let secret = lost.has_secret() || node.has_secret();
-                    self.tell(cause, |path| match secret {
-                        true => format!("kustomize also prints `{}`", join(path, key)),
-                        false => format!("kustomize also prints `{}: {}`", join(path, key), brief(lost)),
+                    self.tell(cause, |path| {
+                        if secret {
+                            format!("kustomize also prints `{}`", join(path, key))
+                        } else {
+                            format!("kustomize also prints `{}: {}`", join(path, key), brief(lost))
+                        }
                     });
                 }
             }
@@ -128,12 +131,6 @@ impl<'r> Report<'r> {
         }
     }
 
-    /// Later steps may have written every part of `node` in kustomize too.
-    fn is_still_absent(&self, node: &Node) -> bool {
-        self.differences.is_absent(node)
-            && (node.children().next().is_none() || node.children().any(|child| self.is_still_absent(child)))
-    }
-
     fn absent(&mut self, node: &Node, cause: Cause) {
         // Neither prints annotations that are empty.
         if !(self.is_at(&["metadata", "annotations"], 0) && node.is_null_or_empty()) {
@@ -146,13 +143,15 @@ impl<'r> Report<'r> {
 
     fn instead(&mut self, ours: &Node, theirs: &Node, cause: Cause) {
         let secret = ours.has_secret() || theirs.has_secret();
-        self.tell(cause, |path| match (secret, theirs.describe(), ours.describe()) {
-            (false, ..) => {
+        self.tell(cause, |path| {
+            if !secret {
                 let (theirs, ours) = where_they_part(&json(theirs), &json(ours));
                 format!("kustomize prints `{theirs}` instead of `{ours}` at `{path}`")
+            } else if theirs.describe() == ours.describe() {
+                format!("kustomize prints a different value at `{path}`")
+            } else {
+                format!("kustomize prints {} instead of {} at `{path}`", theirs.describe(), ours.describe())
             }
-            (true, theirs, ours) if theirs == ours => format!("kustomize prints another value at `{path}`"),
-            (true, theirs, ours) => format!("kustomize prints {theirs} instead of {ours} at `{path}`"),
         });
     }
 
@@ -165,9 +164,12 @@ impl<'r> Report<'r> {
         let (ours, theirs) = (shared(&ours, theirs), shared(theirs, &ours));
         if let Some((late, early)) = ours.iter().zip(&theirs).find(|(ours, theirs)| ours != theirs) {
             let secret = list.has_secret();
-            self.tell(cause, |path| match secret {
-                true => format!("kustomize prints the items of `{path}` in another order"),
-                false => format!("kustomize prints `{}` before `{}` in `{path}`", cut(early), cut(late)),
+            self.tell(cause, |path| {
+                if secret {
+                    format!("kustomize prints the items of `{path}` in a different order")
+                } else {
+                    format!("kustomize prints `{}` before `{}` in `{path}`", cut(early), cut(late))
+                }
             });
         }
     }
@@ -207,12 +209,12 @@ pub(crate) fn why_respelt(scalar: &Scalar, span: Span) -> Cause {
     match (scalar.ty, scalar.style) {
         (Type::Timestamp, _) => cause("kustomize rewrites an unquoted date as an RFC 3339 time"),
         (Type::Null, _) => {
-            cause("inside `{}` or `[]`, kustomize makes a string of a blank value").advice("write `null`")
+            cause("inside `{}` or `[]`, kustomize turns a blank value into a string").advice("write `null`")
         }
         (_, Style::Folded) => {
             cause("kustomize changes the line breaks of a folded scalar").advice("write it with `|`, not `>`")
         }
-        _ => cause("kustomize reads this text as a number or a boolean, and spells it anew"),
+        _ => cause("kustomize reads this text as a number or a boolean, and rewrites it"),
     }
 }
 
@@ -234,14 +236,7 @@ fn lacks(now: Option<&Node>, lost: &Node) -> bool {
 /// The first item whose keys a later one repeats.
 fn first_repeated<'n>(items: &'n [Node], keys: &[Text]) -> Option<&'n Node> {
     let mut seen = HashSet::default();
-    let repeated = items.iter().rev().filter(|item| {
-        let texts: Vec<Option<&str>> = match keys {
-            [] => vec![item.text().map(Text::as_str)],
-            keys => keys.iter().map(|key| item.text_at(&[key])).collect(),
-        };
-        texts[0].is_some() && !seen.insert(texts)
-    });
-    repeated.last()
+    items.iter().rev().filter(|item| key_texts(item, keys).is_some_and(|texts| !seen.insert(texts))).last()
 }
 
 fn join(path: &str, key: &str) -> String {

@@ -1,5 +1,7 @@
 //! JSON pointers, with `[field=value]` and `[=value]` segments.
 
+use std::borrow::Cow;
+
 use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
 
@@ -20,13 +22,30 @@ pub(super) enum Aim {
     Gap,
 }
 
+/// The unescaped segments of a JSON patch's `path`, or nothing if it has text and no `/`.
+///
+/// As in kustomize, the text before the first `/` is skipped, and a `~` that starts no escape stands for itself.
+pub fn pointer_segments(path: &str) -> Option<Vec<Text>> {
+    let start = if path.is_empty() { 0 } else { path.find('/')? };
+    let escaped = escape_stray_tildes(&path[start..]);
+    let pointer = jsonptr::Pointer::parse(&escaped).ok()?;
+    Some(pointer.tokens().map(|token| Text::from(&*token.decoded())).collect())
+}
+
+fn escape_stray_tildes(path: &str) -> Cow<'_, str> {
+    let Some((start, rest)) = path.split_once('~') else { return path.into() };
+    let mut escaped = start.to_owned();
+    for piece in rest.split('~') {
+        escaped.extend([if piece.starts_with(['0', '1']) { "~" } else { "~0" }, piece]);
+    }
+    escaped.into()
+}
+
 impl Pointer {
     pub(super) fn parse(text: &Text, span: Span) -> Result<Self> {
-        if !text.is_empty() && !text.contains('/') {
+        let Some(segments) = pointer_segments(text) else {
             return Err(Diagnostic::error(span, "a JSON patch path must start with `/`"));
-        }
-        let unescape = |segment: &str| Text::from(segment.replace("~1", "/").replace("~0", "~"));
-        let segments: Vec<Text> = text.split('/').skip(1).map(unescape).collect();
+        };
         if segments.len() > MAX_DEPTH {
             return Err(ErrorKind::Depth.at(span).into());
         }
@@ -94,7 +113,7 @@ impl Pointer {
                 effects.note(
                     Code::JsonAdd,
                     self.span,
-                    format!("`{}` is made, since it is absent", self.upto(at)),
+                    format!("`{}` does not exist, so it is created", self.upto(at)),
                 );
                 let empty: Value = if is_list { List::default().into() } else { Map::default().into() };
                 *node = Node::new(empty, self.span);
@@ -128,7 +147,7 @@ impl Pointer {
             return Err(absent().with_help("write a `/` in a key as `~1`"));
         }
         if self.segments[at].split_once('[').is_some_and(|(_, rest)| rest.contains('=')) {
-            return Err(absent().with_help("a selector is a part of its own, as in `/containers/[name=app]`"));
+            return Err(absent().with_help("put a `/` before the selector, as in `/containers/[name=app]`"));
         }
         if let index @ [b'0'..=b'9'] = self.segments[at + 1].as_bytes()
             && !is_list

@@ -11,7 +11,7 @@ use super::walk::Merger;
 impl Merger<'_, '_> {
     pub(super) fn extras(&mut self, map: &mut Map, op: &MapOp) {
         for (span, extra) in &op.extras {
-            self.effects.note(Code::Directive, *span, "this directive is obeyed");
+            self.effects.note(Code::Directive, *span, "this directive is applied");
             match extra {
                 Extra::RetainKeys(keys) => {
                     // What the patch itself sets is wanted, even if the list forgets it.
@@ -48,8 +48,10 @@ fn reorder(list: &mut List, order: &List) {
     let mut sorted = Vec::new();
     for wanted in order.iter() {
         for at in items.matching(wanted) {
-            places.push(at);
-            sorted.extend(items.nodes[at].take());
+            if let Some(item) = items.nodes[at].take() {
+                places.push(at);
+                sorted.push(item);
+            }
         }
     }
     places.sort_unstable();

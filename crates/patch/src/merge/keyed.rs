@@ -7,7 +7,7 @@
 use foldhash::HashMap;
 use krustomize_core::schema::Field;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
-use krustomize_yaml::{List, Node, Span, Text};
+use krustomize_yaml::{List, Node, Scalar, Span, Text};
 
 use super::edit::has_all;
 use super::keys::{Key, Sides, repeats};
@@ -57,7 +57,7 @@ impl Merger<'_, '_> {
         let sides = Sides::new(&old, keyed.collect::<Result<_, _>>()?, &schema.keys);
         self.note_keyless(&old, &sides);
         if let Some(span) = sides.undone_deletion() {
-            self.effects.note(Code::Directive, span, "what this deletes is not added again");
+            self.effects.note(Code::Directive, span, "this stays deleted, but kustomize adds it back");
         }
         let mut list = self.apply_items(old, &sides, schema)?;
         for (item, _) in list.old.iter_mut().zip(&list.is_patched).filter(|(_, is_patched)| !**is_patched) {
@@ -74,6 +74,9 @@ impl Merger<'_, '_> {
         };
         self.notice_order(node, &list, &floors);
         set_items(node, arrange(list.named, &floors, list.old), op);
+        if let Some(swept) = self.sweep_scalar_items(node, schema) {
+            *node = swept;
+        }
         self.notice_deletions(node, &sides, list.undeleted, schema);
         self.notice_losses(node, schema);
         Ok(())
@@ -85,7 +88,7 @@ impl Merger<'_, '_> {
             self.effects.note(
                 Code::Directive,
                 span,
-                format!("`$patch: replace` gives the absent `{name}` its items"),
+                format!("`{name}` does not exist, so `$patch: replace` creates it"),
             );
         }
         let keyless = |item: &&Item| Key::of_item(item, &schema.keys).is_none();
@@ -99,7 +102,11 @@ impl Merger<'_, '_> {
         let mut items = Vec::with_capacity(op.items.len());
         for item in &op.items {
             match item {
-                Item::Keep(op) => items.extend(self.new_item(op, schema)?),
+                Item::Keep(op) => {
+                    if let Some(new) = self.new_item(op, schema)? {
+                        items.push(new);
+                    }
+                }
                 Item::Delete(fields) => self.unmatched(fields.span),
             }
         }
@@ -116,6 +123,7 @@ impl Merger<'_, '_> {
         {
             list.retain(|item| !is_hollow(item));
         }
+        swept = self.sweep_scalar_items(swept.as_ref().unwrap_or(node), schema).or(swept);
         let items = swept.as_ref().unwrap_or(node).items();
         if items.len() < 2 {
             return Ok(swept);
@@ -224,6 +232,12 @@ impl Merger<'_, '_> {
     }
 
     fn patch_item(&mut self, node: &mut Node, op: &Op, schema: &Field, ignored: Option<Cause>) -> Result<()> {
+        // A scalar item ends up in quotes if either side has them.
+        if let Op::Scalar(new) = op
+            && new.as_scalar().is_some_and(Scalar::is_quoted)
+        {
+            *node = new.clone();
+        }
         let Op::Map(op) = op else { return Ok(()) };
         let reason = "in kustomize, `$patch: replace` makes a list item do nothing";
         let ignored = ignored.or(op.replace.map(|span| Cause::new(Code::IgnoredReplace, span, reason)));

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
 use krustomize_kustomization::Selector;
-use krustomize_patch::{Effects, MergePatch, Outcome, Theirs};
+use krustomize_patch::{Effects, MergePatch, ObjectFate, Theirs};
 use krustomize_yaml::{Entry, Map, Node, Span};
 
 use crate::context::Context;
@@ -43,8 +43,12 @@ impl Document {
             body.retain(|entry| entry.key != "apiVersion" && (entry.key != "kind" || delivery.rekind));
             if let Some(metadata) = body.get_mut("metadata").and_then(Node::as_map_mut) {
                 metadata.retain(|entry| entry.key != "namespace" && (entry.key != "name" || delivery.rename));
-                for key in ["labels", "annotations"].into_iter().filter(|_| delivery.restated) {
-                    overlooked.extend(restate(metadata, key, &mut nulls).map(|span| (key, span)));
+                for key in ["labels", "annotations"] {
+                    if delivery.restated
+                        && let Some(span) = restate(metadata, key, &mut nulls)
+                    {
+                        overlooked.push((key, span));
+                    }
                 }
             }
         }
@@ -60,7 +64,10 @@ impl Document {
         resources: &mut ResourceList,
         targets: Option<(&Selector, &[Slot])>,
     ) -> Result<()> {
-        let place = |diagnostic: Diagnostic| self.entry.into_iter().fold(diagnostic, Diagnostic::through);
+        let place = |diagnostic: Diagnostic| match self.entry {
+            Some(entry) => diagnostic.through(entry),
+            None => diagnostic,
+        };
         let named =
             targets.is_none().then(|| self.find(cx.schema(), resources)).transpose().map_err(place)?;
         let (own, mut deletions) = (Sink::default(), HashSet::default());
@@ -98,7 +105,10 @@ impl Document {
                 Err(resources.suggest(error, &id.kind, &id.name))
             }
             slots => {
-                let error = Diagnostic::error(span, format!("{} objects are or were {id}", slots.len()));
+                let error = Diagnostic::error(
+                    span,
+                    format!("{} objects match {id}, by their current or an earlier name", slots.len()),
+                );
                 Err(resources
                     .show(error, slots)
                     .with_help("name one by its current name and namespace, or add a `target`"))
@@ -111,18 +121,18 @@ impl Document {
         if self.delivery.rename || self.delivery.rekind {
             resource.remember_id();
         }
-        let outcome = cx.edit(resource, |object, effects| {
+        let fate = cx.edit(resource, |object, effects| {
             effects.grow(self.size);
-            let outcome = self.patch.apply(object, effects)?;
+            let fate = self.patch.apply(object, effects)?;
             self.tidy_identity(object);
             self.heed_nulls(object, effects);
             deletions.extend(effects.deletions.drain(..));
-            Ok(outcome)
+            Ok(fate)
         })?;
         if let Some(span) = self.patch.clears(&["metadata", "annotations"]) {
             resource.forget_state(span);
         }
-        Ok(outcome == Outcome::Deleted)
+        Ok(fate == ObjectFate::Deleted)
     }
 
     /// As in kustomize, an empty namespace goes, and a patch with a target leaves an empty `apiVersion`.
@@ -158,7 +168,7 @@ impl Document {
             let in_both = |entry: &&Entry| !effects.differences.is_absent(&entry.value);
             let theirs =
                 Node::new(removed.entries().iter().filter(in_both).cloned().collect::<Map>(), removed.span);
-            let reason = "with a `target` or under `patchesStrategicMerge`, kustomize overlooks this null";
+            let reason = "with a `target` or under `patchesStrategicMerge`, kustomize ignores this null";
             let cause = Cause::new(Code::IgnoredNull, span, reason);
             effects.differences.mark(metadata, cause, Theirs::Field(key.into(), theirs));
         }
