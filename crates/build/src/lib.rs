@@ -59,7 +59,8 @@ pub use krustomize_core::{Code, Diagnostic, Place, Severity};
 pub use krustomize_kustomization::{Order, RemoteFile, Repository};
 pub use krustomize_yaml::Budget;
 pub use load::{
-    Decryptor, KustomizationFile, LoadRestrictor, Loader, Located, Parsed, Purpose, Reader, Repeats,
+    DecryptError, Decryptor, KustomizationFile, LoadRestrictor, Loader, Located, Parsed, Purpose, Reader,
+    Repeats,
 };
 pub use object::Object;
 pub use options::Options;

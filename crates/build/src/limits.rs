@@ -1,4 +1,4 @@
-//! The limits that keep a small input from taking all of a machine. `docs/limits.md` lists them.
+//! The limits that keep a small input from taking all of a machine. `docs/reference/limits.md` lists them.
 
 /// The most that a file may hold, be it local or remote.
 pub const FILE_BYTES: u64 = 256 << 20;

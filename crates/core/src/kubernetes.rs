@@ -5,6 +5,9 @@
 
 use std::cmp::Ordering;
 
+use memchr::{memchr, memrchr};
+use smallvec::SmallVec;
+
 use crate::split_api_version;
 
 /// The annotation that keeps an object out of a build's output.
@@ -36,15 +39,18 @@ impl Scope {
 
 /// The other cells of the row that starts with `first` and `second`.
 fn row(table: &'static str, first: &str, second: &str) -> Option<impl Iterator<Item = &'static str> + use<>> {
-    let (_header, mut rows) = table.split_once('\n')?;
-    while !rows.is_empty() {
-        let start = rows.get(..rows.len() / 2)?.rfind('\n').map_or(0, |end| end + 1);
-        let (line, after) = rows[start..].split_once('\n')?;
-        let mut cells = line.split('\t');
-        match (cells.next()?, cells.next()?).cmp(&(first, second)) {
-            Ordering::Less => rows = after,
-            Ordering::Greater => rows = &rows[..start],
-            Ordering::Equal => return Some(cells),
+    // A tab sorts before any character of a cell, so whole lines are in the order of their first two cells.
+    let key: SmallVec<[u8; 128]> = [first, "\t", second, "\t"].into_iter().flat_map(str::bytes).collect();
+    let bytes = table.as_bytes();
+    let (mut low, mut high) = (memchr(b'\n', bytes)? + 1, bytes.len());
+    while low < high {
+        let middle = low.midpoint(high);
+        let start = memrchr(b'\n', &bytes[low..middle]).map_or(low, |at| low + at + 1);
+        let end = middle + memchr(b'\n', &bytes[middle..])?;
+        match bytes[start..end.min(start + key.len())].cmp(&key) {
+            Ordering::Less => low = end + 1,
+            Ordering::Greater => high = start,
+            Ordering::Equal => return Some(table.get(start + key.len()..end)?.split(['\t'])),
         }
     }
     None

@@ -9,8 +9,32 @@ pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     known
         .into_iter()
         .filter(|name| *name != given && name.len() < LONGEST && name.len().abs_diff(given.len()) <= limit)
-        .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name))
+        .map(|name| (distance(&lower, &name.to_lowercase()), name))
         .filter(|&(distance, _)| distance <= limit && distance < given.len())
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, name)| name)
+}
+
+/// The edit distance. What the two start and end with adds nothing to it, and is most of an image's name.
+fn distance(a: &str, b: &str) -> usize {
+    fn shared(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
+        a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
+    }
+    let start = shared(a.chars(), b.chars());
+    let (a, b) = (&a[start..], &b[start..]);
+    let end = shared(a.chars().rev(), b.chars().rev());
+    strsim::osa_distance(&a[..a.len() - end], &b[..b.len() - end])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cutting_what_is_shared_leaves_the_distance_as_it_is() {
+        let words = ["", "a", "ab", "ba", "aab", "aba", "abab", "éa", "aé", "web/api", "wbe/api"];
+        for (a, b) in words.iter().flat_map(|a| words.iter().map(move |b| (a, b))) {
+            assert_eq!(distance(a, b), strsim::osa_distance(a, b), "{a} {b}");
+        }
+    }
 }

@@ -29,7 +29,6 @@ mod empty;
 mod kustomization;
 mod mask;
 mod metadata;
-mod named;
 mod object;
 mod path;
 mod rendered;
@@ -43,7 +42,7 @@ mod stray;
 mod substitute;
 mod variables;
 
-pub use cluster::{Cluster, Outcome, Unit};
+pub use cluster::{Cluster, Unit, UnitState};
 pub use kustomization::Kustomization;
 pub use mask::MaskNumbers;
 pub use rendered::Rendered;

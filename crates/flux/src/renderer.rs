@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use krustomize_build::{Decryptor, Engine, Object, Step};
-use krustomize_core::{Crd, Diagnostic, Id, Place, Result, Schema, Setting, Sink};
+use krustomize_core::{Crd, Diagnostic, Id, Result, Schema, Setting, Sink, with_stack};
 use krustomize_yaml::{Node, Text};
 
 use crate::amend::{Amended, amend};
 use crate::metadata::{add_metadata, check_identity, owner_labels};
-use crate::named::named_paths;
 use crate::object::id_of;
 use crate::source::Filter;
 use crate::substitute::Substituter;
@@ -123,17 +122,6 @@ impl Renderer {
         self.run(&Job { kustomization, source, directory, variables: Some(variables) }, decrypt)
     }
 
-    /// The place of each entry that the build of `kustomization` has, with the name of what it names.
-    ///
-    /// An error of a [`Decryptor`] has the place of its entry, and the decryptor is given the same name.
-    pub fn named_files(&self, kustomization: &Kustomization, source: &Source) -> Vec<(Place, String)> {
-        let directory = source.root().join(kustomization.spec.directory());
-        let Ok(amended) = self.amend(kustomization, source, &directory) else { return Vec::new() };
-        let engine = source.engine();
-        let named = named_paths(engine, &amended.draft).into_iter();
-        named.filter_map(|named| Some((named.place?, engine.display(&named.path)))).collect()
-    }
-
     /// What would be built for `kustomization`, for callers that only ask which files that reads.
     pub(crate) fn amend(
         &self,
@@ -149,8 +137,7 @@ impl Renderer {
     }
 
     pub(crate) fn run(&self, job: &Job, decrypt: impl FnMut(&mut Node) -> Result<()>) -> Result<Rendered> {
-        // As much stack as the deepest document needs, whichever thread the caller is on.
-        stacker::maybe_grow(8 << 20, 32 << 20, || self.build(job, decrypt))
+        with_stack(|| self.build(job, decrypt))
             .map_err(|error| self.placed(job.kustomization.annotate(error)))
     }
 

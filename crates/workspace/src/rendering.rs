@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use krustomize_build::{Build, History, Object};
 use krustomize_core::Diagnostic;
-use krustomize_flux::{Cluster, Outcome, Rendered, Unit};
+use krustomize_flux::{Cluster, Rendered, Unit, UnitState};
 
 use crate::diagnostics::distinct;
 
@@ -136,11 +136,11 @@ impl Rendering {
 }
 
 fn flux_target<'r>(cluster: &'r str, unit: &'r Unit) -> Target<'r> {
-    let state = match &unit.outcome {
-        Outcome::Rendered(rendered) => {
+    let state = match &unit.state {
+        UnitState::Rendered(rendered) => {
             TargetState::Rendered { objects: rendered.objects(), diagnostics: rendered.diagnostics() }
         }
-        Outcome::Failed(error) => TargetState::Failed(error),
+        UnitState::Failed(error) => TargetState::Failed(error),
         _ => TargetState::Skipped,
     };
     Target { name: unit.name(), cluster: Some(cluster), state }

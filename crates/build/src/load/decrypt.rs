@@ -19,12 +19,15 @@ pub enum Purpose<'a> {
     Patch,
 }
 
+/// Why a [`Decryptor`] failed.
+pub type DecryptError = Box<dyn std::error::Error + Send + Sync>;
+
 /// Decrypts files as a build reads them.
 pub trait Decryptor: Send + Sync {
     /// The plaintext of the file that messages call `name`, or `content` itself if that is not encrypted.
     ///
-    /// An error is the message with which the build fails.
-    fn decrypt(&self, name: &str, purpose: Purpose, content: Vec<u8>) -> Result<Vec<u8>, String>;
+    /// The build fails with an error's message, and keeps the error as its [source](Diagnostic::source_as).
+    fn decrypt(&self, name: &str, purpose: Purpose, content: Vec<u8>) -> Result<Vec<u8>, DecryptError>;
 }
 
 impl Loader {
@@ -36,7 +39,7 @@ impl Loader {
     fn decrypt(&self, file: &Located, purpose: Option<Purpose>, bytes: Vec<u8>) -> Result<Vec<u8>> {
         let (Some(decryptor), Some(purpose)) = (&self.decryptor, purpose) else { return Ok(bytes) };
         let plain = decryptor.decrypt(&self.display(&file.path), purpose, bytes);
-        plain.map_err(|message| Diagnostic::error(file.span, message))
+        plain.map_err(|error| Diagnostic::error(file.span, error.to_string()).caused_by(error))
     }
 
     /// The text of `file`, and whether it has been decrypted.

@@ -22,7 +22,7 @@ use krustomize_yaml::{Budget, Source, Sources, Span, decode};
 use crate::fs::{FileKind, FileSystem};
 use crate::limits;
 use crate::workers::Workers;
-pub use decrypt::{Decryptor, Purpose};
+pub use decrypt::{DecryptError, Decryptor, Purpose};
 pub use kustomization::KustomizationFile;
 pub(crate) use memo::Memo;
 pub use objects::Parsed;
@@ -208,7 +208,7 @@ impl Loader {
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 Err(self.not_found(&path, written, span))
             }
-            Err(error) => Err(self.unreadable(&path, span, &error)),
+            Err(error) => Err(self.unreadable(&path, span, error)),
         }
     }
 
@@ -258,8 +258,9 @@ impl Loader {
         }
     }
 
-    fn unreadable(&self, path: &Path, span: Span, error: &io::Error) -> Diagnostic {
+    fn unreadable(&self, path: &Path, span: Span, error: io::Error) -> Diagnostic {
         Diagnostic::error(span, format!("cannot read `{}`: {error}", self.display(path)))
+            .caused_by(error.into())
     }
 
     /// Finds the file `entry`, which the kustomization in `root` must be allowed to read.
@@ -310,7 +311,7 @@ impl Loader {
 
     /// The names in a directory, in order.
     pub fn names_in(&self, Located { path, span, .. }: &Located) -> Result<Vec<OsString>> {
-        let mut names = self.fs.read_dir(path).map_err(|error| self.unreadable(path, *span, &error))?;
+        let mut names = self.fs.read_dir(path).map_err(|error| self.unreadable(path, *span, error))?;
         names.sort();
         Ok(names)
     }
@@ -357,7 +358,7 @@ impl Loader {
                 self.workers.expect(bytes.len() + 256);
                 Ok(bytes)
             }
-            Err(error) => Err(self.unreadable(&file.path, file.span, &error)),
+            Err(error) => Err(self.unreadable(&file.path, file.span, error)),
         }
     }
 

@@ -100,8 +100,13 @@ fn parsed_size(text: &str) -> usize {
     if text.len() < 1 << 20 {
         return text.len() * limits::PARSED_PER_BYTE;
     }
-    let starts_node = |pair: &&[u8; 2]| matches!(*pair, [b'\n' | b',' | b'[' | b'{', _] | b"- ");
-    2 * text.len() + PER_NODE * text.as_bytes().array_windows().filter(starts_node).count()
+    let marks: usize = b"
+,[{"
+    .iter()
+    .map(|&mark| memchr::memchr_iter(mark, text.as_bytes()).count())
+    .sum();
+    let items = memchr::memmem::find_iter(text.as_bytes(), "- ").count();
+    2 * text.len() + PER_NODE * (marks + items)
 }
 
 fn report_oddity(&(oddity, span): &(Oddity, Span)) -> Diagnostic {

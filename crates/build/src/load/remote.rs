@@ -81,6 +81,16 @@ impl Loader {
     /// Finds an entry that should be a directory, here or in a repository.
     pub(crate) fn directory(&self, root: &Path, entry: &Word) -> Result<Located> {
         let Some(directory) = RemoteDirectory::parse(entry) else { return self.locate(root, entry) };
+        // A repository from elsewhere must not learn what this machine's own repositories hold.
+        let is_local = |url: &str| url.starts_with("file://");
+        if is_local(directory.repository.url())
+            && self.remotes.checkout_of(root).is_some_and(|(_, name)| !is_local(&name))
+        {
+            return Err(Diagnostic::error(
+                entry.span,
+                "a remote base cannot name a repository on this machine",
+            ));
+        }
         match self.locate(root, entry) {
             // Without a colon, as in `app@v2/overlays/prod`, git would look for no host.
             Ok(local) if !directory.repository.url().contains(':') => Ok(local),
@@ -166,7 +176,7 @@ impl Loader {
                 false => error,
             }
         })?;
-        let root = self.fs.canonicalize(&root).map_err(|error| self.unreadable(&root, span, &error))?;
+        let root = self.fs.canonicalize(&root).map_err(|error| self.unreadable(&root, span, error))?;
         self.remotes.checkouts.get_or_init(Memo::default).insert(root.clone(), repository.to_string().into());
         let found = self
             .locate_path(&root, path, span)

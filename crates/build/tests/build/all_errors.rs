@@ -128,5 +128,7 @@ fn a_broken_base_below_bases_that_double_is_reported_once_and_at_once() {
 #[test]
 fn there_are_at_most_a_hundred() {
     let entries: Vec<String> = (0..500).map(|number| format!("{number}.yaml")).collect();
-    assert_eq!(errors(&tree(&format!("\n-- k\nresources: [{}]", entries.join(", ")))).len(), 100);
+    let tree = tree(&format!("\n-- k\nresources: [{}]", entries.join(", ")));
+    assert_eq!(errors(&tree).len(), 100);
+    assert_eq!(tree.error().matches("no more than 100 errors are shown").count(), 1);
 }

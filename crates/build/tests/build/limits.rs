@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use krustomize_build::{Budget, Decryptor, Engine, Purpose};
+use krustomize_build::{Budget, DecryptError, Decryptor, Engine, Purpose};
 
 use crate::support::{Tree, tree};
 
@@ -224,7 +224,7 @@ fn a_caller_can_lower_the_budget() {
 struct Cancelling(Budget);
 
 impl Decryptor for Cancelling {
-    fn decrypt(&self, _: &str, _: Purpose, content: Vec<u8>) -> Result<Vec<u8>, String> {
+    fn decrypt(&self, _: &str, _: Purpose, content: Vec<u8>) -> Result<Vec<u8>, DecryptError> {
         self.0.cancel();
         Ok(content)
     }

@@ -19,7 +19,7 @@ fn the_patching_recipes_give_what_they_show() {
 
 /// A block marked `result` is what the last `patch` makes of the last `objects`.
 fn run_recipes(name: &str) {
-    let text = std::fs::read_to_string(page(name)).unwrap();
+    let text = std::fs::read_to_string(page(name)).expect("the manual can be read");
     let (mut objects, mut patch, mut checked) = ("", "", 0);
     for (role, body) in
         text.split("```yaml ").skip(1).filter_map(|rest| rest.split_once("```")?.0.split_once('\n'))

@@ -47,3 +47,30 @@ fn a_remote_may_answer_from_the_engines_own_files() {
         "cannot fetch `git@h.test:o/r`: no ref"
     );
 }
+
+#[test]
+fn a_remote_base_cannot_name_a_repository_on_this_machine() {
+    struct ByRef;
+
+    impl Remote for ByRef {
+        fn checkout(&self, repository: &Repository) -> Result<PathBuf, FetchError> {
+            Ok(PathBuf::from("/").join(repository.reference().ok_or("no ref")?))
+        }
+
+        fn download(&self, _: &RemoteFile) -> Result<Arc<[u8]>, FetchError> {
+            Err("no files".into())
+        }
+    }
+
+    let files = Memory::from_iter([
+        ("outer/kustomization.yaml", "resources: ['file:///srv/private?ref=inner']"),
+        ("inner/kustomization.yaml", "configMapGenerator: [name: private]"),
+    ]);
+    let build =
+        |url: &str| Engine::new(files.clone(), Options::default()).with_remote(Arc::new(ByRef)).build(url);
+    let error = build("git@h.test:o/r?ref=outer").unwrap_err();
+    assert_eq!(error.message(), "a remote base cannot name a repository on this machine");
+    for local in ["file:///srv/public?ref=outer", "outer"] {
+        assert_eq!(build(local).unwrap().objects().len(), 1, "{local}");
+    }
+}

@@ -95,8 +95,8 @@ differences! {
         => "They apply there too.";
     Repair EmbeddedComment "embedded-comment":
         "When a replacement writes into embedded YAML, a comment in an unusual place moves or is lost: beside an \
-            anchor, inside `[]` or `{}`, or between a key and its value."
-        => "The comment is kept, but may move.";
+            anchor, inside `[]` or `{}`, between a key and its value, or in an overwritten map or list."
+        => "The comment is kept, but may move. One in an overwritten map or list may go with it.";
     Repair NeedlessConflict "needless-conflict":
         "The build fails on a conflict that has an obvious resolution."
         => "A user's field spec overrides a built-in one. Identical local-config objects count as one. An \

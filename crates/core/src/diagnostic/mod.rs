@@ -7,6 +7,7 @@ mod setting;
 mod sink;
 
 use std::borrow::Cow;
+use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 
@@ -62,6 +63,8 @@ struct Body {
     /// An object that the help points to.
     suggested: Option<Span>,
     setting: Option<Setting>,
+    /// The typed error that the message was made from.
+    source: Option<Arc<dyn Error + Send + Sync>>,
     tag: Tag,
 }
 
@@ -96,9 +99,16 @@ impl Diagnostic {
     pub fn join(errors: impl IntoIterator<Item = Self>) -> Option<Self> {
         let mut kept: Vec<Self> = Vec::new();
         for error in errors.into_iter().flat_map(|error| error.all()) {
-            if kept.len() < MAX_ERRORS && !kept.iter().any(|earlier| error.repeats(earlier)) {
-                kept.push(error);
+            if kept.iter().any(|earlier| error.repeats(earlier)) {
+                continue;
             }
+            if kept.len() == MAX_ERRORS - 1 {
+                let note = format!("no more than {MAX_ERRORS} errors are shown");
+                // One that was the last of an earlier join has it already.
+                kept.push(if error.body.notes.contains(&note) { error } else { error.with_note(note) });
+                break;
+            }
+            kept.push(error);
         }
         let mut kept = kept.into_iter();
         Some(Self { others: kept.as_slice().get(1..)?.into(), ..kept.next()? })
@@ -197,6 +207,7 @@ impl Diagnostic {
             notes: Vec::new(),
             suggested: None,
             setting: None,
+            source: None,
             tag: Tag::Input,
         };
         Self { body: Arc::new(body), chain: EcoVec::new(), sources: None, others: EcoVec::new() }
@@ -301,6 +312,17 @@ impl Diagnostic {
         self.body.setting.as_ref()
     }
 
+    /// Keeps the typed error of a file system or a decryptor, so that whoever supplied that can tell it again.
+    #[must_use]
+    pub fn caused_by(self, source: Box<dyn Error + Send + Sync>) -> Self {
+        self.with(|body| body.source = Some(source.into()))
+    }
+
+    /// The error that it was [`caused_by`](Self::caused_by), if that is an `E`. Its text has not been masked.
+    pub fn source_as<E: Error + 'static>(&self) -> Option<&E> {
+        self.body.source.as_ref()?.downcast_ref()
+    }
+
     /// The same diagnostic with another tag.
     #[must_use]
     pub fn tagged(self, tag: Tag) -> Self {
@@ -396,4 +418,4 @@ impl fmt::Debug for Diagnostic {
     }
 }
 
-impl std::error::Error for Diagnostic {}
+impl Error for Diagnostic {}

@@ -3,7 +3,7 @@
 use krustomize_core::{Code, Diagnostic, Result, Setting, Sink};
 use krustomize_yaml::{Entry, Node};
 
-use super::Outcome;
+use super::UnitState;
 use super::sources::{MissingSource, Recipe, Sources};
 use crate::object::namespaced_name;
 use crate::{Kustomization, Source, Variables};
@@ -43,14 +43,14 @@ impl Inputs {
         &self,
         kustomization: &Kustomization,
         sources: &mut Sources,
-    ) -> Result<Source, Outcome> {
+    ) -> Result<Source, UnitState> {
         let (id, why) = match &self.recipe {
-            Some(Ok(recipe)) => return sources.make(recipe).map_err(Outcome::Failed),
+            Some(Ok(recipe)) => return sources.make(recipe).map_err(UnitState::Failed),
             Some(Err(MissingSource::NoDirectory(id))) => (id, "is not available locally"),
             Some(Err(MissingSource::Extracted(id))) => (id, "is unpacked from an archive"),
             None => {
                 let error = Diagnostic::error(kustomization.span, "this Kustomization has no `sourceRef`");
-                return Err(Outcome::Failed(error));
+                return Err(UnitState::Failed(error));
             }
         };
         let span = kustomization.spec.source_ref.as_ref().map_or(kustomization.span, |source| source.span);
@@ -59,7 +59,7 @@ impl Inputs {
         let warning = Diagnostic::coded(Code::FluxSource, span, message)
             .with_help("name a directory that holds this source")
             .needs(Setting::FluxSource(id.clone()));
-        Err(Outcome::Skipped(warning))
+        Err(UnitState::Skipped(warning))
     }
 
     /// The variables of `substituteFrom`, and then the `bare` ones, which stand in for any entry.

@@ -39,7 +39,7 @@ pub struct Unit {
     /// Nothing for the cluster's own folder, if the tree does not hold the Kustomization that applies it.
     pub id: Option<Id>,
     /// What became of it.
-    pub outcome: Outcome,
+    pub state: UnitState,
     origin: Option<Origin>,
 }
 
@@ -54,7 +54,7 @@ struct Origin {
 /// What became of a Kustomization.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum Outcome {
+pub enum UnitState {
     /// Its objects.
     Rendered(Rendered),
     /// Its source is not available, as this warning says.
@@ -96,8 +96,8 @@ impl Cluster {
 
     /// The errors of all Kustomizations, and then those of `dependsOn`. Each may [hold others](Diagnostic::all).
     pub fn errors(&self) -> Vec<Diagnostic> {
-        let failures = self.units.iter().filter_map(|unit| match &unit.outcome {
-            Outcome::Failed(error) => Some(error),
+        let failures = self.units.iter().filter_map(|unit| match &unit.state {
+            UnitState::Failed(error) => Some(error),
             _ => None,
         });
         distinct(failures.chain(&self.errors))
@@ -110,10 +110,10 @@ impl Cluster {
 
     /// All warnings and notes, each given once.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let own = self.units.iter().flat_map(|unit| match &unit.outcome {
-            Outcome::Rendered(rendered) => rendered.diagnostics(),
-            Outcome::Skipped(warning) => std::slice::from_ref(warning),
-            Outcome::Failed(_) => &[],
+        let own = self.units.iter().flat_map(|unit| match &unit.state {
+            UnitState::Rendered(rendered) => rendered.diagnostics(),
+            UnitState::Skipped(warning) => std::slice::from_ref(warning),
+            UnitState::Failed(_) => &[],
         });
         distinct(own.chain(&self.warnings))
     }
@@ -135,6 +135,6 @@ impl Unit {
 
     /// Its objects, if it was rendered.
     pub fn rendered(&self) -> Option<&Rendered> {
-        if let Outcome::Rendered(rendered) = &self.outcome { Some(rendered) } else { None }
+        if let UnitState::Rendered(rendered) = &self.state { Some(rendered) } else { None }
     }
 }

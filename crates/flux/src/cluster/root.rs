@@ -5,15 +5,13 @@ use std::path::{Path, PathBuf};
 
 use krustomize_build::Engine;
 use krustomize_core::{Diagnostic, Id, Result, Setting};
-use krustomize_kustomization::FILE_NAMES;
 use krustomize_yaml::Node;
 
 use super::catalog::generated_artifacts;
 use super::discover::CLUSTERS;
-use crate::named::named_paths;
 use crate::object::{items, new_id};
 use crate::renderer::Job;
-use crate::source::{Filter, Source, copied_directory, real_directory};
+use crate::source::{Filter, OutsideRoot, Source, copied_directory, real_directory};
 use crate::{FLUX_SYSTEM, Kustomization, Renderer};
 
 /// Where the rendering of a cluster starts.
@@ -58,8 +56,7 @@ pub(super) fn of_folder(renderer: &Renderer, directory: PathBuf) -> Result<Start
         directory: &directory,
         variables: None,
     };
-    let rendered =
-        renderer.run(&job, |_| Ok(())).map_err(|error| suggest_other_root(renderer, &job, error))?;
+    let rendered = renderer.run(&job, |_| Ok(())).map_err(|error| suggest_other_root(renderer, error))?;
     let objects: Vec<&Node> = rendered.objects().iter().map(|object| object.node()).collect();
     let kustomizations = objects.iter().filter(|object| Kustomization::is(object));
     let kustomizations: Vec<_> =
@@ -91,24 +88,13 @@ pub(super) fn of_folder(renderer: &Renderer, directory: PathBuf) -> Result<Start
 }
 
 /// A read that leaves the root may only mean that the root was inferred wrongly.
-pub(super) fn suggest_other_root(renderer: &Renderer, job: &Job, failure: Diagnostic) -> Diagnostic {
-    if renderer.settings.source_root.is_some() {
-        return failure;
-    }
-    let Job { kustomization, source, directory, .. } = *job;
-    let suggest = |error: Diagnostic| {
-        error.with_help("the repository's root may be another directory").needs(Setting::FluxSourceRoot)
-    };
-    let Ok(amended) = renderer.amend(kustomization, source, directory) else {
-        // The directory itself, or its kustomization, may be a link that leads out.
-        let is_outside = FILE_NAMES.iter().any(|name| source.is_outside(&directory.join(name)));
-        return if is_outside { failure.map(suggest) } else { failure };
-    };
-    let mut outside = named_paths(source.engine(), &amended.draft);
-    outside.retain(|named| source.is_outside(&named.path));
+pub(super) fn suggest_other_root(renderer: &Renderer, failure: Diagnostic) -> Diagnostic {
     failure.map(|error| {
-        let is_outside = outside.iter().any(|named| named.place == error.place());
-        if is_outside { suggest(error) } else { error }
+        if renderer.settings.source_root.is_some() || !error.source_as().is_some_and(OutsideRoot::is_cause_of)
+        {
+            return error;
+        }
+        error.with_help("the repository's root may be another directory").needs(Setting::FluxSourceRoot)
     })
 }
 

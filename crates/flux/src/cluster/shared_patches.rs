@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use krustomize_core::{Code, Diagnostic};
 use krustomize_yaml::{Node, Sources, Span};
 
-use super::{Outcome, Unit};
+use super::{Unit, UnitState};
 
 /// A file and an offset in it. Unlike a span, it is the same however often an inline patch is parsed.
 type Position = (String, usize);
@@ -30,7 +30,7 @@ pub(super) fn drop_if_matched_elsewhere(units: &mut [Unit], patches: &[&[Node]],
         }
     }
     for (unit, patches) in units.iter_mut().zip(patches) {
-        let Outcome::Rendered(rendered) = &mut unit.outcome else { continue };
+        let UnitState::Rendered(rendered) = &mut unit.state else { continue };
         let matches_elsewhere = |warning: &Diagnostic| {
             let patch = patches.iter().find(|patch| is_unmatched_in(patch, warning, sources))?;
             let (all, part) = (misses.get(&position(patch.span)?)?, position(warning.span())?);

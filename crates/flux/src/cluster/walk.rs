@@ -18,7 +18,7 @@ use super::root::{Start, suggest_other_root};
 use super::shared_patches::drop_if_matched_elsewhere;
 use super::sources::Sources;
 use super::vars_file::VariableFiles;
-use super::{Cluster, Origin, Outcome, Unit};
+use super::{Cluster, Origin, Unit, UnitState};
 use crate::object::{id_of, namespaced_name};
 use crate::renderer::Job;
 use crate::{FLUX_SYSTEM, Kustomization, Reference, Rendered, Renderer, Source, Variables};
@@ -31,7 +31,7 @@ const MAX_ATTEMPTS: usize = 10;
 /// The latest try at rendering a Kustomization.
 struct Attempt {
     inputs: Inputs,
-    outcome: Outcome,
+    state: UnitState,
     /// If variables were missing, the objects without substitution. They may lead to those variables.
     unsubstituted: Option<Rendered>,
     origin: Option<Origin>,
@@ -90,7 +90,7 @@ impl Walk<'_> {
         let is_local = member.kustomization.as_ref().is_ok_and(|one| one.spec.kube_config.is_none());
         let rendered = match self.attempts.get(&member.id) {
             _ if !is_local => return Vec::new(),
-            Some(Attempt { outcome: Outcome::Rendered(rendered), .. }) => rendered,
+            Some(Attempt { state: UnitState::Rendered(rendered), .. }) => rendered,
             Some(Attempt { unsubstituted: Some(rendered), .. }) if with_unsubstituted => rendered,
             _ => return Vec::new(),
         };
@@ -128,17 +128,17 @@ impl Walk<'_> {
         let results =
             self.renderer.engine.map_in_parallel(&jobs, |(kustomization, source, inputs)| match source {
                 Ok(source) => self.attempt(kustomization, source, inputs),
-                Err(outcome) => (outcome.clone(), None),
+                Err(state) => (state.clone(), None),
             });
         let has_rendered = !jobs.is_empty();
-        for ((kustomization, source, inputs), (outcome, unsubstituted)) in jobs.into_iter().zip(results) {
+        for ((kustomization, source, inputs), (state, unsubstituted)) in jobs.into_iter().zip(results) {
             let origin = source.ok().map(|source| Origin {
                 kustomization: kustomization.clone(),
                 directory: self.directory(kustomization, &source),
                 source,
             });
             let count = self.attempts.get(kustomization.id()).map_or(0, |last| last.count) + 1;
-            let attempt = Attempt { inputs, outcome, unsubstituted, origin, count };
+            let attempt = Attempt { inputs, state, unsubstituted, origin, count };
             self.attempts.insert(kustomization.id().clone(), attempt);
         }
         Ok(has_rendered)
@@ -174,13 +174,13 @@ impl Walk<'_> {
         kustomization: &Kustomization,
         source: &Source,
         inputs: &Inputs,
-    ) -> (Outcome, Option<Rendered>) {
+    ) -> (UnitState, Option<Rendered>) {
         let directory = &self.directory(kustomization, source);
         let job = Job { kustomization, source, directory, variables: None };
         match self.render(&job, inputs) {
-            Ok(rendered) => (Outcome::Rendered(rendered), None),
-            Err(error) if inputs.has_all_variables() => (Outcome::Failed(error), None),
-            Err(error) => (Outcome::Failed(error), self.renderer.run(&job, |_| Ok(())).ok()),
+            Ok(rendered) => (UnitState::Rendered(rendered), None),
+            Err(error) if inputs.has_all_variables() => (UnitState::Failed(error), None),
+            Err(error) => (UnitState::Failed(error), self.renderer.run(&job, |_| Ok(())).ok()),
         }
     }
 
@@ -190,7 +190,7 @@ impl Walk<'_> {
             variables.conceal();
         }
         let rendered = self.renderer.run(&Job { variables: Some(&variables), ..*job }, |_| Ok(()));
-        let rendered = rendered.map_err(|error| suggest_other_root(self.renderer, job, error))?;
+        let rendered = rendered.map_err(|error| suggest_other_root(self.renderer, error))?;
         self.conceal_handed_on(&variables, &rendered);
         Ok(rendered)
     }
@@ -233,20 +233,20 @@ impl Walk<'_> {
 
     /// Takes the result of `member`. Its errors are masked again, since more may be known to be secret by now.
     fn unit(&mut self, member: &Member, warnings: &Sink) -> Unit {
-        let (outcome, origin) = match (&member.kustomization, self.attempts.remove(&member.id)) {
-            (Err(error), attempt) => (Outcome::Failed(error.clone()), attempt.and_then(|it| it.origin)),
+        let (state, origin) = match (&member.kustomization, self.attempts.remove(&member.id)) {
+            (Err(error), attempt) => (UnitState::Failed(error.clone()), attempt.and_then(|it| it.origin)),
             (Ok(kustomization), Some(attempt)) => {
                 attempt.inputs.warn_of_unknown_variables(kustomization, warnings);
-                (attempt.outcome, attempt.origin)
+                (attempt.state, attempt.origin)
             }
-            (Ok(kustomization), None) => (Outcome::Failed(never_settles(kustomization)), None),
+            (Ok(kustomization), None) => (UnitState::Failed(never_settles(kustomization)), None),
         };
-        let outcome = match outcome {
-            Outcome::Failed(error) => Outcome::Failed(self.renderer.placed(error)),
-            Outcome::Skipped(warning) => Outcome::Skipped(self.renderer.placed(warning)),
+        let state = match state {
+            UnitState::Failed(error) => UnitState::Failed(self.renderer.placed(error)),
+            UnitState::Skipped(warning) => UnitState::Skipped(self.renderer.placed(warning)),
             rendered => rendered,
         };
-        Unit { id: Some(member.id.clone()).filter(|id| !id.name.is_empty()), outcome, origin }
+        Unit { id: Some(member.id.clone()).filter(|id| !id.name.is_empty()), state, origin }
     }
 }
 

@@ -19,13 +19,13 @@ pub(super) const IGNORE_FILE: &str = ".sourceignore";
 /// Why a checkout refuses a path. It is passed on inside an [`io::Error`].
 #[derive(Debug, thiserror::Error)]
 #[error("it {how} outside the source's root, `{root}`")]
-pub(super) struct OutsideRoot {
+pub(crate) struct OutsideRoot {
     how: &'static str,
     root: String,
 }
 
 impl OutsideRoot {
-    pub(super) fn is_cause_of(error: &io::Error) -> bool {
+    pub(crate) fn is_cause_of(error: &io::Error) -> bool {
         error.get_ref().is_some_and(|cause| cause.is::<Self>())
     }
 }

@@ -17,7 +17,8 @@ use krustomize_yaml::{Node, Span};
 
 pub(crate) use artifact::copied_directory;
 pub(crate) use checkout::Filter;
-use checkout::{Checkout, IGNORE_FILE, OutsideRoot};
+pub(crate) use checkout::OutsideRoot;
+use checkout::{Checkout, IGNORE_FILE};
 pub(crate) use ignore::IgnoreRules;
 use plaintext::Plaintext;
 use remote::{Fetcher, WithCheckouts};
@@ -115,14 +116,6 @@ impl Source {
 
     pub(crate) fn root(&self) -> &Path {
         &self.root
-    }
-
-    /// Whether `path` cannot be read because it lies outside the root, or links to there.
-    pub(crate) fn is_outside(&self, path: &Path) -> bool {
-        self.files()
-            .kind(path)
-            .and_then(|_| self.files().canonicalize(path))
-            .is_err_and(|error| OutsideRoot::is_cause_of(&error))
     }
 
     pub(crate) fn copied(&self) -> &[PathBuf] {

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use krustomize_build::{Decryptor, Purpose};
+use krustomize_build::{DecryptError, Decryptor, Purpose};
 use krustomize_core::{Code, Diagnostic, Severity};
 
 /// A decryptor that remembers what it has done.
@@ -50,7 +50,7 @@ impl Plaintext {
 }
 
 impl Decryptor for Plaintext {
-    fn decrypt(&self, name: &str, purpose: Purpose, content: Vec<u8>) -> Result<Vec<u8>, String> {
+    fn decrypt(&self, name: &str, purpose: Purpose, content: Vec<u8>) -> Result<Vec<u8>, DecryptError> {
         let plain = self.decryptor.decrypt(name, purpose, content.clone())?;
         if plain != content {
             let mut log = self.log();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use krustomize_build::{Decryptor, Purpose};
+use krustomize_build::{DecryptError, Decryptor, Purpose};
 use krustomize_core::Diagnostic;
 use krustomize_flux::{Rendered, Variables};
 use krustomize_yaml::Node;
@@ -29,9 +29,9 @@ fn app(object: &str, fields: &str) -> Tree {
 struct Unseal;
 
 impl Decryptor for Unseal {
-    fn decrypt(&self, _: &str, _: Purpose, content: Vec<u8>) -> Result<Vec<u8>, String> {
+    fn decrypt(&self, _: &str, _: Purpose, content: Vec<u8>) -> Result<Vec<u8>, DecryptError> {
         match String::from_utf8_lossy(&content) {
-            text if text.contains("DAMAGED") => Err("it is damaged".to_owned()),
+            text if text.contains("DAMAGED") => Err("it is damaged".into()),
             text => Ok(text.replace("SEALED", "hunter2").into()),
         }
     }
