@@ -1,5 +1,6 @@
 //! `replacements`: copying a field of one object into fields of others.
 
+mod comments;
 mod embedded;
 mod write;
 

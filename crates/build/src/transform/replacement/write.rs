@@ -5,7 +5,7 @@ use krustomize_kustomization::FieldOptions;
 use krustomize_patch::{Effects, FieldPath, Found, Theirs, Visitor};
 use krustomize_yaml::{Extent, Node, Scalar, Source, Span, Text, Type};
 
-use super::embedded::{MOVED_COMMENT, comment_line_around};
+use super::comments::{MOVED_COMMENT, comment_line_around};
 
 pub(super) struct Write<'w> {
     pub(super) value: Node,
