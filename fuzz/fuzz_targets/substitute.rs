@@ -30,7 +30,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let (kustomization, source) = (renderer.parse("", KUSTOMIZATION).unwrap(), renderer.source(".").unwrap());
     match renderer.render(&kustomization, &source, &variables) {
         Ok(rendered) => {
-            rendered.write_yaml(std::io::sink()).unwrap();
+            rendered.objects().iter().for_each(|object| drop(object.to_yaml()));
             rendered.diagnostics().iter().for_each(|diagnostic| drop(diagnostic.render(false)));
         }
         Err(error) => drop(error.render(false)),
