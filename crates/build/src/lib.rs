@@ -21,6 +21,7 @@
 //! [`ChartRenderer`] or a [`PluginRunner`].
 
 mod calls;
+mod confined;
 mod context;
 mod draft;
 mod engine;
@@ -50,6 +51,7 @@ mod transform;
 mod vars;
 mod workers;
 
+pub use confined::Confined;
 pub use draft::Draft;
 pub use engine::Engine;
 pub use fs::{Disk, FileKind, FileSystem, Memory};

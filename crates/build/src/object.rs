@@ -22,6 +22,12 @@ impl Object {
         Self { node: resource.node, id: resource.id, weight }
     }
 
+    /// An object that no build has made, such as one of a chart's.
+    pub fn of(node: Node) -> Self {
+        let weight = node.weight();
+        Self::new(Resource::new(node, Schema::kustomize()), weight)
+    }
+
     /// Its identity.
     pub fn id(&self) -> &Id {
         &self.id

@@ -1,14 +1,14 @@
-//! The calls of helm that one chart needs.
+//! The calls of helm that one chart of a kustomization needs.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use krustomize_core::credentials::scrub;
-use krustomize_core::{Diagnostic, Result, Setting};
+use krustomize_core::{Diagnostic, Result};
 use krustomize_kustomization::HelmChart;
-use krustomize_program::{Scratch, failed, not_started};
+use krustomize_program::Scratch;
 
-use crate::Helm;
+use crate::helm::{Helm, option};
 use crate::values::ValuesFile;
 
 /// Helm, with a home of its own unless the kustomization names one.
@@ -23,21 +23,6 @@ pub(crate) struct Call<'a> {
 impl<'a> Call<'a> {
     pub(crate) fn new(helm: &'a Helm, chart: &'a HelmChart) -> Result<Self> {
         Ok(Self { helm, chart, scratch: Scratch::new(&*helm.programs, chart.span)?, aliases: Vec::new() })
-    }
-
-    pub(crate) fn check_version(&self) -> Result<()> {
-        let stdout = self.run(self.command().args(["version", "--short"]), "version")?;
-        let text = String::from_utf8_lossy(&stdout);
-        let mut numbers = text.split(|c: char| !c.is_ascii_digit() && c != '.');
-        let major = numbers.find_map(|number| number.split_once('.').filter(|(major, _)| !major.is_empty()));
-        match major {
-            Some(("3" | "4", _)) => Ok(()),
-            _ => Err(Diagnostic::error(self.chart.span, "charts need helm 3 or 4").with_note(format!(
-                "`{} version` says: {}",
-                self.program(),
-                text.trim()
-            ))),
-        }
     }
 
     /// Fetches the chart. `directory` appears whole or not at all, so another build never sees half.
@@ -112,32 +97,15 @@ impl<'a> Call<'a> {
         self.chart.debug || self.helm.debug
     }
 
-    fn program(&self) -> String {
-        self.helm.command.to_string_lossy().into_owned()
-    }
-
     fn command(&self) -> Command {
-        let home = match self.chart.globals.config_home.as_str() {
-            "" => self.scratch.path().join("helm"),
-            given => given.into(),
-        };
-        let mut command = Command::new(&self.helm.command);
-        command.env("HELM_CACHE_HOME", home.join(".cache")).env("HELM_DATA_HOME", home.join(".data"));
-        command.env("HELM_CONFIG_HOME", home);
-        command
+        match self.chart.globals.config_home.as_str() {
+            "" => self.helm.command_in(&self.scratch.path().join("helm")),
+            given => self.helm.command_in(given.as_ref()),
+        }
     }
 
     fn run(&self, command: &mut Command, verb: &str) -> Result<Vec<u8>> {
-        let span = self.chart.span;
-        match self.helm.programs.run(command, &[]) {
-            Ok(output) if output.status.success() => Ok(output.stdout),
-            Ok(output) => {
-                Err(failed(span, &format!("{} {verb}", self.program()), &output, &self.words(&output)))
-            }
-            Err(error) => Err(not_started(span, &self.program(), &error)
-                .with_help("install helm 3 or 4")
-                .needs(Setting::HelmCommand)),
-        }
+        Ok(self.helm.run(command, verb, self.chart.span, |output| self.words(output))?.stdout)
     }
 
     /// What helm said, without Secrets, credentials or the names of temporary files.
@@ -158,10 +126,4 @@ impl<'a> Call<'a> {
 
 fn or<'t>(text: &'t str, fallback: &'t str) -> &'t str {
     if text.is_empty() { fallback } else { text }
-}
-
-fn option(command: &mut Command, name: &str, value: &str) {
-    if !value.is_empty() {
-        command.args([name, value]);
-    }
 }

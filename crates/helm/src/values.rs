@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use krustomize_build::{Loader, Located, Reader};
-use krustomize_core::path::relative;
+use krustomize_build::{Loader, Reader};
+use krustomize_core::path::{join, relative};
 use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
 use krustomize_kustomization::{HelmChart, Values, ValuesMerge, Word};
 use krustomize_patch::{Effects, MergePatch, ObjectFate};
@@ -11,6 +11,7 @@ use krustomize_yaml::{Dialect, Entry, Node, Scalar, Settler, Source, Span, old_b
 
 use crate::aliases::drop_aliases;
 use crate::losses::{self, Loss};
+use crate::release::ChartFiles;
 
 /// The text of a file of values, and what messages call it.
 pub(crate) struct ValuesFile {
@@ -25,29 +26,57 @@ pub(crate) struct Prepared {
 }
 
 impl ValuesFile {
-    pub(crate) fn read(loader: &Loader, file: &Located) -> Result<Self> {
-        Ok(Self { name: loader.display(&file.path), content: loader.bytes(file)? })
-    }
-
     fn merged(values: &Node) -> Self {
         Self { name: "valuesInline".to_owned(), content: to_yaml(values).into_bytes() }
     }
 }
 
-/// `directory` is the chart's.
-pub(crate) fn prepare(chart: &HelmChart, directory: &Path, reader: Reader) -> Result<Prepared> {
+/// Where a kustomization expects its chart.
+#[derive(Clone, Copy)]
+pub(crate) struct ChartPlace<'a> {
+    pub(crate) directory: &'a Path,
+    /// The chart, if it has been fetched without being written there.
+    pub(crate) fetched: Option<&'a ChartFiles>,
+}
+
+impl ChartPlace<'_> {
+    /// The file of values that `entry` names. It may be one of the chart's own.
+    pub(crate) fn read(self, entry: &Word, reader: Reader) -> Result<ValuesFile> {
+        let (loader, path) = (reader.loader, join(reader.directory, entry.as_str().as_ref()));
+        if let Some(content) = self.fetched_file(&path) {
+            return Ok(ValuesFile { name: loader.display(&path), content: content.to_vec() });
+        }
+        let file = reader.file(entry)?;
+        Ok(ValuesFile { name: loader.display(&file.path), content: loader.bytes(&file)? })
+    }
+
+    /// The chart's own `values.yaml`, if it has one.
+    fn defaults(self, reader: Reader, span: Span) -> Result<Option<ValuesFile>> {
+        let path = self.directory.join("values.yaml");
+        if !path.exists() && self.fetched_file(&path).is_none() {
+            reader.sink.push(Diagnostic::coded(Code::NoValues, span, "this chart has no `values.yaml`"));
+            return Ok(None);
+        }
+        self.read(&Word::new(relative(reader.directory, &path).to_string_lossy(), span), reader).map(Some)
+    }
+
+    fn fetched_file(&self, path: &Path) -> Option<&[u8]> {
+        self.fetched?.get(path.strip_prefix(self.directory).ok()?)
+    }
+}
+
+pub(crate) fn prepare(chart: &HelmChart, place: ChartPlace, reader: Reader) -> Result<Prepared> {
     let (settings, loader, span) = (&chart.values, reader.loader, chart.span);
     let file = match &settings.file {
         _ if !settings.uses_file() => None,
-        Some(entry) => Some(reader.file(entry)?),
-        None => defaults(reader, directory, span)?,
+        Some(entry) => Some(place.read(entry, reader)?),
+        None => place.defaults(reader, span)?,
     };
     let Some(inline) = &settings.inline else {
-        let empty = || Ok(ValuesFile::merged(&Node::map([], span)));
-        let file = file.map_or_else(empty, |file| ValuesFile::read(loader, &file))?;
+        let file = file.unwrap_or_else(|| ValuesFile::merged(&Node::map([], span)));
         return Ok(Prepared { file, in_kustomize: Vec::new() });
     };
-    let source = file.map(|file| loader.text(&file, &Sink::default())).transpose()?;
+    let source = file.map(|file| loader.decode(file.name, file.content, &Sink::default())).transpose()?;
     if let Some(source) = &source {
         // A chart may put any of its values into a Secret.
         source.conceal();
@@ -128,16 +157,6 @@ fn parse(source: &Source, loss: Option<Loss>) -> Result<Node> {
         });
     }
     map(values)
-}
-
-/// The chart's own `values.yaml`, if it has one.
-fn defaults(reader: Reader, chart: &Path, span: Span) -> Result<Option<Located>> {
-    let path = chart.join("values.yaml");
-    if !path.exists() {
-        reader.sink.push(Diagnostic::coded(Code::NoValues, span, "this chart has no `values.yaml`"));
-        return Ok(None);
-    }
-    reader.file(&Word::new(relative(reader.directory, &path).to_string_lossy(), span)).map(Some)
 }
 
 /// Puts back the nulls of `over`, which merging took for deletions.

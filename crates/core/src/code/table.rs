@@ -291,6 +291,9 @@ differences! {
         "An object of a built-in kind has an unknown field, but otherwise matches the cluster. The controller \
             adopts it, but will not create or change it."
         => "Correct the field's name or indentation.";
+    Mistake NotRendered "not-rendered":
+        "A HelmRelease or an Argo CD Application cannot be rendered without the cluster, a server or another program."
+        => "Give what the message asks for, or review that target by other means.";
     Mistake Unincluded "unincluded":
         "A manifest is next to a kustomization, but nothing includes it. Only `check` looks for this."
         => "List it, or delete it.";

@@ -277,6 +277,12 @@ impl Diagnostic {
         self.with(|body| body.notes.push(redacted(note)))
     }
 
+    /// The same diagnostic at another `span`, for one cause that several entries meet.
+    #[must_use]
+    pub fn moved_to(self, span: Span) -> Self {
+        self.with(|body| body.span = span)
+    }
+
     /// Adds a second place.
     #[must_use]
     pub fn related(self, span: Span, label: impl Into<String>) -> Self {

@@ -4,13 +4,12 @@ mod artifact;
 mod checkout;
 mod ignore;
 mod plaintext;
-mod remote;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use krustomize_build::{Decryptor, Engine, FileKind, FileSystem, LoadRestrictor, Order};
+use krustomize_build::{Confined, Decryptor, Engine, FileKind, FileSystem, LoadRestrictor, Order};
 use krustomize_core::path::join;
 use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Node, Span};
@@ -21,7 +20,6 @@ pub(crate) use checkout::OutsideRoot;
 use checkout::{Checkout, IGNORE_FILE};
 pub(crate) use ignore::IgnoreRules;
 use plaintext::Plaintext;
-use remote::{Fetcher, WithCheckouts};
 
 /// The files of a source. Kustomizations that share one read each file, and build each base, once.
 ///
@@ -67,8 +65,7 @@ impl Source {
         root: PathBuf,
         decryptor: Option<Arc<dyn Decryptor>>,
     ) -> Self {
-        let fetcher = Fetcher::new(host);
-        let engine = host.beside(WithCheckouts { source, fetcher: Arc::clone(&fetcher) }, |options| {
+        let mut engine = Confined::engine_for(host, source, |options| {
             // Starting from the defaults leaves Helm and plugins off, as they are in Flux.
             let given = std::mem::take(options);
             options.history = given.history;
@@ -78,7 +75,6 @@ impl Source {
             options.extend_schema = true;
         });
         let plaintext = decryptor.map(|decryptor| Arc::new(Plaintext::new(decryptor)));
-        let mut engine = engine.with_remote(fetcher);
         if let Some(plaintext) = &plaintext {
             engine = engine.with_decryptor(Arc::<Plaintext>::clone(plaintext));
         }
