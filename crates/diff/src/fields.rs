@@ -43,11 +43,20 @@ pub(crate) struct FieldDiff {
     pub(crate) subject: Option<String>,
 }
 
+impl FieldDiff {
+    /// Its old and new text, if it is a scalar on both sides.
+    pub(crate) fn texts(&self) -> Option<(&str, &str)> {
+        Some((self.old.as_ref()?.text()?.as_str(), self.new.as_ref()?.text()?.as_str()))
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Found {
     pub(crate) fields: Vec<FieldDiff>,
     /// The renamed objects whose new names it took, and whether it did so in `spec.template`.
     pub(crate) followed: BTreeMap<usize, bool>,
+    /// The paths at which it took them.
+    pub(crate) followed_at: Vec<String>,
 }
 
 /// Whether the two have one meaning, whatever their spelling and the order of their keys.
@@ -80,8 +89,12 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    fn printed_path(&self) -> String {
+        self.path.strip_prefix('.').unwrap_or(&self.path).to_owned()
+    }
+
     fn record(&mut self, old: Option<&Node>, new: Option<&Node>, reordered: bool) {
-        let path = self.path.strip_prefix('.').unwrap_or(&self.path).to_owned();
+        let path = self.printed_path();
         self.found.fields.push(FieldDiff {
             path,
             old: old.cloned(),
@@ -118,6 +131,7 @@ impl Walk<'_> {
                     Some(renamed) => {
                         *self.found.followed.entry(renamed).or_default() |=
                             self.path.starts_with(".spec.template.");
+                        self.found.followed_at.push(self.printed_path());
                     }
                     None if self.path == ".metadata.name" => {}
                     None => self.record(Some(old), Some(new), false),

@@ -12,7 +12,7 @@ const HASH_LENGTH: usize = 10;
 
 /// What a cluster knows an object by. Its version is only a way to look at it.
 #[derive(PartialEq, Eq, Hash)]
-struct Key<'n> {
+pub(crate) struct Key<'n> {
     group: &'n str,
     kind: &'n str,
     namespace: &'n str,
@@ -20,7 +20,7 @@ struct Key<'n> {
 }
 
 impl<'n> Key<'n> {
-    fn of(object: &'n Node) -> Self {
+    pub(crate) fn of(object: &'n Node) -> Self {
         let text = |keys| object.text_at(keys).unwrap_or_default();
         Self {
             group: split_api_version(text(&["apiVersion"])).0,
@@ -30,7 +30,7 @@ impl<'n> Key<'n> {
         }
     }
 
-    fn without_hash(self) -> Self {
+    pub(crate) fn without_hash(self) -> Self {
         Self { name: unhashed(self.kind, self.name), ..self }
     }
 }

@@ -1,7 +1,7 @@
 //! Compares two renderings of Kubernetes objects, whatever made them. No I/O.
 //!
-//! A [`Comparison`] is of one kustomization's objects, before and after. Objects pair by identity and
-//! list items by key. A [`Report`] gathers comparisons and prints them in a [`Format`].
+//! A [`Comparison`] is of one target's objects, before and after. Objects pair by identity and list items
+//! by key. A [`Report`] gathers comparisons, works out their risks, and prints them in a [`Format`].
 //!
 //! ```
 //! use krustomize_diff::{Comparison, Detail, Format, Report, Settings};
@@ -16,15 +16,24 @@
 //! ```
 
 mod align;
+mod assess;
+mod comparison;
 mod fields;
 mod identity;
+mod kinds;
 mod mask;
 mod objects;
+mod pattern;
+mod pruning;
 mod render;
+mod risk;
+mod shown;
 
-use krustomize_yaml::Node;
+use krustomize_core::Id;
 
-use crate::objects::ObjectDiff;
+pub use crate::comparison::Comparison;
+use crate::comparison::Outcome;
+pub use crate::pruning::Pruning;
 
 /// How to compare.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,7 +45,7 @@ pub struct Settings {
     pub across_namespaces: bool,
 }
 
-/// What became of a kustomization, an object or a field. What is removed sorts first, as it matters most.
+/// What became of a target, an object or a field. What is removed sorts first, as it matters most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 enum Status {
@@ -52,47 +61,6 @@ impl Status {
             (_, None) => Self::Removed,
             _ => Self::Changed,
         }
-    }
-}
-
-/// The differences between two renderings of one kustomization.
-#[derive(Debug)]
-pub struct Comparison {
-    name: String,
-    status: Status,
-    objects: Vec<ObjectDiff>,
-    errors: Vec<String>,
-}
-
-impl Comparison {
-    /// Compares finished objects. A side is `None` if the kustomization does not exist there.
-    pub fn new(
-        name: impl Into<String>,
-        old: Option<&[Node]>,
-        new: Option<&[Node]>,
-        settings: Settings,
-    ) -> Self {
-        let objects = objects::compare(old.unwrap_or_default(), new.unwrap_or_default(), settings);
-        Self { name: name.into(), status: Status::of(old, new), objects, errors: Vec::new() }
-    }
-
-    /// A kustomization that could not be rendered, so that a report does not pass it off as unchanged.
-    pub fn failed(name: impl Into<String>, errors: impl IntoIterator<Item: Into<String>>) -> Self {
-        let errors = errors.into_iter().map(Into::into).collect();
-        Self { name: name.into(), status: Status::Changed, objects: Vec::new(), errors }
-    }
-
-    fn has_failed(&self) -> bool {
-        !self.errors.is_empty()
-    }
-
-    fn is_change(&self) -> bool {
-        self.status != Status::Changed || !self.objects.is_empty()
-    }
-
-    /// The objects to speak of: not those that only follow a new hash, which its object names.
-    fn listed(&self) -> impl Iterator<Item = &ObjectDiff> {
-        self.objects.iter().filter(|object| !object.only_follows())
     }
 }
 
@@ -128,28 +96,58 @@ impl Detail {
     }
 }
 
-/// The comparisons of any number of kustomizations.
+/// The comparisons of any number of targets.
 #[derive(Debug)]
-pub struct Report(Vec<Comparison>);
+pub struct Report {
+    comparisons: Vec<Comparison>,
+    unread: Vec<String>,
+    /// What its prose calls a target.
+    noun: &'static str,
+}
 
 impl FromIterator<Comparison> for Report {
     fn from_iter<I: IntoIterator<Item = Comparison>>(comparisons: I) -> Self {
-        let mut notable: Vec<_> =
-            comparisons.into_iter().filter(|one| one.is_change() || one.has_failed()).collect();
-        notable.sort_by_key(|one| (!one.has_failed(), one.status));
-        Self(notable)
+        let mut comparisons = Vec::from_iter(comparisons);
+        let is_plain =
+            comparisons.iter().all(|one| one.cluster.is_none() && one.why_not_rendered().is_none());
+        comparisons.retain(|one| one.is_change() || one.has_failed() || one.why_not_rendered().is_some());
+        comparisons.sort_by_key(|one| (!one.has_failed(), one.status));
+        assess::assess(&mut comparisons);
+        Self { comparisons, unread: Vec::new(), noun: if is_plain { "kustomization" } else { "target" } }
     }
 }
 
 impl Report {
-    /// Whether anything differs.
-    pub fn has_changes(&self) -> bool {
-        self.0.iter().any(Comparison::is_change)
+    /// Names the changed manifests that no target reads.
+    pub fn with_unread(self, files: Vec<String>) -> Self {
+        Self { unread: files, ..self }
     }
 
-    /// Whether some kustomization could not be compared.
+    /// Whether anything differs, or may differ in a target that was not rendered or a file that none reads.
+    pub fn has_changes(&self) -> bool {
+        self.comparisons.iter().any(Comparison::is_change)
+            || self.not_rendered().next().is_some()
+            || !self.unread.is_empty()
+    }
+
+    /// Whether some target failed to render.
     pub fn has_failures(&self) -> bool {
-        self.0.iter().any(Comparison::has_failed)
+        self.comparisons.iter().any(Comparison::has_failed)
+    }
+
+    /// The name of each target that was not rendered, and why.
+    fn not_rendered(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.comparisons.iter().filter_map(|one| Some((one.name(), one.why_not_rendered()?)))
+    }
+
+    fn mended(&self) -> impl Iterator<Item = &str> {
+        self.comparisons.iter().filter(|one| one.outcome == Outcome::Mended).map(Comparison::name)
+    }
+
+    /// Each object that the change makes invalid, after its target and before the reason.
+    fn invalid(&self) -> impl Iterator<Item = (&str, &Id, &str)> {
+        let targets = self.comparisons.iter();
+        targets.flat_map(|one| one.invalid.iter().map(|(id, reason)| (one.name(), id, reason.as_str())))
     }
 
     /// The report as text.

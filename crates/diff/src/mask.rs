@@ -7,20 +7,20 @@ use krustomize_yaml::{KeyMasks, Node, to_json};
 
 use crate::identity::stem;
 
-const MASK: &str = "***";
+pub(crate) const MASK: &str = "***";
 
 /// A value's path, how many values had that path before it, and its text.
 type Identity = (String, usize, String);
 
-/// Masks both sides of an object. A value that only one side has says which.
-pub(crate) fn mask(old: &mut Option<Node>, new: &mut Option<Node>) {
+/// Masks both sides of an object. A value that only one side has says which. Returns whether it has a secret.
+pub(crate) fn mask(old: &mut Option<Node>, new: &mut Option<Node>) -> bool {
     let mut keys = KeyMasks::default();
     for object in old.iter_mut().chain(new.iter_mut()) {
         object.mark_secrets();
         keys.apply(object, MASK);
     }
     if !old.iter().chain(new.iter()).any(Node::has_secret) {
-        return;
+        return false;
     }
     let (before, after) = (old.as_ref().map(values), new.as_ref().map(values));
     for (side, others, changed) in [(old, after, "*** (before)"), (new, before, "*** (after)")] {
@@ -39,6 +39,7 @@ pub(crate) fn mask(old: &mut Option<Node>, new: &mut Option<Node>) {
             *object = masked;
         }
     }
+    true
 }
 
 /// Whether each value of `object` is secret.

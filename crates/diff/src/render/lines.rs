@@ -26,6 +26,7 @@ pub(super) enum Mark {
     Added,
     Changed,
     Failed,
+    Unknown,
     Note,
     Context,
 }
@@ -60,6 +61,7 @@ impl fmt::Display for Line {
             Mark::Removed => '-',
             Mark::Added => '+',
             Mark::Failed => '!',
+            Mark::Unknown => '?',
             Mark::Changed if self.depth == 0 => '~',
             Mark::Changed | Mark::Note | Mark::Context => ' ',
         };
@@ -147,7 +149,7 @@ fn differing_parts(old: &str, new: &str, detail: Detail) -> [String; 2] {
     })
 }
 
-fn clipped(text: &str, detail: Detail) -> String {
+pub(super) fn clipped(text: &str, detail: Detail) -> String {
     match text.char_indices().nth(2 * LONG_VALUE) {
         Some((end, _)) if !detail.is_full() => {
             format!("{}… ({} more characters)", &text[..end], text[end..].chars().count())

@@ -4,16 +4,15 @@
 
 use krustomize_core::text::{printable, without_ci_commands};
 
-use super::sections::{self, Section};
-use super::{Totals, counted, summary};
-use crate::{Detail, Report, Status};
+use super::{Section, risks, sections, summary};
+use crate::risk::RiskKind;
+use crate::{Detail, Report};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_BYTES: usize = 60_000;
-const NAMED_REMOVALS: usize = 20;
 
 pub(crate) fn markdown(report: &Report, detail: Detail) -> String {
-    let mut out = format!("**{}**\n{}", summary(report), removals(report));
+    let mut out = format!("**{}**\n{}", summary(report), alert(report, detail));
     for section in sections::of(report, detail) {
         let room = if detail.is_full() { usize::MAX } else { MAX_BYTES.saturating_sub(out.len()) };
         let (text, is_whole) = block(&section, room);
@@ -25,23 +24,18 @@ pub(crate) fn markdown(report: &Report, detail: Detail) -> String {
     out
 }
 
-/// What may be pruned comes first, since the end of a long report may be cut.
-fn removals(report: &Report) -> String {
-    let removed = Totals::of(report).removed;
-    if removed == 0 {
-        return String::new();
-    }
-    let mut out =
-        format!("\n> [!WARNING]\n> Where pruning is on, this deletes {}:\n", counted(removed, "object"));
-    let objects =
-        report.0.iter().flat_map(|comparison| comparison.listed().map(move |object| (comparison, object)));
-    for (comparison, object) in
-        objects.filter(|(_, object)| object.status() == Status::Removed).take(NAMED_REMOVALS)
-    {
-        out += &format!("> - {} in {}\n", code(&object.id.to_string()), code(&comparison.name));
-    }
-    if removed > NAMED_REMOVALS {
-        out += &format!("> - and {} more\n", removed - NAMED_REMOVALS);
+/// The risks come first, since the end of a long report may be cut.
+fn alert(report: &Report, detail: Detail) -> String {
+    let risks = risks::of(report, detail, code);
+    let level = match risks.first().map(|gravest| gravest.kind) {
+        None => return String::new(),
+        Some(RiskKind::DataLoss) => "CAUTION",
+        Some(RiskKind::Restart) => "NOTE",
+        Some(_) => "WARNING",
+    };
+    let mut out = format!("\n> [!{level}]\n");
+    for risk in risks {
+        out += &format!("> - **{}:** {}\n", risk.kind.label(), risk.text);
     }
     out
 }

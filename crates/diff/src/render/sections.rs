@@ -1,15 +1,15 @@
-//! Arranges a report for reading: a section for each kustomization, and one for each change that many
-//! objects share, so that a change to a base is told once.
-
-use std::collections::BTreeMap;
+//! Arranges what follows the risks: invalid objects, versions, gaps, and then the fields. Those have a section
+//! for each target, and one for each change that many objects share, so that a change to a base is told once.
 
 use foldhash::HashMap;
 use krustomize_core::Id;
 
+use super::labels::Labels;
 use super::lines::{self, Line, Mark};
-use super::{counted, shortened};
+use super::{Section, counted, gaps, shortened, versions};
 use crate::identity::unhashed;
 use crate::objects::ObjectDiff;
+use crate::risk::Fate;
 use crate::{Comparison, Detail, Report, Status};
 
 /// How many objects must change alike to share a section.
@@ -17,46 +17,50 @@ const MANY: usize = 3;
 /// How many objects of a long list are named.
 const NAMED: usize = 8;
 
-pub(super) struct Section {
-    pub(super) mark: Mark,
-    /// The kustomization, if it is about one. This is the user's text.
-    pub(super) name: String,
-    /// Our own words.
-    pub(super) remark: String,
-    pub(super) lines: Vec<Line>,
-}
-
 type Member<'r> = (&'r Comparison, &'r ObjectDiff);
 
 pub(super) fn of(report: &Report, detail: Detail) -> Vec<Section> {
-    let bodies: Vec<Vec<(&ObjectDiff, Vec<Line>)>> = report
-        .0
-        .iter()
-        .map(|one| one.listed().map(|object| (object, body(one, object, detail))).collect())
-        .collect();
+    let mut sections = vec![
+        Section::titled(Mark::Failed, "Made invalid", invalid(report, detail)),
+        Section::titled(Mark::Changed, "Versions", versions::of(report, detail)),
+    ];
+    sections.extend(gaps::of(report, detail));
+    sections.retain(|section| !section.is_empty());
+    sections.extend(changes(report, detail));
+    sections
+}
+
+fn invalid(report: &Report, detail: Detail) -> Vec<Line> {
+    let line = |(target, id, reason): (&str, &Id, &str)| {
+        let place = if report.comparisons.len() > 1 { format!(" in {target}") } else { String::new() };
+        Line::new(Mark::Failed, 0, format!("{id}{place}: {}", lines::clipped(reason, detail)))
+    };
+    shortened(report.invalid().map(line).collect(), 4 * NAMED, "problems", detail)
+}
+
+fn changes(report: &Report, detail: Detail) -> Vec<Section> {
+    let bodies: Vec<_> = report.comparisons.iter().map(|one| bodies(one, detail)).collect();
     let mut alike: HashMap<&[Line], Vec<Member>> = HashMap::default();
-    for (comparison, objects) in report.0.iter().zip(&bodies) {
+    for (comparison, objects) in report.comparisons.iter().zip(&bodies) {
         for (object, body) in objects.iter().filter(|(_, body)| !body.is_empty()) {
             alike.entry(body).or_default().push((comparison, object));
         }
     }
     alike.retain(|_, members| members.len() >= MANY && members[0].1.status() == Status::Changed);
 
-    let (mut sections, mut shared) = (failures(report, detail), Vec::new());
-    for (comparison, objects) in report.0.iter().zip(&bodies) {
+    let (mut sections, mut shared) = (Vec::new(), Vec::new());
+    for (comparison, objects) in report.comparisons.iter().zip(&bodies) {
         let mut own = Vec::new();
         for (object, body) in objects {
             match alike.get_mut(body.as_slice()) {
                 Some(members) if members.is_empty() => {}
-                Some(members) => {
-                    shared.push(shared_section(&std::mem::take(members), body, report.0.len() > 1, detail))
-                }
+                Some(members) => shared.push(shared_section(&std::mem::take(members), body, report, detail)),
                 None => {
                     own.extend([vec![heading(object, "")], body.clone(), effects(object, detail)].concat())
                 }
             }
         }
-        if !own.is_empty() || (objects.is_empty() && comparison.is_change()) {
+        if !own.is_empty() || (objects.is_empty() && comparison.status != Status::Changed) {
             sections.push(own_section(comparison, own, detail));
         }
     }
@@ -64,24 +68,11 @@ pub(super) fn of(report: &Report, detail: Detail) -> Vec<Section> {
     sections
 }
 
-/// A section for each set of errors. A fault in a base fails all of its overlays alike.
-fn failures(report: &Report, detail: Detail) -> Vec<Section> {
-    let mut by_error: BTreeMap<&[String], Vec<Line>> = BTreeMap::new();
-    for comparison in &report.0 {
-        if comparison.has_failed() {
-            by_error.entry(&comparison.errors).or_default().push(Line::new(
-                Mark::Failed,
-                0,
-                &comparison.name,
-            ));
-        }
-    }
-    let section = |(errors, names): (&[String], _)| {
-        let mut lines = shortened(names, NAMED, "kustomizations", detail);
-        lines.extend(errors.iter().map(|error| Line::new(Mark::Note, 1, error)));
-        Section { mark: Mark::Failed, name: String::new(), remark: "Failed to build".into(), lines }
-    };
-    by_error.into_iter().map(section).collect()
+/// The objects of a target with their lines, but for the version labels.
+fn bodies(comparison: &Comparison, detail: Detail) -> Vec<(&ObjectDiff, Vec<Line>)> {
+    let labels = Labels::of(comparison);
+    let objects = comparison.listed().filter(|object| !labels.tell_all_of(object));
+    objects.map(|object| (object, body(comparison, object, &labels, detail))).collect()
 }
 
 fn own_section(comparison: &Comparison, lines: Vec<Line>, detail: Detail) -> Section {
@@ -94,7 +85,8 @@ fn own_section(comparison: &Comparison, lines: Vec<Line>, detail: Detail) -> Sec
     Section { mark: comparison.status.into(), name: comparison.name.clone(), remark, lines }
 }
 
-fn shared_section(members: &[Member], body: &[Line], has_places: bool, detail: Detail) -> Section {
+fn shared_section(members: &[Member], body: &[Line], report: &Report, detail: Detail) -> Section {
+    let has_places = report.comparisons.len() > 1;
     let heading =
         |(comparison, object): &Member| heading(object, if has_places { &comparison.name } else { "" });
     let mut lines = shortened(members.iter().map(heading).collect(), NAMED, "objects", detail);
@@ -105,16 +97,23 @@ fn shared_section(members: &[Member], body: &[Line], has_places: bool, detail: D
     let mut remark = format!("The same change to {} objects", members.len());
     let places = members.chunk_by(|a, b| std::ptr::eq(a.0, b.0)).count();
     if places > 1 {
-        remark += &format!(" in {places} kustomizations");
+        remark += &format!(" in {}", counted(places, report.noun));
     }
-    Section { mark: Mark::Changed, name: String::new(), remark, lines }
+    Section::titled(Mark::Changed, remark, lines)
 }
 
 fn heading(object: &ObjectDiff, place: &str) -> Line {
     let id = &object.id;
     let text = match (object.status(), &object.previous_name) {
-        (Status::Removed, _) => format!("{id} (removed)"),
-        (Status::Added, _) => format!("{id} (added)"),
+        (status @ (Status::Removed | Status::Added), _) => match &object.fate {
+            Some(Fate::Kept(reason)) => format!("{id} (removed, but stays in the cluster: {reason})"),
+            Some(Fate::MovedTo(target)) => format!("{id} (moved to {target})"),
+            Some(Fate::MovedFrom { target, is_same: true }) => format!("{id} (moved from {target})"),
+            Some(Fate::MovedFrom { target, .. }) => format!("{id} (moved from {target}, and changed)"),
+            None if status == Status::Removed => format!("{id} (removed)"),
+            None => format!("{id} (added)"),
+        },
+        (Status::Changed, None) if object.only_follows() => format!("{id} (refers to a new hash)"),
         (Status::Changed, None) => id.to_string(),
         (Status::Changed, Some(previous)) => {
             let (mut bare, name) = (id.clone(), unhashed(&id.kind, &id.name));
@@ -126,13 +125,22 @@ fn heading(object: &ObjectDiff, place: &str) -> Line {
     Line::new(object.status().into(), 0, if place.is_empty() { text } else { format!("{place}: {text}") })
 }
 
-fn body(comparison: &Comparison, object: &ObjectDiff, detail: Detail) -> Vec<Line> {
+fn body<'r>(
+    comparison: &Comparison,
+    object: &'r ObjectDiff,
+    labels: &Labels<'r>,
+    detail: Detail,
+) -> Vec<Line> {
+    let only_moved = matches!(object.fate, Some(Fate::MovedFrom { is_same: true, .. }));
     match (&object.old, &object.new) {
-        (None, Some(new)) if detail.is_full() || comparison.status == Status::Changed => {
+        (None, Some(new)) if detail.is_full() || (comparison.status == Status::Changed && !only_moved) => {
             lines::block(Mark::Added, 1, new, detail)
         }
         (Some(old), None) if detail.is_full() => lines::block(Mark::Removed, 1, old, detail),
-        _ => object.fields.iter().flat_map(|field| lines::field(field, detail)).collect(),
+        _ => {
+            let fields = object.fields.iter().filter(|field| !labels.tell(field));
+            fields.flat_map(|field| lines::field(field, detail)).collect()
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use krustomize_yaml::{Node, to_yaml};
 use similar::udiff::UnifiedHunkHeader;
 use similar::{ChangeTag, group_diff_ops};
 
-use super::{BOLD, Mark, push_line};
+use super::{BOLD, Mark, push_line, versions};
 use crate::Report;
 use crate::align::align;
 
@@ -14,7 +14,11 @@ const CONTEXT_LINES: usize = 3;
 
 pub(crate) fn unified(report: &Report) -> String {
     let mut out = String::new();
-    for comparison in &report.0 {
+    // `patch` skips what comes before the first file, and the `#` keeps a name from looking like one.
+    for remark in remarks(report) {
+        push_line(&mut out, Mark::Note.style(), &format!("# {remark}"));
+    }
+    for comparison in &report.comparisons {
         for object in &comparison.objects {
             push_line(&mut out, BOLD, &header("---", "a", &comparison.name, object.old.as_ref()));
             push_line(&mut out, BOLD, &header("+++", "b", &comparison.name, object.new.as_ref()));
@@ -24,6 +28,22 @@ pub(crate) fn unified(report: &Report) -> String {
         }
     }
     out
+}
+
+/// What no object's YAML shows.
+fn remarks(report: &Report) -> Vec<String> {
+    let mut remarks = Vec::new();
+    remarks
+        .extend(report.invalid().map(|(target, id, reason)| format!("invalid: {id} in {target}: {reason}")));
+    for comparison in &report.comparisons {
+        if let Some(chart) = &comparison.chart {
+            remarks.push(format!("{} in {}", versions::chart(chart), comparison.name));
+        }
+    }
+    remarks.extend(report.not_rendered().map(|(target, reason)| format!("not rendered: {target}: {reason}")));
+    remarks.extend(report.unread.iter().map(|file| format!("read by no {}: {file}", report.noun)));
+    remarks.extend(report.mended().map(|target| format!("mended: {target}")));
+    remarks
 }
 
 fn header(sign: &str, side: &str, place: &str, object: Option<&Node>) -> String {

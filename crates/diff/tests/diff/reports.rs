@@ -50,8 +50,7 @@ fn text_stays_text_in_markdown() {
     let expected = r"**1 object removed, 1 changed in 2 kustomizations**
 
 > [!WARNING]
-> Where pruning is on, this deletes 1 object:
-> - `` A `<b>@all\n# x `` in `[a](b)`
+> - **deleted:** `` A `<b>@all\n# x `` in `[a](b)`
 
 #### `[a](b)` (removed, with 1 object)
 
@@ -86,7 +85,7 @@ fn markdown_fits_in_a_comment_and_keeps_the_removals() {
     let report: Report = changes.chain([compare("last", &web("a"), "")]).collect();
     let text = report.render(Format::Markdown, SHORT);
     assert!(text.len() < 65_536 && text.ends_with("`--full` prints it all.\n"));
-    assert!(text.contains("> - `A web` in `last`\n"));
+    assert!(text.contains("> - **deleted:** `A web` in `last`\n"));
     assert_eq!(text.matches("```diff\n").count(), text.matches("```\n").count());
     assert!(report.render(Format::Markdown, Detail::Full).contains("`env1999`"));
 }
