@@ -34,6 +34,7 @@ struct BuildSummary {
 pub struct Report {
     builds: Vec<BuildSummary>,
     findings: Vec<Finding>,
+    unchecked: Vec<(String, Diagnostic)>,
     known: HashMap<(Option<Place>, Option<Code>, String), usize>,
     without_schema: BTreeMap<(String, String), usize>,
 }
@@ -56,6 +57,16 @@ impl Report {
     /// Adds what belongs to no one build.
     pub fn add_diagnostic(&mut self, diagnostic: Diagnostic) {
         self.finding(diagnostic);
+    }
+
+    /// Adds a target that could not be rendered for `reason`, which is no fault of its own.
+    pub fn add_unchecked(&mut self, name: String, reason: Diagnostic) {
+        self.unchecked.push((name, reason));
+    }
+
+    /// The targets that nothing is known of, each with the reason.
+    pub fn unchecked(&self) -> &[(String, Diagnostic)] {
+        &self.unchecked
     }
 
     /// Changes the diagnostic of each finding, as a front end does to add its own help.
@@ -119,15 +130,22 @@ impl Serialize for Report {
             kind: &'a str,
             objects: usize,
         }
+        #[derive(serde::Serialize)]
+        struct Unchecked<'a> {
+            name: &'a str,
+            reason: &'a str,
+        }
         let skipped =
             self.without_schema().map(|(api_version, kind, objects)| Skipped { api_version, kind, objects });
-        let mut report = serializer.serialize_struct("Report", 7)?;
+        let mut report = serializer.serialize_struct("Report", 8)?;
         report.serialize_field("version", &FORMAT_VERSION)?;
         report.serialize_field("kubernetes", crate::kubernetes_release())?;
         report.serialize_field("errors", &self.count(Severity::Error))?;
         report.serialize_field("warnings", &self.count(Severity::Warning))?;
         report.serialize_field("builds", &self.builds)?;
         report.serialize_field("withoutSchema", &skipped.collect::<Vec<_>>())?;
+        let unchecked = self.unchecked.iter().map(|(name, reason)| Unchecked { name, reason: reason.message() });
+        report.serialize_field("notRendered", &unchecked.collect::<Vec<_>>())?;
         report.serialize_field("findings", &self.findings())?;
         report.end()
     }

@@ -2,14 +2,17 @@
 
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use krustomize_build::{Disk, LoadRestrictor, Options, Order};
+use indicatif::ProgressBar;
 use krustomize_core::Code;
-use krustomize_workspace::{Settings, Tool, Workspace};
+use krustomize_helm::Charts;
+use krustomize_workspace::{Progress, Settings, Workspace};
 
-use crate::flux_flags::FluxMode;
+use crate::target_flags::TargetFlags;
 use crate::program_flags::ProgramFlags;
 use crate::remote::RemoteFlags;
 use crate::switch::Switch as _;
@@ -69,11 +72,22 @@ impl BuildFlags {
         settings
     }
 
-    /// The workspace of a command that has `--flux`.
-    pub(crate) fn workspace(&self, flux: &FluxMode) -> ManuallyDrop<Workspace> {
+    /// The settings of a command that works on targets. Its charts go to the cache, and never into the tree.
+    pub(crate) fn target_settings(&self) -> Settings {
         let mut settings = self.settings();
-        settings.tool = if flux.is_on { Tool::Flux } else { Tool::Kustomize };
-        settings.flux = flux.settings();
+        if let Some(helm) = self.programs.helm(self.remote.offline) {
+            let charts = Arc::new(Charts::new(helm, self.remote.chart_cache()));
+            settings.options.helm = Some(Arc::clone(&charts) as _);
+            settings.charts = Some(charts);
+            settings.progress = Some(chart_progress());
+        }
+        settings
+    }
+
+    /// The workspace of a command that finds its targets itself.
+    pub(crate) fn workspace(&self, targets: &TargetFlags) -> ManuallyDrop<Workspace> {
+        let mut settings = self.target_settings();
+        targets.apply(&mut settings);
         open_workspace(settings)
     }
 
@@ -104,4 +118,19 @@ pub(crate) fn open_workspace(settings: Settings) -> ManuallyDrop<Workspace> {
 /// Accepts the name of any row of the table of differences.
 pub(crate) fn code_parser() -> impl TypedValueParser<Value = Code> {
     PossibleValuesParser::new(Code::all().map(Code::name)).try_map(|name| name.parse::<Code>())
+}
+
+/// A bar on stderr, if that is a terminal.
+fn chart_progress() -> Progress {
+    let bar = ProgressBar::no_length();
+    Arc::new(move |done, all| {
+        if bar.is_finished() {
+            bar.reset();
+        }
+        bar.set_length(all as u64);
+        bar.set_position(done as u64);
+        if done == all {
+            bar.finish_and_clear();
+        }
+    })
 }

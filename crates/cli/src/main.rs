@@ -5,7 +5,7 @@ mod cleanup;
 mod commands;
 mod error;
 mod flags;
-mod flux_flags;
+mod target_flags;
 mod name;
 mod program_flags;
 mod remote;

@@ -18,7 +18,7 @@ use crate::switch::Switch as _;
 #[command(next_help_heading = "Helm and plugins")]
 pub(crate) struct ProgramFlags {
     /// Render Helm charts by running helm
-    #[arg(long, switch())]
+    #[arg(long, env = "KRUSTOMIZE_ENABLE_HELM", switch())]
     enable_helm: bool,
 
     /// The helm program, version 3 or 4
@@ -73,16 +73,21 @@ pub(crate) struct FunctionFlags {
 }
 
 impl ProgramFlags {
-    pub(crate) fn apply(&self, options: &mut Options, offline: bool) {
-        options.helm = (self.enable_helm || self.enable_alpha_plugins).then(|| {
+    /// The program, if charts may be rendered.
+    pub(crate) fn helm(&self, offline: bool) -> Option<Helm> {
+        (self.enable_helm || self.enable_alpha_plugins).then(|| {
             let mut helm = Helm::new(Children);
             helm.command.clone_from(&self.helm_command);
             helm.kube_version.clone_from(&self.helm_kube_version);
             helm.api_versions.clone_from(&self.helm_api_versions);
             helm.debug = self.helm_debug;
             helm.offline = offline;
-            Arc::new(helm) as _
-        });
+            helm
+        })
+    }
+
+    pub(crate) fn apply(&self, options: &mut Options, offline: bool) {
+        options.helm = self.helm(offline).map(|helm| Arc::new(helm) as _);
         options.plugins = self.enable_alpha_plugins.then(|| Arc::new(self.functions.plugins()) as _);
     }
 }

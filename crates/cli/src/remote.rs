@@ -10,17 +10,18 @@ use clap::Args;
 use clap::builder::FalseyValueParser;
 use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
 use krustomize_core::text::{printable, without_ci_commands};
+use krustomize_helm::ChartCache;
 use krustomize_remote::{Cache, Fetcher, Settings};
 
 use crate::cleanup;
 
 #[derive(Args, Debug)]
 pub(crate) struct RemoteFlags {
-    /// Ask no server: take remote bases from the cache, which holds those pinned to a commit id
+    /// Ask no server: take charts, and remote bases that are pinned to a commit id, from the cache
     #[arg(long, env = "KRUSTOMIZE_OFFLINE", value_parser = FalseyValueParser::new())]
     pub(crate) offline: bool,
 
-    /// Neither read nor write the cache of remote bases
+    /// Neither read nor write the cache of remote bases and charts
     #[arg(long, env = "KRUSTOMIZE_NO_CACHE", value_parser = FalseyValueParser::new())]
     no_cache: bool,
 
@@ -30,7 +31,7 @@ pub(crate) struct RemoteFlags {
 
 #[derive(Args, Debug)]
 pub(crate) struct CacheFlags {
-    /// Where remote bases are cached [default: ~/.cache/krustomize]
+    /// Where remote bases and charts are cached [default: ~/.cache/krustomize]
     #[arg(long, value_name = "DIR", env = "KRUSTOMIZE_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
 
@@ -40,6 +41,10 @@ pub(crate) struct CacheFlags {
 }
 
 impl RemoteFlags {
+    pub(crate) fn chart_cache(&self) -> Option<ChartCache> {
+        Some(ChartCache::new(&self.cache.directory().filter(|_| !self.no_cache)?, self.cache.limit()))
+    }
+
     /// `writable` says whether a program that the build runs may write to a checkout.
     pub(crate) fn remote(&self, writable: bool) -> Arc<dyn Remote> {
         let mut settings = Settings::default();

@@ -1,12 +1,13 @@
 //! Prints errors and warnings to stderr, for people or for CI.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
-use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
-use krustomize_core::text::{escape_json, printable, without_ci_commands};
+use clap::builder::FalseyValueParser;
 use krustomize_core::{Code, Diagnostic, Severity};
-use krustomize_workspace::{Policy, Verbosity};
+use krustomize_core::text::{escape_json, printable, without_ci_commands};
+use krustomize_workspace::{Policy, Verbosity, Found};
 
 use crate::allow::Padded;
 use crate::error::{Error, Result};
@@ -101,6 +102,20 @@ impl Reporter {
         }
     }
 
+    /// Says what a search has found, unless that is only kustomizations.
+    pub(crate) fn found(&self, found: &Found) {
+        if found.has_clusters() {
+            self.status(format_args!("Found {found}."));
+        }
+    }
+
+    /// Names the targets that have no objects, and `what` follows from that.
+    pub(crate) fn not_rendered(&self, what: &str, targets: &[(String, Diagnostic)]) {
+        for line in not_rendered_lines(what, targets, self.is_verbose()) {
+            self.status(format_args!("{line}"));
+        }
+    }
+
     pub(crate) fn error(&self, error: &Error) {
         match error {
             Error::Diagnostic(diagnostic) => self.diagnostic(diagnostic),
@@ -168,4 +183,24 @@ fn github(diagnostic: &Diagnostic) -> String {
     let properties = place.into_iter().chain(title).collect::<Vec<_>>().join(",");
     let help = diagnostic.help().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
     format!("::{level} {properties}::{}{}", data(diagnostic.message()), data(&help))
+}
+
+/// A line for each reason why some of `targets` have no objects. Unless `verbose`, only the first few are named.
+pub(crate) fn not_rendered_lines(what: &str, targets: &[(String, Diagnostic)], verbose: bool) -> Vec<String> {
+    let limit = if verbose { usize::MAX } else { 3 };
+    let mut by_reason: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for (name, reason) in targets {
+        let reason = name_flag(reason.clone());
+        let help = reason.setting().and(reason.help()).map(|help| format!("; {help}")).unwrap_or_default();
+        by_reason.entry(format!("{}{help}", reason.message())).or_default().push(name);
+    }
+    let line = |(reason, names): (&String, &Vec<&str>)| {
+        let more = names.len().checked_sub(limit).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+        format!("{what}: {}{} ({reason})", names[..names.len().min(limit)].join(", "), more.unwrap_or_default())
+    };
+    let mut lines: Vec<String> = by_reason.iter().take(limit).map(line).collect();
+    if let more @ 1.. = by_reason.values().skip(limit).map(Vec::len).sum::<usize>() {
+        lines.push(format!("{what}: {more} more for other reasons; `--verbose` lists them"));
+    }
+    lines
 }

@@ -29,6 +29,7 @@ pub(crate) fn name_flag(diagnostic: Diagnostic) -> Diagnostic {
             Some(Setting::FluxVariables) => {
                 "if it is made by other means, pass it or its variables with `--vars FILE`"
             }
+            Some(Setting::FluxCluster) => "name one of them with `--cluster DIR`",
             Some(Setting::FluxSourceRoot) => "if the repository's root is another, pass `--source-root DIR`",
             Some(Setting::FluxSource(id)) => &format!("pass `--local-sources {}=DIR`", id.slashed()),
             Some(Setting::EditForce) => "pass `--force` to overwrite it",

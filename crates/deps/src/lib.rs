@@ -107,6 +107,11 @@ impl Dependency {
         self.place.as_ref()
     }
 
+    /// The members of a group.
+    pub fn parts(&self) -> &[Self] {
+        &self.files
+    }
+
     fn is_touched_by(&self, changes: &Changes) -> bool {
         let touched = |path: &PathBuf| {
             // A directory above it may have been deleted, or be a link or a submodule that has moved.

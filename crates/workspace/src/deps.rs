@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_deps::Dependencies;
 
-use crate::find::roots_to_list;
-use crate::root::Root;
+use crate::find::{Found, roots_to_list};
+use crate::root::{Root, Tool};
 use crate::workspace::Workspace;
 
 /// What some roots read.
@@ -14,6 +14,8 @@ use crate::workspace::Workspace;
 pub struct Listing<'w> {
     /// The roots, and below them their files.
     pub dependencies: Dependencies<'w>,
+    /// The roots that were found.
+    pub found: Found,
     /// For each cluster, a warning for each target whose source is not available, and whose files are unknown.
     pub skipped: Vec<Vec<Diagnostic>>,
 }
@@ -37,13 +39,20 @@ pub fn affected<'w>(
 }
 
 fn listing<'w>(workspace: &'w Workspace, roots: &[Root]) -> Listing<'w> {
+    let renderer = workspace.renderer();
+    let kustomizations = roots.iter().filter(|root| !root.is_cluster());
+    let mut dependencies = Dependencies::of(renderer.engine(), kustomizations.map(Root::directory));
     let mut skipped = Vec::new();
-    let dependencies = workspace.renderer().dependencies(roots, |root| {
-        let rendering = workspace.render(root)?;
-        let mut warnings = rendering.diagnostics();
-        warnings.retain(|warning| warning.code() == Some(Code::FluxSource));
-        skipped.push(warnings);
-        Ok(rendering)
-    });
-    Listing { dependencies, skipped }
+    for root in roots.iter().filter(|root| root.is_cluster()) {
+        let rendering = renderer.plan(root);
+        let errors = rendering.as_ref().map_or_else(Diagnostic::all, |rendering| rendering.errors());
+        dependencies.add_group(renderer.files_of(root, &rendering), errors);
+        if let Ok(rendering) = rendering {
+            let mut warnings = rendering.diagnostics();
+            warnings.retain(|warning| warning.code() == Some(Code::FluxSource));
+            warnings.extend(rendering.not_rendered().map(|(_, reason)| reason.clone()).filter(|_| root.tool() == Tool::ArgoCd));
+            skipped.push(warnings);
+        }
+    }
+    Listing { dependencies, found: Found(roots.to_vec()), skipped }
 }

@@ -26,6 +26,7 @@ pub enum Answer {
 /// Answers questions about the objects of one root.
 pub struct Explainer {
     rendering: Rendering,
+    histories: Vec<History>,
     secrets: Secrets,
     /// Freed with the rest, which a program that is about to end can skip.
     _renderer: Renderer,
@@ -38,7 +39,8 @@ impl Explainer {
         settings.options.history = true;
         let masking = Masking { mask_variables: !matches!(secrets, Secrets::Show), ..Masking::default() };
         let renderer = Renderer::new(workspace.files().clone(), &settings).with_masking(masking);
-        Ok(Self { rendering: renderer.render(root)?, secrets, _renderer: renderer })
+        let rendering = renderer.plan(root)?;
+        Ok(Self { histories: rendering.histories(), rendering, secrets, _renderer: renderer })
     }
 
     /// The errors of the targets that could not be rendered. The answers come from the others.
@@ -56,7 +58,7 @@ impl Explainer {
 
     /// An answer for each object that `object` [names](History::find), or a summary of every object.
     pub fn answer(&self, object: Option<&str>, field: Option<&str>) -> Result<Vec<(&History, Answer)>> {
-        let histories = self.rendering.histories();
+        let histories = &self.histories;
         let Some(object) = object else {
             return Ok(histories.iter().map(|history| (history, Answer::Summary)).collect());
         };

@@ -1,7 +1,8 @@
 //! A repository, for any front end: what it deploys, what a change reaches, and the answers about that.
 //!
 //! - A [`Workspace`] holds the files, the text that an editor has not saved, and the [`Settings`].
-//! - A [`Root`] is a directory that rendering starts from: a kustomization, or the folder of a cluster.
+//! - A [`Root`] is a directory that rendering starts from: a kustomization, the folder of a Flux cluster, or
+//!   one that holds Argo CD's Applications.
 //! - Its [`Rendering`] has a [`Target`] for each thing that is deployed on its own.
 //! - [`build`], [`check`], [`deps`], [`diff`] and [`explain`] each answer one question.
 //! - A [`Policy`] says which diagnostics are shown, and which of them fail a run.
@@ -30,14 +31,19 @@
 //!
 //! Nothing here prints, and no message names a flag.
 
+pub mod argocd;
 pub mod build;
 pub mod check;
+mod checkout;
+mod config;
 pub mod deps;
 mod diagnostics;
 pub mod diff;
 pub mod explain;
 mod files;
 mod find;
+pub mod flux;
+mod git;
 mod paths;
 mod policy;
 mod renderer;
@@ -45,11 +51,14 @@ mod rendering;
 mod results;
 mod root;
 mod settings;
+mod target;
 mod workspace;
 
 pub use files::FileId;
+pub use find::Found;
 pub use policy::{Policy, Verbosity};
-pub use rendering::{Rendering, Target, TargetState};
+pub use rendering::Rendering;
 pub use root::{Root, Tool};
-pub use settings::Settings;
+pub use settings::{Progress, Settings};
+pub use target::{Target, TargetState};
 pub use workspace::Workspace;

@@ -1,24 +1,46 @@
-//! Hands each root to its tool: to find it, to render it, and to list the files that it reads.
+//! Hands each root to its tool: to render it, and to list the files that it reads.
 
-use std::borrow::Borrow;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use krustomize_build::{Engine, FileSystem};
-use krustomize_core::Result;
-use krustomize_deps::{Dependencies, Dependency, find_top_level};
-use krustomize_flux::MaskNumbers;
+use foldhash::HashMap;
+use krustomize_build::{Confined, Engine, FileSystem, LoadRestrictor};
+use krustomize_core::path::join;
+use krustomize_core::{Result, with_stack};
+use krustomize_deps::Dependency;
+use krustomize_flux::{Cluster, MaskNumbers};
+use krustomize_helm::Charts;
+use rayon::prelude::*;
 
-use crate::rendering::Rendering;
+use crate::checkout::Checkout;
+use crate::config::{BuildSettings, Restrictor, Section};
+use crate::paths::resolve;
+use crate::rendering::{Content, Rendering};
 use crate::root::{Root, Tool};
 use crate::settings::Settings;
+use crate::target::{Outcome, Plan, application_outcome, release_name, release_outcome};
 
 /// Renders roots from one state of the files. It reads each file once, so a change needs a new one.
 #[derive(Clone)]
 pub(crate) struct Renderer {
     engine: Arc<Engine>,
-    tool: Tool,
-    flux: krustomize_flux::Settings,
+    settings: Settings,
+    /// For the roots whose section of `krustomize.toml` changes how they are built.
+    builders: Arc<Mutex<HashMap<BuildSettings, Builder>>>,
+}
+
+#[derive(Clone)]
+struct Builder {
+    engine: Arc<Engine>,
+    charts: Option<Arc<Charts>>,
+}
+
+/// The tools, as they are set for one root.
+pub(crate) struct Tools {
+    builder: Builder,
+    pub(crate) flux: krustomize_flux::Renderer,
+    pub(crate) argocd: krustomize_argocd::Renderer,
 }
 
 /// What a cluster's objects show of its secrets.
@@ -38,15 +60,15 @@ impl Renderer {
     }
 
     pub(crate) fn with_engine(engine: Engine, settings: &Settings) -> Self {
-        Self { engine: Arc::new(engine), tool: settings.tool, flux: settings.flux.clone() }
+        Self { engine: Arc::new(engine), settings: settings.clone(), builders: Arc::default() }
     }
 
     /// A renderer that shares this one's engine.
     pub(crate) fn with_masking(&self, masking: Masking) -> Self {
         let mut renderer = self.clone();
-        renderer.flux.keep_encrypted = masking.keep_encrypted;
-        renderer.flux.mask_secret_variables = masking.mask_variables;
-        renderer.flux.mask_numbers = masking.numbers;
+        renderer.settings.flux.keep_encrypted = masking.keep_encrypted;
+        renderer.settings.flux.mask_secret_variables = masking.mask_variables;
+        renderer.settings.flux.mask_numbers = masking.numbers;
         renderer
     }
 
@@ -54,29 +76,99 @@ impl Renderer {
         &self.engine
     }
 
-    /// The tool whose roots it looks for.
-    pub(crate) fn tool(&self) -> Tool {
-        self.tool
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
     }
 
-    pub(crate) fn flux(&self) -> krustomize_flux::Renderer {
-        krustomize_flux::Renderer::new(Arc::clone(&self.engine), self.flux.clone())
+    pub(crate) fn checkout(&self) -> &Checkout {
+        &self.settings.checkout
     }
 
-    /// The roots at or below `directory`, in order. Their paths start with it.
-    pub(crate) fn find_roots(&self, directory: &Path) -> Result<Vec<Root>> {
-        let found = match self.tool {
-            Tool::Kustomize => find_top_level(&self.engine, directory)?,
-            Tool::Flux => self.flux().find_clusters(directory)?,
+    /// The absolute `path`, with its links resolved as far as it exists.
+    pub(crate) fn real(&self, path: &Path) -> PathBuf {
+        let files = self.engine.files();
+        resolve(files, &join(&files.current_dir().unwrap_or_default(), path))
+    }
+
+    pub(crate) fn section(&self, directory: &Path) -> Section {
+        self.checkout().config.section(&self.real(directory))
+    }
+
+    /// The tools for a root in `directory`. What the caller has set goes before what the repository says.
+    pub(crate) fn tools(&self, directory: &Path) -> Tools {
+        let Section { builds, variables, flux_sources, repositories, .. } = self.section(directory);
+        let builder = self.builder(builds);
+        let mut flux = self.settings.flux.clone();
+        flux.variable_files.splice(..0, variables);
+        flux.local_sources.splice(..0, flux_sources);
+
+        let Checkout { root, remotes, .. } = self.checkout();
+        let own = root.iter().flat_map(|root| remotes.iter().map(|url| (url.clone(), root.clone())));
+        let mut argocd = krustomize_argocd::Settings::default();
+        argocd.charts.clone_from(&builder.charts);
+        argocd.local_sources = own.chain(repositories).chain(self.settings.repositories.clone()).collect();
+        Tools {
+            flux: krustomize_flux::Renderer::new(Arc::clone(&builder.engine), flux),
+            argocd: krustomize_argocd::Renderer::new(Arc::clone(&builder.engine), argocd),
+            builder,
+        }
+    }
+
+    fn builder(&self, wanted: BuildSettings) -> Builder {
+        let charts = self.settings.charts.clone();
+        if wanted == BuildSettings::default() {
+            return Builder { engine: Arc::clone(&self.engine), charts };
+        }
+        let make = |wanted: &BuildSettings| {
+            let for_version = charts.as_ref().zip(wanted.kubernetes_version.as_ref());
+            let charts = for_version.map(|(charts, version)| Arc::new(charts.for_kubernetes(version))).or(charts.clone());
+            let engine = Confined::engine(&self.engine, &self.checkout().config.root, |options| {
+                if wanted.load_restrictor == Some(Restrictor::None) {
+                    options.load_restrictor = LoadRestrictor::None;
+                }
+                if let Some(charts) = charts.clone().filter(|_| options.helm.is_some()) {
+                    options.helm = Some(charts);
+                }
+            });
+            Builder { engine: Arc::new(engine), charts }
         };
-        Ok(found.into_iter().map(|directory| Root::new(self.tool, directory)).collect())
+        self.builders.lock().unwrap_or_else(PoisonError::into_inner).entry(wanted).or_insert_with_key(make).clone()
+    }
+
+    /// Renders `root`, but leaves the charts of its releases and Applications for [`finish`](Self::finish).
+    pub(crate) fn plan(&self, root: &Root) -> Result<Rendering> {
+        let (tools, name, directory) = (self.tools(root.directory()), root.name(), root.directory());
+        let mut rendering = match root.tool() {
+            Tool::Kustomize => Rendering::of_build(name, tools.builder.engine.build(directory)?),
+            Tool::Flux => tools.with_releases(name, tools.flux.cluster(directory)?),
+            Tool::ArgoCd => Rendering::of_applications(name, tools.argocd.applications(directory)?),
+        };
+        rendering.allowed = self.section(directory).allow;
+        Ok(rendering)
     }
 
     pub(crate) fn render(&self, root: &Root) -> Result<Rendering> {
-        Ok(match root.tool() {
-            Tool::Kustomize => Rendering::of_build(root.name(), self.engine.build(root.directory())?),
-            Tool::Flux => Rendering::of_flux(root.name(), self.flux().cluster(root.directory())?),
-        })
+        let mut rendering = self.plan(root)?;
+        self.finish(root.directory(), &mut rendering, |_| true);
+        Ok(rendering)
+    }
+
+    /// Renders the charts of the targets whose names are `wanted`, in parallel.
+    pub(crate) fn finish(&self, directory: &Path, rendering: &mut Rendering, wanted: impl Fn(&str) -> bool) {
+        let targets = rendering.targets.iter_mut();
+        let mut due: Vec<_> = targets.filter(|target| target.plan.is_some() && wanted(&target.name)).collect();
+        if due.is_empty() {
+            return;
+        }
+        let (tools, done, all) = (self.tools(directory), AtomicUsize::new(0), due.len());
+        due.par_iter_mut().with_max_len(1).for_each(|target| {
+            if let Some(plan) = &target.plan {
+                (target.state, target.chart) = tools.render_chart(plan, false);
+            }
+            if let Some(progress) = &self.settings.progress {
+                progress(done.fetch_add(1, Ordering::Relaxed) + 1, all);
+            }
+        });
     }
 
     /// Passes each result to `then` as it comes, and gathers what that returns in the order of `roots`.
@@ -93,32 +185,43 @@ impl Renderer {
         self.engine.map_in_parallel(roots, render)
     }
 
-    /// What `roots` read: first the kustomizations, and then a group for each cluster.
+    /// What the cluster `root` reads: a group that holds a group for each target, under its full name.
     ///
-    /// A kustomization says what it reads. A cluster's paths may hold variables, so `render` is asked for it.
-    pub(crate) fn dependencies<R: Borrow<Result<Rendering>>>(
-        &self,
-        roots: &[Root],
-        mut render: impl FnMut(&Root) -> R,
-    ) -> Dependencies<'_> {
-        let kustomizations = roots.iter().filter(|root| !root.is_cluster());
-        let mut dependencies = Dependencies::of(&self.engine, kustomizations.map(Root::directory));
-        for root in roots.iter().filter(|root| root.is_cluster()) {
-            match render(root).borrow() {
-                Ok(rendering) => {
-                    if let Some(cluster) = rendering.flux_cluster() {
-                        let group = self.flux().dependencies(root.name(), cluster);
-                        dependencies.add_group(group, rendering.errors());
-                    }
-                }
-                // Any change in its folder may be the one that mends it.
-                Err(error) => {
-                    let folder = self.engine.loader().locate_argument(root.directory());
-                    let watched = folder.map(|folder| vec![folder.path]).unwrap_or_default();
-                    dependencies.add_group(Dependency::group(root.name(), Vec::new(), watched), error.all());
-                }
+    /// A kustomization says what it reads. A cluster's paths may hold variables, so it has to be rendered first.
+    pub(crate) fn files_of(&self, root: &Root, rendering: &Result<Rendering>) -> Dependency {
+        let (tools, name) = (self.tools(root.directory()), root.name());
+        match rendering.as_ref().map(|rendering| &rendering.content) {
+            Ok(Content::Flux { cluster, releases }) => {
+                let of_release =
+                    |release| tools.flux.release_dependencies(&format!("{name}: {}", release_name(release)), release);
+                let mut parts = tools.flux.dependencies(name, cluster).parts().to_vec();
+                parts.extend(releases.iter().map(of_release).filter(|group| !group.parts().is_empty()));
+                Dependency::group(name, parts, Vec::new())
             }
+            Ok(Content::ArgoCd(units)) => tools.argocd.dependencies(name, units),
+            // Any change in its folder may be the one that mends it.
+            Ok(Content::Kustomization(_)) | Err(_) => Dependency::group(name, Vec::new(), vec![self.real(root.directory())]),
         }
-        dependencies
+    }
+}
+
+impl Tools {
+    pub(crate) fn with_releases(&self, name: &str, cluster: Cluster) -> Rendering {
+        let releases = self.flux.releases(&cluster);
+        Rendering::of_flux(name, cluster, releases, self.builder.charts.is_some())
+    }
+
+    /// With `fresh`, helm runs even if the cache has the answer.
+    pub(crate) fn render_chart(&self, plan: &Plan, fresh: bool) -> Outcome {
+        with_stack(|| match plan {
+            Plan::Release(plan) => {
+                release_outcome(self.builder.charts.as_ref().map(|charts| self.flux.render_release(plan, charts, fresh)))
+            }
+            Plan::Application(deferred) => application_outcome(&self.argocd.finish(deferred, fresh)),
+        })
+    }
+
+    pub(crate) fn may_vary(&self, plan: &Plan) -> bool {
+        self.builder.charts.as_ref().is_some_and(|charts| plan.may_vary(charts))
     }
 }

@@ -1,147 +1,139 @@
-//! What a root deploys, in the same terms for every tool.
+//! What a root deploys.
 
 use std::io::{self, Write};
 
-use krustomize_build::{Build, History, Object};
-use krustomize_core::Diagnostic;
-use krustomize_flux::{Cluster, Rendered, Unit, UnitState};
+use foldhash::HashSet;
+use krustomize_argocd as argocd;
+use krustomize_build::{Build, History};
+use krustomize_core::{Code, Diagnostic};
+use krustomize_flux::{self as flux, Cluster, HelmRelease, Rendered};
 
 use crate::diagnostics::distinct;
+use crate::target::{Target, TargetState};
 
 /// The targets of one [`Root`](crate::Root), and what there is to say about them.
-#[derive(Debug)]
 pub struct Rendering {
-    name: String,
-    content: Content,
+    pub(crate) targets: Vec<Target>,
+    pub(crate) content: Content,
+    /// The codes that the repository's settings allow here.
+    pub(crate) allowed: Vec<Code>,
 }
 
-#[derive(Debug)]
-enum Content {
+/// What the root's own tool has made of it.
+pub(crate) enum Content {
     Kustomization(Build),
-    Flux { cluster: Cluster, histories: Vec<History> },
-}
-
-/// Something that is deployed on its own: a kustomization, or a Flux Kustomization.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Target<'r> {
-    /// A kustomization's directory, or `namespace/name` in a cluster.
-    pub name: String,
-    /// The cluster that gets it, if that is known.
-    pub cluster: Option<&'r str>,
-    /// What came of rendering it.
-    pub state: TargetState<'r>,
-}
-
-/// What came of rendering a [`Target`].
-#[derive(Clone, Copy, Debug)]
-pub enum TargetState<'r> {
-    /// It has been rendered.
-    Rendered {
-        /// Its objects.
-        objects: &'r [Object],
-        /// Its warnings, and a note for each repair.
-        diagnostics: &'r [Diagnostic],
-    },
-    /// Its source is not available. One of the [`Rendering::diagnostics`] says why.
-    Skipped,
-    /// It has [these errors](Diagnostic::all).
-    Failed(&'r Diagnostic),
-}
-
-impl<'r> Target<'r> {
-    /// Its name, after that of its cluster.
-    pub fn full_name(&self) -> String {
-        match self.cluster {
-            Some(cluster) => format!("{cluster}: {}", self.name),
-            None => self.name.clone(),
-        }
-    }
-
-    /// Its objects. There are none unless it has been rendered.
-    pub fn objects(&self) -> &'r [Object] {
-        match self.state {
-            TargetState::Rendered { objects, .. } => objects,
-            TargetState::Skipped | TargetState::Failed(_) => &[],
-        }
-    }
-
-    pub(crate) fn error(&self) -> Option<&'r Diagnostic> {
-        if let TargetState::Failed(error) = self.state { Some(error) } else { None }
-    }
+    Flux { cluster: Cluster, releases: Vec<HelmRelease> },
+    ArgoCd(Vec<argocd::Unit>),
 }
 
 impl Rendering {
     pub(crate) fn of_build(name: &str, build: Build) -> Self {
-        Self { name: name.to_owned(), content: Content::Kustomization(build) }
+        Self::new(vec![Target::of_build(name, &build)], Content::Kustomization(build))
     }
 
-    pub(crate) fn of_flux(name: &str, cluster: Cluster) -> Self {
-        let rendered = cluster.units().iter().filter_map(Unit::rendered);
-        let histories = rendered.flat_map(Rendered::histories).cloned().collect();
-        Self { name: name.to_owned(), content: Content::Flux { cluster, histories } }
+    pub(crate) fn of_flux(name: &str, cluster: Cluster, releases: Vec<HelmRelease>, has_helm: bool) -> Self {
+        let keeping: HashSet<String> = cluster.units().iter().filter(|unit| !unit.prunes()).map(flux::Unit::name).collect();
+        let units = cluster.units().iter();
+        let units = units.map(|unit| Target::of_flux(name, unit, unit.parent().is_none_or(|parent| !keeping.contains(parent))));
+        let charts = releases.iter().map(|one| Target::of_release(name, one, !keeping.contains(&one.owner), has_helm));
+        Self::new(units.chain(charts).collect(), Content::Flux { cluster, releases })
     }
 
-    /// The targets, in the order in which they are applied.
-    pub fn targets(&self) -> Vec<Target<'_>> {
-        match &self.content {
-            Content::Kustomization(build) => {
-                let state =
-                    TargetState::Rendered { objects: build.objects(), diagnostics: build.diagnostics() };
-                vec![Target { name: self.name.clone(), cluster: None, state }]
-            }
-            Content::Flux { cluster, .. } => {
-                cluster.units().iter().map(|unit| flux_target(&self.name, unit)).collect()
-            }
-        }
+    pub(crate) fn of_applications(name: &str, units: Vec<argocd::Unit>) -> Self {
+        Self::new(units.iter().map(|unit| Target::of_application(name, unit)).collect(), Content::ArgoCd(units))
+    }
+
+    fn new(targets: Vec<Target>, content: Content) -> Self {
+        Self { targets, content, allowed: Vec::new() }
+    }
+
+    /// The targets, in the order in which they are applied. A cluster's releases come last.
+    pub fn targets(&self) -> &[Target] {
+        &self.targets
     }
 
     /// Every error on its own, and once: first those of the targets, then those of how they depend on each other.
     pub fn errors(&self) -> Vec<Diagnostic> {
-        distinct(self.targets().iter().filter_map(Target::error).chain(self.dependency_errors()))
+        distinct(self.targets.iter().filter_map(Target::error).chain(self.dependency_errors()))
     }
 
-    /// All warnings and notes, each given once.
+    /// All warnings and notes, each given once, apart from those of [`not_rendered`](Self::not_rendered).
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        match &self.content {
+        let of_targets = |targets: &[Target]| {
+            distinct(targets.iter().flat_map(|target| match &target.state {
+                TargetState::Rendered { diagnostics, .. } => &diagnostics[..],
+                _ => &[],
+            }))
+        };
+        let mut all = match &self.content {
             Content::Kustomization(build) => build.diagnostics().to_vec(),
-            Content::Flux { cluster, .. } => cluster.diagnostics(),
-        }
+            Content::Flux { cluster, .. } => {
+                [cluster.diagnostics(), of_targets(&self.targets[cluster.units().len()..])].concat()
+            }
+            Content::ArgoCd(_) => of_targets(&self.targets),
+        };
+        all.retain(|one| !self.allows(one));
+        all
+    }
+
+    /// The releases and Applications that cannot be rendered here, each with the reason.
+    pub fn not_rendered(&self) -> impl Iterator<Item = (&Target, &Diagnostic)> {
+        self.targets.iter().filter_map(|target| match &target.state {
+            TargetState::Skipped(reason) if reason.code() != Some(Code::FluxSource) => Some((target, reason)),
+            _ => None,
+        })
     }
 
     /// Writes the objects of every target that was rendered, as the root's own tool prints them.
-    pub fn write_yaml(&self, out: impl Write) -> io::Result<()> {
-        match &self.content {
-            Content::Kustomization(build) => build.write_yaml(out),
-            Content::Flux { cluster, .. } => cluster.write_yaml(out),
+    pub fn write_yaml(&self, mut out: impl Write) -> io::Result<()> {
+        let deployed: Vec<&Target> = match &self.content {
+            Content::Kustomization(build) => return build.write_yaml(out),
+            Content::Flux { .. } => self.targets.iter().collect(),
+            Content::ArgoCd(units) => {
+                self.targets.iter().zip(units).filter(|(_, unit)| unit.is_deployed).map(|(target, _)| target).collect()
+            }
+        };
+        for object in deployed.into_iter().flat_map(Target::objects) {
+            writeln!(out, "{}---", object.to_yaml())?;
         }
+        out.flush()
+    }
+
+    pub(crate) fn allows(&self, diagnostic: &Diagnostic) -> bool {
+        diagnostic.code().is_some_and(|code| self.allowed.contains(&code))
     }
 
     /// The errors in how the targets depend on each other.
     pub(crate) fn dependency_errors(&self) -> &[Diagnostic] {
-        self.flux_cluster().map_or(&[], Cluster::dependency_errors)
+        if let Content::Flux { cluster, .. } = &self.content { cluster.dependency_errors() } else { &[] }
     }
 
     /// What happened to each object, if the engine keeps history.
-    pub(crate) fn histories(&self) -> &[History] {
+    pub(crate) fn histories(&self) -> Vec<History> {
         match &self.content {
-            Content::Kustomization(build) => build.histories(),
-            Content::Flux { histories, .. } => histories,
+            Content::Kustomization(build) => build.histories().to_vec(),
+            Content::Flux { cluster, releases } => {
+                let rendered = cluster.units().iter().filter_map(flux::Unit::rendered);
+                // A release's history goes on to where its values are merged.
+                let longest = |history: &History| {
+                    let mut longer = releases.iter().flat_map(|release| &release.history);
+                    longer.find(|one| one.name() == history.name() && history.deletion().is_none()).unwrap_or(history).clone()
+                };
+                rendered.flat_map(Rendered::histories).map(longest).collect()
+            }
+            Content::ArgoCd(units) => {
+                let histories = units.iter().flat_map(|unit| match &unit.state {
+                    argocd::State::Rendered { histories, .. } => &histories[..],
+                    _ => &[],
+                });
+                histories.cloned().collect()
+            }
         }
-    }
-
-    pub(crate) fn flux_cluster(&self) -> Option<&Cluster> {
-        if let Content::Flux { cluster, .. } = &self.content { Some(cluster) } else { None }
     }
 }
 
-fn flux_target<'r>(cluster: &'r str, unit: &'r Unit) -> Target<'r> {
-    let state = match &unit.state {
-        UnitState::Rendered(rendered) => {
-            TargetState::Rendered { objects: rendered.objects(), diagnostics: rendered.diagnostics() }
-        }
-        UnitState::Failed(error) => TargetState::Failed(error),
-        _ => TargetState::Skipped,
-    };
-    Target { name: unit.name(), cluster: Some(cluster), state }
+impl std::fmt::Debug for Rendering {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(&self.targets).finish()
+    }
 }

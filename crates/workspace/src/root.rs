@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use crate::paths::display_name;
 
 /// What deploys a directory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Tool {
     /// The directory holds a kustomization.
-    #[default]
     Kustomize,
     /// The directory is the folder of a Flux cluster.
     Flux,
+    /// The directory holds Argo CD's Applications.
+    ArgoCd,
 }
 
 /// A directory that rendering starts from.

@@ -1,24 +1,37 @@
 //! What a front end can choose about a workspace.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use krustomize_build::{Engine, FileSystem, Options, Remote};
+use krustomize_helm::Charts;
 
+use crate::checkout::Checkout;
 use crate::root::Tool;
 
 /// The settings of a [`Workspace`](crate::Workspace). By default nothing is fetched, and no program is run.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The tool that deploys the directories that the caller names.
-    pub tool: Tool,
+    /// The tool that deploys the directories that the caller names. Without one, the files decide.
+    pub tool: Option<Tool>,
     /// How kustomizations are built.
     pub options: Options,
     /// How Flux Kustomizations are rendered.
     pub flux: krustomize_flux::Settings,
     /// What fetches remote bases and files.
     pub remote: Option<Arc<dyn Remote>>,
+    /// What renders the charts of HelmReleases and Applications. Without it they are skipped.
+    pub charts: Option<Arc<Charts>>,
+    /// The directory that holds each repository that Applications name by URL.
+    pub repositories: Vec<(String, PathBuf)>,
+    /// What is told how far the charts have got.
+    pub progress: Option<Progress>,
+    pub(crate) checkout: Arc<Checkout>,
 }
+
+/// Takes the number of charts that have been rendered, and the number of all. Any thread may call it.
+pub type Progress = Arc<dyn Fn(usize, usize) + Send + Sync>;
 
 impl Settings {
     /// An engine that reads `files`, and builds with these settings.

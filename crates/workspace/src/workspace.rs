@@ -8,7 +8,10 @@ use krustomize_build::{Engine, FileKind, FileSystem};
 use krustomize_core::Result;
 use krustomize_core::path::join;
 
+use crate::checkout::Checkout;
 use crate::files::{FileId, FileIds, Overlay};
+use crate::find;
+use crate::git::Repository;
 use crate::renderer::Renderer;
 use crate::rendering::Rendering;
 use crate::results::Results;
@@ -55,35 +58,28 @@ impl Workspace {
         self.renderer.engine()
     }
 
-    /// The root in `directory`.
-    pub fn root(&self, directory: impl AsRef<Path>) -> Root {
-        Root::new(self.settings.tool, directory.as_ref())
+    /// Reads the `krustomize.toml` of the repository that holds `path`, and asks git for its remotes.
+    pub fn open_checkout(&mut self, path: &Path) -> Result<()> {
+        let remotes = |root: &Path| Repository::around(root, "git").map(|git| git.remotes()).unwrap_or_default();
+        self.settings.checkout = Arc::new(Checkout::around(self.engine(), &self.renderer.real(path), remotes)?);
+        self.renderer = Renderer::new(self.files.clone(), &self.settings);
+        Ok(())
     }
 
-    /// The roots at or below `directory`: its clusters, or the kustomizations that no other one there includes.
+    /// The root in `directory`, or else the only cluster below it.
+    pub fn root(&self, directory: impl AsRef<Path>) -> Result<Root> {
+        find::root_in(&self.renderer, directory.as_ref())
+    }
+
+    /// The roots at or below `directory`: its clusters, and the top-level kustomizations that those do not deploy.
     pub fn find_roots(&self, directory: impl AsRef<Path>) -> Result<Vec<Root>> {
-        self.renderer.find_roots(directory.as_ref())
+        Ok(find::distinct_roots(&self.renderer, find::candidates(&self.renderer, directory.as_ref())?))
     }
 
     /// Renders `root`, and keeps no result. It fails if there are no targets to speak of; the errors of a
     /// cluster's targets are [in the rendering](Rendering::errors).
     pub fn render(&self, root: &Root) -> Result<Rendering> {
         self.renderer.render(root)
-    }
-
-    /// Renders the Flux Kustomization `name` in `file`, from `directory` instead of its `spec.path`. If
-    /// `recursive`, the Kustomizations that it leads to follow.
-    pub fn render_flux_kustomization(
-        &self,
-        file: &Path,
-        namespace: &str,
-        name: &str,
-        directory: &Path,
-        recursive: bool,
-    ) -> Result<Rendering> {
-        let flux = self.renderer.flux();
-        let cluster = flux.local(flux.find(file, namespace, name)?, directory, recursive)?;
-        Ok(Rendering::of_flux(name, cluster))
     }
 
     /// The id of `path`, which need not exist.

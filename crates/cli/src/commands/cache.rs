@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
+use krustomize_helm::ChartCache;
 use krustomize_remote::{Cache, CachedCommit};
 
 use crate::error::{Error, Result};
 use crate::remote::CacheFlags;
 use crate::terminal::{self, BOLD, PLAIN, cell, paint};
 
-/// Show or clean the cache of remote bases
+/// Show or clean the cache of remote bases and charts
 #[derive(Args, Debug)]
 #[command(after_long_help = "\
 Examples:
@@ -32,7 +33,7 @@ enum Action {
     List,
     /// Remove the commits that have gone unused the longest, until the cache is within its limit
     Trim,
-    /// Remove all commits
+    /// Remove all commits and charts
     Clean,
 }
 
@@ -41,11 +42,17 @@ pub(super) fn run(args: &CacheArgs) -> Result {
         return Err(Error::message("there is no cache, since `HOME` is not set; pass `--cache-dir`"));
     };
     let cache = Cache::new(&directory);
-    match args.action {
-        Action::List => list(&cache, args.flags.limit()),
-        Action::Trim => trim(&cache, args.flags.limit()),
-        Action::Clean => trim(&cache, 0),
+    let limit = if matches!(args.action, Action::Clean) { 0 } else { args.flags.limit() };
+    let charts = ChartCache::new(&directory, limit);
+    let (count, bytes) = charts.size();
+    if matches!(args.action, Action::List) {
+        list(&cache, limit)?;
+        return terminal::print((count > 0).then(|| format!("Charts and renders: {count} ({}).", size(bytes))));
     }
+    charts.trim().map_err(|error| Error::message(format!("cannot remove a cached chart: {error}")))?;
+    trim(&cache, limit)?;
+    let removed = bytes.saturating_sub(charts.size().1);
+    terminal::print((removed > 0).then(|| format!("Removed {} of charts and renders.", size(removed))))
 }
 
 fn list(cache: &Cache, limit: u64) -> Result {

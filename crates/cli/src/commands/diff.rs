@@ -13,7 +13,7 @@ use krustomize_workspace::diff::{self, Base, Diff};
 use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
-use crate::flux_flags::FluxMode;
+use crate::target_flags::TargetFlags;
 use crate::report::Reporter;
 use crate::settings::name_flag;
 
@@ -27,14 +27,15 @@ pub(crate) const TROUBLE: u8 = 2;
 #[command(after_long_help = "\
 Examples:
   krustomize diff --base HEAD
+  krustomize diff --base main --enable-helm
   krustomize diff --base origin/main --merge-base --format markdown clusters
   krustomize diff overlays/staging overlays/production --across-namespaces")]
 pub(crate) struct DiffArgs {
-    /// The old and the new directory. With --base, where to look for kustomizations [default: .]
+    /// The old and the new directory. With --base, where to look for targets [default: .]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 
-    /// Compare the working tree with this commit, in each top-level kustomization that the change reaches
+    /// Compare the working tree with this commit, or with `A..B` two commits, in each target that the change reaches
     #[arg(long, value_name = "REF")]
     base: Option<String>,
 
@@ -42,7 +43,7 @@ pub(crate) struct DiffArgs {
     #[arg(long, requires = "base")]
     merge_base: bool,
 
-    /// Also build the kustomizations that name no changed file
+    /// Also render the targets that name no changed file
     #[arg(long, requires = "base")]
     all: bool,
 
@@ -66,7 +67,7 @@ pub(crate) struct DiffArgs {
     flags: BuildFlags,
 
     #[command(flatten)]
-    flux: FluxMode,
+    targets: TargetFlags,
 
     #[command(flatten)]
     reporter: Reporter,
@@ -105,7 +106,7 @@ pub(super) fn run(args: &DiffArgs) -> ExitCode {
 }
 
 fn compare(args: &DiffArgs) -> Result<Diff> {
-    let workspace = args.flags.workspace(&args.flux);
+    let mut workspace = args.flags.workspace(&args.targets);
     let mut settings = Settings::default();
     settings.show_secrets = args.show_secrets;
     settings.across_namespaces = args.across_namespaces;
@@ -115,7 +116,10 @@ fn compare(args: &DiffArgs) -> Result<Diff> {
             let base = Base { reference, merge_base: args.merge_base, all: args.all, setting: "--base" };
             diff::since(&workspace, base, paths, settings)
         }
-        (None, [old, new]) => diff::directories(&workspace, old, new, settings, args.format.into()),
+        (None, [old, new]) => {
+            workspace.open_checkout(new)?;
+            diff::directories(&workspace, old, new, settings, args.format.into())
+        }
         (None, _) => Err(Diagnostic::unplaced("`diff` needs two directories, or `--base REF`")
             .with_help("`--base HEAD` shows what your uncommitted changes do")),
     };
@@ -123,6 +127,8 @@ fn compare(args: &DiffArgs) -> Result<Diff> {
 }
 
 fn print(args: &DiffArgs, diff: &mut Diff) -> Result<ExitCode> {
+    args.reporter.found(diff.found());
+    args.reporter.not_rendered("Not rendered, and not reached by this change", diff.passed_over());
     let tolerated = args.reporter.warnings(&diff.warnings()).is_ok();
     args.reporter.diagnostics(&diff.errors());
 

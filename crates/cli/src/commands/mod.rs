@@ -1,5 +1,6 @@
 //! The commands, one to a file.
 
+mod argocd;
 mod build;
 mod cache;
 mod cfg;
@@ -49,6 +50,7 @@ enum Command {
     Explain(explain::ExplainArgs),
     Deps(deps::DepsArgs),
     Flux(flux::FluxArgs),
+    Argocd(argocd::ArgocdArgs),
     Create(create::CreateArgs),
     Edit(Box<edit::EditArgs>),
     Localize(localize::LocalizeArgs),
@@ -85,6 +87,7 @@ impl Cli {
             Command::Explain(args) => exit(explain::run(args), &args.reporter),
             Command::Deps(args) => exit(deps::run(args), &args.reporter),
             Command::Flux(args) => exit(flux::run(args), args.reporter()),
+            Command::Argocd(args) => exit(argocd::run(args), args.reporter()),
             Command::Create(args) => exit(create::run(args), &Reporter::default()),
             Command::Edit(args) => exit(edit::run(args), &Reporter::default()),
             Command::Localize(args) => exit(localize::run(args), &args.reporter),

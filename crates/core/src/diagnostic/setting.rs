@@ -28,6 +28,8 @@ pub enum Setting {
     Offline,
     /// The files that stand in for the ConfigMaps and Secrets of a Flux Kustomization's `substituteFrom`.
     FluxVariables,
+    /// The cluster in which a Flux Kustomization is looked for.
+    FluxCluster,
     /// The root directory of the repository's own Flux source.
     FluxSourceRoot,
     /// The directory that holds this Flux source.

@@ -53,7 +53,6 @@ struct Origin {
 
 /// What became of a Kustomization.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub enum UnitState {
     /// Its objects.
     Rendered(Rendered),
@@ -124,6 +123,13 @@ impl Cluster {
             rendered.write_yaml(&mut out)?;
         }
         out.flush()
+    }
+
+    /// Keeps the Kustomizations that `keep` accepts, and drops what there was to say about the whole.
+    pub fn retain(&mut self, keep: impl FnMut(&Unit) -> bool) {
+        self.units.retain(keep);
+        self.errors.clear();
+        self.warnings.clear();
     }
 }
 

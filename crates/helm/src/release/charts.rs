@@ -50,6 +50,14 @@ impl Charts {
         Self { helm, cache, fetched: Mutex::default(), trimmed: Once::new() }
     }
 
+    /// Another that renders for this `version` of Kubernetes, unless the user has named one.
+    #[must_use]
+    pub fn for_kubernetes(&self, version: &str) -> Self {
+        let mut helm = self.helm.clone();
+        helm.kube_version.get_or_insert_with(|| version.to_owned());
+        Self::new(helm, self.cache.clone())
+    }
+
     /// The objects of `release`. They are read into the sources of `engine`, and a failure is placed.
     pub fn render(&self, release: &Release, engine: &Engine) -> Result<Manifests, Failure> {
         self.render_with(release, engine, self.cache.as_ref().filter(|_| !release.is_private))

@@ -1,29 +1,31 @@
-//! Compares the working tree with a commit, in each root that the change reaches.
+//! Compares the working tree, or a second commit, with a commit, in each root that the change reaches.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashSet;
-use krustomize_build::{Disk, FileSystem};
+use krustomize_build::{Disk, Engine, FileSystem, Options};
 use krustomize_core::{Diagnostic, Result};
-use krustomize_output::cannot_write;
 
-use super::compare::{Diff, OldSide, masking};
 use super::export::Export;
-use super::git::Repository;
 use super::pairs::SearchPath;
-use super::sides::Sides;
+use super::result::{Diff, OldSide, masking};
+use super::change::Change;
+use crate::checkout::Checkout;
+use crate::files::Overlay;
+use crate::git::{Commit, Repository};
 use crate::paths::resolve;
-use crate::root::Tool;
 use crate::workspace::Workspace;
 
 /// The commit to compare with.
 #[derive(Clone, Copy, Debug)]
 pub struct Base<'r> {
-    /// A branch, a tag or anything else that git resolves to a commit.
+    /// A branch, a tag or anything else that git resolves to a commit. `A..B` compares two commits, and
+    /// `A...B` compares `B` with the commit at which it left `A`.
     pub reference: &'r str,
     /// Take the commit at which HEAD left `reference`, as a pull request does.
     pub merge_base: bool,
-    /// Also render the kustomizations that name no changed file.
+    /// Also render the targets that name no changed file.
     pub all: bool,
     /// What the user calls this setting, for messages.
     pub setting: &'static str,
@@ -56,27 +58,59 @@ pub fn since(
             outside.given.display()
         )));
     }
-    let mut commit = repository.resolve(base.reference)?;
-    if base.merge_base {
-        commit = repository.merge_base(&commit)?;
-    }
-    let mut changed = HashSet::from_iter(repository.changed_since(&commit)?);
-    changed.extend(workspace.files().unsaved().keys().cloned());
-    let export = Export::new(&repository, &commit, &here)?;
-    if workspace.settings().tool == Tool::Flux {
-        // A source's root is inferred from where `.git` is, so both sides need one.
-        let marker = export.copy_of(&repository.root).join(".git");
-        std::fs::create_dir_all(&marker).map_err(cannot_write(&marker))?;
+    let (old_name, old, new) = commits(&repository, base)?;
+    let mut new_settings = workspace.settings().clone();
+    // Both sides take these from the working tree.
+    for path in &mut new_settings.options.crds {
+        *path = here.join(&path);
     }
 
-    let mut sides = Sides::new(workspace, &export, &here, changed, masking(settings));
-    let mut diff = Diff::new(settings, OldSide::Commit(base.reference.to_owned()));
-    for mut pairs in sides.search().batches(&paths)? {
-        if !base.all {
-            sides.retain_reached(&mut pairs, &mut diff);
-        }
-        sides.compare(&pairs, &mut diff)?;
+    // A second commit stands in for the working tree from here on.
+    let stand_in = new.as_ref().map(|new| Export::new(&repository, new, &repository.root, &here)).transpose()?;
+    let place = |path: &Path| stand_in.as_ref().map_or_else(|| path.to_owned(), |export| export.copy_of(path));
+    let changed: HashSet<PathBuf> = match &new {
+        Some(new) => repository.changed_between(&old, new)?.iter().map(|path| place(path)).collect(),
+        None => repository.changed_since(&old)?.into_iter().chain(workspace.files().unsaved().keys().cloned()).collect(),
+    };
+    for path in &mut paths {
+        path.real = place(&path.real);
     }
-    diff.renderers = sides.into_renderers();
+    let mut new_files = workspace.files().clone();
+    if let Some(export) = &stand_in {
+        (new_files, new_settings) = (Overlay::new(export.files()), export.settings(&new_settings));
+    }
+    let export = Export::new(&repository, &old, &place(&repository.root), &place(&here))?;
+    let (old_files, mut old_settings) = (Overlay::new(export.files()), export.settings(&new_settings));
+
+    let remotes = repository.remotes();
+    let checkout = |files: &Overlay, start: &Path| {
+        Checkout::around(&Engine::new(files.clone(), Options::default()), start, |_| remotes.clone()).map(Arc::new)
+    };
+    new_settings.checkout = checkout(&new_files, &paths[0].real)?;
+    // The change may be the one that mends the commit's own settings.
+    let old_start = export.copy_of(&paths[0].real);
+    old_settings.checkout = checkout(&old_files, &old_start).unwrap_or_else(|_| {
+        let root = Some(export.copy_of(&place(&repository.root)));
+        Arc::new(Checkout { root, remotes: remotes.clone(), ..Checkout::default() })
+    });
+
+    let mut diff = Diff::new(settings, OldSide::Commit(old_name.to_owned()));
+    let change = Change::new((old_files, old_settings), (new_files, new_settings), masking(settings), &export, changed);
+    change.compare(&paths, base.all, &mut diff)?;
     Ok(diff)
+}
+
+/// What the user calls the old commit, that commit, and the new one unless it is the working tree.
+fn commits<'r>(repository: &Repository, base: Base<'r>) -> Result<(&'r str, Commit, Option<Commit>)> {
+    let or_head = |name: &'r str| if name.is_empty() { "HEAD" } else { name };
+    let (old_name, new_name, from_fork) = match base.reference.split_once("..") {
+        Some((old, new)) => (or_head(old), Some(or_head(new.trim_start_matches('.'))), new.starts_with('.')),
+        None => (base.reference, None, false),
+    };
+    let mut old = repository.resolve(old_name)?;
+    let new = new_name.map(|name| repository.resolve(name)).transpose()?;
+    if base.merge_base || from_fork {
+        old = repository.merge_base(&old, new.as_ref())?;
+    }
+    Ok((old_name, old, new))
 }

@@ -8,7 +8,9 @@ use krustomize_build::{Disk, FileSystem};
 use krustomize_core::Result;
 use krustomize_output::{TemporaryDirectory, cannot_write};
 
-use super::git::{Commit, Repository};
+use crate::git::{Commit, Repository};
+use crate::paths::resolve;
+use crate::settings::Settings;
 
 /// The copy lies as deep below `top` as the repository does below `/`, so no `..` leads out of it.
 pub(super) struct Export {
@@ -18,13 +20,17 @@ pub(super) struct Export {
 }
 
 impl Export {
-    pub(super) fn new(repository: &Repository, commit: &Commit, current_dir: &Path) -> Result<Self> {
+    /// A copy of `commit`, as if the repository lay in `root`.
+    pub(super) fn new(repository: &Repository, commit: &Commit, root: &Path, current_dir: &Path) -> Result<Self> {
         // A checkout filter may decrypt secrets.
         let directory = TemporaryDirectory::private().map_err(cannot_write(&env::temp_dir()))?;
         let scratch = directory.path().canonicalize().map_err(cannot_write(directory.path()))?;
         let export = Self { top: scratch.join("files"), current_dir: current_dir.into(), directory };
         export.directory.write(|| {
-            repository.export(commit, &export.copy_of(&repository.root), &scratch.join("index"))?;
+            repository.export(commit, &export.copy_of(root), &scratch.join("index"))?;
+            // A source's root is inferred from where `.git` is, so both sides need one.
+            let marker = export.copy_of(root).join(".git");
+            fs::create_dir_all(&marker).map_err(cannot_write(&marker))?;
             let start = export.copy_of(current_dir);
             fs::create_dir_all(&start).map_err(cannot_write(&start))
         })?;
@@ -68,6 +74,20 @@ impl Export {
             }
         }
         Ok(any)
+    }
+
+    /// `settings` for these files. What the commit does not hold counts as unchanged.
+    pub(super) fn settings(&self, settings: &Settings) -> Settings {
+        let mut settings = settings.clone();
+        let flux = &mut settings.flux;
+        let sources = flux.local_sources.iter_mut().map(|(_, directory)| directory);
+        let repositories = settings.repositories.iter_mut().map(|(_, directory)| directory);
+        for path in sources.chain(repositories).chain(&mut flux.variable_files).chain(&mut flux.source_root) {
+            let real = resolve(&Disk, &self.current_dir.join(&path));
+            let copy = self.copy_of(&real);
+            *path = if copy.exists() { copy } else { real };
+        }
+        settings
     }
 
     /// The files, seen from the copy of the current directory, so that messages give the usual paths.

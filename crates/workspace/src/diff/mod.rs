@@ -1,13 +1,17 @@
 //! What differs between two directories, or what has changed since a commit.
 
 mod base;
+mod change;
 mod compare;
 mod directories;
 mod export;
-mod git;
+mod included;
+mod invalid;
 mod pairs;
-mod sides;
+mod result;
+mod side;
+mod unread;
 
 pub use base::{Base, since};
-pub use compare::Diff;
 pub use directories::directories;
+pub use result::Diff;

@@ -10,11 +10,11 @@ use krustomize_workspace::check;
 
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
-use crate::flux_flags::FluxMode;
+use crate::target_flags::TargetFlags;
 use crate::report::Reporter;
 use crate::settings::name_flag;
 
-/// Build every kustomization below a directory, and validate the objects
+/// Render every target below a directory, and validate the objects
 #[derive(Args, Debug)]
 #[command(after_long_help = "\
 The status is 1 if there is an error, and otherwise 0.
@@ -25,7 +25,7 @@ Examples:
   krustomize check --strict --allow deprecated
   krustomize check --portable --format json")]
 pub(crate) struct CheckArgs {
-    /// Check the kustomizations at or below these directories that no other one there includes
+    /// Check the clusters and the top-level kustomizations at or below these directories
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
 
@@ -41,7 +41,7 @@ pub(crate) struct CheckArgs {
     flags: BuildFlags,
 
     #[command(flatten)]
-    flux: FluxMode,
+    targets: TargetFlags,
 
     #[command(flatten)]
     pub(super) reporter: Reporter,
@@ -58,7 +58,10 @@ enum Format {
 pub(super) fn run(args: &CheckArgs) -> Result {
     let mut policy = args.reporter.policy();
     policy.portable = args.portable;
-    let mut report = check::run(&args.flags.workspace(&args.flux), &args.paths, &policy)?;
+    let mut workspace = args.flags.workspace(&args.targets);
+    workspace.open_checkout(&args.paths[0])?;
+    let (found, mut report) = check::run(&workspace, &args.paths, &policy)?;
+    args.reporter.found(&found);
     report.map_diagnostics(name_flag);
 
     let mut out = anstream::stdout().lock();

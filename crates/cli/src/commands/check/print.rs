@@ -8,7 +8,7 @@ use krustomize_check::{Finding, Report, kubernetes_release};
 use krustomize_core::Severity;
 use krustomize_core::text::{escape_json, printable, without_ci_commands};
 
-use crate::report::Reporter;
+use crate::report::{Reporter, not_rendered_lines};
 
 /// How many of the kinds that have no schema are named, unless all are asked for.
 const KINDS_SHOWN: usize = 3;
@@ -42,10 +42,14 @@ fn summary(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<(
     if report.broken() > 0 {
         writeln!(out, "{} did not build.", counted(report.broken(), "kustomization"))?;
     }
+    for line in not_rendered_lines("Not checked", report.unchecked(), verbose) {
+        writeln!(out, "{}", without_ci_commands(&printable(&line)))?;
+    }
     without_schema(report, verbose, out)?;
     let tallies = [Severity::Error, Severity::Warning].map(|severity| tally(report, severity));
     if tallies == [None, None] {
-        return writeln!(out, "No errors or warnings.");
+        let scope = if report.unchecked().is_empty() { "" } else { " in what was checked" };
+        return writeln!(out, "No errors or warnings{scope}.");
     }
     for tally in tallies.iter().flatten() {
         writeln!(out, "{tally}")?;

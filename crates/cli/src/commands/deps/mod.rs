@@ -13,7 +13,7 @@ use krustomize_workspace::deps::{self, Listing};
 
 use crate::error::Result;
 use crate::flags::BuildFlags;
-use crate::flux_flags::FluxMode;
+use crate::target_flags::TargetFlags;
 use crate::report::Reporter;
 use crate::terminal;
 use graph::Graph;
@@ -32,7 +32,7 @@ pub(crate) struct DepsArgs {
     #[arg(value_name = "DIRECTORY", default_value = ".")]
     directories: Vec<PathBuf>,
 
-    /// List the top-level kustomizations in DIRECTORY that depend on any of these files
+    /// List the clusters and top-level kustomizations in DIRECTORY that depend on any of these files
     #[arg(long, value_name = "FILE", num_args = 0..)]
     affected: Option<Vec<PathBuf>>,
 
@@ -48,7 +48,7 @@ pub(crate) struct DepsArgs {
     flags: BuildFlags,
 
     #[command(flatten)]
-    flux: FluxMode,
+    targets: TargetFlags,
 
     #[command(flatten)]
     pub(super) reporter: Reporter,
@@ -96,11 +96,13 @@ impl<'d> View<'d> {
 }
 
 pub(super) fn run(args: &DepsArgs) -> Result {
-    let workspace = args.flags.workspace(&args.flux);
-    let Listing { dependencies, skipped, .. } = match &args.affected {
+    let mut workspace = args.flags.workspace(&args.targets);
+    workspace.open_checkout(&args.directories[0])?;
+    let Listing { dependencies, found, skipped, .. } = match &args.affected {
         Some(changed) => deps::affected(&workspace, &args.directories, changed)?,
         None => deps::list(&workspace, &args.directories)?,
     };
+    args.reporter.found(&found);
     for warnings in &skipped {
         args.reporter.warnings(warnings)?;
     }

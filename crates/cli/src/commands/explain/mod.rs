@@ -13,7 +13,7 @@ use krustomize_workspace::explain::Explainer;
 
 use crate::error::Result;
 use crate::flags::BuildFlags;
-use crate::flux_flags::FluxMode;
+use crate::target_flags::TargetFlags;
 use crate::report::Reporter;
 use crate::terminal;
 
@@ -26,7 +26,7 @@ Examples:
   krustomize explain overlays/production Deployment/web spec.replicas
   krustomize explain overlays/production Deployment/web 'containers[name=app].image'")]
 pub(crate) struct ExplainArgs {
-    /// The directory that holds the kustomization
+    /// The directory of a kustomization, a Flux cluster or Argo CD's Applications
     #[arg(default_value = ".")]
     directory: PathBuf,
 
@@ -48,7 +48,7 @@ pub(crate) struct ExplainArgs {
     flags: BuildFlags,
 
     #[command(flatten)]
-    flux: FluxMode,
+    targets: TargetFlags,
 
     #[command(flatten)]
     pub(super) reporter: Reporter,
@@ -68,10 +68,11 @@ pub(super) fn run(args: &ExplainArgs) -> Result {
             .with_help(format!("the directory comes before the object, as in `explain . {first}`"))
             .into());
     }
-    let workspace = args.flags.workspace(&args.flux);
+    let mut workspace = args.flags.workspace(&args.targets);
+    workspace.open_checkout(&args.directory)?;
     let secrets = if args.show_secrets { Secrets::Show } else { Secrets::Mask };
     // The process is about to end, so freeing every node would only waste time.
-    let explainer = ManuallyDrop::new(Explainer::new(&workspace, &workspace.root(&args.directory), secrets)?);
+    let explainer = ManuallyDrop::new(Explainer::new(&workspace, &workspace.root(&args.directory)?, secrets)?);
     // The targets that could be rendered still give an answer.
     let rendered = args.reporter.errors(&explainer.errors());
     args.reporter.warnings(&explainer.warnings())?;

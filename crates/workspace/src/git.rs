@@ -1,5 +1,6 @@
 //! Asks the system's git about a repository. Nothing here writes to it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -9,7 +10,7 @@ use krustomize_core::{Diagnostic, Result};
 const SUBMODULE: &[u8] = b"160000";
 
 /// The id of a commit. Only these reach a command as operands, so a ref cannot pass for an option.
-pub(super) struct Commit(String);
+pub(crate) struct Commit(String);
 
 impl Commit {
     fn parse(text: &str) -> Option<Self> {
@@ -18,16 +19,16 @@ impl Commit {
     }
 }
 
-pub(super) struct Repository {
+pub(crate) struct Repository {
     /// The top of the working tree, with links resolved.
-    pub(super) root: PathBuf,
+    pub(crate) root: PathBuf,
     is_submodule: bool,
     /// What the user calls the setting that names the commit.
     setting: &'static str,
 }
 
 impl Repository {
-    pub(super) fn around(directory: &Path, setting: &'static str) -> Result<Self> {
+    pub(crate) fn around(directory: &Path, setting: &'static str) -> Result<Self> {
         let inside = Self { root: directory.into(), is_submodule: false, setting };
         let up = inside.ask(&["rev-parse", "--show-cdup"])?;
         let root = directory.join(up.trim_end()).canonicalize();
@@ -38,7 +39,7 @@ impl Repository {
         })
     }
 
-    pub(super) fn resolve(&self, reference: &str) -> Result<Commit> {
+    pub(crate) fn resolve(&self, reference: &str) -> Result<Commit> {
         let found = self.ask(&[
             "rev-parse",
             "--verify",
@@ -61,11 +62,12 @@ impl Repository {
         Err(self.noting_depth(error))
     }
 
-    pub(super) fn merge_base(&self, commit: &Commit) -> Result<Commit> {
-        let found = self.ask(&["merge-base", &commit.0, "HEAD"]).ok().as_deref().and_then(Commit::parse);
+    pub(crate) fn merge_base(&self, commit: &Commit, head: Option<&Commit>) -> Result<Commit> {
+        let head = head.map_or("HEAD", |head| &head.0);
+        let found = self.ask(&["merge-base", &commit.0, head]).ok().as_deref().and_then(Commit::parse);
         found.ok_or_else(|| {
             self.noting_depth(Diagnostic::unplaced(format!(
-                "HEAD and `{}` have no commit in common",
+                "{head} and `{}` have no commit in common",
                 self.setting
             )))
         })
@@ -79,7 +81,7 @@ impl Repository {
     }
 
     /// The files that may differ from `commit`: edited, deleted or new, whether staged or not.
-    pub(super) fn changed_since(&self, commit: &Commit) -> Result<Vec<PathBuf>> {
+    pub(crate) fn changed_since(&self, commit: &Commit) -> Result<Vec<PathBuf>> {
         // `git diff` would refresh the index. This names a file that was only touched too, which costs a build.
         let tracked = self.run(self.git().args([
             "diff-index",
@@ -94,8 +96,23 @@ impl Repository {
         Ok(entries(&tracked).chain(entries(&untracked)).map(|path| self.root.join(path_from(path))).collect())
     }
 
+    /// The files that differ between two commits.
+    pub(crate) fn changed_between(&self, old: &Commit, new: &Commit) -> Result<Vec<PathBuf>> {
+        let arguments = ["diff-tree", "-r", "--name-only", "--no-renames", "-z", &old.0, &new.0, "--"];
+        Ok(entries(&self.run(self.git().args(arguments))?).map(|path| self.root.join(path_from(path))).collect())
+    }
+
+    /// The URLs of the remotes, as they are written and as git rewrites them.
+    pub(crate) fn remotes(&self) -> Vec<String> {
+        // A repository without remotes makes the first of these fail.
+        let listed = [&["config", "--get-regexp", r"^remote\..*\.url$"][..], &["remote", "--verbose"]];
+        let listed = listed.map(|arguments| self.ask(arguments).unwrap_or_default()).concat();
+        let urls: BTreeSet<&str> = listed.lines().filter_map(|line| line.split_whitespace().nth(1)).collect();
+        urls.into_iter().map(str::to_owned).collect()
+    }
+
     /// Writes the files of `commit` below `destination` as a checkout would, with `index` as its scratch file.
-    pub(super) fn export(&self, commit: &Commit, destination: &Path, index: &Path) -> Result<()> {
+    pub(crate) fn export(&self, commit: &Commit, destination: &Path, index: &Path) -> Result<()> {
         let mut prefix = std::ffi::OsString::from("--prefix=");
         prefix.extend([destination.as_os_str(), "/".as_ref()]);
         let scratch = || {
