@@ -43,7 +43,7 @@ fn isolated<'c>(command: &'c mut Command, workspace: &Workspace) -> &'c mut Comm
     command.env("GIT_CONFIG_GLOBAL", workspace.path("absent")).env("GIT_CONFIG_NOSYSTEM", "1")
 }
 
-fn git(workspace: &Workspace, args: &str) -> String {
+pub(crate) fn git(workspace: &Workspace, args: &str) -> String {
     let mut git = Command::new("git");
     git.current_dir(workspace.path("")).args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
     Output::of(isolated(git.args(args.split(' ')), workspace)).success()

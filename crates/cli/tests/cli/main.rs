@@ -27,6 +27,8 @@ mod plugins;
 #[cfg(unix)]
 mod programs;
 mod remote;
+#[cfg(unix)]
+mod review;
 mod secrets;
 #[cfg(unix)]
 mod stdin;

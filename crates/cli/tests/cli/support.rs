@@ -51,6 +51,7 @@ impl Workspace {
         let mut command = Command::new(BINARY);
         command.current_dir(self.0.path());
         command.env_remove("KRUSTOMIZE_STRICT").env_remove("KRUSTOMIZE_ALLOW");
+        command.env_remove("KRUSTOMIZE_ENABLE_HELM");
         for name in ["KUSTOMIZE_ENABLE_MANAGEDBY_LABEL", "CLICOLOR_FORCE", "NO_COLOR"] {
             command.env_remove(name);
         }

@@ -159,7 +159,8 @@ fn compare_target(target: &Target, old: Slot, new: Slot, settings: Settings) -> 
         MaskNumbers::renumber([&mut before, &mut after].into_iter().flatten().flatten());
     }
     let chart = |slot: Slot| slot.present().and_then(|(_, target)| target.chart.clone());
-    let section = new.present().or(old.present()).map(|(view, _)| view.side.renderer.section(view.root.directory()));
+    // A change must not be able to hide its own fields, so the old side's settings count.
+    let section = old.present().or(new.present()).map(|(view, _)| view.side.renderer.section(view.root.directory()));
     let comparison = Comparison::new(target.full_name(), before.as_deref(), after.as_deref(), settings)
         .pruned_by(if after.is_some() { target.pruning } else { target.pruning_on_removal })
         .with_chart(chart(old), chart(new))
