@@ -1,0 +1,22 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: cache
+  namespace: argocd
+  finalizers:
+    - resources-finalizer.argocd.argoproj.io
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/shop/gitops.git
+    targetRevision: main
+    path: charts/cache
+    helm:
+      valuesObject:
+        replicas: 2
+  destination:
+    name: in-cluster
+    namespace: platform
+  syncPolicy:
+    automated:
+      prune: true

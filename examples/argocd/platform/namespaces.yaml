@@ -1,0 +1,14 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: platform
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop-production
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop-staging
