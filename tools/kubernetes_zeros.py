@@ -12,7 +12,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-TABLE = Path(__file__).resolve().parent.parent / "crates/controller/data/omitted-zeros.tsv"
+TABLE = (
+    Path(__file__).resolve().parent.parent / "crates/controller/data/omitted-zeros.tsv"
+)
 
 STRUCT = re.compile(r"^type (\w+) struct \{\n(.*?)^\}", re.MULTILINE | re.DOTALL)
 FIELD = re.compile(r'^\t(?:\w+\s+)?(\S+)\s+`[^`]*json:"([^"]*)"', re.MULTILINE)
@@ -28,9 +30,12 @@ def omitted(name: str, structs: Structs, scalars: set[str]) -> Iterator[str]:
         field, *options = tag.split(",")
         if not field:
             yield from omitted(go_type, structs, scalars)
-        elif "omitempty" in options and not go_type.startswith(("*", "[", "map[")):
-            if go_type in BUILT_IN or go_type.rpartition(".")[2] in scalars:
-                yield field
+        elif (
+            "omitempty" in options
+            and not go_type.startswith(("*", "[", "map["))
+            and (go_type in BUILT_IN or go_type.rpartition(".")[2] in scalars)
+        ):
+            yield field
 
 
 def main() -> None:
