@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use krustomize_build::Engine;
-use krustomize_core::{Diagnostic, Result, with_stack};
+use krustomize_core::{Result, with_stack};
 use krustomize_deps::Dependency;
 
-use crate::application::deploys;
 use crate::deferred::Deferred;
 use crate::settings::Settings;
 use crate::unit::{State, Unit};
@@ -37,22 +36,12 @@ impl Renderer {
 
     /// The objects of `directory`, which may be one file, and then every Application that they lead to.
     ///
-    /// The root's own unit is left out if an Application deploys all of it. This fails only if there is nothing
-    /// to start from: any other error is the [`State`] of a unit.
+    /// The root's own unit is left out if an Application deploys all of it. This fails only if `directory`
+    /// cannot be found: any other error is the [`State`] of a unit.
     pub fn applications(&self, directory: &Path) -> Result<Vec<Unit>> {
         self.placing(|| {
             let root = self.engine.loader().locate_argument(directory)?;
-            let units = walk::walk(&self.engine, &self.settings, &root);
-            match &units[..] {
-                [root @ Unit { is_deployed: false, state: State::Rendered { .. }, .. }]
-                    if !root.nodes().any(deploys) =>
-                {
-                    let message =
-                        format!("`{}` has no Argo CD Application or ApplicationSet", directory.display());
-                    Err(Diagnostic::unplaced(message))
-                }
-                _ => Ok(units),
-            }
+            Ok(walk::walk(&self.engine, &self.settings, &root))
         })
     }
 

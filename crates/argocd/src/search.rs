@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use krustomize_build::{Engine, FileKind, Located};
 use krustomize_core::Result;
 use krustomize_kustomization::FILE_NAMES;
-use krustomize_yaml::{Dialect, Node, Sources, decode, read};
+use krustomize_yaml::{Dialect, Node, Sources, Span, decode, read};
 use memchr::memmem;
 
 use crate::application::deploys;
@@ -46,9 +46,7 @@ pub(crate) fn search(engine: &Engine, directory: &Located, chart: Option<&Path>)
 
 /// Whether the file holds an Application or an ApplicationSet. One that is broken, or a template, counts if it seems to.
 pub(crate) fn defines_applications(engine: &Engine, path: &Path) -> bool {
-    let Ok(kind @ FileKind::File(_)) = engine.files().kind(path) else { return false };
-    let file = Located { path: path.to_owned(), kind, span: Default::default() };
-    let Ok(bytes) = engine.loader().bytes(&file) else { return false };
+    let Some(bytes) = content(engine, path) else { return false };
     if memmem::find(&bytes, b"argoproj.io/").is_none() {
         return false;
     }
@@ -67,4 +65,14 @@ pub(crate) fn defines_applications(engine: &Engine, path: &Path) -> bool {
     };
     source.text().contains("{{-")
         || read(&source, Dialect::Config).map_or(true, |stream| stream.documents.iter().any(is_or_lists))
+}
+
+/// Whether a chart's values have the field that every Application needs.
+pub(crate) fn names_repository(engine: &Engine, path: &Path) -> bool {
+    content(engine, path).is_some_and(|bytes| memmem::find(&bytes, b"repoURL").is_some())
+}
+
+fn content(engine: &Engine, path: &Path) -> Option<Vec<u8>> {
+    let Ok(kind @ FileKind::File(_)) = engine.files().kind(path) else { return None };
+    engine.loader().bytes(&Located { path: path.to_owned(), kind, span: Span::NONE }).ok()
 }

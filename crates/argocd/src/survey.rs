@@ -21,7 +21,7 @@ use crate::destination::Output;
 use crate::halt::Halt;
 use crate::installation::Installation;
 use crate::reads::Reads;
-use crate::search::{defines_applications, search};
+use crate::search::{defines_applications, names_repository, search};
 use crate::set::{self, is_cluster_secret};
 use crate::settings::Settings;
 use crate::source::{Directory, Source, Tool};
@@ -88,8 +88,13 @@ fn candidates(
     let read: HashSet<&Path> = kustomizations.all().into_iter().filter_map(Dependency::path).collect();
     let outside =
         read.iter().filter(|path| !path.starts_with(&directory.path) && defines_applications(engine, path));
-    let files: HashSet<PathBuf> =
-        found.files.iter().map(|(file, _)| file.clone()).chain(outside.map(PathBuf::from)).collect();
+    let mut files: HashSet<PathBuf> = found.files.iter().map(|(file, _)| file.clone()).collect();
+    files.extend(outside.map(PathBuf::from));
+    // A chart from a repository cannot be searched, but its values may show that it makes Applications.
+    let values = kustomizations.all().into_iter().filter(|one| one.field() == "helmCharts");
+    files.extend(
+        values.filter_map(Dependency::path).filter(|file| names_repository(engine, file)).map(PathBuf::from),
+    );
 
     let mut candidates = Candidates::new();
     for at in kustomizations.affected(&files).into_iter().filter(|&at| at < top_level.len()) {

@@ -101,3 +101,15 @@ fn a_chart_may_make_applications() {
     assert_eq!(repository.roots(), ["./root"]);
     assert_eq!(names(&repository.units("root")), ["root directory", "argocd/web", "argocd/child"]);
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn a_chart_sees_the_capabilities_of_its_source() {
+    let repository = chart().with_helm();
+    let capabilities =
+        r#"(list .Capabilities.KubeVersion.Version (.Capabilities.APIVersions.Has "a.test/v1"))"#;
+    repository.write("chart/templates/values.yaml", &TEMPLATE.replace(".Values", capabilities));
+    let state =
+        repository.render("path: chart, helm: {kubeVersion: v1.30.2-eks-1, apiVersions: [a.test/v1]}");
+    assert_eq!(values(&state), r#"["v1.30.2",true]"#);
+}

@@ -49,8 +49,22 @@ fn an_application_may_lie_beside_the_kustomization_that_it_deploys() {
 }
 
 #[test]
-fn a_directory_without_applications_is_an_error() {
+fn a_directory_without_applications_has_only_itself() {
     let repository = Repository::new(&[("web/a.yaml", &config_map("a"))]);
     assert!(repository.roots().is_empty());
-    assert!(repository.renderer().applications("web".as_ref()).is_err());
+    assert_eq!(names(&repository.units("web")), ["root directory"]);
+    assert!(repository.renderer().applications("absent".as_ref()).is_err());
+}
+
+#[test]
+fn a_kustomization_whose_chart_is_given_a_repository_is_a_root() {
+    let charts = "helmCharts: [{name: apps, repo: 'https://charts.test', valuesFile: values.yaml}]";
+    let repository = Repository::new(&[
+        ("apps/kustomization.yaml", charts),
+        ("apps/values.yaml", "source: {repoURL: a}"),
+        ("web/kustomization.yaml", charts),
+        ("web/values.yaml", "replicas: 1"),
+    ]);
+    assert_eq!(repository.roots(), ["./apps"]);
+    skip(repository.units("apps").remove(0).state);
 }

@@ -44,6 +44,9 @@ metadata:
 spec:
   replicas: 3
   template:
+    metadata:
+      annotations:
+        raw: $KEPT
     spec:
       containers:
       - image: mirror/web:1.10
