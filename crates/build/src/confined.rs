@@ -12,7 +12,7 @@ use crate::fs::{FileKind, FileSystem};
 use crate::options::Options;
 use crate::remote::{FetchError, Remote};
 
-/// The files below one directory. Neither `..` nor a link leads out of it.
+/// The files below one directory, without git's own. Neither `..` nor a link leads out of it.
 pub struct Confined {
     host: Arc<Engine>,
     root: PathBuf,
@@ -40,10 +40,14 @@ impl Confined {
     }
 
     fn confine(&self, path: &Path) -> io::Result<()> {
-        if path.starts_with(&self.root) {
-            return Ok(());
+        match path.strip_prefix(&self.root) {
+            // In CI these hold the token that fetched the repository.
+            Ok(rest) if rest.iter().any(|name| name.eq_ignore_ascii_case(".git")) => {
+                Err(io::Error::other("it is one of git's own files"))
+            }
+            Ok(_) => Ok(()),
+            Err(_) => Err(io::Error::other(format!("it is outside the repository, `{}`", self.host.display(&self.root)))),
         }
-        Err(io::Error::other(format!("it is outside the repository, `{}`", self.host.display(&self.root))))
     }
 }
 

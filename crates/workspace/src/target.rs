@@ -134,8 +134,7 @@ impl Target {
         Self {
             destination: unit.destination.clone(),
             definition: unit.definition.clone(),
-            // Without automatic pruning, the next sync by hand may still delete an object.
-            pruning: Pruning::ArgoCd,
+            pruning: only_if(unit.prunes, Pruning::ArgoCd),
             pruning_on_removal: only_if(unit.deletes_with_itself || !unit.is_deployed, Pruning::ArgoCd),
             chart,
             plan,

@@ -42,6 +42,8 @@ fn it_reaches_nothing_outside_the_repository() {
         let report = review.diff("", 2).to_string();
         assert!(report.contains("outside the repository") && !report.contains("canary"), "{report}");
     }
+    review.files.write("app/kustomization.yaml", "configMapGenerator: [{name: a, files: [../.git/config]}]");
+    assert!(review.diff("", 2).to_string().contains("one of git's own files"));
     for line in ["variables = ['../vars']", "variables = ['link.yaml']", "local-sources = {'https://a.example' = '/'}"] {
         review.files.write("krustomize.toml", format!("[paths.app]\n{line}\n"));
         let message = review.run("check").failure();
