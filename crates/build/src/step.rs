@@ -59,6 +59,8 @@ pub enum Step {
     Owner,
     /// Flux: `commonMetadata`.
     CommonMetadata,
+    /// Flux: an entry of a HelmRelease's `valuesFrom`.
+    ValuesFrom,
 }
 
 impl Step {
@@ -88,6 +90,7 @@ impl Step {
             Self::Substitute => "substitute",
             Self::Owner => "owner",
             Self::CommonMetadata => "commonMetadata",
+            Self::ValuesFrom => "valuesFrom",
         }
     }
 }

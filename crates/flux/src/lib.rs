@@ -3,6 +3,7 @@
 //! - A [`Renderer`] turns a [`Kustomization`], a [`Source`] and some [`Variables`] into [`Rendered`]
 //!   objects. It writes nothing, and reads nothing outside the source's root.
 //! - [`Renderer::cluster`] starts from a folder, and renders every Kustomization that it leads to.
+//! - [`Renderer::releases`] works out the HelmReleases of a cluster, and [`Renderer::render_release`] renders one.
 //! - [`Spec`] is the spec as typed data. A controller reads from it when and how to apply.
 //! - [`substitute`] expands the expressions of post-build substitution in a plain text.
 //!
@@ -31,6 +32,7 @@ mod mask;
 mod metadata;
 mod object;
 mod path;
+mod release;
 mod rendered;
 mod renderer;
 mod settings;
@@ -45,6 +47,7 @@ mod variables;
 pub use cluster::{Cluster, Unit, UnitState};
 pub use kustomization::Kustomization;
 pub use mask::MaskNumbers;
+pub use release::{HelmRelease, ReleasePlan, ReleaseState, RenderedRelease};
 pub use rendered::Rendered;
 pub use renderer::Renderer;
 pub use settings::Settings;

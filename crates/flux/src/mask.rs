@@ -29,6 +29,22 @@ pub(crate) fn is_in(text: &str) -> bool {
     find(text).is_some()
 }
 
+/// Whether `text` holds a mask as it is shown.
+pub(crate) fn shows_in(text: &str) -> bool {
+    DISGUISES.iter().any(|(mask, _)| text.contains(mask))
+}
+
+/// Whether `text` is one mask as it is shown, perhaps with its number, and nothing else.
+pub(crate) fn is_all(text: &str) -> bool {
+    let is_number = |rest: &str| {
+        rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')?.parse::<usize>().ok()).is_some()
+    };
+    DISGUISES
+        .iter()
+        .filter_map(|(mask, _)| text.strip_prefix(mask))
+        .any(|rest| rest.is_empty() || is_number(rest))
+}
+
 /// A disguised mask that `text` holds.
 pub(crate) fn find(text: &str) -> Option<&'static str> {
     DISGUISES.iter().map(|&(_, disguise)| disguise).find(|disguise| text.contains(disguise))

@@ -1,7 +1,7 @@
 //! The metadata that Flux requires of an object, and the metadata that it adds.
 
-use krustomize_core::{Diagnostic, Result};
-use krustomize_yaml::{Entry, Node};
+use krustomize_core::{Diagnostic, Id, Result};
+use krustomize_yaml::{Entry, Node, Span};
 
 use crate::object::non_empty;
 use crate::{GROUP, Kustomization};
@@ -26,8 +26,12 @@ pub(crate) fn owner_labels(kustomization: &Kustomization) -> Vec<Entry> {
     if kustomization.is_nameless() {
         return Vec::new();
     }
-    let (id, span) = (kustomization.id(), kustomization.span);
-    let label = |key, value: &str| Entry::new(format!("{GROUP}/{key}"), span, Node::string(value, span));
+    origin_labels(GROUP, kustomization.id(), kustomization.span)
+}
+
+/// The labels by which the controller of `group` knows the objects of `id`.
+pub(crate) fn origin_labels(group: &str, id: &Id, span: Span) -> Vec<Entry> {
+    let label = |key, value: &str| Entry::new(format!("{group}/{key}"), span, Node::string(value, span));
     vec![label("name", &id.name), label("namespace", &id.namespace)]
 }
 

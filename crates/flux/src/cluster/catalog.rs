@@ -8,7 +8,7 @@ use crate::FLUX_SYSTEM;
 use crate::object::{group, id_of, is_kind, new_id, referenced_id};
 
 #[derive(Clone, Default)]
-pub(super) struct Catalog {
+pub(crate) struct Catalog {
     /// ConfigMaps, Secrets and sources. The first with an identity wins.
     objects: HashMap<Id, Node>,
     /// For each ExternalArtifact, its entry in an ArtifactGenerator and that generator's sources by alias.
@@ -18,7 +18,7 @@ pub(super) struct Catalog {
 }
 
 impl Catalog {
-    pub(super) fn add(&mut self, object: &Node) {
+    pub(crate) fn add(&mut self, object: &Node) {
         match (group(object), object.text_at(&["kind"]).unwrap_or_default()) {
             ("", "ConfigMap" | "Secret") => {
                 self.objects.entry(id_of(object, "")).or_insert(object.clone());
@@ -40,7 +40,7 @@ impl Catalog {
     }
 
     /// A ConfigMap or Secret that names no namespace stands for that of any namespace.
-    pub(super) fn get(&self, id: &Id) -> Option<&Node> {
+    pub(crate) fn get(&self, id: &Id) -> Option<&Node> {
         self.objects.get(id).or_else(|| self.objects.get(&new_id(&id.kind, "", &id.name)))
     }
 
@@ -48,7 +48,7 @@ impl Catalog {
         self.artifacts.get(id)
     }
 
-    pub(super) fn is_promised(&self, id: &Id) -> bool {
+    pub(crate) fn is_promised(&self, id: &Id) -> bool {
         self.promised.contains(id)
     }
 }

@@ -9,6 +9,8 @@ mod order;
 mod root;
 mod shared_patches;
 mod sources;
+mod supplies;
+mod survey;
 mod vars_file;
 mod walk;
 
@@ -16,13 +18,18 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use krustomize_core::{Diagnostic, Id, Result};
+use krustomize_yaml::Node;
 
 use crate::object::namespaced_name;
 use crate::renderer::distinct;
 use crate::source::real_directory;
 use crate::{Kustomization, Rendered, Renderer, Source};
+pub(crate) use catalog::Catalog;
 use member::Scope;
 use root::Start;
+pub(crate) use sources::Sources;
+pub(crate) use supplies::Supplies;
+pub(crate) use vars_file::VariableFiles;
 
 /// The Kustomizations of a cluster, each after the one that makes it and those that it depends on.
 #[derive(Debug)]
@@ -30,6 +37,7 @@ pub struct Cluster {
     units: Vec<Unit>,
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
+    pub(crate) supplies: Supplies,
 }
 
 /// One Kustomization of a [`Cluster`].
@@ -41,6 +49,9 @@ pub struct Unit {
     /// What became of it.
     pub state: UnitState,
     origin: Option<Origin>,
+    /// Unless its spec is invalid.
+    pub(crate) kustomization: Option<Kustomization>,
+    parent: Option<String>,
 }
 
 /// What a [`Unit`] was rendered from.
@@ -130,11 +141,39 @@ impl Cluster {
 impl Unit {
     /// `namespace/name`, or `cluster directory` if it has no [`id`](Self::id).
     pub fn name(&self) -> String {
-        self.id.as_ref().map_or_else(|| "cluster directory".to_owned(), namespaced_name)
+        unit_name(self.id.as_ref())
+    }
+
+    /// Whether an object that it no longer renders is deleted. That is assumed if its spec is not known.
+    pub fn prunes(&self) -> bool {
+        self.written().is_none_or(|kustomization| kustomization.spec.prune)
+    }
+
+    /// Whether deleting it deletes its objects. That is assumed if its spec is not known.
+    pub fn prunes_on_deletion(&self) -> bool {
+        self.written().is_none_or(|kustomization| kustomization.spec.prunes_on_deletion())
+    }
+
+    /// Its `spec`, unless that is invalid or the tree does not hold it.
+    pub fn definition(&self) -> Option<&Node> {
+        self.written().map(|kustomization| &kustomization.written_spec)
+    }
+
+    /// The [name](Self::name) of the unit that applies it. The first has none.
+    pub fn parent(&self) -> Option<&str> {
+        self.parent.as_deref()
+    }
+
+    fn written(&self) -> Option<&Kustomization> {
+        self.kustomization.as_ref().filter(|kustomization| !kustomization.is_nameless())
     }
 
     /// Its objects, if it was rendered.
     pub fn rendered(&self) -> Option<&Rendered> {
         if let UnitState::Rendered(rendered) = &self.state { Some(rendered) } else { None }
     }
+}
+
+fn unit_name(id: Option<&Id>) -> String {
+    id.filter(|id| !id.name.is_empty()).map_or_else(|| "cluster directory".to_owned(), namespaced_name)
 }

@@ -8,13 +8,16 @@ use krustomize_core::{Diagnostic, Id, Result, Setting};
 use krustomize_yaml::Node;
 
 use super::catalog::generated_artifacts;
-use super::discover::CLUSTERS;
 use crate::object::{items, new_id};
 use crate::renderer::Job;
 use crate::source::{Filter, OutsideRoot, Source, copied_directory, real_directory};
 use crate::{FLUX_SYSTEM, Kustomization, Renderer};
 
+/// The folder that, by convention, holds a folder for each cluster.
+pub(super) const CLUSTERS: &str = "clusters";
+
 /// Where the rendering of a cluster starts.
+#[derive(Clone)]
 pub(super) struct Start {
     pub(super) kustomization: Kustomization,
     /// The source that `root` is a checkout of.
@@ -160,7 +163,7 @@ fn ancestor_with<'a>(engine: &Engine, directory: &'a Path, name: &str) -> Option
     directory.ancestors().find(|above| engine.files().kind(&above.join(name)).is_ok())
 }
 
-fn git_root<'a>(engine: &Engine, directory: &'a Path) -> Option<&'a Path> {
+pub(super) fn git_root<'a>(engine: &Engine, directory: &'a Path) -> Option<&'a Path> {
     ancestor_with(engine, directory, ".git")
 }
 

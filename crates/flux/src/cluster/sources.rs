@@ -30,7 +30,7 @@ pub(super) enum MissingSource {
     Extracted(Id),
 }
 
-pub(super) struct Sources<'a> {
+pub(crate) struct Sources<'a> {
     renderer: &'a Renderer,
     start: &'a Start,
     /// Whether a build may read an ignored file.
@@ -84,6 +84,11 @@ impl<'a> Sources<'a> {
             .own
             .as_ref()
             .is_some_and(|own| own == id || (origin(own).is_some() && origin(own) == origin(id)))
+    }
+
+    /// The files of the source `id`, if a directory is known to hold them.
+    pub(crate) fn local(&mut self, id: &Id, catalog: &Catalog) -> Option<Result<Source>> {
+        self.recipe(id, catalog).ok().map(|recipe| self.make(&recipe))
     }
 
     pub(super) fn make(&mut self, recipe: &Recipe) -> Result<Source> {

@@ -1,20 +1,24 @@
 //! The files that stand in for what `substituteFrom` would find in the cluster.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use krustomize_build::{Engine, shell_habit};
 use krustomize_core::{Code, Diagnostic, Result, Sink};
-use krustomize_yaml::{Dialect, Entry, Node, Source, read};
+use krustomize_yaml::{Dialect, Entry, Node, Source, Span, Text, read};
 
 use super::catalog::Catalog;
 use crate::variables::is_name;
 
 #[derive(Default)]
-pub(super) struct VariableFiles {
+pub(crate) struct VariableFiles {
     /// ConfigMaps and Secrets, which hide those of the tree.
-    pub(super) objects: Catalog,
+    pub(crate) objects: Catalog,
     /// Bare variables, which answer for any reference.
     pub(super) pairs: Vec<Entry>,
+    texts: Vec<Arc<Source>>,
+    /// The values of the bare variables and of the ConfigMaps. Those of a Secret carry a mark.
+    values: Vec<Text>,
 }
 
 impl VariableFiles {
@@ -26,11 +30,27 @@ impl VariableFiles {
             let source = engine.read_text(path)?;
             source.conceal();
             files.add(engine, &source, &mut objects, sink)?;
+            files.texts.push(source);
         }
+        let maps = objects.iter().filter(|object| object.text_at(&["kind"]) == Some("ConfigMap"));
+        let entries = maps.filter_map(|map| map.get("data")).flat_map(Node::entries).chain(&files.pairs);
+        // Substitution drops line breaks.
+        let values = entries.filter_map(|entry| Some(entry.value.text()?.replace("\n", "")));
+        files.values = values.filter(|value: &Text| !value.is_empty()).collect();
         for object in objects.iter().rev() {
             files.objects.add(object);
         }
         Ok(files)
+    }
+
+    /// Whether `span` lies in one of the files.
+    pub(crate) fn holds(&self, span: Span) -> bool {
+        self.texts.iter().any(|text| text.holds(span))
+    }
+
+    /// Their values that occur in `text`, and so may have been substituted there.
+    pub(crate) fn values_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        self.values.iter().map(Text::as_str).filter(move |value| text.contains(value))
     }
 
     fn add(&mut self, engine: &Engine, source: &Source, objects: &mut Vec<Node>, sink: &Sink) -> Result<()> {

@@ -18,7 +18,7 @@ use super::root::{Start, suggest_other_root};
 use super::shared_patches::drop_if_matched_elsewhere;
 use super::sources::Sources;
 use super::vars_file::VariableFiles;
-use super::{Cluster, Origin, Unit, UnitState};
+use super::{Cluster, Origin, Supplies, Unit, UnitState, unit_name};
 use crate::object::{id_of, namespaced_name};
 use crate::renderer::Job;
 use crate::{FLUX_SYSTEM, Kustomization, Reference, Rendered, Renderer, Source, Variables};
@@ -206,10 +206,10 @@ impl Walk<'_> {
     }
 
     fn finish(mut self, sources: &Sources, warnings: Sink) -> Result<Cluster> {
-        let (members, _) = self.collect(false)?;
+        let (members, catalog) = self.collect(false)?;
         let order = order(&members);
         let mut units: Vec<Unit> =
-            order.sequence.iter().map(|&at| self.unit(&members[at], &warnings)).collect();
+            order.sequence.iter().map(|&at| self.unit(&members[at], &members, &warnings)).collect();
         let texts = self.renderer.engine.sources();
         let patches: Vec<&[Node]> = order.sequence.iter().map(|&at| members[at].patches()).collect();
         drop_if_matched_elsewhere(&mut units, &patches, texts);
@@ -228,11 +228,12 @@ impl Walk<'_> {
             }
         }
         warnings.extend(members.iter().filter_map(Member::duplicate_warning).chain(sources.warnings()));
-        Ok(Cluster { units, errors: errors.finish(texts), warnings: warnings.finish(texts) })
+        let supplies = Supplies::new(catalog, self.variable_files, self.start.clone(), self.scope);
+        Ok(Cluster { units, errors: errors.finish(texts), warnings: warnings.finish(texts), supplies })
     }
 
     /// Takes the result of `member`. Its errors are masked again, since more may be known to be secret by now.
-    fn unit(&mut self, member: &Member, warnings: &Sink) -> Unit {
+    fn unit(&mut self, member: &Member, members: &[Member], warnings: &Sink) -> Unit {
         let (state, origin) = match (&member.kustomization, self.attempts.remove(&member.id)) {
             (Err(error), attempt) => (UnitState::Failed(error.clone()), attempt.and_then(|it| it.origin)),
             (Ok(kustomization), Some(attempt)) => {
@@ -246,7 +247,13 @@ impl Walk<'_> {
             UnitState::Skipped(warning) => UnitState::Skipped(self.renderer.placed(warning)),
             rendered => rendered,
         };
-        Unit { id: Some(member.id.clone()).filter(|id| !id.name.is_empty()), state, origin }
+        Unit {
+            id: Some(member.id.clone()).filter(|id| !id.name.is_empty()),
+            state,
+            origin,
+            kustomization: member.kustomization.as_ref().ok().cloned(),
+            parent: member.parent.map(|at| unit_name(Some(&members[at].id))),
+        }
     }
 }
 

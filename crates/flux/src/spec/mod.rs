@@ -10,7 +10,7 @@ use krustomize_yaml::{Entry, Node, Span, Text};
 
 use crate::object::{items, non_empty, referenced_id};
 use crate::path::below_root;
-pub(crate) use schema::SCHEMA;
+pub(crate) use schema::{SCHEMA, TARGET};
 
 /// The `spec` of a Flux Kustomization. An absent field is empty or false.
 ///

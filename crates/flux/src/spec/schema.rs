@@ -6,7 +6,7 @@ const NAME: (&str, Shape) = ("name", Required(&Text));
 
 const NAMED: Shape = Keys(&[("name", Any)]);
 
-const TARGET: Shape = Record(&[
+pub(crate) const TARGET: Shape = Record(&[
     ("group", Text),
     ("version", Text),
     ("kind", Text),

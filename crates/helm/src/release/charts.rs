@@ -60,6 +60,12 @@ impl Charts {
         self.render_with(release, engine, None)
     }
 
+    /// Fails if the chart of `release` cannot be had, which is then no fault of its values. A failure is placed.
+    pub fn check_chart(&self, release: &Release, engine: &Engine) -> Result<(), Failure> {
+        let complete = self.complete(release, engine.remote());
+        complete.map(drop).map_err(|failure| failure.map(|error| error.placed(engine.sources())))
+    }
+
     /// Whether two renders of `release` can differ. Ask this only of one that has been rendered.
     pub fn may_vary(&self, release: &Release) -> bool {
         let is_template = |values: &Values| match values {

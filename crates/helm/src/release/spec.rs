@@ -166,7 +166,9 @@ impl Failure {
         error
     }
 
-    pub(super) fn map(self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
+    /// The same kind of failure, with its cause changed.
+    #[must_use]
+    pub fn map(self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
         match self {
             Self::Unavailable(error) => Self::Unavailable(change(error)),
             Self::Invalid(error) => Self::Invalid(change(error)),
