@@ -46,7 +46,10 @@ impl Confined {
                 Err(io::Error::other("it is one of git's own files"))
             }
             Ok(_) => Ok(()),
-            Err(_) => Err(io::Error::other(format!("it is outside the repository, `{}`", self.host.display(&self.root)))),
+            Err(_) => Err(io::Error::other(format!(
+                "it is outside the repository, `{}`",
+                self.host.display(&self.root)
+            ))),
         }
     }
 }

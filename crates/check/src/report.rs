@@ -144,7 +144,8 @@ impl Serialize for Report {
         report.serialize_field("warnings", &self.count(Severity::Warning))?;
         report.serialize_field("builds", &self.builds)?;
         report.serialize_field("withoutSchema", &skipped.collect::<Vec<_>>())?;
-        let unchecked = self.unchecked.iter().map(|(name, reason)| Unchecked { name, reason: reason.message() });
+        let unchecked =
+            self.unchecked.iter().map(|(name, reason)| Unchecked { name, reason: reason.message() });
         report.serialize_field("notRendered", &unchecked.collect::<Vec<_>>())?;
         report.serialize_field("findings", &self.findings())?;
         report.end()

@@ -6,16 +6,16 @@ use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use krustomize_build::{Disk, LoadRestrictor, Options, Order};
 use indicatif::ProgressBar;
+use krustomize_build::{Disk, LoadRestrictor, Options, Order};
 use krustomize_core::Code;
 use krustomize_helm::Charts;
 use krustomize_workspace::{Progress, Settings, Workspace};
 
-use crate::target_flags::TargetFlags;
 use crate::program_flags::ProgramFlags;
 use crate::remote::RemoteFlags;
 use crate::switch::Switch as _;
+use crate::target_flags::TargetFlags;
 
 #[derive(Args, Debug)]
 pub(crate) struct BuildFlags {

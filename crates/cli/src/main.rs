@@ -5,13 +5,13 @@ mod cleanup;
 mod commands;
 mod error;
 mod flags;
-mod target_flags;
 mod name;
 mod program_flags;
 mod remote;
 mod report;
 mod settings;
 mod switch;
+mod target_flags;
 mod terminal;
 
 use std::process::ExitCode;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use clap::{Args, ValueEnum};
 use clap::builder::FalseyValueParser;
-use krustomize_core::{Code, Diagnostic, Severity};
+use clap::{Args, ValueEnum};
 use krustomize_core::text::{escape_json, printable, without_ci_commands};
-use krustomize_workspace::{Policy, Verbosity, Found};
+use krustomize_core::{Code, Diagnostic, Severity};
+use krustomize_workspace::{Found, Policy, Verbosity};
 
 use crate::allow::Padded;
 use crate::error::{Error, Result};
@@ -195,8 +195,13 @@ pub(crate) fn not_rendered_lines(what: &str, targets: &[(String, Diagnostic)], v
         by_reason.entry(format!("{}{help}", reason.message())).or_default().push(name);
     }
     let line = |(reason, names): (&String, &Vec<&str>)| {
-        let more = names.len().checked_sub(limit).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
-        format!("{what}: {}{} ({reason})", names[..names.len().min(limit)].join(", "), more.unwrap_or_default())
+        let more =
+            names.len().checked_sub(limit).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+        format!(
+            "{what}: {}{} ({reason})",
+            names[..names.len().min(limit)].join(", "),
+            more.unwrap_or_default()
+        )
     };
     let mut lines: Vec<String> = by_reason.iter().take(limit).map(line).collect();
     if let more @ 1.. = by_reason.values().skip(limit).map(Vec::len).sum::<usize>() {

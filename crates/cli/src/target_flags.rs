@@ -102,7 +102,8 @@ impl TargetFlags {
 }
 
 fn parse_source(text: &str) -> Result<(Source, PathBuf), &'static str> {
-    const EXAMPLE: &str = "write it as in `GitRepository/flux-system/apps=../apps` or `https://git.example.com/apps=../apps`";
+    const EXAMPLE: &str =
+        "write it as in `GitRepository/flux-system/apps=../apps` or `https://git.example.com/apps=../apps`";
     let (id, directory) = text.split_once('=').ok_or(EXAMPLE)?;
     match id.split('/').collect::<Vec<_>>()[..] {
         _ if id.contains(':') => Ok((Source::Repository(id.to_owned()), directory.into())),

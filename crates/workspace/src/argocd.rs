@@ -26,6 +26,7 @@ pub fn render(workspace: &Workspace, path: &Path) -> Result<Vec<Rendering>> {
 /// The warnings of `rendering`, and one for each Application that it lacks.
 pub fn warnings(rendering: &Rendering) -> Vec<Diagnostic> {
     let skipped = rendering.not_rendered().filter(|(_, reason)| !rendering.allows(reason));
-    let named = skipped.map(|(target, reason)| reason.clone().with_note(format!("{} is not in the output", target.name)));
+    let named = skipped
+        .map(|(target, reason)| reason.clone().with_note(format!("{} is not in the output", target.name)));
     rendering.diagnostics().into_iter().chain(named).collect()
 }

@@ -18,17 +18,27 @@ pub(crate) struct Checkout {
 
 impl Checkout {
     /// The checkout that holds the real path `start`. `remotes` is asked about its root.
-    pub(crate) fn around(engine: &Engine, start: &Path, remotes: impl FnOnce(&Path) -> Vec<String>) -> Result<Self> {
+    pub(crate) fn around(
+        engine: &Engine,
+        start: &Path,
+        remotes: impl FnOnce(&Path) -> Vec<String>,
+    ) -> Result<Self> {
         let holds = |directory: &Path, name| engine.files().kind(&directory.join(name)).is_ok();
         let root = start.ancestors().find(|above| holds(above, ".git"));
         // Without git, a file above the current directory may be anybody's.
         let here = engine.files().current_dir().unwrap_or_default();
         let top = root.or(start.ancestors().find(|above| *above == here)).unwrap_or(start);
-        let configured = start.ancestors().take_while(|above| above.starts_with(top)).find(|above| holds(above, FILE_NAME));
+        let configured = start
+            .ancestors()
+            .take_while(|above| above.starts_with(top))
+            .find(|above| holds(above, FILE_NAME));
         Ok(Self {
             root: root.map(Path::to_owned),
             remotes: root.map(remotes).unwrap_or_default(),
-            config: configured.map(|directory| Config::read(engine, directory)).transpose()?.unwrap_or_default(),
+            config: configured
+                .map(|directory| Config::read(engine, directory))
+                .transpose()?
+                .unwrap_or_default(),
         })
     }
 }

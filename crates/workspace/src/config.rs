@@ -91,14 +91,16 @@ impl Config {
 
     /// Whether `path`, or a directory above it, is excluded.
     pub(crate) fn excludes(&self, path: &Path) -> bool {
-        path.strip_prefix(&self.root).is_ok_and(|rest| rest.ancestors().any(|part| self.exclude.is_match(part)))
+        path.strip_prefix(&self.root)
+            .is_ok_and(|rest| rest.ancestors().any(|part| self.exclude.is_match(part)))
     }
 
     /// What holds for `directory`. Lists add up, and otherwise the innermost section wins.
     pub(crate) fn section(&self, directory: &Path) -> Section {
         let mut all = Section::default();
         for (_, section) in self.sections.iter().filter(|(path, _)| directory.starts_with(path)) {
-            let Section { builds, allow, variables, flux_sources, repositories, ignore_fields } = section.clone();
+            let Section { builds, allow, variables, flux_sources, repositories, ignore_fields } =
+                section.clone();
             all.builds.load_restrictor = builds.load_restrictor.or(all.builds.load_restrictor);
             all.builds.kubernetes_version = builds.kubernetes_version.or(all.builds.kubernetes_version);
             all.allow.extend(allow);
@@ -134,7 +136,8 @@ impl Reader<'_> {
             let glob = GlobBuilder::new(text).literal_separator(true).build();
             exclude.add(glob.map_err(|error| self.error(pattern, error.kind().to_string()))?);
         }
-        config.exclude = exclude.build().map_err(|error| Diagnostic::error(self.source.span(0), error.to_string()))?;
+        config.exclude =
+            exclude.build().map_err(|error| Diagnostic::error(self.source.span(0), error.to_string()))?;
         for (path, section) in written.paths {
             config.sections.insert(self.existing_path(&path)?, self.section(section)?);
         }
@@ -158,10 +161,19 @@ impl Reader<'_> {
             match source.split('/').collect::<Vec<_>>()[..] {
                 _ if source.contains(':') => section.repositories.push((source, path)),
                 [kind, namespace, name] => {
-                    let id = Id { kind: kind.into(), namespace: namespace.into(), name: name.into(), ..Id::default() };
+                    let id = Id {
+                        kind: kind.into(),
+                        namespace: namespace.into(),
+                        name: name.into(),
+                        ..Id::default()
+                    };
                     section.flux_sources.push((id, path));
                 }
-                _ => return Err(self.error(&directory, "a source is named by its URL, or as `Kind/namespace/name`")),
+                _ => {
+                    return Err(
+                        self.error(&directory, "a source is named by its URL, or as `Kind/namespace/name`")
+                    );
+                }
             }
         }
         Ok(section)
@@ -178,7 +190,10 @@ impl Reader<'_> {
     /// A mistyped path would otherwise have no effect, in silence.
     fn existing_path(&self, written: &Spanned<String>) -> Result<PathBuf> {
         let path = self.path(written)?;
-        self.engine.files().kind(&path).map_err(|_| self.error(written, format!("`{written}` does not exist")))?;
+        self.engine
+            .files()
+            .kind(&path)
+            .map_err(|_| self.error(written, format!("`{written}` does not exist")))?;
         Ok(path)
     }
 

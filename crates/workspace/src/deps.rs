@@ -50,7 +50,12 @@ fn listing<'w>(workspace: &'w Workspace, roots: &[Root]) -> Listing<'w> {
         if let Ok(rendering) = rendering {
             let mut warnings = rendering.diagnostics();
             warnings.retain(|warning| warning.code() == Some(Code::FluxSource));
-            warnings.extend(rendering.not_rendered().map(|(_, reason)| reason.clone()).filter(|_| root.tool() == Tool::ArgoCd));
+            warnings.extend(
+                rendering
+                    .not_rendered()
+                    .map(|(_, reason)| reason.clone())
+                    .filter(|_| root.tool() == Tool::ArgoCd),
+            );
             skipped.push(warnings);
         }
     }

@@ -31,11 +31,18 @@ impl fmt::Display for Found {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let other = if self.has_clusters() { "other kustomization" } else { "kustomization" };
         let mut phrases = Vec::new();
-        for (tool, noun) in [(Tool::Flux, "Flux cluster"), (Tool::ArgoCd, "Argo CD root"), (Tool::Kustomize, other)] {
+        for (tool, noun) in
+            [(Tool::Flux, "Flux cluster"), (Tool::ArgoCd, "Argo CD root"), (Tool::Kustomize, other)]
+        {
             let names: Vec<&str> = self.0.iter().filter(|root| root.tool() == tool).map(Root::name).collect();
-            let (plural, more) = (if names.len() > 1 { "s" } else { "" }, if names.len() > NAMED { ", …" } else { "" });
+            let (plural, more) =
+                (if names.len() > 1 { "s" } else { "" }, if names.len() > NAMED { ", …" } else { "" });
             if !names.is_empty() {
-                phrases.push(format!("{} {noun}{plural} ({}{more})", names.len(), names[..names.len().min(NAMED)].join(", ")));
+                phrases.push(format!(
+                    "{} {noun}{plural} ({}{more})",
+                    names.len(),
+                    names[..names.len().min(NAMED)].join(", ")
+                ));
             }
         }
         f.write_str(&phrases.join(", "))
@@ -56,11 +63,15 @@ pub(crate) fn candidates(renderer: &Renderer, directory: &Path) -> Result<Vec<Ro
             let roots = renderer.tools(directory).argocd.find_roots(directory, &top_level)?;
             found.extend(roots.into_iter().map(|path| (Tool::ArgoCd, path)));
         }
-        found.extend(top_level.into_iter().map(|path| (Tool::Kustomize, path)).filter(|_| wants(Tool::Kustomize)));
+        found.extend(
+            top_level.into_iter().map(|path| (Tool::Kustomize, path)).filter(|_| wants(Tool::Kustomize)),
+        );
     }
     found.retain(|(_, path)| !config.excludes(&renderer.real(path)));
     for (tool, path) in config.targets.iter().filter(|(tool, _)| wants(*tool)) {
-        found.extend(path.strip_prefix(&real).ok().map(|rest| (*tool, directory.iter().chain(rest).collect())));
+        found.extend(
+            path.strip_prefix(&real).ok().map(|rest| (*tool, directory.iter().chain(rest).collect())),
+        );
     }
     found.sort_by_key(|(tool, _)| *tool == Tool::Kustomize);
     let mut seen = HashSet::default();
@@ -76,7 +87,8 @@ fn flux_clusters(renderer: &Renderer, directory: &Path, real: &Path) -> Result<V
         return Ok(here);
     }
     let all = flux.find_clusters(renderer.checkout().root.as_deref().unwrap_or(real))?;
-    let is_cluster = all.iter().any(|cluster| cluster == real) || (all.is_empty() && !has_kustomization(renderer, directory)?);
+    let is_cluster = all.iter().any(|cluster| cluster == real)
+        || (all.is_empty() && !has_kustomization(renderer, directory)?);
     Ok(here.into_iter().filter(|cluster| is_cluster || renderer.real(cluster) != real).collect())
 }
 
@@ -108,18 +120,24 @@ pub(crate) fn distinct_roots(renderer: &Renderer, mut roots: Vec<Root>) -> Vec<R
         for cluster in roots.iter().filter(|root| root.is_cluster()) {
             deployed.add(&renderer.files_of(cluster, &renderer.plan(cluster)));
         }
-        roots.retain(|root| root.is_cluster() || !deployed.covers(renderer, &renderer.real(root.directory())));
+        roots
+            .retain(|root| root.is_cluster() || !deployed.covers(renderer, &renderer.real(root.directory())));
     }
     roots
 }
 
 /// The error for a `directory` in which nothing was found. `place` ends its message.
 pub(crate) fn nothing_found(renderer: &Renderer, directory: &Path, place: &str) -> Diagnostic {
-    let missing = |what| Diagnostic::unplaced(format!("there is no {what} in or below `{}`{place}", directory.display()));
+    let missing = |what| {
+        Diagnostic::unplaced(format!("there is no {what} in or below `{}`{place}", directory.display()))
+    };
     match renderer.settings().tool {
-        Some(Tool::Flux) => missing("Flux cluster")
-            .with_help("give the folder that Flux starts from, or name it under `targets` in `krustomize.toml`"),
-        Some(Tool::ArgoCd) => missing("Argo CD Application").with_help("give the folder that holds the Applications"),
+        Some(Tool::Flux) => missing("Flux cluster").with_help(
+            "give the folder that Flux starts from, or name it under `targets` in `krustomize.toml`",
+        ),
+        Some(Tool::ArgoCd) => {
+            missing("Argo CD Application").with_help("give the folder that holds the Applications")
+        }
         Some(Tool::Kustomize) | None => missing("kustomization"),
     }
 }
@@ -131,14 +149,18 @@ pub(crate) fn roots_to_check(renderer: &Renderer, paths: &[PathBuf]) -> (Vec<Roo
     for path in paths {
         let error = |problem| Diagnostic::unplaced(format!("`{}` {problem}", path.display()));
         if matches!(kind(renderer, path), Some(FileKind::File(_))) {
-            errors.push(error("is a file, not a directory").with_help("give the directory of a kustomization, or one above it"));
+            errors.push(
+                error("is a file, not a directory")
+                    .with_help("give the directory of a kustomization, or one above it"),
+            );
             continue;
         }
         match candidates(renderer, path) {
             Ok(found) if !found.is_empty() => roots.extend(found),
             Ok(_) if renderer.settings().tool.is_some() => errors.push(nothing_found(renderer, path, "")),
             Ok(_) => errors.push(
-                error("has no kustomization to build").with_help("a component is checked through the overlays that use it"),
+                error("has no kustomization to build")
+                    .with_help("a component is checked through the overlays that use it"),
             ),
             Err(error) => errors.push(error),
         }
@@ -147,7 +169,11 @@ pub(crate) fn roots_to_check(renderer: &Renderer, paths: &[PathBuf]) -> (Vec<Roo
 }
 
 /// The roots at or below `directories`. Unless `always_search`, one that has a kustomization stands for just that.
-pub(crate) fn roots_to_list(renderer: &Renderer, directories: &[PathBuf], always_search: bool) -> Result<Vec<Root>> {
+pub(crate) fn roots_to_list(
+    renderer: &Renderer,
+    directories: &[PathBuf],
+    always_search: bool,
+) -> Result<Vec<Root>> {
     let mut roots = Vec::new();
     let may_be_plain = matches!(renderer.settings().tool, None | Some(Tool::Kustomize));
     for directory in directories {
@@ -180,8 +206,10 @@ pub(crate) fn root_in(renderer: &Renderer, directory: &Path) -> Result<Root> {
     }
     match <[Root; 1]>::try_from(clusters) {
         Ok([only]) => Ok(only),
-        Err(clusters) => Err(Diagnostic::unplaced(format!("`{}` holds {}", directory.display(), Found(clusters)))
-            .with_help("give the directory of one")),
+        Err(clusters) => {
+            Err(Diagnostic::unplaced(format!("`{}` holds {}", directory.display(), Found(clusters)))
+                .with_help("give the directory of one"))
+        }
     }
 }
 

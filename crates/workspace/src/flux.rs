@@ -24,7 +24,8 @@ pub struct Wanted<'a> {
 pub fn from_file(workspace: &Workspace, wanted: Wanted, file: &Path, directory: &Path) -> Result<Rendering> {
     let tools = workspace.renderer().tools(directory);
     let kustomization = tools.flux.find(file, wanted.namespace, wanted.name)?;
-    let mut rendering = tools.with_releases(wanted.name, tools.flux.local(kustomization, directory, wanted.recursive)?);
+    let mut rendering =
+        tools.with_releases(wanted.name, tools.flux.local(kustomization, directory, wanted.recursive)?);
     workspace.renderer().finish(directory, &mut rendering, |_| true);
     Ok(rendering)
 }
@@ -72,7 +73,8 @@ pub fn from_cluster(workspace: &Workspace, wanted: Wanted, directory: &Path) -> 
     let mut releases = renderer.tools(root.directory()).flux.releases(&cluster);
     releases.retain(|release| kept.contains(&release.owner));
     cluster.retain(|unit| kept.contains(&unit.name()));
-    let mut rendering = Rendering::of_flux(root.name(), cluster, releases, workspace.settings().charts.is_some());
+    let mut rendering =
+        Rendering::of_flux(root.name(), cluster, releases, workspace.settings().charts.is_some());
     renderer.finish(root.directory(), &mut rendering, |_| true);
     Ok(rendering)
 }

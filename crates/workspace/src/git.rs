@@ -99,7 +99,9 @@ impl Repository {
     /// The files that differ between two commits.
     pub(crate) fn changed_between(&self, old: &Commit, new: &Commit) -> Result<Vec<PathBuf>> {
         let arguments = ["diff-tree", "-r", "--name-only", "--no-renames", "-z", &old.0, &new.0, "--"];
-        Ok(entries(&self.run(self.git().args(arguments))?).map(|path| self.root.join(path_from(path))).collect())
+        Ok(entries(&self.run(self.git().args(arguments))?)
+            .map(|path| self.root.join(path_from(path)))
+            .collect())
     }
 
     /// The URLs of the remotes, as they are written and as git rewrites them.

@@ -121,7 +121,9 @@ impl Renderer {
         }
         let make = |wanted: &BuildSettings| {
             let for_version = charts.as_ref().zip(wanted.kubernetes_version.as_ref());
-            let charts = for_version.map(|(charts, version)| Arc::new(charts.for_kubernetes(version))).or(charts.clone());
+            let charts = for_version
+                .map(|(charts, version)| Arc::new(charts.for_kubernetes(version)))
+                .or(charts.clone());
             let engine = Confined::engine(&self.engine, &self.checkout().config.root, |options| {
                 if wanted.load_restrictor == Some(Restrictor::None) {
                     options.load_restrictor = LoadRestrictor::None;
@@ -132,7 +134,12 @@ impl Renderer {
             });
             Builder { engine: Arc::new(engine), charts }
         };
-        self.builders.lock().unwrap_or_else(PoisonError::into_inner).entry(wanted).or_insert_with_key(make).clone()
+        self.builders
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(wanted)
+            .or_insert_with_key(make)
+            .clone()
     }
 
     /// Renders `root`, but leaves the charts of its releases and Applications for [`finish`](Self::finish).
@@ -156,7 +163,8 @@ impl Renderer {
     /// Renders the charts of the targets whose names are `wanted`, in parallel.
     pub(crate) fn finish(&self, directory: &Path, rendering: &mut Rendering, wanted: impl Fn(&str) -> bool) {
         let targets = rendering.targets.iter_mut();
-        let mut due: Vec<_> = targets.filter(|target| target.plan.is_some() && wanted(&target.name)).collect();
+        let mut due: Vec<_> =
+            targets.filter(|target| target.plan.is_some() && wanted(&target.name)).collect();
         if due.is_empty() {
             return;
         }
@@ -192,15 +200,18 @@ impl Renderer {
         let (tools, name) = (self.tools(root.directory()), root.name());
         match rendering.as_ref().map(|rendering| &rendering.content) {
             Ok(Content::Flux { cluster, releases }) => {
-                let of_release =
-                    |release| tools.flux.release_dependencies(&format!("{name}: {}", release_name(release)), release);
+                let of_release = |release| {
+                    tools.flux.release_dependencies(&format!("{name}: {}", release_name(release)), release)
+                };
                 let mut parts = tools.flux.dependencies(name, cluster).parts().to_vec();
                 parts.extend(releases.iter().map(of_release).filter(|group| !group.parts().is_empty()));
                 Dependency::group(name, parts, Vec::new())
             }
             Ok(Content::ArgoCd(units)) => tools.argocd.dependencies(name, units),
             // Any change in its folder may be the one that mends it.
-            Ok(Content::Kustomization(_)) | Err(_) => Dependency::group(name, Vec::new(), vec![self.real(root.directory())]),
+            Ok(Content::Kustomization(_)) | Err(_) => {
+                Dependency::group(name, Vec::new(), vec![self.real(root.directory())])
+            }
         }
     }
 }
@@ -214,9 +225,9 @@ impl Tools {
     /// With `fresh`, helm runs even if the cache has the answer.
     pub(crate) fn render_chart(&self, plan: &Plan, fresh: bool) -> Outcome {
         with_stack(|| match plan {
-            Plan::Release(plan) => {
-                release_outcome(self.builder.charts.as_ref().map(|charts| self.flux.render_release(plan, charts, fresh)))
-            }
+            Plan::Release(plan) => release_outcome(
+                self.builder.charts.as_ref().map(|charts| self.flux.render_release(plan, charts, fresh)),
+            ),
             Plan::Application(deferred) => application_outcome(&self.argocd.finish(deferred, fresh)),
         })
     }

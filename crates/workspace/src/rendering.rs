@@ -32,15 +32,22 @@ impl Rendering {
     }
 
     pub(crate) fn of_flux(name: &str, cluster: Cluster, releases: Vec<HelmRelease>, has_helm: bool) -> Self {
-        let keeping: HashSet<String> = cluster.units().iter().filter(|unit| !unit.prunes()).map(flux::Unit::name).collect();
+        let keeping: HashSet<String> =
+            cluster.units().iter().filter(|unit| !unit.prunes()).map(flux::Unit::name).collect();
         let units = cluster.units().iter();
-        let units = units.map(|unit| Target::of_flux(name, unit, unit.parent().is_none_or(|parent| !keeping.contains(parent))));
-        let charts = releases.iter().map(|one| Target::of_release(name, one, !keeping.contains(&one.owner), has_helm));
+        let units = units.map(|unit| {
+            Target::of_flux(name, unit, unit.parent().is_none_or(|parent| !keeping.contains(parent)))
+        });
+        let charts =
+            releases.iter().map(|one| Target::of_release(name, one, !keeping.contains(&one.owner), has_helm));
         Self::new(units.chain(charts).collect(), Content::Flux { cluster, releases })
     }
 
     pub(crate) fn of_applications(name: &str, units: Vec<argocd::Unit>) -> Self {
-        Self::new(units.iter().map(|unit| Target::of_application(name, unit)).collect(), Content::ArgoCd(units))
+        Self::new(
+            units.iter().map(|unit| Target::of_application(name, unit)).collect(),
+            Content::ArgoCd(units),
+        )
     }
 
     fn new(targets: Vec<Target>, content: Content) -> Self {
@@ -89,9 +96,13 @@ impl Rendering {
         let deployed: Vec<&Target> = match &self.content {
             Content::Kustomization(build) => return build.write_yaml(out),
             Content::Flux { .. } => self.targets.iter().collect(),
-            Content::ArgoCd(units) => {
-                self.targets.iter().zip(units).filter(|(_, unit)| unit.is_deployed).map(|(target, _)| target).collect()
-            }
+            Content::ArgoCd(units) => self
+                .targets
+                .iter()
+                .zip(units)
+                .filter(|(_, unit)| unit.is_deployed)
+                .map(|(target, _)| target)
+                .collect(),
         };
         for object in deployed.into_iter().flat_map(Target::objects) {
             writeln!(out, "{}---", object.to_yaml())?;
@@ -117,7 +128,10 @@ impl Rendering {
                 // A release's history goes on to where its values are merged.
                 let longest = |history: &History| {
                     let mut longer = releases.iter().flat_map(|release| &release.history);
-                    longer.find(|one| one.name() == history.name() && history.deletion().is_none()).unwrap_or(history).clone()
+                    longer
+                        .find(|one| one.name() == history.name() && history.deletion().is_none())
+                        .unwrap_or(history)
+                        .clone()
                 };
                 rendered.flat_map(Rendered::histories).map(longest).collect()
             }

@@ -96,7 +96,9 @@ impl Target {
     /// `is_pruned` says whether the Kustomization is itself deleted when it leaves the tree.
     pub(crate) fn of_flux(cluster: &str, unit: &flux::Unit, is_pruned: bool) -> Self {
         let state = match &unit.state {
-            UnitState::Rendered(rendered) => TargetState::rendered(rendered.objects(), rendered.diagnostics()),
+            UnitState::Rendered(rendered) => {
+                TargetState::rendered(rendered.objects(), rendered.diagnostics())
+            }
             UnitState::Failed(error) => TargetState::Failed(error.clone()),
             UnitState::Skipped(warning) => TargetState::Skipped(warning.clone()),
         };
@@ -108,9 +110,16 @@ impl Target {
         }
     }
 
-    pub(crate) fn of_release(cluster: &str, release: &flux::HelmRelease, is_pruned: bool, has_helm: bool) -> Self {
+    pub(crate) fn of_release(
+        cluster: &str,
+        release: &flux::HelmRelease,
+        is_pruned: bool,
+        has_helm: bool,
+    ) -> Self {
         let (state, plan) = match &release.state {
-            ReleaseState::Planned(plan) => (TargetState::Deferred, Some(Plan::Release(Box::new(plan.clone())))),
+            ReleaseState::Planned(plan) => {
+                (TargetState::Deferred, Some(Plan::Release(Box::new(plan.clone()))))
+            }
             ReleaseState::Skipped(warning) => (TargetState::Skipped(warning.clone()), None),
             ReleaseState::Failed(error) if has_helm => (TargetState::Failed(error.clone()), None),
             // Whoever has not asked for releases must not be stopped by one.
@@ -193,7 +202,9 @@ pub(crate) fn release_outcome(result: Option<Result<flux::RenderedRelease, Failu
         }
         Some(Err(Failure::Invalid(error))) => TargetState::Failed(error),
         Some(Err(Failure::Unavailable(cause))) => TargetState::not_rendered(cause),
-        None => TargetState::not_rendered(Diagnostic::error(Span::NONE, "charts need Helm").needs(Setting::Helm)),
+        None => {
+            TargetState::not_rendered(Diagnostic::error(Span::NONE, "charts need Helm").needs(Setting::Helm))
+        }
     };
     (state, None)
 }

@@ -60,8 +60,10 @@ impl Workspace {
 
     /// Reads the `krustomize.toml` of the repository that holds `path`, and asks git for its remotes.
     pub fn open_checkout(&mut self, path: &Path) -> Result<()> {
-        let remotes = |root: &Path| Repository::around(root, "git").map(|git| git.remotes()).unwrap_or_default();
-        self.settings.checkout = Arc::new(Checkout::around(self.engine(), &self.renderer.real(path), remotes)?);
+        let remotes =
+            |root: &Path| Repository::around(root, "git").map(|git| git.remotes()).unwrap_or_default();
+        self.settings.checkout =
+            Arc::new(Checkout::around(self.engine(), &self.renderer.real(path), remotes)?);
         self.renderer = Renderer::new(self.files.clone(), &self.settings);
         Ok(())
     }

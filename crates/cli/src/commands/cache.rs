@@ -47,7 +47,9 @@ pub(super) fn run(args: &CacheArgs) -> Result {
     let (count, bytes) = charts.size();
     if matches!(args.action, Action::List) {
         list(&cache, limit)?;
-        return terminal::print((count > 0).then(|| format!("Charts and renders: {count} ({}).", size(bytes))));
+        return terminal::print(
+            (count > 0).then(|| format!("Charts and renders: {count} ({}).", size(bytes))),
+        );
     }
     charts.trim().map_err(|error| Error::message(format!("cannot remove a cached chart: {error}")))?;
     trim(&cache, limit)?;

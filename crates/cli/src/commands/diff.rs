@@ -13,9 +13,9 @@ use krustomize_workspace::diff::{self, Base, Diff};
 use crate::cleanup;
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
-use crate::target_flags::TargetFlags;
 use crate::report::Reporter;
 use crate::settings::name_flag;
+use crate::target_flags::TargetFlags;
 
 /// As with diff(1), status 1 means that there are changes, so trouble needs another.
 pub(crate) const TROUBLE: u8 = 2;

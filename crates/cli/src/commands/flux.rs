@@ -11,9 +11,9 @@ use krustomize_workspace::{Rendering, Tool, Workspace};
 
 use crate::error::{Error, Result};
 use crate::flags::{BuildFlags, open_workspace};
-use crate::target_flags::FluxFlags;
 use crate::report::Reporter;
 use crate::switch::Switch as _;
+use crate::target_flags::FluxFlags;
 
 const EXAMPLES: &str = "\
 Examples:

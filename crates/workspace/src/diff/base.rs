@@ -7,10 +7,10 @@ use foldhash::HashSet;
 use krustomize_build::{Disk, Engine, FileSystem, Options};
 use krustomize_core::{Diagnostic, Result};
 
+use super::change::Change;
 use super::export::Export;
 use super::pairs::SearchPath;
 use super::result::{Diff, OldSide, masking};
-use super::change::Change;
 use crate::checkout::Checkout;
 use crate::files::Overlay;
 use crate::git::{Commit, Repository};
@@ -66,11 +66,17 @@ pub fn since(
     }
 
     // A second commit stands in for the working tree from here on.
-    let stand_in = new.as_ref().map(|new| Export::new(&repository, new, &repository.root, &here)).transpose()?;
-    let place = |path: &Path| stand_in.as_ref().map_or_else(|| path.to_owned(), |export| export.copy_of(path));
+    let stand_in =
+        new.as_ref().map(|new| Export::new(&repository, new, &repository.root, &here)).transpose()?;
+    let place =
+        |path: &Path| stand_in.as_ref().map_or_else(|| path.to_owned(), |export| export.copy_of(path));
     let changed: HashSet<PathBuf> = match &new {
         Some(new) => repository.changed_between(&old, new)?.iter().map(|path| place(path)).collect(),
-        None => repository.changed_since(&old)?.into_iter().chain(workspace.files().unsaved().keys().cloned()).collect(),
+        None => repository
+            .changed_since(&old)?
+            .into_iter()
+            .chain(workspace.files().unsaved().keys().cloned())
+            .collect(),
     };
     for path in &mut paths {
         path.real = place(&path.real);
@@ -84,7 +90,8 @@ pub fn since(
 
     let remotes = repository.remotes();
     let checkout = |files: &Overlay, start: &Path| {
-        Checkout::around(&Engine::new(files.clone(), Options::default()), start, |_| remotes.clone()).map(Arc::new)
+        Checkout::around(&Engine::new(files.clone(), Options::default()), start, |_| remotes.clone())
+            .map(Arc::new)
     };
     new_settings.checkout = checkout(&new_files, &paths[0].real)?;
     // The change may be the one that mends the commit's own settings.
@@ -95,7 +102,13 @@ pub fn since(
     });
 
     let mut diff = Diff::new(settings, OldSide::Commit(old_name.to_owned()));
-    let change = Change::new((old_files, old_settings), (new_files, new_settings), masking(settings), &export, changed);
+    let change = Change::new(
+        (old_files, old_settings),
+        (new_files, new_settings),
+        masking(settings),
+        &export,
+        changed,
+    );
     change.compare(&paths, base.all, &mut diff)?;
     Ok(diff)
 }

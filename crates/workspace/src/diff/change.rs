@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use krustomize_core::path::relative;
 use krustomize_build::Engine;
+use krustomize_core::path::relative;
 use krustomize_core::{Diagnostic, Result};
 use krustomize_deps::{Dependencies, Dependency, DependencyKind};
 use krustomize_diff::Comparison;
@@ -46,7 +46,13 @@ impl<'e> Change<'e> {
         changed: HashSet<PathBuf>,
     ) -> Self {
         let old = Side::new(old_files, &old_settings, masking.clone());
-        Self { old, new: Side::new(new_files, &new_settings, masking), export, changed, read: Deployed::default() }
+        Self {
+            old,
+            new: Side::new(new_files, &new_settings, masking),
+            export,
+            changed,
+            read: Deployed::default(),
+        }
     }
 
     /// Compares the roots at or below `paths`. With `all`, also those that name no changed file.
@@ -67,13 +73,19 @@ impl<'e> Change<'e> {
     }
 
     fn search(&self) -> Search<'_> {
-        Search { old: &self.old.renderer, new: &self.new.renderer, export: self.export, changed: &self.changed }
+        Search {
+            old: &self.old.renderer,
+            new: &self.new.renderer,
+            export: self.export,
+            changed: &self.changed,
+        }
     }
 
     fn compare_cluster(&mut self, pair: &Pair, all: bool, diff: &mut Diff) -> Result<()> {
         let plan = |side: &Side, root: &Option<Root>| {
             let rendering = root.as_ref().map(|root| (root, side.renderer.plan(root)));
-            let groups = rendering.iter().map(|(root, rendering)| side.renderer.files_of(root, rendering)).collect();
+            let groups =
+                rendering.iter().map(|(root, rendering)| side.renderer.files_of(root, rendering)).collect();
             (rendering.map(|(_, rendering)| rendering), groups)
         };
         let ((mut old, old_groups), (mut new, new_groups)): ((_, Vec<_>), (_, Vec<_>)) =
@@ -90,13 +102,17 @@ impl<'e> Change<'e> {
 
         let mut reached = Reached::All;
         if !all {
-            let names = new_files.affected(&self.changed).into_iter().map(|at| new_files.roots()[at].name().to_owned());
+            let names = new_files
+                .affected(&self.changed)
+                .into_iter()
+                .map(|at| new_files.roots()[at].name().to_owned());
             reached = Reached::Named(names.collect());
         }
         let [before, after] = [(&self.old, &pair.old, &mut old), (&self.new, &pair.new, &mut new)]
             .map(|(side, root, rendering)| Some((side, root.as_ref()?, rendering.as_mut()?.as_mut().ok()?)));
         finish_changed([before, after], all);
-        let (before, after) = (view(&self.old, &pair.old, old.as_ref()), view(&self.new, &pair.new, new.as_ref()));
+        let (before, after) =
+            (view(&self.old, &pair.old, old.as_ref()), view(&self.new, &pair.new, new.as_ref()));
         compare_root(diff, pair.root.name(), before, after, &reached);
         // Beside a broken cluster, every warning would seem new.
         if !matches!(old, Some(Err(_))) {
@@ -105,9 +121,16 @@ impl<'e> Change<'e> {
         Ok(())
     }
 
-    fn compare_kustomizations(&mut self, mut pairs: Vec<Pair>, paths: &[SearchPath], all: bool, diff: &mut Diff) -> Result<()> {
+    fn compare_kustomizations(
+        &mut self,
+        mut pairs: Vec<Pair>,
+        paths: &[SearchPath],
+        all: bool,
+        diff: &mut Diff,
+    ) -> Result<()> {
         let renderers = [self.old.renderer.clone(), self.new.renderer.clone()];
-        let present: Vec<PathBuf> = pairs.iter().flat_map(|pair| &pair.new).map(|root| root.directory().to_owned()).collect();
+        let present: Vec<PathBuf> =
+            pairs.iter().flat_map(|pair| &pair.new).map(|root| root.directory().to_owned()).collect();
         let mut new_files = Dependencies::of(renderers[1].engine(), &present);
         self.note_uncompared(&new_files, diff);
         self.read.0.extend(new_files.all().into_iter().filter_map(Dependency::path).map(Path::to_owned));
@@ -115,18 +138,29 @@ impl<'e> Change<'e> {
             // The others read the same files before, so one side's answer is enough.
             new_files.retain_affected(&self.changed);
             let affected: HashSet<&Path> = new_files.roots().iter().filter_map(Dependency::path).collect();
-            pairs.retain(|pair| pair.old.is_none() || pair.new.as_ref().is_none_or(|new| affected.contains(new.directory())));
+            pairs.retain(|pair| {
+                pair.old.is_none() || pair.new.as_ref().is_none_or(|new| affected.contains(new.directory()))
+            });
         }
-        let old_files = Dependencies::of(renderers[0].engine(), pairs.iter().flat_map(|pair| &pair.old).map(Root::directory));
+        let old_files = Dependencies::of(
+            renderers[0].engine(),
+            pairs.iter().flat_map(|pair| &pair.old).map(Root::directory),
+        );
         self.share_untracked(&old_files, &new_files, diff)?;
         self.note_read(&old_files, &new_files);
 
         let start = diff.comparisons.len();
         let (old, new) = self.compare_plain(&pairs, diff);
-        diff.add_new_warnings(old.values().flatten(), pairs.iter().filter_map(|pair| new.get(pair.new.as_ref()?)?.as_ref().ok()));
-        let directories: HashMap<&str, &Path> = pairs.iter().map(|pair| (pair.root.name(), pair.root.directory())).collect();
+        diff.add_new_warnings(
+            old.values().flatten(),
+            pairs.iter().filter_map(|pair| new.get(pair.new.as_ref()?)?.as_ref().ok()),
+        );
+        let directories: HashMap<&str, &Path> =
+            pairs.iter().map(|pair| (pair.root.name(), pair.root.directory())).collect();
         let compared = diff.comparisons.iter().enumerate().skip(start);
-        let shown = compared.filter_map(|(at, one)| Some((directories.get(one.name())?.to_path_buf(), vec![at]))).collect();
+        let shown = compared
+            .filter_map(|(at, one)| Some((directories.get(one.name())?.to_path_buf(), vec![at])))
+            .collect();
         self.compare_included(included(renderers[1].engine(), &new_files), shown, paths, diff);
         Ok(())
     }
@@ -156,19 +190,26 @@ impl<'e> Change<'e> {
         let pair = |directory: &Path| {
             let within = paths.iter().find(|path| directory.starts_with(&path.real))?;
             let name = display_name(&within.given.join(relative(&within.real, directory)));
-            let pair = self.search().kustomization(Root::new(Tool::Kustomize, directory).named(name), false)?;
+            let pair =
+                self.search().kustomization(Root::new(Tool::Kustomize, directory).named(name), false)?;
             (pair.old.is_some() && !self.new.renderer.checkout().config.excludes(directory)).then_some(pair)
         };
-        let pairs: Vec<Pair> =
-            affected.iter().map(|&at| directories[at]).filter(|path| !shown.contains_key(*path)).filter_map(pair).collect();
+        let pairs: Vec<Pair> = affected
+            .iter()
+            .map(|&at| directories[at])
+            .filter(|path| !shown.contains_key(*path))
+            .filter_map(pair)
+            .collect();
         let mut apart = Diff::new(diff.settings, OldSide::Directory(PathBuf::new()));
         self.compare_plain(&pairs, &mut apart);
-        let by_name: HashMap<&str, &Path> = pairs.iter().map(|pair| (pair.root.name(), pair.root.directory())).collect();
+        let by_name: HashMap<&str, &Path> =
+            pairs.iter().map(|pair| (pair.root.name(), pair.root.directory())).collect();
         let mut own: HashMap<&Path, Comparison> =
             apart.comparisons.into_iter().filter_map(|one| Some((*by_name.get(one.name())?, one))).collect();
 
         for Included { directory, parents } in affected.iter().map(|&at| &included[at]) {
-            let mut above: Vec<usize> = parents.iter().filter_map(|parent| shown.get(parent)).flatten().copied().collect();
+            let mut above: Vec<usize> =
+                parents.iter().filter_map(|parent| shown.get(parent)).flatten().copied().collect();
             above.sort_unstable();
             above.dedup();
             let others: Vec<&Comparison> = above.iter().map(|&at| &diff.comparisons[at]).collect();
@@ -189,8 +230,10 @@ impl<'e> Change<'e> {
     fn share_untracked(&mut self, old: &Dependencies, new: &Dependencies, diff: &mut Diff) -> Result<bool> {
         self.note_uncompared(new, diff);
         let missing = old.all().into_iter().filter(|file| file.kind() == DependencyKind::Missing);
-        let missing: Vec<PathBuf> = missing.filter_map(|file| self.export.original_of(file.path()?)).collect();
-        let wanted = new.all().into_iter().filter_map(Dependency::path).chain(missing.iter().map(PathBuf::as_path));
+        let missing: Vec<PathBuf> =
+            missing.filter_map(|file| self.export.original_of(file.path()?)).collect();
+        let wanted =
+            new.all().into_iter().filter_map(Dependency::path).chain(missing.iter().map(PathBuf::as_path));
         let copied = self.export.copy_untracked(wanted, &self.changed)?;
         if copied {
             self.old.reload();
@@ -213,7 +256,9 @@ impl<'e> Change<'e> {
 
     fn note_read(&mut self, old: &Dependencies, new: &Dependencies) {
         let before = old.all().into_iter().filter_map(|file| self.export.original_of(file.path()?));
-        self.read.0.extend(new.all().into_iter().filter_map(|file| Some(file.path()?.to_owned())).chain(before));
+        self.read
+            .0
+            .extend(new.all().into_iter().filter_map(|file| Some(file.path()?.to_owned())).chain(before));
     }
 
     /// The changed manifests at or below `paths` that no target reads.
@@ -236,7 +281,8 @@ impl<'e> Change<'e> {
                 && ((file.is_file() && is_manifest(new, file)) || (copy.is_file() && is_manifest(old, &copy)))
                 && self.differs(file)
         };
-        let mut unread: Vec<String> = self.changed.iter().filter(is_unread).map(|file| new.display(file)).collect();
+        let mut unread: Vec<String> =
+            self.changed.iter().filter(is_unread).map(|file| new.display(file)).collect();
         unread.sort();
         unread
     }

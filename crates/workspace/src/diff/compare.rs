@@ -36,7 +36,8 @@ pub(super) fn finish_changed(sides: [Option<(&Side, &Root, &mut Rendering)>; 2],
     if let ([Some((.., old)), Some((.., new))], false) = (&sides, all) {
         let before = by_name(old);
         let is_same = |target: &&Target| {
-            let plans = before.get(target.name.as_str()).and_then(|old| old.plan.as_ref()).zip(target.plan.as_ref());
+            let plans =
+                before.get(target.name.as_str()).and_then(|old| old.plan.as_ref()).zip(target.plan.as_ref());
             plans.is_some_and(|(old, new)| old.same_as(new))
         };
         unchanged.extend(new.targets.iter().filter(is_same).map(|target| target.name.clone()));
@@ -84,7 +85,9 @@ fn compare_targets(diff: &mut Diff, root: &str, old: Option<View>, new: Option<V
                 diff.passed_over.push((name, new.clone()));
             }
             // The charts that got this far have new inputs.
-            (Some(TargetState::Skipped(_)), Some(TargetState::Skipped(reason))) if !is_reached && target.plan.is_none() => {
+            (Some(TargetState::Skipped(_)), Some(TargetState::Skipped(reason)))
+                if !is_reached && target.plan.is_none() =>
+            {
                 diff.passed_over.push((name, reason.clone()));
             }
             (_, Some(TargetState::Failed(error))) => diff.add_failure(&name, error),
@@ -98,7 +101,9 @@ fn compare_targets(diff: &mut Diff, root: &str, old: Option<View>, new: Option<V
         }
     }
     let settings = diff.settings;
-    let compare = |&(target, old, new): &(&Target, Slot, Slot)| with_stack(|| compare_target(target, old, new, settings));
+    let compare = |&(target, old, new): &(&Target, Slot, Slot)| {
+        with_stack(|| compare_target(target, old, new, settings))
+    };
     match &comparable[..] {
         [only] => diff.comparisons.push(compare(only)),
         many => diff.comparisons.par_extend(many.par_iter().map(compare)),
@@ -131,7 +136,8 @@ fn slots<'a>(old: Option<View<'a>>, new: Option<View<'a>>) -> Vec<(&'a Target, S
         None => Slot::Absent,
     };
     let (old_is_blind, new_is_blind) = (lacks_parent(&before, &after), lacks_parent(&after, &before));
-    let [old_targets, new_targets] = [old, new].map(|view| view.map_or(&[][..], |view| view.rendering.targets()));
+    let [old_targets, new_targets] =
+        [old, new].map(|view| view.map_or(&[][..], |view| view.rendering.targets()));
     let gone = old_targets.iter().filter(|target| !after.contains_key(target.name.as_str()));
     let both = |target: &'a Target| {
         let name = target.name.as_str();
@@ -144,7 +150,8 @@ fn slots<'a>(old: Option<View<'a>>, new: Option<View<'a>>) -> Vec<(&'a Target, S
 const DEPLOYERS: [&str; 4] = ["Kustomization", "HelmRelease", "Application", "ApplicationSet"];
 
 fn compare_target(target: &Target, old: Slot, new: Slot, settings: Settings) -> Comparison {
-    let [mut before, mut after] = [old, new].map(|slot| slot.present().map(|(_, target)| nodes(target.objects())));
+    let [mut before, mut after] =
+        [old, new].map(|slot| slot.present().map(|(_, target)| nodes(target.objects())));
     if let (Some(before), Some(after)) = (&before, &mut after)
         && before != after
         && let Some(quiet) = quieten(old, before, new, after)
@@ -160,7 +167,8 @@ fn compare_target(target: &Target, old: Slot, new: Slot, settings: Settings) -> 
     }
     let chart = |slot: Slot| slot.present().and_then(|(_, target)| target.chart.clone());
     // A change must not be able to hide its own fields, so the old side's settings count.
-    let section = old.present().or(new.present()).map(|(view, _)| view.side.renderer.section(view.root.directory()));
+    let section =
+        old.present().or(new.present()).map(|(view, _)| view.side.renderer.section(view.root.directory()));
     let comparison = Comparison::new(target.full_name(), before.as_deref(), after.as_deref(), settings)
         .pruned_by(if after.is_some() { target.pruning } else { target.pruning_on_removal })
         .with_chart(chart(old), chart(new))

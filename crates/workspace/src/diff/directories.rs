@@ -21,7 +21,9 @@ pub fn directories(
     format: Format,
 ) -> Result<Diff> {
     let side = &Side::new(workspace.files().clone(), workspace.settings(), masking(settings));
-    let is_plain = |directory| workspace.settings().tool.is_none() && has_kustomization(&side.renderer, directory).unwrap_or(true);
+    let is_plain = |directory| {
+        workspace.settings().tool.is_none() && has_kustomization(&side.renderer, directory).unwrap_or(true)
+    };
     let roots = match is_plain(old) && is_plain(new) {
         true => [old, new].map(|directory| Root::new(Tool::Kustomize, directory)),
         false => [workspace.root(old)?, workspace.root(new)?],

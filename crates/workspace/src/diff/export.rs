@@ -21,7 +21,12 @@ pub(super) struct Export {
 
 impl Export {
     /// A copy of `commit`, as if the repository lay in `root`.
-    pub(super) fn new(repository: &Repository, commit: &Commit, root: &Path, current_dir: &Path) -> Result<Self> {
+    pub(super) fn new(
+        repository: &Repository,
+        commit: &Commit,
+        root: &Path,
+        current_dir: &Path,
+    ) -> Result<Self> {
         // A checkout filter may decrypt secrets.
         let directory = TemporaryDirectory::private().map_err(cannot_write(&env::temp_dir()))?;
         let scratch = directory.path().canonicalize().map_err(cannot_write(directory.path()))?;

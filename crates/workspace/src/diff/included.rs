@@ -16,16 +16,23 @@ pub(super) struct Included {
 /// What the roots of `dependencies` include, each after all that include it. A component is passed through.
 pub(super) fn included(engine: &Engine, dependencies: &Dependencies) -> Vec<Included> {
     let is_component = |directory: &Path| {
-        let file = engine.loader().locate_argument(directory).and_then(|found| engine.loader().kustomization(&found));
+        let file = engine
+            .loader()
+            .locate_argument(directory)
+            .and_then(|found| engine.loader().kustomization(&found));
         file.is_ok_and(|file| file.kustomization.kind == Kind::Component)
     };
     let mut children: HashMap<&Path, Vec<&Path>> = HashMap::default();
     let mut parents: HashMap<&Path, Vec<PathBuf>> = HashMap::default();
     let built = dependencies.all().into_iter().filter(|one| one.kind() == DependencyKind::Kustomization);
-    for (parent, directory) in built.filter_map(|one| Some((one, one.path()?))).filter(|(_, path)| !is_component(path)) {
+    for (parent, directory) in
+        built.filter_map(|one| Some((one, one.path()?))).filter(|(_, path)| !is_component(path))
+    {
         let (mut pending, mut seen) = (vec![parent], HashSet::default());
         while let Some(next) = pending.pop() {
-            for (child, path) in dependencies.below(next).iter().filter_map(base).filter(|(_, path)| seen.insert(*path)) {
+            for (child, path) in
+                dependencies.below(next).iter().filter_map(base).filter(|(_, path)| seen.insert(*path))
+            {
                 if is_component(path) {
                     pending.push(child);
                 } else {
@@ -36,7 +43,8 @@ pub(super) fn included(engine: &Engine, dependencies: &Dependencies) -> Vec<Incl
         }
     }
 
-    let mut waiting: HashMap<&Path, usize> = parents.iter().map(|(path, parents)| (*path, parents.len())).collect();
+    let mut waiting: HashMap<&Path, usize> =
+        parents.iter().map(|(path, parents)| (*path, parents.len())).collect();
     let roots = dependencies.roots().iter().filter_map(Dependency::path);
     let mut ready: Vec<&Path> = roots.filter(|root| !waiting.contains_key(root)).collect();
     let mut ordered = Vec::new();
@@ -54,5 +62,6 @@ pub(super) fn included(engine: &Engine, dependencies: &Dependencies) -> Vec<Incl
 /// `dependency` and its directory, if its objects are included. The configs of a step are not.
 fn base(dependency: &Dependency) -> Option<(&Dependency, &Path)> {
     let brings_objects = matches!(dependency.field(), "resources" | "bases" | "components");
-    Some((dependency, dependency.path()?)).filter(|_| brings_objects && dependency.kind() == DependencyKind::Kustomization)
+    Some((dependency, dependency.path()?))
+        .filter(|_| brings_objects && dependency.kind() == DependencyKind::Kustomization)
 }

@@ -40,9 +40,11 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// The roots that are found at or below `paths` on either side.
     pub(super) fn pairs(&self, paths: &[SearchPath]) -> Result<Vec<Pair>> {
-        let (mut names, mut found_before, mut found_now) = (BTreeMap::new(), HashSet::default(), HashSet::default());
+        let (mut names, mut found_before, mut found_now) =
+            (BTreeMap::new(), HashSet::default(), HashSet::default());
         for SearchPath { given, real } in paths {
-            let (new, old) = (below(self.new, real, real)?, below(self.old, &self.export.copy_of(real), real)?);
+            let (new, old) =
+                (below(self.new, real, real)?, below(self.old, &self.export.copy_of(real), real)?);
             if new.is_empty() && old.is_empty() {
                 return Err(nothing_found(self.new, given, ", on either side"));
             }
@@ -71,8 +73,8 @@ impl Search<'_> {
         // Building it will say that its file has a wrong name.
         let is_misnamed = !in_new && is_found_now;
         // A sparse checkout lacks directories that nobody has removed, and what git ignores is no part of the change.
-        let is_touched =
-            kustomization_files(directory).any(|file| file.ancestors().any(|above| self.changed.contains(above)));
+        let is_touched = kustomization_files(directory)
+            .any(|file| file.ancestors().any(|above| self.changed.contains(above)));
         if !(is_misnamed || is_touched || (in_old && in_new)) {
             return None;
         }
@@ -80,7 +82,8 @@ impl Search<'_> {
     }
 
     fn pair(&self, root: Root, in_old: bool, in_new: bool) -> Option<Pair> {
-        let old = in_old.then(|| Root::new(root.tool(), self.export.copy_of(root.directory())).named(root.name()));
+        let old =
+            in_old.then(|| Root::new(root.tool(), self.export.copy_of(root.directory())).named(root.name()));
         (in_old || in_new).then(|| Pair { old, new: in_new.then(|| root.clone()), root })
     }
 }
@@ -90,7 +93,9 @@ fn below(renderer: &Renderer, directory: &Path, shown: &Path) -> Result<Vec<(Too
     if !directory.is_dir() {
         return Ok(Vec::new());
     }
-    let moved = |root: Root| Some((root.tool(), shown.iter().chain(root.directory().strip_prefix(directory).ok()?).collect()));
+    let moved = |root: Root| {
+        Some((root.tool(), shown.iter().chain(root.directory().strip_prefix(directory).ok()?).collect()))
+    };
     Ok(candidates(renderer, directory)?.into_iter().filter_map(moved).collect())
 }
 

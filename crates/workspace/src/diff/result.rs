@@ -87,7 +87,8 @@ impl Diff {
         });
         let not_rendered = (self.not_rendered.iter())
             .map(|(name, reason)| Comparison::not_rendered(name, one_line(&advise(reason.clone()))));
-        let report: Report = failed.chain(not_rendered).chain(std::mem::take(&mut self.comparisons)).collect();
+        let report: Report =
+            failed.chain(not_rendered).chain(std::mem::take(&mut self.comparisons)).collect();
         report.with_unread(std::mem::take(&mut self.unread))
     }
 
@@ -138,7 +139,8 @@ impl Diff {
                 self.add_failure(name, &error.clone().map(|one| one.with_note(&note)));
             }
             OldSide::Commit(reference) if is_removed => {
-                let reason = Diagnostic::unplaced(format!("it is removed, and did not build at `{reference}`"));
+                let reason =
+                    Diagnostic::unplaced(format!("it is removed, and did not build at `{reference}`"));
                 self.not_rendered.push((name.to_owned(), reason));
             }
             OldSide::Commit(_) => self.comparisons.push(Comparison::mended(name)),

@@ -32,7 +32,11 @@ pub(super) struct View<'a> {
 
 impl Side {
     pub(super) fn new(files: Overlay, settings: &Settings, masking: Masking) -> Self {
-        Self { renderer: Renderer::new(files.clone(), settings).with_masking(masking), files, second: OnceLock::new() }
+        Self {
+            renderer: Renderer::new(files.clone(), settings).with_masking(masking),
+            files,
+            second: OnceLock::new(),
+        }
     }
 
     /// Forgets what it has read.
@@ -54,8 +58,9 @@ impl Side {
             return self.renderer.tools(root.directory()).may_vary(plan);
         }
         let sources = self.renderer.engine().sources();
-        let is_from_chart =
-            |object: &Object| sources.get(object.node().span).is_some_and(|source| source.name().starts_with("<chart "));
+        let is_from_chart = |object: &Object| {
+            sources.get(object.node().span).is_some_and(|source| source.name().starts_with("<chart "))
+        };
         self.renderer.settings().charts.is_some() && target.objects().iter().any(is_from_chart)
     }
 
@@ -64,7 +69,8 @@ impl Side {
         let state = match &target.plan {
             Some(plan) => self.renderer.tools(root.directory()).render_chart(plan, true).0,
             None => {
-                let second = self.second.get_or_init(|| Renderer::new(self.files.clone(), self.renderer.settings()));
+                let second =
+                    self.second.get_or_init(|| Renderer::new(self.files.clone(), self.renderer.settings()));
                 second.plan(root).ok()?.targets.into_iter().find(|other| other.name == target.name)?.state
             }
         };

@@ -10,9 +10,9 @@ use krustomize_workspace::check;
 
 use crate::error::{Error, Result};
 use crate::flags::BuildFlags;
-use crate::target_flags::TargetFlags;
 use crate::report::Reporter;
 use crate::settings::name_flag;
+use crate::target_flags::TargetFlags;
 
 /// Render every target below a directory, and validate the objects
 #[derive(Args, Debug)]

@@ -13,8 +13,8 @@ use krustomize_workspace::deps::{self, Listing};
 
 use crate::error::Result;
 use crate::flags::BuildFlags;
-use crate::target_flags::TargetFlags;
 use crate::report::Reporter;
+use crate::target_flags::TargetFlags;
 use crate::terminal;
 use graph::Graph;
 

@@ -13,8 +13,8 @@ use krustomize_workspace::explain::Explainer;
 
 use crate::error::Result;
 use crate::flags::BuildFlags;
-use crate::target_flags::TargetFlags;
 use crate::report::Reporter;
+use crate::target_flags::TargetFlags;
 use crate::terminal;
 
 /// Show who made an object, and who set or deleted a field
@@ -72,7 +72,8 @@ pub(super) fn run(args: &ExplainArgs) -> Result {
     workspace.open_checkout(&args.directory)?;
     let secrets = if args.show_secrets { Secrets::Show } else { Secrets::Mask };
     // The process is about to end, so freeing every node would only waste time.
-    let explainer = ManuallyDrop::new(Explainer::new(&workspace, &workspace.root(&args.directory)?, secrets)?);
+    let explainer =
+        ManuallyDrop::new(Explainer::new(&workspace, &workspace.root(&args.directory)?, secrets)?);
     // The targets that could be rendered still give an answer.
     let rendered = args.reporter.errors(&explainer.errors());
     args.reporter.warnings(&explainer.warnings())?;

@@ -42,7 +42,10 @@ fn a_change_that_the_includer_shows_is_told_once() {
 fn a_flux_cluster_is_found_without_a_flag() {
     let review = Review::new(&[CLUSTER, SETTINGS, OVERLAYS].concat());
     review.replace("apps/settings.yaml", "info", "warn");
-    assert_eq!(changes(&review.diff("", 1)), ["clusters/main: flux-system/apps | ConfigMap | data.level | warn"]);
+    assert_eq!(
+        changes(&review.diff("", 1)),
+        ["clusters/main: flux-system/apps | ConfigMap | data.level | warn"]
+    );
     let found = "Found 1 Flux cluster (clusters/main), 1 other kustomization (standby).\n";
     for command in ["diff --base HEAD", "check", "deps"] {
         assert_eq!(review.run(command).stderr, found, "{command}");
@@ -53,7 +56,9 @@ fn a_flux_cluster_is_found_without_a_flag() {
 
 #[test]
 fn a_kustomization_that_a_cluster_deploys_is_no_target_of_its_own() {
-    let review = Review::new(&[CLUSTER, SETTINGS, "\n-- apps/kustomization.yaml\nresources: [settings.yaml]"].concat());
+    let review = Review::new(
+        &[CLUSTER, SETTINGS, "\n-- apps/kustomization.yaml\nresources: [settings.yaml]"].concat(),
+    );
     review.replace("apps/settings.yaml", "info", "warn");
     assert_eq!(changes(&review.diff("", 1)).len(), 1);
     assert_eq!(changes(&review.diff("--tool kustomize", 1)), ["apps | ConfigMap | data.level | warn"]);
@@ -68,7 +73,9 @@ fn finding_no_cluster_is_said() {
 
 #[test]
 fn a_changed_manifest_that_nothing_reads_is_listed() {
-    let review = Review::new(&[OVERLAYS, SETTINGS, "\n-- mkdocs.yml\nsite_name: a\n-- chart/values.yaml\na: 1"].concat());
+    let review = Review::new(
+        &[OVERLAYS, SETTINGS, "\n-- mkdocs.yml\nsite_name: a\n-- chart/values.yaml\na: 1"].concat(),
+    );
     review.replace("mkdocs.yml", ": a", ": b");
     review.diff("", 0);
     review.replace("chart/values.yaml", "1", "2");

@@ -48,5 +48,8 @@ fn a_chart_is_reviewed() {
     let review = review("path: chart");
     review.replace("chart/values.yaml", "token: none", "token: b");
     assert_eq!(review.diff("--offline", 1)["notRendered"][0]["path"], "apps: argocd/web");
-    assert_eq!(changes(&review.diff("--offline --enable-helm", 1)), ["apps: argocd/web | ConfigMap | data.token | Yg=="]);
+    assert_eq!(
+        changes(&review.diff("--offline --enable-helm", 1)),
+        ["apps: argocd/web | ConfigMap | data.token | Yg=="]
+    );
 }

@@ -44,10 +44,17 @@ fn it_reaches_nothing_outside_the_repository() {
     }
     review.files.write("app/kustomization.yaml", "configMapGenerator: [{name: a, files: [../.git/config]}]");
     assert!(review.diff("", 2).to_string().contains("one of git's own files"));
-    for line in ["variables = ['../vars']", "variables = ['link.yaml']", "local-sources = {'https://a.example' = '/'}"] {
+    for line in [
+        "variables = ['../vars']",
+        "variables = ['link.yaml']",
+        "local-sources = {'https://a.example' = '/'}",
+    ] {
         review.files.write("krustomize.toml", format!("[paths.app]\n{line}\n"));
         let message = review.run("check").failure();
-        assert!(message.contains("is outside the repository") && message.contains("krustomize.toml:2"), "{message}");
+        assert!(
+            message.contains("is outside the repository") && message.contains("krustomize.toml:2"),
+            "{message}"
+        );
     }
 }
 
@@ -72,6 +79,9 @@ fn a_change_cannot_hide_itself_with_it() {
 #[test]
 fn a_file_that_was_saved_on_windows_gives_the_same() {
     let review = Review::new(TREE);
-    review.files.write("krustomize.toml", format!("\u{feff}{}", review.files.read("krustomize.toml").replace('\n', "\r\n")));
+    review.files.write(
+        "krustomize.toml",
+        format!("\u{feff}{}", review.files.read("krustomize.toml").replace('\n', "\r\n")),
+    );
     review.run("check").success();
 }

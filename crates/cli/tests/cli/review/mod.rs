@@ -30,8 +30,12 @@ struct Review {
 impl Review {
     fn new(files: &str) -> Self {
         let outside = Workspace::new("");
-        outside.write("helm", format!("#!/bin/sh\necho \"$1\" >> '{}'\nexec helm \"$@\"\n", outside.path("calls").display()));
-        std::fs::set_permissions(outside.path("helm"), PermissionsExt::from_mode(0o755)).expect("it can be made a program");
+        outside.write(
+            "helm",
+            format!("#!/bin/sh\necho \"$1\" >> '{}'\nexec helm \"$@\"\n", outside.path("calls").display()),
+        );
+        std::fs::set_permissions(outside.path("helm"), PermissionsExt::from_mode(0o755))
+            .expect("it can be made a program");
         Self { files: crate::diff::repository(files), outside }
     }
 
@@ -73,7 +77,11 @@ fn changes(report: &Value) -> Vec<String> {
             let start = format!("{} | {}", text(&target["path"]), text(&object["kind"]));
             let fields = items(&object["fields"]);
             lines.extend(fields.is_empty().then(|| format!("{start} | {}", text(&object["status"]))));
-            lines.extend(fields.iter().map(|field| format!("{start} | {} | {}", text(&field["path"]), text(&field["new"]))));
+            lines.extend(
+                fields
+                    .iter()
+                    .map(|field| format!("{start} | {} | {}", text(&field["path"]), text(&field["new"]))),
+            );
         }
     }
     lines

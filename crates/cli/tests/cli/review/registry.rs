@@ -19,19 +19,22 @@ struct Registry {
 impl Registry {
     fn start() -> Self {
         let files = Workspace::new(CHART);
-        let address = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("a free port");
+        let address =
+            TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("a free port");
         let storage = files.path("storage");
         let storage = storage.display();
         files.write("config.yaml", format!("{{version: 0.1, storage: {{filesystem: {{rootdirectory: {storage}}}}}, http: {{addr: '{address}'}}}}"));
         let mut server = Command::new("docker-registry");
         server.arg("serve").arg(files.path("config.yaml")).stdout(Stdio::null()).stderr(Stdio::null());
-        let (server, url, directory) = (server.spawn().expect("the registry starts"), format!("oci://{address}/charts"), files.path(""));
+        let (server, url, directory) =
+            (server.spawn().expect("the registry starts"), format!("oci://{address}/charts"), files.path(""));
         let registry = Self { server, url, _files: files };
         for _ in (0..300).take_while(|_| TcpStream::connect(address).is_err()) {
             std::thread::sleep(Duration::from_millis(100));
         }
         for version in ["1.0.0", "1.1.0"] {
-            let helm = |args: &[&str]| Output::of(Command::new("helm").current_dir(&directory).args(args)).success();
+            let helm =
+                |args: &[&str]| Output::of(Command::new("helm").current_dir(&directory).args(args)).success();
             helm(&["package", "chart", "--version", version]);
             helm(&["push", &format!("web-{version}.tgz"), &registry.url, "--plain-http"]);
         }
@@ -73,7 +76,8 @@ helmCharts: [{{name: web, repo: '{url}', version: 1.0.0, releaseName: web}}]
     review.replace("plain/kustomization.yaml", "1.0.0", "1.1.0");
     let online = changes(&review.diff("--enable-helm", 1));
     assert_eq!(online.len(), 3, "{online:#?}");
-    let digest = online[1].strip_prefix("clusters/main: HelmRelease shop/web | ConfigMap | data.version | 1.1.0+");
+    let digest =
+        online[1].strip_prefix("clusters/main: HelmRelease shop/web | ConfigMap | data.version | 1.1.0+");
     assert_eq!(digest.map(str::len), Some(12), "{online:#?}");
     assert_eq!(online[2], "plain | ConfigMap | data.version | 1.1.0");
     assert_eq!(git(&review.files, "status --short"), " M apps/web.yaml\n M plain/kustomization.yaml\n");

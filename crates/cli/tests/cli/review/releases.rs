@@ -56,7 +56,10 @@ fn without_helm_only_the_affected_release_is_named() {
     let review = two_releases();
     review.replace("apps/one.yaml", "level: info", "level: warn");
     let reason = "charts need Helm; to render them, pass `--enable-helm`";
-    assert_eq!(review.diff("", 1)["notRendered"], json!([{"path": "clusters/main: HelmRelease shop/one", "reason": reason}]));
+    assert_eq!(
+        review.diff("", 1)["notRendered"],
+        json!([{"path": "clusters/main: HelmRelease shop/one", "reason": reason}])
+    );
     assert!(review.run("check").success().contains("No errors or warnings in what was checked."));
     assert_eq!(review.calls("template"), 0);
 }
@@ -68,7 +71,10 @@ fn only_the_changed_release_is_rendered_and_its_noise_is_not_shown() {
     review.replace("apps/one.yaml", "level: info", "level: warn");
     let changes = changes(&review.diff("--enable-helm", 1));
     assert_eq!(changes.len(), 3, "{changes:#?}");
-    assert!(changes[1].contains("HelmRelease shop/one | ConfigMap | data.file") && changes[1].ends_with("for warn\n"));
+    assert!(
+        changes[1].contains("HelmRelease shop/one | ConfigMap | data.file")
+            && changes[1].ends_with("for warn\n")
+    );
     assert_eq!(changes[2], "clusters/main: HelmRelease shop/one | ConfigMap | data.level | warn");
     assert_eq!(review.calls("template"), 4);
 }
@@ -78,7 +84,8 @@ fn only_the_changed_release_is_rendered_and_its_noise_is_not_shown() {
 fn a_random_field_that_the_change_fixes_is_shown() {
     let review = two_releases();
     review.replace("chart/templates/all.yaml", "{{ uuidv4 }}", "fixed");
-    let each = ["one", "two"].map(|name| format!("clusters/main: HelmRelease shop/{name} | ConfigMap | data.id | fixed"));
+    let each = ["one", "two"]
+        .map(|name| format!("clusters/main: HelmRelease shop/{name} | ConfigMap | data.id | fixed"));
     assert_eq!(changes(&review.diff("--enable-helm", 1)), each);
 }
 
