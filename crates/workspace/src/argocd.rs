@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use krustomize_build::FileKind;
-use krustomize_core::{Diagnostic, Result};
+use krustomize_core::{Code, Diagnostic, Result};
 
 use crate::find::{candidates, nothing_found};
 use crate::rendering::Rendering;
@@ -23,10 +23,12 @@ pub fn render(workspace: &Workspace, path: &Path) -> Result<Vec<Rendering>> {
     roots.iter().map(|root| workspace.render(root)).collect()
 }
 
-/// The warnings of `rendering`, and one for each Application that it lacks.
-pub fn warnings(rendering: &Rendering) -> Vec<Diagnostic> {
-    let skipped = rendering.not_rendered().filter(|(_, reason)| !rendering.allows(reason));
-    let named = skipped
-        .map(|(target, reason)| reason.clone().with_note(format!("{} is not in the output", target.name)));
-    rendering.diagnostics().into_iter().chain(named).collect()
+/// The warnings of `rendering`, and one that names each Application that it lacks.
+pub fn warnings(workspace: &Workspace, rendering: &Rendering) -> Vec<Diagnostic> {
+    let mut warnings = rendering.diagnostics();
+    for (target, reason) in rendering.not_rendered().filter(|(_, reason)| !rendering.allows(reason)) {
+        let message = format!("{} is not rendered: {}", target.name, reason.message());
+        warnings.push(workspace.engine().diagnostic(Code::NotRendered, reason.span(), message).needs(reason.setting().cloned()));
+    }
+    warnings
 }

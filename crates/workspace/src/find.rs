@@ -52,13 +52,15 @@ impl fmt::Display for Found {
 /// The clusters at or below `directory`, and then every top-level kustomization, whether they deploy it or not.
 pub(crate) fn candidates(renderer: &Renderer, directory: &Path) -> Result<Vec<Root>> {
     let (config, real) = (&renderer.checkout().config, renderer.real(directory));
+    let engine = renderer.engine();
+    engine.loader().locate_argument(directory).map_err(|error| error.placed(engine.sources()))?;
     let wants = |tool| renderer.settings().tool.is_none_or(|only| only == tool);
     let mut found: Vec<(Tool, PathBuf)> = Vec::new();
     if wants(Tool::Flux) {
         found.extend(flux_clusters(renderer, directory, &real)?.into_iter().map(|path| (Tool::Flux, path)));
     }
     if wants(Tool::ArgoCd) || wants(Tool::Kustomize) {
-        let top_level = find_top_level(renderer.engine(), directory)?;
+        let top_level = find_top_level(engine, directory)?;
         if wants(Tool::ArgoCd) {
             let roots = renderer.tools(directory).argocd.find_roots(directory, &top_level)?;
             found.extend(roots.into_iter().map(|path| (Tool::ArgoCd, path)));

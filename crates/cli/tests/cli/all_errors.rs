@@ -115,13 +115,13 @@ fn builds_that_share_their_first_error_keep_their_others() {
 }
 
 #[test]
-fn every_error_of_the_old_side_says_so() {
+fn the_errors_that_a_change_mends_are_not_shown() {
     let workspace = changed_to(BROKEN);
     commit(&workspace);
     workspace.write("app/kustomization.yaml", "resources: []");
     let output = run(&workspace, "diff --base HEAD");
-    assert_eq!(output.stderr.matches("this is how the files were at `HEAD`").count(), 3);
-    assert_eq!(output.stdout.matches("at HEAD: ").count(), 3);
+    assert_eq!(output.status, 1, "{}", output.stderr);
+    assert!(!output.stderr.contains("error") && output.stdout.contains("mended"), "{output:?}");
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_report_names_the_flag_that_would_help() {
         "diff --base HEAD --format markdown",
         "diff --base HEAD --format json",
     ] {
-        let stdout = run(&workspace, args).stdout;
+        let stdout = run(&workspace, &format!("{args} --tool kustomize")).stdout;
         for flag in ["`--enable-helm`", "`--load-restrictor LoadRestrictionsNone`"] {
             assert!(stdout.contains(flag), "{args}\n{stdout}");
         }

@@ -47,7 +47,7 @@ fn the_bundled_examples_pass() {
     let mut command = Workspace::new("").command();
     let stdout =
         Output::of(command.current_dir(repository()).args(["check", "--strict", "examples"])).success();
-    assert!(stdout.ends_with("No errors or warnings.\n"), "{stdout}");
+    assert!(stdout.ends_with("No errors or warnings in what was checked.\n"), "{stdout}");
 }
 
 #[test]
@@ -242,6 +242,7 @@ fn json_is_one_document() {
         "warnings": 0,
         "builds": [{"name": "prod", "built": true, "objects": 1}, {"name": "staging", "built": true, "objects": 1}],
         "withoutSchema": [],
+        "notRendered": [],
         "findings": [{
             "severity": "error",
             "code": "unknown-field",

@@ -122,13 +122,13 @@ fn unified_and_json() {
     let object = json!({
         "apiVersion": "apps/v1", "kind": "Deployment", "namespace": "dev", "name": "web", "status": "changed",
         "fields": [{"path": "spec.replicas", "status": "changed", "old": 1, "new": 2}],
-        "restarts": [], "alsoRenamedIn": [],
+        "restarts": [], "alsoRenamedIn": [], "risks": [],
     });
     let expected = json!({
         "version": 1,
         "summary": {"removed": 0, "added": 0, "changed": 1, "restarted": 0, "failed": 0},
         "kustomizations": [{"path": "dev → big", "status": "changed", "objects": [object]}],
-        "errors": [],
+        "errors": [], "notRendered": [], "mended": [], "unread": [], "invalid": [],
     });
     assert_eq!(report, expected);
 }
@@ -181,6 +181,9 @@ fn added_and_removed_overlays_stand_out() {
     let workspace = repository(SHOP);
     fs::rename(workspace.path("tools"), workspace.path("utils")).expect("the directory can be moved");
     let expected = "\
+Risks
+! deleted: ServiceAccount robot in tools
+
 tools (removed, with 1 object)
 - ServiceAccount robot (removed)
 
@@ -190,7 +193,7 @@ utils (added, with 1 object)
 1 object removed, 1 added in 2 kustomizations
 ";
     assert_eq!(changes(diff(&workspace, "--base main")), expected);
-    assert!(changes(diff(&workspace, "--base main tools")).starts_with("tools (removed"));
+    assert!(changes(diff(&workspace, "--base main tools")).contains("\ntools (removed"));
     assert!(changes(diff_in(&workspace, "utils", "--base main")).starts_with(". (added"));
 }
 
@@ -210,7 +213,7 @@ fn paths_narrow_the_search_from_any_directory() {
     edit(&workspace, "base/web.yaml", "web:1", "web:2");
     assert_eq!(diff(&workspace, "--base main tools").success(), "No changes\n");
     let report = changes(diff_in(&workspace, "tools", "--base main ../prod"));
-    assert!(report.starts_with("../prod\n") && report.ends_with("\n1 object changed\n"), "{report}");
+    assert!(report.contains("\n../prod\n") && report.ends_with("\n1 object changed\n"), "{report}");
     assert!(trouble(diff(&workspace, "--base main prd")).contains("no kustomization in or below `prd`"));
 }
 
@@ -223,7 +226,7 @@ fn a_broken_overlay_does_not_hide_the_others() {
     let broken = diff(&workspace, "--base main");
     assert_eq!(broken.status, 2);
     assert!(
-        broken.stdout.starts_with("Failed to build\n! dev\n")
+        broken.stdout.contains("Failed to build\n! dev\n")
             && broken.stdout.contains("image: web:1 → web:2")
     );
     assert!(broken.stderr.contains("--> dev/kustomization.yaml:2:"), "{}", broken.stderr);
@@ -231,10 +234,8 @@ fn a_broken_overlay_does_not_hide_the_others() {
     commit(&workspace);
     edit(&workspace, "dev/kustomization.yaml", ", absent.yaml", "");
     let mended = diff(&workspace, "--base main");
-    assert_eq!(mended.status, 2);
-    assert!(
-        mended.stderr.contains("--> dev/kustomization.yaml:2:") && mended.stderr.contains("were at `main`")
-    );
+    assert_eq!((mended.status, mended.stderr.as_str()), (1, ""));
+    assert!(mended.stdout.contains("mended"), "{}", mended.stdout);
 }
 
 #[test]
@@ -284,7 +285,7 @@ fn an_ignored_file_is_named_as_not_compared() {
     edit(&workspace, "app/kustomization.yaml", "envs:", "type: x, envs:");
     assert_eq!(
         changes(diff(&workspace, "--base main --quiet")),
-        "app\n~ Secret db\n    type: Opaque → x\n\n1 object changed\n"
+        "Risks\n! immutable: Secret db cannot be updated in type\n\napp\n~ Secret db\n    type: Opaque → x\n\n1 object changed\n"
     );
     edit(&workspace, "app/kustomization.yaml", "type: x, envs: [.env]", "literals: [KEY=other]");
     assert!(changes(diff(&workspace, "--base main --quiet")).contains("data.KEY: '*** (before)'"));
@@ -333,7 +334,7 @@ fn merge_base_leaves_out_what_the_other_branch_did() {
 fn a_ref_is_only_ever_a_ref() {
     let workspace = repository(SHOP);
     assert!(trouble(diff(&workspace, "--base mian")).contains("did you mean `main`?"));
-    for reference in ["--output=written", "--all", "^main", "main..main", "main:base"] {
+    for reference in ["--output=written", "--all", "^main", "main..--all", "main:base"] {
         assert!(
             trouble(diff(&workspace, &format!("--base={reference}"))).contains("has no commit"),
             "{reference}"
@@ -388,12 +389,12 @@ fn directories_whose_names_are_not_utf_8_are_compared_and_told_apart() {
 #[cfg(target_os = "linux")]
 #[test]
 #[ignore = "needs git"]
-fn an_overlay_under_a_wrong_name_is_an_error_and_mending_it_adds_it() {
+fn an_overlay_under_a_wrong_name_is_an_error_until_it_is_mended() {
     let workspace = repository(SHOP);
     workspace.write("test/Kustomization.yaml", "resources: [../base]");
     let Output { status, stderr, .. } = diff(&workspace, "--base main");
     assert!(status == 2 && stderr.contains("is `Kustomization.yaml` meant"), "{stderr}");
     commit(&workspace);
     git(&workspace, "mv test/Kustomization.yaml test/kustomization.yaml");
-    assert!(changes(diff(&workspace, "--base main")).starts_with("test (added"));
+    assert!(changes(diff(&workspace, "--base main")).contains("mended"));
 }

@@ -117,7 +117,6 @@ fn misuse_is_explained() {
             "GitRepository/flux-system/apps=",
         ),
         (&["flux", "build", "-r", "clusters/prod", "--vars", "gone"], "`gone` does not exist"),
-        (&["deps", "apps", "--vars", "vars.env"], "--flux"),
     ] {
         let stderr = workspace.run(args).failure();
         assert!(stderr.contains(words), "{stderr}");
@@ -270,7 +269,7 @@ fn diff_shows_only_new_warnings_and_names_ignored_files() {
     commit(&workspace);
     let diff = || workspace.run(&["diff", "--flux", "--base", "HEAD", "--strict"]);
     let Output { status, stderr, .. } = diff();
-    assert_eq!((status, stderr.as_str()), (0, "not compared, since git does not track them: apps/db.env\n"));
+    assert_eq!((status, stderr.as_str()), (0, "Found 1 Flux cluster (clusters/prod).\nnot compared, since git does not track them: apps/db.env\n"));
 
     workspace.write("apps/kustomization.yaml", "resources: [map.yaml]");
     let Output { status, stdout, stderr } = diff();

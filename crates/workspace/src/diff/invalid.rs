@@ -31,16 +31,23 @@ pub(super) fn newly_invalid(view: View, before: &[Node], after: &[Node]) -> Vec<
         found.retain(|one| one.severity() == Severity::Error && !view.rendering.allows(one));
         found.iter().map(|one| one.message().to_owned()).collect::<Vec<_>>()
     };
+    // An object with a new name, hash or namespace has not gained the faults that it had under the old one.
+    let present: HashSet<Id> = after.iter().map(Id::of).collect();
+    let gone = before.iter().filter(|(id, _)| !present.contains(id));
+    let inherited: HashSet<(&str, String)> =
+        gone.flat_map(|(id, old)| faults(old).into_iter().map(|fault| (id.kind.as_str(), fault))).collect();
     let mut invalid = Vec::new();
     // A report would name the object, and its name may be a secret.
-    for object in
-        changed.into_iter().filter(|object| !object.at(&["metadata", "name"]).is_some_and(Node::has_secret))
-    {
-        let (id, now) = (Id::of(object), faults(object));
-        let known: HashSet<String> =
-            before.get(&id).filter(|_| !now.is_empty()).into_iter().flat_map(|old| faults(old)).collect();
-        invalid
-            .extend(now.into_iter().filter(|fault| !known.contains(fault)).map(|fault| (id.clone(), fault)));
+    for object in changed.into_iter().filter(|object| !object.at(&["metadata", "name"]).is_some_and(Node::has_secret)) {
+        let (id, mut found) = (Id::of(object), faults(object));
+        match before.get(&id) {
+            Some(old) if !found.is_empty() => {
+                let known: HashSet<String> = faults(old).into_iter().collect();
+                found.retain(|fault| !known.contains(fault));
+            }
+            _ => found.retain(|fault| !inherited.contains(&(id.kind.as_str(), fault.clone()))),
+        }
+        invalid.extend(found.into_iter().map(|fault| (id.clone(), fault)));
     }
     invalid
 }

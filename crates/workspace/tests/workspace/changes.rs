@@ -21,7 +21,7 @@ impl Session {
         let files = repository();
         let mut workspace = Workspace::new(files.clone(), settings);
         let mut roots =
-            Vec::from(["dev", "prod", "tools", "linked"].map(|name| workspace.root(format!("repo/{name}"))));
+            Vec::from(["dev", "prod", "tools", "linked"].map(|name| Root::new(Tool::Kustomize, format!("repo/{name}"))));
         roots.push(Root::new(Tool::Flux, "repo/clusters/main"));
         workspace.update(&roots);
         Self { files, workspace, roots }
@@ -51,7 +51,7 @@ impl Session {
         self.update()
     }
 
-    fn result(&self, name: &str) -> Result<Vec<Target<'_>>, String> {
+    fn result(&self, name: &str) -> Result<&[Target], String> {
         let root = self.roots.iter().find(|root| root.name().ends_with(name)).expect("there is such a root");
         match self.workspace.rendering(root).expect("it has been updated") {
             Ok(rendering) => Ok(rendering.targets()),

@@ -39,7 +39,7 @@ fn a_plugin_is_named_when_the_change_reaches_it() {
     review.diff("--offline", 0);
     review.replace("plain/settings.yaml", "info", "warn");
     assert_eq!(review.diff("--offline", 1)["notRendered"][0]["path"], "apps: argocd/web");
-    assert!(review.run("argocd build apps --offline").stderr.contains("argocd/web is not in the output"));
+    assert!(review.run("argocd build apps --offline").stderr.contains("argocd/web is not rendered"));
 }
 
 #[test]
