@@ -175,7 +175,11 @@ fn in_registry(spec: &Node, span: Span) -> Result<Found, Failure> {
         }
         (None, Some(range)) => (url, range.to_owned(), None),
         (None, None) if is_version(tag) => (url, tag.replace('_', "+"), Some(tag.replace('_', "+"))),
-        (None, None) => (format!("{url}:{tag}"), String::new(), None),
+        (None, None) => {
+            let error =
+                Diagnostic::error(span, format!("helm cannot pull the tag `{tag}`, which is no version"));
+            return Err(Failure::Unavailable(error.with_help("give the OCIRepository a `ref.digest` too")));
+        }
     };
     let chart = Chart::Oci { url, version, is_insecure: is_set(spec, &["insecure"]), tracks_digest: true };
     Ok(Found { chart, defaults: Defaults::Own, tagged, span })

@@ -140,7 +140,8 @@ impl Planner<'_> {
         let (supplies, sources) = (&self.cluster.supplies, self.renderer.engine.sources());
         let catalog = elsewhere.unwrap_or(&supplies.catalog);
         let merged =
-            Lookup { catalog, variable_files: &supplies.variable_files, sources }.merge(&spec, &id.namespace);
+            Lookup { catalog, variable_files: &supplies.variable_files, engine: &self.renderer.engine }
+                .merge(&spec, &id.namespace);
         if let Ok(merged) = &merged {
             progress.stages.clone_from(&merged.stages);
         }

@@ -15,6 +15,7 @@ mod secrets;
 mod set;
 mod spec;
 mod values;
+mod written;
 
 pub use find::{HelmRelease, ReleaseState};
 pub use plan::ReleasePlan;

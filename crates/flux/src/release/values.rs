@@ -2,12 +2,14 @@
 
 use std::convert::Infallible;
 
+use krustomize_build::Engine;
 use krustomize_core::{Code, Diagnostic, Id, Result, Setting, secret};
 use krustomize_helm::merge_values;
-use krustomize_yaml::{Dialect, Node, Settler, Source, Sources, Span, read};
+use krustomize_yaml::{Dialect, Entry, Node, Settler, Source, Sources, Span, read};
 
 use super::set::{Assignment, Segment, assignments};
 use super::spec::{is_set, text};
+use super::written;
 use crate::cluster::{Catalog, VariableFiles};
 use crate::object::{items, referenced_id};
 use crate::{mask, sops};
@@ -27,13 +29,15 @@ pub(super) struct Merged {
 pub(super) struct Lookup<'a> {
     pub(super) catalog: &'a Catalog,
     pub(super) variable_files: &'a VariableFiles,
-    pub(super) sources: &'a Sources,
+    pub(super) engine: &'a Engine,
 }
 
 /// The text that an entry names.
 struct Content {
     text: String,
     span: Span,
+    /// Where its key is. Substitution does not move that.
+    key: Span,
     is_secret: bool,
 }
 
@@ -62,6 +66,7 @@ impl Lookup<'_> {
                 }
             };
             merged.is_given |= self.variable_files.objects.get(&id).is_some()
+                || self.variable_files.holds(content.span)
                 || self.variable_files.values_in(&content.text).next().is_some();
             match text(entry, "targetPath") {
                 Some(target) => set_path(&mut below, &mut own, entry, target, &content)?,
@@ -84,9 +89,9 @@ impl Lookup<'_> {
             });
         };
         let (key, is_secret) = (text(entry, "valuesKey").unwrap_or("values.yaml"), id.kind == "Secret");
-        let value_in = |field| object.get(field)?.as_map()?.get(key);
+        let value_in = |field| object.get(field)?.as_map()?.entry(key);
         let plain = value_in(if is_secret { "stringData" } else { "data" });
-        let Some(value) = plain.or_else(|| value_in("data")) else {
+        let Some(Entry { value, span: key_span, .. }) = plain.or_else(|| value_in("data")) else {
             let missing = Diagnostic::error(entry.span, format!("{} has no key `{key}`", id.slashed()));
             return if is_optional { Ok(Found::Nothing) } else { Err(missing) };
         };
@@ -101,7 +106,7 @@ impl Lookup<'_> {
             }
             Some(text) => {
                 let is_secret = is_secret || value.marks().is_secret();
-                Ok(Found::Content(Content { text, span: value.span, is_secret }))
+                Ok(Found::Content(Content { text, span: value.span, key: *key_span, is_secret }))
             }
             None if mask::shows_in(written) => Ok(Found::Unknown("a secret variable gives it")),
             None => {
@@ -112,14 +117,19 @@ impl Lookup<'_> {
     }
 
     fn parse(&self, content: &Content, entry: &Node, id: &Id) -> Result<Node> {
-        let source = self.sources.embed(content.span, &mask::disguise(&content.text));
-        if !content.is_secret {
-            return Ok(revealed(&read_values(&source).map_err(|error| error.through(entry.span))?));
+        let written = || (!content.is_secret).then(|| written::text_of(self.engine, content.key))?;
+        let source = Sources::default().add("", mask::disguise(&content.text).replace("\r\n", "\n"));
+        let Ok(values) = read_values(&source) else {
+            let located = written().and_then(|text| read_values(&text).err());
+            let message = format!("the values in {} are not a map in YAML", id.slashed());
+            return Err(located.map_or(Diagnostic::error(entry.span, message), |it| it.through(entry.span)));
+        };
+        let written =
+            self.engine.options().history.then(written).flatten().and_then(|it| read_values(&it).ok());
+        let mut values = written::placed_as(&revealed(&values), written.as_ref(), content.key);
+        if content.is_secret {
+            mark_values(&mut values);
         }
-        source.conceal();
-        let message = format!("the values in {} are not a map in YAML", id.slashed());
-        let mut values = revealed(&read_values(&source).map_err(|_| Diagnostic::error(entry.span, message))?);
-        mark_values(&mut values);
         Ok(values)
     }
 }

@@ -1,7 +1,5 @@
 //! Whole clusters: order, sources and variables.
 
-use std::path::Path;
-
 use krustomize_core::{Diagnostic, Id, Setting};
 
 use crate::support::{Run, Tree, config_map, from_source, kustomization, tree};
@@ -317,14 +315,22 @@ fn a_named_kustomization_leads_on_only_if_asked() {
 }
 
 #[test]
-fn clusters_are_found_by_their_bootstrap_or_by_convention() {
-    let files =
-        ["clusters/eu/a/flux-system/gotk-sync.yaml", "clusters/prod/clusters/db/x", "apps/pg/clusters/one/x"];
-    let renderer = files.iter().fold(tree(""), |tree, path| tree.with(path, "")).renderer();
-    let found = |directory| renderer.find_clusters(directory).unwrap();
-    assert_eq!(found("clusters"), [Path::new("clusters/eu/a"), Path::new("clusters/prod")]);
-    assert_eq!(found("."), [Path::new("./clusters/eu/a"), Path::new("./clusters/prod")]);
-    assert_eq!(found("clusters/prod"), [Path::new("clusters/prod")]);
+fn a_unit_knows_its_parent_and_whether_it_prunes() {
+    let run = cluster(&[("a", "prune: true\ndeletionPolicy: Orphan")])
+        .with("a/b.yaml", from_source("{kind: Bucket, name: far}", "b", "./b", "deletionPolicy: Delete"))
+        .cluster();
+    let units = run.success().units().iter();
+    let facts: Vec<_> = units
+        .map(|it| (it.parent(), it.prunes(), it.prunes_on_deletion(), it.definition().is_some()))
+        .collect();
+    assert_eq!(
+        facts,
+        [
+            (None, true, true, false),
+            (Some("cluster directory"), true, false, true),
+            (Some("flux-system/a"), false, true, true)
+        ]
+    );
 }
 
 #[test]

@@ -3,9 +3,13 @@
 mod amend;
 mod artifact;
 mod cluster;
+mod discover;
 mod empty;
 mod grammar;
 mod reference;
+mod release_plans;
+mod release_renders;
+mod release_support;
 mod retyping;
 mod secrets;
 mod shared_patches;

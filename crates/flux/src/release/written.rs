@@ -1,0 +1,47 @@
+//! Where the values in a ConfigMap's text were written.
+//!
+//! The text may have come from a generator's file, and variables may have changed it since. So the text as it
+//! was written is read too, and lends its places to the values that have the same path.
+
+use std::convert::Infallible;
+use std::path::Path;
+use std::sync::Arc;
+
+use krustomize_build::Engine;
+use krustomize_yaml::{Dialect, Node, Source, Span, read};
+
+/// The written text of the ConfigMap's entry whose key is at `key`.
+pub(super) fn text_of(engine: &Engine, key: Span) -> Option<Arc<Source>> {
+    let holder = engine.sources().get(key)?;
+    let (mut inline, mut listed) = (None, None);
+    for document in read(&holder, Dialect::Lenient).ok()?.documents {
+        document.any(&mut |part| {
+            inline = inline.take().or_else(|| part.entries().iter().find(|entry| entry.span == key).cloned());
+            let files = part.get("files").map_or(&[][..], Node::items);
+            listed = listed.take().or_else(|| files.iter().find(|file| file.span == key)?.text().cloned());
+            false
+        });
+    }
+    if let Some(entry) = inline {
+        return Some(engine.sources().embed(entry.value.span, entry.value.text()?));
+    }
+    let path = listed.as_deref().map(|entry| entry.split_once('=').map_or(entry, |(_, path)| path))?;
+    engine.read_text(Path::new(holder.name()).parent()?.join(path)).ok()
+}
+
+/// `values` with the places that its parts have in `written`. A part that is not there is at `otherwise`.
+pub(super) fn placed_as(values: &Node, written: Option<&Node>, otherwise: Span) -> Node {
+    let span = written.map_or(otherwise, |written| written.span);
+    let entry_of = |key: &str| written?.as_map()?.entry(key);
+    let mut items = written.map_or(&[][..], Node::items).iter();
+    let Ok(placed) = values.rewrite_children(|entry, child| {
+        let twin = entry.map_or_else(|| items.next(), |entry| Some(&entry_of(&entry.key)?.value));
+        Ok::<_, Infallible>(Some(placed_as(child, twin, span)))
+    });
+    let mut placed = placed.unwrap_or_else(|| values.clone());
+    for entry in placed.as_map_mut().map(|map| map.entries_mut()).unwrap_or_default() {
+        entry.span = entry_of(&entry.key).map_or(span, |twin| twin.span);
+    }
+    placed.span = span;
+    placed
+}
