@@ -67,7 +67,12 @@ impl Renderer {
     }
 
     fn finish(&self, plan: &ReleasePlan, manifests: Manifests, sink: &Sink) -> Result<Vec<Node>> {
-        let Manifests { mut crds, mut objects, .. } = manifests;
+        let Manifests { mut crds, mut objects, is_unchecked, .. } = manifests;
+        if is_unchecked {
+            let message =
+                "the values are not held to this chart's schema, which refers to one that cannot be fetched";
+            sink.push(Diagnostic::coded(Code::IgnoredText, plan.release.span, message));
+        }
         for object in crds.iter_mut().chain(&mut objects) {
             Settler::default().settle(object)?;
         }

@@ -218,3 +218,19 @@ fn no_failure_quotes_a_secret() {
         assert!(!message.contains("canary") && !message.contains("Y2FuYXJ5"), "{message}");
     }
 }
+
+#[test]
+#[ignore = "needs helm"]
+fn values_are_held_to_a_schema_that_is_at_hand() {
+    let tree = |spec, schema: &str| local(spec).with("chart/values.schema.json", schema);
+    let strict = r#"{"required": ["k"]}"#;
+    assert!(matches!(render(&tree("", strict)), Err(Failure::Invalid(_))));
+    assert!(
+        render(&tree("install: {disableSchemaValidation: true}", strict)).unwrap().diagnostics.is_empty()
+    );
+
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let remote = format!(r#"{{"$ref": "http://{}/schema.json"}}"#, server.local_addr().unwrap());
+    std::thread::spawn(move || server.incoming().for_each(drop));
+    assert!(render(&tree("", &remote)).unwrap().diagnostics[0].message().contains("cannot be fetched"));
+}

@@ -20,6 +20,12 @@ use super::spec::{Chart, Failure, Release, Values};
 use crate::helm::{Helm, refuse_option};
 use crate::merge::merge_values;
 
+/// How helm words it when it cannot fetch what a schema refers to.
+const SCHEMA_NOT_LOADED: &str = "failing loading \"http";
+
+/// The note on a cached render whose values were not held to the chart's schema.
+const UNCHECKED: &str = "unchecked";
+
 /// Renders [`Release`]s with the real `helm`. It can be shared between threads.
 ///
 /// It asks a server for each chart once, so a range stands for one version throughout a run.
@@ -172,21 +178,21 @@ impl Charts {
     ) -> Result<Manifests, Failure> {
         let render = || {
             let files = self.complete(release, engine.remote())?;
-            let arguments = self.arguments(release, &files)?;
+            let mut arguments = self.arguments(release, &files)?;
             let entry = cache.zip(self.render_key(&files, &arguments));
-            let output = match entry.as_ref().and_then(|(cache, key)| cache.get(key)) {
-                Some((_, output)) => output,
+            let (output, is_unchecked) = match entry.as_ref().and_then(|(cache, key)| cache.get(key)) {
+                Some(([note, _], output)) => (output, note == UNCHECKED),
                 None => {
-                    let output = self.template(&files, &arguments, release.span)?;
+                    let (output, is_unchecked) = self.template_checking(release, &files, &mut arguments)?;
                     if let Some((cache, key)) = &entry {
                         self.trim_once();
-                        cache.put(key, ["", ""], &output);
+                        cache.put(key, [if is_unchecked { UNCHECKED } else { "" }, ""], &output);
                     }
-                    output
+                    (output, is_unchecked)
                 }
             };
             let manifests = Manifests::parse(engine.loader(), files.title(), &output, release.is_private);
-            Ok(manifests.map_err(|error| error.through(release.span))?)
+            Ok(Manifests { is_unchecked, ..manifests.map_err(|error| error.through(release.span))? })
         };
         render().map_err(|failure: Failure| failure.map(|error| error.placed(engine.sources())))
     }
@@ -241,6 +247,24 @@ impl Charts {
             Argument::File { prefix, content, .. } => [prefix.as_bytes(), content],
         });
         Some(format!("render-{}", digest([helm.as_bytes(), chart.as_bytes()].into_iter().chain(arguments))))
+    }
+
+    /// Helm's output, and whether the chart's schema was passed over since it refers to one that cannot be fetched.
+    fn template_checking(
+        &self,
+        release: &Release,
+        files: &ChartFiles,
+        arguments: &mut Vec<Argument>,
+    ) -> Result<(Vec<u8>, bool)> {
+        let needs_server = !release.skip_schema_validation && files.has_remote_schema();
+        if !(needs_server && self.helm.offline) {
+            match self.template(files, arguments, release.span) {
+                Err(error) if needs_server && error.render(false).contains(SCHEMA_NOT_LOADED) => {}
+                result => return Ok((result?, false)),
+            }
+        }
+        arguments.push(Argument::Text("--skip-schema-validation".to_owned()));
+        Ok((self.template(files, arguments, release.span)?, true))
     }
 
     fn template(&self, files: &ChartFiles, arguments: &[Argument], span: Span) -> Result<Vec<u8>> {

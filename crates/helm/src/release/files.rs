@@ -239,6 +239,14 @@ impl ChartFiles {
         self.files.iter().filter_map(name).collect()
     }
 
+    /// Whether its `values.schema.json`, or a subchart's, refers to a URL, which helm would fetch.
+    pub(super) fn has_remote_schema(&self) -> bool {
+        static URL: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r#"(?-u)"\$ref"\s*:\s*"https?:"#).ok());
+        let mut schemas = self.files.iter().filter(|(path, _)| path.ends_with("values.schema.json"));
+        schemas.any(|(_, schema)| URL.as_ref().is_some_and(|url| url.is_match(schema)))
+    }
+
     /// Whether two renders of it can differ. A subchart that is still packed is taken to.
     pub(super) fn may_vary(&self) -> bool {
         let is_packed = |path: &Path| path.extension().is_some_and(|extension| extension == "tgz");

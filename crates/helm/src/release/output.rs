@@ -16,6 +16,8 @@ pub struct Manifests {
     pub crds: Vec<Node>,
     /// What its templates give, hooks included.
     pub objects: Vec<Node>,
+    /// The values were not held to the chart's schema, since that refers to one that could not be fetched.
+    pub is_unchecked: bool,
 }
 
 impl Manifests {
@@ -41,6 +43,7 @@ impl Manifests {
             crds: parse(format!("<CRDs of chart {chart}>"), crds)?,
             objects: parse(format!("<chart {chart}>"), objects)?,
             chart,
+            is_unchecked: false,
         })
     }
 }
