@@ -108,8 +108,7 @@ fn quiet_text(old: Twice<&str>, new: Twice<&str>, separators: &[&[char]]) -> Str
     let (Some((separator, finer)), false) = (separators.split_first(), meet) else {
         return if meet || (varies(old) && varies(new)) { old[0] } else { new[0] }.to_owned();
     };
-    let [old_parts, new_parts] =
-        [old, new].map(|texts| texts.map(|text| text.split_inclusive(*separator).collect::<Vec<_>>()));
+    let [old_parts, new_parts] = [old, new].map(|texts| texts.map(|text| parts(text, separator)));
     let is_regular = |[first, second]: &Twice<Vec<&str>>| first.len() == second.len();
     if !is_regular(&old_parts) || !is_regular(&new_parts) {
         // Even its length is random, as that of a key may be.
@@ -122,4 +121,19 @@ fn quiet_text(old: Twice<&str>, new: Twice<&str>, separators: &[&[char]]) -> Str
         quiet_text([old_parts[0][at], old_parts[1][at]], [new_parts[0][at], new_parts[1][at]], finer)
     };
     (0..new_parts[0].len()).map(part).collect()
+}
+
+/// The pieces of `text`, each with its separator. A PEM block is one piece, since its length varies by chance.
+fn parts<'t>(text: &'t str, separator: &[char]) -> Vec<&'t str> {
+    let (mut parts, mut rest) = (Vec::new(), text);
+    while !rest.is_empty() {
+        let end_from = |start: usize| rest[start..].find(separator).map_or(rest.len(), |at| start + at + 1);
+        let mut end = end_from(0);
+        if rest[..end].contains("-----BEGIN") {
+            end = rest.find("-----END ").map_or(rest.len(), end_from);
+        }
+        parts.push(&rest[..end]);
+        rest = &rest[end..];
+    }
+    parts
 }

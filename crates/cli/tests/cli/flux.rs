@@ -110,7 +110,7 @@ fn a_cluster_with_an_error_prints_no_objects() {
 fn misuse_is_explained() {
     let workspace = Workspace::new(FLEET);
     for (args, words) in [
-        (&["flux", "build", "apps"][..], "--kustomization-file"),
+        (&["flux", "build", "absent"][..], "absent"),
         (&["flux", "build", "-r", "clusters/gone"], "`clusters/gone` does not exist"),
         (
             &["flux", "build", "-r", "clusters/prod", "--local-sources", "apps=x"],
