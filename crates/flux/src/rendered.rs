@@ -1,7 +1,5 @@
 //! The result of rendering one Kustomization.
 
-use std::io::{self, Write};
-
 use krustomize_build::{History, Object};
 use krustomize_core::Diagnostic;
 
@@ -40,10 +38,5 @@ impl Rendered {
     /// What happened to each object, if the engine [keeps history](krustomize_build::Options::history).
     pub fn histories(&self) -> &[History] {
         &self.histories
-    }
-
-    /// Writes the objects as Flux's command does, with `---` after each.
-    pub(crate) fn write_yaml(&self, mut out: impl Write) -> io::Result<()> {
-        self.objects.iter().try_for_each(|object| writeln!(out, "{}---", object.to_yaml()))
     }
 }

@@ -14,7 +14,6 @@ mod survey;
 mod vars_file;
 mod walk;
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use krustomize_core::{Diagnostic, Id, Result};
@@ -126,14 +125,6 @@ impl Cluster {
             UnitState::Failed(_) => &[],
         });
         distinct(own.chain(&self.warnings))
-    }
-
-    /// Writes the objects of every Kustomization that was rendered.
-    pub fn write_yaml(&self, mut out: impl Write) -> io::Result<()> {
-        for rendered in self.units.iter().filter_map(Unit::rendered) {
-            rendered.write_yaml(&mut out)?;
-        }
-        out.flush()
     }
 
     /// Keeps the Kustomizations that `keep` accepts, and drops what there was to say about the whole.

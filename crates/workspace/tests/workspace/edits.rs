@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use krustomize_build::{Diagnostic, Engine, Options};
 use krustomize_deps::Dependencies;
-use krustomize_flux::Renderer;
+use krustomize_flux::{Rendered, Renderer, Unit};
 use krustomize_workspace::{Rendering, Root, Settings, Tool, Workspace};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -144,7 +144,9 @@ impl Editor {
         let diagnostics = if root.name() == CLUSTER {
             let renderer = Renderer::new(self.fresh_engine(), krustomize_flux::Settings::default());
             let cluster = renderer.cluster(CLUSTER).map_err(|error| error.render(false))?;
-            cluster.write_yaml(&mut yaml).expect("it is in memory");
+            for object in cluster.units().iter().filter_map(Unit::rendered).flat_map(Rendered::objects) {
+                yaml.extend(format!("{}---\n", object.to_yaml()).bytes());
+            }
             [cluster.diagnostics(), cluster.errors()].concat()
         } else {
             let build = self.fresh_engine().build(root.directory()).map_err(|error| error.render(false))?;
