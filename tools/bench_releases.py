@@ -7,19 +7,21 @@ This fails if the review is less than 20 times faster, or if a warm render of th
 
 import argparse
 import functools
-import os
+import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from dataclasses import dataclass
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-RELEASES = 130
+NAMES = [f"app-{number}" for number in range(130)]
 GOAL = 20
 
+CHART = "{apiVersion: v2, name: bench, version: 1.0.0, appVersion: 1.0.0}"
 SOURCE = """\
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: HelmRepository
@@ -48,12 +50,34 @@ class QuietHandler(SimpleHTTPRequestHandler):
         pass
 
 
-def timed(directory: Path, *command: str | Path, status: int = 0) -> float:
-    start = time.perf_counter()
-    result = subprocess.run(command, cwd=directory, capture_output=True, text=True, check=False)
+@dataclass(frozen=True)
+class Cost:
+    """Seconds on the clock, and of CPU time in all the processes that a command started."""
+
+    wall: float = 0
+    cpu: float = 0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.wall + other.wall, self.cpu + other.cpu)
+
+    def __str__(self) -> str:
+        return f"{self.wall:.2f} s, {self.cpu:.2f} s of CPU"
+
+
+def now() -> Cost:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Cost(time.perf_counter(), usage.ru_utime + usage.ru_stime)
+
+
+def run(directory: Path, *command: str | Path, status: int = 0) -> Cost:
+    start = now()
+    result = subprocess.run(
+        command, cwd=directory, capture_output=True, text=True, check=False
+    )
+    end = now()
     if result.returncode != status:
         sys.exit(f"{command} ended with {result.returncode}:\n{result.stderr}")
-    return time.perf_counter() - start
+    return Cost(end.wall - start.wall, end.cpu - start.cpu)
 
 
 def write(path: Path, text: str) -> None:
@@ -64,23 +88,31 @@ def write(path: Path, text: str) -> None:
 def serve(chart: Path, top: Path) -> str:
     """Serves `chart` as `bench` 1.0.0, and gives the repository's URL."""
     shutil.copytree(chart, top / "chart")
-    write(top / "chart/Chart.yaml", "{apiVersion: v2, name: bench, version: 1.0.0, appVersion: 1.0.0}")
-    timed(top, "helm", "package", "chart", "--destination", "served")
-    timed(top, "helm", "repo", "index", "served")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietHandler, directory=str(top / "served")))
+    write(top / "chart/Chart.yaml", CHART)
+    run(top, "helm", "package", "chart", "--destination", "served")
+    run(top, "helm", "repo", "index", "served")
+    handler = functools.partial(QuietHandler, directory=str(top / "served"))
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     return f"http://127.0.0.1:{server.server_port}"
 
 
+def write_repository(root: Path, url: str) -> None:
+    """Commits a cluster, and then changes one of its releases."""
+    cluster, apps = root / "clusters/main", root / "apps"
+    write(cluster / "source.yaml", SOURCE.format(url=url))
+    for name in NAMES:
+        write(cluster / f"{name}.yaml", KUSTOMIZATION.format(name=name))
+        write(apps / name / "release.yaml", RELEASE.format(name=name, replicas=1))
+    author = ["-c", "user.name=bench", "-c", "user.email=bench@example.com"]
+    for step in ["init -q", "add -A", "commit -qm start"]:
+        run(root, "git", *author, *step.split())
+    write(apps / NAMES[0] / "release.yaml", RELEASE.format(name=NAMES[0], replicas=2))
+
+
 def measure(binary: Path, chart: Path, top: Path) -> bool:
-    repository, names = top / "repository", [f"app-{number}" for number in range(RELEASES)]
-    write(repository / "clusters/main/source.yaml", SOURCE.format(url=serve(chart, top)))
-    for name in names:
-        write(repository / f"clusters/main/{name}.yaml", KUSTOMIZATION.format(name=name))
-        write(repository / f"apps/{name}/release.yaml", RELEASE.format(name=name, replicas=1))
-    for step in ["init -q", "add -A", "-c user.name=bench -c user.email=bench@example.com commit -qm start"]:
-        timed(repository, "git", *step.split())
-    write(repository / "apps/app-0/release.yaml", RELEASE.format(name="app-0", replicas=2))
+    root = top / "repository"
+    write_repository(root, serve(chart, top))
 
     # This helm leaves a line for each call.
     calls, helm = top / "calls", top / "helm"
@@ -88,25 +120,35 @@ def measure(binary: Path, chart: Path, top: Path) -> bool:
     helm.chmod(0o755)
     flags = ["--enable-helm", f"--helm-command={helm}", f"--cache-dir={top / 'cache'}"]
 
-    everything = sum(timed(top, "helm", "template", name, "served/bench-1.0.0.tgz") for name in names)
-    print(f"helm template, {RELEASES} times: {everything:.2f} s")
-    reviews = [timed(repository, binary, "diff", "--base=HEAD", *flags, status=1) for _ in range(2)]
-    for state, seconds in zip(["empty", "warm"], reviews, strict=True):
-        print(f"diff, {state} cache: {seconds:.2f} s, {everything / seconds:.0f} times faster")
-    for state in ["first", "second"]:
+    def ours(label: str, arguments: str, status: int = 0) -> Cost:
         write(calls, "")
-        seconds = timed(repository, binary, "flux", "build", "--recursive", "clusters/main", *flags)
-        print(f"flux build, {state} run: {seconds:.2f} s, {len(calls.read_text())} calls of helm")
-    return everything / max(reviews) >= GOAL and not calls.read_text()
+        cost = run(root, binary, *arguments.split(), *flags, status=status)
+        print(f"{label}: {cost}, {len(calls.read_text())} calls of helm")
+        return cost
+
+    archive = "served/bench-1.0.0.tgz"
+    everything = sum((run(top, "helm", "template", n, archive) for n in NAMES), Cost())
+    print(f"helm template, {len(NAMES)} times: {everything}")
+    ratios = []
+    for state in ["empty", "warm"]:
+        review = ours(f"diff, {state} cache", "diff --base=HEAD", status=1)
+        ratios.append(everything.wall / review.wall)
+        print(
+            f"  {ratios[-1]:.0f}x faster, {everything.cpu / review.cpu:.0f}x less CPU"
+        )
+    for state in ["first", "second"]:
+        ours(f"flux build, {state} run", "flux build --recursive clusters/main")
+    return min(ratios) >= GOAL and not calls.read_text()
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("chart", type=Path)
-    arguments = parser.parse_args()
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as top:
-        return 0 if measure(arguments.binary.resolve(), arguments.chart, Path(os.path.realpath(top))) else 1
+        is_met = measure(args.binary.resolve(), args.chart, Path(top).resolve())
+    return 0 if is_met else 1
 
 
 if __name__ == "__main__":
