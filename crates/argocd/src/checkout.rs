@@ -69,7 +69,8 @@ impl Checkouts {
     fn fetch(&self, url: &Word, revision: &str) -> Result<PathBuf, Halt> {
         let skip = |reason: &str| {
             let reason = scrub(reason, url);
-            let message = format!("cannot fetch `{}`: {}", redact(url), reason.lines().next().unwrap_or_default());
+            let message =
+                format!("cannot fetch `{}`: {}", redact(url), reason.lines().next().unwrap_or_default());
             Diagnostic::coded(Code::NotRendered, url.span, message)
         };
         let repository = fetchable(url, revision)

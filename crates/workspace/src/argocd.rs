@@ -28,7 +28,12 @@ pub fn warnings(workspace: &Workspace, rendering: &Rendering) -> Vec<Diagnostic>
     let mut warnings = rendering.diagnostics();
     for (target, reason) in rendering.not_rendered().filter(|(_, reason)| !rendering.allows(reason)) {
         let message = format!("{} is not rendered: {}", target.name, reason.message());
-        warnings.push(workspace.engine().diagnostic(Code::NotRendered, reason.span(), message).needs(reason.setting().cloned()));
+        warnings.push(
+            workspace
+                .engine()
+                .diagnostic(Code::NotRendered, reason.span(), message)
+                .needs(reason.setting().cloned()),
+        );
     }
     warnings
 }

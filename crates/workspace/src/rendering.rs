@@ -22,7 +22,7 @@ pub struct Rendering {
 /// What the root's own tool has made of it.
 pub(crate) enum Content {
     Kustomization(Build),
-    Flux { cluster: Cluster, releases: Vec<HelmRelease> },
+    Flux { cluster: Box<Cluster>, releases: Vec<HelmRelease> },
     ArgoCd(Vec<argocd::Unit>),
 }
 
@@ -40,7 +40,7 @@ impl Rendering {
         });
         let charts =
             releases.iter().map(|one| Target::of_release(name, one, !keeping.contains(&one.owner), has_helm));
-        Self::new(units.chain(charts).collect(), Content::Flux { cluster, releases })
+        Self::new(units.chain(charts).collect(), Content::Flux { cluster: Box::new(cluster), releases })
     }
 
     pub(crate) fn of_applications(name: &str, units: Vec<argocd::Unit>) -> Self {

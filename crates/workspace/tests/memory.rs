@@ -56,7 +56,7 @@ fn memory_does_not_grow_with_the_number_of_edits() {
     settings.options.threads = Some(NonZeroUsize::MIN);
     let mut workspace = Workspace::new(files, settings);
     let mut roots = workspace.find_roots("repo").expect("it can be searched");
-    roots.push(Root::new(Tool::Flux, "repo/clusters/main"));
+    roots.push(Root::new(Tool::Kustomize, "repo/prod"));
 
     let mut run = |rounds: std::ops::Range<usize>| {
         let renders: usize = rounds.map(|number| round(&mut workspace, &roots, number)).sum();

@@ -66,7 +66,8 @@ pub(super) fn run(args: &ArgocdArgs) -> Result {
     workspace.open_checkout(&args.path)?;
     // The process is about to end, so freeing every node would only waste time.
     let renderings = ManuallyDrop::new(argocd::render(&workspace, &args.path)?);
-    let warnings: Vec<Diagnostic> = renderings.iter().flat_map(|rendering| argocd::warnings(&workspace, rendering)).collect();
+    let warnings: Vec<Diagnostic> =
+        renderings.iter().flat_map(|rendering| argocd::warnings(&workspace, rendering)).collect();
     let warned = args.reporter.warnings(&warnings);
     args.reporter.errors(&renderings.iter().flat_map(Rendering::errors).collect::<Vec<_>>())?;
     warned?;

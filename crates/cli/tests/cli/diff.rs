@@ -226,8 +226,7 @@ fn a_broken_overlay_does_not_hide_the_others() {
     let broken = diff(&workspace, "--base main");
     assert_eq!(broken.status, 2);
     assert!(
-        broken.stdout.contains("Failed to build\n! dev\n")
-            && broken.stdout.contains("image: web:1 → web:2")
+        broken.stdout.contains("Failed to build\n! dev\n") && broken.stdout.contains("image: web:1 → web:2")
     );
     assert!(broken.stderr.contains("--> dev/kustomization.yaml:2:"), "{}", broken.stderr);
 

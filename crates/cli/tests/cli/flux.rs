@@ -269,7 +269,13 @@ fn diff_shows_only_new_warnings_and_names_ignored_files() {
     commit(&workspace);
     let diff = || workspace.run(&["diff", "--flux", "--base", "HEAD", "--strict"]);
     let Output { status, stderr, .. } = diff();
-    assert_eq!((status, stderr.as_str()), (0, "Found 1 Flux cluster (clusters/prod).\nnot compared, since git does not track them: apps/db.env\n"));
+    assert_eq!(
+        (status, stderr.as_str()),
+        (
+            0,
+            "Found 1 Flux cluster (clusters/prod).\nnot compared, since git does not track them: apps/db.env\n"
+        )
+    );
 
     workspace.write("apps/kustomization.yaml", "resources: [map.yaml]");
     let Output { status, stdout, stderr } = diff();

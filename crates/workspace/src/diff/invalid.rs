@@ -38,7 +38,9 @@ pub(super) fn newly_invalid(view: View, before: &[Node], after: &[Node]) -> Vec<
         gone.flat_map(|(id, old)| faults(old).into_iter().map(|fault| (id.kind.as_str(), fault))).collect();
     let mut invalid = Vec::new();
     // A report would name the object, and its name may be a secret.
-    for object in changed.into_iter().filter(|object| !object.at(&["metadata", "name"]).is_some_and(Node::has_secret)) {
+    for object in
+        changed.into_iter().filter(|object| !object.at(&["metadata", "name"]).is_some_and(Node::has_secret))
+    {
         let (id, mut found) = (Id::of(object), faults(object));
         match before.get(&id) {
             Some(old) if !found.is_empty() => {

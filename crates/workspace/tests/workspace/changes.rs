@@ -20,8 +20,9 @@ impl Session {
     fn new(settings: Settings) -> Self {
         let files = repository();
         let mut workspace = Workspace::new(files.clone(), settings);
-        let mut roots =
-            Vec::from(["dev", "prod", "tools", "linked"].map(|name| Root::new(Tool::Kustomize, format!("repo/{name}"))));
+        let mut roots = Vec::from(
+            ["dev", "prod", "tools", "linked"].map(|name| Root::new(Tool::Kustomize, format!("repo/{name}"))),
+        );
         roots.push(Root::new(Tool::Flux, "repo/clusters/main"));
         workspace.update(&roots);
         Self { files, workspace, roots }
