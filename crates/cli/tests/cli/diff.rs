@@ -395,5 +395,5 @@ fn an_overlay_under_a_wrong_name_is_an_error_until_it_is_mended() {
     assert!(status == 2 && stderr.contains("is `Kustomization.yaml` meant"), "{stderr}");
     commit(&workspace);
     git(&workspace, "mv test/Kustomization.yaml test/kustomization.yaml");
-    assert!(changes(diff(&workspace, "--base main")).contains("mended"));
+    assert!(changes(diff(&workspace, "--base main")).contains("test (added"));
 }
