@@ -77,7 +77,9 @@ impl<'a> Context<'a> {
     ) -> Result<T> {
         let mut effects = self.effects();
         effects.meter = Some(self.reader.meter);
+        effects.indexes = std::mem::take(&mut resource.indexes);
         let changed = change(&mut resource.node, &mut effects);
+        resource.indexes = std::mem::take(&mut effects.indexes);
         // This comes first, since a write that was left out for lack of room may have led to the other error.
         self.reader.charge(effects.growth, resource.span()).map_err(|error| resource.blame(error))?;
         resource.size += effects.growth;

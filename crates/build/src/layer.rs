@@ -36,7 +36,7 @@ impl Layer {
     /// Puts down to `action` whatever has happened to the objects since the last call, if the build keeps history.
     pub(crate) fn note_step(&mut self, cx: Context, action: impl FnOnce() -> Action) {
         if cx.keeps_history {
-            self.journal.record(self.resources.iter_mut_keeping_ids(), action());
+            self.journal.record(&mut self.resources, action());
         }
     }
 }

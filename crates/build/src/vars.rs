@@ -7,7 +7,7 @@ use krustomize_patch::{Differences, Effects, FieldPath, Sharing};
 use krustomize_yaml::{ErrorKind, MAX_EXPANSION, Node, Scalar, Span, Style, Text, Type, Value, to_json};
 
 use crate::context::Context;
-use crate::resource::{Resource, ResourceList, effective};
+use crate::resource::{Clue, Part, Resource, ResourceList, effective};
 use crate::step::{Action, Copied, Detail, Step};
 use crate::tables::{Table, Tables, specs_for};
 
@@ -89,6 +89,15 @@ impl Vars {
         Ok(())
     }
 
+    /// Like [`merge`](Self::merge), for those of a base that nobody else has.
+    pub(crate) fn absorb(&mut self, other: Self) -> Result<()> {
+        if !self.vars.is_empty() {
+            return self.merge(&other);
+        }
+        *self = other;
+        Ok(())
+    }
+
     pub(crate) fn merge(&mut self, other: &Self) -> Result<()> {
         other.vars.iter().try_for_each(|var| self.add(var))
     }
@@ -100,7 +109,9 @@ impl Vars {
             if schema.scope_in_kustomize(&var.object.api_version, &var.object.kind) == Some(Scope::Cluster) {
                 var.object.namespace.clear();
             }
-            match resources.find((&var.object.name, true), "", |resource| is_named_by(&var, resource))[..] {
+            let clues =
+                [Clue::Is(Part::Name, &var.object.name), Clue::Is(Part::Namespace, &var.object.namespace)];
+            match resources.find(clues, |resource| is_named_by(&var, resource))[..] {
                 [] => {}
                 [slot] => resources.update(slot, |resource| {
                     resource.vars.push(var.name.text.clone());

@@ -75,21 +75,37 @@ pub(crate) fn pair<'n>(
 /// The objects whose hash changed, each under a number of the caller's.
 #[derive(Default)]
 pub(crate) struct Renames {
-    by_old_name: HashMap<Text, Vec<(Id, usize)>>,
+    /// By old name, then by new name.
+    by_name: HashMap<Text, HashMap<Text, Namesakes>>,
+}
+
+/// The objects that have one old name and one new name.
+struct Namesakes {
+    first: usize,
+    by_namespace: HashMap<Text, usize>,
 }
 
 impl Renames {
     pub(crate) fn add(&mut self, old_name: &str, new: &Id, number: usize) {
-        self.by_old_name.entry(old_name.into()).or_default().push((new.clone(), number));
+        let renamed = self.by_name.entry(old_name.into()).or_default().entry(new.name.clone());
+        let namesakes = renamed.or_insert(Namesakes { first: number, by_namespace: HashMap::default() });
+        namesakes.by_namespace.entry(new.namespace.clone()).or_insert(number);
     }
 
     /// The renamed object that accounts for the whole change from `old` to `new`, in an object of `namespace`.
     pub(crate) fn explaining(&self, old: &str, new: &str, namespace: &str) -> Option<usize> {
         // A name may stand in a longer text, as in `--config=shop/web-7tk5cg9h2b`.
         let words = old.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '.');
-        let candidates = words.filter_map(|word| Some((word, self.by_old_name.get(word)?)));
-        let renames = candidates.flat_map(|(word, renames)| renames.iter().map(move |rename| (word, rename)));
-        let fitting = renames.filter(|(word, (id, _))| old.replace(word, &id.name) == new);
-        fitting.min_by_key(|(_, (id, _))| id.namespace != namespace).map(|(_, &(_, number))| number)
+        let fitting: Vec<&Namesakes> =
+            words.filter_map(|word| self.by_name.get(word)?.get(replacement_of(word, old, new)?)).collect();
+        let own = fitting.iter().find_map(|namesakes| namesakes.by_namespace.get(namespace));
+        own.or(fitting.first().map(|namesakes| &namesakes.first)).copied()
     }
+}
+
+/// What `word` has to be replaced with to turn `old` into `new`, if anything does that.
+fn replacement_of<'n>(word: &str, old: &str, new: &'n str) -> Option<&'n str> {
+    let (start, count) = (old.find(word)?, old.matches(word).count());
+    let length = (new.len() + count * word.len()).checked_sub(old.len())? / count;
+    new.get(start..start + length).filter(|name| old.replace(word, name) == new)
 }

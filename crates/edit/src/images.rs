@@ -1,8 +1,10 @@
 //! `edit set image`.
 
+use std::collections::HashMap;
 use std::str::FromStr;
 
-use krustomize_yaml::Node;
+use krustomize_patch::{NameIndex, Pattern};
+use krustomize_yaml::{List, Node};
 
 use crate::fields::{self, string, text};
 use crate::{Diagnostic, Editor, Result, sorted};
@@ -48,14 +50,13 @@ impl Editor {
     pub fn set_images(&mut self, images: &[Image]) -> Result<()> {
         fields::move_items(&mut self.tree, "imageTags", "images")?;
         let list = fields::list(&mut self.tree, "images")?;
-        for (at, image) in images.iter().enumerate() {
-            if images[at + 1..].iter().all(|later| later.name != image.name) {
-                image.write_to(sorted::entry(list, &image.name))?;
-            }
+        let last: HashMap<&str, usize> =
+            images.iter().enumerate().map(|(at, image)| (&*image.name, at)).collect();
+        let counting = images.iter().enumerate().filter(|(at, image)| last[&*image.name] == *at);
+        sorted::set(list, counting.map(|(_, image)| (&*image.name, image)), Image::write_to)?;
+        if order_matters(list) {
+            sorted::sort(list);
         }
-        sorted::dedup_and_sort(list, |a, b| {
-            [text(a, "name"), text(a, "newName")].iter().any(|name| may_select(text(b, "name"), name))
-        });
         Ok(())
     }
 }
@@ -86,10 +87,19 @@ impl Image {
     }
 }
 
-/// Whether an entry's name, which is a regular expression, may select an image called `name`.
-fn may_select(pattern: &str, name: &str) -> bool {
-    let (pattern, name) = (split(pattern).0, split(name).0);
-    pattern.contains(['*', '+', '?', '|', '(', '[', '{', '\\', '^', '$'])
-        || (pattern.len() == name.len()
-            && pattern.bytes().zip(name.bytes()).all(|(a, b)| a == b || a == b'.'))
+/// Whether sorting would swap two entries of which one may select what the other names or makes.
+fn order_matters(list: &List) -> bool {
+    let mut by_name: NameIndex<Vec<usize>> = NameIndex::default();
+    for (at, entry) in list.iter().enumerate() {
+        for field in ["name", "newName"] {
+            by_name.entry(split(text(entry, field)).0).push(at);
+        }
+    }
+    list.iter().enumerate().any(|(at, entry)| {
+        let swaps = |other| sorted::would_swap(list, at, other);
+        match split(text(entry, "name")).0 {
+            name if Pattern::is_name(name) => by_name.like(name).into_iter().flatten().copied().any(swaps),
+            _ => (0..list.len()).any(swaps),
+        }
+    })
 }

@@ -29,11 +29,18 @@ impl Editor {
     /// Sets entries of `replicas`. Of several for one name, the last counts.
     pub fn set_replicas(&mut self, replicas: &[Replicas]) -> Result<()> {
         let list = fields::list(&mut self.tree, "replicas")?;
-        for Replicas { name, count } in replicas {
-            fields::get_or_add(sorted::entry(list, name), "count")?.value =
-                Scalar::plain(count.to_string()).into();
+        sorted::set(
+            list,
+            replicas.iter().map(|Replicas { name, count }| (&**name, count)),
+            |count, entry| {
+                fields::get_or_add(entry, "count")?.value = Scalar::plain(count.to_string()).into();
+                Ok(())
+            },
+        )?;
+        let matters = |a, b| sorted::would_swap(list, a, b) && may_name_one_object(&list[a], &list[b]);
+        if (0..list.len()).any(|a| (0..list.len()).any(|b| matters(a, b))) {
+            sorted::sort(list);
         }
-        sorted::dedup_and_sort(list, may_name_one_object);
         Ok(())
     }
 }

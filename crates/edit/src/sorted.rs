@@ -2,36 +2,48 @@
 //!
 //! Entries apply in order, so sorting can change the build. Here they move only if it might.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use krustomize_yaml::{List, Node};
 
+use crate::Result;
 use crate::fields::{strings, text};
 
 fn name(entry: &Node) -> &str {
     text(entry, "name")
 }
 
-/// The entry called `wanted`. A new one goes to its place in a sorted list, and last in any other.
-pub(crate) fn entry<'a>(list: &'a mut List, wanted: &str) -> &'a mut Node {
-    let at = list.iter().position(|entry| name(entry) == wanted).unwrap_or_else(|| {
-        let at = if list.is_sorted_by_key(name) {
-            list.partition_point(|entry| name(entry) < wanted)
-        } else {
-            list.len()
-        };
-        list.insert(at, strings([("name", wanted)]));
-        at
+/// Has `write` change the entry of each name in `changes`. A new one goes to its place in a sorted list, and last in
+/// any other. Of several entries with one name, the first is kept.
+pub(crate) fn set<'c, T>(
+    list: &mut List,
+    changes: impl IntoIterator<Item = (&'c str, T)>,
+    write: impl Fn(T, &mut Node) -> Result<()>,
+) -> Result<()> {
+    let was_sorted = list.is_sorted_by_key(name);
+    let mut places = HashMap::new();
+    list.retain(|entry| {
+        let next = places.len();
+        *places.entry(name(entry).to_owned()).or_insert(next) == next
     });
-    &mut list.items_mut()[at]
+    for (wanted, change) in changes {
+        let at = *places.entry(wanted.to_owned()).or_insert_with(|| {
+            list.push(strings([("name", wanted)]));
+            list.len() - 1
+        });
+        write(change, &mut list.items_mut()[at])?;
+    }
+    if was_sorted {
+        sort(list);
+    }
+    Ok(())
 }
 
-/// Keeps the first entry of each name, and sorts the list if two entries that `interact` are out of order.
-pub(crate) fn dedup_and_sort(list: &mut List, interact: impl Fn(&Node, &Node) -> bool) {
-    let mut seen = HashSet::new();
-    list.retain(|entry| seen.insert(name(entry).to_owned()));
-    let matters = |a: &Node, b: &Node| name(a) > name(b) && (interact(a, b) || interact(b, a));
-    if list.iter().enumerate().any(|(at, a)| list[at + 1..].iter().any(|b| matters(a, b))) {
-        list.items_mut().sort_by(|a, b| name(a).cmp(name(b)));
-    }
+pub(crate) fn sort(list: &mut List) {
+    list.items_mut().sort_by(|a, b| name(a).cmp(name(b)));
+}
+
+/// Whether sorting would change the order of the entries at `a` and `b`.
+pub(crate) fn would_swap(list: &List, a: usize, b: usize) -> bool {
+    name(&list[a.min(b)]) > name(&list[a.max(b)])
 }

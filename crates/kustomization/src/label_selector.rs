@@ -7,17 +7,17 @@ use krustomize_core::{Diagnostic, Result};
 use crate::Word;
 
 /// A `labelSelector` or an `annotationSelector`. The default selects everything.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LabelSelector(Vec<Requirement>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Requirement {
     text: String,
     key: String,
     test: Test,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Test {
     Exists,
     Absent,
@@ -47,6 +47,15 @@ impl LabelSelector {
     /// Whether it asks for nothing.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// The keys that must be there, each with the values that it may have, or none if that is open.
+    pub fn required(&self) -> impl Iterator<Item = (&str, &[String])> {
+        self.0.iter().filter_map(|Requirement { key, test, .. }| match test {
+            Test::In(values) => Some((key.as_str(), &values[..])),
+            Test::Exists | Test::Above(_) | Test::Below(_) => Some((key.as_str(), &[][..])),
+            Test::Absent | Test::NotIn(_) => None,
+        })
     }
 
     /// The first requirement that does not hold, as it was written.

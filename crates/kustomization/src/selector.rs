@@ -63,8 +63,8 @@ impl SelectorField {
         self.pattern.as_ref().is_none_or(|pattern| pattern.matches(text))
     }
 
-    /// A text that every match starts with, and whether a match is exactly that.
-    pub fn prefix(&self) -> (&str, bool) {
-        self.pattern.as_ref().map_or(("", false), Pattern::prefix)
+    /// The compiled expression, unless it is empty.
+    pub fn pattern(&self) -> Option<&Pattern> {
+        self.pattern.as_ref()
     }
 }

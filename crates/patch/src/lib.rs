@@ -5,6 +5,7 @@
 //! - [`JsonPatch`] is RFC 6902, with `[field=value]` segments and an `add` that makes parents.
 //! - [`FieldPath`] is the dotted path of a replacement, and [`FieldSpec`] the slashed one of a transformer.
 //! - [`Effects`] goes along with every write. It decides the value's type, and gathers what there is to report.
+//! - [`Indexes`] passes from one write to the next, so that many writes to one large list do not each scan it.
 //! - [`Differences`] keeps what kustomize has wherever that is wrong, so that a warning can say it.
 //!
 //! ```
@@ -30,14 +31,18 @@ mod effects;
 mod error;
 mod field_path;
 mod field_spec;
+mod index;
 mod json;
 mod merge;
+mod names;
 mod pattern;
 
 pub use difference::{Differences, Theirs};
 pub use effects::{Effects, Found, Question, RoundTrip, Sharing};
 pub use field_path::{FieldPath, Visitor};
 pub use field_spec::FieldSpec;
+pub use index::Indexes;
 pub use json::{JsonPatch, pointer_segments};
 pub use merge::{MergePatch, ObjectFate};
+pub use names::NameIndex;
 pub use pattern::Pattern;

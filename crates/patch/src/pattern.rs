@@ -4,6 +4,8 @@ use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Span, Text};
 use regex::Regex;
 
+use crate::NameIndex;
+
 /// A compiled expression.
 #[derive(Clone, Debug)]
 pub struct Pattern(Matcher);
@@ -12,6 +14,8 @@ pub struct Pattern(Matcher);
 enum Matcher {
     /// All of the text, with `.` for any one character.
     Whole(Text),
+    /// Any one of several such names, as in `Deployment|StatefulSet`.
+    AnyOf(Vec<Text>),
     /// Some part of the text, literally.
     Part(Text),
     /// The expression, and the text that every match starts with.
@@ -32,6 +36,10 @@ impl Pattern {
     pub fn whole(text: &str, span: Span) -> Result<Self> {
         if Self::is_name(text) {
             return Ok(Self(Matcher::Whole(text.into())));
+        }
+        let names = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text).split('|');
+        if names.clone().all(Self::is_name) {
+            return Ok(Self(Matcher::AnyOf(names.map(Text::from).collect())));
         }
         let mut prefix =
             Text::from(text.split(is_special).next().filter(|_| !text.contains('|')).unwrap_or(""));
@@ -58,6 +66,7 @@ impl Pattern {
     pub fn matches(&self, text: &str) -> bool {
         match &self.0 {
             Matcher::Whole(name) => Self::strip_name(name, text) == Some(""),
+            Matcher::AnyOf(names) => names.iter().any(|name| Self::strip_name(name, text) == Some("")),
             Matcher::Part(part) => text.contains(part.as_str()),
             Matcher::Regex(regex, _) => regex.is_match(text),
         }
@@ -75,12 +84,18 @@ impl Pattern {
             .then_some(rest.as_str())
     }
 
-    /// A text that every match starts with, and whether a match is exactly that.
-    pub fn prefix(&self) -> (&str, bool) {
+    /// Whether it is made of names alone, so that it has few [candidates](Self::candidates).
+    pub fn is_plain(&self) -> bool {
+        matches!(self.0, Matcher::Whole(_) | Matcher::AnyOf(_))
+    }
+
+    /// The values of the names that may match, or nothing if any may.
+    pub fn candidates<'i, V>(&self, names: &'i NameIndex<V>) -> Option<Vec<&'i V>> {
         match &self.0 {
-            Matcher::Whole(name) => name.split_once('.').map_or((name, true), |(start, _)| (start, false)),
-            Matcher::Part(_) => ("", false),
-            Matcher::Regex(_, prefix) => (prefix, false),
+            Matcher::Whole(name) => Some(names.like(name)),
+            Matcher::AnyOf(choices) => Some(choices.iter().flat_map(|name| names.like(name)).collect()),
+            Matcher::Regex(_, prefix) if !prefix.is_empty() => Some(names.starting_with(prefix).collect()),
+            Matcher::Regex(..) | Matcher::Part(_) => None,
         }
     }
 }

@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::Span;
 
+/// How many bytes lie between the checkpoints that keep a lookup in a long text short.
+const STRIDE: usize = 256;
+
 /// One text: a file, or YAML that is embedded in a string of another source.
 #[derive(Debug)]
 pub struct Source {
@@ -17,6 +20,10 @@ pub struct Source {
     pub(crate) had_crlf: bool,
     /// The offset of each line break. Few sources ever need it.
     breaks: OnceLock<Vec<usize>>,
+    /// How many characters come before each checkpoint. Only a long line needs it.
+    characters: OnceLock<Vec<usize>>,
+    /// For an embedded text, where its host's text has come to at each checkpoint.
+    in_host: OnceLock<Vec<(usize, usize)>>,
     /// Whether all of it is secret, whatever it looks like.
     concealed: AtomicBool,
     /// The parts that may hold a secret, in order. They are found when a message first wants to show a line.
@@ -33,6 +40,8 @@ impl Source {
             host,
             had_crlf,
             breaks: OnceLock::new(),
+            characters: OnceLock::new(),
+            in_host: OnceLock::new(),
             concealed: AtomicBool::new(false),
             secret_ranges: OnceLock::new(),
         }
@@ -89,20 +98,51 @@ impl Source {
         breaks.partition_point(|&at| at < offset) + 1
     }
 
+    /// The column of `offset` in characters, from 1.
+    pub(crate) fn column_number(&self, offset: usize) -> usize {
+        let earlier_lines = self.line_number(offset) - 1;
+        let start =
+            self.breaks.get().and_then(|breaks| breaks[..earlier_lines].last()).map_or(0, |at| at + 1);
+        let bytes = self.text.as_bytes();
+        let count = |bytes: &[u8]| bytes.iter().filter(|&byte| byte & 0xc0 != 0x80).count();
+        if offset - start < STRIDE {
+            return count(&bytes[start..offset]) + 1;
+        }
+        let known = self.characters.get_or_init(|| checkpoints(bytes, 0, |sum, part| sum + count(part)));
+        let before = |at: usize| known[at / STRIDE] + count(&bytes[at - at % STRIDE..at]);
+        before(offset) - before(start) + 1
+    }
+
     /// Finds the place in this source that `offset` of the `embedded` text was written at.
     ///
     /// A scalar's value is its source without indentation, quotes and escapes, so the two are walked
     /// side by side. That is exact for literal blocks, and close for the other styles.
-    pub(crate) fn offset_of_embedded(&self, scalar: usize, embedded: &str, offset: usize) -> usize {
+    pub(crate) fn offset_of_embedded(&self, scalar: usize, embedded: &Self, offset: usize) -> usize {
+        let walk = |(mut at, mut found): (usize, usize), part: &[u8]| {
+            // Other characters may be written as escapes, and so not be found.
+            for &wanted in part.iter().filter(|byte| byte.is_ascii_graphic()) {
+                let Some(distance) =
+                    self.text.as_bytes().get(at..).and_then(|rest| memchr::memchr(wanted, rest))
+                else {
+                    return (usize::MAX, found);
+                };
+                (at, found) = (at + distance + 1, at + distance);
+            }
+            (at, found)
+        };
         let quoted = matches!(self.text.as_bytes().get(scalar), Some(b'"' | b'\''));
-        let mut at = scalar + usize::from(quoted);
-        let mut found = scalar;
-        // Other characters may be written as escapes, and so not be found.
-        for wanted in embedded.bytes().take(offset + 1).filter(u8::is_ascii_graphic).map(char::from) {
-            let Some(distance) = self.text.get(at..).and_then(|rest| rest.find(wanted)) else { break };
-            found = at + distance;
-            at = found + wanted.len_utf8();
-        }
-        found
+        let (start, bytes) = ((scalar + usize::from(quoted), scalar), embedded.text.as_bytes());
+        let end = bytes.len().min(offset + 1);
+        let known = match end / STRIDE {
+            0 => start,
+            nth => embedded.in_host.get_or_init(|| checkpoints(bytes, start, walk))[nth],
+        };
+        walk(known, &bytes[end - end % STRIDE..end]).1
     }
+}
+
+/// What folding `bytes` has come to at the start and after each whole stride.
+fn checkpoints<T: Copy>(bytes: &[u8], start: T, fold: impl Fn(T, &[u8]) -> T) -> Vec<T> {
+    let mut parts = bytes.chunks_exact(STRIDE);
+    std::iter::successors(Some(start), |&state| Some(fold(state, parts.next()?))).collect()
 }

@@ -69,7 +69,7 @@ impl Sources {
         let mut offset = span.offset();
         while let Some(host) = source.host() {
             let outer = self.get(host)?;
-            offset = outer.offset_of_embedded(host.offset(), source.text(), offset);
+            offset = outer.offset_of_embedded(host.offset(), &source, offset);
             source = outer;
         }
         let offset = source.text().floor_char_boundary(offset);
@@ -79,7 +79,7 @@ impl Sources {
     /// The file, line and column of `span`.
     pub fn locate(&self, span: Span) -> Option<Location> {
         let (source, offset) = self.resolve(span)?;
-        let column = source.text()[source.line_at(offset).start..offset].chars().count() + 1;
+        let column = source.column_number(offset);
         let mut hosts = std::iter::successors(self.get(span), |source| self.get(source.host()?));
         let concealed = hosts.any(|source| source.is_concealed());
         Some(Location { line: source.line_number(offset), column, offset, source, concealed })

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use krustomize_core::{Diagnostic, Result, Sink, Tag, with_stack};
+use krustomize_kustomization::Kind;
 use krustomize_yaml::Span;
 
 use super::frame::Frame;
-use super::{Base, Evaluator, INPUT};
+use super::{Base, BaseMemo, Evaluator, INPUT};
 use crate::context::Context;
 use crate::layer::{Layer, Reuse};
 use crate::limits;
@@ -18,7 +19,28 @@ use crate::resource::{Origin, Resource};
 /// The objects that an entry brings.
 enum Brought<'r> {
     File(&'r Parsed, Option<Arc<Origin>>),
-    Base(Arc<Base>),
+    /// A base that is remembered for others.
+    Shared(Arc<Base>),
+    Own(Box<Base>),
+}
+
+impl Brought<'_> {
+    /// How many objects there are, and the sum of their sizes.
+    fn totals(&self) -> (usize, usize) {
+        match self {
+            Self::File(parsed, _) => (parsed.objects.len(), parsed.size),
+            Self::Shared(base) => base.layer.resources.totals(),
+            Self::Own(base) => base.layer.resources.totals(),
+        }
+    }
+}
+
+/// The entry whose list of objects `layer` had best take over, so that a long line of bases is not copied at each.
+fn largest_own(brought: &[Brought], layer: &Layer) -> Option<usize> {
+    let own = brought.iter().enumerate().filter(|(_, brought)| matches!(brought, Brought::Own(_)));
+    let (count, at) = own.map(|(at, brought)| (brought.totals().0, at)).max()?;
+    let total: usize = brought.iter().map(|brought| brought.totals().0).sum();
+    (2 * count > total && layer.resources.slots().is_empty()).then_some(at)
 }
 
 impl Evaluator<'_> {
@@ -42,18 +64,21 @@ impl Evaluator<'_> {
             includes.iter().map(|&include| bring(include)).collect::<Result<_>>()?
         };
         let spans = || includes.iter().map(|include| include.entry.span);
-        make_room(cx, spans().zip(&brought), layer)?;
+        let largest = largest_own(&brought, layer);
+        make_room(cx, spans().zip(&brought), largest, layer)?;
         let mut ends = Vec::with_capacity(includes.len());
-        for (span, brought) in spans().zip(brought) {
-            append(cx, brought, span, layer).map_err(|error| error.through(span))?;
-            ends.push(layer.resources.end());
+        for (at, (span, brought)) in spans().zip(brought).enumerate() {
+            append(cx, brought, span, largest == Some(at), layer).map_err(|error| error.through(span))?;
+            ends.push(layer.resources.slots().len());
         }
         // As in kustomize, inline configs may repeat each other.
         if includes.iter().all(|include| matches!(include.content, Content::Inline(_))) {
             return Ok(());
         }
         let Some((first, second)) = layer.resources.first_duplicate(cx.sink()) else { return Ok(()) };
-        let entry = |slot| spans().nth(ends.partition_point(|&end| end <= slot)).unwrap_or_default();
+        let entry = |slot| {
+            spans().nth(ends.partition_point(|&end| end <= layer.resources.ordinal(slot))).unwrap_or_default()
+        };
         Err(layer.resources.duplicate_error([first, second], [entry(first), entry(second)]))
     }
 
@@ -101,8 +126,10 @@ impl Evaluator<'_> {
             Content::File(parsed) => (parsed, frame.origin_of_file(entry, entry.span)),
             Content::Inline(parsed) => (parsed, frame.origin_of_file(frame.resolved.file.name, Span::NONE)),
             Content::Directory(base) => {
-                let base = self.base(&frame.child(entry, base), entry.span);
-                return base.map(Brought::Base).map_err(|error| error.through(entry.span));
+                // A component brings its bases anew each time that it is used.
+                let is_shared = base.is_shared() || frame.resolved.kustomization().kind == Kind::Component;
+                let base = self.base(&frame.child(entry, base), entry.span, is_shared);
+                return base.map_err(|error| error.through(entry.span));
             }
         };
         if self.schemas.depends_on_order() {
@@ -114,16 +141,28 @@ impl Evaluator<'_> {
         Ok(Brought::File(parsed, origin))
     }
 
-    fn base(&self, frame: &Frame, entry: Span) -> Result<Arc<Base>> {
+    fn base(&self, frame: &Frame, entry: Span, is_shared: bool) -> Result<Brought<'static>> {
         let evaluate = || {
             let (mut layer, sink) = (Layer::default(), Sink::default());
             with_stack(|| self.kustomization(frame, None, &mut layer, &sink))?;
-            Ok(Arc::new(Base { layer, diagnostics: sink.take() }))
+            Ok(Base { layer, diagnostics: sink.take() })
         };
-        let Some(memo) = self.bases else {
-            self.count_rerun(entry)?;
-            return evaluate();
-        };
+        match self.bases {
+            // Charts take long, so they are remembered for a build that may come later.
+            Some(memo) if is_shared || !frame.resolved.kustomization().charts.is_empty() => {
+                self.remembered(memo, frame, || evaluate().map(Arc::new)).map(Brought::Shared)
+            }
+            Some(_) => Ok(Brought::Own(Box::new(evaluate()?))),
+            None => self.count_rerun(entry).and_then(|()| Ok(Brought::Own(Box::new(evaluate()?)))),
+        }
+    }
+
+    fn remembered(
+        &self,
+        memo: &BaseMemo,
+        frame: &Frame,
+        evaluate: impl FnOnce() -> Result<Arc<Base>>,
+    ) -> Result<Arc<Base>> {
         let key =
             |namespace| (frame.resolved.directory.as_os_str().to_owned(), frame.origin.clone(), namespace);
         let key_of_charts = || key(Some(frame.namespace.text.clone()));
@@ -154,60 +193,72 @@ impl Evaluator<'_> {
 /// Adds the engine's input, as if it were the last entry of `resources`.
 pub(super) fn add_input(cx: Context, frame: &Frame, input: &Parsed, layer: &mut Layer) -> Result<()> {
     let input = Brought::File(input, frame.origin_of_file(INPUT, Span::NONE));
-    make_room(cx, [(Span::NONE, &input)], layer)?;
-    append(cx, input, Span::NONE, layer)?;
+    make_room(cx, [(Span::NONE, &input)], None, layer)?;
+    append(cx, input, Span::NONE, false, layer)?;
     match layer.resources.first_duplicate(cx.sink()) {
         Some(slots) => Err(layer.resources.duplicate_error(slots.into(), [Span::NONE; 2])),
         None => Ok(()),
     }
 }
 
-/// Checks the limits for what the entries have brought, before any of it is copied.
+/// Checks the limits for what the entries have brought, before any of it is copied. One may be `taken_over` instead.
 fn make_room<'b>(
     cx: Context,
     entries: impl IntoIterator<Item = (Span, &'b Brought<'b>)>,
+    taken_over: Option<usize>,
     layer: &mut Layer,
 ) -> Result<()> {
-    let (before, mut size) = layer.resources.totals();
-    let mut count = before;
-    for (span, brought) in entries {
-        let (added, added_size) = match brought {
-            Brought::File(parsed, _) => (parsed.objects.len(), parsed.size),
-            Brought::Base(base) => base.layer.resources.totals(),
-        };
+    let (mut count, mut size) = layer.resources.totals();
+    let mut copied = 0;
+    for (at, (span, brought)) in entries.into_iter().enumerate() {
+        let (added, added_size) = brought.totals();
         (count, size) = (count + added, size + added_size);
         if count > limits::OBJECTS {
             return Err(limits::too_many_objects(span));
         }
         cx.loader().check_size(size, span)?;
-        cx.reader.charge(added * limits::BYTES_PER_OBJECT, span)?;
+        if taken_over != Some(at) {
+            cx.reader.charge(added * limits::BYTES_PER_OBJECT, span)?;
+            copied += added;
+        }
     }
-    layer.resources.reserve(count - before);
+    layer.resources.reserve(copied);
     Ok(())
 }
 
-fn append(cx: Context, brought: Brought, span: Span, layer: &mut Layer) -> Result<()> {
+fn append(cx: Context, brought: Brought, span: Span, takes_over: bool, layer: &mut Layer) -> Result<()> {
     match brought {
         Brought::File(parsed, origin) => {
             cx.sink().adopt(&parsed.diagnostics, span);
-            layer.resources.extend(parsed.objects.iter().map(|object| {
+            for object in &parsed.objects {
                 let mut resource = cx.resource(object.clone()).with_origin(origin.clone());
                 resource.size = parsed.size / parsed.objects.len();
-                resource
-            }));
+                layer.resources.push(resource);
+            }
             Ok(())
         }
-        Brought::Base(base) => {
+        Brought::Shared(base) => {
             cx.sink().adopt(&base.diagnostics, span);
             let base = &base.layer;
             layer.limit_reuse(base.reuse);
-            layer.resources.extend(base.resources.iter().cloned().map(|mut resource| {
-                resource.route.push(span);
-                resource
-            }));
+            layer.resources.copy_from(&base.resources, span);
             layer.journal.adopt(&base.journal);
             layer.tables.merge(&base.tables, cx.sink())?;
             layer.vars.merge(&base.vars)
+        }
+        Brought::Own(base) => {
+            let Base { layer: base, diagnostics } = *base;
+            cx.sink().extend(diagnostics.into_iter().map(|diagnostic| diagnostic.through(span)));
+            layer.limit_reuse(base.reuse);
+            if takes_over {
+                layer.resources.take_over(base.resources);
+                layer.journal.take_over(base.journal);
+            } else {
+                layer.resources.move_from(base.resources, span);
+                layer.journal.adopt(&base.journal);
+            }
+            layer.tables.merge(&base.tables, cx.sink())?;
+            layer.vars.absorb(base.vars)
         }
     }
 }

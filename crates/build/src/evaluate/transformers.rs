@@ -49,7 +49,7 @@ fn apply_builtin(cx: Context, config: &Resource, layer: &mut Layer) -> Result<()
 }
 
 fn validate_by_builtin(cx: Context, config: &Resource, layer: &mut Layer) -> Result<()> {
-    let before = layer.resources.clone();
+    let before: Vec<Resource> = layer.resources.iter().cloned().collect();
     apply_builtin(cx, config, layer)?;
     let mut after = layer.resources.iter();
     match before.iter().find(|old| after.next().is_none_or(|new| new.node != old.node)) {

@@ -81,7 +81,7 @@ fn note_step(
     action: impl FnOnce() -> Action,
 ) {
     if cx.keeps_history {
-        journal.record(resources.iter_mut(), action());
+        journal.record_all(resources, action());
     }
 }
 

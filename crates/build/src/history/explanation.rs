@@ -1,6 +1,7 @@
 //! An object's history, field by field and line by line.
 
 use krustomize_core::{Result, with_stack};
+use krustomize_patch::Indexes;
 use krustomize_yaml::{Dialect, KeyMasks, Node, Sources, Span, read, to_yaml};
 
 use super::field::{FieldHistory, MASK, Replay};
@@ -71,12 +72,9 @@ impl History {
                     keys.apply(node, MASK);
                 }
                 let Some(whole) = before.as_ref().or(node.as_ref()) else { return };
-                let sources = &self.sources;
-                Replay { revision, action, object: whole, secrets, sources, path: Vec::new() }.field(
-                    &mut object,
-                    node.as_ref(),
-                    Span::NONE,
-                );
+                let (sources, path, indexes) = (&self.sources, Vec::new(), Indexes::default());
+                let mut replay = Replay { revision, action, object: whole, secrets, sources, path, indexes };
+                replay.field(&mut object, node.as_ref(), Span::NONE);
             });
             before = node;
         }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use krustomize_yaml::{Node, Sources, Span, Style, Text};
+use foldhash::HashMap;
+use krustomize_patch::Indexes;
+use krustomize_yaml::{Node, Sources, Span, Style, Text, to_json};
 
 use super::Secrets;
 use super::align::{align, list_key};
@@ -44,6 +46,8 @@ pub(super) struct Replay<'a> {
     pub(super) secrets: Secrets,
     pub(super) sources: &'a Sources,
     pub(super) path: Vec<Segment>,
+    /// For lookups in the action's patch.
+    pub(super) indexes: Indexes,
 }
 
 fn is_leaf(node: &Node) -> bool {
@@ -89,7 +93,7 @@ impl Replay<'_> {
             let span =
                 new.map(|new| if old.is_none() && starts_below(new) { key.or(new.span) } else { new.span });
             let write = Write { path: &self.path, old: old.as_ref(), new: span, object: self.object };
-            let blame = self.action.blame(&write, self.sources);
+            let blame = self.action.blame(&write, self.sources, &mut self.indexes);
             history.events.push(Event {
                 revision: self.revision,
                 blame,
@@ -158,18 +162,20 @@ impl Replay<'_> {
             self.below(Segment::Item(at, item.key_value()), &mut item, None, Span::NONE);
             history.dropped.push((at, item));
         }
+        // An item that is deleted and added again goes on with its history.
+        let name = |(key, value): &(&'static str, Node)| (*key, to_json(value));
+        let named = history.dropped.iter().enumerate().rev();
+        let places: HashMap<_, usize> =
+            named.filter_map(|(at, (_, item))| Some((name(&item.key_value()?), at))).collect();
+        let mut dropped: Vec<_> = history.dropped.drain(..).map(Some).collect();
         for (at, (node, kept)) in new.iter().zip(kept).enumerate() {
             let key_value = key.and_then(|key| Some((key, node.get(key)?.clone())));
-            // An item that is deleted and added again goes on with its history.
-            let revived = || {
-                let is_it =
-                    |(_, item): &(usize, FieldHistory)| key_value.is_some() && item.key_value() == key_value;
-                history.dropped.iter().position(is_it).map(|at| history.dropped.remove(at).1)
-            };
+            let revived = || Some(dropped[*places.get(&name(key_value.as_ref()?))?].take()?.1);
             let mut item = kept.or_else(revived).unwrap_or_default();
             item.key = key;
             self.below(Segment::Item(at, key_value), &mut item, Some(node), Span::NONE);
             history.items.push(item);
         }
+        history.dropped.extend(dropped.into_iter().flatten());
     }
 }

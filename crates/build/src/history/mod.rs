@@ -13,6 +13,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use krustomize_core::{Diagnostic, Id, Result, nearest, with_stack};
+use krustomize_patch::Indexes;
 use krustomize_yaml::{Node, Sources, Span};
 
 use crate::resource::{Trail, effective};
@@ -70,7 +71,7 @@ impl History {
         let mut names: Vec<Id> = trees().map(masked_id).collect();
         names.dedup();
         let blame = |action: &Action, object, new| {
-            action.blame(&Write { path: &[], old: None, new, object }, sources)
+            action.blame(&Write { path: &[], old: None, new, object }, sources, &mut Indexes::default())
         };
         let (first, last) = (trees().next()?, trees().next_back()?);
         let source = blame(&revisions.first()?.0, first, Some(first.span));

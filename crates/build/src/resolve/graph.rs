@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use foldhash::HashSet;
 use krustomize_core::kubernetes::LOCAL_CONFIG;
@@ -33,6 +34,8 @@ pub(crate) struct Resolved {
     /// Those of its own file and entries. A kustomization that it includes holds its own.
     pub(super) own_errors: Option<Diagnostic>,
     pub(crate) summary: Summary,
+    /// How many entries and builds have asked for it.
+    pub(super) uses: AtomicUsize,
 }
 
 /// An entry of one of a kustomization's lists, and what it names.
@@ -142,6 +145,11 @@ fn is_crd(object: &Node) -> bool {
 impl Resolved {
     pub(crate) fn kustomization(&self) -> &Kustomization {
         &self.file.kustomization
+    }
+
+    /// Whether more than one entry or build has asked for it so far, so that its result is worth keeping.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.uses.load(Relaxed) > 1
     }
 
     /// The entries of all its lists, in the order in which a build comes to them.

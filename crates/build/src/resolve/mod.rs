@@ -10,6 +10,7 @@ mod route;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use foldhash::{HashMap, HashSet};
 use krustomize_core::{Diagnostic, Result, Sink, Tag, with_stack};
@@ -57,6 +58,12 @@ impl Resolver<'_> {
     }
 
     fn directory(&self, route: &Route, directory: &Located) -> Result<Arc<Resolved>> {
+        let resolved = self.remembered(route, directory)?;
+        resolved.uses.fetch_add(1, Relaxed);
+        Ok(resolved)
+    }
+
+    fn remembered(&self, route: &Route, directory: &Located) -> Result<Arc<Resolved>> {
         // One that is too deep by this route is resolved again, which finds the entry that passes the limit.
         let known = self.memo.get(directory.key()).filter(|known| route.has_room_for(known.summary.height));
         if let Some(known) = known {
@@ -107,6 +114,7 @@ impl Resolver<'_> {
             own_errors: sink.take_errors().err(),
             warnings: sink.take(),
             summary: Summary::default(),
+            uses: AtomicUsize::new(0),
             file: Arc::clone(&file),
         };
         resolved.summary = Summary::of(&resolved)?;

@@ -43,12 +43,13 @@ impl<'a> Route<'a> {
     }
 
     fn check_no_cycle(&self, directory: &Path, by_url: bool, span: Span) -> Result<()> {
-        let length = directory.as_os_str().len();
+        let bytes = directory.as_os_str().as_encoded_bytes();
         // kustomize clones anew for each URL, so beyond one no directory contains another.
         let mut same_tree = !by_url;
         for step in std::iter::successors(Some(self), |step| step.parent) {
-            let is_inside =
-                step.directory.as_os_str().len() >= length && step.directory.starts_with(directory);
+            // Resolved paths have one spelling, and their bytes are much quicker to compare than their components.
+            let is_inside = step.directory.as_os_str().as_encoded_bytes().starts_with(bytes)
+                && step.directory.starts_with(directory);
             let error = |message| Err(Diagnostic::error(span, message).tagged(Tag::Route));
             if is_inside && step.directory == directory {
                 return error("this is a cycle: the directory includes itself");

@@ -2,8 +2,12 @@
 
 mod annotations;
 mod id;
+mod index;
 mod list;
+mod messages;
 mod origin;
+mod rejects;
+mod route;
 mod select;
 mod trail;
 
@@ -12,15 +16,18 @@ use std::sync::Arc;
 use ecow::EcoVec;
 use krustomize_core::kubernetes::LOCAL_CONFIG;
 use krustomize_core::{Cause, Code, Diagnostic, Schema};
-use krustomize_patch::Question;
+use krustomize_patch::{Indexes, Question};
 use krustomize_yaml::{Node, Span, Text};
 
 use crate::step::Revision;
 pub use annotations::is_transient;
 pub(crate) use annotations::stringified;
 pub(crate) use id::{NO_NAMESPACE, Name, ScopedId, effective, fits};
-pub(crate) use list::{ResourceList, Slot};
+pub(crate) use index::{Clue, Part, Slot};
+pub(crate) use list::ResourceList;
 pub(crate) use origin::{ORIGIN, Origin, TRANSFORMATIONS};
+pub(crate) use rejects::Rejects;
+use route::Route;
 pub(crate) use trail::Trail;
 
 #[derive(Clone, Debug)]
@@ -36,8 +43,9 @@ pub(crate) struct Resource {
     pub(crate) transformations: Trail<Arc<Origin>>,
     pub(crate) forgotten: Forgotten,
     pub(crate) pending: Trail<Pending>,
-    /// The entries by which its kustomization is included, outermost first.
-    pub(crate) route: Trail<Span>,
+    pub(crate) route: Route,
+    /// What the writes so far have learnt of `node`.
+    pub(crate) indexes: Indexes,
     /// Empty unless the build keeps history.
     pub(crate) revisions: Trail<Revision>,
     /// Roughly its bytes if it shared nothing. What steps have overwritten still counts.
@@ -132,7 +140,8 @@ impl Resource {
             transformations: Trail::default(),
             forgotten: Forgotten::default(),
             pending: Trail::default(),
-            route: Trail::default(),
+            route: Route::default(),
+            indexes: Indexes::default(),
             revisions: Trail::default(),
             size: 0,
             links: 0,
@@ -231,7 +240,7 @@ impl Resource {
 
     /// How many of the includes that lead to the two objects are the same.
     pub(crate) fn shared_route(&self, other: &Self) -> usize {
-        self.route.iter().zip(other.route.iter()).take_while(|(a, b)| a == b).count()
+        self.route.shared(&other.route)
     }
 
     /// The first identity in kustomize's history.

@@ -6,7 +6,45 @@ use krustomize_core::{Cause, Code, Diagnostic, Id, Result};
 use krustomize_kustomization::{LabelSelector, Selector, SelectorField};
 use krustomize_patch::Pattern;
 
-use super::{Forgotten, Name, Resource, ResourceList, Slot};
+use super::{Clue, Forgotten, Name, Part, Resource, ResourceList, Slot};
+
+/// What `selector` says of an object's identity, of its labels and annotations, or of both. The clues that
+/// are likely to be best, and are quick to follow, come first.
+pub(super) fn clues(selector: &Selector, by_id: bool, by_metadata: bool) -> impl Iterator<Item = Clue<'_>> {
+    let Selector { name, namespace, kind, group, version, labels, annotations, .. } = selector;
+    let fields = [
+        (Part::Name, name),
+        (Part::Namespace, namespace),
+        (Part::Kind, kind),
+        (Part::Group, group),
+        (Part::Version, version),
+    ];
+    let of_id = move |is_plain: bool| {
+        let patterns = fields.into_iter().filter_map(|(part, field)| Some((part, field.pattern()?)));
+        let wanted = patterns.filter(move |(_, pattern)| by_id && pattern.is_plain() == is_plain);
+        wanted.map(|(part, pattern)| Clue::Matches(part, pattern))
+    };
+    // A selector that is invalid has to meet an object, to be reported.
+    let valid = labels.as_ref().ok().zip(annotations.as_ref().ok()).filter(|_| by_metadata);
+    let of_metadata = valid.into_iter().flat_map(|(labels, annotations)| {
+        let annotations = annotations.required().filter(|(key, _)| !key.starts_with(INTERNAL));
+        let labels = labels.required().map(|(key, values)| Clue::Has(Part::Label, key, values));
+        labels.chain(annotations.map(|(key, values)| Clue::Has(Part::Annotation, key, values)))
+    });
+    of_id(true).chain(of_metadata).chain(of_id(false))
+}
+
+/// Which halves `selector` has: one for the identity, and one for labels and annotations.
+pub(super) fn halves(selector: &Selector) -> [bool; 2] {
+    let Selector { name, namespace, kind, group, version, labels, annotations, .. } = selector;
+    [
+        [group, version, kind, name, namespace].iter().any(|field| !field.written.is_empty()),
+        [labels, annotations].iter().any(|selector| !selector.as_ref().is_ok_and(LabelSelector::is_empty)),
+    ]
+}
+
+/// What the annotations start with that stand for an object's state, and are not in its tree.
+const INTERNAL: &str = "internal.";
 
 impl ResourceList {
     /// The objects that a patch applies to. Name and namespace may each be the original or the current one.
@@ -20,9 +58,8 @@ impl ResourceList {
     }
 
     fn select(&self, selector: &Selector, by_id: impl Fn(&Resource) -> bool) -> Result<Vec<Slot>> {
-        let kind = if let (kind, true) = selector.kind.prefix() { kind } else { "" };
         let mut selected = Vec::new();
-        for slot in self.find(selector.name.prefix(), kind, by_id) {
+        for slot in self.find(clues(selector, true, true), by_id) {
             if self.get(slot).map_or(Ok(false), |resource| resource.has_selected_metadata(selector))? {
                 selected.push(slot);
             }
@@ -116,12 +153,7 @@ impl Resource {
     /// Whether it matches this `reject` entry: by its identity, and by its labels and annotations.
     /// A half that the entry does not have gives no answer.
     pub(crate) fn is_rejected_by(&self, reject: &Selector) -> Result<[Option<bool>; 2]> {
-        let by_id = [&reject.group, &reject.version, &reject.kind, &reject.name, &reject.namespace]
-            .iter()
-            .any(|field| !field.written.is_empty());
-        let by_metadata = [&reject.labels, &reject.annotations]
-            .iter()
-            .any(|selector| !selector.as_ref().is_ok_and(LabelSelector::is_empty));
+        let [by_id, by_metadata] = halves(reject);
         let metadata = by_metadata.then(|| self.has_selected_metadata(reject)).transpose()?;
         Ok([by_id.then(|| self.has_selected_id(reject)), metadata])
     }
@@ -188,7 +220,7 @@ fn label<'r>(resource: &'r Resource, key: &str) -> Option<Cow<'r, str>> {
 
 fn annotation<'r>(resource: &'r Resource, key: &str) -> Option<Cow<'r, str>> {
     match resource.annotation(key) {
-        None if key.starts_with("internal.") => {
+        None if key.starts_with(INTERNAL) => {
             resource.internal_annotations().find(|(name, _)| name == key).map(|(_, value)| value.into())
         }
         value => value.map(Into::into),

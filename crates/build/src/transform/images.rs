@@ -1,16 +1,19 @@
 //! `images`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use krustomize_core::{Cause, Code, Crd, Diagnostic, Result};
-use krustomize_kustomization::Image;
-use krustomize_patch::{Effects, FieldSpec};
+use krustomize_kustomization::{Image, Specs};
+use krustomize_patch::{Effects, FieldSpec, NameIndex, Pattern};
 use krustomize_yaml::{Node, Text};
 
 use crate::context::Context;
-use crate::resource::ResourceList;
-use crate::tables::specs_for;
+use crate::layer::Layer;
+use crate::resource::Slot;
+use crate::step::{Action, Step};
+use crate::tables::{Table, specs_for};
 
 /// kustomize makes two passes: over all containers, and then over the fields of the table. A third
 /// covers the places in a pod spec that it misses.
@@ -161,36 +164,83 @@ fn images_in(object: &mut Node, specs: &[&FieldSpec], effects: &Effects) -> Resu
     Ok(images)
 }
 
-pub(super) fn apply(
-    entries: &[Image],
-    cx: Context,
-    resources: &mut ResourceList,
-    specs: &[FieldSpec],
-) -> Result<()> {
-    let mut matched = vec![false; entries.len()];
-    let mut names = Vec::new();
-    for resource in resources.iter_mut().filter(|resource| resource.id.kind != Crd::KIND) {
-        let specs = specs_for(specs, &resource.id);
-        cx.edit(resource, |object, effects| {
-            let mut images = images_in(object, &specs, effects)?;
-            if images.is_empty() {
-                return Ok(());
-            }
-            for (entry, matched) in entries.iter().zip(&mut matched) {
-                if images.iter().any(|image| entry.matches(image)) {
-                    *matched = true;
-                    apply_entry(entry, object, &specs, effects)?;
-                    images = images_in(object, &specs, effects)?;
+/// The objects that have, or have had, each image.
+#[derive(Default)]
+struct Users {
+    by_image: BTreeMap<Text, Vec<Slot>>,
+    /// The images that an entry of each name is for.
+    by_name: NameIndex<Vec<Text>>,
+}
+
+impl Users {
+    fn enter(&mut self, images: &[Text], slot: Slot) {
+        for image in images {
+            let slots = self.by_image.entry(image.clone()).or_default();
+            if slots.is_empty() {
+                for name in Image::names_of(image) {
+                    self.by_name.entry(name).push(image.clone());
                 }
             }
-            names.append(&mut images);
-            Ok(())
-        })?;
+            slots.push(slot);
+        }
     }
-    let mut names: Vec<&str> = names.iter().map(|image| Image::split(image).0).collect();
-    names.sort_unstable();
-    names.dedup();
-    for (nth, (entry, _)) in entries.iter().zip(matched).filter(|(_, matched)| !matched).enumerate() {
+
+    /// The objects that `entry` may be for, in order.
+    fn of(&self, entry: &Image) -> BTreeSet<Slot> {
+        let mut images: Vec<&Text> = if Pattern::is_name(&entry.name) {
+            self.by_name.like(&entry.name).into_iter().flatten().collect()
+        } else {
+            self.by_image.keys().collect()
+        };
+        images.retain(|image| entry.matches(image));
+        images.into_iter().filter_map(|image| self.by_image.get(image)).flatten().copied().collect()
+    }
+}
+
+pub(super) fn apply(entries: &[Image], specs: &Specs, cx: Context, layer: &mut Layer) -> Result<()> {
+    let tables = layer.tables.clone();
+    let specs = tables.specs(specs, Table::Images);
+    let (mut users, mut images_of) = (Users::default(), HashMap::default());
+    for slot in layer.resources.find([], |resource| resource.id.kind != Crd::KIND) {
+        let images = layer.resources.update(slot, |resource| {
+            let specs = specs_for(specs, &resource.id);
+            cx.edit(resource, |object, effects| images_in(object, &specs, effects))
+        })?;
+        if !images.is_empty() {
+            users.enter(&images, slot);
+            images_of.insert(slot, images);
+        }
+    }
+    let mut unmatched = Vec::new();
+    for entry in entries {
+        let mut slots = users.of(entry);
+        slots.retain(|slot| images_of.get(slot).into_iter().flatten().any(|image| entry.matches(image)));
+        if slots.is_empty() {
+            unmatched.push(entry);
+        }
+        for slot in slots {
+            let images = layer.resources.update(slot, |resource| {
+                let specs = specs_for(specs, &resource.id);
+                cx.edit(resource, |object, effects| {
+                    apply_entry(entry, object, &specs, effects)?;
+                    images_in(object, &specs, effects)
+                })
+            })?;
+            users.enter(&images, slot);
+            images_of.insert(slot, images);
+        }
+        layer.note_step(cx, || Action::new(Step::Images, entry.span()));
+    }
+    warn_of_unmatched(&unmatched, images_of.values().flatten(), cx);
+    Ok(())
+}
+
+fn warn_of_unmatched<'i>(entries: &[&Image], images: impl Iterator<Item = &'i Text>, cx: Context) {
+    if entries.is_empty() {
+        return;
+    }
+    let names: BTreeSet<&str> = images.map(|image| Image::split(image).0).collect();
+    for (nth, entry) in entries.iter().enumerate() {
         let warning = Diagnostic::coded(
             Code::Unmatched,
             entry.name.span,
@@ -202,5 +252,4 @@ pub(super) fn apply(
             warning
         });
     }
-    Ok(())
 }

@@ -76,16 +76,7 @@ impl LoadedTransformer {
             Self::Replicas(replicas, specs) => {
                 replicas::apply(replicas, cx, resources, tables.specs(specs, Table::Replicas))?;
             }
-            Self::Images(images, specs) if cx.keeps_history => {
-                for image in images {
-                    let specs = layer.tables.specs(specs, Table::Images);
-                    images::apply(std::slice::from_ref(image), cx, &mut layer.resources, specs)?;
-                    layer.note_step(cx, || Action::new(Step::Images, image.span()));
-                }
-            }
-            Self::Images(images, specs) => {
-                images::apply(images, cx, resources, tables.specs(specs, Table::Images))?
-            }
+            Self::Images(images, specs) => images::apply(images, specs, cx, layer)?,
             Self::Replacements(replacements) => {
                 for replacement in replacements {
                     let action = cx.keeps_history.then(|| replacement::action(replacement, &layer.resources));

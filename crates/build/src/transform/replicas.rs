@@ -6,7 +6,7 @@ use krustomize_patch::FieldSpec;
 use krustomize_yaml::{Node, Scalar};
 
 use crate::context::Context;
-use crate::resource::{Resource, ResourceList};
+use crate::resource::{Clue, Part, Resource, ResourceList};
 use crate::tables::specs_for;
 
 pub(super) fn apply(
@@ -22,7 +22,7 @@ pub(super) fn apply(
                 .names()
                 .any(|had| had.name == replicas.name.as_str() && spec.gvk.selects(&resource.id, had.kind))
         };
-        for slot in resources.find((&replicas.name, true), "", named) {
+        for slot in resources.find([Clue::Is(Part::Name, &replicas.name)], named) {
             found = true;
             resources.update(slot, |resource| {
                 let applies = specs_for(specs, &resource.id).iter().any(|other| std::ptr::eq(*other, spec));

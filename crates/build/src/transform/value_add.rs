@@ -33,7 +33,7 @@ impl ValueAdder {
         for target in &self.targets {
             let slots = match &target.selector {
                 Some(selector) => resources.patch_targets(selector)?,
-                None => (0..resources.end()).collect(),
+                None => resources.slots().collect(),
             };
             for slot in slots {
                 resources.update(slot, |resource| self.add(target, cx, resource))?;

@@ -95,13 +95,17 @@ impl Diagnostic {
 
     fn notes(&self, mut notes: Vec<String>) -> Vec<String> {
         notes.extend(self.body.notes.iter().cloned());
-        let mut chain: Vec<String> =
-            self.chain().map(|place| format!("reached through {}:{}", place.path, place.line)).collect();
-        if chain.len() > 2 * CHAIN_ENDS + 1 {
-            let middle = CHAIN_ENDS..chain.len() - CHAIN_ENDS;
-            chain.splice(middle.clone(), [format!("reached through {} more", middle.len())]);
+        let entries: Vec<Span> = self.chain.iter().copied().filter(|&span| span != Span::NONE).collect();
+        let reached =
+            |span: &Span| self.place_of(*span).map(|at| format!("reached through {}:{}", at.path, at.line));
+        match entries.len().saturating_sub(2 * CHAIN_ENDS) {
+            0 | 1 => notes.extend(entries.iter().filter_map(reached)),
+            skipped => {
+                notes.extend(entries[..CHAIN_ENDS].iter().filter_map(reached));
+                notes.push(format!("reached through {skipped} more"));
+                notes.extend(entries[CHAIN_ENDS + skipped..].iter().filter_map(reached));
+            }
         }
-        notes.extend(chain);
         notes
     }
 

@@ -4,6 +4,12 @@ use krustomize_yaml::{Node, Text};
 
 use crate::kubernetes;
 
+/// No object, pod spec or template has this many fields. A map that does holds data.
+pub const MOST_FIELDS: usize = 64;
+
+/// How many containers are looked at to tell a pod's spec.
+const SAMPLE: usize = 64;
+
 /// The way from the top of an object to one of its values.
 #[derive(Clone, Debug, Default)]
 pub struct Cursor {
@@ -54,6 +60,9 @@ impl Cursor {
 
     /// Looks at the map that stands here, whose content may tell its type.
     pub fn enter(&mut self, map: &Node) {
+        if map.entries().len() > MOST_FIELDS {
+            return;
+        }
         let is_top_field = self.steps.len() <= 2;
         match self.steps.last() {
             Some(Step::Key(key)) if !is_top_field && is_embedded_pod_spec(key, map) => {
@@ -126,5 +135,5 @@ fn is_spec_with(key: &str, map: &Node, is_container: impl Fn(&Node) -> bool) -> 
     let mut lists =
         ["containers", "initContainers"].into_iter().filter_map(|key| map.get(key)).map(Node::items);
     (matches!(key, "spec" | "template") || key.ends_with("Spec") || key.ends_with("Template"))
-        && lists.any(|items| !items.is_empty() && items.iter().all(&is_container))
+        && lists.any(|items| !items.is_empty() && items.iter().take(SAMPLE).all(&is_container))
 }

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use krustomize_yaml::{Node, Text};
 
 use crate::kubernetes::{self, Scope};
-pub use cursor::{Cursor, has_containers, is_embedded_pod_spec};
+pub use cursor::{Cursor, MOST_FIELDS, has_containers, is_embedded_pod_spec};
 pub use lookup::{Expected, ListKeys};
 pub use openapi::keys_in_comment;
 

@@ -3,7 +3,7 @@
 //! A node keeps its span when it is changed or moved, and a new node has none. So spans say which
 //! text belongs to which node.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use krustomize_yaml::{Node, Span};
 
@@ -71,7 +71,12 @@ pub(super) fn map<'a>(
     (old, new): (&'a Node, &'a Node),
     is_stale: impl Fn(&Member) -> bool,
 ) -> Vec<Step<'a>> {
-    let has = |key: &str| new.entries().iter().any(|entry| entry.key == key);
+    let keys: HashSet<&str> = new.entries().iter().map(|entry| entry.key.as_str()).collect();
+    let has = |key: &str| keys.contains(key);
+    let by_offset = |map: &'a Node| -> HashMap<_, _> {
+        map.entries().iter().rev().map(|entry| (offset_of(entry.span), entry)).collect()
+    };
+    let (before, after) = (by_offset(old), by_offset(new));
     let loses_keys = old.entries().iter().any(|entry| !has(&entry.key));
     let mut steps = Vec::new();
     let mut step_of = HashMap::new();
@@ -79,8 +84,8 @@ pub(super) fn map<'a>(
     for (at, member) in members.iter().enumerate() {
         let Some(key) = &member.key else { continue };
         let name = text[key.clone()].trim_matches(['"', '\'']);
-        if let Some(was) = old.entries().iter().find(|entry| offset_of(entry.span) == Some(key.start)) {
-            let Some(is) = new.entries().iter().find(|entry| offset_of(entry.span) == Some(key.start)) else {
+        if let Some(was) = before.get(&Some(key.start)).copied() {
+            let Some(is) = after.get(&Some(key.start)).copied() else {
                 continue;
             };
             let renamed = (is.key != was.key).then_some(is.key.as_str());

@@ -20,8 +20,8 @@ const ESCAPE_HELP: &str = "to keep it as it is, write `$${`, or annotate the obj
 const SECRET_UNSET_HELP: &str = "set it, or if it is not a variable, write `$${` or annotate the object \
     `kustomize.toolkit.fluxcd.io/substitute: disabled`";
 
-/// How many unset variables of one value get a place of their own. Finding one takes a pass over the value.
-const PLACED_EXACTLY: usize = 1000;
+/// How many warnings get a "did you mean". Each is a search of all variables.
+const SUGGESTIONS: usize = 20;
 
 /// How many characters of a value a message shows.
 const SHOWN: usize = 60;
@@ -55,7 +55,9 @@ impl<'a> Reporter<'a> {
         }
         let (span, message) = (self.place(error.offset()), error.to_string());
         match &error.kind {
-            ErrorKind::Unset(name) => self.advise(Diagnostic::error(span, message), name),
+            ErrorKind::Unset(name) => {
+                advise(Diagnostic::error(span, message), name).suggest(name, self.variables.names())
+            }
             ErrorKind::Required(name) => Diagnostic::coded(Code::FluxExpansion, span, message)
                 .into_error()
                 .with_note("Flux takes `:?` for `:-`, and so prints the text after it")
@@ -89,8 +91,8 @@ impl<'a> Reporter<'a> {
 
     /// Warns of each variable that is unset and has no default.
     pub(super) fn warn_of_unset(&self, expansion: &Expansion, sink: &Sink) {
-        for (count, (offset, name)) in expansion.unset.iter().enumerate() {
-            let span = if count < PLACED_EXACTLY { self.place(*offset) } else { self.span };
+        for (offset, name) in &expansion.unset {
+            let span = self.place(*offset);
             let warning = |variable: &str| {
                 let message = format!("the variable {variable} is not set, so it counts as empty");
                 Diagnostic::coded(Code::FluxUnset, span, message)
@@ -98,7 +100,8 @@ impl<'a> Reporter<'a> {
             if self.is_secret() {
                 sink.push(warning(&self.position(*offset)).with_help(SECRET_UNSET_HELP));
             } else {
-                sink.push(self.advise(warning(&format!("`{name}`")), name));
+                let known = if sink.count() < SUGGESTIONS { self.variables.names() } else { Vec::new() };
+                sink.push(advise(warning(&format!("`{name}`")), name).suggest(name, known));
             }
         }
     }
@@ -171,12 +174,6 @@ impl<'a> Reporter<'a> {
         format!("at byte {} of {}", offset + 1, self.field())
     }
 
-    fn advise(&self, diagnostic: Diagnostic, name: &str) -> Diagnostic {
-        let help =
-            format!("set it, give it a default with `${{{name}:=...}}`, or write `$${{{name}}}` to keep it");
-        diagnostic.with_help(help).suggest(name, self.variables.names())
-    }
-
     /// Where the `${` at `offset` was written.
     fn place(&self, offset: usize) -> Span {
         let exact = || {
@@ -188,6 +185,12 @@ impl<'a> Reporter<'a> {
         };
         exact().unwrap_or(self.span)
     }
+}
+
+fn advise(diagnostic: Diagnostic, name: &str) -> Diagnostic {
+    let help =
+        format!("set it, give it a default with `${{{name}:=...}}`, or write `$${{{name}}}` to keep it");
+    diagnostic.with_help(help)
 }
 
 /// `Kind/namespace/name`, with `***` for a part that is secret or encrypted.

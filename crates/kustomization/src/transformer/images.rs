@@ -48,7 +48,14 @@ impl Image {
             .is_some_and(|rest| rest.is_empty() || (rest.starts_with([':', '@']) && !rest.contains('/')))
     }
 
-    /// Whether kustomize thinks so.
+    /// The names by which an entry that is no pattern may match `image`.
+    pub fn names_of(image: &str) -> impl Iterator<Item = &str> {
+        let last_part = image.rfind('/').unwrap_or(0);
+        let ends = image[last_part..].match_indices([':', '@']).map(move |(at, _)| last_part + at);
+        ends.chain([image.len()]).map(|end| &image[..end])
+    }
+
+    /// Whether kustomize thinks that the entry is for `image`.
     pub fn matches_in_kustomize(&self, image: &str) -> bool {
         if let Some([_, pattern]) = &self.patterns {
             return pattern.matches(image);

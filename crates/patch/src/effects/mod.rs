@@ -8,9 +8,10 @@ use krustomize_core::schema::Cursor;
 use krustomize_core::{Cause, Code, Diagnostic, Schema};
 use krustomize_yaml::{Entry, Link, Meter, Node, Scalar, Sources, Span, Text, Type, old_bool};
 
-use crate::Differences;
+use crate::{Differences, Indexes};
 pub use links::Sharing;
 pub use round_trip::RoundTrip;
+pub(crate) use round_trip::is_long_integer;
 pub use typing::{Found, Question};
 
 /// Accompanies the writes to one object.
@@ -37,6 +38,8 @@ pub struct Effects<'a> {
     pub meter: Option<&'a Meter>,
     /// How many bytes the writes have added. The caller charges them.
     pub growth: usize,
+    /// What earlier writes have learnt of the object. A caller with many writes keeps it for the next.
+    pub indexes: Indexes,
     /// New values of linked scalars, which [`spread`](Self::spread) has yet to deal with.
     linked: Vec<(Link, Node)>,
 }
@@ -55,6 +58,7 @@ impl<'a> Effects<'a> {
             sharing: Sharing::default(),
             meter: None,
             growth: 0,
+            indexes: Indexes::default(),
             linked: Vec::new(),
         }
     }

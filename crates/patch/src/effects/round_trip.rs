@@ -1,6 +1,8 @@
 //! kustomize passes an object through text or JSON for some steps, and its values come back changed.
 //! Here they keep their meaning, and are marked where kustomize's have lost it.
 
+use std::cell::Cell;
+
 use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::{ErrorKind, MAX_DEPTH, Node, Scalar, Span, Style, Type, Value};
 
@@ -45,24 +47,41 @@ impl Level {
 impl Differences {
     /// Spells the scalars of `object` as they are after `trip`.
     pub fn round_trip(&self, object: &mut Node, trip: RoundTrip) -> Result<()> {
-        Walk { differences: self, trip }.run(object, Level::Object)
+        Walk::new(self, trip).run(object, Level::Object)
     }
+
+    /// Makes the trip of an object under a JSON patch, and says whether it has a [long integer](is_long_integer).
+    pub(crate) fn json_round_trip(&self, object: &mut Node) -> Result<bool> {
+        let walk = Walk::new(self, RoundTrip::JsonPatched);
+        walk.run(object, Level::Object)?;
+        Ok(walk.saw_long_integer.get())
+    }
+}
+
+/// Whether `scalar` is an integer with more digits than a float always holds exactly.
+pub(crate) fn is_long_integer(scalar: &Scalar) -> bool {
+    scalar.ty == Type::Int && scalar.text.len() > 15
 }
 
 impl Effects<'_> {
     /// Spells a JSON patch's `value`, which is to stand at the current place.
     pub(crate) fn json_value(&self, value: &mut Node) -> Result<()> {
         let level = self.cursor.keys().fold(Level::Object, Level::below);
-        Walk { differences: self.differences, trip: RoundTrip::JsonValue }.run(value, level)
+        Walk::new(self.differences, RoundTrip::JsonValue).run(value, level)
     }
 }
 
 struct Walk<'w> {
     differences: &'w Differences,
     trip: RoundTrip,
+    saw_long_integer: Cell<bool>,
 }
 
-impl Walk<'_> {
+impl<'w> Walk<'w> {
+    fn new(differences: &'w Differences, trip: RoundTrip) -> Self {
+        Self { differences, trip, saw_long_integer: Cell::new(false) }
+    }
+
     fn run(&self, node: &mut Node, level: Level) -> Result<()> {
         if let Some(changed) = self.walk(node, level, false, 0)? {
             *node = changed;
@@ -99,6 +118,7 @@ impl Walk<'_> {
 
     #[inline]
     fn scalar(&self, node: &Node, old: &Scalar, level: Level, in_flow: bool) -> Result<Option<Node>> {
+        self.saw_long_integer.update(|saw| saw || is_long_integer(old));
         let their_old = old.marks.difference().map(|_| self.differences.their_scalar(node));
         let theirs = match &their_old {
             None => match self.in_kustomize(old, in_flow, node.span)? {

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use krustomize_core::{Code, Diagnostic, Result};
-use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
+use krustomize_yaml::{Entry, ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
 
 use crate::Effects;
 use crate::error::ambiguous;
+use crate::index::{Index, child_mut, is_large};
 
 #[derive(Clone, Debug)]
 pub(super) struct Pointer {
@@ -52,6 +53,11 @@ impl Pointer {
         Ok(Self { text: text.clone(), span, segments })
     }
 
+    /// All segments but the last.
+    pub(super) fn parent(&self) -> &[Text] {
+        self.segments.split_last().map_or(&[], |(_, parent)| parent)
+    }
+
     /// The text before the first `/`, which kustomize skips.
     pub(super) fn skipped(&self) -> &str {
         self.text.split('/').next().unwrap_or("")
@@ -62,10 +68,14 @@ impl Pointer {
         self.text.match_indices('/').nth(last + 1).map_or(&self.text, |(end, _)| &self.text[..end])
     }
 
+    fn lacks(&self, at: usize) -> Diagnostic {
+        Diagnostic::error(self.span, format!("the object has no `{}`", self.upto(at)))
+    }
+
     /// The error for a segment that `parent` has nothing at.
     pub(super) fn absent(&self, at: usize, parent: &Node) -> Diagnostic {
         let keys = parent.entries().iter().map(|entry| entry.key.as_str());
-        let error = Diagnostic::error(self.span, format!("the object has no `{}`", self.upto(at)));
+        let error = self.lacks(at);
         match &parent.value {
             Value::Map(_) => error.suggest(&self.segments[at], keys),
             Value::List(_) if self.segments[at].starts_with('[') => {
@@ -76,50 +86,73 @@ impl Pointer {
         }
     }
 
-    /// The collection that holds what the pointer names. With `make`, absent and null ones are made.
-    pub(super) fn parent<'n>(
+    /// Does `work` on the collection that holds what the pointer names. With `make`, absent and null ones are made.
+    pub(super) fn in_parent<T>(
         &self,
-        root: &'n mut Node,
+        root: &mut Node,
         make: bool,
         effects: &mut Effects,
-    ) -> Result<&'n mut Node> {
+        work: impl FnOnce(&mut Node, &mut Index, &mut Effects) -> Result<T>,
+    ) -> Result<T> {
         effects.cursor.start(root);
-        let mut node = root;
-        for (at, pair) in self.segments.windows(2).enumerate() {
-            let (segment, next) = (&pair[0], &pair[1]);
-            let place = self.place(at, node, Aim::Item, effects)?;
-            let makes = make && node.as_scalar().is_none() && selector(next).is_none();
-            if place.is_none() && !makes {
-                return Err(self.absent(at, node));
-            }
-            self.step_into(at, node, effects);
-            if place.is_none() {
-                self.check_spelling(at, node, effects)?;
-            }
-            node = match (&mut node.value, place) {
-                (Value::List(list), Some(index)) => &mut list.items_mut()[index],
-                (Value::Map(map), Some(index)) => &mut map.entries_mut()[index].value,
-                (Value::Map(map), None) => map.get_or_insert_with(segment, || Node::null(self.span)),
-                _ => {
-                    return Err(Diagnostic::error(
-                        self.span,
-                        format!("the object has no `{}`", self.upto(at)),
-                    ));
-                }
-            };
-            if node.is_null() && makes {
-                let is_list = next == "-" || effects.schema.has_list(&effects.cursor);
-                self.check_made(at, is_list, effects)?;
-                effects.note(
-                    Code::JsonAdd,
-                    self.span,
-                    format!("`{}` does not exist, so it is created", self.upto(at)),
-                );
-                let empty: Value = if is_list { List::default().into() } else { Map::default().into() };
-                *node = Node::new(empty, self.span);
-            }
+        self.descend(0, root, make, effects, work)
+    }
+
+    fn descend<T>(
+        &self,
+        at: usize,
+        node: &mut Node,
+        make: bool,
+        effects: &mut Effects,
+        work: impl FnOnce(&mut Node, &mut Index, &mut Effects) -> Result<T>,
+    ) -> Result<T> {
+        let mut index = effects.indexes.take(node);
+        let result = if at + 1 < self.segments.len() {
+            let (place, child) = self.child(at, node, &mut index, make, effects)?;
+            let result = self.descend(at + 1, child, make, effects, work)?;
+            index.changed(node, place);
+            result
+        } else {
+            work(node, &mut index, effects)?
+        };
+        effects.indexes.put(node, index);
+        Ok(result)
+    }
+
+    /// What segment `at`, which is not the last, names in `node`, and its place there.
+    fn child<'n>(
+        &self,
+        at: usize,
+        node: &'n mut Node,
+        index: &mut Index,
+        make: bool,
+        effects: &mut Effects,
+    ) -> Result<(usize, &'n mut Node)> {
+        let (segment, next) = (&self.segments[at], &self.segments[at + 1]);
+        let found = self.place(at, node, index, Aim::Item, effects)?;
+        let makes = make && node.as_scalar().is_none() && selector(next).is_none();
+        if found.is_none() && !makes {
+            return Err(self.absent(at, node));
         }
-        Ok(node)
+        self.step_into(at, node, effects);
+        let place = found.unwrap_or(node.entries().len());
+        if found.is_none() {
+            self.check_spelling(at, node, effects)?;
+            if let Some(map) = node.as_map_mut() {
+                map.push(Entry::new(segment.clone(), self.span, Node::null(self.span)));
+            }
+            index.inserted(node, place);
+        }
+        let child = child_mut(node, place).ok_or_else(|| self.lacks(at))?;
+        if child.is_null() && makes {
+            let is_list = next == "-" || effects.schema.has_list(&effects.cursor);
+            self.check_made(at, is_list, effects)?;
+            let message = format!("`{}` does not exist, so it is created", self.upto(at));
+            effects.note(Code::JsonAdd, self.span, message);
+            let empty: Value = if is_list { List::default().into() } else { Map::default().into() };
+            *child = Node::new(empty, self.span);
+        }
+        Ok((place, child))
     }
 
     /// Takes the current place from `parent` down to what segment `at` names in it.
@@ -133,13 +166,17 @@ impl Pointer {
 
     /// A parent is not made if its name is a slip for a sibling's, unless a schema has it.
     fn check_spelling(&self, at: usize, siblings: &Node, effects: &mut Effects) -> Result<()> {
+        // So many keys are data, and are alike by design.
+        if is_large(siblings) {
+            return Ok(());
+        }
         let error = self.absent(at, siblings).with_code(Code::JsonAdd);
         if error.help().is_some() { effects.require_field(error) } else { Ok(()) }
     }
 
     /// Making parents must not turn a slip in the path into data.
     fn check_made(&self, at: usize, is_list: bool, effects: &mut Effects) -> Result<()> {
-        let absent = || Diagnostic::error(self.span, format!("the object has no `{}`", self.upto(at)));
+        let absent = || self.lacks(at);
         if let [.., metadata, map, _] = &self.segments[..=at]
             && metadata == "metadata"
             && (map == "labels" || map == "annotations")
@@ -167,18 +204,19 @@ impl Pointer {
         &self,
         at: usize,
         parent: &Node,
+        index: &mut Index,
         aim: Aim,
         effects: &mut Effects,
     ) -> Result<Option<usize>> {
         let segment = &self.segments[at];
         let list = match &parent.value {
-            Value::Map(map) => return Ok(map.position(segment)),
+            Value::Map(_) => return Ok(index.position(parent, segment)),
             Value::List(list) => list,
             Value::Scalar(_) => return Err(self.absent(at, parent)),
         };
         if let Some((field, value)) = selector(segment) {
             effects.note(Code::JsonSelect, self.span, format!("`{segment}` picks a list item"));
-            return self.select(at, list, field, value).map(Some);
+            return self.select(at, list, index.items_with(parent, field, value), field, value).map(Some);
         }
         let count = list.len() + usize::from(aim == Aim::Gap);
         let index = match segment.parse::<isize>() {
@@ -189,9 +227,15 @@ impl Pointer {
         index.filter(|&index| index < count).map(Some).ok_or_else(|| self.absent(at, parent))
     }
 
-    fn select(&self, at: usize, list: &List, field: &str, value: &str) -> Result<usize> {
-        let places: Vec<usize> =
-            (0..list.len()).filter(|&at| selected(&list[at], field) == Some(value)).collect();
+    fn select(
+        &self,
+        at: usize,
+        list: &List,
+        mut places: Vec<usize>,
+        field: &str,
+        value: &str,
+    ) -> Result<usize> {
+        places.retain(|&at| selected(&list[at], field) == Some(value));
         match places[..] {
             [only] => Ok(only),
             [] => Err(Diagnostic::error(self.span, format!("no item matches `{}`", self.upto(at)))
@@ -204,7 +248,7 @@ impl Pointer {
     }
 }
 
-fn selector(segment: &str) -> Option<(&str, &str)> {
+pub(super) fn selector(segment: &str) -> Option<(&str, &str)> {
     segment.strip_prefix('[')?.strip_suffix(']')?.split_once('=')
 }
 

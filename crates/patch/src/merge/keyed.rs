@@ -12,7 +12,7 @@ use krustomize_yaml::{List, Node, Scalar, Span, Text};
 use super::edit::has_all;
 use super::keys::{Key, Sides, repeats};
 use super::ops::{Item, ListOp, Op};
-use super::order::{Named, arrange, floors};
+use super::order::{Named, arrange, floors, has_meaningful_order};
 use super::walk::{Merger, Subject, set_items};
 use crate::Theirs;
 use crate::difference::item_name;
@@ -47,6 +47,20 @@ impl Merger<'_, '_> {
             }
             return Ok(());
         }
+        if self.few_items(node, op, name, schema)? {
+            return Ok(());
+        }
+        self.all_items(node, op, name, schema)
+    }
+
+    /// Merges `op` into the list `node`, looking at each of its items.
+    pub(super) fn all_items(
+        &mut self,
+        node: &mut Node,
+        op: &ListOp,
+        name: &str,
+        schema: &Field,
+    ) -> Result<()> {
         let keyed = op.items.iter().filter(|item| !item.is_hollow()).map(|item| {
             match Key::of_item(item, &schema.keys) {
                 Some(key) => Ok((key, item)),
@@ -55,6 +69,13 @@ impl Merger<'_, '_> {
         });
         let old: Vec<Node> = node.items().iter().filter(|item| !is_hollow(item)).cloned().collect();
         let sides = Sides::new(&old, keyed.collect::<Result<_, _>>()?, &schema.keys);
+        // As long as the list holds its items too, a large list in one of them would be copied to be changed.
+        if !has_meaningful_order(name)
+            && !self.effects.indexes.is_empty()
+            && let Some(list) = node.as_list_mut()
+        {
+            list.items_mut().fill(Node::null(Span::NONE));
+        }
         self.note_keyless(&old, &sides);
         if let Some(span) = sides.undone_deletion() {
             self.effects.note(Code::Directive, span, "this stays deleted, but kustomize adds it back");
@@ -117,6 +138,10 @@ impl Merger<'_, '_> {
 
     /// What a patch does to a merged list that it does not name, if anything.
     pub(super) fn sweep_keyed(&mut self, node: &Node, schema: &Field) -> Result<Option<Node>> {
+        self.sweep_once(node, schema.child, &schema.keys, |merger| merger.sweep_items(node, schema))
+    }
+
+    fn sweep_items(&mut self, node: &Node, schema: &Field) -> Result<Option<Node>> {
         let mut swept = node.rewrite_children(|_, item| self.sweep_map(item, schema.child))?;
         if node.items().iter().any(is_hollow)
             && let Some(list) = swept.get_or_insert_with(|| node.clone()).as_list_mut()

@@ -9,6 +9,7 @@ mod order;
 mod sweep;
 mod unkeyed;
 mod walk;
+mod window;
 
 use krustomize_core::{Cause, Code, Diagnostic, Result, Schema};
 use krustomize_yaml::{Node, Span, Text};

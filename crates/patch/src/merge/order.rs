@@ -13,10 +13,14 @@ pub(super) struct Named {
     pub(super) was_at: Option<usize>,
 }
 
+pub(super) fn has_meaningful_order(list: &str) -> bool {
+    matches!(list, "initContainers" | "env")
+}
+
 /// For each of `named`, how many of the other items must stay before it.
 /// `others` are the object's items, with nothing in the place of those that are named or deleted.
 pub(super) fn floors(list: &str, named: &[Named], others: &[Option<Node>]) -> Vec<usize> {
-    if !matches!(list, "initContainers" | "env") {
+    if !has_meaningful_order(list) {
         return vec![0; named.len()];
     }
     let mut before = Vec::with_capacity(others.len());

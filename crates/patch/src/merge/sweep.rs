@@ -5,13 +5,42 @@
 
 use krustomize_core::schema::{Field, Strategy, TypeId};
 use krustomize_core::{Cause, Code, Result};
-use krustomize_yaml::{Entry, Node, Scalar, Style, Type, Value};
+use krustomize_yaml::{Entry, Node, Scalar, Style, Text, Type, Value};
 
 use super::walk::{Merger, Subject};
+use crate::index::{Pass, is_large};
 
 impl Merger<'_, '_> {
     fn sweeps(&self) -> bool {
         !self.beyond_kustomize && self.subject != Subject::Values
+    }
+
+    /// The sweep of a collection whose children have the type `ty` and these merge `keys`.
+    pub(super) fn sweep(&self, ty: Option<TypeId>, keys: &[Text]) -> Pass {
+        let is_built_in = self.subject == Subject::BuiltIn;
+        Pass::Sweep { ty, keys: keys.to_vec(), is_built_in, is_active: self.sweeps() }
+    }
+
+    /// Runs `sweep`, unless `node` is large and an earlier patch has found nothing to do in it.
+    pub(super) fn sweep_once(
+        &mut self,
+        node: &Node,
+        ty: Option<TypeId>,
+        keys: &[Text],
+        sweep: impl FnOnce(&mut Self) -> Result<Option<Node>>,
+    ) -> Result<Option<Node>> {
+        if !is_large(node) {
+            return sweep(self);
+        }
+        let (pass, reported) = (self.sweep(ty, keys), self.effects.diagnostics.len());
+        if self.effects.indexes.is_settled(node, &pass) {
+            return Ok(None);
+        }
+        let swept = sweep(self)?;
+        if swept.is_none() && self.effects.diagnostics.len() == reported {
+            self.effects.indexes.settle(node, pass);
+        }
+        Ok(swept)
     }
 
     /// Whether this is a bare `key:` of a built-in kind, which means nothing.
@@ -42,6 +71,10 @@ impl Merger<'_, '_> {
         if !self.sweeps() {
             return Ok(None);
         }
+        self.sweep_once(node, ty, &[], |merger| merger.sweep_entries(node, ty))
+    }
+
+    fn sweep_entries(&mut self, node: &Node, ty: Option<TypeId>) -> Result<Option<Node>> {
         let ty = self.type_of(node, None, ty);
         let mut drops = false;
         let mut swept = node.rewrite_children(|entry, _| {

@@ -6,6 +6,7 @@ use krustomize_yaml::{Entry, List, Map, Node, Span, Value};
 
 use super::ops::{FieldOp, ListOp, MapOp, Op};
 use crate::Effects;
+use crate::index::is_large;
 
 /// What is being patched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,10 @@ impl<'m, 'a> Merger<'m, 'a> {
         self.adding |= is_new;
         if let Some(map) = node.as_map_mut() {
             map.flow = flow;
+        }
+        if !self.few_fields(node, op, ty)?
+            && let Some(map) = node.as_map_mut()
+        {
             self.fields(map, op, ty)?;
         }
         self.adding = was_adding;
@@ -92,7 +97,7 @@ impl<'m, 'a> Merger<'m, 'a> {
         }
     }
 
-    fn fields(&mut self, map: &mut Map, op: &MapOp, ty: Option<TypeId>) -> Result<()> {
+    pub(super) fn fields(&mut self, map: &mut Map, op: &MapOp, ty: Option<TypeId>) -> Result<()> {
         let places = map.positions(op.fields.iter().map(|field| field.key.as_str()));
         let mut patched = vec![false; map.len()];
         let mut keep = vec![true; map.len()];
@@ -226,6 +231,9 @@ impl<'m, 'a> Merger<'m, 'a> {
         op: Option<&MapOp>,
         declared: Option<TypeId>,
     ) -> Option<TypeId> {
+        if is_large(node) {
+            return declared;
+        }
         let patch = |key| op?.fields.iter().find(|field| field.key == key)?.op.text();
         declared
             .or_else(|| self.schema.root(node.text_at(&["apiVersion"])?, node.text_at(&["kind"])?))

@@ -11,6 +11,8 @@ use crate::Marks;
 #[derive(Clone, Debug, Default)]
 pub struct List {
     items: EcoVec<Node>,
+    /// How many places at the front are unused. Merge patches put their items first, and this gives them room.
+    room: u16,
     /// Whether it was written `[like, this]`.
     pub flow: bool,
     pub(crate) marks: Marks,
@@ -24,23 +26,41 @@ impl List {
 
     /// Inserts an item before `index`, or last if there are fewer.
     pub fn insert(&mut self, index: usize, item: Node) {
-        self.items.insert(index.min(self.len()), item);
+        /// A shorter list is quick to move along.
+        const LONG: usize = 256;
+        if index == 0 && self.room == 0 && self.len() > LONG {
+            self.room = u16::try_from(self.len()).unwrap_or(u16::MAX);
+            let room = std::iter::repeat_n(Node::null(item.span), self.start());
+            self.items = room.chain(std::mem::take(&mut self.items)).collect();
+        }
+        if index == 0 && self.room > 0 {
+            self.room -= 1;
+            self.items_mut()[0] = item;
+        } else {
+            self.items.insert(self.start() + index.min(self.len()), item);
+        }
+    }
+
+    #[inline]
+    fn start(&self) -> usize {
+        self.room.into()
     }
 
     /// Removes the item at `index`.
     pub fn remove(&mut self, index: usize) -> Option<Node> {
-        (index < self.len()).then(|| self.items.remove(index))
+        (index < self.len()).then(|| self.items.remove(self.start() + index))
     }
 
     /// Keeps the items that `keep` accepts.
     pub fn retain(&mut self, mut keep: impl FnMut(&Node) -> bool) {
-        self.items.retain(|item| keep(item));
+        let mut room = 0..std::mem::take(&mut self.room);
+        self.items.retain(|item| room.next().is_none() && keep(item));
     }
 
     /// The items, to change in place.
     #[inline]
     pub fn items_mut(&mut self) -> &mut [Node] {
-        self.items.make_mut()
+        &mut self.items.make_mut()[self.room.into()..]
     }
 }
 
@@ -49,12 +69,12 @@ impl Deref for List {
 
     #[inline]
     fn deref(&self) -> &[Node] {
-        &self.items
+        &self.items[self.start()..]
     }
 }
 
 impl FromIterator<Node> for List {
     fn from_iter<I: IntoIterator<Item = Node>>(items: I) -> Self {
-        Self { items: items.into_iter().collect(), flow: false, marks: Marks::default() }
+        Self { items: items.into_iter().collect(), room: 0, flow: false, marks: Marks::default() }
     }
 }

@@ -160,7 +160,7 @@ pub(super) fn nearest<'r>(
     mut objects: Vec<&'r Resource>,
     with_namespace: bool,
 ) -> Option<&'r Resource> {
-    let nearness = |object: &Resource| (referrer.shared_route(object), Reverse(object.route.iter().count()));
+    let nearness = |object: &Resource| (referrer.shared_route(object), Reverse(object.route.len()));
     let best = objects.iter().map(|object| nearness(object)).max()?;
     objects.retain(|object| nearness(object) == best);
     objects.first().copied().filter(|_| are_alike(&objects, with_namespace))

@@ -244,7 +244,7 @@ impl<'r> Follower<'_, 'r> {
     ) -> Option<&'r Resource> {
         let referrer = self.referrer.resource;
         let best = found.iter().map(|object| referrer.shared_route(object)).max()?;
-        if best == referrer.route.iter().count() {
+        if best == referrer.route.len() {
             return None;
         }
         let other = effects.aside(|effects| self.unknown_to_kustomize(reference, effects));

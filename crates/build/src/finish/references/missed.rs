@@ -231,7 +231,7 @@ impl<'r> Follower<'_, 'r> {
         if let Some(generated) = nearest(user, near, false)
             && generated.needs_hash()
             && generated.id.effective_namespace() != own
-            && user.shared_route(generated) == generated.route.iter().count().min(user.route.iter().count())
+            && user.shared_route(generated) == generated.route.len().min(user.route.len())
         {
             let there = generated.id.effective_namespace();
             let message = format!(

@@ -67,7 +67,7 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
         .map(|pair| size_of::<Entry>() + pair.key.len() + pair.value.text().map_or(0, |text| text.len()))
         .sum::<usize>();
     // A step that would use up the budget bit by bit is refused at once.
-    if cx.reader.afford(size.saturating_mul(resources.end()), Span::NONE).is_err() {
+    if cx.reader.afford(size.saturating_mul(resources.slots().len()), Span::NONE).is_err() {
         let reached = |resource: &&Resource| specs_for(&specs, &resource.id).iter().any(|spec| spec.create);
         cx.reader.afford(
             size.saturating_mul(resources.iter().filter(reached).count()),

@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::layer::Layer;
 use crate::load::Reader;
 use crate::resource::{Resource, ResourceList, Slot};
-use crate::step::{Action, Detail, Step};
+use crate::step::{Action, Detail, Operations, Step};
 use merge::{Delivery, Document};
 use text::Text;
 
@@ -114,7 +114,7 @@ impl LoadedPatch {
     pub(super) fn action(&self) -> Action {
         let action = Action::new(Step::Patch, self.span);
         if let Body::Json(_, written) = &self.body {
-            action.with(Detail::JsonPatch(written.clone()))
+            action.with(Detail::JsonPatch(Operations::new(written.clone())))
         } else {
             action
         }
@@ -150,7 +150,7 @@ impl LoadedPatch {
             cx.report(resources.unmatched(
                 target,
                 "patch",
-                super::may_suggest(cx.sink().count(), resources.end()),
+                super::may_suggest(cx.sink().count(), resources.slots().len()),
             ));
         }
         // With a target, nothing in the patch itself need say that it is for a Secret.

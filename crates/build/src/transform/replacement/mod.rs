@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use krustomize_core::{Cause, Code, Diagnostic, Result, Sink};
 use krustomize_kustomization::{
-    Replacement, ReplacementEntry, ReplacementSource, ReplacementTarget, SourceField, Word,
+    Replacement, ReplacementEntry, ReplacementSource, ReplacementTarget, Selector, SourceField, Word,
 };
 use krustomize_patch::{Differences, FieldPath};
 use krustomize_yaml::{Node, Scalar, Text, Type};
 
 use crate::context::Context;
 use crate::load::Reader;
-use crate::resource::{Name, Pending, Resource, ResourceList, Slot, effective, fits};
+use crate::resource::{Clue, Name, Part, Pending, Rejects, Resource, ResourceList, Slot, effective, fits};
 use crate::step::{Action, Copied, Detail, Step};
 use write::Write;
 
@@ -65,12 +65,15 @@ pub(super) fn apply(replacement: &Replacement, cx: Context, resources: &mut Reso
             cx.report(resources.unmatched(
                 &target.select,
                 "replacement's target",
-                super::may_suggest(cx.sink().count(), resources.end()),
+                super::may_suggest(cx.sink().count(), resources.slots().len()),
             ));
         }
+        let rejects = Rejects::new(&target.reject, selected.len(), resources);
         for slot in selected {
             resources
-                .update(slot, |resource| apply_to_target(target, cx, &mut copy, (slot, resource)))
+                .update(slot, |resource| {
+                    apply_to_target(target, &rejects.of(slot), cx, &mut copy, (slot, resource))
+                })
                 .map_err(|error| error.through(replacement.span))?;
         }
     }
@@ -88,12 +91,13 @@ struct CopiedValue<'s> {
 
 fn apply_to_target(
     target: &ReplacementTarget,
+    rejects: &[&Selector],
     cx: Context,
     copy: &mut CopiedValue,
     (slot, resource): (Slot, &mut Resource),
 ) -> Result<()> {
     let mut missed = resource.missed_in_replacement(&target.select);
-    for reject in &target.reject {
+    for reject in rejects {
         let halves = resource.is_rejected_by(reject)?;
         match (halves.contains(&Some(true)), halves.contains(&Some(false))) {
             (true, false) => return Ok(()),
@@ -168,7 +172,14 @@ fn is_source(field: &SourceField, resource: &Resource) -> bool {
 }
 
 fn find_source(field: &SourceField, resources: &ResourceList) -> Result<Slot> {
-    match resources.find((&field.name, true), &field.gvk.kind, |resource| is_source(field, resource))[..] {
+    let clues = [
+        (Part::Name, field.name.as_str()),
+        (Part::Namespace, &field.namespace),
+        (Part::Kind, &field.gvk.kind),
+    ];
+    match resources
+        .find(clues.map(|(part, text)| Clue::Is(part, text)), |resource| is_source(field, resource))[..]
+    {
         [slot] => Ok(slot),
         [] => {
             let error = Diagnostic::error(field.span, "no object matches this source");
@@ -181,11 +192,19 @@ fn find_source(field: &SourceField, resources: &ResourceList) -> Result<Slot> {
     }
 }
 
-fn read_source<'a>(field: &'a SourceField, cx: Context, resources: &ResourceList) -> Result<CopiedValue<'a>> {
+fn read_source<'a>(
+    field: &'a SourceField,
+    cx: Context,
+    resources: &mut ResourceList,
+) -> Result<CopiedValue<'a>> {
     let slot = find_source(field, resources)?;
-    let source =
-        resources.get(slot).ok_or_else(|| Diagnostic::error(field.span, "no object matches this source"))?;
-    let value = source_value(field, source, cx.differences()).map_err(|error| cx.explain(source, error))?;
+    let value = resources.update(slot, |source| {
+        source_value(field, source, cx.differences()).map(Some).map_err(|error| cx.explain(source, error))
+    })?;
+    let (source, value) = resources
+        .get(slot)
+        .zip(value)
+        .ok_or_else(|| Diagnostic::error(field.span, "no object matches this source"))?;
     if holds_annotations(&field.path) && (source.state.is_annotated() || source.origin.is_some()) {
         let message = "kustomize's internal annotations are not copied with these";
         cx.report(Diagnostic::coded(Code::LeakedState, field.path.span(), message));
@@ -196,8 +215,8 @@ fn read_source<'a>(field: &'a SourceField, cx: Context, resources: &ResourceList
     Ok(CopiedValue { value, from: Some((slot, field)), unhashed })
 }
 
-fn source_value(field: &SourceField, resource: &Resource, differences: &Differences) -> Result<Node> {
-    let mut value = field.path.find(&resource.node)?.clone();
+fn source_value(field: &SourceField, resource: &mut Resource, differences: &Differences) -> Result<Node> {
+    let mut value = field.path.find_with(&resource.node, &mut resource.indexes)?.clone();
     if value.is_null_or_empty() {
         return Err(Diagnostic::error(field.path.span(), format!("`{}` is empty", field.path))
             .related(value.span, "the field"));

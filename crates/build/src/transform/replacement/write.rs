@@ -33,7 +33,7 @@ impl<'w> Write<'w> {
         source: Option<&FieldPath>,
         effects: &mut Effects,
     ) -> Result<()> {
-        if let Some((outer, inner)) = self.path.split_at_scalar(object)
+        if let Some((outer, inner)) = self.path.split_at_scalar(object, &mut effects.indexes)
             && let Some(field) = outer.find_mut(object)
         {
             return self.embedded(field, &inner, effects);

@@ -1,28 +1,13 @@
-//! The dotted paths of replacements: `spec.containers.[name=app].args.0`.
+//! Walks to the fields that a path names as a target, creating them if asked.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use krustomize_core::{Cause, Code, Diagnostic, Result};
-use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Scalar, Span, Style, Text, Value};
+use krustomize_yaml::{Entry, List, Map, Node, Scalar, Style, Value};
 
-use crate::{Differences, Effects, Found, Pattern, Theirs};
-
-/// A path through maps and lists.
-#[derive(Clone, Debug)]
-pub struct FieldPath {
-    text: Text,
-    span: Span,
-    segments: Vec<Segment>,
-}
-
-#[derive(Clone, Debug)]
-enum Segment {
-    /// A key or, in a list, an index, `-` or `*`.
-    Name(Text),
-    /// `[field=value]`, or `[=value]` among scalars. A value is a pattern only in a target.
-    Select { field: Text, value: Text, pattern: Result<Pattern> },
-}
+use super::{FieldPath, Segment};
+use crate::index::{Index, child_count, selected};
+use crate::{Effects, Found, Indexes, Pattern};
 
 /// What is done to the fields that a path names as a target.
 pub trait Visitor {
@@ -34,77 +19,6 @@ pub trait Visitor {
 }
 
 impl FieldPath {
-    /// Splits `text` at dots, except those written `\.` or inside `[ ]`.
-    pub fn parse(text: &str, span: Span) -> Result<Self> {
-        let mut parts: Vec<String> = Vec::new();
-        for piece in text.split('.') {
-            match parts.last_mut() {
-                Some(last) if last.ends_with('\\') => {
-                    last.pop();
-                    last.extend([".", piece]);
-                }
-                Some(last) if last.starts_with('[') && !last.ends_with(']') => last.extend([".", piece]),
-                _ => parts.push(piece.to_owned()),
-            }
-        }
-        if parts.len() > MAX_DEPTH {
-            return Err(ErrorKind::Depth.at(span).into());
-        }
-        let parts = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty());
-        Ok(Self { text: text.into(), span, segments: parts.map(|part| Segment::parse(part, span)).collect() })
-    }
-
-    /// Where the path was written.
-    pub fn span(&self) -> Span {
-        self.span
-    }
-
-    /// Whether the path names the field at the end of `keys`, or a map that it lies in.
-    pub fn leads_to(&self, keys: &[&str]) -> bool {
-        let is_key =
-            |(segment, key): (&Segment, &&str)| matches!(segment, Segment::Name(name) if name == key);
-        self.segments.len() <= keys.len() && self.segments.iter().zip(keys).all(is_key)
-    }
-
-    /// Whether its first step is the field `key`.
-    pub fn starts_with(&self, key: &str) -> bool {
-        matches!(self.segments.first(), Some(Segment::Name(name)) if name == key)
-    }
-
-    /// The value that the path names as a source: `[field=value]` is the first exact match.
-    pub fn find<'n>(&self, root: &'n Node) -> Result<&'n Node> {
-        self.segments
-            .iter()
-            .try_fold(root, |node, segment| segment.find(node).ok_or_else(|| self.absent(segment, node)))
-    }
-
-    /// If the path leads into a scalar before it ends: the path to the scalar, and the rest.
-    pub fn split_at_scalar(&self, root: &Node) -> Option<(Self, Self)> {
-        let (mut node, mut length) = (root, 0);
-        while node.as_scalar().is_none() {
-            node = self.segments.get(length)?.find(node)?;
-            length += 1;
-        }
-        let (outer, inner) = self.segments.split_at(length);
-        (node.text().is_some() && !inner.is_empty()).then(|| (self.part(outer), self.part(inner)))
-    }
-
-    fn part(&self, segments: &[Segment]) -> Self {
-        Self { text: self.text.clone(), span: self.span, segments: segments.to_vec() }
-    }
-
-    /// The value that [`find`](Self::find) gives, to change.
-    pub fn find_mut<'n>(&self, root: &'n mut Node) -> Option<&'n mut Node> {
-        self.segments.iter().try_fold(root, |node, segment| {
-            let at = segment.place(node)?;
-            match &mut node.value {
-                Value::Map(map) => Some(&mut map.entries_mut()[at].value),
-                Value::List(list) => Some(&mut list.items_mut()[at]),
-                Value::Scalar(_) => None,
-            }
-        })
-    }
-
     /// Shows `visitor` each field that the path names as a target. It is an error if there is none.
     ///
     /// `*` is every item. `[field=value]` is every item that has exactly this value or, if there is none,
@@ -119,7 +33,7 @@ impl FieldPath {
         let mut exact = Vec::new();
         // Only past a segment that can name several values may one list have the exact match and another not.
         if self.segments.iter().filter(|segment| segment.may_name_several()).count() > 1 {
-            find_exact(root, &self.segments, &mut exact);
+            find_exact(root, &self.segments, &mut exact, &mut effects.indexes);
         }
         let mut walk = Walk { path: self, create, visitor, exact: &exact, found: false, miss: None };
         walk.step(root, &self.segments, Found::Existing, effects)?;
@@ -131,81 +45,17 @@ impl FieldPath {
             None => Ok(()),
         }
     }
-
-    fn absent(&self, segment: &Segment, node: &Node) -> Diagnostic {
-        let error = Diagnostic::error(self.span, format!("cannot find `{segment}` in the path `{self}`"));
-        match (segment, &node.value) {
-            (Segment::Name(name), Value::Map(map)) => {
-                error.suggest(name, map.iter().map(|entry| entry.key.as_str()))
-            }
-            (Segment::Select { field, value, .. }, Value::List(list)) => {
-                error.suggest(value, list.iter().filter_map(|item| item.text_at(&[field])))
-            }
-            (_, Value::List(list)) => error.related(node.span, format!("this list has {} items", list.len())),
-            _ => error.related(node.span, format!("this is {}", node.describe())),
-        }
-    }
 }
 
-impl Segment {
-    fn parse(text: &str, span: Span) -> Self {
-        let Some(inner) = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) else {
-            return Self::Name(text.into());
-        };
-        match inner.split_once('=') {
-            Some((field, value)) => Self::Select {
-                field: field.into(),
-                value: value.into(),
-                pattern: Pattern::anywhere(value, span),
-            },
-            None => Self::Name(inner.into()),
-        }
+/// The places of the items of `list` that a target's `[field=value]` may match, exactly or not.
+fn candidates(list: &Node, field: &str, value: &str, index: &mut Index) -> Vec<usize> {
+    // A dot at either end may match a quote, which is no part of the text.
+    let name = value.trim_start_matches('^').trim_end_matches('$').trim_matches('.');
+    if Pattern::is_name(name) && !name.is_empty() && !name.contains(['"', '\'']) {
+        index.items_containing(list, field, name)
+    } else {
+        (0..list.items().len()).collect()
     }
-
-    fn place(&self, node: &Node) -> Option<usize> {
-        match (self, &node.value) {
-            (Self::Name(name), Value::Map(map)) => map.position(name),
-            (Self::Name(name), Value::List(list)) if name == "-" => list.len().checked_sub(1),
-            (Self::Name(name), Value::List(list)) => name.parse().ok().filter(|&at| at < list.len()),
-            (Self::Select { field, value, .. }, Value::List(list)) => {
-                list.iter().position(|item| selected(item, field).is_some_and(|scalar| scalar.text == *value))
-            }
-            _ => None,
-        }
-    }
-
-    fn find<'n>(&self, node: &'n Node) -> Option<&'n Node> {
-        node.children().nth(self.place(node)?)
-    }
-
-    /// If kustomize lacks the item at `at`, which this selects in `list`, then `create` now makes it there too.
-    fn create_in_kustomize(&self, list: &mut Node, at: usize, differences: &Differences) {
-        if let Self::Select { field, value, .. } = self
-            && list.items().iter().skip(at).all(|item| differences.is_absent(item))
-            && let Some(item) = list.as_list_mut().and_then(|list| list.items_mut().get_mut(at))
-            && let Some(key) = item.get_mut(field).filter(|key| key.text() == Some(value))
-        {
-            differences.forget(key, |theirs| matches!(theirs, Theirs::Absent));
-        }
-    }
-
-    fn may_name_several(&self) -> bool {
-        match self {
-            Self::Name(name) => name == "*",
-            Self::Select { .. } => true,
-        }
-    }
-
-    fn wants_list(&self) -> bool {
-        match self {
-            Self::Name(name) => name == "*" || name.parse::<usize>().is_ok(),
-            Self::Select { .. } => true,
-        }
-    }
-}
-
-fn selected<'n>(item: &'n Node, field: &str) -> Option<&'n Scalar> {
-    if field.is_empty() { item.as_scalar() } else { item.as_map()?.get(field)?.as_scalar() }
 }
 
 /// The text that a target's pattern is tried on. In kustomize it includes the quotes.
@@ -218,27 +68,30 @@ fn as_written(scalar: &Scalar) -> Cow<'_, str> {
 }
 
 /// Adds the number of segments that follow each selector which some item matches exactly.
-fn find_exact(node: &Node, segments: &[Segment], exact: &mut Vec<usize>) {
+fn find_exact(node: &Node, segments: &[Segment], exact: &mut Vec<usize>, indexes: &mut Indexes) {
     let Some((segment, rest)) = segments.split_first() else { return };
     match (segment, node.as_list()) {
         (Segment::Name(name), Some(list)) if name == "*" => {
             for item in list.iter() {
-                find_exact(item, rest, exact);
+                find_exact(item, rest, exact, indexes);
             }
         }
         (Segment::Select { field, value, pattern }, Some(list)) => {
-            for (item, key) in list.iter().filter_map(|item| Some((item, selected(item, field)?))) {
+            let places = indexes.read(node, |index| candidates(node, field, value, index));
+            for (item, key) in
+                places.into_iter().filter_map(|at| Some((&list[at], selected(&list[at], field)?)))
+            {
                 if key.text == *value && !exact.contains(&rest.len()) {
                     exact.push(rest.len());
                 }
                 if pattern.as_ref().is_ok_and(|pattern| pattern.matches(&as_written(key))) {
-                    find_exact(item, rest, exact);
+                    find_exact(item, rest, exact, indexes);
                 }
             }
         }
         _ => {
-            if let Some(child) = segment.find(node) {
-                find_exact(child, rest, exact);
+            if let Some(child) = segment.find(node, indexes) {
+                find_exact(child, rest, exact, indexes);
             }
         }
     }
@@ -280,8 +133,9 @@ impl<V: Visitor> Walk<'_, V> {
                 if segment.wants_list() { List::default().into() } else { Map::default().into() };
             *node = Node::new(empty, span);
         }
-        let before = node.children().count();
-        let (places, loose) = self.places(node, segment, self.exact.contains(&rest.len()), effects)?;
+        let (before, mut index) = (child_count(node), effects.indexes.take(node));
+        let (places, loose) =
+            self.places(node, &mut index, segment, self.exact.contains(&rest.len()), effects)?;
         if places.is_empty() && self.miss.is_none() {
             self.miss = Some(self.path.absent(segment, node));
         }
@@ -307,6 +161,7 @@ impl<V: Visitor> Walk<'_, V> {
                 }
                 Value::Scalar(_) => {}
             }
+            index.changed(node, at);
             effects.cursor.back_to(inside);
         }
         for at in loose {
@@ -317,6 +172,7 @@ impl<V: Visitor> Walk<'_, V> {
             }
         }
         effects.cursor.back_to(outside);
+        effects.indexes.put(node, index);
         Ok(())
     }
 
@@ -342,11 +198,12 @@ impl<V: Visitor> Walk<'_, V> {
     fn places(
         &self,
         node: &mut Node,
+        index: &mut Index,
         segment: &Segment,
         is_exact_elsewhere: bool,
         effects: &mut Effects,
     ) -> Result<(Vec<usize>, Vec<usize>)> {
-        let count = node.children().count();
+        let count = child_count(node);
         let places: Vec<usize> = match (segment, node.as_list()) {
             (Segment::Name(name), Some(_)) if name == "*" => (0..count).collect(),
             (Segment::Select { field, value, pattern }, Some(list)) => {
@@ -354,15 +211,17 @@ impl<V: Visitor> Walk<'_, V> {
                 let matches =
                     |&at: &usize| selected(&list[at], field).is_some_and(|s| pattern.matches(&as_written(s)));
                 let is_exact = |&at: &usize| selected(&list[at], field).is_some_and(|s| s.text == *value);
-                let (exact, loose): (Vec<usize>, Vec<usize>) = (0..count).filter(matches).partition(is_exact);
+                let (exact, loose): (Vec<usize>, Vec<usize>) =
+                    candidates(node, field, value, index).into_iter().filter(matches).partition(is_exact);
                 if !exact.is_empty() || (is_exact_elsewhere && !self.create) {
                     return Ok((exact, loose));
                 }
                 loose
             }
-            _ => segment.place(node).into_iter().collect(),
+            _ => segment.place(node, index).into_iter().collect(),
         };
         if places.is_empty() && self.create && self.add(node, segment, effects) {
+            index.inserted(node, count);
             return Ok((vec![count], Vec::new()));
         }
         Ok((places, Vec::new()))
@@ -370,9 +229,11 @@ impl<V: Visitor> Walk<'_, V> {
 
     /// Adds the child that `segment` names, and says whether it could.
     fn add(&self, node: &mut Node, segment: &Segment, effects: &mut Effects) -> bool {
-        let (span, count) = (self.path.span, node.children().count());
+        let (span, count) = (self.path.span, child_count(node));
         match (segment, &mut node.value) {
-            (Segment::Name(name), Value::Map(map)) => map.insert(name, Node::null(span)),
+            (Segment::Name(name), Value::Map(map)) => {
+                map.push(Entry::new(name.clone(), span, Node::null(span)))
+            }
             (Segment::Name(name), Value::List(list)) if name.parse() == Ok(count) => {
                 list.push(Node::null(span))
             }
@@ -398,20 +259,5 @@ impl<V: Visitor> Walk<'_, V> {
             _ => return false,
         }
         true
-    }
-}
-
-impl fmt::Display for FieldPath {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
-impl fmt::Display for Segment {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Name(name) => f.write_str(name),
-            Self::Select { field, value, .. } => write!(f, "[{field}={value}]"),
-        }
     }
 }

@@ -1,13 +1,18 @@
 //! The steps of a build, and which of their lines is behind a change.
 
+mod in_patch;
+
 use std::fmt;
 use std::sync::Arc;
 
 use krustomize_core::kubernetes::LOCAL_CONFIG;
 use krustomize_core::{Place, Result};
 use krustomize_kustomization::Word;
-use krustomize_patch::pointer_segments;
-use krustomize_yaml::{Node, Sources, Span, Text};
+use krustomize_patch::Indexes;
+use krustomize_yaml::{Node, Sources, Span};
+
+use in_patch::in_merge_patch;
+pub(crate) use in_patch::{Operations, Segment};
 
 /// What can make, change or delete an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +136,7 @@ pub(crate) struct Action {
 pub(crate) enum Detail {
     None,
     MergePatch(Node),
-    JsonPatch(Node),
+    JsonPatch(Operations),
     Copy(Copied),
     Vars(Vec<(Word, Copied)>),
 }
@@ -146,13 +151,6 @@ impl Copied {
         let object = [kind, name].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
         Self { note: format!("from {object} {path}") }
     }
-}
-
-/// One level of the way to a field, in the tree that a step was given.
-pub(crate) enum Segment {
-    Key(Text),
-    /// An index, and the item's value for the key of its list, if the list has one.
-    Item(usize, Option<(&'static str, Node)>),
 }
 
 /// What happened to one field.
@@ -185,8 +183,8 @@ impl Action {
         vars.iter().filter(move |(name, _)| text.contains(&format!("$({name})")))
     }
 
-    pub(crate) fn blame(&self, write: &Write, sources: &Sources) -> Blame {
-        let span = self.span_of(write, sources).or(self.span).or(write.new.unwrap_or_default());
+    pub(crate) fn blame(&self, write: &Write, sources: &Sources, indexes: &mut Indexes) -> Blame {
+        let span = self.span_of(write, sources, indexes).or(self.span).or(write.new.unwrap_or_default());
         let note = match &self.detail {
             _ if self.step == Step::Helm => template(write.new.unwrap_or_default(), sources),
             Detail::Copy(Copied { note }) => Some(note.clone()),
@@ -198,7 +196,7 @@ impl Action {
         Blame { step: self.step, place: Place::of(sources, span), note }
     }
 
-    fn span_of(&self, write: &Write, sources: &Sources) -> Span {
+    fn span_of(&self, write: &Write, sources: &Sources, indexes: &mut Indexes) -> Span {
         let fresh = write.new.filter(|&new| write.old.is_none_or(|old| old.span != new));
         // What is copied or moved keeps the span of its original.
         let beside = |text: Span| {
@@ -213,8 +211,10 @@ impl Action {
             }
             (Step::Var, _) => self.vars_in(write.old).next().map(|(name, _)| name.span),
             (Step::Replacement, _) => beside(self.span),
-            (_, Detail::MergePatch(patch)) => beside(patch.span).or(Some(in_merge_patch(patch, write.path))),
-            (_, Detail::JsonPatch(patch)) => beside(patch.span).or_else(|| in_json_patch(patch, write.path)),
+            (_, Detail::MergePatch(patch)) => {
+                beside(patch.span).or_else(|| Some(in_merge_patch(patch, write.path, indexes)))
+            }
+            (_, Detail::JsonPatch(patch)) => beside(patch.span()).or_else(|| patch.best_for(write.path)),
             _ => fresh,
         };
         span.unwrap_or_default()
@@ -226,59 +226,6 @@ impl fmt::Debug for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.step.name())
     }
-}
-
-/// The line of a merge patch that deletes the field at `path`, or replaces what holds it.
-fn in_merge_patch(patch: &Node, path: &[Segment]) -> Span {
-    let (mut node, mut span) = (patch, patch.span);
-    for segment in path {
-        if node.text_at(&["$patch"]) == Some("delete") {
-            break;
-        }
-        let next = match segment {
-            Segment::Key(key) => {
-                node.as_map().and_then(|map| map.entry(key)).map(|entry| (&entry.value, entry.span))
-            }
-            Segment::Item(_, key) => {
-                let is_it =
-                    |item: &&Node| key.as_ref().is_some_and(|(key, value)| item.get(key) == Some(value));
-                node.items().iter().find(is_it).map(|item| (item, item.span))
-            }
-        };
-        let Some(next) = next else { break };
-        (node, span) = next;
-    }
-    let bare = node.items().iter().find(|item| item.entries().len() == 1 && item.get("$patch").is_some());
-    let directive = bare.unwrap_or(node).entries().iter().find(|entry| entry.key.starts_with('$'));
-    directive.map_or(span, |entry| entry.span)
-}
-
-/// The operation that best fits `path`. Earlier ones may have shifted a list, so an index need not be exact.
-fn in_json_patch(patch: &Node, path: &[Segment]) -> Option<Span> {
-    let fit = |pointer: &Node| {
-        let parts = pointer_segments(pointer.text()?)?;
-        let mut exact = 0;
-        for (part, segment) in parts.iter().zip(path) {
-            exact += usize::from(match segment {
-                Segment::Key(key) if part == key => true,
-                Segment::Key(_) => return None,
-                Segment::Item(at, key) => {
-                    let selects = |(key, value): &(&str, Node)| {
-                        value.text().is_some_and(|value| *part == format!("[{key}={value}]"))
-                    };
-                    part.parse() == Ok(*at) || key.as_ref().is_some_and(selects)
-                }
-            });
-        }
-        Some((parts.len() <= path.len(), exact))
-    };
-    let candidates = patch.items().iter().filter_map(|operation| {
-        let name = operation.text_at(&["op"]).filter(|name| *name != "test")?;
-        let from = operation.get("from").filter(|_| name == "move");
-        let best = operation.get("path").into_iter().chain(from).filter_map(fit).max()?;
-        Some(((best, name != "add"), operation.span))
-    });
-    candidates.max_by_key(|(rank, _)| *rank).map(|(_, span)| span)
 }
 
 /// The template that Helm names above the text at `span`.
