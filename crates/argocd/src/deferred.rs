@@ -44,7 +44,8 @@ impl Deferred {
 
     /// Whether one of its charts may give other objects each time that it is rendered.
     pub fn may_vary(&self, charts: &Charts) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Chart(release) if charts.may_vary(release)))
+        let may_vary = |release: &Release| charts.may_vary(release, !release.skip_tests);
+        self.parts.iter().any(|part| matches!(part, Part::Chart(release) if may_vary(release)))
     }
 
     /// Whether it has a chart, and nothing suggests that it leads to more Applications.

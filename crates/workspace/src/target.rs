@@ -184,7 +184,7 @@ impl Plan {
 
     pub(crate) fn may_vary(&self, charts: &Charts) -> bool {
         match self {
-            Self::Release(plan) => charts.may_vary(plan.release()),
+            Self::Release(plan) => plan.may_vary(charts),
             Self::Application(deferred) => deferred.may_vary(charts),
         }
     }

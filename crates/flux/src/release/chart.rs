@@ -130,6 +130,7 @@ impl Search<'_, '_> {
         self.library.charts.insert(key, Arc::clone(&chart));
         if is_in_tree {
             self.consulted.directories.extend_from_slice(chart.directories());
+            self.consulted.files.extend_from_slice(chart.originals());
         }
         let defaults = defaults_from(&source, &files, is_set(template, &["ignoreMissingValuesFiles"]))?;
         Ok(Found { chart: Chart::Files(chart), defaults, tagged: None, span })

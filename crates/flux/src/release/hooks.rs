@@ -13,7 +13,7 @@ const ACTIONS: [(&str, &str); 4] =
 pub(super) struct Hooks {
     /// The actions whose hooks run, as Helm calls them.
     actions: Vec<&'static str>,
-    runs_tests: bool,
+    pub(super) runs_tests: bool,
     /// Each name in `test.filters`, and whether it is excluded.
     filters: Vec<(String, bool)>,
 }

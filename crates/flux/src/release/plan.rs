@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use krustomize_core::{Diagnostic, Id};
-use krustomize_helm::{Release, Values};
+use krustomize_helm::{Charts, Release, Values};
 use krustomize_yaml::{Node, Sources, Span, to_yaml};
 
 use super::chart::Found;
@@ -92,6 +92,11 @@ impl ReleasePlan {
             && self.post.same_as(&other.post)
             && (&self.hooks, &self.tagged) == (&other.hooks, &other.tagged)
             && self.gaps.iter().map(Diagnostic::message).eq(other.gaps.iter().map(Diagnostic::message))
+    }
+
+    /// Whether two renders of it can differ. Ask this only of one that has been rendered.
+    pub fn may_vary(&self, charts: &Charts) -> bool {
+        charts.may_vary(&self.release, self.hooks.runs_tests)
     }
 
     /// What helm is asked for.

@@ -80,8 +80,9 @@ impl Charts {
         complete.map(drop).map_err(|failure| failure.map(|error| error.placed(engine.sources())))
     }
 
-    /// Whether two renders of `release` can differ. Ask this only of one that has been rendered.
-    pub fn may_vary(&self, release: &Release) -> bool {
+    /// Whether two renders of `release` can differ, `with_tests` or outside them. Ask this only of one that has
+    /// been rendered.
+    pub fn may_vary(&self, release: &Release, with_tests: bool) -> bool {
         let is_template = |values: &Values| match values {
             Values::File { content, .. } | Values::SetFile { content, .. } => {
                 ChartFiles::calls_at_random(content)
@@ -90,7 +91,7 @@ impl Charts {
             Values::InChart { .. } => false,
         };
         release.values.iter().any(is_template)
-            || self.complete(release, None).is_ok_and(|files| files.may_vary())
+            || self.complete(release, None).is_ok_and(|files| files.may_vary(with_tests))
     }
 
     pub(crate) fn helm(&self) -> &Helm {

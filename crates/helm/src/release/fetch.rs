@@ -95,8 +95,12 @@ impl Fetch<'_> {
             let message = format!("this run is offline, and the chart {} is not cached", address.describe());
             return Err(Failure::Unavailable(Diagnostic::error(self.span, message)));
         }
-        self.helm.check_version(self.span)?;
-        let (archive, oci_digest) = self.pull(address, address.is_insecure)?;
+        let pulled = self.pull(address, address.is_insecure);
+        if pulled.is_err() {
+            // Only now is it worth a run of helm to see whether it is one that will do.
+            self.helm.check_version(self.span)?;
+        }
+        let (archive, oci_digest) = pulled?;
         let files = ChartFiles::unpack(&archive, self.span)?;
         if let Some(cache) = self.cache {
             cache.put(&key, [&oci_digest, &index.unwrap_or_default()], &archive);

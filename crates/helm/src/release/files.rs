@@ -29,6 +29,7 @@ pub struct ChartFiles {
     files: BTreeMap<PathBuf, Arc<[u8]>>,
     bytes: usize,
     directories: Vec<PathBuf>,
+    originals: Vec<PathBuf>,
 }
 
 /// A chart's default values.
@@ -75,6 +76,7 @@ impl ChartFiles {
             chart.add_directory(loader, located, Path::new(""), depth)?;
         } else {
             chart = Self::unpack(&loader.bytes(located)?, span)?;
+            chart.originals.push(located.path.clone());
         }
         chart.directories.push(located.path.clone());
         if chart.get(METADATA.as_ref()).is_none() {
@@ -104,9 +106,11 @@ impl ChartFiles {
         }
         for name in loader.names_in(directory)?.into_iter().filter(|name| name != ".git") {
             let entry = loader.locate_path(&directory.path, name.as_ref(), span)?;
-            match entry.kind {
-                FileKind::Directory => self.add_directory(loader, &entry, &prefix.join(name), depth + 1)?,
-                _ => self.add(prefix.join(name), loader.bytes(&entry)?.into(), span)?,
+            if entry.kind == FileKind::Directory {
+                self.add_directory(loader, &entry, &prefix.join(name), depth + 1)?;
+            } else {
+                self.add(prefix.join(name), loader.bytes(&entry)?.into(), span)?;
+                self.originals.push(entry.path);
             }
         }
         Ok(())
@@ -146,6 +150,7 @@ impl ChartFiles {
 
     pub(super) fn add_dependency(&mut self, name: &str, dependency: &Self, span: Span) -> Result<()> {
         self.directories.extend_from_slice(&dependency.directories);
+        self.originals.extend_from_slice(&dependency.originals);
         // Two versions of one chart may be needed, under aliases.
         let directory = Path::new("charts").join(format!("{name}-{}", &dependency.digest()[..8]));
         dependency
@@ -157,6 +162,11 @@ impl ChartFiles {
     /// The directories that it was read from.
     pub fn directories(&self) -> &[PathBuf] {
         &self.directories
+    }
+
+    /// The files that it was read from.
+    pub fn originals(&self) -> &[PathBuf] {
+        &self.originals
     }
 
     /// Whether any of its files holds `text`.
@@ -248,9 +258,10 @@ impl ChartFiles {
     }
 
     /// Whether two renders of it can differ. A subchart that is still packed is taken to.
-    pub(super) fn may_vary(&self) -> bool {
+    pub(super) fn may_vary(&self, with_tests: bool) -> bool {
         let is_packed = |path: &Path| path.extension().is_some_and(|extension| extension == "tgz");
-        self.files.iter().any(|(path, content)| is_packed(path) || Self::calls_at_random(content))
+        let mut used = self.files.iter().filter(|(path, content)| with_tests || !is_test(path, content));
+        used.any(|(path, content)| is_packed(path) || Self::calls_at_random(content))
     }
 
     /// Whether `template` may call a function whose result, or the order of it, is not the same each time.
@@ -282,4 +293,10 @@ pub(super) fn is_exact(version: &str) -> bool {
     let core = version.strip_prefix('v').unwrap_or(version).split(['-', '+']).next().unwrap_or_default();
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     !version.contains([' ', ',', '|']) && core.split('.').count() == 3 && core.split('.').all(is_number)
+}
+
+/// Whether a file is a hook in the directory where charts keep their tests. Those often have random names.
+fn is_test(path: &Path, content: &[u8]) -> bool {
+    path.parent().is_some_and(|directory| directory.ends_with("templates/tests"))
+        && String::from_utf8_lossy(content).contains("helm.sh/hook")
 }

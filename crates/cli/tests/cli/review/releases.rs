@@ -80,6 +80,38 @@ fn only_the_changed_release_is_rendered_and_its_noise_is_not_shown() {
 }
 
 #[test]
+fn a_release_reads_the_files_of_its_chart() {
+    let review = two_releases();
+    review.replace("chart/Chart.yaml", "1.0.0", "1.1.0");
+    let report = review.run("diff --base HEAD").stdout;
+    assert!(report.ends_with("2 targets not rendered\n"), "{report}");
+    let files = review.files.run(&["deps"]).success();
+    assert!(files.contains("chart/templates/all.yaml\n"), "{files}");
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn a_random_test_is_noise_only_if_it_runs() {
+    let chart = "
+-- chart/Chart.yaml
+{apiVersion: v2, name: web, version: 1.0.0}
+-- chart/templates/map.yaml
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {level: '{{ .Values.level }}'}}
+-- chart/templates/tests/pod.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: 'test-{{ randAlpha 8 | lower }}', annotations: {helm.sh/hook: test}}
+";
+    for (setting, renders) in [("", 2), ("  test: {enable: true}\n", 4)] {
+        let review = Review::new(&[CLUSTER, chart, &release("one"), setting].concat());
+        review.replace("apps/one.yaml", "level: info", "level: warn");
+        let changes = changes(&review.diff("--enable-helm", 1));
+        assert_eq!(changes[1..], ["clusters/main: HelmRelease shop/one | ConfigMap | data.level | warn"]);
+        assert_eq!(review.calls("template"), renders);
+    }
+}
+
+#[test]
 #[ignore = "needs helm"]
 fn a_random_field_that_the_change_fixes_is_shown() {
     let review = two_releases();
