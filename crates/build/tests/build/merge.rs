@@ -330,4 +330,17 @@ fn a_stray_dash_in_a_merged_list_counts_for_nothing() {
         merged("Pod", "containers: [{name: a}, null, {}]", "containers: [{name: a, image: x}, null]"),
         "{containers:[{image:x,name:a}]}"
     );
+    // kustomize loses what follows one, so that is a repair.
+    for (spec, patch, place) in [
+        ("volumes: [{name: a}, {}, {name: b}]", "x: 1", "object"),
+        ("volumes: [null, {name: b}]", "volumes: [{name: a}]", "object"),
+        ("volumes: [{name: b}]", "volumes: [{name: a}, {}]", "patch"),
+        ("x: 1", "volumes: [{}, {name: a}, {name: b}]", "patch"),
+    ] {
+        let tree = patched("Pod", spec, patch);
+        assert_eq!(tree.json("Pod", "spec.volumes"), r#"[{"name":"a"},{"name":"b"}]"#);
+        assert_eq!(tree.codes(Severity::Note), [format!("missing-key {place}.yaml:6")]);
+    }
+    let last = patched("Pod", "volumes: [{name: a}, {}]", "x: 1");
+    assert!(last.codes(Severity::Note).is_empty());
 }

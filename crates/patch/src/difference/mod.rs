@@ -12,7 +12,7 @@ use std::num::NonZeroU32;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use krustomize_core::Cause;
-use krustomize_yaml::{Node, Scalar, Span, Text, Type, Value, to_json};
+use krustomize_yaml::{List, Node, Scalar, Span, Text, Type, Value, to_json};
 
 pub(crate) use compare::has_more;
 pub(crate) use report::why_respelt;
@@ -122,6 +122,21 @@ impl Differences {
     /// Takes note that a step sets or removes the whole field `key` of `map`, in kustomize too.
     pub(crate) fn forget_field(&self, map: &mut Node, key: &str) {
         self.forget(map, |theirs| matches!(theirs, Theirs::Field(other, _) if other == key));
+    }
+
+    /// Takes note that a step is about to remove or replace an item of `list` by its index. If kustomize lacks
+    /// that item, a later one has the index there, and is lost in its place.
+    pub(crate) fn lose_item(&self, list: &mut Node, at: usize) {
+        let item = list.items().get(at).filter(|item| self.is_still_absent(item));
+        // A list with records of its own goes on differing anyway.
+        let Some(cause) = item.and_then(|item| self.cause(item)).filter(|_| self.cause(list).is_none())
+        else {
+            return;
+        };
+        let items = list.as_list_mut().into_iter().flat_map(List::items_mut);
+        if let Some(theirs) = items.filter(|item| !self.is_still_absent(item)).nth(at) {
+            self.mark_absent(theirs, cause);
+        }
     }
 
     /// Why `node` itself differs, if it does.

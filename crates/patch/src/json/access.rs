@@ -78,6 +78,7 @@ pub(super) fn write(
         let old = place.filter(|_| aim == Aim::Item || parent.as_map().is_some());
         let value = value.over(old.and_then(|at| child(parent, at)), effects)?;
         let at = place.unwrap_or(child_count(parent));
+        note_loss(parent, &path.segments[last], old, effects);
         match (&mut parent.value, old) {
             (Value::List(list), Some(_)) => list.items_mut()[at] = value,
             (Value::List(list), None) => list.insert(at, value),
@@ -102,6 +103,7 @@ pub(super) fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -
     path.in_parent(object, false, effects, |parent, index, effects| {
         let place = path.place(last, parent, index, Aim::Item, effects)?;
         let removed = place.and_then(|at| child(parent, at)).cloned();
+        note_loss(parent, &path.segments[last], place, effects);
         index.remove(parent, place.as_slice());
         // What an earlier patch has removed only here, this one removes in kustomize too.
         let is_theirs =
@@ -110,6 +112,13 @@ pub(super) fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -
         effects.differences.forget_field(parent, &path.segments[last]);
         removed.or(only_theirs).ok_or_else(|| path.absent(last, parent))
     })
+}
+
+/// Takes note that the child at `place` is about to go, if `segment` has counted the items before it.
+fn note_loss(parent: &mut Node, segment: &str, place: Option<usize>, effects: &Effects) {
+    if let Some(at) = place.filter(|&at| segment.parse() == Ok(at)) {
+        effects.differences.lose_item(parent, at);
+    }
 }
 
 /// Makes the first of a `run` of removals in one go, and says how many. One by one, each would move all that

@@ -67,6 +67,7 @@ impl Merger<'_, '_> {
                 None => Err(missing_key(item, name, &schema.keys)),
             }
         });
+        self.note_hollow(&op.items, node.items());
         let old: Vec<Node> = node.items().iter().filter(|item| !is_hollow(item)).cloned().collect();
         let sides = Sides::new(&old, keyed.collect::<Result<_, _>>()?, &schema.keys);
         // As long as the list holds its items too, a large list in one of them would be copied to be changed.
@@ -120,6 +121,7 @@ impl Merger<'_, '_> {
         {
             return Err(missing_key(item, name, &schema.keys));
         }
+        self.note_hollow(&op.items, &[]);
         let mut items = Vec::with_capacity(op.items.len());
         for item in &op.items {
             match item {
@@ -146,6 +148,7 @@ impl Merger<'_, '_> {
         if node.items().iter().any(is_hollow)
             && let Some(list) = swept.get_or_insert_with(|| node.clone()).as_list_mut()
         {
+            self.note_hollow(&[], node.items());
             list.retain(|item| !is_hollow(item));
         }
         swept = self.sweep_scalar_items(swept.as_ref().unwrap_or(node), schema).or(swept);
@@ -169,6 +172,18 @@ impl Merger<'_, '_> {
             && !self.beyond_kustomize
         {
             self.effects.note(Code::MissingKey, old[at].span, "this item has no merge key, and is kept");
+        }
+    }
+
+    /// kustomize goes through the patch's items and then the object's, and stops at the first that is hollow.
+    fn note_hollow(&mut self, patch: &[Item], old: &[Node]) {
+        let patch = patch.iter().map(|item| (item.is_hollow(), item.span()));
+        let mut items = patch.chain(old.iter().map(|item| (is_hollow(item), item.span)));
+        if let Some((_, span)) = items.find(|(is_hollow, _)| *is_hollow)
+            && items.any(|(is_hollow, _)| !is_hollow)
+            && !self.beyond_kustomize
+        {
+            self.effects.note(Code::MissingKey, span, "this item is empty, and the others are kept");
         }
     }
 
