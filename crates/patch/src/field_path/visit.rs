@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use krustomize_core::{Cause, Code, Diagnostic, Result};
-use krustomize_yaml::{Entry, List, Map, Node, Scalar, Style, Value};
+use krustomize_yaml::{Entry, List, Map, Node, Scalar, Style, Value, to_yaml};
 
 use super::{FieldPath, Segment};
 use crate::index::{Index, child_count, selected};
@@ -56,6 +56,12 @@ fn candidates(list: &Node, field: &str, value: &str, index: &mut Index) -> Vec<u
     } else {
         (0..list.items().len()).collect()
     }
+}
+
+/// The places of the maps and lists that `[=value]` matches in kustomize, which tries it on their YAML.
+fn collections_matching(list: &List, pattern: &Pattern) -> Vec<usize> {
+    let matches = |item: &Node| item.as_scalar().is_none() && pattern.matches(to_yaml(item).trim_end());
+    (0..list.len()).filter(|&at| matches(&list[at])).collect()
 }
 
 /// The text that a target's pattern is tried on. In kustomize it includes the quotes.
@@ -211,9 +217,12 @@ impl<V: Visitor> Walk<'_, V> {
                 let matches =
                     |&at: &usize| selected(&list[at], field).is_some_and(|s| pattern.matches(&as_written(s)));
                 let is_exact = |&at: &usize| selected(&list[at], field).is_some_and(|s| s.text == *value);
-                let (exact, loose): (Vec<usize>, Vec<usize>) =
+                let (exact, mut loose): (Vec<usize>, Vec<usize>) =
                     candidates(node, field, value, index).into_iter().filter(matches).partition(is_exact);
                 if !exact.is_empty() || (is_exact_elsewhere && !self.create) {
+                    if field.is_empty() {
+                        loose.extend(collections_matching(list, pattern));
+                    }
                     return Ok((exact, loose));
                 }
                 loose

@@ -128,12 +128,12 @@ fn a_port_without_a_protocol_is_tcp() {
 fn an_index_reaches_another_item_where_kustomize_lacks_one() {
     let ports = || patched("Service", "ports: [{port: 53, protocol: UDP}, {port: 53}, {port: 80}]", "x: 1");
     let place = ("Service", "spec.ports");
-    then(ports(), "[{op: remove, path: /spec/ports/0}]").is_corrected(
+    then(ports(), r#"[{"op": "remove", "path": "/spec/ports/0"}]"#).is_corrected(
         PortProtocol,
         place,
         "[{'port':53},{'port':80}]",
     );
-    then(ports(), "[{op: replace, path: /spec/ports/0, value: {port: 1}}]").is_corrected(
+    then(ports(), r#"[{"op": "replace", "path": "/spec/ports/0", "value": {"port": 1}}]"#).is_corrected(
         PortProtocol,
         place,
         "[{'port':1},{'port':53},{'port':80}]",

@@ -201,6 +201,8 @@ fn an_exact_match_excludes_the_loose_ones() {
     copied("new", "spec.l.[name=^HOST$].v", &[&list]).is_same(place, "'b'");
     copied("new", "spec.l.[name=OST].v", &[&list]).is_same(place, "'new'");
     copied("b", "spec.l.[name=HOST].v", &[&list]).is_same(place, "'b'");
+    let (nested, place) = (widget("l: [web, [a, cobweb]]"), ("Widget", "spec.l"));
+    copied("new", "spec.l.[=web]", &[&nested]).is_corrected(LooseMatch, place, "['new',['a','cobweb']]");
 }
 
 #[test]
