@@ -1,6 +1,6 @@
 - id: krustomize-check
   name: krustomize check
-  description: Build every kustomization and validate its objects. Needs krustomize on PATH.
+  description: Render every target and validate its objects. Needs krustomize on PATH.
   entry: krustomize check
   language: system
   # A generator may read a file of any name, and deleting a file can break a build too.

@@ -17,13 +17,16 @@ import subprocess
 import sys
 import tempfile
 import time
-import urllib.error
-import urllib.request
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
+from http import HTTPStatus
+from http.client import HTTPSConnection
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from urllib.error import HTTPError
 
 HOST = "127.0.0.1"
 START_SECONDS = 120
@@ -44,21 +47,22 @@ class ApiServer:
 
     def read(self, path: str, method: str = "GET", sent: str | None = None) -> bytes:
         """The body of the answer to a request, which may send YAML or JSON."""
-        trust = ssl.create_default_context(cafile=self.certificate)
-        opener = urllib.request.build_opener(
-            # The token must not go to a proxy that the environment names.
-            urllib.request.ProxyHandler({}),
-            urllib.request.HTTPSHandler(context=trust),
-        )
         headers = {
             "Authorization": f"Bearer {self.token}",
             "Accept": "application/json",
-            "Content-Type": "application/yaml",
         }
-        data = sent.encode() if sent else None
-        request = urllib.request.Request(self.url + path, data, headers, method=method)
-        with opener.open(request, timeout=60) as response:
-            body: bytes = response.read()
+        if sent:
+            headers["Content-Type"] = "application/yaml"
+        connection = _connection(self.url, self.certificate)
+        try:
+            connection.request(method, path, sent.encode() if sent else None, headers)
+            response = connection.getresponse()
+            body = response.read()
+        except OSError:
+            connection.close()
+            raise
+        if response.status >= HTTPStatus.BAD_REQUEST:
+            raise HTTPError(path, response.status, "", response.headers, BytesIO(body))
         return body
 
     def get(self, path: str) -> Any:
@@ -70,10 +74,17 @@ class ApiServer:
         query = "?dryRun=All&fieldValidation=Strict"
         try:
             self.read(path + query, "POST", item)
-        except urllib.error.HTTPError as error:
+        except HTTPError as error:
             with error:
                 return json.load(error)
         return None
+
+
+@cache
+def _connection(url: str, certificate: Path) -> HTTPSConnection:
+    """A handshake costs more than most requests."""
+    trust = ssl.create_default_context(cafile=certificate)
+    return HTTPSConnection(url.removeprefix("https://"), timeout=60, context=trust)
 
 
 @contextmanager

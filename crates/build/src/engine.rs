@@ -214,6 +214,11 @@ impl Engine {
         self.placing(|| self.given_crds())
     }
 
+    /// The CustomResourceDefinitions in the file or below the directory `path`. There must be one.
+    pub fn read_crds(&self, path: &Path) -> Result<Vec<Node>> {
+        self.placing(|| read_crds(&self.loader, path))
+    }
+
     fn given_crds(&self) -> Result<&[Node]> {
         let read_all =
             || self.options.crds.iter().map(|path| read_crds(&self.loader, path)).collect::<Result<Vec<_>>>();

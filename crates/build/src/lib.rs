@@ -69,6 +69,6 @@ pub use options::Options;
 pub use output::Build;
 pub use plugin::{Keep, retrace};
 pub use programs::{ChartRenderer, PluginOutput, PluginRunner};
-pub use remote::{FetchError, Remote};
+pub use remote::{FetchError, FetchFailure, Remote};
 pub use resource::is_transient;
 pub use step::{Blame, Step};

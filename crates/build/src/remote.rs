@@ -30,21 +30,40 @@ pub trait Remote: Send + Sync {
 pub struct FetchError {
     /// In plain words, with the most telling line first. The engine takes credentials out of it.
     pub reason: String,
-    /// Whether time ran out, so that the same server is not worth asking in another way.
-    pub timed_out: bool,
+    /// What kind of failure it is.
+    pub failure: FetchFailure,
     /// The setting that may get the user past it.
     pub setting: Option<Setting>,
 }
 
+/// The kinds of [`FetchError`] that callers tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FetchFailure {
+    /// Time ran out, so the same server is not worth asking in another way.
+    TimedOut,
+    /// The server says that it has no such file.
+    NotFound,
+    /// No server was asked.
+    Offline,
+    /// Anything else.
+    Other,
+}
+
 impl FetchError {
+    /// An error of a kind that callers tell apart.
+    pub fn new(failure: FetchFailure, reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), failure, setting: None }
+    }
+
     /// The error of a fetch whose time ran out.
     pub fn timed_out(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), timed_out: true, setting: None }
+        Self::new(FetchFailure::TimedOut, reason)
     }
 }
 
 impl<T: Into<String>> From<T> for FetchError {
     fn from(reason: T) -> Self {
-        Self { reason: reason.into(), timed_out: false, setting: None }
+        Self::new(FetchFailure::Other, reason)
     }
 }

@@ -3,7 +3,8 @@
 use krustomize_core::{Code, nearest};
 use krustomize_yaml::{Node, Span};
 
-use crate::validate::{At, Fault};
+use crate::fault::Fault;
+use crate::field::Field;
 
 /// The keys whose `spec` is a pod's.
 const TEMPLATES: [&str; 2] = ["template", "jobTemplate"];
@@ -13,54 +14,48 @@ pub(crate) fn without_image(
     object: &Node,
     built_in: bool,
     is_from_patch: impl Fn(Span) -> bool,
-) -> Vec<Fault> {
+) -> Vec<Fault<'_>> {
     let mut faults = Vec::new();
-    let is_pod = built_in && object.text_at(&["kind"]) == Some("Pod");
-    pod_specs(&At::top(object), is_pod, &mut |spec| {
-        for entry in
-            spec.node.entries().iter().filter(|entry| matches!(&*entry.key, "containers" | "initContainers"))
-        {
-            let list = spec.entry(entry);
-            for container in list.items().filter(|container| container.node.get("image").is_none()) {
-                let Some(name) = container.node.get("name") else { continue };
+    for spec in pod_specs(object) {
+        for list in ["containers", "initContainers"].map(|key| spec.get(key)) {
+            for container in
+                list.items().filter(|one| one.get("name").is_set() && !one.get("image").is_filled())
+            {
                 // A patch that merges into a container rewrites its name, but the map keeps its place.
-                let patched = is_from_patch(container.node.span);
+                let patched = is_from_patch(container.anchor.span);
                 if built_in || patched {
-                    faults.push(fault(&container, name, list.node, patched));
+                    faults.push(fault(container, list, patched));
                 }
             }
         }
-    });
+    }
     faults
 }
 
-/// Follows `spec` and the templates down, and visits each `spec` that is a template's.
-fn pod_specs(at: &At, is_template: bool, visit: &mut impl FnMut(&At)) {
-    for entry in at.node.entries() {
-        if TEMPLATES.contains(&entry.key.as_str()) {
-            pod_specs(&at.entry(entry), true, visit);
-        } else if entry.key == "spec" {
-            let spec = at.entry(entry);
-            if is_template {
-                visit(&spec);
+/// Follows `spec` and the templates down, and gives each `spec` that is a template's or a Pod's.
+pub(crate) fn pod_specs(object: &Node) -> Vec<Field<'_>> {
+    fn collect<'n>(field: Field<'n>, is_template: bool, specs: &mut Vec<Field<'n>>) {
+        for child in field.entries() {
+            if TEMPLATES.contains(&child.key) {
+                collect(child, true, specs);
+            } else if child.key == "spec" {
+                specs.extend(Some(child).filter(|_| is_template));
+                collect(child, false, specs);
             }
-            pod_specs(&spec, false, visit);
         }
     }
+    let (top, mut specs) = (Field::top(object), Vec::new());
+    collect(top, top.get("kind").is("Pod") && top.get("apiVersion").is("v1"), &mut specs);
+    specs
 }
 
-fn fault(container: &At, name: &Node, list: &Node, patched: bool) -> Fault {
-    let given = name.text().map_or("", |text| text.as_str());
+fn fault<'n>(container: Field<'n>, list: Field<'n>, patched: bool) -> Fault<'n> {
+    let given = container.anchor.text_at(&["name"]).unwrap_or_default();
     if !patched {
-        return container.fault(
-            Code::NoImage,
-            container.node.span,
-            format!("the container `{given}` has no image"),
-            None,
-        );
+        return Fault::saying(Code::NoImage, container, format!("the container `{given}` has no image"));
     }
-    let whole = list.items().iter().filter(|other| other.get("image").is_some());
-    let names: Vec<&str> = whole.filter_map(|other| other.text_at(&["name"])).collect();
+    let whole = list.items().filter(|other| other.get("image").is_filled());
+    let names: Vec<&str> = whole.filter_map(|other| other.get("name").text()).collect();
     let help = match nearest(given, names.iter().copied()) {
         Some(near) => format!("did you mean `{near}`?"),
         None if names.is_empty() => {
@@ -69,5 +64,5 @@ fn fault(container: &At, name: &Node, list: &Node, patched: bool) -> Fault {
         None => format!("to change a container, use its name: `{}`", names.join("`, `")),
     };
     let message = format!("this patch adds a container `{given}` that has no image");
-    container.fault(Code::NoImage, name.span, message, Some(help))
+    Fault::saying(Code::NoImage, container, message).at(container.get("name").span()).help(Some(help))
 }

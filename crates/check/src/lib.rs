@@ -19,17 +19,26 @@
 //! # Ok::<(), krustomize_build::Diagnostic>(())
 //! ```
 
+mod builtin;
 mod checker;
+pub mod cluster;
 mod containers;
+mod custom;
+mod fault;
+mod field;
+mod form;
+mod memo;
+mod novelty;
+mod pattern;
+mod programs;
+mod release;
 mod report;
+mod sarif;
 mod scalar;
-mod schema;
-mod validate;
+mod schemas;
+mod unserved;
 
-pub use checker::{CheckedBuild, Checker};
+pub use checker::{CheckedBuild, Checker, Settings};
+pub use release::{Release, UnknownRelease};
 pub use report::{Finding, Report};
-
-/// The Kubernetes release whose types are built in, such as `1.34`.
-pub fn kubernetes_release() -> &'static str {
-    schema::Kubernetes::get().release
-}
+pub use schemas::Catalogue;

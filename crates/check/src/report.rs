@@ -1,12 +1,14 @@
 //! Gathers what was found in many builds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use krustomize_core::{Code, Diagnostic, Place, Severity};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use crate::checker::CheckedBuild;
+use crate::novelty;
+use crate::release::Release;
 
 /// The version of the JSON form. It changes only if a member is removed or changes its meaning.
 const FORMAT_VERSION: u32 = 1;
@@ -37,6 +39,10 @@ pub struct Report {
     unchecked: Vec<(String, Diagnostic)>,
     known: HashMap<(Option<Place>, Option<Code>, String), usize>,
     without_schema: BTreeMap<(String, String), usize>,
+    in_part: BTreeSet<(String, String)>,
+    releases: BTreeSet<Release>,
+    /// How many findings have been left out, if the report is of a change.
+    older: Option<usize>,
 }
 
 impl Report {
@@ -48,9 +54,11 @@ impl Report {
                 builds.push(name.to_owned());
             }
         }
-        for (kind, count) in build.without_schema {
-            *self.without_schema.entry(kind).or_default() += count;
+        for (kind, places) in build.without_schema {
+            *self.without_schema.entry(kind).or_default() += places.len();
         }
+        self.in_part.extend(build.in_part);
+        self.releases.extend(Some(build.release).filter(|_| build.built));
         self.builds.push(BuildSummary { name: name.to_owned(), built: build.built, objects: build.objects });
     }
 
@@ -78,11 +86,47 @@ impl Report {
 
     fn finding(&mut self, diagnostic: Diagnostic) -> &mut Finding {
         let key = (diagnostic.place(), diagnostic.code(), diagnostic.message().to_owned());
-        let at = *self.known.entry(key).or_insert_with(|| {
-            self.findings.push(Finding { diagnostic, builds: Vec::new() });
-            self.findings.len() - 1
-        });
+        let at = *self.known.entry(key).or_insert(self.findings.len());
+        match self.findings.get_mut(at) {
+            None => self.findings.push(Finding { diagnostic, builds: Vec::new() }),
+            // What is a warning in one build may be an error in another.
+            Some(known)
+                if diagnostic.severity() == Severity::Error
+                    && known.diagnostic.severity() != Severity::Error =>
+            {
+                known.diagnostic = diagnostic;
+            }
+            Some(_) => {}
+        }
         &mut self.findings[at]
+    }
+
+    /// Leaves out the findings that `earlier` has too. `is_gone` says whether a file of that report no longer exists.
+    pub fn keep_new(&mut self, earlier: &Self, is_gone: impl Fn(&str) -> bool) {
+        let count = self.findings.len();
+        let (old, new) = (&earlier.findings, std::mem::take(&mut self.findings));
+        self.findings = novelty::new_among(new, old, |finding| &finding.diagnostic, is_gone);
+        self.known.clear();
+        self.older = Some(count - self.findings.len());
+    }
+
+    /// How many findings [`keep_new`](Self::keep_new) has left out, if it has been called.
+    pub fn older(&self) -> Option<usize> {
+        self.older
+    }
+
+    /// The releases that objects were checked against, from the newest. There is at least one.
+    pub fn releases(&self) -> Vec<Release> {
+        if self.releases.is_empty() {
+            vec![Release::default()]
+        } else {
+            self.releases.iter().copied().collect()
+        }
+    }
+
+    /// The kinds that were checked only in part, each with what was left out.
+    pub fn in_part(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.in_part.iter().map(|(kind, what)| (kind.as_str(), what.as_str()))
     }
 
     /// The findings by place, with the errors last, where a terminal leaves them in view.
@@ -135,11 +179,17 @@ impl Serialize for Report {
             name: &'a str,
             reason: &'a str,
         }
+        #[derive(serde::Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct InPart<'a> {
+            kind: &'a str,
+            left_out: &'a str,
+        }
         let skipped =
             self.without_schema().map(|(api_version, kind, objects)| Skipped { api_version, kind, objects });
-        let mut report = serializer.serialize_struct("Report", 8)?;
+        let mut report = serializer.serialize_struct("Report", 10)?;
         report.serialize_field("version", &FORMAT_VERSION)?;
-        report.serialize_field("kubernetes", crate::kubernetes_release())?;
+        report.serialize_field("kubernetes", self.releases()[0].name())?;
         report.serialize_field("errors", &self.count(Severity::Error))?;
         report.serialize_field("warnings", &self.count(Severity::Warning))?;
         report.serialize_field("builds", &self.builds)?;
@@ -147,6 +197,11 @@ impl Serialize for Report {
         let unchecked =
             self.unchecked.iter().map(|(name, reason)| Unchecked { name, reason: reason.message() });
         report.serialize_field("notRendered", &unchecked.collect::<Vec<_>>())?;
+        let in_part = self.in_part().map(|(kind, left_out)| InPart { kind, left_out });
+        report.serialize_field("checkedInPart", &in_part.collect::<Vec<_>>())?;
+        if let Some(older) = self.older {
+            report.serialize_field("olderFindings", &older)?;
+        }
         report.serialize_field("findings", &self.findings())?;
         report.end()
     }

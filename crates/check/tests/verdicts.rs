@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use krustomize_build::{Disk, Engine, Memory, Options};
-use krustomize_check::{Checker, kubernetes_release};
+use krustomize_check::{Checker, Release};
 use krustomize_core::Diagnostic;
 
 /// Each finding as `file:line # code: message (help)`.
@@ -25,7 +25,7 @@ fn findings(engine: &Engine, directory: &Path) -> BTreeSet<String> {
 /// The comments in `text`, in the form of [`findings`].
 fn comments<'a>(file: &'a str, text: &'a str) -> impl Iterator<Item = String> {
     text.lines().zip(1..).filter_map(move |(line, number)| {
-        let comment = line.split_once(" # ")?.1.replace("RELEASE", kubernetes_release());
+        let comment = line.split_once(" # ")?.1.replace("RELEASE", Release::default().name());
         Some(format!("{file}:{number} # {comment}"))
     })
 }
@@ -47,12 +47,15 @@ spec:
   selector: {matchLabels: {app: web}}
   template:
     spec:
-      containers: [{name: app, image: web}]";
+      containers: [{name: app, image: web}]
+    metadata: {labels: {app: web}}";
 
 #[test]
 fn the_verdicts_are_the_api_servers() {
     let files = [
         ("built-in.yaml", include_str!("verdicts/built-in.yaml")),
+        ("rules.yaml", include_str!("verdicts/rules.yaml")),
+        ("custom-rules.yaml", include_str!("verdicts/custom-rules.yaml")),
         ("custom.yaml", include_str!("verdicts/custom.yaml")),
     ];
     let expected: BTreeSet<String> = files.iter().flat_map(|(file, text)| comments(file, text)).collect();

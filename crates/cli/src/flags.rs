@@ -1,5 +1,6 @@
 //! The flags that decide what a build gives, shared by every command that builds.
 
+use std::env::current_dir;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use indicatif::ProgressBar;
 use krustomize_build::{Disk, LoadRestrictor, Options, Order};
+use krustomize_check::Catalogue;
 use krustomize_core::Code;
 use krustomize_helm::Charts;
 use krustomize_workspace::{Progress, Settings, Workspace};
@@ -23,7 +25,7 @@ pub(crate) struct BuildFlags {
     #[arg(long, value_name = "RULE", default_value = "LoadRestrictionsRootOnly")]
     load_restrictor: Restrictor,
 
-    /// A file or directory of CustomResourceDefinitions that are not in the build
+    /// A file or directory of CustomResourceDefinitions that are not in the build; `check` also takes a catalogue of JSON schemas, as a folder or a URL
     #[arg(long = "crd", value_name = "PATH")]
     crds: Vec<PathBuf>,
 
@@ -67,6 +69,16 @@ impl BuildFlags {
     pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.options = self.options();
+        for path in &self.crds {
+            match path
+                .to_str()
+                .and_then(|text| Catalogue::recognize(text, &current_dir().unwrap_or_default(), &Disk))
+            {
+                Some(catalogue) => settings.check.catalogues.push(catalogue),
+                None => settings.options.crds.push(path.clone()),
+            }
+        }
+        settings.schema_cache = self.remote.schema_cache();
         let runs_programs = settings.options.helm.is_some() || settings.options.plugins.is_some();
         settings.remote = Some(self.remote.remote(runs_programs));
         settings
@@ -103,7 +115,6 @@ impl BuildFlags {
         };
         options.managed_by_label = self.enable_managedby_label
             || std::env::var_os("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL").is_some_and(|value| value == "on");
-        options.crds.clone_from(&self.crds);
         options.threads = self.threads;
         self.programs.apply(&mut options, self.remote.offline);
         options

@@ -10,18 +10,18 @@ use clap::Args;
 use clap::builder::FalseyValueParser;
 use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
 use krustomize_core::text::{printable, without_ci_commands};
-use krustomize_helm::ChartCache;
 use krustomize_remote::{Cache, Fetcher, Settings};
+use krustomize_store::Store;
 
 use crate::cleanup;
 
 #[derive(Args, Debug)]
 pub(crate) struct RemoteFlags {
-    /// Ask no server: take charts, and remote bases that are pinned to a commit id, from the cache
+    /// Ask no server: take charts, schemas, and remote bases that are pinned to a commit id, from the cache
     #[arg(long, env = "KRUSTOMIZE_OFFLINE", value_parser = FalseyValueParser::new())]
     pub(crate) offline: bool,
 
-    /// Neither read nor write the cache of remote bases and charts
+    /// Neither read nor write the cache of remote bases, charts and schemas
     #[arg(long, env = "KRUSTOMIZE_NO_CACHE", value_parser = FalseyValueParser::new())]
     no_cache: bool,
 
@@ -31,7 +31,7 @@ pub(crate) struct RemoteFlags {
 
 #[derive(Args, Debug)]
 pub(crate) struct CacheFlags {
-    /// Where remote bases and charts are cached [default: ~/.cache/krustomize]
+    /// Where remote bases, charts and schemas are cached [default: ~/.cache/krustomize]
     #[arg(long, value_name = "DIR", env = "KRUSTOMIZE_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
 
@@ -41,8 +41,12 @@ pub(crate) struct CacheFlags {
 }
 
 impl RemoteFlags {
-    pub(crate) fn chart_cache(&self) -> Option<ChartCache> {
-        Some(ChartCache::new(&self.cache.directory().filter(|_| !self.no_cache)?, self.cache.limit()))
+    pub(crate) fn chart_cache(&self) -> Option<Store> {
+        Some(Store::of_charts(&self.cache.directory().filter(|_| !self.no_cache)?, self.cache.limit()))
+    }
+
+    pub(crate) fn schema_cache(&self) -> Option<Store> {
+        Some(Store::of_schemas(&self.cache.directory().filter(|_| !self.no_cache)?, self.cache.limit()))
     }
 
     /// `writable` says whether a program that the build runs may write to a checkout.

@@ -5,7 +5,7 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use krustomize_build::{ChartRenderer, FileKind, Located, Parsed, Reader, Repeats};
 use krustomize_core::path::relative;
-use krustomize_core::{Cause, Code, Diagnostic, Id, Result};
+use krustomize_core::{Cause, Code, Diagnostic, Id, Result, Tag};
 use krustomize_kustomization::{HelmChart, Word};
 use krustomize_patch::Differences;
 use krustomize_program::Scratch;
@@ -80,7 +80,7 @@ fn check_settings(chart: &HelmChart) -> Result<()> {
 fn pull_into_tree(helm: &Helm, chart: &HelmChart, reader: Reader) -> Result<()> {
     if helm.offline {
         let message = format!("this build is offline, and {}", no_chart(chart, reader));
-        return Err(Diagnostic::error(chart.span, message));
+        return Err(Diagnostic::error(chart.span, message).tagged(Tag::Offline));
     }
     let directory = chart.directory(reader.directory);
     if chart.values.uses_defaults() {

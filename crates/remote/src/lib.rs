@@ -31,7 +31,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use krustomize_build::{FetchError, Remote, RemoteFile, Repository};
+use krustomize_build::{FetchError, FetchFailure, Remote, RemoteFile, Repository};
 
 pub use cache::{Cache, CachedCommit, Trimmed};
 use cache::{Entry, Miss};
@@ -208,7 +208,10 @@ impl Remote for Fetcher {
 
     fn download(&self, file: &RemoteFile) -> Result<Arc<[u8]>> {
         if self.settings.offline {
-            return Err("this build is offline, and files are never cached".into());
+            return Err(FetchError::new(
+                FetchFailure::Offline,
+                "this build is offline, and files are never cached",
+            ));
         }
         self.downloads.get_or_init(file.clone(), || {
             self.report_progress(file);
@@ -226,20 +229,20 @@ impl Remote for Fetcher {
 }
 
 fn not_cached(repository: &Repository, miss: &Miss) -> FetchError {
-    match miss {
+    let reason = match miss {
         Miss::Damaged(directory) => format!(
             "this build is offline, and the cache's copy of the commit is damaged\n\
              files in `{}` have changed or cannot be read; a build that is online fetches them again",
             directory.display()
-        )
-        .into(),
+        ),
         Miss::Absent if repository.commit().is_some() => {
             "this build is offline, and the commit is not in the cache".into()
         }
         Miss::Absent => {
             "this build is offline, and only a `ref` that is a full commit id is ever cached".into()
         }
-    }
+    };
+    FetchError::new(FetchFailure::Offline, reason)
 }
 
 /// The hint is the same whether or not the commit is cached, which is no business of a caller who is refused.

@@ -11,6 +11,8 @@ use crate::config::{Config, FILE_NAME};
 pub(crate) struct Checkout {
     /// The top of the working tree, if it is one of git's.
     pub(crate) root: Option<PathBuf>,
+    /// That, or else the directory that is taken for the whole repository.
+    pub(crate) top: PathBuf,
     /// The URLs of its remotes.
     pub(crate) remotes: Vec<String>,
     pub(crate) config: Config,
@@ -34,6 +36,7 @@ impl Checkout {
             .find(|above| holds(above, FILE_NAME));
         Ok(Self {
             root: root.map(Path::to_owned),
+            top: top.to_owned(),
             remotes: root.map(remotes).unwrap_or_default(),
             config: configured
                 .map(|directory| Config::read(engine, directory))

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use krustomize_build::Engine;
+use krustomize_check::Catalogue;
 use krustomize_core::path::join;
 use krustomize_core::{Code, Diagnostic, Id, Result};
 use krustomize_yaml::Source;
@@ -23,6 +24,8 @@ pub(crate) struct Config {
     pub(crate) root: PathBuf,
     /// The roots that it names, besides those that are found.
     pub(crate) targets: Vec<(Tool, PathBuf)>,
+    /// Whether the schemas that files name by URL are fetched.
+    pub(crate) fetch_schemas: bool,
     exclude: GlobSet,
     /// An outer directory comes before those in it.
     sections: BTreeMap<PathBuf, Section>,
@@ -37,6 +40,9 @@ pub(crate) struct Section {
     pub(crate) flux_sources: Vec<(Id, PathBuf)>,
     pub(crate) repositories: Vec<(String, PathBuf)>,
     pub(crate) ignore_fields: Vec<String>,
+    /// Files and directories of CustomResourceDefinitions.
+    pub(crate) crds: Vec<PathBuf>,
+    pub(crate) catalogues: Vec<Catalogue>,
 }
 
 /// The settings that need an engine of their own.
@@ -56,8 +62,12 @@ pub(crate) enum Restrictor {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct WrittenConfig {
+    #[serde(default)]
+    crds: Vec<Spanned<String>>,
+    #[serde(default)]
+    fetch_schemas: bool,
     #[serde(default)]
     targets: BTreeMap<Tool, Vec<Spanned<String>>>,
     #[serde(default)]
@@ -75,6 +85,7 @@ struct WrittenSection {
     variables: Vec<Spanned<String>>,
     local_sources: BTreeMap<String, Spanned<String>>,
     ignore_fields: Vec<String>,
+    crds: Vec<Spanned<String>>,
 }
 
 impl Config {
@@ -99,8 +110,16 @@ impl Config {
     pub(crate) fn section(&self, directory: &Path) -> Section {
         let mut all = Section::default();
         for (_, section) in self.sections.iter().filter(|(path, _)| directory.starts_with(path)) {
-            let Section { builds, allow, variables, flux_sources, repositories, ignore_fields } =
-                section.clone();
+            let Section {
+                builds,
+                allow,
+                variables,
+                flux_sources,
+                repositories,
+                ignore_fields,
+                crds,
+                catalogues,
+            } = section.clone();
             all.builds.load_restrictor = builds.load_restrictor.or(all.builds.load_restrictor);
             all.builds.kubernetes_version = builds.kubernetes_version.or(all.builds.kubernetes_version);
             all.allow.extend(allow);
@@ -108,6 +127,8 @@ impl Config {
             all.flux_sources.extend(flux_sources);
             all.repositories.extend(repositories);
             all.ignore_fields.extend(ignore_fields);
+            all.crds.extend(crds);
+            all.catalogues.splice(..0, catalogues);
         }
         all
     }
@@ -124,7 +145,8 @@ impl Reader<'_> {
         let written: WrittenConfig = toml::from_str(self.source.text()).map_err(|error| {
             Diagnostic::error(self.source.span(error.span().map_or(0, |span| span.start)), error.message())
         })?;
-        let mut config = Config { root: self.root.to_owned(), ..Config::default() };
+        let mut config =
+            Config { root: self.root.to_owned(), fetch_schemas: written.fetch_schemas, ..Config::default() };
         for (tool, paths) in &written.targets {
             for path in paths {
                 config.targets.push((*tool, self.existing_path(path)?));
@@ -141,7 +163,25 @@ impl Reader<'_> {
         for (path, section) in written.paths {
             config.sections.insert(self.existing_path(&path)?, self.section(section)?);
         }
+        self.add_schemas(&written.crds, config.sections.entry(self.root.to_owned()).or_default())?;
         Ok(config)
+    }
+
+    fn add_schemas(&self, written: &[Spanned<String>], section: &mut Section) -> Result<()> {
+        let files = self.engine.files();
+        for entry in written {
+            match Catalogue::recognize(entry.get_ref(), self.root, files) {
+                Some(catalogue) => {
+                    self.path(entry)?;
+                    catalogue
+                        .verify(files)
+                        .map_err(|error| error.moved_to(self.source.span(entry.span().start)))?;
+                    section.catalogues.push(catalogue.within(self.root));
+                }
+                None => section.crds.push(self.existing_path(entry)?),
+            }
+        }
+        Ok(())
     }
 
     fn section(&self, written: WrittenSection) -> Result<Section> {
@@ -155,6 +195,7 @@ impl Reader<'_> {
             };
             section.allow.push(name.get_ref().parse().map_err(unknown)?);
         }
+        self.add_schemas(&written.crds, &mut section)?;
         section.variables = written.variables.iter().map(|path| self.path(path)).collect::<Result<_>>()?;
         for (source, directory) in written.local_sources {
             let path = self.path(&directory)?;

@@ -31,6 +31,7 @@
 //!
 //! Nothing here prints, and no message names a flag.
 
+mod allow;
 pub mod argocd;
 pub mod build;
 pub mod check;
@@ -40,6 +41,7 @@ pub mod deps;
 mod diagnostics;
 pub mod diff;
 pub mod explain;
+mod export;
 mod files;
 mod find;
 pub mod flux;
@@ -51,6 +53,7 @@ mod rendering;
 mod results;
 mod root;
 mod settings;
+mod sides;
 mod target;
 mod workspace;
 

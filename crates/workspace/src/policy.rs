@@ -2,6 +2,8 @@
 
 use krustomize_core::{Class, Code, Diagnostic, Severity};
 
+use crate::allow::allowance_for;
+
 /// How much to show besides errors.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Verbosity {
@@ -22,7 +24,7 @@ pub struct Policy {
     pub strict: bool,
     /// For [`apply`](Self::apply): whatever kustomize would do differently is an error.
     pub portable: bool,
-    /// The codes that are never shown.
+    /// The codes that are never shown. A comment `# krustomize: allow CODE` does the same for one place.
     pub allowed: Vec<Code>,
     /// How much else is shown.
     pub verbosity: Verbosity,
@@ -74,5 +76,6 @@ impl Policy {
 
     fn allows(&self, diagnostic: &Diagnostic) -> bool {
         diagnostic.code().is_some_and(|code| self.allowed.contains(&code))
+            || allowance_for(diagnostic).is_some()
     }
 }

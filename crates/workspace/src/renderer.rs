@@ -84,6 +84,11 @@ impl Renderer {
         &self.settings.checkout
     }
 
+    /// An engine that reads nothing outside the directory of `krustomize.toml`.
+    pub(crate) fn confined(&self) -> Engine {
+        Confined::engine(&self.engine, &self.checkout().config.root, |_| {})
+    }
+
     /// The absolute `path`, with its links resolved as far as it exists.
     pub(crate) fn real(&self, path: &Path) -> PathBuf {
         let files = self.engine.files();

@@ -8,6 +8,7 @@ use krustomize_build::{Build, History};
 use krustomize_core::{Code, Diagnostic};
 use krustomize_flux::{self as flux, Cluster, HelmRelease, Rendered};
 
+use crate::allow::allowance_for;
 use crate::diagnostics::distinct;
 use crate::target::{Target, TargetState};
 
@@ -66,21 +67,26 @@ impl Rendering {
 
     /// All warnings and notes, each given once, apart from those of [`not_rendered`](Self::not_rendered).
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let mut all = self.all_diagnostics();
+        all.retain(|one| !self.allows(one));
+        all
+    }
+
+    /// The same, with those that the repository allows.
+    pub(crate) fn all_diagnostics(&self) -> Vec<Diagnostic> {
         let of_targets = |targets: &[Target]| {
             distinct(targets.iter().flat_map(|target| match &target.state {
                 TargetState::Rendered { diagnostics, .. } => &diagnostics[..],
                 _ => &[],
             }))
         };
-        let mut all = match &self.content {
+        match &self.content {
             Content::Kustomization(build) => build.diagnostics().to_vec(),
             Content::Flux { cluster, .. } => {
                 [cluster.diagnostics(), of_targets(&self.targets[cluster.units().len()..])].concat()
             }
             Content::ArgoCd(_) => of_targets(&self.targets),
-        };
-        all.retain(|one| !self.allows(one));
-        all
+        }
     }
 
     /// The releases and Applications that cannot be rendered here, each with the reason.
@@ -112,6 +118,7 @@ impl Rendering {
 
     pub(crate) fn allows(&self, diagnostic: &Diagnostic) -> bool {
         diagnostic.code().is_some_and(|code| self.allowed.contains(&code))
+            || allowance_for(diagnostic).is_some()
     }
 
     /// The errors in how the targets depend on each other.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use krustomize_build::{Engine, FileSystem, Options, Remote};
 use krustomize_helm::Charts;
+use krustomize_store::Store;
 
 use crate::checkout::Checkout;
 use crate::root::Tool;
@@ -25,6 +26,10 @@ pub struct Settings {
     pub charts: Option<Arc<Charts>>,
     /// The directory that holds each repository that Applications name by URL.
     pub repositories: Vec<(String, PathBuf)>,
+    /// What objects are checked against.
+    pub check: krustomize_check::Settings,
+    /// Where the schemas that are fetched are kept.
+    pub schema_cache: Option<Store>,
     /// What is told how far the charts have got.
     pub progress: Option<Progress>,
     pub(crate) checkout: Arc<Checkout>,
@@ -34,6 +39,14 @@ pub struct Settings {
 pub type Progress = Arc<dyn Fn(usize, usize) + Send + Sync>;
 
 impl Settings {
+    /// Lets charts see this Kubernetes `version`, unless they have been given another.
+    pub fn render_charts_for(&mut self, version: &str) {
+        self.charts = self.charts.as_ref().map(|charts| Arc::new(charts.for_kubernetes(version)));
+        if let Some(charts) = self.charts.clone().filter(|_| self.options.helm.is_some()) {
+            self.options.helm = Some(charts);
+        }
+    }
+
     /// An engine that reads `files`, and builds with these settings.
     pub fn engine(&self, files: impl FileSystem + 'static) -> Engine {
         let engine = Engine::new(files, self.options.clone());

@@ -2,6 +2,7 @@
 
 use krustomize_argocd as argocd;
 use krustomize_build::{Build, Object};
+use krustomize_check::cluster::Deployer;
 use krustomize_core::{Code, Diagnostic, Setting};
 use krustomize_diff::Pruning;
 use krustomize_flux::{self as flux, ReleaseState, UnitState};
@@ -17,6 +18,9 @@ pub struct Target {
     pub cluster: Option<String>,
     /// What came of rendering it.
     pub state: TargetState,
+    pub(crate) deployer: Deployer,
+    /// The name of the Flux Kustomization that applies its definition.
+    pub(crate) parent: Option<String>,
     /// Another cluster than its root's own that gets it, or empty.
     pub(crate) destination: String,
     /// Its spec, which tells whether a change reaches one that cannot be rendered.
@@ -80,6 +84,8 @@ impl Target {
             name,
             cluster: cluster.map(str::to_owned),
             state,
+            deployer: Deployer::Person,
+            parent: None,
             destination: String::new(),
             definition: None,
             pruning: Pruning::Unknown,
@@ -103,6 +109,8 @@ impl Target {
             UnitState::Skipped(warning) => TargetState::Skipped(warning.clone()),
         };
         Self {
+            deployer: if unit.id.is_some() { Deployer::Kustomization } else { Deployer::Person },
+            parent: unit.parent().map(str::to_owned),
             definition: unit.definition().cloned(),
             pruning: only_if(unit.prunes(), Pruning::Flux),
             pruning_on_removal: only_if(is_pruned && unit.prunes_on_deletion(), Pruning::Flux),
@@ -126,6 +134,8 @@ impl Target {
             ReleaseState::Failed(error) => (TargetState::not_rendered(error.clone()), None),
         };
         Self {
+            deployer: Deployer::HelmRelease,
+            parent: Some(release.owner.clone()),
             definition: Some(release.definition.clone()),
             pruning: Pruning::Helm,
             pruning_on_removal: only_if(is_pruned, Pruning::Helm),
@@ -141,6 +151,7 @@ impl Target {
         };
         let (state, chart) = application_outcome(&unit.state);
         Self {
+            deployer: if unit.is_deployed { Deployer::Application } else { Deployer::Person },
             destination: unit.destination.clone(),
             definition: unit.definition.clone(),
             pruning: only_if(unit.prunes, Pruning::ArgoCd),

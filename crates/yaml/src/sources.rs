@@ -57,6 +57,11 @@ impl Sources {
         source
     }
 
+    /// All that have been registered, embedded texts too.
+    pub fn all(&self) -> Vec<Arc<Source>> {
+        self.all.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     /// The source that `span` lies in.
     pub fn get(&self, span: Span) -> Option<Arc<Source>> {
         let index = span.source_id().checked_sub(1)? as usize;

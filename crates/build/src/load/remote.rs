@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Loader, Located, Memo};
 use crate::fs::FileKind;
-use crate::remote::{FetchError, Remote};
+use crate::remote::{FetchError, FetchFailure, Remote};
 
 /// How many entries of one list are fetched at a time. They wait on the network, not on a core.
 const FETCHES_AT_ONCE: usize = 8;
@@ -243,6 +243,10 @@ fn failed(span: Span, action: &str, failure: &FetchError, url: &str) -> Diagnost
     let mut lines = words.lines().map(str::trim).filter(|line| !line.is_empty());
     let error =
         Diagnostic::error(span, format!("cannot {action}: {}", lines.next().unwrap_or("no reason given")));
-    let cause = if failure.timed_out { Tag::Timeout } else { Tag::Input };
+    let cause = match failure.failure {
+        FetchFailure::TimedOut => Tag::Timeout,
+        FetchFailure::Offline => Tag::Offline,
+        FetchFailure::NotFound | FetchFailure::Other => Tag::Input,
+    };
     lines.fold(error.tagged(cause).needs(failure.setting.clone()), Diagnostic::with_note)
 }

@@ -3,3 +3,5 @@
 resources:
 - built-in.yaml
 - custom.yaml
+- rules.yaml
+- custom-rules.yaml

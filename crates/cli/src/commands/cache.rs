@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
-use krustomize_helm::ChartCache;
 use krustomize_remote::{Cache, CachedCommit};
+use krustomize_store::Store;
 
 use crate::error::{Error, Result};
 use crate::remote::CacheFlags;
 use crate::terminal::{self, BOLD, PLAIN, cell, paint};
 
-/// Show or clean the cache of remote bases and charts
+/// Show or clean the cache of remote bases, charts and schemas
 #[derive(Args, Debug)]
 #[command(after_long_help = "\
 Examples:
@@ -33,7 +33,7 @@ enum Action {
     List,
     /// Remove the commits that have gone unused the longest, until the cache is within its limit
     Trim,
-    /// Remove all commits and charts
+    /// Remove all commits, charts and schemas
     Clean,
 }
 
@@ -43,18 +43,26 @@ pub(super) fn run(args: &CacheArgs) -> Result {
     };
     let cache = Cache::new(&directory);
     let limit = if matches!(args.action, Action::Clean) { 0 } else { args.flags.limit() };
-    let charts = ChartCache::new(&directory, limit);
-    let (count, bytes) = charts.size();
-    if matches!(args.action, Action::List) {
-        list(&cache, limit)?;
-        return terminal::print(
-            (count > 0).then(|| format!("Charts and renders: {count} ({}).", size(bytes))),
-        );
+    let stores = [
+        ("Charts and renders", Store::of_charts(&directory, limit)),
+        ("Schemas", Store::of_schemas(&directory, limit)),
+    ];
+    let mut lines = Vec::new();
+    for (name, store) in stores {
+        let ((count, bytes), noun) = (store.size(), name.to_lowercase());
+        if matches!(args.action, Action::List) {
+            lines.extend((count > 0).then(|| format!("{name}: {count} ({}).", size(bytes))));
+            continue;
+        }
+        store.trim().map_err(|error| Error::message(format!("cannot remove cached {noun}: {error}")))?;
+        let removed = bytes.saturating_sub(store.size().1);
+        lines.extend((removed > 0).then(|| format!("Removed {} of {noun}.", size(removed))));
     }
-    charts.trim().map_err(|error| Error::message(format!("cannot remove a cached chart: {error}")))?;
-    trim(&cache, limit)?;
-    let removed = bytes.saturating_sub(charts.size().1);
-    terminal::print((removed > 0).then(|| format!("Removed {} of charts and renders.", size(removed))))
+    match args.action {
+        Action::List => list(&cache, limit)?,
+        Action::Trim | Action::Clean => trim(&cache, limit)?,
+    }
+    terminal::print(lines)
 }
 
 fn list(cache: &Cache, limit: u64) -> Result {

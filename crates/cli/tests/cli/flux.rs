@@ -17,6 +17,8 @@ spec:
   postBuild:
     substitute: {tier: gold}
     substituteFrom: [{kind: Secret, name: vars, optional: true}]
+  interval: 1h
+  prune: true
 -- apps/map.yaml
 apiVersion: v1
 kind: ConfigMap

@@ -298,11 +298,32 @@ differences! {
         "A manifest is next to a kustomization, but nothing includes it. Only `check` looks for this."
         => "List it, or delete it.";
     Mistake NoImage "no-image":
-        "A container has no image, as when a patch misspells its name. Only `check` looks for this."
+        "A container has no image, as when a patch misspells its name. Only `check` looks for this. In a built-in \
+            kind it is an error."
         => "Correct the name, or give the image.";
     Mistake UnservedKind "unserved-kind":
         "Kubernetes, or the kind's CRD, does not serve this kind in this version. Only `check` looks for this."
         => "Correct the `kind`, or move to a version that is served.";
+    Mistake TwoOwners "two-owners":
+        "Two targets of one cluster deploy the same object. Only `check` looks for this."
+        => "Leave it to one of them.";
+    Mistake MissingReference "missing-reference":
+        "An object names a source, ConfigMap, Secret, Service or account that nothing in its cluster makes. Only \
+            `check` looks for this."
+        => "Correct the name or the namespace, or add the object.";
+    Mistake CrdOrder "crd-order":
+        "A custom resource can be applied before its CRD. Only `check` looks for this."
+        => "Add a `dependsOn`, or give it a later sync wave.";
+    Mistake PlainSecret "plain-secret":
+        "A Secret is not encrypted, in a repository that uses SOPS. Only `check` looks for this."
+        => "Encrypt it, and change the values if they have been pushed.";
+    Mistake UnusedAllow "unused-allow":
+        "A `# krustomize: allow` comment silences nothing. Only `check` looks for this."
+        => "Delete it, or move it to the line that the finding points to.";
+    Mistake BadSchema "bad-schema":
+        "A schema cannot be read or fetched, or one of its patterns or rules cannot be used. Only `check` looks \
+            for this."
+        => "Correct the schema, or its address.";
 
     Invalid UnknownField "unknown-field":
         "The schema has no such field."
@@ -314,6 +335,18 @@ differences! {
         "A required field is absent or null, and has no default."
         => "Add it.";
     Invalid InvalidValue "invalid-value":
-        "A value is not an allowed choice, not a valid quantity, not base64, or too large."
+        "A value is not an allowed choice, is out of range, or lacks the form of a name, quantity or pattern."
         => "Correct it.";
+    Invalid RepeatedItem "repeated-item":
+        "Two items of a list have the same name, port or key."
+        => "Remove or rename one.";
+    Invalid FieldConflict "field-conflict":
+        "Fields do not fit together, as when a selector misses its template, or a mount has no volume."
+        => "Correct one of them.";
+    Invalid BrokenRule "broken-rule":
+        "A custom resource breaks a CEL rule of its CRD."
+        => "Do what the rule's message says.";
+    Invalid TooLarge "too-large":
+        "An object, its data or its annotations are larger than the API server takes."
+        => "Split it, or move the data elsewhere.";
 }

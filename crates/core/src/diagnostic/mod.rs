@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use ecow::EcoVec;
-use krustomize_yaml::{ErrorKind, Node, Sources, Span};
+use krustomize_yaml::{ErrorKind, Location, Node, Sources, Span};
 
 use crate::credentials::redact;
 use crate::{Cause, Class, Code, nearest};
@@ -82,6 +82,8 @@ pub enum Tag {
     Repeat(Span),
     /// A server did not answer in time.
     Timeout,
+    /// A server would have had to be asked, and the run is offline.
+    Offline,
 }
 
 impl Diagnostic {
@@ -167,6 +169,16 @@ impl Diagnostic {
     /// Where it is, if a file has it.
     pub fn place(&self) -> Option<Place> {
         self.place_of(self.body.span)
+    }
+
+    /// Its place, with the text of the file.
+    pub fn location(&self) -> Option<Location> {
+        self.sources.as_ref()?.locate(self.body.span)
+    }
+
+    /// Its lines of explanation.
+    pub fn notes(&self) -> &[String] {
+        &self.body.notes
     }
 
     /// How to put it right.

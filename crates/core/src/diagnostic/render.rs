@@ -51,7 +51,7 @@ impl Diagnostic {
             }
         }
         let help = self.help().map(|help| remark(Level::HELP, &help));
-        let notes = self.notes(hidden).into_iter().map(|note| remark(Level::NOTE, &note));
+        let notes = self.all_notes(hidden).into_iter().map(|note| remark(Level::NOTE, &note));
         without_ci_commands(&renderer(color).render(&[group.elements(help).elements(notes)]))
     }
 
@@ -93,7 +93,7 @@ impl Diagnostic {
         Some(snippet.annotation(kind.span(start..end).label(label.map(printable))).into())
     }
 
-    fn notes(&self, mut notes: Vec<String>) -> Vec<String> {
+    fn all_notes(&self, mut notes: Vec<String>) -> Vec<String> {
         notes.extend(self.body.notes.iter().cloned());
         let entries: Vec<Span> = self.chain.iter().copied().filter(|&span| span != Span::NONE).collect();
         let reached =

@@ -20,6 +20,13 @@ pub struct Migration {
     to: &'static str,
 }
 
+impl Migration {
+    /// The one for the deprecated `field`, unless that is `vars`, which cannot be replaced without a build.
+    pub fn of(field: &str) -> Option<Self> {
+        MOVES.into_iter().find(|migration| migration.from == field)
+    }
+}
+
 impl fmt::Display for Migration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} -> {}", self.from, self.to)
@@ -32,6 +39,9 @@ const MERGE_PATCHES: Migration = Migration { from: "patchesStrategicMerge", to: 
 const JSON_PATCHES: Migration = Migration { from: "patchesJson6902", to: "patches" };
 const COMMON_LABELS: Migration = Migration { from: "commonLabels", to: "labels" };
 const VARS: Migration = Migration { from: "vars", to: "replacements" };
+
+/// Those that need no build, in the order in which they are made.
+const MOVES: [Migration; 5] = [BASES, IMAGE_TAGS, MERGE_PATCHES, JSON_PATCHES, COMMON_LABELS];
 
 /// The fields that apply after `patches` and before `patchesJson6902`.
 const BETWEEN_PATCHES: [&str; 6] =
@@ -46,7 +56,7 @@ impl Editor {
         with_vars: bool,
         make_engine: &dyn Fn(UnsavedFiles) -> Engine,
     ) -> Result<Vec<Migration>> {
-        let mut migrations = vec![BASES, IMAGE_TAGS, MERGE_PATCHES, JSON_PATCHES, COMMON_LABELS];
+        let mut migrations = MOVES.to_vec();
         if with_vars {
             migrations.push(VARS);
         }
@@ -68,11 +78,15 @@ impl Editor {
         Ok(migrations)
     }
 
+    /// Makes `migrations` without building anything. It is for the caller to show that no build changes.
+    pub fn migrate_unproven(&mut self, migrations: &[Migration]) -> Result<()> {
+        MOVES.into_iter().filter(|one| migrations.contains(one)).try_for_each(|one| self.move_field(one))
+    }
+
     fn migrate(&mut self, migration: Migration, before: &[Node], make_engine: MakeEngine) -> Result<()> {
         let Migration { from, to } = migration;
-        if fields::get(&self.tree, from).is_none_or(Node::is_null_or_empty) {
-            fields::remove(&mut self.tree, from);
-            return Ok(());
+        if self.is_unused(from) {
+            return self.move_field(migration);
         }
         // By itself a component has few objects or none, so its build proves little.
         let reorders = migration == JSON_PATCHES
@@ -83,12 +97,24 @@ impl Editor {
             ))
             .with_help("move it by hand, and compare those builds"));
         }
+        if migration == VARS { self.migrate_vars(before, make_engine) } else { self.move_field(migration) }
+    }
+
+    fn move_field(&mut self, migration: Migration) -> Result<()> {
+        let Migration { from, to } = migration;
         match migration {
+            _ if self.is_unused(from) => {
+                fields::remove(&mut self.tree, from);
+                Ok(())
+            }
             MERGE_PATCHES => self.migrate_merge_patches(),
             COMMON_LABELS => self.migrate_common_labels(),
-            VARS => self.migrate_vars(before, make_engine),
             _ => fields::move_items(&mut self.tree, from, to),
         }
+    }
+
+    fn is_unused(&self, field: &str) -> bool {
+        fields::get(&self.tree, field).is_none_or(Node::is_null_or_empty)
     }
 
     /// `patchesStrategicMerge` apply before `patches`, so they go to the front.

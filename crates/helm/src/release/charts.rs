@@ -11,14 +11,14 @@ use krustomize_core::{Diagnostic, Result};
 use krustomize_program::Scratch;
 use krustomize_yaml::{Node, Span, to_yaml};
 
-use super::cache::ChartCache;
-use super::digest::digest;
 use super::fetch::{Address, Fetch, Fetched};
 use super::files::{ChartFiles, Defaults, Dependency};
 use super::output::Manifests;
 use super::spec::{Chart, Failure, Release, Values};
 use crate::helm::{Helm, refuse_option};
 use crate::merge::merge_values;
+use krustomize_store::Store;
+use krustomize_store::digest;
 
 /// How helm words it when it cannot fetch what a schema refers to.
 const SCHEMA_NOT_LOADED: &str = "failing loading \"http";
@@ -31,7 +31,7 @@ const UNCHECKED: &str = "unchecked";
 /// It asks a server for each chart once, so a range stands for one version throughout a run.
 pub struct Charts {
     helm: Helm,
-    cache: Option<ChartCache>,
+    cache: Option<Store>,
     fetched: Mutex<HashMap<Address, Arc<Answer>>>,
     trimmed: Once,
 }
@@ -52,7 +52,7 @@ enum Argument<'r> {
 
 impl Charts {
     /// Without a `cache`, nothing outlives it.
-    pub fn new(helm: Helm, cache: Option<ChartCache>) -> Self {
+    pub fn new(helm: Helm, cache: Option<Store>) -> Self {
         Self { helm, cache, fetched: Mutex::default(), trimmed: Once::new() }
     }
 
@@ -154,7 +154,7 @@ impl Charts {
 
     /// Makes room before a run adds to the cache.
     fn trim_once(&self) {
-        self.trimmed.call_once(|| drop(self.cache.as_ref().map(ChartCache::trim)));
+        self.trimmed.call_once(|| drop(self.cache.as_ref().map(Store::trim)));
     }
 
     /// The chart of `release`, with its dependencies and the defaults that the release gives it.
@@ -183,7 +183,7 @@ impl Charts {
         &self,
         release: &Release,
         engine: &Engine,
-        cache: Option<&ChartCache>,
+        cache: Option<&Store>,
     ) -> Result<Manifests, Failure> {
         let render = || {
             let files = self.complete(release, engine.remote())?;

@@ -6,15 +6,15 @@ use std::{env, fs};
 
 use krustomize_build::{Remote, RemoteFile};
 use krustomize_core::credentials::{redact, scrub};
-use krustomize_core::{Diagnostic, Result, Setting};
+use krustomize_core::{Diagnostic, Result, Setting, Tag};
 use krustomize_program::Scratch;
 use krustomize_yaml::Span;
 
-use super::cache::ChartCache;
-use super::digest::digest;
 use super::files::{ChartFiles, is_exact};
 use super::spec::Failure;
 use crate::helm::{Helm, option, refuse_option};
+use krustomize_store::Store;
+use krustomize_store::digest;
 
 /// How helm words it when a server has answered, and lacks the chart or that version of it.
 const NOT_THERE: [&str; 4] =
@@ -39,7 +39,7 @@ pub(super) struct Fetched {
 
 pub(super) struct Fetch<'a> {
     pub(super) helm: &'a Helm,
-    pub(super) cache: Option<&'a ChartCache>,
+    pub(super) cache: Option<&'a Store>,
     pub(super) remote: Option<&'a dyn Remote>,
     /// Helm's settings, if the chart's entry names some.
     pub(super) home: Option<&'a Path>,
@@ -93,7 +93,7 @@ impl Fetch<'_> {
         }
         if self.helm.offline {
             let message = format!("this run is offline, and the chart {} is not cached", address.describe());
-            return Err(Failure::Unavailable(Diagnostic::error(self.span, message)));
+            return Err(Failure::Unavailable(Diagnostic::error(self.span, message).tagged(Tag::Offline)));
         }
         let pulled = self.pull(address, address.is_insecure);
         if pulled.is_err() {

@@ -12,7 +12,7 @@ use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Dialect, Node, Sources, Span, decode, read, to_yaml};
 use regex::bytes::Regex;
 
-use super::digest::digest;
+use krustomize_store::digest;
 
 /// Helm has the same limit for an archive.
 const MAX_BYTES: usize = 100 << 20;

@@ -1,14 +1,11 @@
 //! The releases of Flux and Argo CD: their charts are fetched and rendered through a cache.
 
-mod cache;
 mod charts;
-mod digest;
 mod fetch;
 mod files;
 mod output;
 mod spec;
 
-pub use cache::ChartCache;
 pub use charts::Charts;
 pub use files::{ChartFiles, Defaults};
 pub use output::Manifests;

@@ -3,7 +3,8 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
-use krustomize_helm::{Chart, ChartCache, Defaults, Release, Values};
+use krustomize_helm::{Chart, Defaults, Release, Values};
+use krustomize_store::Store;
 
 use crate::support::{archive, assert_starts, outcome, release, render};
 
@@ -56,7 +57,7 @@ fn a_warm_render_starts_no_helm_unless_it_is_private() {
     release.values = vec![Values::File { name: "values".to_owned(), content: b"name: canary".to_vec() }];
     release.is_private = true;
     assert_eq!([(); 2].map(|()| render(&release, cache.path(), false).1), [1, 1]);
-    assert_eq!(ChartCache::new(cache.path(), 0).size().0, 2);
+    assert_eq!(Store::of_charts(cache.path(), 0).size().0, 2);
 }
 
 #[test]

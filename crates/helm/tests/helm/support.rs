@@ -9,8 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use krustomize_build::{Engine, Memory, Options};
-use krustomize_helm::{Chart, ChartCache, Charts, Failure, Helm, Manifests, Release};
+use krustomize_helm::{Chart, Charts, Failure, Helm, Manifests, Release};
 use krustomize_program::{Processes, Programs};
+use krustomize_store::Store;
 use krustomize_yaml::Span;
 
 pub(crate) fn program() -> PathBuf {
@@ -54,7 +55,7 @@ pub(crate) fn render(release: &Release, cache: &Path, offline: bool) -> (Result<
     let mut helm = Helm::new(runs.clone());
     (helm.command, helm.offline) = (program(), offline);
     let engine = Engine::new(Memory::default(), Options::default());
-    let result = Charts::new(helm, Some(ChartCache::new(cache, 1 << 20))).render(release, &engine);
+    let result = Charts::new(helm, Some(Store::of_charts(cache, 1 << 20))).render(release, &engine);
     (result, runs.0.load(Ordering::Relaxed))
 }
 

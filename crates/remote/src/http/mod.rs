@@ -12,7 +12,7 @@ use std::io::Read;
 use std::time::{Duration, Instant};
 
 use flate2::read::MultiGzDecoder;
-use krustomize_build::{FetchError, RemoteFile};
+use krustomize_build::{FetchError, FetchFailure, RemoteFile};
 use ureq::http::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, LOCATION};
 use ureq::http::{HeaderValue, Response};
 use ureq::unversioned::resolver::DefaultResolver;
@@ -75,8 +75,10 @@ impl Client {
                 return read(response, max_bytes).map_err(failed);
             }
             let Some(location) = redirect(&response) else {
-                let error = format!("the server answered {}", response.status());
-                return Err(with_proxy(error.into(), proxy.as_ref()));
+                let is_absent = matches!(response.status().as_u16(), 404 | 410);
+                let failure = if is_absent { FetchFailure::NotFound } else { FetchFailure::Other };
+                let error = FetchError::new(failure, format!("the server answered {}", response.status()));
+                return Err(with_proxy(error, proxy.as_ref()));
             };
             address = address.follow(location.as_bytes()).ok_or("the server redirects to an invalid URL")?;
         }

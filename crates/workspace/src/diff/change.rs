@@ -10,13 +10,13 @@ use krustomize_deps::{Dependencies, Dependency, DependencyKind};
 use krustomize_diff::Comparison;
 
 use super::compare::{Reached, compare_root, finish_changed};
-use super::export::Export;
 use super::included::{Included, included};
-use super::pairs::{Pair, Search, SearchPath};
+use super::pairs::{Pair, Search};
 use super::result::{Diff, OldSide};
 use super::side::{Side, View};
 use super::unread::is_manifest;
 use crate::config::FILE_NAME;
+use crate::export::Export;
 use crate::files::Overlay;
 use crate::find::{Deployed, Found};
 use crate::paths::display_name;
@@ -24,6 +24,7 @@ use crate::renderer::Masking;
 use crate::rendering::Rendering;
 use crate::root::{Root, Tool};
 use crate::settings::Settings;
+use crate::sides::SearchPath;
 
 type Renderings = HashMap<Root, Result<Rendering>>;
 

@@ -4,7 +4,6 @@ mod base;
 mod change;
 mod compare;
 mod directories;
-mod export;
 mod included;
 mod invalid;
 mod pairs;
@@ -12,6 +11,7 @@ mod result;
 mod side;
 mod unread;
 
-pub use base::{Base, since};
+pub use crate::sides::Base;
+pub use base::since;
 pub use directories::directories;
 pub use result::Diff;

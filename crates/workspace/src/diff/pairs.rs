@@ -7,11 +7,12 @@ use foldhash::HashSet;
 use krustomize_core::Result;
 use krustomize_kustomization::FILE_NAMES;
 
-use super::export::Export;
+use crate::export::Export;
 use crate::find::{candidates, nothing_found};
 use crate::paths::display_name;
 use crate::renderer::Renderer;
 use crate::root::{Root, Tool};
+use crate::sides::SearchPath;
 
 /// A root that exists on at least one side. Both sides have the same name.
 pub(super) struct Pair {
@@ -20,13 +21,6 @@ pub(super) struct Pair {
     /// In the export.
     pub(super) old: Option<Root>,
     pub(super) new: Option<Root>,
-}
-
-/// A directory to look for roots in.
-pub(super) struct SearchPath<'p> {
-    pub(super) given: &'p Path,
-    /// Absolute, with its links resolved.
-    pub(super) real: PathBuf,
 }
 
 /// Both sides of a change.

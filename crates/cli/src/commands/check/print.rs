@@ -4,20 +4,26 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use krustomize_check::{Finding, Report, kubernetes_release};
+use krustomize_check::{Finding, Report};
 use krustomize_core::Severity;
 use krustomize_core::text::{escape_json, printable, without_ci_commands};
+use krustomize_workspace::check::Fixed;
 
 use crate::report::{Reporter, not_rendered_lines};
 
 /// How many of the kinds that have no schema are named, unless all are asked for.
 const KINDS_SHOWN: usize = 3;
 
-pub(super) fn json(report: &Report, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn json(report: &impl serde::Serialize, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{}", escape_json(&serde_json::to_string_pretty(report)?))
 }
 
-pub(super) fn text(report: &Report, reporter: &Reporter, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn text(
+    report: &Report,
+    fixed: Option<Fixed>,
+    reporter: &Reporter,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let gap = if reporter.is_human() { "\n" } else { "" };
     for Finding { diagnostic, builds, .. } in report.findings() {
         let note = match &builds[..] {
@@ -33,23 +39,38 @@ pub(super) fn text(report: &Report, reporter: &Reporter, out: &mut impl Write) -
         };
         writeln!(out, "{}{gap}", reporter.render(&diagnostic))?;
     }
-    if reporter.is_human() { summary(report, reporter.is_verbose(), out) } else { Ok(()) }
+    if !reporter.is_human() {
+        return Ok(());
+    }
+    if let Some(Fixed { fields, files, .. }) = fixed {
+        writeln!(out, "Replaced {} in {}.", counted(fields, "deprecated field"), counted(files, "file"))?;
+    }
+    summary(report, reporter.is_verbose(), out)
 }
 
 fn summary(report: &Report, verbose: bool, out: &mut impl Write) -> io::Result<()> {
     let (builds, objects) = (counted(report.builds(), "kustomization"), counted(report.objects(), "object"));
-    writeln!(out, "Checked {builds} with {objects} against Kubernetes {}.", kubernetes_release())?;
+    let releases: Vec<&str> = report.releases().into_iter().map(|release| release.name()).collect();
+    writeln!(out, "Checked {builds} with {objects} against Kubernetes {}.", releases.join(" and "))?;
     if report.broken() > 0 {
         writeln!(out, "{} did not build.", counted(report.broken(), "kustomization"))?;
     }
     for line in not_rendered_lines("Not checked", report.unchecked(), verbose) {
         writeln!(out, "{}", without_ci_commands(&printable(&line)))?;
     }
+    for (kind, what) in report.in_part() {
+        writeln!(out, "{}", without_ci_commands(&printable(&format!("Not checked in {kind}: {what}."))))?;
+    }
     without_schema(report, verbose, out)?;
+    if let Some(older @ 1..) = report.older() {
+        writeln!(out, "Not shown: {} that the base has too.", counted(older, "finding"))?;
+    }
     let tallies = [Severity::Error, Severity::Warning].map(|severity| tally(report, severity));
     if tallies == [None, None] {
-        let scope = if report.unchecked().is_empty() { "" } else { " in what was checked" };
-        return writeln!(out, "No errors or warnings{scope}.");
+        let scope =
+            if report.unchecked().is_empty() && report.broken() == 0 { "" } else { " in what was checked" };
+        let new = if report.older().is_some() { "new " } else { "" };
+        return writeln!(out, "No {new}errors or warnings{scope}.");
     }
     for tally in tallies.iter().flatten() {
         writeln!(out, "{tally}")?;

@@ -13,6 +13,7 @@ mod kustomize;
 mod localize;
 mod old_cache;
 mod proxies;
+mod schemas;
 mod server;
 mod tls;
 mod trimming;

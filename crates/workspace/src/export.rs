@@ -13,7 +13,7 @@ use crate::paths::resolve;
 use crate::settings::Settings;
 
 /// The copy lies as deep below `top` as the repository does below `/`, so no `..` leads out of it.
-pub(super) struct Export {
+pub(crate) struct Export {
     top: PathBuf,
     current_dir: PathBuf,
     directory: TemporaryDirectory,
@@ -21,7 +21,7 @@ pub(super) struct Export {
 
 impl Export {
     /// A copy of `commit`, as if the repository lay in `root`.
-    pub(super) fn new(
+    pub(crate) fn new(
         repository: &Repository,
         commit: &Commit,
         root: &Path,
@@ -43,18 +43,18 @@ impl Export {
     }
 
     /// The place here of an absolute path of the machine.
-    pub(super) fn copy_of(&self, path: &Path) -> PathBuf {
+    pub(crate) fn copy_of(&self, path: &Path) -> PathBuf {
         let names = path.components().filter(|component| matches!(component, Component::Normal(_)));
         self.top.components().chain(names).collect()
     }
 
     /// The path of the machine that `copy` stands for.
-    pub(super) fn original_of(&self, copy: &Path) -> Option<PathBuf> {
+    pub(crate) fn original_of(&self, copy: &Path) -> Option<PathBuf> {
         Some(self.current_dir.ancestors().last()?.join(copy.strip_prefix(&self.top).ok()?))
     }
 
     /// Whether `file` is neither in the commit nor among the changes since, as one that git ignores is not.
-    pub(super) fn is_unknown_to_git(&self, file: &Path, changed: &HashSet<PathBuf>) -> bool {
+    pub(crate) fn is_unknown_to_git(&self, file: &Path, changed: &HashSet<PathBuf>) -> bool {
         self.copy_of(file).symlink_metadata().is_err()
             && file.is_file()
             && !file.ancestors().any(|above| changed.contains(above))
@@ -62,7 +62,7 @@ impl Export {
 
     /// Copies in those of `files` that git knows nothing of, such as an ignored `.env`. They count as
     /// unchanged. Says whether there were any.
-    pub(super) fn copy_untracked<'p>(
+    pub(crate) fn copy_untracked<'p>(
         &self,
         files: impl Iterator<Item = &'p Path>,
         changed: &HashSet<PathBuf>,
@@ -82,7 +82,7 @@ impl Export {
     }
 
     /// `settings` for these files. What the commit does not hold counts as unchanged.
-    pub(super) fn settings(&self, settings: &Settings) -> Settings {
+    pub(crate) fn settings(&self, settings: &Settings) -> Settings {
         let mut settings = settings.clone();
         let flux = &mut settings.flux;
         let sources = flux.local_sources.iter_mut().map(|(_, directory)| directory);
@@ -96,7 +96,7 @@ impl Export {
     }
 
     /// The files, seen from the copy of the current directory, so that messages give the usual paths.
-    pub(super) fn files(&self) -> impl FileSystem + 'static {
+    pub(crate) fn files(&self) -> impl FileSystem + 'static {
         Disk::seen_from(self.copy_of(&self.current_dir))
     }
 }

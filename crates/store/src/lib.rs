@@ -1,29 +1,34 @@
-//! Charts and renders on disk, each in a file that starts with the digest of the rest.
+//! What was fetched or rendered, on disk: each entry in a file that starts with the digest of the rest.
+
+mod digest;
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::digest::digest;
+pub use digest::digest;
 
-/// A new layout gets a new directory.
-const FORMAT: &str = "helm-v1";
-
-/// The charts and renders that earlier runs have left. Only its owner can read it.
+/// What earlier runs have left. Only its owner can read it.
 #[derive(Clone, Debug)]
-pub struct ChartCache {
+pub struct Store {
     root: PathBuf,
     limit: u64,
 }
 
-impl ChartCache {
-    /// The cache in `directory`, which other caches may share. It is kept within `limit` bytes.
-    pub fn new(directory: &Path, limit: u64) -> Self {
-        Self { root: directory.join(FORMAT), limit }
+impl Store {
+    /// The charts and renders in the cache `directory`. They are kept within `limit` bytes.
+    pub fn of_charts(directory: &Path, limit: u64) -> Self {
+        // A new layout gets a new directory.
+        Self { root: directory.join("helm-v1"), limit }
     }
 
-    /// How many charts and renders it holds, and their bytes.
+    /// The schemas in the cache `directory`. They are kept within `limit` bytes.
+    pub fn of_schemas(directory: &Path, limit: u64) -> Self {
+        Self { root: directory.join("schemas-v1"), limit }
+    }
+
+    /// How many entries it holds, and their bytes.
     pub fn size(&self) -> (usize, u64) {
         let entries = self.entries();
         (entries.len(), entries.iter().map(|(_, bytes, _)| bytes).sum())
@@ -55,7 +60,7 @@ impl ChartCache {
     }
 
     /// The two lines of notes and the content under `key`. A damaged entry counts as absent.
-    pub(super) fn get(&self, key: &str) -> Option<([String; 2], Vec<u8>)> {
+    pub fn get(&self, key: &str) -> Option<([String; 2], Vec<u8>)> {
         let path = self.root.join(key);
         let bytes = fs::read(&path).ok()?;
         let mut parts = bytes.splitn(4, |&byte| byte == b'\n');
@@ -69,7 +74,7 @@ impl ChartCache {
     }
 
     /// Stores an entry, whole or not at all. A cache that cannot be written only costs time.
-    pub(super) fn put(&self, key: &str, notes: [&str; 2], content: &[u8]) {
+    pub fn put(&self, key: &str, notes: [&str; 2], content: &[u8]) {
         let _ = self.try_put(key, notes, content);
     }
 

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 /// The SHA-256 of `parts` in hexadecimal. Their lengths count, so no two lists have one digest.
-pub(super) fn digest(parts: impl IntoIterator<Item: AsRef<[u8]>>) -> String {
+pub fn digest(parts: impl IntoIterator<Item: AsRef<[u8]>>) -> String {
     let mut hasher = Sha256::new();
     for part in parts {
         hasher.update((part.as_ref().len() as u64).to_le_bytes());

@@ -1,3 +1,7 @@
+mod cluster;
+mod quiet;
+pub(crate) mod schemas;
+
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -15,6 +19,7 @@ metadata:
 spec:
   selector: {matchLabels: {app: web}}
   template:
+    metadata: {labels: {app: web}}
     spec:
       containers:
       - name: app
@@ -39,7 +44,26 @@ fn patched(spec: &str) -> Workspace {
 /// What a terminal would show, and the status. The release is masked, so that the table can be renewed.
 fn transcript(workspace: &Workspace, args: &str) -> String {
     let Output { status, stdout, stderr } = workspace.run(&args.split(' ').collect::<Vec<_>>());
-    format!("\n{stdout}{stderr}[{status}]").replace(krustomize_check::kubernetes_release(), "1.x")
+    format!("\n{stdout}{stderr}[{status}]").replace(krustomize_check::Release::default().name(), "1.x")
+}
+
+/// Each finding as `path:line code: message`.
+#[track_caller]
+pub(crate) fn briefs(workspace: &Workspace, args: &str) -> Vec<String> {
+    let output = workspace.run(&args.split(' ').chain(["--format", "json"]).collect::<Vec<_>>());
+    let report: Value = serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    let brief = |finding: &Value| {
+        let (place, text) =
+            (&finding["place"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+        format!(
+            "{}:{} {}: {}",
+            text(&place["path"]),
+            place["line"],
+            text(&finding["code"]),
+            text(&finding["message"])
+        )
+    };
+    report["findings"].as_array().expect("a list of findings").iter().map(brief).collect()
 }
 
 #[test]
@@ -80,9 +104,9 @@ fn a_fault_in_a_base_is_told_once_and_a_broken_overlay_hides_nothing() {
     workspace.write("dev/kustomization.yaml", "resources: [../bsae]\n");
     let expected = "
 error[wrong-type]: an item of `args` must be a string, not a number
-  --> base/web.yaml:12:24
+  --> base/web.yaml:13:24
    |
-12 |         args: [--port, 80]
+13 |         args: [--port, 80]
    |                        ^^
    |
    = help: put it in quotes
@@ -107,7 +131,7 @@ Checked 3 kustomizations with 2 objects against Kubernetes 1.x.
 
 #[test]
 fn warnings_fail_only_under_strict() {
-    let workspace = patched("template: {spec: {containers: [{name: web}]}}");
+    let workspace = Workspace::new(SHOP);
     workspace.write("base/extra.yaml", MANIFEST);
     let expected = "
 warning[unincluded]: nothing includes `extra.yaml`
@@ -118,7 +142,19 @@ warning[unincluded]: nothing includes `extra.yaml`
   |
   = help: list it in the kustomization beside it, under `resources` or `patches`, or delete it
 
-warning[no-image]: this patch adds a container `web` that has no image
+Checked 2 kustomizations with 2 objects against Kubernetes 1.x.
+1 warning: 1 unincluded.
+[0]";
+    assert_eq!(transcript(&workspace, "check"), expected);
+    assert!(transcript(&workspace, "check --strict").ends_with("1 error: 1 unincluded.\n[1]"));
+    assert!(transcript(&workspace, "check --strict --allow unincluded").ends_with("warnings.\n[0]"));
+    assert!(!transcript(&workspace, "check prod").contains("unincluded"));
+}
+
+#[test]
+fn a_misspelt_container_is_an_error_in_the_patch() {
+    let expected = "
+error[no-image]: this patch adds a container `web` that has no image
  --> prod/patch.yaml:6:41
   |
 6 |   template: {spec: {containers: [{name: web}]}}
@@ -129,12 +165,9 @@ warning[no-image]: this patch adds a container `web` that has no image
   = note: in the build of prod
 
 Checked 2 kustomizations with 2 objects against Kubernetes 1.x.
-2 warnings: 1 unincluded, 1 no-image.
-[0]";
-    assert_eq!(transcript(&workspace, "check"), expected);
-    assert!(transcript(&workspace, "check --strict").ends_with("2 errors: 1 unincluded, 1 no-image.\n[1]"));
-    assert!(transcript(&workspace, "check --strict --allow unincluded,no-image").ends_with("warnings.\n[0]"));
-    assert!(!transcript(&workspace, "check prod").contains("unincluded"));
+1 error: 1 no-image.
+[1]";
+    assert_eq!(transcript(&patched("template: {spec: {containers: [{name: web}]}}"), "check"), expected);
 }
 
 #[test]
@@ -237,12 +270,13 @@ fn json_is_one_document() {
     let output = patched("replcas: 3").run(&["check", "--format", "json"]);
     let expected = json!({
         "version": 1,
-        "kubernetes": krustomize_check::kubernetes_release(),
+        "kubernetes": krustomize_check::Release::default().name(),
         "errors": 1,
         "warnings": 0,
         "builds": [{"name": "prod", "built": true, "objects": 1}, {"name": "staging", "built": true, "objects": 1}],
         "withoutSchema": [],
         "notRendered": [],
+        "checkedInPart": [],
         "findings": [{
             "severity": "error",
             "code": "unknown-field",

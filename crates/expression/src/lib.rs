@@ -1,0 +1,115 @@
+//! CEL expressions, as Flux's health checks and a CustomResourceDefinition's rules write them.
+//!
+//! They come from whoever wrote the manifests, so each evaluation has a limit, and no error quotes a value.
+
+mod meter;
+
+use std::sync::{Arc, LazyLock};
+
+pub use cel;
+use cel::parser::PrattParser;
+use cel::{Context, DeclarationError, Env, ExecutionError, IdedExpr, Value, extensions};
+use meter::{METER, Meter, meter_loops};
+
+type SetTest = fn(&[Value], &[Value]) -> bool;
+
+/// The sets extension, which the evaluator lacks.
+const SETS: [(&str, SetTest); 3] = [
+    ("sets.contains", contains_all),
+    ("sets.equivalent", |one, other| contains_all(one, other) && contains_all(other, one)),
+    ("sets.intersects", |one, other| one.iter().any(|item| other.contains(item))),
+];
+
+/// The standard library, and the extensions that both Flux and Kubernetes have.
+static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
+    let mut env = Env::stdlib().with_optional_support(true);
+    // Adding fails only for a function that is there already.
+    env.add_extension(extensions::strings).ok();
+    env.add_extension(extensions::encoders).ok();
+    Arc::new(env)
+});
+
+/// An expression that has been parsed.
+pub struct Expression {
+    text: String,
+    tree: IdedExpr,
+}
+
+/// Why a text is no expression.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SyntaxError(String);
+
+impl From<cel::ParseErrors> for SyntaxError {
+    fn from(errors: cel::ParseErrors) -> Self {
+        Self(errors.errors.into_iter().next().map(|error| error.msg).unwrap_or_default())
+    }
+}
+
+/// Why an expression is neither true nor false.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EvalError {
+    /// It names a variable or function that is not there.
+    #[error("`{0}` is not declared")]
+    Undeclared(String),
+    /// It reads a field that is absent.
+    #[error("there is no field `{0}`")]
+    NoField(String),
+    /// It has passed this limit.
+    #[error("its loops take more than {0} steps")]
+    TooCostly(usize),
+    /// Anything else. The evaluator's own messages quote values.
+    #[error("it does not evaluate to true or false")]
+    Other,
+}
+
+impl Expression {
+    /// Parses `text`. Its names and types are not looked at before it is evaluated.
+    pub fn parse(text: &str) -> Result<Self, SyntaxError> {
+        let mut tree = ENVIRONMENT.parser().parse(text)?;
+        meter_loops(&mut tree);
+        Ok(Self { text: text.to_owned(), tree })
+    }
+
+    /// Only says whether `text` parses, but many times sooner. A large definition has hundreds of rules that never run.
+    pub fn check_syntax(text: &str) -> Result<(), SyntaxError> {
+        PrattParser::new().enable_optional_syntax(true).enable_ident_escape_syntax(true).parse(text)?;
+        Ok(())
+    }
+
+    /// Evaluates it with the variables and functions that `declare` adds. Its loops may take `max_steps` in all.
+    pub fn holds(
+        &self,
+        max_steps: usize,
+        declare: impl FnOnce(&mut Context) -> Result<(), DeclarationError>,
+    ) -> Result<bool, EvalError> {
+        let (mut context, meter) = (Context::with_env(Arc::clone(&ENVIRONMENT)), Meter::new(max_steps));
+        add_metered(&mut context, &meter)
+            .and_then(|()| declare(&mut context))
+            .map_err(|_| EvalError::Other)?;
+        match context.resolve(&self.tree) {
+            _ if meter.is_spent() => Err(EvalError::TooCostly(max_steps)),
+            Ok(Value::Bool(holds)) => Ok(holds),
+            Err(ExecutionError::UndeclaredReference(name)) => Err(EvalError::Undeclared(name.to_string())),
+            Err(ExecutionError::NoSuchKey(key)) if self.text.contains(key.as_str()) => {
+                Err(EvalError::NoField(key.to_string()))
+            }
+            _ => Err(EvalError::Other),
+        }
+    }
+}
+
+fn add_metered(context: &mut Context, meter: &Meter) -> Result<(), DeclarationError> {
+    for (name, test) in SETS {
+        let meter = meter.clone();
+        context.add_function(name, move |one: Arc<Vec<Value>>, other: Arc<Vec<Value>>| {
+            meter.charge(one.len().saturating_mul(other.len())).map(|()| Value::Bool(test(&one, &other)))
+        })?;
+    }
+    let meter = meter.clone();
+    context.add_function(METER, move |range: Value| meter.charge_loop(range))
+}
+
+fn contains_all(list: &[Value], items: &[Value]) -> bool {
+    items.iter().all(|item| list.contains(item))
+}
