@@ -172,7 +172,9 @@ def refusals(
     for case in cases:
         one = json.loads(case.text)
         if path := paths.get((one.get("apiVersion"), one["kind"])):
-            namespace = quote(str(one["metadata"].get("namespace") or "default"), "")
+            written = str(one["metadata"].get("namespace") or "default")
+            # No request can name one with a slash, and the server refuses the mismatch.
+            namespace = quote(written.replace("/", "-"))
             path = path.replace("/namespaces/default/", f"/namespaces/{namespace}/")
             status = server.refusal(path, case.text)
             is_fine = status is None or status["code"] == HTTPStatus.CONFLICT

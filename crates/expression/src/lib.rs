@@ -55,6 +55,9 @@ pub enum EvalError {
     /// It reads a field that is absent.
     #[error("there is no field `{0}`")]
     NoField(String),
+    /// This function has failed.
+    #[error("`{0}` does not take the value that it is given")]
+    Function(String),
     /// It has passed this limit.
     #[error("its loops take more than {0} steps")]
     TooCostly(usize),
@@ -94,6 +97,7 @@ impl Expression {
             Err(ExecutionError::NoSuchKey(key)) if self.text.contains(key.as_str()) => {
                 Err(EvalError::NoField(key.to_string()))
             }
+            Err(ExecutionError::FunctionError { function, .. }) => Err(EvalError::Function(function)),
             _ => Err(EvalError::Other),
         }
     }

@@ -68,6 +68,14 @@ impl<'w, 'n> Walk<'w, 'n> {
             (Shape::List(item), _) if node.as_list().is_some() => {
                 for field in field.items() {
                     self.value(field, item);
+                    // Only a field can be absent, so an empty item is no way out of its choices.
+                    if let Shape::Scalar(_, Limit::Choices(choices)) = &**item
+                        && !field.is_filled()
+                        && !self.is_dropped
+                        && !choices.contains(&"")
+                    {
+                        self.faults.not_a_choice(field, "", choices);
+                    }
                 }
             }
             (Shape::List(_), _) => self.faults.wrong_type(field, "a list", Some("start each item with `- `")),
@@ -113,7 +121,7 @@ impl<'w, 'n> Walk<'w, 'n> {
                 Some(member) if member.releases.contains(self.release) => {
                     self.around = Some(owner);
                     self.is_dropped |= field.key == "status" && matches!(member.shape, Shape::Struct(_));
-                    self.value(field, &member.shape);
+                    self.member(field, &member.shape, owner);
                     (self.around, self.is_dropped) = (around, was_dropped);
                 }
                 Some(member) => {
@@ -147,6 +155,21 @@ impl<'w, 'n> Walk<'w, 'n> {
         if owner.name == rules::SCHEMA {
             self.programs.check_syntax(map, self.faults);
         }
+    }
+
+    fn member(&mut self, field: Field<'n>, shape: &Shape, owner: &'static Struct) {
+        // These hold a schema or something else, so the table has no type for them.
+        if matches!(shape, Shape::Any) && owner.name == rules::SCHEMA {
+            match (field.key, field.node) {
+                ("additionalProperties", _) if field.is("true") || field.is("false") => {}
+                ("additionalProperties" | "items", Some(node)) if node.as_map().is_some() => {
+                    self.fields(field, owner)
+                }
+                ("additionalProperties" | "items", Some(_)) => self.faults.wrong_type(field, "a map", None),
+                _ => {}
+            }
+        }
+        self.value(field, shape);
     }
 
     /// Advice on an unknown field. One that is known a level up or down is most likely misindented.

@@ -8,7 +8,6 @@ use super::schema::{flag, texts};
 use super::walk::Walk;
 use crate::fault::Fault;
 use crate::field::{Field, is_deferred};
-use crate::scalar::Primitive;
 
 impl<'n> Walk<'_, 'n> {
     pub(super) fn bounds(&mut self, field: Field<'n>, part: &Node) {
@@ -54,17 +53,12 @@ impl<'n> Walk<'_, 'n> {
         let ((least, above), (most, below)) =
             (bounds("minimum", "exclusiveMinimum"), bounds("maximum", "exclusiveMaximum"));
         let is_off_step = |step: &f64| *step > 0.0 && (number / step - (number / step).round()).abs() > 1e-9;
-        let is_int32 = part.text_at(&["format"]) == Some("int32");
         let problem = [
             least.filter(|least| number < *least).map(|least| format!("must be at least {least}")),
             above.filter(|above| number <= *above).map(|above| format!("must be more than {above}")),
             most.filter(|most| number > *most).map(|most| format!("must be at most {most}")),
             below.filter(|below| number >= *below).map(|below| format!("must be less than {below}")),
             bound(part, "multipleOf").filter(is_off_step).map(|step| format!("must be a multiple of {step}")),
-            Primitive::Int32
-                .flaw(&number.to_string())
-                .filter(|_| is_int32)
-                .map(|(problem, _)| problem.to_owned()),
         ];
         if let Some(problem) = problem.into_iter().flatten().next() {
             self.faults.invalid(field, problem);

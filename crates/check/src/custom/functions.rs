@@ -40,6 +40,11 @@ const PARSERS: [Parser; 4] = [
     ("isQuantity", "quantity", |text| parse_quantity(text).is_some()),
 ];
 
+/// Whether the function `name` fails only for a text that the server refuses too.
+pub(super) fn is_parser(name: &str) -> bool {
+    PARSERS.iter().any(|(_, make, _)| *make == name)
+}
+
 type Method = fn(&str) -> Option<Value>;
 
 const METHODS: [(&str, Method); 11] = [

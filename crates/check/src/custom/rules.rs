@@ -72,6 +72,9 @@ impl Rules<'_> {
             match verdict {
                 Ok(Ok(true)) => {}
                 Ok(Ok(false)) => faults.push(broken_rule(field, rule, text)),
+                Ok(Err(EvalError::Function(name))) if functions::is_parser(&name) => {
+                    faults.push(broken_rule(field, rule, text))
+                }
                 Ok(Err(EvalError::NoField(key))) => {
                     let problem = format!("lacks `{key}`, which a rule of its schema reads");
                     faults.push(Fault::new(Code::BrokenRule, field, problem).help(Some(quote(text))));
@@ -79,7 +82,7 @@ impl Rules<'_> {
                 Ok(Err(EvalError::Undeclared(name))) => {
                     gaps.unsupported.push(format!("rules that use `{name}`"))
                 }
-                Ok(Err(EvalError::Other)) => {
+                Ok(Err(EvalError::Other | EvalError::Function(_))) => {
                     gaps.unsupported.push("rules that could not be evaluated".to_owned())
                 }
                 Ok(Err(error @ EvalError::TooCostly(_))) => {

@@ -46,6 +46,7 @@ spec:
                 type: string
                 maxLength: 99
                 x-kubernetes-validations: [{rule: isURL(self) && url(self).getScheme() == 'https', message: use https}]
+              home: {type: string, maxLength: 99, x-kubernetes-validations: [rule: "url(self).getHost() != ''"]}
               memory:
                 type: string
                 maxLength: 9
@@ -66,7 +67,7 @@ metadata: {name: all-fine}
 spec:
   code: '123'
   share: 1
-  step: 10
+  step: 2147483650
   address: 10.0.0.1
   since: '2030-01-31T12:00:00.5+01:00'
   tags: [a, b]
@@ -177,4 +178,9 @@ spec: {weights: [60, 40]} # broken-rule: `weights` breaks a rule: they must rise
 apiVersion: example.com/v1
 kind: Gadget
 metadata: {name: optional}
-spec: {owner: {team: abc}}
+spec: {owner: {team: abc}} # broken-rule: `owner` breaks a rule: too long
+---
+apiVersion: example.com/v1
+kind: Gadget
+metadata: {name: no-url}
+spec: {home: nowhere} # broken-rule: `home` breaks a rule of its schema (the rule is `url(self).getHost() != ''`)

@@ -13,7 +13,7 @@ spec: {ports: [port: 80]}
 ---
 apiVersion: v1
 kind: ConfigMap
-metadata: {name: label-value, labels: {a: 'b c'}} # invalid-value: `a` is not a valid label value (use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end)
+metadata: {name: label-value, labels: {a: 'b c'}} # invalid-value: the label `a` has a value that is not valid (use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end)
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -259,3 +259,25 @@ kind: ClusterRoleBinding
 metadata: {name: no-namespace}
 roleRef: {kind: ClusterRole, name: view}
 subjects: [{kind: ServiceAccount, name: a}] # missing-field: an item of `subjects` lacks the required field `namespace`
+---
+apiVersion: v1 # missing-field: the object lacks the required field `spec`
+kind: Service
+metadata: {name: no-spec}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: empty-choice}
+spec: {policyTypes: [""]} # invalid-value: an item of `policyTypes` must be one of `Egress`, `Ingress`
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: lists.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Lister, plural: lists}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object, properties: {spec: {type: array, items: {type: strnig}}}}} # invalid-value: `type` must be one of `array`, `boolean`, `integer`, `number`, `object`, `string` (did you mean `string`?)

@@ -42,6 +42,10 @@ pub(super) fn client<'n>(client: Field<'n>, faults: &mut Faults<'n>) {
     if client.get("url").text().is_some_and(|url| !url.starts_with("https://")) {
         faults.invalid(client.get("url"), "must start with `https://`");
     }
+    if client.get("service").is_set() {
+        faults.require(client.get("service"), "name");
+        faults.require(client.get("service"), "namespace");
+    }
     let path = client.at(&["service", "path"]);
     absolute(path, faults);
     let is_plain = |path: &str| path.trim_matches('/').split('/').all(|part| Form::DnsName.fits(part));

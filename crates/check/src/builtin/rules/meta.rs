@@ -30,7 +30,6 @@ pub(in super::super) fn check_identity<'n>(top: Field<'n>, kind: &str, faults: &
         | "ClusterTrustBundle"
         | "IPAddress"
         | "Event"
-        | "CSIDriver"
         | "LeaseCandidate" => (Form::Segment, usize::MAX),
         _ => (Form::DnsName, usize::MAX),
     };
@@ -82,6 +81,7 @@ pub(super) fn annotations<'n>(map: Field<'n>, faults: &mut Faults<'n>) {
 pub(super) fn selector<'n>(selector: Field<'n>, faults: &mut Faults<'n>) {
     labels(selector.get("matchLabels"), faults);
     for expression in selector.get("matchExpressions").items() {
+        faults.require(expression, "operator");
         faults.choice(expression.get("operator"), &["In", "NotIn", "Exists", "DoesNotExist"]);
         requirement(expression, faults);
     }

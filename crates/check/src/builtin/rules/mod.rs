@@ -72,6 +72,7 @@ pub(super) const RULES: &[(&str, Rule)] = &[
     ("core.v1.SeccompProfile", container::profile),
     ("core.v1.Secret", data::secret),
     ("core.v1.SecurityContext", container::security),
+    ("core.v1.Service", |service, faults| faults.require(service, "spec")),
     ("core.v1.ServiceSpec", network::service),
     ("core.v1.Toleration", scheduling::toleration),
     ("core.v1.Volume", pod::volume),
