@@ -14,7 +14,7 @@ resources: []
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: apps, namespace: flux-system}
-spec: {path: ./app, sourceRef: {kind: GitRepository, name: flux-system}}
+spec: {path: ./app, prune: true, interval: 1h, sourceRef: {kind: GitRepository, name: flux-system}}
 ";
 
 const BROKEN: &str = "namePrefx: x\nresources: [one.yaml]\npatches: [path: two.yaml]\n";

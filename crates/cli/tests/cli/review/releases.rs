@@ -43,6 +43,7 @@ metadata: {{name: {name}, namespace: shop}}
 spec:
   chart: {{spec: {{chart: ./chart, sourceRef: {{kind: GitRepository, name: flux-system, namespace: flux-system}}}}}}
   values: {{level: info}}
+  interval: 1h
 "
     )
 }
