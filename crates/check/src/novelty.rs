@@ -3,13 +3,13 @@
 use foldhash::HashMap;
 use krustomize_core::{Code, Diagnostic};
 
-/// How much two findings must have in common. Each is tried on what the one before has left unmatched.
+/// What two findings must have in common. Each is tried on what the one before has left unmatched.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Likeness {
-    SameObject,
-    SameFile,
+    Object,
+    File,
     /// The old one's file is gone, so it may have been moved.
-    SameText,
+    Text,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -29,8 +29,8 @@ impl<'d> Key<'d> {
             code: diagnostic.code(),
             message: diagnostic.message(),
             line: line.unwrap_or_default(),
-            path: diagnostic.place().map(|place| place.path).filter(|_| likeness != Likeness::SameText),
-            notes: if likeness == Likeness::SameObject { diagnostic.notes() } else { &[] },
+            path: diagnostic.place().map(|place| place.path).filter(|_| likeness != Likeness::Text),
+            notes: if likeness == Likeness::Object { diagnostic.notes() } else { &[] },
         }
     }
 }
@@ -43,8 +43,8 @@ pub(crate) fn new_among<T>(
     is_gone: impl Fn(&str) -> bool,
 ) -> Vec<T> {
     let mut old: Vec<&Diagnostic> = old.iter().map(&diagnostic).collect();
-    for likeness in [Likeness::SameObject, Likeness::SameFile, Likeness::SameText] {
-        if likeness == Likeness::SameText {
+    for likeness in [Likeness::Object, Likeness::File, Likeness::Text] {
+        if likeness == Likeness::Text {
             old.retain(|one| one.place().is_some_and(|place| is_gone(&place.path)));
         }
         let mut unmatched: HashMap<Key, Vec<usize>> = HashMap::default();

@@ -3,6 +3,7 @@
 //! A repository is rarely all that a cluster gets. So each check here says nothing where it has a sign that the rest
 //! comes from somewhere else.
 
+mod missing;
 mod order;
 mod outside;
 mod owners;
@@ -69,7 +70,7 @@ pub fn check(parts: &[Part], sources: &std::sync::Arc<Sources>) -> Vec<Diagnosti
     for destination in destinations {
         let here: Vec<Part> = parts.iter().filter(|part| part.destination == destination).copied().collect();
         warnings.extend(owners::check(&here));
-        warnings.extend(references::check(&here, sources));
+        warnings.extend(missing::check(&here, sources));
     }
     warnings.extend(order::check(parts));
     warnings.into_iter().map(|warning| warning.placed(sources)).collect()

@@ -5,7 +5,7 @@ use krustomize_build::Object;
 use krustomize_core::kubernetes::is_custom;
 use krustomize_yaml::{Node, Sources};
 
-use super::references::{Reference, is_understood, mentions, secret_made_by};
+use super::references::{Reference, is_understood, secret_made_by};
 use super::{Contents, Deployer, Part, is_generated};
 use crate::containers::pod_specs;
 use crate::field::Field;
@@ -145,4 +145,12 @@ pub(super) fn words(node: &Node) -> Vec<&str> {
         waiting.extend(node.children());
     }
     words
+}
+
+/// Whether `node` holds `text` anywhere, as a key or in a value.
+fn mentions(node: &Node, text: &str) -> bool {
+    node.any(&mut |part| {
+        part.text().is_some_and(|value| value.contains(text))
+            || part.entries().iter().any(|entry| entry.key.contains(text))
+    })
 }

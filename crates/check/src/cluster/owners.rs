@@ -35,11 +35,10 @@ fn is_owned(object: &Object, part: &Part) -> bool {
     let defers =
         |policy: &str| ["IfNotPresent", "Ignore", "Merge"].iter().any(|one| one.eq_ignore_ascii_case(policy));
     let has_name = object.node().text_at(&["metadata", "name"]).is_some_and(|name| !is_deferred(name));
-    has_name
-        && !is_hook(object)
-        && !annotation(object, "kustomize.toolkit.fluxcd.io/ssa").is_some_and(defers)
-        // Helm skips a definition that is there already.
-        && !(object.kind() == Crd::KIND && part.deployer == Deployer::HelmRelease)
+    let gives_way = annotation(object, "kustomize.toolkit.fluxcd.io/ssa").is_some_and(defers);
+    // Helm skips a definition that is there already.
+    let is_charts_crd = object.kind() == Crd::KIND && part.deployer == Deployer::HelmRelease;
+    has_name && !is_hook(object) && !gives_way && !is_charts_crd
 }
 
 /// Repeating a Namespace that nobody may delete is a common way to make sure of it.

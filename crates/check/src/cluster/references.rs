@@ -1,16 +1,8 @@
-//! References to objects that nothing makes.
+//! Which objects an object names, and which Secret it has made.
 
-use std::cell::LazyCell;
-
-use foldhash::{HashMap, HashSet};
 use krustomize_build::Object;
-use krustomize_core::{Code, Diagnostic, nearest};
-use krustomize_yaml::{Node, Sources};
 
-use super::outside::{Outside, words};
-use super::{Part, is_generated};
 use crate::containers::pod_specs;
-use crate::fault::Fault;
 use crate::field::Field;
 
 const SOURCES: [&str; 5] = ["Bucket", "GitRepository", "HelmChart", "HelmRepository", "OCIRepository"];
@@ -20,59 +12,9 @@ pub(super) struct Reference<'n> {
     pub(super) kind: &'n str,
     pub(super) namespace: &'n str,
     pub(super) name: &'n str,
-    field: Field<'n>,
+    pub(super) field: Field<'n>,
     /// Whether one of Flux's controllers reads the object. No chart or operator makes those.
     pub(super) is_for_flux: bool,
-}
-
-pub(super) fn check(parts: &[Part], sources: &Sources) -> Vec<Diagnostic> {
-    let mut made: HashMap<(&str, &str), HashSet<&str>> = HashMap::default();
-    for object in parts.iter().flat_map(Part::objects) {
-        let namespace = object.namespace().unwrap_or_default();
-        made.entry((object.kind(), namespace)).or_default().insert(object.name());
-        made.entry(("Secret", namespace)).or_default().extend(secret_made_by(object));
-    }
-    // An object with no namespace gets one as it is applied, which may be any.
-    let exists = |one: &Reference| {
-        [one.namespace, ""]
-            .iter()
-            .any(|namespace| made.get(&(one.kind, *namespace)).is_some_and(|names| names.contains(one.name)))
-    };
-    let outside = LazyCell::new(|| Outside::of(parts, sources));
-    let mut warnings = Vec::new();
-    for part in parts {
-        let values = LazyCell::new(|| {
-            part.spec.into_iter().chain(part.values).flat_map(words).collect::<HashSet<_>>()
-        });
-        for object in part.objects() {
-            for reference in references(object).into_iter().filter(|one| !exists(one)) {
-                // What a chart names by itself, its own programs make. Only a name that it was given can be a mistake.
-                let is_charts_own =
-                    is_generated(reference.field.anchor, sources) && !values.contains(reference.name);
-                if !is_charts_own && !outside.may_make(&reference, part) {
-                    warnings.push(warning(&reference, &made).into_diagnostic(object.node()));
-                }
-            }
-        }
-    }
-    warnings
-}
-
-fn warning<'n>(reference: &Reference<'n>, made: &HashMap<(&str, &str), HashSet<&str>>) -> Fault<'n> {
-    let Reference { kind, namespace, name, field, .. } = *reference;
-    let mut neighbours = Vec::from_iter(made.get(&(kind, namespace)).into_iter().flatten().copied());
-    neighbours.sort_unstable();
-    let homes = made.iter().filter(|((other, _), names)| *other == kind && names.contains(name));
-    let help = match (homes.map(|((_, namespace), _)| namespace).min(), nearest(name, neighbours)) {
-        (_, Some(near)) => format!("did you mean `{near}`?"),
-        (Some(other), _) => format!("there is one in the namespace `{other}`"),
-        _ => format!(
-            "if it is made by other means, add `# krustomize: allow {}`",
-            Code::MissingReference.name()
-        ),
-    };
-    let message = format!("nothing makes the {kind} {namespace}/{name}");
-    Fault::saying(Code::MissingReference, field, message).help(Some(help))
 }
 
 /// The Secret that a controller makes for `object`.
@@ -152,7 +94,7 @@ impl<'n> Found<'n> {
 }
 
 /// A Flux Kustomization's source and variables are missed as it is rendered, and are told there.
-fn references(object: &Object) -> Vec<Reference<'_>> {
+pub(super) fn references(object: &Object) -> Vec<Reference<'_>> {
     let (top, group) = (Field::top(object.node()), object.id().group());
     let spec = top.get("spec");
     let namespace = top.at(&["metadata", "namespace"]).text();
@@ -205,12 +147,4 @@ fn references(object: &Object) -> Vec<Reference<'_>> {
         found.add("ServiceAccount", spec, "serviceAccountName");
     }
     found.list
-}
-
-/// Whether `node` holds `text` anywhere, as a key or in a value.
-pub(super) fn mentions(node: &Node, text: &str) -> bool {
-    node.any(&mut |part| {
-        part.text().is_some_and(|value| value.contains(text))
-            || part.entries().iter().any(|entry| entry.key.contains(text))
-    })
 }

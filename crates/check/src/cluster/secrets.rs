@@ -34,11 +34,10 @@ pub fn plain_secrets(objects: &[Object], sources: &Arc<Sources>) -> Vec<Diagnost
                 .text()
                 .and_then(|text| if is_encoded { decode_base64(text) } else { Some(text.into()) });
             let text = decoded.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).unwrap_or_default();
-            !(text.trim().is_empty()
-                || is_deferred(&text)
-                || text.contains("ENC[")
-                || is_generated(field.anchor, sources))
-                && !(is_argos && ARGO_SETTINGS.contains(&field.key))
+            let comes_later =
+                is_deferred(&text) || text.contains("ENC[") || is_generated(field.anchor, sources);
+            let is_harmless = text.trim().is_empty() || (is_argos && ARGO_SETTINGS.contains(&field.key));
+            !comes_later && !is_harmless
         };
         let plain = top.get("stringData").entries().find(|field| is_plain(field, false));
         let plain = plain.or_else(|| top.get("data").entries().find(|field| is_plain(field, true)))?;

@@ -93,6 +93,8 @@ impl Documents {
         if let Some(cache) = &self.cache {
             let word = if answer.is_some() { "found" } else { "absent" };
             cache.put(&key, [&now.to_string(), word], answer.as_deref().unwrap_or_default());
+            // What cannot be removed now is tried again with the next entry.
+            let _ = cache.trim();
         }
         Ok(answer)
     }
