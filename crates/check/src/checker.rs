@@ -17,7 +17,7 @@ use crate::field::Field;
 use crate::programs::Programs;
 use crate::release::Release;
 use crate::schemas::{Address, Catalogue, Definitions, Documents, Modeline, deployer_schema};
-use crate::unserved::unserved;
+use crate::unserved::{unserved, unserved_by_deployer};
 
 /// What the deepest object needs, even in a debug build.
 const STACK_NEEDED: usize = 4 << 20;
@@ -145,7 +145,7 @@ impl<'e> Checker<'e> {
             if !has_schema && unserved.is_none() && object.get("spec").is_some() {
                 builtin::Walk::new(release, &self.programs, &mut faults).metadata(Field::top(object));
             }
-            faults.list.extend(unserved);
+            faults.list.extend(unserved.or_else(|| (!has_schema).then(|| unserved_by_deployer(object))?));
         }
         builtin::check_size(object, &mut faults);
         let file = |span| self.engine.sources().resolve(span).map(|(source, _)| source.name().to_owned());

@@ -7,7 +7,7 @@ use crate::builtin::Kubernetes;
 use crate::fault::Fault;
 use crate::field::{Field, is_deferred};
 use crate::release::Release;
-use crate::schemas::Definitions;
+use crate::schemas::{Definitions, deployer_kinds};
 
 /// What is wrong with an object of no built-in kind, unless it may well be a custom resource.
 ///
@@ -58,4 +58,25 @@ pub(crate) fn unserved<'n>(
         fault
     };
     Some(if is_certain { fault.refused() } else { fault })
+}
+
+/// What is wrong with an object that has no schema, if it is nearly of one of Flux's or Argo CD's kinds.
+pub(crate) fn unserved_by_deployer(object: &Node) -> Option<Fault<'_>> {
+    let top = Field::top(object);
+    let (api_version, kind) = top.get("apiVersion").text().zip(top.get("kind").text())?;
+    let known = deployer_kinds(api_version);
+    let fault = |key| {
+        Fault::saying(Code::UnservedKind, top, format!("no {kind} is known in `{api_version}`"))
+            .at(top.get(key).span())
+    };
+    let versions: Vec<&str> =
+        known.iter().filter(|(_, other)| *other == kind).map(|(version, _)| *version).collect();
+    if versions.is_empty() {
+        return Some(fault("kind").suggest(kind, known.iter().map(|(_, kind)| *kind)))
+            .filter(|fault| fault.help.is_some());
+    }
+    Some(
+        fault("apiVersion")
+            .help(Some(format!("it is known in `{}`; a newer version needs its CRD", versions.join("`, `")))),
+    )
 }

@@ -7,10 +7,12 @@ mod meter;
 use std::sync::{Arc, LazyLock};
 
 pub use cel;
+use cel::extractors::Arguments;
 use cel::parser::PrattParser;
 use cel::{Context, DeclarationError, Env, ExecutionError, IdedExpr, Value, extensions};
-use meter::{METER, Meter, meter_loops};
+use meter::{JOIN, METER, Meter, REPLACE, meter_loops};
 
+type TextFunction = fn(&Meter, &[Value]) -> Option<String>;
 type SetTest = fn(&[Value], &[Value]) -> bool;
 
 /// The sets extension, which the evaluator lacks.
@@ -110,10 +112,76 @@ fn add_metered(context: &mut Context, meter: &Meter) -> Result<(), DeclarationEr
             meter.charge(one.len().saturating_mul(other.len())).map(|()| Value::Bool(test(&one, &other)))
         })?;
     }
+    for (name, function) in [(REPLACE, replace as TextFunction), (JOIN, join)] {
+        let meter = meter.clone();
+        context.add_function(name, move |Arguments(arguments): Arguments| {
+            function(&meter, &arguments)
+                .map(Value::from)
+                .ok_or_else(|| ExecutionError::function_error(&name[1..], ""))
+        })?;
+    }
     let meter = meter.clone();
     context.add_function(METER, move |range: Value| meter.charge_loop(range))
 }
 
+fn replace(meter: &Meter, arguments: &[Value]) -> Option<String> {
+    let [Value::String(text), Value::String(old), Value::String(new), rest @ ..] = arguments else {
+        return None;
+    };
+    let most = match rest {
+        [] => usize::MAX,
+        [Value::Int(most)] => usize::try_from(*most).unwrap_or(usize::MAX),
+        _ => return None,
+    };
+    let count = text.matches(old.as_str()).take(most).count();
+    meter.charge_text(count.saturating_mul(new.len())).ok()?;
+    Some(text.replacen(old.as_str(), new, count))
+}
+
+fn join(meter: &Meter, arguments: &[Value]) -> Option<String> {
+    let (items, separator) = match arguments {
+        [Value::List(items)] => (items, ""),
+        [Value::List(items), Value::String(separator)] => (items, separator.as_str()),
+        _ => return None,
+    };
+    meter.charge_text(items.len().saturating_mul(separator.len())).ok()?;
+    let texts =
+        items.iter().map(|item| if let Value::String(text) = item { Some(text.as_str()) } else { None });
+    Some(texts.collect::<Option<Vec<_>>>()?.join(separator))
+}
+
 fn contains_all(list: &[Value], items: &[Value]) -> bool {
     items.iter().all(|item| list.contains(item))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn holds(text: &str) -> Result<bool, EvalError> {
+        Expression::parse(text).expect("it parses").holds(1000, |_| Ok(()))
+    }
+
+    #[test]
+    fn no_value_grows_past_the_limit() {
+        for (start, step) in [
+            ("['ab']", ".map(x, x + x)"),
+            ("[[1]]", ".map(x, [x, x])"),
+            ("'ab'", ".replace('a', 'aaaa')"),
+            ("'ab'", ".split('').join('aaaa')"),
+        ] {
+            assert_eq!(
+                holds(&format!("{start}{}.size() > 0", step.repeat(20))),
+                Err(EvalError::TooCostly(1000)),
+                "{step}"
+            );
+        }
+    }
+
+    #[test]
+    fn the_metered_functions_give_what_the_others_do() {
+        let text = "'aba'.replace('a', 'c') == 'cbc' && 'aba'.replace('a', 'c', 1) == 'cba' \
+                    && 'aba'.replace('a', 'c', -1) == 'cbc' && ['a', 'b'].join('-') == 'a-b' && ['a', 'b'].join() == 'ab'";
+        assert_eq!(holds(text), Ok(true));
+    }
 }

@@ -10,6 +10,12 @@ use cel::{ExecutionError, IdedExpr, Value};
 /// No expression can spell this name.
 pub(crate) const METER: &str = "@meter";
 
+/// The functions whose result can be as long as the product of their arguments, and their names when they are metered.
+pub(crate) const REPLACE: &str = "@replace";
+pub(crate) const JOIN: &str = "@join";
+
+const BYTES_PER_STEP: usize = 32;
+
 /// The steps of one evaluation. Its clones count together.
 #[derive(Clone)]
 pub(crate) struct Meter {
@@ -27,14 +33,14 @@ impl Meter {
         if self.is_spent() { Err(ExecutionError::function_error(METER, "too many steps")) } else { Ok(()) }
     }
 
-    /// Charges a step for each item that a loop is about to run over.
+    /// Charges for all that a loop is about to run over. Only a loop can name a value, and so double it again and again.
     pub(crate) fn charge_loop(&self, range: Value) -> Result<Value, ExecutionError> {
-        let length = match &range {
-            Value::List(items) => items.len(),
-            Value::Map(map) => map.map.len(),
-            _ => 0,
-        };
-        self.charge(length).map(|()| range)
+        self.charge(weight(&range).saturating_sub(1)).map(|()| range)
+    }
+
+    /// Charges for a text before it is made.
+    pub(crate) fn charge_text(&self, bytes: usize) -> Result<(), ExecutionError> {
+        self.charge(bytes / BYTES_PER_STEP)
     }
 
     pub(crate) fn is_spent(&self) -> bool {
@@ -42,10 +48,24 @@ impl Meter {
     }
 }
 
-/// Passes what each loop runs over through [`METER`].
+fn weight(value: &Value) -> usize {
+    1 + match value {
+        Value::List(items) => items.iter().map(weight).sum(),
+        Value::Map(map) => map.map.values().map(weight).sum(),
+        Value::String(text) => text.len() / BYTES_PER_STEP,
+        Value::Bytes(bytes) => bytes.len() / BYTES_PER_STEP,
+        _ => 0,
+    }
+}
+
+/// Passes what each loop runs over through [`METER`], and calls the metered functions in place of the others.
 pub(crate) fn meter_loops(node: &mut IdedExpr) {
     match &mut node.expr {
         Expr::Call(call) => {
+            if let Some(metered) = [REPLACE, JOIN].iter().find(|name| name[1..] == call.func_name) {
+                call.func_name = (*metered).to_owned();
+                call.args.splice(..0, call.target.take().map(|target| *target));
+            }
             if let Some(target) = &mut call.target {
                 meter_loops(target);
             }

@@ -89,6 +89,12 @@ impl<'a> Part<'a> {
         self.name.split_once('/').map_or("", |(namespace, _)| namespace)
     }
 
+    /// The kind, namespace and name of a Flux Kustomization's source.
+    fn source(&self) -> Option<(&'a str, &'a str, &'a str)> {
+        let field = |key| self.setting(&["sourceRef", key]);
+        Some((field("kind")?, field("namespace").unwrap_or(self.own_namespace()), field("name")?))
+    }
+
     /// The namespace that its objects get if they name none.
     fn target_namespace(&self) -> Option<&'a str> {
         match self.deployer {

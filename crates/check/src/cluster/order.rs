@@ -38,7 +38,7 @@ pub(super) fn check(parts: &[Part]) -> Vec<Diagnostic> {
                 continue;
             };
             // One missing `dependsOn` is the cause for all that the same two parts have between them.
-            if told.insert((provider, late.is_stuck.then_some(at))) {
+            if told.insert((provider, at)) {
                 let (verb, kind) = (if late.is_stuck { "is" } else { "may be" }, object.kind());
                 let message =
                     format!("this {kind} {verb} applied before {} has defined its kind", parts[provider]);

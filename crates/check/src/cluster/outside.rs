@@ -11,17 +11,32 @@ use crate::containers::pod_specs;
 use crate::field::Field;
 
 /// What every cluster has, by kind and name.
-const GIVEN: [(&str, &str); 6] = [
+const GIVEN: [(&str, &str); 5] = [
     ("ServiceAccount", "default"),
     ("ConfigMap", "kube-root-ca.crt"),
     ("ConfigMap", "openshift-service-ca.crt"),
     ("ConfigMap", "istio-ca-root-cert"),
     ("Service", "kubernetes"),
-    ("GitRepository", "flux-system"),
 ];
 
 /// Parts of the annotations that have an object copied to other namespaces.
 const COPIERS: [&str; 3] = ["reflector.", "replicator.", "kubed."];
+
+/// How the kinds end that describe other objects, and make none. They are often named after the workload.
+const DESCRIPTIONS: [&str; 12] = [
+    "Autoscaler",
+    "Dashboard",
+    "Endpoint",
+    "Middleware",
+    "Monitor",
+    "NetworkPolicy",
+    "Probe",
+    "Rollout",
+    "Route",
+    "Rule",
+    "ScaledObject",
+    "VirtualService",
+];
 
 pub(super) struct Outside<'a> {
     unrendered: Vec<&'a Part<'a>>,
@@ -33,6 +48,8 @@ pub(super) struct Outside<'a> {
     stems: HashMap<&'a str, Vec<String>>,
     /// Every word of the texts that may tell a program to make an object.
     mentioned: HashSet<&'a str>,
+    /// The kinds that the repository has objects of.
+    kinds: HashSet<&'a str>,
     /// Whether the repository has any Secret of its own. If not, they are kept out of it on purpose.
     has_secrets: bool,
 }
@@ -45,6 +62,7 @@ impl<'a> Outside<'a> {
             subscribed: HashSet::default(),
             stems: HashMap::default(),
             mentioned: HashSet::default(),
+            kinds: HashSet::default(),
             has_secrets: false,
         };
         for object in parts.iter().flat_map(Part::objects) {
@@ -56,6 +74,7 @@ impl<'a> Outside<'a> {
     fn add(&mut self, object: &'a Object, sources: &Sources) {
         let (node, namespace) = (object.node(), object.namespace().unwrap_or_default());
         self.inhabited.insert(namespace);
+        self.kinds.insert(object.kind());
         let secret = secret_made_by(object).or((object.kind() == "Secret").then(|| object.name()));
         self.has_secrets |=
             secret.is_some() && object.kind() != "Certificate" && !is_generated(node, sources);
@@ -67,7 +86,8 @@ impl<'a> Outside<'a> {
         if object.id().group() == "operators.coreos.com" {
             self.subscribed.insert(namespace);
         }
-        if is_custom(object.api_version(), object.kind()) && !is_understood(object) {
+        let only_describes = DESCRIPTIONS.iter().any(|end| object.kind().ends_with(end));
+        if is_custom(object.api_version(), object.kind()) && !is_understood(object) && !only_describes {
             self.stems
                 .entry(namespace)
                 .or_default()
@@ -91,45 +111,52 @@ impl<'a> Outside<'a> {
     }
 
     /// Whether something that is not rendered here may make what `reference` names. `part` holds the reference.
-    pub(super) fn may_make(&self, reference: &Reference, part: &Part) -> bool {
+    ///
+    /// If it `looks_misspelt`, a name that is only like an operator's is not enough.
+    pub(super) fn may_make(&self, reference: &Reference, part: &Part, looks_misspelt: bool) -> bool {
         let Reference { kind, namespace, name, is_for_flux, .. } = *reference;
-        let is_platform = namespace.starts_with("kube-") || namespace.starts_with("openshift");
+        let is_foreign = namespace.starts_with("kube-")
+            || namespace.starts_with("openshift")
+            || !self.inhabited.contains(namespace);
         let is_operated = || {
             self.subscribed.contains(namespace)
                 || self.stems.get(namespace).is_some_and(|stems| stems.iter().any(|stem| name.contains(stem)))
         };
+        // Flux's bootstrap names its source after its namespace.
+        let is_bootstraps = kind == "GitRepository" && name == namespace && name.starts_with("flux");
         GIVEN.contains(&(kind, name))
-            || !self.inhabited.contains(namespace)
+            || is_bootstraps
             || (kind == "Secret" && !self.has_secrets)
-            || (!is_for_flux && (is_platform || is_operated()))
+            || (!is_for_flux && !looks_misspelt && (is_foreign || is_operated()))
             || (self.mentioned.contains(name) && (!is_for_flux || matches!(kind, "Secret" | "ConfigMap")))
-            || self.unrendered.iter().any(|other| may_hold(other, reference, part))
+            || self.unrendered.iter().any(|other| self.may_hold(other, reference, part))
     }
-}
 
-/// Whether `unrendered` may hold what `reference` names.
-fn may_hold(unrendered: &Part, reference: &Reference, referrer: &Part) -> bool {
-    let short_name = unrendered.name.rsplit('/').next().unwrap_or_default();
-    let is_related = || {
-        reference.name.contains(short_name)
-            || unrendered.spec.is_some_and(|spec| {
-                spec.text_at(&["path"]).is_some_and(|path| path.contains(reference.namespace))
-            })
-            || referrer
-                .spec
-                .and_then(|spec| spec.get("dependsOn"))
-                .is_some_and(|list| mentions(list, short_name))
-    };
-    match (unrendered.deployer, unrendered.target_namespace()) {
-        // A chart that makes Flux's own objects is written for that, and hardly taken from elsewhere.
-        (Deployer::HelmRelease, _) if reference.is_for_flux => false,
-        (_, Some(namespace)) => {
-            namespace == reference.namespace || (unrendered.deployer == Deployer::Application && is_related())
+    /// Whether `unrendered` may hold what `reference` names.
+    fn may_hold(&self, unrendered: &Part, reference: &Reference, referrer: &Part) -> bool {
+        let short_name = unrendered.name.rsplit('/').next().unwrap_or_default();
+        let is_related = || {
+            reference.name.contains(short_name)
+                || unrendered.setting(&["path"]).is_some_and(|path| path.contains(reference.namespace))
+                || referrer
+                    .spec
+                    .and_then(|spec| spec.get("dependsOn"))
+                    .is_some_and(|list| mentions(list, short_name))
+        };
+        match (unrendered.deployer, unrendered.target_namespace()) {
+            // A chart that makes Flux's own objects is written for that, and hardly taken from elsewhere.
+            (Deployer::HelmRelease, _) if reference.is_for_flux => false,
+            // Nothing comes from a source before that exists.
+            _ if unrendered.source() == Some((reference.kind, reference.namespace, reference.name)) => false,
+            (Deployer::Application, Some(namespace)) => namespace == reference.namespace || is_related(),
+            (_, Some(namespace)) => namespace == reference.namespace,
+            (Deployer::Kustomization, None) => {
+                matches!(unrendered.contents, Contents::Broken)
+                    || !self.kinds.contains(reference.kind)
+                    || is_related()
+            }
+            (_, None) => true,
         }
-        (Deployer::Kustomization, None) => {
-            matches!(unrendered.contents, Contents::Broken) || reference.is_for_flux || is_related()
-        }
-        (_, None) => true,
     }
 }
 

@@ -93,7 +93,7 @@ impl<'n> Found<'n> {
     }
 }
 
-/// A Flux Kustomization's source and variables are missed as it is rendered, and are told there.
+/// A Flux Kustomization's variables are missed as it is rendered, and are told there.
 pub(super) fn references(object: &Object) -> Vec<Reference<'_>> {
     let (top, group) = (Field::top(object.node()), object.id().group());
     let spec = top.get("spec");
@@ -133,7 +133,9 @@ pub(super) fn references(object: &Object) -> Vec<Reference<'_>> {
                 .items()
                 .for_each(|values| found.add_typed(values, &["ConfigMap", "Secret"]));
         }
-        ("source.toolkit.fluxcd.io", "HelmChart") => found.add_typed(spec.get("sourceRef"), &SOURCES),
+        ("source.toolkit.fluxcd.io", "HelmChart") | ("kustomize.toolkit.fluxcd.io", "Kustomization") => {
+            found.add_typed(spec.get("sourceRef"), &SOURCES)
+        }
         ("image.toolkit.fluxcd.io", "ImagePolicy") => {
             found.add("ImageRepository", spec.get("imageRepositoryRef"), "name")
         }

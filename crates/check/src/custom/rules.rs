@@ -75,6 +75,10 @@ impl Rules<'_> {
                 Ok(Err(EvalError::Function(name))) if functions::is_parser(&name) => {
                     faults.push(broken_rule(field, rule, text))
                 }
+                Ok(Err(EvalError::NoField(key))) if !may_have(part, &key) => {
+                    let message = format!("this rule reads `{key}`, which its schema does not have");
+                    gaps.broken.push(Diagnostic::coded(Code::BadSchema, span, message));
+                }
                 Ok(Err(EvalError::NoField(key))) => {
                     let problem = format!("lacks `{key}`, which a rule of its schema reads");
                     faults.push(Fault::new(Code::BrokenRule, field, problem).help(Some(quote(text))));
@@ -93,6 +97,18 @@ impl Rules<'_> {
             }
         }
     }
+}
+
+/// Whether `part` allows a field at any depth that a rule would call `name`.
+fn may_have(part: &Node, name: &str) -> bool {
+    let allows = |part: &Node| {
+        let properties = part.get("properties").map_or(&[][..], Node::entries);
+        properties.iter().any(|entry| entry.key == name || escape(&entry.key) == name)
+            || part.get("additionalProperties").is_some_and(|others| others.as_map().is_some())
+            || part.get("$ref").is_some()
+    };
+    ["apiVersion", "kind", "metadata", "name", "generateName"].contains(&name)
+        || part.any(&mut |inner| allows(inner))
 }
 
 fn broken_rule<'n>(field: Field<'n>, rule: &Node, text: &str) -> Fault<'n> {

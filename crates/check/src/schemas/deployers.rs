@@ -7,18 +7,28 @@ use krustomize_yaml::{Node, Source, Sources};
 
 use crate::custom::{Dialect, Schema};
 
-pub(crate) fn deployer_schema(api_version: &str, kind: &str) -> Option<Schema> {
-    static TYPES: LazyLock<Option<Node>> = LazyLock::new(|| {
-        let source = Sources::default().add("deployers.yaml", include_str!("../../data/deployers.yaml"));
-        read(&source)
-    });
+static TYPES: LazyLock<Option<Node>> = LazyLock::new(|| {
+    let source = Sources::default().add("deployers.yaml", include_str!("../../data/deployers.yaml"));
+    read(&source)
+});
+
+/// The types, if `api_version` is of one of their groups. No other object pays for reading them.
+fn types_for(api_version: &str) -> Option<&'static Node> {
     let group = split_api_version(api_version).0;
-    if group != "argoproj.io" && !group.ends_with(".fluxcd.io") {
-        return None;
-    }
-    let types = TYPES.as_ref()?;
+    (group == "argoproj.io" || group.ends_with(".fluxcd.io")).then(|| TYPES.as_ref())?
+}
+
+pub(crate) fn deployer_schema(api_version: &str, kind: &str) -> Option<Schema> {
+    let types = types_for(api_version)?;
     let root = types.at(&["kinds", &format!("{api_version}/{kind}")])?;
     Some(Schema::new(root, types, Dialect::Definition { has_status: true }))
+}
+
+/// Each `apiVersion` and kind that is known in the group of `api_version`.
+pub(crate) fn deployer_kinds(api_version: &str) -> Vec<(&'static str, &'static str)> {
+    let all = types_for(api_version).and_then(|types| types.get("kinds")).map_or(&[][..], Node::entries);
+    let all = all.iter().filter_map(|entry| entry.key.rsplit_once('/'));
+    all.filter(|(known, _)| split_api_version(known).0 == split_api_version(api_version).0).collect()
 }
 
 fn read(source: &Source) -> Option<Node> {

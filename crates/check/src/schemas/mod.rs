@@ -8,6 +8,6 @@ mod modeline;
 
 pub use catalogue::Catalogue;
 pub(crate) use definitions::Definitions;
-pub(crate) use deployers::deployer_schema;
+pub(crate) use deployers::{deployer_kinds, deployer_schema};
 pub(crate) use documents::{Address, Documents};
 pub(crate) use modeline::Modeline;

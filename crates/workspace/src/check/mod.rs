@@ -44,7 +44,7 @@ fn check(renderer: &Renderer, paths: &[PathBuf], policy: &Policy) -> Result<Chec
         CheckedRoot::new(&renderer, &checkers.of(root), root, &rendering, policy)
     });
     let uses_sops = has_sops_settings(&renderer) || checked.iter().any(|root| root.uses_sops);
-    let reads = Reads::of(&renderer, checked.iter_mut().map(|root| std::mem::take(&mut root.reads)));
+    let mut reads = Reads::of(&renderer, checked.iter_mut().map(|root| std::mem::take(&mut root.reads)));
 
     let mut allowances = Allowances::default();
     let mut report = Report::default();
@@ -80,6 +80,7 @@ fn check(renderer: &Renderer, paths: &[PathBuf], policy: &Policy) -> Result<Chec
     }
     let unincluded = reads.unincluded(&renderer, paths);
     allowances.count_use(&unincluded);
+    reads.files.extend(unincluded.iter().filter_map(|one| Some(renderer.real(one.place()?.path.as_ref()))));
     let mut loose = [unincluded, allowances.unused(&renderer, &reads, paths)].concat();
     loose.retain(|one| is_wanted_in_its_file(&renderer, one));
     add(&mut report, loose);

@@ -8,6 +8,7 @@ use krustomize_core::{Code, Crd, Diagnostic, Result, Setting, Tag};
 use krustomize_yaml::{Node, Span};
 
 use super::reads::RootReads;
+use crate::allow::allowance_for;
 use crate::policy::Policy;
 use crate::renderer::Renderer;
 use crate::rendering::Rendering;
@@ -89,6 +90,7 @@ impl CheckedRoot {
             .extend(rendering.not_rendered().map(|(target, reason)| (target.full_name(), reason.clone())));
         if root.is_cluster() {
             self.add_cluster(renderer, rendering);
+            self.add_foreign(targets, may_skip);
         }
     }
 
@@ -108,6 +110,19 @@ impl CheckedRoot {
                 _ => warning,
             }
         }));
+    }
+
+    /// A Flux Kustomization whose source is not at hand has a warning, but that may be allowed.
+    fn add_foreign(&mut self, targets: &[Target], may_skip: bool) {
+        let is_foreign = |one: &Diagnostic| one.code() == Some(Code::FluxSource);
+        for target in targets {
+            if let TargetState::Skipped(reason) = &target.state
+                && is_foreign(reason)
+            {
+                self.unchecked.push((target.full_name(), reason.clone()));
+            }
+        }
+        self.shared.retain(|one| !(may_skip && is_foreign(one) && allowance_for(one).is_none()));
     }
 
     /// If `may_skip`, a build that lacks only a program or the network counts as not checked.

@@ -187,6 +187,77 @@ fn what_a_controller_or_someone_else_makes_is_not_missed() {
 }
 
 #[test]
+fn a_weak_sign_does_not_hide_a_mistake() {
+    let monitor = object("monitoring.coreos.com/v1, kind: ServiceMonitor", "web", "spec: {}");
+    let database = object("example.com/v1, kind: Database", "web", "spec: {}");
+    let source = |rest: &str| {
+        release(&format!("chart: {{spec: {{chart: a, sourceRef: {{kind: GitRepository, {rest}}}}}}}"))
+    };
+    for (manifest, beside, missing) in [
+        (mounts_secret("web-gone"), monitor, "Secret shop/web-gone"),
+        (mounts_secret("web-logn"), database, "Secret shop/web-logn"),
+        (source("name: flux-system"), String::new(), "GitRepository shop/flux-system"),
+        (
+            source("name: flux-system, namespace: flux-sytem"),
+            String::new(),
+            "GitRepository flux-sytem/flux-system",
+        ),
+    ] {
+        let expected = format!("apps/apps.yaml:2 missing-reference: nothing makes the {missing}");
+        assert_eq!(briefs(&cluster(&manifest, &(secret("web-login") + &beside)), "check"), [expected]);
+    }
+}
+
+#[test]
+fn another_repository_is_named_as_not_checked_and_a_misspelt_one_is_missed() {
+    const HOOK: &str = "check --strict --allow not-rendered";
+    let workspace = cluster(&map("a"), &map("b"));
+    let source = "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\n\
+                  metadata: {name: team, namespace: flux-system}\nspec: {interval: 1h, url: 'https://git.example.com/team'}\n";
+    let from = |name: &str| {
+        kustomization("more", "").replace("name: flux-system", &format!("name: {name}")) + source
+    };
+    workspace.write("clusters/main/more.yaml", from("team"));
+    let printed = transcript(&workspace, HOOK);
+    assert!(
+        printed.contains("Not checked: clusters/main: flux-system/more") && printed.ends_with("[0]"),
+        "{printed}"
+    );
+    workspace.write("clusters/main/more.yaml", from("flux-sytem"));
+    assert!(transcript(&workspace, HOOK).contains("did you mean `flux-system`?"));
+}
+
+#[test]
+fn a_misspelt_kind_of_fluxs_is_no_custom_resource() {
+    for (kind, help) in
+        [("v2, kind: HelmRelase", "did you mean `HelmRelease`?"), ("v3, kind: HelmRelease", "it is known in")]
+    {
+        let printed = transcript(
+            &cluster(&object(&format!("helm.toolkit.fluxcd.io/{kind}"), "a", ""), &map("a")),
+            "check",
+        );
+        assert!(printed.contains("warning[unserved-kind]") && printed.contains(help), "{printed}");
+    }
+}
+
+#[test]
+fn each_value_of_a_secret_is_judged_by_itself() {
+    let sops = |pattern| format!("sops: {{mac: 'ENC[a]', encrypted_regex: '{pattern}'}}");
+    for (rest, is_plain) in [
+        (format!("stringData: {{a: hunter2}}, {}", sops("^data$")), true),
+        (format!("stringData: {{a: 'ENC[a]', b: hunter2}}, {}", sops("^(data|stringData)$")), true),
+        (format!("stringData: {{password: 'ENC[a]', user: me}}, {}", sops("^password$")), false),
+        ("stringData: {a: 'ENC[a]', sops_version: three}".to_owned(), false),
+        (r#"stringData: {a: "host: $${host}\npassword: hunter2"}"#.to_owned(), true),
+        (r#"stringData: {a: "host: db\npassword: $${password}"}"#.to_owned(), false),
+    ] {
+        let workspace = cluster(&object("v1, kind: Secret", "a", &rest), &map("a"));
+        workspace.write(".sops.yaml", "");
+        assert_eq!(briefs(&workspace, "check").len(), usize::from(is_plain), "{rest}");
+    }
+}
+
+#[test]
 fn a_misspelt_release_fails_with_no_set_up() {
     let workspace = cluster(&release("chartRef: {kind: OCIRepository, name: gone}, valeus: {}"), &map("a"));
     let expected = [

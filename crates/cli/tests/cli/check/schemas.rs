@@ -137,6 +137,14 @@ fn a_broken_schema_is_told_once_and_the_rest_is_checked() {
 }
 
 #[test]
+fn a_rule_that_reads_no_field_of_its_schema_is_not_the_objects_fault() {
+    let of_spec =
+        "{type: object, properties: {size: {type: string}}, x-kubernetes-validations: [rule: self.sise < 3]}";
+    let expected = ["crds/widget.yaml:9 bad-schema: this rule reads `sise`, which its schema does not have"];
+    assert_eq!(briefs(&defined(of_spec, "{size: big}"), "check --crd crds"), expected);
+}
+
+#[test]
 fn a_definition_whose_rule_does_not_parse_is_one_error() {
     let workspace = defined("{type: object, x-kubernetes-validations: [rule: '(']}", "{}");
     workspace.write("kustomization.yaml", "resources: [app, crds/widget.yaml]\n");
