@@ -3,6 +3,8 @@
 //! - [`Sources`] holds every text that was read, and turns a [`Span`] back into a [`Location`].
 //! - [`read`] parses a [`Source`] into [`Node`]s. A node knows its span, and is cheap to clone:
 //!   subtrees are shared until one side writes.
+//! - A [`Section`] can also be read past its errors, or as tokens and comments. [`Ranges`] gives the
+//!   end of each node.
 //! - [`Settler`] gives each scalar its one spelling, as the output has it.
 //! - [`print()`], [`to_json`] and [`reprint`] write a tree out.
 //!
@@ -25,9 +27,11 @@ mod marks;
 mod node;
 mod number;
 mod print;
+mod ranges;
 mod read;
 mod round_trip;
 mod scalar;
+mod search;
 mod secret;
 mod settle;
 mod source;
@@ -41,6 +45,7 @@ pub use error::{Error, ErrorKind};
 pub use marks::Marks;
 pub use node::{Entry, Extent, List, Map, Node, Value};
 pub use print::{odd_comments, print, reprint, to_json, to_json_pretty, to_yaml};
+pub use ranges::Ranges;
 pub use read::{Dialect, Oddity, Section, Stream, Token, TokenKind, read, sections};
 pub use scalar::{Link, Scalar, Style, Type, old_bool};
 pub use secret::{KeyMasks, is_key_name, mentions_secret};

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::Span;
+use crate::decode::unify_line_ends;
 
 /// How many bytes lie between the checkpoints that keep a lookup in a long text short.
 const STRIDE: usize = 256;
@@ -49,7 +50,7 @@ impl Source {
 
     /// A text whose spans will never be looked up, so that it need not be registered.
     pub(crate) fn unregistered(text: &str) -> Self {
-        Self::new(u32::MAX, String::new(), text.to_owned(), None, false)
+        Self::new(u32::MAX, String::new(), unify_line_ends(text.to_owned()), None, false)
     }
 
     /// The name that messages show.

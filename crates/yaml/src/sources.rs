@@ -39,9 +39,9 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Registers a file's text. Its lines must end in LF, as [`decode`](crate::decode()) leaves them.
+    /// Registers a file's text. Its line ends become LF.
     pub fn add(&self, name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
-        self.push(name.into(), text.into(), None, false)
+        self.push(name.into(), unify_line_ends(text.into()), None, false)
     }
 
     /// Registers the text of the scalar at `host`, so that places in it are shown in the host's file.

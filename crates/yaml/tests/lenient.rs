@@ -43,3 +43,8 @@ fn a_document_that_kustomize_would_drop_is_reported() {
     assert_eq!(stream.documents.len(), 2);
     assert_eq!(stream.oddities, [(Oddity::BeyondKustomize, stream.documents[1].span)]);
 }
+
+#[test]
+fn a_question_mark_in_brackets_opens_a_key() {
+    assert_eq!(to_json(&stream("[?a, ?, b?]").unwrap().documents[0]), r#"[{"a":null},"?","b?"]"#);
+}

@@ -105,7 +105,8 @@ pub(super) fn above(source: &Source, offset: usize, before: Before) -> Gap<'_> {
 
 /// The column at which the lines of a block scalar start.
 pub(super) fn block_column(source: &Source, node: &Node) -> Option<usize> {
-    let block = matches!(node.as_scalar()?.style, Style::Literal | Style::Folded) && source.holds(node.span);
+    let scalar = node.as_scalar().filter(|scalar| !scalar.text.trim_start_matches('\n').is_empty())?;
+    let block = matches!(scalar.style, Style::Literal | Style::Folded) && source.holds(node.span);
     block.then(|| indent(&source.text()[source.line_at(node.span.offset())]))
 }
 

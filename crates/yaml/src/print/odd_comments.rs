@@ -1,6 +1,6 @@
 //! Finds the comments that [`reprint`](crate::reprint) may not put where kustomize does.
 
-use crate::{Source, Span, TokenKind, sections};
+use crate::{Source, Span, sections};
 
 /// A longer key is printed on a line of its own, after `?`.
 const LONGEST_KEY: usize = 128;
@@ -11,17 +11,16 @@ pub fn odd_comments(source: &Source) -> Vec<(Span, &str)> {
     if !text.contains('#') {
         return Vec::new();
     }
-    let tokens = sections(source).into_iter().flat_map(|section| section.tokens().unwrap_or_default());
-    let scalars: Vec<_> =
-        tokens.filter(|token| matches!(token.kind, TokenKind::Scalar(_))).map(|token| token.range).collect();
-    let is_in_scalar = |at: usize| {
-        scalars.get(scalars.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at))
-    };
+    let mut comments = sections(source)
+        .into_iter()
+        .flat_map(|section| section.comments().unwrap_or_default())
+        .map(|comment| comment.start)
+        .peekable();
     let (mut odd, mut above, mut start) = (Vec::new(), Vec::new(), 0);
     for line in text.split('\n') {
-        let opens_comment =
-            |&at: &usize| !is_in_scalar(start + at) && (at == 0 || line[..at].ends_with([' ', '\t']));
-        let at = line.match_indices('#').map(|(at, _)| at).find(opens_comment);
+        // The comment of a `---` line lies in no section.
+        let beside_marker = || line.find(" #").filter(|&at| line[..at].trim_end() == "---").map(|at| at + 1);
+        let at = comments.next_if(|&at| at < start + line.len()).map(|at| at - start).or_else(beside_marker);
         above.extend(at.map(|at| (source.span(start + at), line[at..].trim_end())));
         match line[..at.unwrap_or(line.len())].trim() {
             "" => {}

@@ -1,298 +1,199 @@
-//! The parser's input: a position in a text.
-//!
-//! The library's own `StrInput` cuts its string anew at every character, and hands over a scalar
-//! word by word. Manifests are mostly indentation and sentences, so that is much of its time.
+//! A place in a text, and the moves over white space and comments.
 
-use granit_parser::{BorrowedInput, Input};
+use std::ops::Range;
 
-/// The whole text is in memory, so any lookahead that the parser asks for is there.
-const LOOKAHEAD: usize = 128;
+use crate::search::find;
+use crate::{Error, ErrorKind, Source, Span};
+
+/// The error is boxed, so that a result is no larger than its node.
+pub(super) type Result<T> = std::result::Result<T, Box<Error>>;
+
+/// A count of the bytes before a place on its line.
+pub(super) type Column = isize;
+
+/// The column around a document. The end of the text and the markers `---` and `...` have it, so they
+/// end every block collection as a smaller indentation would.
+pub(super) const OUTSIDE: Column = -1;
 
 pub(super) struct Cursor<'a> {
-    text: &'a str,
-    at: usize,
-    /// The character at `at`. At the end it is NUL, which is how the parser sees an end.
-    next: char,
+    source: &'a Source,
+    /// The source up to the end of the section, so that offsets are those of the source.
+    pub(super) text: &'a str,
+    pub(super) at: usize,
+    /// Where the current line starts.
+    pub(super) line: usize,
+    /// How many spaces that line starts with.
+    pub(super) indent: Column,
+    /// The comments that were passed, if the caller wants them.
+    pub(super) comments: Option<Vec<Range<usize>>>,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
-        Self { text, at: 0, next: text.chars().next().unwrap_or('\0') }
+    pub(super) fn new(source: &'a Source, Range { start, end }: Range<usize>) -> Self {
+        Self { source, text: &source.text()[..end], at: start, line: start, indent: 0, comments: None }
     }
 
-    #[inline]
-    fn advance(&mut self, bytes: usize) {
-        self.at += bytes;
-        match self.text.as_bytes().get(self.at) {
-            Some(&byte) if byte.is_ascii() => self.next = byte.into(),
-            _ => self.decode_next(),
-        }
+    #[inline(always)]
+    pub(super) fn bytes(&self) -> &'a [u8] {
+        self.text.as_bytes()
     }
 
-    #[cold]
-    fn decode_next(&mut self) {
-        self.at = self.at.min(self.text.len());
-        self.next = self.decode(0);
+    /// The byte at `at`. The end of the text reads as a line break.
+    #[inline(always)]
+    pub(super) fn byte(&self, at: usize) -> u8 {
+        self.bytes().get(at).copied().unwrap_or(b'\n')
     }
 
-    #[cold]
-    fn decode(&self, nth: usize) -> char {
-        self.text[self.at..].chars().nth(nth).unwrap_or('\0')
+    #[inline(always)]
+    pub(super) fn peek(&self) -> u8 {
+        self.byte(self.at)
     }
 
-    #[inline]
-    fn rest(&self) -> &'a [u8] {
-        &self.text.as_bytes()[self.at..]
+    pub(super) fn rest(&self) -> &'a str {
+        &self.text[self.at..]
     }
 
-    /// Skips words up to a byte that `ends` them, and counts their characters, which are all ASCII.
-    /// The spaces before that byte stay, since they may not belong to the scalar.
-    #[inline]
-    fn skip_words(&mut self, ends: impl Fn(u8) -> bool) -> usize {
-        let rest = self.rest();
-        let count = rest[..position(rest, |byte| is_unusual(byte) | ends(byte))].trim_ascii_end().len();
-        self.advance(count);
-        count
-    }
-
-    /// Skips a plain scalar up to its end or a space that may be its end, and counts the characters.
-    #[inline]
-    fn skip_plain(&mut self, in_flow: bool) -> usize {
-        let mut count = 0;
-        loop {
-            count += if in_flow {
-                self.skip_words(|byte| may_end_plain(byte) | is_flow(byte))
-            } else {
-                self.skip_words(may_end_plain)
-            };
-            if self.next_is_blank_or_breakz() || !self.next_can_be_plain_scalar(in_flow) {
-                return count;
-            }
-            self.skip();
-            count += 1;
-        }
-    }
-}
-
-/// Grows a scalar of several lines in few steps, and through sizes that the next one can reuse.
-#[inline]
-fn append(scalar: &mut String, line: &str) {
-    let needed = scalar.len() + line.len() + "\n".len();
-    if needed > scalar.capacity() {
-        scalar.reserve_exact(needed.next_power_of_two().max(512) - scalar.len());
-    }
-    scalar.push_str(line);
-}
-
-/// Where the first byte that `wanted` accepts is, or else the length. `wanted` should have no
-/// branches, so that whole chunks can be tested in a few vector instructions.
-#[inline]
-fn position(bytes: &[u8], wanted: impl Fn(u8) -> bool) -> usize {
-    let (chunks, rest) = bytes.as_chunks::<16>();
-    for (nth, chunk) in chunks.iter().enumerate() {
-        let found = u128::from_le_bytes(chunk.map(|byte| if wanted(byte) { 0xff } else { 0 }));
-        if found != 0 {
-            return nth * 16 + found.trailing_zeros() as usize / 8;
-        }
-    }
-    chunks.len() * 16 + rest.iter().position(|&byte| wanted(byte)).unwrap_or(rest.len())
-}
-
-/// A line break, a tab, another control character, or a part of a character that is not ASCII.
-#[inline]
-fn is_unusual(byte: u8) -> bool {
-    byte.wrapping_sub(b' ') > b'~' - b' '
-}
-
-#[inline]
-fn may_end_plain(byte: u8) -> bool {
-    (byte == b':') | (byte == b'#')
-}
-
-#[inline]
-fn is_flow(byte: u8) -> bool {
-    (byte == b',') | (byte == b'[') | (byte == b']') | (byte == b'{') | (byte == b'}')
-}
-
-impl Input for Cursor<'_> {
-    #[inline]
-    fn lookahead(&mut self, _count: usize) {}
-
-    #[inline]
-    fn buflen(&self) -> usize {
-        LOOKAHEAD
-    }
-
-    #[inline]
-    fn bufmaxlen(&self) -> usize {
-        LOOKAHEAD
-    }
-
-    fn raw_read_ch(&mut self) -> char {
-        let next = self.peek();
-        self.skip();
-        next
-    }
-
-    fn raw_read_non_breakz_ch(&mut self) -> Option<char> {
-        (!self.next_is_breakz()).then(|| self.raw_read_ch())
-    }
-
-    #[inline]
-    fn skip(&mut self) {
-        self.advance(self.next.len_utf8());
-    }
-
-    fn skip_n(&mut self, count: usize) {
-        for _ in 0..count {
-            self.skip();
-        }
-    }
-
-    #[inline]
-    fn peek(&self) -> char {
-        self.next
-    }
-
-    #[inline]
-    fn peek_nth(&self, nth: usize) -> char {
-        match (nth, self.text.as_bytes().get(self.at + 1)) {
-            (1, Some(&byte)) if byte.is_ascii() && self.next.is_ascii() => byte.into(),
-            _ => self.decode(nth),
-        }
-    }
-
-    #[inline]
-    fn byte_offset(&self) -> Option<usize> {
-        Some(self.at)
-    }
-
-    #[inline]
-    fn slice_bytes(&self, start: usize, end: usize) -> Option<&str> {
-        self.text.get(start..end)
-    }
-
-    #[inline]
-    fn next_is_z(&self) -> bool {
+    #[inline(always)]
+    pub(super) fn is_at_end(&self) -> bool {
         self.at >= self.text.len()
     }
 
-    #[inline]
-    fn fetch_block_scalar_line(&mut self, out: &mut String) -> usize {
-        let start = self.at;
-        let rest = self.rest();
-        let ascii = position(rest, is_unusual);
-        self.advance(ascii);
-        let others = std::iter::from_fn(|| self.raw_read_non_breakz_ch()).count();
-        append(out, &self.text[start..self.at]);
-        ascii + others
+    #[inline(always)]
+    pub(super) fn is_space(&self, at: usize) -> bool {
+        matches!(self.byte(at), b' ' | b'\t' | b'\n')
     }
 
-    #[inline]
-    fn take_quoted_scalar_ascii_chunk(&mut self, single: bool) -> &str {
-        let start = self.at;
-        let (quote, escape) = if single { (b'\'', b'\'') } else { (b'"', b'\\') };
-        self.skip_words(|byte| (byte == quote) | (byte == escape));
-        &self.text[start..self.at]
+    /// Whether `indicator` comes next, with white space after it.
+    #[inline(always)]
+    pub(super) fn is_at(&self, indicator: u8) -> bool {
+        self.peek() == indicator && self.is_space(self.at + 1)
     }
 
-    #[inline]
-    fn fetch_plain_scalar_chunk(&mut self, out: &mut String, _count: usize, in_flow: bool) -> (bool, usize) {
-        let start = self.at;
-        let count = self.skip_plain(in_flow);
-        append(out, &self.text[start..self.at]);
-        (true, count)
+    /// Whether a line starts here with `---` or `...`.
+    pub(super) fn is_at_marker(&self) -> bool {
+        self.at == self.line
+            && matches!(self.bytes().get(self.at..self.at + 3), Some(b"---" | b"..."))
+            && self.is_space(self.at + 3)
     }
 
-    #[inline]
-    fn skip_plain_scalar_chunk(&mut self, _count: usize, in_flow: bool) -> (bool, usize) {
-        (true, self.skip_plain(in_flow))
-    }
-}
-
-impl<'a> BorrowedInput<'a> for Cursor<'a> {
-    #[inline]
-    fn slice_borrowed(&self, start: usize, end: usize) -> Option<&'a str> {
-        self.text.get(start..end)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use granit_parser::{Parser, StrInput};
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    /// Every event and error with its place. `Debug` shows more of them than `==` compares.
-    fn events<'a>(input: impl BorrowedInput<'a>) -> Vec<String> {
-        Parser::with_options(input, crate::read::events::options()).map(|step| format!("{step:?}")).collect()
+    pub(super) fn is_at_directive(&self) -> bool {
+        self.at == self.line && self.peek() == b'%'
     }
 
-    fn text() -> impl Strategy<Value = String> {
-        const OPENINGS: &[&str] =
-            &["", "k: ", "k: w", "- w", "k: [", "{k: w", "k: '", "k: \"", "k: |\n  ", "k: >-\n ", "k: w\n  "];
-        const PIECES: &[&str] = &[
-            "a",
-            "word",
-            "longer than one chunk",
-            " ",
-            " ",
-            "  ",
-            "\t",
-            "\n",
-            "\n ",
-            "\n  ",
-            "\r",
-            "\nk: ",
-            ":",
-            ": ",
-            "#",
-            " #",
-            "-",
-            "- ",
-            "? ",
-            ",",
-            "[",
-            "]",
-            "{",
-            "}",
-            "'",
-            "''",
-            "\"",
-            "\\",
-            "\\n",
-            "\\u00e9",
-            "|",
-            "&a ",
-            "*a",
-            "!t ",
-            "%",
-            "---",
-            "...",
-            "é",
-            "’",
-            "😀",
-            "\u{a0}",
-            "\u{85}",
-            "\u{feff}",
-            "\u{7f}",
-            "\u{1}",
-            "\0",
-        ];
-        const ENDINGS: &[&str] = &["", "\n", "]", "}", "'", "\""];
-        let pick = proptest::sample::select;
-        (pick(OPENINGS), prop::collection::vec(pick(PIECES), 0..10), pick(ENDINGS))
-            .prop_map(|(opening, pieces, ending)| [opening, &pieces.concat(), ending].concat())
+    #[inline(always)]
+    pub(super) fn column(&self, at: usize) -> Column {
+        (at - self.line).cast_signed()
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 10_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #[inline(always)]
+    pub(super) fn after_spaces(&self, at: usize) -> usize {
+        find(self.bytes(), at, |chunk| chunk.other_than(b' '))
+    }
 
-        #[test]
-        fn the_parser_sees_what_its_own_input_would_show(text in text()) {
-            prop_assert_eq!(events(Cursor::new(&text)), events(StrInput::new(&text)));
+    #[inline(always)]
+    pub(super) fn line_end(&self, at: usize) -> usize {
+        find(self.bytes(), at, |chunk| chunk.any_of([b'\n']))
+    }
+
+    /// Passes spaces and tabs, and says whether there was a tab.
+    #[inline(always)]
+    pub(super) fn skip_blanks(&mut self) -> bool {
+        let mut has_tab = false;
+        loop {
+            match self.peek() {
+                b' ' => {}
+                b'\t' => has_tab = true,
+                _ => return has_tab,
+            }
+            self.at += 1;
         }
+    }
+
+    /// Passes blanks, and says whether the line has nothing more than a comment.
+    #[inline(always)]
+    pub(super) fn ends_line(&mut self) -> bool {
+        self.skip_blanks();
+        matches!(self.peek(), b'\n' | b'#')
+    }
+
+    pub(super) fn skip_comment(&mut self) {
+        let end = self.line_end(self.at);
+        if let Some(comments) = &mut self.comments {
+            comments.push(self.at..end);
+        }
+        self.at = end;
+    }
+
+    /// From the end of a line or its comment, goes past the indentation of the next line that has content.
+    #[inline(always)]
+    pub(super) fn next_line(&mut self) {
+        if self.peek() == b'#' {
+            self.skip_comment();
+        }
+        self.enter_line(self.at + 1);
+    }
+
+    /// The same, from the start of a line.
+    #[inline(always)]
+    pub(super) fn enter_line(&mut self, line: usize) {
+        self.skip_indentation(line);
+        // One comparison rules out a tab, a line break and `#`.
+        if self.peek() <= b'#' || self.indent <= 0 {
+            self.skip_empty_lines();
+        }
+    }
+
+    #[inline(always)]
+    fn skip_indentation(&mut self, line: usize) {
+        self.line = line.min(self.text.len());
+        self.at = self.after_spaces(self.line);
+        self.indent = self.column(self.at);
+    }
+
+    fn skip_empty_lines(&mut self) {
+        loop {
+            let content = self.at;
+            if !self.ends_line() {
+                // A tab that follows the indentation is for the caller to judge.
+                self.at = content;
+                if self.is_at_marker() {
+                    self.indent = OUTSIDE;
+                }
+                return;
+            }
+            if self.peek() == b'#' {
+                self.skip_comment();
+            }
+            if self.is_at_end() {
+                self.indent = OUTSIDE;
+                return;
+            }
+            self.skip_indentation(self.at + 1);
+        }
+    }
+
+    /// Passes all white space and comments, as between the parts of a flow collection.
+    #[inline]
+    pub(super) fn skip_space(&mut self) {
+        if self.ends_line() {
+            self.next_line();
+            self.skip_blanks();
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn span(&self, at: usize) -> Span {
+        self.source.span(at)
+    }
+
+    #[cold]
+    pub(super) fn error(&self, at: usize, kind: ErrorKind) -> Box<Error> {
+        Box::new(kind.at(self.span(at)))
+    }
+
+    /// A syntax error. The message must not quote the text, which may be secret.
+    #[cold]
+    pub(super) fn invalid(&self, at: usize, message: &str) -> Box<Error> {
+        self.error(at, ErrorKind::Syntax(message.to_owned()))
     }
 }

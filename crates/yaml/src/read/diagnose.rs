@@ -12,20 +12,14 @@ pub(super) fn name_cause(error: Error, source: &Source, section: Range<usize>) -
     let failed = source.line_at(error.span.offset());
     // A parser may notice a mistake one line late, or one line early.
     let near = source.line_at(failed.start.saturating_sub(1)).start..=failed.end + 1;
-    let (section_start, mut start) = (section.start, section.start);
+    let mut start = section.start;
     for line in source.text()[section].split('\n') {
         if let Some((kind, column)) = cause(line, near.contains(&start), start == failed.start) {
             return kind.at(source.span(start + column));
         }
         start += line.len() + 1;
     }
-    // An alias fails far below the anchor that it was meant to name.
-    let at_alias = source.text().get(error.span.offset()..).is_some_and(|rest| rest.starts_with('*'));
-    let lines = if at_alias { section_start..failed.end } else { failed };
-    match source.text().get(lines.clone()).and_then(super::old_forms::odd_property) {
-        Some(at) => ErrorKind::OddProperty.at(source.span(lines.start + at)),
-        None => error,
-    }
+    error
 }
 
 fn cause(line: &str, near: bool, failed: bool) -> Option<(ErrorKind, usize)> {

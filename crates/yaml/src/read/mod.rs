@@ -1,81 +1,32 @@
 //! From text to trees.
+//!
+//! The scanner reads what kustomize's parser reads, with the same meaning. Where that parser fails, it
+//! reads YAML 1.2. `tests/oracle/known.rs` lists the forms on which the two standards part.
+//!
+//! From the bottom: `cursor` moves over white space; `plain`, `quoted`, `block_scalar` and `properties`
+//! read one thing each; `tree` makes nodes; `flow` and `block` are the grammar of collections.
 
+mod block;
+mod block_scalar;
 mod cursor;
 mod diagnose;
-mod events;
-mod mend;
-mod old_forms;
+mod flow;
+mod leaf;
+mod plain;
+mod properties;
+mod quoted;
+mod scanner;
+mod stream;
 mod token;
 mod tree;
 
 use std::ops::Range;
 
-use crate::{Entry, Error, Extent, Node, Source, Span};
+use crate::{Error, ErrorKind, Source};
+use diagnose::name_cause;
+use scanner::Scanner;
+pub use stream::{Dialect, Oddity, Stream};
 pub use token::{Token, TokenKind};
-
-/// Which of kustomize's readers to agree with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Dialect {
-    /// Objects and merge patches: `yes` is a string, and a repeated key is an error.
-    Resource,
-    /// The same, but the first of a repeated key counts, and the others go to [`Stream::repeats`].
-    Lenient,
-    /// Kustomizations and JSON patches: `yes` is true, a date is text, and a repeated key's last value wins.
-    Config,
-    /// Text that is to be [reprinted](crate::reprint): an alias is a scalar that spells it, `<<` is a
-    /// key like any other, and tags are left in the source.
-    Embedded,
-}
-
-/// Something that was read without error, but that the caller may want to report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Oddity {
-    /// This key overrode an earlier one in the same map.
-    RepeatedKey,
-    /// This key is a number, boolean or null, and was taken as text.
-    NonStringKey,
-    /// This key starts with a no-break space.
-    NoBreakIndent,
-    /// kustomize's reader refuses or drops the text here.
-    BeyondKustomize,
-}
-
-/// The documents of a text.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Stream {
-    /// The documents that are not empty, with aliases and `<<` expanded.
-    pub documents: Vec<Node>,
-    /// What was odd about them.
-    pub oddities: Vec<(Oddity, Span)>,
-    /// The entries that repeat a key, each with the place of the first.
-    pub repeats: Vec<(Span, Entry)>,
-    /// What aliases added.
-    expansion: Extent,
-}
-
-impl Stream {
-    /// The [weight](Extent::weight) that aliases have added.
-    pub fn expansion(&self) -> usize {
-        self.expansion.weight
-    }
-
-    /// Joins the results of consecutive [`Section`]s. The first error in the text wins.
-    pub fn join(parts: impl IntoIterator<Item = Result<Self, Error>>) -> Result<Self, Error> {
-        let mut whole = Self::default();
-        for part in parts {
-            let mut part = part?;
-            let span = part.documents.first().map_or(Span::NONE, |document| document.span);
-            whole.expansion.add(part.expansion, 0).map_err(|kind| kind.at(span))?;
-            whole.documents.append(&mut part.documents);
-            whole.oddities.append(&mut part.oddities);
-            whole.repeats.append(&mut part.repeats);
-        }
-        Ok(whole)
-    }
-}
 
 /// Parses every document of `source`.
 pub fn read(source: &Source, dialect: Dialect) -> Result<Stream, Error> {
@@ -122,21 +73,66 @@ impl Section<'_> {
 
     /// Parses the section.
     pub fn read(&self, dialect: Dialect) -> Result<Stream, Error> {
-        events::parse(self.source, self.range(), dialect).or_else(|error| match self.json_values() {
+        parse(self.source, self.range(), dialect).or_else(|error| match self.json_values() {
             Some(values) => {
                 let second = self.source.span(values[1].start);
-                let parts = values.into_iter().map(|range| events::parse(self.source, range, dialect));
+                let parts = values.into_iter().map(|range| parse(self.source, range, dialect));
                 let mut stream = Stream::join(parts)?;
                 stream.oddities.push((Oddity::BeyondKustomize, second));
                 Ok(stream)
             }
-            None => Err(diagnose::name_cause(error, self.source, self.range())),
+            None => Err(name_cause(error, self.source, self.range())),
         })
+    }
+
+    /// Parses what it can of the section, and gives the errors in the order of the text.
+    ///
+    /// After an error, reading goes on at the next key or item that is indented no further. A key
+    /// whose value is in error is kept, with a blank value.
+    pub fn read_past_errors(&self, dialect: Dialect) -> (Stream, Vec<Error>) {
+        if let Ok(stream) = self.read(dialect) {
+            return (stream, Vec::new());
+        }
+        let mut scanner = Scanner::new(self.source, self.range(), dialect);
+        scanner.tree.errors = Some(Vec::new());
+        let last = scanner.documents().err().map(|error| *error);
+        let errors = scanner.tree.errors.into_iter().flatten().chain(last);
+        let mut errors: Vec<_> = errors.map(|error| name_cause(error, self.source, self.range())).collect();
+        errors.sort_by_key(|error| error.span.offset());
+        errors.dedup_by_key(|error| error.span);
+        (scanner.tree.stream, errors)
     }
 
     /// The section as it is written, for tools that change its text.
     pub fn tokens(&self) -> Result<Vec<Token>, Error> {
-        events::tokens(self.source, self.range())
+        Ok(self.scan_text()?.tokens.unwrap_or_default())
+    }
+
+    /// The bounds of each comment, from its `#` to the end of its line.
+    pub fn comments(&self) -> Result<Vec<Range<usize>>, Error> {
+        Ok(self.scan_text()?.cursor.comments.unwrap_or_default())
+    }
+
+    /// The tokens of what [`read_past_errors`](Self::read_past_errors) reads.
+    pub(crate) fn tokens_past_errors(&self) -> Vec<Token> {
+        let mut scanner = self.text_scanner();
+        scanner.tree.errors = Some(Vec::new());
+        // The tokens before an error that ends the reading are still right.
+        let _ = scanner.documents();
+        scanner.tokens.unwrap_or_default()
+    }
+
+    fn scan_text(&self) -> Result<Scanner<'_>, Error> {
+        let mut scanner = self.text_scanner();
+        scanner.documents().map_err(|error| *error)?;
+        Ok(scanner)
+    }
+
+    fn text_scanner(&self) -> Scanner<'_> {
+        let mut scanner = Scanner::new(self.source, self.range(), Dialect::Embedded);
+        scanner.tree.allows_repeats = true;
+        (scanner.tokens, scanner.cursor.comments) = (Some(Vec::new()), Some(Vec::new()));
+        scanner
     }
 
     /// The bounds of each value, if the section is several JSON values in a row.
@@ -151,4 +147,26 @@ impl Section<'_> {
         }
         (ranges.len() > 1).then_some(ranges)
     }
+}
+
+fn parse(source: &Source, range: Range<usize>, dialect: Dialect) -> Result<Stream, Error> {
+    let mut scanner = Scanner::new(source, range, dialect);
+    if let Err(error) = scanner.documents() {
+        let line = source.line_at(error.span.offset());
+        return Err(match scanner.names.odd.filter(|at| line.contains(at)) {
+            Some(at) if matches!(error.kind, ErrorKind::Syntax(_)) => {
+                ErrorKind::OddProperty.at(source.span(at))
+            }
+            _ => *error,
+        });
+    }
+    let mut stream = scanner.tree.stream;
+    if let Some(at) = scanner.names.odd {
+        stream.oddities.push((Oddity::BeyondKustomize, source.span(at)));
+    }
+    // Of the documents between two `---` lines, kustomize reads only the first.
+    if let (Dialect::Resource, Some(second)) = (dialect, stream.documents.get(1)) {
+        stream.oddities.push((Oddity::BeyondKustomize, second.span));
+    }
+    Ok(stream)
 }

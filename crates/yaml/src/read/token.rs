@@ -12,7 +12,7 @@ pub struct Token {
     /// What kind of token it is.
     pub kind: TokenKind,
     /// Its bytes in the source, without anchor or tag. For a `|` or `>` scalar these are the lines
-    /// after the header. The range is empty for a missing value and for the ends of a block collection.
+    /// after the header, or the header too if there are none. The range is empty for a missing value and for the ends of a block collection.
     pub range: Range<usize>,
     /// The anchor that the node defines, or that the alias refers to.
     pub anchor: Option<NonZeroUsize>,

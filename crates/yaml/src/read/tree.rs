@@ -1,63 +1,52 @@
-//! Builds nodes from parser events, expanding aliases and `<<` within the limits.
-
-use std::ops::Range;
+//! Makes nodes of what is scanned, expanding aliases and `<<` within the limits.
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::{Dialect, Oddity, Stream};
+use super::cursor::Result;
+use super::leaf::{Anchor, Leaf};
+use super::properties::{Properties, Tag};
+use super::stream::{Dialect, Oddity, Stream};
 use crate::node::SCAN_LIMIT;
 use crate::scalar::old_bool;
-use crate::{
-    Entry, Error, ErrorKind, Extent, List, MAX_DEPTH, Map, Node, Scalar, Span, Style, Text, Type, Value,
-};
+use crate::{Entry, Error, ErrorKind, Extent, List, Map, Node, Scalar, Span, Style, Text, Type, Value};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shape {
-    List,
-    Map,
-}
+/// After this many errors in a section, the rest would be noise.
+const MOST_ERRORS: usize = 100;
 
-/// A collection whose end has not come yet.
-struct OpenCollection {
-    shape: Shape,
-    flow: bool,
-    anchor: usize,
-    span: Span,
-    /// Where its children start on the builder's stack of entries or items.
+/// A map whose end has not come yet.
+pub(super) struct OpenMap {
+    /// Where its entries start on the stack.
     start: usize,
-    /// The key that is waiting for its value.
-    key: Option<(Text, Span)>,
     /// Whether a key is an unquoted `<<`.
     merges: bool,
 }
 
-impl OpenCollection {
-    fn wants_key(&self) -> bool {
-        self.shape == Shape::Map && self.key.is_none()
-    }
-}
-
 pub(super) struct TreeBuilder {
-    dialect: Dialect,
-    open: Vec<OpenCollection>,
+    pub(super) dialect: Dialect,
     // Children wait on shared stacks, so that each collection is allocated once, at its final size.
-    entries: Vec<Entry>,
-    items: Vec<Node>,
-    anchors: HashMap<usize, (Node, Option<Extent>)>,
-    stream: Stream,
+    pub(super) entries: Vec<Entry>,
+    pub(super) items: Vec<Node>,
+    /// The node of each anchor once it has ended, and its extent once an alias has asked for that.
+    anchors: Vec<Option<(Node, Option<Extent>)>>,
+    pub(super) stream: Stream,
+    /// The errors so far, if the caller wants to go on after them.
+    pub(super) errors: Option<Vec<Error>>,
+    /// Whether a repeated key is let pass in every dialect.
+    pub(super) allows_repeats: bool,
 }
 
 impl TreeBuilder {
     pub(super) fn new(dialect: Dialect) -> Self {
         Self {
             dialect,
-            open: Vec::with_capacity(16),
-            entries: Vec::with_capacity(32),
+            entries: Vec::with_capacity(16),
             items: Vec::new(),
-            anchors: HashMap::new(),
+            anchors: Vec::new(),
             stream: Stream::default(),
+            errors: None,
+            allows_repeats: false,
         }
     }
 
@@ -65,129 +54,159 @@ impl TreeBuilder {
         self.stream.oddities.push((oddity, span));
     }
 
-    pub(super) fn finish(self) -> Stream {
-        self.stream
-    }
-
-    #[inline]
-    pub(super) fn scalar(
-        &mut self,
-        text: &str,
-        style: Style,
-        tag: Option<&str>,
-        anchor: usize,
-        span: Span,
-    ) -> Result<(), Error> {
-        let ty = if style == Style::Plain { Type::of(text) } else { Type::Str };
-        // Nearly every key is a bare word, which needs no node on its way into the map.
-        if let (Type::Str, None, 0) = (ty, tag, anchor)
-            && text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic)
-            && let Some(open) = self.open.last_mut().filter(|open| open.wants_key())
-        {
-            open.key = Some((text.into(), span));
-            return Ok(());
+    /// Keeps `error` if reading is to go on after it, and otherwise fails with it.
+    #[cold]
+    pub(super) fn report(&mut self, error: Error) -> Result<()> {
+        let is_limit = matches!(error.kind, ErrorKind::Depth | ErrorKind::Expansion);
+        match &mut self.errors {
+            Some(errors) if !is_limit && errors.len() + 1 < MOST_ERRORS => errors.push(error),
+            _ => return Err(error.into()),
         }
-        let mut scalar = match tag.filter(|_| self.dialect != Dialect::Embedded) {
-            Some(tag) => tagged(text, tag).map_err(|kind| kind.at(span))?,
-            None => Scalar::new(allocate_text(text), ty),
-        };
-        if scalar.ty == Type::Str {
-            scalar.style = style;
-        }
-        if self.dialect == Dialect::Config && tag.is_none() && style == Style::Plain && !self.wants_key() {
-            match old_bool(text) {
-                Some(value) => scalar = Scalar::new(if value { "true" } else { "false" }, Type::Bool),
-                None if scalar.ty == Type::Timestamp => scalar.ty = Type::Str,
-                None => {}
-            }
-        }
-        self.attach(Node::new(scalar, span), anchor)
-    }
-
-    pub(super) fn open(&mut self, shape: Shape, flow: bool, anchor: usize, span: Span) -> Result<(), Error> {
-        if self.open.len() >= MAX_DEPTH {
-            return Err(ErrorKind::Depth.at(span));
-        }
-        let start = if shape == Shape::Map { self.entries.len() } else { self.items.len() };
-        self.open.push(OpenCollection { shape, flow, anchor, span, start, key: None, merges: false });
         Ok(())
     }
 
-    pub(super) fn close(&mut self) -> Result<(), Error> {
-        let Some(open) = self.open.pop() else { return Ok(()) };
-        let node = match open.shape {
-            Shape::List => {
-                let mut list: List = self.items.drain(open.start..).collect();
-                list.flow = open.flow;
-                Node::new(list, open.span)
-            }
-            Shape::Map => {
-                let mut map = self.take_map(&open)?;
-                map.flow = open.flow;
-                Node::new(map, open.span)
-            }
-        };
-        self.attach(node, open.anchor)
+    /// The node of a value that lies in `depth` collections.
+    #[inline(always)]
+    pub(super) fn value(
+        &mut self,
+        leaf: Leaf,
+        properties: Properties,
+        span: Span,
+        depth: usize,
+    ) -> Result<Node> {
+        if properties.is_empty() && leaf.alias.is_none() {
+            return Ok(Node::new(self.untagged_value(leaf), span));
+        }
+        self.node(leaf, properties, span, depth, Self::untagged_value)
     }
 
-    pub(super) fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Error> {
-        // The parser has refused unknown anchors, so one that is missing here is still open.
-        let (node, extent) = self.anchors.get_mut(&anchor).ok_or(ErrorKind::RecursiveAlias.at(span))?;
+    #[inline(always)]
+    fn untagged_value(&self, leaf: Leaf) -> Scalar {
+        let scalar = untagged(leaf);
+        if self.dialect != Dialect::Config || scalar.is_quoted() {
+            return scalar;
+        }
+        match old_bool(&scalar.text) {
+            Some(value) => Scalar::new(if value { "true" } else { "false" }, Type::Bool),
+            None if scalar.ty == Type::Timestamp => Scalar::new(scalar.text, Type::Str),
+            None => scalar,
+        }
+    }
+
+    /// The text and the place of a key of `map`.
+    #[inline(always)]
+    pub(super) fn key(
+        &mut self,
+        map: &mut OpenMap,
+        leaf: Leaf,
+        properties: Properties,
+        span: Span,
+        depth: usize,
+    ) -> Result<(Text, Span)> {
+        // Nearly every key is a bare word, which needs no node on its way into the map.
+        let is_word = leaf.text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic);
+        if is_word && properties.is_empty() && Type::of(&leaf.text) == Type::Str {
+            return Ok((leaf.text, span));
+        }
+        let node = self.node(leaf, properties, span, depth, |_, leaf| untagged(leaf))?;
+        self.key_of(map, node)
+    }
+
+    pub(super) fn key_of(&mut self, map: &mut OpenMap, node: Node) -> Result<(Text, Span)> {
+        let Value::Scalar(key) = node.value else { return Err(ErrorKind::ComplexKey.at(node.span).into()) };
+        match (key.ty, key.style, key.text.as_bytes()) {
+            (Type::Str, Style::Plain, b"<<") => map.merges = self.dialect != Dialect::Embedded,
+            (Type::Str, Style::Plain, [0xc2, 0xa0, ..]) => self.add_oddity(Oddity::NoBreakIndent, node.span),
+            (Type::Str, _, b"<<") => self.add_oddity(Oddity::BeyondKustomize, node.span),
+            (Type::Str, ..) => {}
+            _ => self.add_oddity(Oddity::NonStringKey, node.span),
+        }
+        Ok((key.text, node.span))
+    }
+
+    #[inline(never)]
+    fn node(
+        &mut self,
+        leaf: Leaf,
+        properties: Properties,
+        span: Span,
+        depth: usize,
+        untagged: fn(&Self, Leaf) -> Scalar,
+    ) -> Result<Node> {
+        if leaf.alias.is_some() && !properties.is_empty() {
+            return Err(ErrorKind::Syntax("an alias cannot have an anchor or a tag".into()).at(span).into());
+        }
+        // In an annotation or a generator's data, kustomize leaves it undecoded.
+        if properties.tag == Some(Tag::Binary) {
+            self.add_oddity(Oddity::BeyondKustomize, span);
+        }
+        let scalar = match (leaf.alias, properties.tag) {
+            _ if self.dialect == Dialect::Embedded => untagged(self, leaf),
+            (Some(anchor), _) => return self.alias(anchor, span, depth),
+            (None, None | Some(Tag::Any)) => untagged(self, leaf),
+            (None, Some(tag)) => match tagged(&leaf, tag) {
+                Ok(scalar) => scalar,
+                Err(kind) => self.report(kind.at(span)).map(|()| untagged(self, leaf))?,
+            },
+        };
+        let node = Node::new(scalar, span);
+        self.define(properties.anchor, &node);
+        Ok(node)
+    }
+
+    #[inline(always)]
+    pub(super) fn define(&mut self, anchor: Option<Anchor>, node: &Node) {
+        if let Some(anchor) = anchor {
+            self.anchors.resize(self.anchors.len().max(anchor.get()), None);
+            self.anchors[anchor.get() - 1] = Some((node.clone(), None));
+        }
+    }
+
+    fn alias(&mut self, anchor: Anchor, span: Span, depth: usize) -> Result<Node> {
+        // The scanner has refused unknown anchors, so one that is missing here is still open.
+        let Some(Some((node, extent))) = self.anchors.get_mut(anchor.get() - 1) else {
+            return Err(ErrorKind::RecursiveAlias.at(span).into());
+        };
         let known = match *extent {
             Some(known) => known,
             None => *extent.insert(node.extent().map_err(|kind| kind.at(span))?),
         };
-        let node = node.clone();
-        self.stream.expansion.add(known, self.open.len()).map_err(|kind| kind.at(span))?;
-        self.attach(node, 0)
+        self.stream.expansion.add(known, depth).map_err(|kind| kind.at(span))?;
+        Ok(node.clone())
     }
 
-    fn wants_key(&self) -> bool {
-        self.open.last().is_some_and(OpenCollection::wants_key)
+    /// The list of the items from `start` on.
+    #[inline]
+    pub(super) fn close_list(&mut self, start: usize, flow: bool) -> List {
+        let mut list: List = self.items.drain(start..).collect();
+        list.flow = flow;
+        list
     }
 
     #[inline]
-    fn attach(&mut self, node: Node, anchor: usize) -> Result<(), Error> {
-        if anchor != 0 {
-            self.anchors.insert(anchor, (node.clone(), None));
-        }
-        let Some(open) = self.open.last_mut() else {
-            if !node.is_null() {
-                self.stream.documents.push(node);
-            }
-            return Ok(());
-        };
-        if open.shape == Shape::List {
-            self.items.push(node);
-        } else if let Some((key, span)) = open.key.take() {
-            self.entries.push(Entry { key, span, value: node });
-        } else {
-            let Value::Scalar(key) = node.value else { return Err(ErrorKind::ComplexKey.at(node.span)) };
-            match (key.ty, key.style, key.text.as_bytes()) {
-                (Type::Str, Style::Plain, b"<<") => open.merges = self.dialect != Dialect::Embedded,
-                (Type::Str, Style::Plain, [0xc2, 0xa0, ..]) => {
-                    self.stream.oddities.push((Oddity::NoBreakIndent, node.span));
-                }
-                (Type::Str, _, b"<<") => self.stream.oddities.push((Oddity::BeyondKustomize, node.span)),
-                (Type::Str, ..) => {}
-                _ => self.stream.oddities.push((Oddity::NonStringKey, node.span)),
-            }
-            open.key = Some((key.text, node.span));
-        }
-        Ok(())
+    pub(super) fn open_map(&self) -> OpenMap {
+        OpenMap { start: self.entries.len(), merges: false }
     }
 
-    fn take_map(&mut self, open: &OpenCollection) -> Result<Map, Error> {
-        if !open.merges && !repeats_a_key(&self.entries[open.start..]) {
-            return Ok(self.entries.drain(open.start..).collect());
-        }
+    #[inline]
+    pub(super) fn close_map(&mut self, open: OpenMap, flow: bool) -> Result<Map> {
+        let mut map = if open.merges || repeats_a_key(&self.entries[open.start..]) {
+            self.resolve_keys(&open)?
+        } else {
+            self.entries.drain(open.start..).collect()
+        };
+        map.flow = flow;
+        Ok(map)
+    }
+
+    #[cold]
+    fn resolve_keys(&mut self, open: &OpenMap) -> Result<Map> {
         let mut map = UniqueEntries::default();
-        let written: Vec<Entry> = self.entries.drain(open.start..).collect();
         let mut seen: HashMap<Text, Span> = HashMap::new();
-        for entry in written {
+        for entry in self.entries.split_off(open.start) {
             if open.merges && entry.key == "<<" {
                 // In a resource the map's own keys win wherever they are; elsewhere the later key does.
-                for merged in merged_entries(&entry.value)? {
+                for merged in self.merged_entries(&entry.value)? {
                     map.set(merged, self.dialect == Dialect::Config);
                 }
                 continue;
@@ -195,19 +214,34 @@ impl TreeBuilder {
             let count = seen.len();
             let first = *seen.entry(entry.key.clone()).or_insert(entry.span);
             match ((seen.len() == count).then_some(first), self.dialect) {
-                (Some(first), Dialect::Lenient) => {
+                (None, _) => map.set(entry, true),
+                (Some(_), Dialect::Config) => {
+                    self.add_oddity(Oddity::RepeatedKey, entry.span);
+                    map.set(entry, true);
+                }
+                (Some(first), dialect) if dialect == Dialect::Lenient || self.allows_repeats => {
                     self.stream.repeats.push((first, entry));
-                    continue;
                 }
-                (Some(first), Dialect::Resource | Dialect::Embedded) => {
-                    return Err(ErrorKind::RepeatedKey { key: entry.key, first }.at(entry.span));
+                (Some(first), _) => {
+                    self.report(ErrorKind::RepeatedKey { key: entry.key, first }.at(entry.span))?;
                 }
-                (Some(_), Dialect::Config) => self.stream.oddities.push((Oddity::RepeatedKey, entry.span)),
-                (None, _) => {}
             }
-            map.set(entry, true);
         }
         Ok(map.entries.into_iter().collect())
+    }
+
+    /// What the value of a `<<` key contributes. Among several maps the earliest wins.
+    fn merged_entries(&mut self, value: &Node) -> Result<Vec<Entry>> {
+        let mut merged = UniqueEntries::default();
+        for node in value.as_list().map_or(std::slice::from_ref(value), |list| list) {
+            if node.as_map().is_none() {
+                self.report(ErrorKind::BadMerge.at(node.span))?;
+            }
+            for entry in node.entries() {
+                merged.set(entry.clone(), false);
+            }
+        }
+        Ok(merged.entries)
     }
 }
 
@@ -229,56 +263,42 @@ impl UniqueEntries {
     }
 }
 
-/// An allocator sets a region aside for each medium size that it sees, so embedded files such as
-/// dashboards are kept in few sizes.
 #[inline]
-fn allocate_text(text: &str) -> Text {
-    const MEDIUM: Range<usize> = 8 << 10..64 << 10;
-    /// What a [`Text`] keeps before its bytes.
-    const HEADER: usize = 2 * size_of::<usize>();
-    if !MEDIUM.contains(&text.len()) {
-        return text.into();
-    }
-    let mut stored = Text::with_capacity((HEADER + text.len()).next_power_of_two() - HEADER);
-    stored.push_str(text);
-    stored
-}
-
-/// What the value of a `<<` key contributes. Among several maps the earliest wins.
-fn merged_entries(value: &Node) -> Result<Vec<Entry>, Error> {
-    let mut merged = UniqueEntries::default();
-    for node in value.as_list().map_or(std::slice::from_ref(value), |list| list) {
-        for entry in node.as_map().ok_or(ErrorKind::BadMerge.at(node.span))?.iter() {
-            merged.set(entry.clone(), false);
-        }
-    }
-    Ok(merged.entries)
-}
-
 fn repeats_a_key(entries: &[Entry]) -> bool {
-    if entries.len() <= SCAN_LIMIT {
-        return (1..entries.len())
-            .any(|at| entries[..at].iter().any(|earlier| earlier.key == entries[at].key));
+    if entries.len() > SCAN_LIMIT {
+        return entries.iter().map(|entry| entry.key.as_str()).collect::<HashSet<_>>().len() < entries.len();
     }
-    entries.iter().map(|entry| entry.key.as_str()).collect::<HashSet<_>>().len() < entries.len()
+    // Each key sets one bit, by its length and its last byte. Only one that finds it set needs a search.
+    let mut seen = 0u64;
+    entries.iter().enumerate().any(|(at, Entry { key, .. })| {
+        let bit = 1 << ((key.len() * 5 + usize::from(key.bytes().last().unwrap_or(0))) % 64);
+        let is_suspect = seen & bit != 0;
+        seen |= bit;
+        is_suspect && entries[..at].iter().any(|earlier| earlier.key == *key)
+    })
 }
 
-/// A scalar with an explicit tag. Tags that YAML does not define give strings.
-fn tagged(text: &str, tag: &str) -> Result<Scalar, ErrorKind> {
-    let scalar = Scalar::plain(text);
-    let (name, fits) = match tag {
-        "null" => ("null", scalar.ty == Type::Null),
-        "bool" => ("bool", scalar.ty == Type::Bool),
-        "int" => ("int", scalar.ty == Type::Int),
-        "float" if scalar.ty == Type::Int => return Ok(Scalar::new(text, Type::Float)),
-        "float" => ("float", scalar.ty == Type::Float),
-        "timestamp" => ("timestamp", scalar.ty == Type::Timestamp),
-        "binary" => {
-            let bytes =
-                BASE64_STANDARD.decode(text.replace('\n', "")).or(Err(ErrorKind::BadTag("binary")))?;
-            return Ok(Scalar::new(String::from_utf8_lossy(&bytes), Type::Str));
-        }
-        _ => return Ok(Scalar::new(text, Type::Str)),
+#[inline(always)]
+fn untagged(Leaf { text, style, .. }: Leaf) -> Scalar {
+    let ty = if style == Style::Plain { Type::of(&text) } else { Type::Str };
+    Scalar { style, ..Scalar::new(text, ty) }
+}
+
+fn tagged(Leaf { text, style, .. }: &Leaf, tag: Tag) -> std::result::Result<Scalar, ErrorKind> {
+    let string = |text: Text| Scalar { style: *style, ..Scalar::new(text, Type::Str) };
+    let Tag::Type(wanted) = tag else {
+        let bytes = BASE64_STANDARD.decode(text.replace("\n", "")).or(Err(ErrorKind::BadTag("binary")))?;
+        return Ok(string(String::from_utf8_lossy(&bytes).into()));
     };
-    if fits { Ok(scalar) } else { Err(ErrorKind::BadTag(name)) }
+    let name = match (wanted, Type::of(text)) {
+        (Type::Str, _) => return Ok(string(text.clone())),
+        (Type::Float, Type::Int) => return Ok(Scalar::new(text, wanted)),
+        (_, found) if found == wanted => return Ok(Scalar::new(text, wanted)),
+        (Type::Null, _) => "null",
+        (Type::Bool, _) => "bool",
+        (Type::Int, _) => "int",
+        (Type::Float, _) => "float",
+        (Type::Timestamp, _) => "timestamp",
+    };
+    Err(ErrorKind::BadTag(name))
 }
