@@ -8,5 +8,5 @@ mod compare;
 mod known;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    assert_eq!(compare::compare(text), Ok(()));
+    assert_eq!(compare::compare(text).err(), None);
 });

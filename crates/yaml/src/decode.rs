@@ -1,7 +1,5 @@
 //! From a file's bytes to text with LF line ends.
 
-use std::borrow::Cow;
-
 use crate::ErrorKind;
 
 /// A file's text.
@@ -18,7 +16,14 @@ pub struct Decoded {
 ///
 /// On failure the error comes with the readable text before the bad byte.
 pub fn decode(bytes: impl Into<Vec<u8>>) -> Result<Decoded, (ErrorKind, String)> {
-    let bytes = bytes.into();
+    // Most files are their own text, and copying them would double the memory that reading touches.
+    let bytes = match String::from_utf8(bytes.into()) {
+        Ok(text) if !text.starts_with('\u{feff}') && memchr::memchr2(0, b'\r', text.as_bytes()).is_none() => {
+            return Ok(Decoded { text, beyond_kustomize: false });
+        }
+        Ok(text) => text.into_bytes(),
+        Err(error) => error.into_bytes(),
+    };
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let problem = match (malformed, memchr::memchr(0, text.as_bytes())) {
         (_, Some(at)) => Some((ErrorKind::NulByte, at)),
@@ -30,12 +35,7 @@ pub fn decode(bytes: impl Into<Vec<u8>>) -> Result<Decoded, (ErrorKind, String)>
     }
     let lone_cr = memchr::memchr_iter(b'\r', text.as_bytes()).any(|at| !text[at..].starts_with("\r\n"));
     let beyond_kustomize = lone_cr || encoding != encoding_rs::UTF_8;
-    // Most files are their own text, and copying them would double the memory that reading touches.
-    let text = match text {
-        Cow::Borrowed(text) if text.len() == bytes.len() => String::from_utf8(bytes).unwrap_or_default(),
-        text => text.into_owned(),
-    };
-    Ok(Decoded { text: unify_line_ends(text), beyond_kustomize })
+    Ok(Decoded { text: unify_line_ends(text.into_owned()), beyond_kustomize })
 }
 
 pub(crate) fn unify_line_ends(text: String) -> String {

@@ -8,8 +8,8 @@
 //! - [`Settler`] gives each scalar its one spelling, as the output has it.
 //! - [`print()`], [`to_json`] and [`reprint`] write a tree out.
 //!
-//! The modules are layered, from the bottom: `span` and `error`; `scalar` and `node`; `source`; `read`; `print`
-//! and `secret`; and `sources`, which uses `secret` to decide which lines a message may show.
+//! The modules are layered, from the bottom: `span` and `error`; `scalar`, `quoting` and `node`; `source` and
+//! `tidy`; `read`; `print` and `secret`; and `sources`, which uses `secret` to decide which lines a message may show.
 //!
 //! ```
 //! use krustomize_yaml::{Dialect, Sources, read, to_yaml};
@@ -27,6 +27,7 @@ mod marks;
 mod node;
 mod number;
 mod print;
+mod quoting;
 mod ranges;
 mod read;
 mod round_trip;
@@ -37,6 +38,7 @@ mod settle;
 mod source;
 mod sources;
 mod span;
+mod tidy;
 mod timestamp;
 
 pub use budget::{Budget, Meter};
@@ -44,10 +46,10 @@ pub use decode::{Decoded, decode};
 pub use error::{Error, ErrorKind};
 pub use marks::Marks;
 pub use node::{Entry, Extent, List, Map, Node, Value};
-pub use print::{odd_comments, print, reprint, to_json, to_json_pretty, to_yaml};
+pub use print::{odd_comments, print, print_in_pieces, reprint, to_json, to_json_pretty, to_yaml};
 pub use ranges::Ranges;
 pub use read::{Dialect, Oddity, Section, Stream, Token, TokenKind, read, sections};
-pub use scalar::{Link, Scalar, Style, Type, old_bool};
+pub use scalar::{Link, Scalar, Style, Type, concat, old_bool};
 pub use secret::{KeyMasks, is_key_name, mentions_secret};
 pub use settle::Settler;
 pub use source::Source;

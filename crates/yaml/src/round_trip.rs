@@ -1,7 +1,7 @@
 //! What kustomize's round trips make of a scalar. It prints an object and reads it back, and it passes
 //! it through JSON. Nothing here changes a result: it tells where kustomize's would differ.
 
-use crate::print::{block_is_allowed, output_style};
+use crate::quoting::{block_is_allowed, output_style};
 use crate::timestamp::Timestamp;
 use crate::{Scalar, Style, Type, number};
 

@@ -68,6 +68,13 @@ impl Type {
     }
 }
 
+/// The `parts` as one text. It is allocated once, which formatting does not manage.
+pub fn concat(parts: &[&str]) -> Text {
+    let mut text = Text::with_capacity(parts.iter().map(|part| part.len()).sum());
+    parts.iter().for_each(|part| text.push_str(part));
+    text
+}
+
 /// The booleans that YAML 1.1 has beyond `true` and `false`.
 pub fn old_bool(text: &str) -> Option<bool> {
     match text {

@@ -1,6 +1,5 @@
 //! Gives each scalar the one spelling that the output has for its value.
 
-use crate::node::deep_indent;
 use crate::{Error, ErrorKind, MAX_DEPTH, Node, Scalar, Span, Style, Type, Value, number};
 
 /// Spells numbers, booleans and nulls in one way, and makes strings of dates. It takes off the
@@ -26,13 +25,14 @@ impl Settler {
         Ok(())
     }
 
-    /// Most nodes are strings that stay as they are, which are not worth a call.
-    #[inline]
+    /// Most nodes are strings or tidy maps that stay as they are, which are not worth a call.
+    #[inline(always)]
     fn walk(&mut self, node: &Node, depth: usize) -> Result<Option<Node>, Error> {
-        self.weight += node.own_weight();
-        if deep_indent(depth) > 0 {
-            self.weight += node.own_lines() * deep_indent(depth);
+        if let Some(weight) = node.tidy_weight(depth) {
+            self.weight += weight;
+            return Ok(None);
         }
+        self.weight += node.weight_at(depth);
         match &node.value {
             Value::Scalar(Scalar { ty: Type::Str, style, marks, .. })
                 if *style != Style::Folded && marks.difference().is_none() =>

@@ -96,6 +96,7 @@ impl<'w> Walk<'w> {
     fn walk(&self, node: &Node, level: Level, in_flow: bool, depth: usize) -> Result<Option<Node>> {
         let flow = match &node.value {
             Value::Scalar(scalar) => return self.scalar(node, scalar, level, in_flow),
+            _ if self.trip != RoundTrip::Unwrapped && node.is_tidy(depth) => return Ok(None),
             _ if depth >= MAX_DEPTH => return Err(ErrorKind::Depth.at(node.span).into()),
             Value::List(list) => list.flow && !list.is_empty(),
             Value::Map(map) => map.flow && !map.is_empty(),

@@ -1,7 +1,11 @@
 //! How large a tree is, and the limits on that.
 
 use super::{Node, Value};
+use crate::search::count;
 use crate::{ErrorKind, MAX_DEPTH, MAX_EXPANSION};
+
+/// The weight of a node that has no text.
+const PER_NODE: usize = 32;
 
 impl Node {
     /// The size of the tree once shared parts are written out. Fails as soon as a limit is passed.
@@ -23,16 +27,28 @@ impl Node {
     }
 
     /// How many lines this node may be printed on, apart from its children. A text can break at any space.
-    pub(crate) fn own_lines(&self) -> usize {
-        1 + self
-            .as_scalar()
-            .map_or(0, |scalar| memchr::memchr2_iter(b' ', b'\n', scalar.text.as_bytes()).count())
+    fn own_lines(&self) -> usize {
+        1 + self.as_scalar().map_or(0, |scalar| count(scalar.text.as_bytes(), *b" \n"))
+    }
+
+    /// What this node adds to [`Extent::weight`] at `depth`, apart from its children.
+    #[inline]
+    pub(crate) fn weight_at(&self, depth: usize) -> usize {
+        match deep_indent(depth) {
+            0 => self.own_weight(),
+            indent => self.own_weight() + self.own_lines() * indent,
+        }
+    }
+
+    /// The same for a collection, apart from its keys too.
+    #[inline]
+    pub(crate) fn bare_weight(depth: usize) -> usize {
+        PER_NODE + deep_indent(depth)
     }
 
     /// What this node adds to [`Extent::weight`], apart from its children and its indentation.
     #[inline]
-    pub(crate) fn own_weight(&self) -> usize {
-        const PER_NODE: usize = 32;
+    fn own_weight(&self) -> usize {
         match &self.value {
             Value::Scalar(scalar) => PER_NODE + scalar.text.len(),
             Value::List(_) => PER_NODE,
@@ -43,7 +59,7 @@ impl Node {
 
 /// The indentation of a line at `depth`, beyond what the weight of its node already covers.
 #[inline]
-pub(crate) fn deep_indent(depth: usize) -> usize {
+fn deep_indent(depth: usize) -> usize {
     const COVERED: usize = 16;
     2 * depth.saturating_sub(COVERED)
 }

@@ -73,6 +73,14 @@ impl Deref for List {
     }
 }
 
+/// The items move in one copy, which collecting them would not do.
+impl From<Vec<Node>> for List {
+    #[inline]
+    fn from(items: Vec<Node>) -> Self {
+        Self { items: items.into(), ..Self::default() }
+    }
+}
+
 impl FromIterator<Node> for List {
     fn from_iter<I: IntoIterator<Item = Node>>(items: I) -> Self {
         Self { items: items.into_iter().collect(), room: 0, flow: false, marks: Marks::default() }

@@ -1,5 +1,6 @@
 //! A map. Clones share its entries, and copy them on the first write.
 
+use std::num::NonZeroU16;
 use std::ops::Deref;
 
 use ecow::EcoVec;
@@ -37,9 +38,52 @@ pub struct Map {
     /// Whether it was written `{like: this}`, which affects how kustomize reads some values in it.
     pub flow: bool,
     pub(crate) marks: Marks,
+    tidy: Option<Tidy>,
+}
+
+/// The note that a map is [tidy](crate::tidy). It is packed, so that it fits in the map's padding.
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed)]
+pub(crate) struct Tidy {
+    weight: NonZeroU16,
+    /// How many collections it was read in. Its weight depends on that.
+    depth: u8,
+}
+
+impl Tidy {
+    pub(crate) const MOST_WEIGHT: usize = u16::MAX as usize;
+
+    /// Nothing for a map that is too large or too deep. Its parts have notes of their own.
+    #[inline]
+    pub(crate) fn new(weight: usize, depth: usize) -> Option<Self> {
+        Some(Self { weight: NonZeroU16::new(weight.try_into().ok()?)?, depth: depth.try_into().ok()? })
+    }
+
+    #[inline]
+    pub(crate) fn weight_at(self, depth: usize) -> Option<usize> {
+        let Self { weight, depth: read_at } = self;
+        (usize::from(read_at) == depth).then_some(weight.get().into())
+    }
 }
 
 impl Map {
+    #[inline]
+    pub(crate) fn tidy(&self) -> Option<Tidy> {
+        self.tidy
+    }
+
+    #[inline]
+    pub(crate) fn set_tidy(&mut self, tidy: Option<Tidy>) {
+        self.tidy = tidy;
+    }
+
+    /// The one way to change the entries.
+    #[inline]
+    fn edit(&mut self) -> &mut EcoVec<Entry> {
+        self.tidy = None;
+        &mut self.entries
+    }
+
     /// The index of the entry of `key`.
     #[inline]
     pub fn position(&self, key: &str) -> Option<usize> {
@@ -68,7 +112,7 @@ impl Map {
     pub fn get_or_insert_with(&mut self, key: &str, make: impl FnOnce() -> Node) -> &mut Node {
         let at = self.position(key).unwrap_or_else(|| {
             let value = make();
-            self.entries.push(Entry::new(key, value.span, value));
+            self.push(Entry::new(key, value.span, value));
             self.entries.len() - 1
         });
         &mut self.entries_mut()[at].value
@@ -84,7 +128,7 @@ impl Map {
 
     /// Appends an entry whose key the caller knows to be absent.
     pub fn push(&mut self, entry: Entry) {
-        self.entries.push(entry);
+        self.edit().push(entry);
     }
 
     /// Sets many keys, in time that is linear in both sides.
@@ -111,18 +155,18 @@ impl Map {
     /// Removes `key`, and returns its value.
     pub fn remove(&mut self, key: &str) -> Option<Node> {
         let at = self.position(key)?;
-        Some(self.entries.remove(at).value)
+        Some(self.edit().remove(at).value)
     }
 
     /// Keeps the entries that `keep` accepts.
     pub fn retain(&mut self, mut keep: impl FnMut(&Entry) -> bool) {
-        self.entries.retain(|entry| keep(entry));
+        self.edit().retain(|entry| keep(entry));
     }
 
     /// The entries, to change in place.
     #[inline]
     pub fn entries_mut(&mut self) -> &mut [Entry] {
-        self.entries.make_mut()
+        self.edit().make_mut()
     }
 }
 
@@ -138,6 +182,14 @@ impl Deref for Map {
 /// The keys must be unique.
 impl FromIterator<Entry> for Map {
     fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Self {
-        Self { entries: entries.into_iter().collect(), flow: false, marks: Marks::default() }
+        Self { entries: entries.into_iter().collect(), ..Self::default() }
+    }
+}
+
+/// The keys must be unique. The entries move in one copy, which collecting them would not do.
+impl From<Vec<Entry>> for Map {
+    #[inline]
+    fn from(entries: Vec<Entry>) -> Self {
+        Self { entries: entries.into(), ..Self::default() }
     }
 }

@@ -7,10 +7,9 @@ mod serialize;
 
 use crate::{Marks, Scalar, Span, Text, Type};
 pub use extent::Extent;
-pub(crate) use extent::deep_indent;
 pub use list::List;
-pub(crate) use map::SCAN_LIMIT;
 pub use map::{Entry, Map};
+pub(crate) use map::{SCAN_LIMIT, Tidy};
 
 /// A value and the place that wrote it. Nodes are equal if they mean the same.
 #[derive(Clone, Debug)]
@@ -217,6 +216,21 @@ impl Node {
     /// Whether `test` accepts this node or any below it.
     pub fn any(&self, test: &mut impl FnMut(&Node) -> bool) -> bool {
         test(self) || self.children().any(|child| child.any(test))
+    }
+
+    /// Whether this is a map that is known to be written as it will be printed, and that still lies in the `depth`
+    /// collections that it was read in. Neither settling nor a trip through text or a JSON patch changes it.
+    #[inline]
+    pub fn is_tidy(&self, depth: usize) -> bool {
+        self.tidy_weight(depth).is_some()
+    }
+
+    /// The [weight](Extent::weight) of such a map.
+    #[inline]
+    pub(crate) fn tidy_weight(&self, depth: usize) -> Option<usize> {
+        let map =
+            self.as_map().filter(|map| (!map.flow || map.is_empty()) && map.marks.difference().is_none())?;
+        map.tidy()?.weight_at(depth)
     }
 
     /// Whether the two are one collection in memory, which makes them equal without a look inside.

@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 
+use crate::search::has;
 use crate::{Entry, Node, Type, Value, number};
 
 /// `node` as compact JSON.
@@ -67,6 +68,15 @@ fn members<'a>(
 
 fn string(text: &str, out: &mut String) {
     out.push('"');
+    if has(text.as_bytes(), |chunk| chunk.unprintable() | chunk.any_of(*b"\"\\<>&")) {
+        escaped(text, out);
+    } else {
+        out.push_str(text);
+    }
+    out.push('"');
+}
+
+fn escaped(text: &str, out: &mut String) {
     for c in text.chars() {
         match c {
             '"' | '\\' => out.extend(['\\', c]),
@@ -81,5 +91,4 @@ fn string(text: &str, out: &mut String) {
             _ => out.push(c),
         }
     }
-    out.push('"');
 }

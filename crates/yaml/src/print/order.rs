@@ -1,16 +1,18 @@
 //! The order of keys in the output, in which `a2` precedes `a10`.
 
+use smallvec::SmallVec;
+
 use crate::{Entry, Map};
 
-/// Calls `visit` on each entry in output order.
+/// The entries in output order, or none if they are in that order already.
 #[inline]
-pub(super) fn for_each_sorted<'a>(map: &'a Map, visit: impl FnMut(&'a Entry)) {
-    if map.windows(2).all(|pair| precedes(&pair[0].key, &pair[1].key)) {
-        return map.iter().for_each(visit);
+pub(super) fn sorted(map: &Map) -> SmallVec<[&Entry; 8]> {
+    let mut sorted = SmallVec::new();
+    if !map.array_windows().all(|[a, b]| precedes(&a.key, &b.key)) {
+        sorted.extend(map.iter());
+        merge_sort(&mut sorted);
     }
-    let mut sorted: Vec<&Entry> = map.iter().collect();
-    merge_sort(&mut sorted);
-    sorted.into_iter().for_each(visit);
+    sorted
 }
 
 /// The relation has cycles (`9`, `10`, `1a`), on which the standard library's sorts may panic.
@@ -41,8 +43,15 @@ fn merge_sort(entries: &mut [&Entry]) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn precedes(a: &str, b: &str) -> bool {
+    match (a.as_bytes(), b.as_bytes()) {
+        ([x @ b'a'..=b'z', ..], [y @ b'a'..=b'z', ..]) if x != y => x < y,
+        _ => precedes_later(a, b),
+    }
+}
+
+fn precedes_later(a: &str, b: &str) -> bool {
     match a.bytes().zip(b.bytes()).enumerate().find(|(_, (x, y))| x != y) {
         None => a.len() < b.len(),
         Some((_, (x, y))) if x.is_ascii_alphabetic() && y.is_ascii_alphabetic() => x < y,

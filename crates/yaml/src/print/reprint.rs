@@ -3,8 +3,8 @@
 
 use super::MAX_SIMPLE_KEY;
 use super::comments::{self, Before, Gap, is_block_collection};
-use super::quoting::kept_style;
 use super::writer::Writer;
+use crate::quoting::kept_style;
 use crate::{Entry, Node, Scalar, Source, Span, Style, Type, Value};
 
 /// `node`, which was read from `source` and perhaps changed since, indented afresh.

@@ -2,8 +2,9 @@
 
 use std::fmt::Write as _;
 
-use super::quoting::{is_break, is_printable};
 use crate::Style;
+use crate::quoting::{is_break, is_printable};
+use crate::search::{Chunk, find, has};
 
 /// A space becomes a line break once more than this many characters are on the line.
 const WIDTH: usize = 80;
@@ -13,11 +14,29 @@ pub(super) struct Writer<'a> {
     /// Where the current line starts in `out`.
     line: usize,
     width: usize,
+    /// How much text makes a piece, and who takes it out of `out`.
+    pieces: Option<(usize, &'a mut dyn FnMut(&mut String))>,
 }
 
 impl<'a> Writer<'a> {
     pub(super) fn folding(out: &'a mut String) -> Self {
-        Self { line: out.len(), out, width: WIDTH }
+        Self { line: out.len(), out, width: WIDTH, pieces: None }
+    }
+
+    pub(super) fn in_pieces(out: &'a mut String, size: usize, take: &'a mut dyn FnMut(&mut String)) -> Self {
+        Self { pieces: Some((size, take)), ..Self::folding(out) }
+    }
+
+    /// Ends the line, and hands over the text if there is enough of it.
+    #[inline]
+    pub(super) fn offer_piece(&mut self) {
+        self.end_line();
+        if let Some((size, take)) = &mut self.pieces
+            && self.out.len() >= *size
+        {
+            take(self.out);
+            self.line = self.out.len();
+        }
     }
 
     pub(super) fn unbounded(out: &'a mut String) -> Self {
@@ -47,17 +66,17 @@ impl<'a> Writer<'a> {
     pub(super) fn start_line(&mut self, indent: usize) {
         const SPACES: &str = "                                                                ";
         self.end_line();
-        let mut left = indent;
-        while left > SPACES.len() {
+        // A copy of a fixed length needs no call.
+        let end = self.out.len() + indent;
+        while self.out.len() < end {
             self.push(SPACES);
-            left -= SPACES.len();
         }
-        self.push(&SPACES[..left]);
+        self.out.truncate(end);
     }
 
     fn column(&self) -> usize {
         let line = &self.out[self.line..];
-        if line.is_ascii() { line.len() } else { line.chars().count() }
+        if is_ascii(line.as_bytes()) { line.len() } else { line.chars().count() }
     }
 
     /// Writes a key and its colon. Keys are never folded.
@@ -90,9 +109,18 @@ impl<'a> Writer<'a> {
     /// Writes one line of text, folding at lone spaces that are over `margin` bytes from both ends.
     #[inline]
     fn words(&mut self, text: &str, indent: usize, margin: usize) {
+        if self.fits(text) { self.push(text) } else { self.fold_words(text, indent, margin) }
+    }
+
+    /// No line has more characters than bytes, so short text needs no closer look.
+    #[inline]
+    fn fits(&self, text: &str) -> bool {
+        self.out.len() - self.line + text.len() <= self.width
+    }
+
+    fn fold_words(&mut self, text: &str, indent: usize, margin: usize) {
         let mut rest = text;
-        // No line has more characters than bytes, so short text needs no closer look.
-        while self.out.len() - self.line + rest.len() > self.width {
+        while !self.fits(rest) {
             let room = (self.width + 1).saturating_sub(self.column());
             let start = text.len() - rest.len();
             let Some(at) = fold_point(text, start + skip_chars(rest, room), margin) else { break };
@@ -104,9 +132,10 @@ impl<'a> Writer<'a> {
     }
 
     fn single_quoted(&mut self, text: &str, indent: usize) {
-        let quoted = format!("'{}'", text.replace('\'', "''"));
+        let quoted = ["'", &text.replace('\'', "''"), "'"].concat();
         let mut rest = quoted.as_str();
-        while let Some(at) = rest.find(is_break) {
+        let may_break = has(rest.as_bytes(), Chunk::unprintable);
+        while may_break && let Some(at) = rest.find(is_break) {
             self.words(&rest[..at], indent, 1);
             let after = rest[at..].trim_start_matches(is_break);
             let breaks = &rest[at..rest.len() - after.len()];
@@ -195,12 +224,15 @@ impl<'a> Writer<'a> {
     pub(super) fn block_lines(&mut self, text: &str, style: Style, indent: usize) {
         let unindented = |line: &str| !line.is_empty() && !line.starts_with([' ', '\t']);
         let spaced = style == Style::Folded && unindented(text.trim_start_matches('\n'));
-        let ascii = text.is_ascii();
+        let ascii = is_ascii(text.as_bytes());
         self.line_break('\n');
         let mut rest = text;
         while !rest.is_empty() {
-            let end = if ascii { memchr::memchr(b'\n', rest.as_bytes()) } else { rest.find(is_break) };
-            let (line, after) = rest.split_at(end.unwrap_or(rest.len()));
+            let end = match ascii {
+                true => find(rest.as_bytes(), 0, |chunk| chunk.any_of([b'\n'])),
+                false => rest.find(is_break).unwrap_or(rest.len()),
+            };
+            let (line, after) = rest.split_at(end);
             if !line.is_empty() {
                 self.start_line(indent);
                 self.push(line);
@@ -217,10 +249,16 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// The standard library's goes byte by byte over the end of a text, which is most of a line.
+#[inline]
+fn is_ascii(bytes: &[u8]) -> bool {
+    !has(bytes, Chunk::beyond_ascii)
+}
+
 /// The byte length of the first `count` characters of `text`.
 fn skip_chars(text: &str, count: usize) -> usize {
     let head = &text.as_bytes()[..count.min(text.len())];
-    if head.is_ascii() { head.len() } else { text.char_indices().nth(count).map_or(text.len(), |(at, _)| at) }
+    if is_ascii(head) { head.len() } else { text.char_indices().nth(count).map_or(text.len(), |(at, _)| at) }
 }
 
 /// The first space from `from` on that has no space beside it and is not at an end.

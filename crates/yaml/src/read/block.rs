@@ -79,6 +79,23 @@ impl Scanner<'_> {
         }
     }
 
+    /// Like [`block_node`](Self::block_node), with shortcuts for what usually follows a key or a dash.
+    #[inline(always)]
+    fn child(&mut self, parent: Column, after: After) -> Result<Node> {
+        let key = match after {
+            After::Dash => self.cursor.usual_key_beside(),
+            _ => self.cursor.usual_key_below(parent),
+        };
+        let none = Properties::default();
+        if let Some(key) = key {
+            return self.block_map(self.cursor.column(key.range.start), none, Some((key, none)));
+        }
+        match self.cursor.usual_scalar(parent) {
+            Some(leaf) => self.value(leaf, none),
+            None => self.block_node(parent, after),
+        }
+    }
+
     /// The node that follows the cursor, in a collection at column `parent`.
     fn block_node(&mut self, parent: Column, after: After) -> Result<Node> {
         let mut blank = self.cursor.at - usize::from(after != After::Dash);
@@ -222,7 +239,7 @@ impl Scanner<'_> {
                 let (start, is_aligned) = (this.cursor.at, this.cursor.indent == column);
                 let item = if is_aligned && this.cursor.is_at(b'-') {
                     this.cursor.at += 1;
-                    this.block_node(column, After::Dash)
+                    this.child(column, After::Dash)
                 } else if (is_aligned && column == parent) || this.cursor.is_at_directive() {
                     break;
                 } else {
@@ -261,20 +278,27 @@ impl Scanner<'_> {
                     this.recover(*error, start, column)?;
                 }
             }
-            Ok(this.tree.close_map(map, false)?.into())
+            Ok(this.tree.close_map(map, false, this.depth)?.into())
         })
     }
 
     /// The entry that starts the current line.
     #[inline(always)]
     fn next_entry(&mut self, map: &mut OpenMap, column: Column) -> Result<()> {
-        let (start, mut properties) = (self.cursor.at, Properties::default());
-        if self.cursor.indent > column || !self.cursor.peek().is_ascii_alphanumeric() {
-            if self.cursor.indent == column && self.cursor.is_at(b'?') {
-                return self.explicit_entry(map, column);
-            }
-            properties = self.before_key(column)?;
+        if self.cursor.indent == column
+            && let Some(key) = self.cursor.usual_key(self.cursor.at)
+        {
+            return self.entry(map, column, key, Properties::default());
         }
+        self.unusual_entry(map, column)
+    }
+
+    #[inline(never)]
+    fn unusual_entry(&mut self, map: &mut OpenMap, column: Column) -> Result<()> {
+        if self.cursor.indent == column && self.cursor.is_at(b'?') {
+            return self.explicit_entry(map, column);
+        }
+        let (start, properties) = (self.cursor.at, self.before_key(column)?);
         let key = self.leaf()?;
         if !self.cursor.is_at(b':') || self.cursor.line > start {
             return Err(self.cursor.invalid(start, "expected `key: value`, with a space after the colon"));
@@ -308,7 +332,7 @@ impl Scanner<'_> {
         let (key, span) = self.key(map, key, properties)?;
         let colon = self.cursor.at;
         self.cursor.at += 1;
-        let value = match self.block_node(column, After::Key) {
+        let value = match self.child(column, After::Key) {
             Ok(value) => value,
             Err(error) => {
                 self.recover(*error, colon, column)?;

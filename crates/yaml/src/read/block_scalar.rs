@@ -64,7 +64,7 @@ impl Cursor<'_> {
             Chomping::Clip | Chomping::Strip => {}
         }
         self.enter_line(line);
-        Ok(Leaf::scalar(buffer, start.unwrap_or(header_start)..line.min(length), style))
+        Ok(self.leaf(buffer, start.unwrap_or(header_start)..line.min(length), style))
     }
 
     /// Reads up to the end of the header's line.

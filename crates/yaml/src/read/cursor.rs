@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::leaf::Leaf;
+use super::texts::Texts;
 use crate::search::find;
-use crate::{Error, ErrorKind, Source, Span};
+use crate::{Error, ErrorKind, Source, Span, Style};
 
 /// The error is boxed, so that a result is no larger than its node.
 pub(super) type Result<T> = std::result::Result<T, Box<Error>>;
@@ -26,11 +28,25 @@ pub(super) struct Cursor<'a> {
     pub(super) indent: Column,
     /// The comments that were passed, if the caller wants them.
     pub(super) comments: Option<Vec<Range<usize>>>,
+    texts: Texts,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(source: &'a Source, Range { start, end }: Range<usize>) -> Self {
-        Self { source, text: &source.text()[..end], at: start, line: start, indent: 0, comments: None }
+        let (text, texts) = (&source.text()[..end], Texts::new(end - start));
+        Self { source, text, at: start, line: start, indent: 0, comments: None, texts }
+    }
+
+    /// The plain scalar that is one `range` of the text.
+    #[inline(always)]
+    pub(super) fn plain_leaf(&mut self, range: Range<usize>) -> Leaf {
+        Leaf::scalar(self.texts.run(self.text, range.clone()), range, Style::Plain)
+    }
+
+    /// The scalar that `range` spells, and whose value is `text`.
+    #[inline]
+    pub(super) fn leaf(&mut self, text: &str, range: Range<usize>, style: Style) -> Leaf {
+        Leaf::scalar(self.texts.text(text), range, style)
     }
 
     #[inline(always)]

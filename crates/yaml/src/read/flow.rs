@@ -8,6 +8,9 @@ use super::token::TokenKind;
 use super::tree::OpenMap;
 use crate::{Entry, Error, ErrorKind, Node, Value};
 
+/// How many lines after a bracket are searched for a sign that it was meant to be closed.
+const NEARBY_LINES: usize = 100;
+
 /// What is read before it is known whether a `:` follows.
 enum Member {
     Leaf(Leaf, Properties),
@@ -33,16 +36,28 @@ impl Scanner<'_> {
         })
     }
 
-    /// An error on a line that belongs to the block around the collection means that a bracket is missing.
+    /// An error on or after a line that belongs to the block around the collection means that a bracket is missing.
     #[cold]
     fn blame_bracket(&self, error: Box<Error>, bracket: usize, parent: Column) -> Box<Error> {
         let cursor = &self.cursor;
-        let has_left = cursor.indent == OUTSIDE || (cursor.indent <= parent && cursor.line > bracket);
-        if has_left && matches!(error.kind, ErrorKind::Syntax(_)) && error.span.offset() >= cursor.at {
-            let message = format!("this `{}` is never closed", char::from(cursor.byte(bracket)));
-            return cursor.invalid(bracket, &message);
+        if !matches!(error.kind, ErrorKind::Syntax(_)) || error.span.offset() < cursor.at {
+            return error;
         }
-        error
+        let is_of_block = |line: &str| {
+            let content = line.trim_start_matches(' ');
+            (line.len() - content.len()).cast_signed() <= parent && content.starts_with(char::is_alphanumeric)
+        };
+        let has_left = cursor.indent == OUTSIDE
+            || (cursor.indent <= parent && cursor.line > bracket)
+            || cursor.text[bracket..cursor.line.max(bracket)]
+                .lines()
+                .skip(1)
+                .take(NEARBY_LINES)
+                .any(is_of_block);
+        if !has_left {
+            return error;
+        }
+        cursor.invalid(bracket, &format!("this `{}` is never closed", char::from(cursor.byte(bracket))))
     }
 
     fn flow_list(&mut self, parent: Column) -> Result<Value> {
@@ -62,7 +77,7 @@ impl Scanner<'_> {
             self.flow_entry(&mut map, key, parent)?;
             self.pass_comma(b'}')?;
         }
-        Ok(self.tree.close_map(map, true)?.into())
+        Ok(self.tree.close_map(map, true, self.depth)?.into())
     }
 
     /// An item, which may be a map of one entry without braces.
@@ -75,7 +90,7 @@ impl Scanner<'_> {
         self.collection(TokenKind::Map { flow: true }, start..start, Properties::default(), |this| {
             let mut map = this.tree.open_map();
             this.flow_entry(&mut map, first, parent)?;
-            Ok(this.tree.close_map(map, true)?.into())
+            Ok(this.tree.close_map(map, true, this.depth)?.into())
         })
     }
 

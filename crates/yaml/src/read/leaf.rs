@@ -18,32 +18,17 @@ pub(super) struct Leaf {
 
 impl Leaf {
     #[inline(always)]
-    pub(super) fn scalar(text: &str, range: Range<usize>, style: Style) -> Self {
-        Self { text: allocate_text(text), range, style, alias: None }
+    pub(super) fn scalar(text: Text, range: Range<usize>, style: Style) -> Self {
+        Self { text, range, style, alias: None }
     }
 
     /// A key or value that is left out.
     pub(super) fn blank(at: usize) -> Self {
-        Self::scalar("", at..at, Style::Plain)
+        Self::scalar(Text::new(), at..at, Style::Plain)
     }
 
     #[inline(always)]
     pub(super) fn is_plain(&self) -> bool {
         self.style == Style::Plain && self.alias.is_none()
     }
-}
-
-/// An allocator sets a region aside for each medium size that it sees, so embedded files such as
-/// dashboards are kept in few sizes.
-#[inline(always)]
-fn allocate_text(text: &str) -> Text {
-    const MEDIUM: Range<usize> = 8 << 10..64 << 10;
-    /// What a [`Text`] keeps before its bytes.
-    const HEADER: usize = 2 * size_of::<usize>();
-    if !MEDIUM.contains(&text.len()) {
-        return text.into();
-    }
-    let mut stored = Text::with_capacity((HEADER + text.len()).next_power_of_two() - HEADER);
-    stored.push_str(text);
-    stored
 }

@@ -4,7 +4,7 @@
 //! reads YAML 1.2. `tests/oracle/known.rs` lists the forms on which the two standards part.
 //!
 //! From the bottom: `cursor` moves over white space; `plain`, `quoted`, `block_scalar` and `properties`
-//! read one thing each; `tree` makes nodes; `flow` and `block` are the grammar of collections.
+//! read one thing each, and `usual` has shortcuts; `tree` makes nodes; `flow` and `block` are the grammar of collections.
 
 mod block;
 mod block_scalar;
@@ -17,8 +17,10 @@ mod properties;
 mod quoted;
 mod scanner;
 mod stream;
+mod texts;
 mod token;
 mod tree;
+mod usual;
 
 use std::ops::Range;
 

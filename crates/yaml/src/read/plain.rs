@@ -30,7 +30,7 @@ impl Cursor<'_> {
     pub(super) fn plain_line(&mut self) -> Leaf {
         let start = self.at;
         let end = self.pass_plain_line();
-        Leaf::scalar(&self.text[start..end], start..end, Style::Plain)
+        self.plain_leaf(start..end)
     }
 
     /// Returns where the text ends, which is before any blanks.
@@ -83,7 +83,7 @@ impl Cursor<'_> {
             buffer.push_str(&self.text[start..range.end]);
             self.next_line();
         }
-        *leaf = Leaf::scalar(buffer, range, Style::Plain);
+        *leaf = self.leaf(buffer, range, Style::Plain);
         Ok(())
     }
 
@@ -106,7 +106,7 @@ impl Cursor<'_> {
         let start = self.at;
         let mut end = self.pass_flow_line();
         if self.peek() != b'\n' {
-            return Leaf::scalar(&self.text[start..end], start..end, Style::Plain);
+            return self.plain_leaf(start..end);
         }
         buffer.clear();
         buffer.push_str(&self.text[start..end]);
@@ -119,7 +119,7 @@ impl Cursor<'_> {
             end = self.pass_flow_line();
             buffer.push_str(&self.text[line..end]);
         }
-        Leaf::scalar(buffer, start..end, Style::Plain)
+        self.leaf(buffer, start..end, Style::Plain)
     }
 
     fn pass_flow_line(&mut self) -> usize {

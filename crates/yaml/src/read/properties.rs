@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use super::cursor::{Cursor, Result};
 use super::leaf::{Anchor, Leaf};
-use crate::{ErrorKind, Style, Type};
+use crate::{ErrorKind, Type};
 
 const CORE_PREFIX: &str = "tag:yaml.org,2002:";
 
@@ -89,10 +89,7 @@ impl<'a> Names<'a> {
             (name, cursor.at) = (before, start + 1 + before.len());
         }
         match (self.anchors.get(name), self.odd) {
-            (Some(&anchor), _) => {
-                let written = Leaf::scalar(&cursor.text[start..cursor.at], start..cursor.at, Style::Plain);
-                Ok(Leaf { alias: Some(anchor), ..written })
-            }
+            (Some(&anchor), _) => Ok(Leaf { alias: Some(anchor), ..cursor.plain_leaf(start..cursor.at) }),
             (None, Some(odd)) => Err(cursor.error(odd, ErrorKind::OddProperty)),
             (None, None) => Err(cursor.invalid(
                 start,

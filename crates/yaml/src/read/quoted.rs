@@ -55,7 +55,7 @@ impl Cursor<'_> {
                         buffer.push_str(run);
                         buffer
                     };
-                    return Ok(Quoted { leaf: Leaf::scalar(text, start..self.at, style), has_odd_escape });
+                    return Ok(Quoted { leaf: self.leaf(text, start..self.at, style), has_odd_escape });
                 }
             }
         }

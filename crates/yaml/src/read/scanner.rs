@@ -11,8 +11,8 @@ use super::tree::{OpenMap, TreeBuilder};
 use crate::search::find;
 use crate::{ErrorKind, MAX_DEPTH, Node, Source, Span, Text, Value};
 
-/// The stack is checked once in this many levels, each of which takes a few kilobytes in a debug build.
-const LEVELS_PER_CHECK: usize = 32;
+/// The stack is checked once in this many levels, each of which takes some 20 kB in a debug build.
+const LEVELS_PER_CHECK: usize = 16;
 const STACK_PER_CHECK: usize = 512 << 10;
 
 /// Reads YAML by recursive descent. Each byte is passed once, and no token is made unless it is asked for.
@@ -27,7 +27,7 @@ pub(super) struct Scanner<'a> {
     /// Whether kustomize reads this text as JSON, which has more escapes than its YAML.
     is_json_patch: bool,
     /// How many collections are open.
-    depth: usize,
+    pub(super) depth: usize,
 }
 
 impl<'a> Scanner<'a> {

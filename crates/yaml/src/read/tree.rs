@@ -10,7 +10,7 @@ use super::properties::{Properties, Tag};
 use super::stream::{Dialect, Oddity, Stream};
 use crate::node::SCAN_LIMIT;
 use crate::scalar::old_bool;
-use crate::{Entry, Error, ErrorKind, Extent, List, Map, Node, Scalar, Span, Style, Text, Type, Value};
+use crate::{Entry, Error, ErrorKind, Extent, List, Map, Node, Scalar, Span, Style, Text, Type, Value, tidy};
 
 /// After this many errors in a section, the rest would be noise.
 const MOST_ERRORS: usize = 100;
@@ -178,7 +178,7 @@ impl TreeBuilder {
     /// The list of the items from `start` on.
     #[inline]
     pub(super) fn close_list(&mut self, start: usize, flow: bool) -> List {
-        let mut list: List = self.items.drain(start..).collect();
+        let mut list = List::from(self.items.split_off(start));
         list.flow = flow;
         list
     }
@@ -188,14 +188,18 @@ impl TreeBuilder {
         OpenMap { start: self.entries.len(), merges: false }
     }
 
+    /// The map of the entries since `open`, each of which lies in `depth` collections.
     #[inline]
-    pub(super) fn close_map(&mut self, open: OpenMap, flow: bool) -> Result<Map> {
+    pub(super) fn close_map(&mut self, open: OpenMap, flow: bool, depth: usize) -> Result<Map> {
         let mut map = if open.merges || repeats_a_key(&self.entries[open.start..]) {
             self.resolve_keys(&open)?
         } else {
-            self.entries.drain(open.start..).collect()
+            self.entries.split_off(open.start).into()
         };
         map.flow = flow;
+        if matches!(self.dialect, Dialect::Resource | Dialect::Lenient) {
+            tidy::note(&mut map, depth - 1);
+        }
         Ok(map)
     }
 
@@ -227,7 +231,7 @@ impl TreeBuilder {
                 }
             }
         }
-        Ok(map.entries.into_iter().collect())
+        Ok(map.entries.into())
     }
 
     /// What the value of a `<<` key contributes. Among several maps the earliest wins.
@@ -265,6 +269,9 @@ impl UniqueEntries {
 
 #[inline]
 fn repeats_a_key(entries: &[Entry]) -> bool {
+    if entries.len() < 2 {
+        return false;
+    }
     if entries.len() > SCAN_LIMIT {
         return entries.iter().map(|entry| entry.key.as_str()).collect::<HashSet<_>>().len() < entries.len();
     }

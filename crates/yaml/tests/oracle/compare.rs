@@ -5,10 +5,13 @@ use std::ops::Range;
 
 use granit_parser::{self as granit, Event, Parser, ScalarStyle, StructureStyle};
 use krustomize_yaml::{
-    Dialect, ErrorKind, Node, Section, Source, Sources, Style, TokenKind, Value, sections,
+    Dialect, Entry, ErrorKind, Node, Section, Source, Sources, Style, TokenKind, Value, sections,
 };
 
 use crate::known;
+
+/// Stands for the end of a collection among the texts of a document.
+const END: &str = "<end>";
 
 /// What the oracle makes of a section.
 #[derive(Default)]
@@ -19,19 +22,19 @@ struct Reading {
     documents: Vec<Vec<String>>,
 }
 
-/// Fails with the first difference that is not a known one.
-pub(crate) fn compare(text: &str) -> Result<(), String> {
-    let source = Sources::default().add("test.yaml", text);
+/// Fails with the first difference that is not a known one, and otherwise says whether there is a known one.
+pub(crate) fn compare(text: &str) -> Result<bool, String> {
+    let (source, mut differs) = (Sources::default().add("test.yaml", text), false);
     for section in sections(&source) {
         let text = &source.text()[section.range()];
         check_recovery(&section)?;
-        if let Err(difference) = compare_section(&source, &section)
-            && !known::may_differ(text)
-        {
-            return Err(format!("{text:?}: {difference}"));
-        }
+        differs |= match compare_section(&source, &section) {
+            Ok(differs) => differs,
+            Err(_) if known::may_differ(text) => true,
+            Err(difference) => return Err(format!("{text:?}: {difference}")),
+        };
     }
-    Ok(())
+    Ok(differs)
 }
 
 /// Reading past errors must find one just when reading fails.
@@ -45,14 +48,14 @@ fn check_recovery(section: &Section) -> Result<(), String> {
     Ok(())
 }
 
-fn compare_section(source: &Source, section: &Section) -> Result<(), String> {
+fn compare_section(source: &Source, section: &Section) -> Result<bool, String> {
     let text = &source.text()[section.range()];
     let (ours, theirs) = match (section.tokens(), oracle(source, section.range())) {
         (Ok(ours), Ok(theirs)) => (ours, theirs),
-        (Err(_), Err(_)) => return Ok(()),
-        (Err(error), Ok(_)) if known::we_may_refuse(&error.kind, text) => return Ok(()),
+        (Err(_), Err(_)) => return Ok(false),
+        (Err(error), Ok(_)) if known::we_may_refuse(&error.kind, text) => return Ok(true),
         (Err(error), Ok(_)) => return Err(format!("only we refuse it: {error}")),
-        (Ok(_), Err(error)) if known::we_may_accept(error.kind(), text) => return Ok(()),
+        (Ok(_), Err(error)) if known::we_may_accept(error.kind(), text) => return Ok(true),
         (Ok(_), Err(error)) => return Err(format!("only the oracle refuses it: {:?}", error.kind())),
     };
     let is_same = ours.len() == theirs.tokens.len()
@@ -70,10 +73,10 @@ fn compare_section(source: &Source, section: &Section) -> Result<(), String> {
             if ours != theirs.documents {
                 return Err(format!("values {ours:?}, but the oracle has {:?}", theirs.documents));
             }
-            Ok(())
+            Ok(false)
         }
         // The oracle does not look at keys, and the cause may have been put in plainer words.
-        Err(error) if !matches!(error.kind, ErrorKind::Syntax(_)) => Ok(()),
+        Err(error) if !matches!(error.kind, ErrorKind::Syntax(_)) => Ok(false),
         Err(error) => Err(format!("it has tokens, but no tree: {error}")),
     }
 }
@@ -81,9 +84,10 @@ fn compare_section(source: &Source, section: &Section) -> Result<(), String> {
 fn texts(node: &Node) -> Vec<String> {
     match &node.value {
         Value::Scalar(scalar) => vec![scalar.text.to_string()],
-        Value::List(list) => list.iter().flat_map(texts).collect(),
+        Value::List(list) => list.iter().flat_map(texts).chain([END.to_owned()]).collect(),
         Value::Map(map) => {
-            map.iter().flat_map(|entry| [vec![entry.key.to_string()], texts(&entry.value)].concat()).collect()
+            let entry = |entry: &Entry| [vec![entry.key.to_string()], texts(&entry.value)].concat();
+            map.iter().flat_map(entry).chain([END.to_owned()]).collect()
         }
     }
 }
@@ -130,7 +134,10 @@ fn oracle(source: &Source, section: Range<usize>) -> Result<Reading, granit::Sca
         };
         match token.0 {
             TokenKind::Map { .. } | TokenKind::List { .. } => depth += 1,
-            TokenKind::End => depth -= 1,
+            TokenKind::End => {
+                depth -= 1;
+                texts.push(END.to_owned());
+            }
             _ => {}
         }
         reading.tokens.push(token);

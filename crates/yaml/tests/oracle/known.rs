@@ -14,7 +14,10 @@ pub(crate) fn may_differ(text: &str) -> bool {
             before.ends_with(['[', '{', ',']) || before.rsplit('\n').next().is_some_and(|l| l.contains('#'));
         opens && !text[at + 1..].starts_with([' ', '\t', '\n'])
     });
-    has_flow && (ends_in_colon || opens_with_question)
+    // kustomize refuses a byte order mark in the name of an anchor, and the oracle ends the name there.
+    let has_mark_in_name =
+        text.split([' ', '\t', '\n']).any(|word| word.contains(['&', '*']) && word.contains('\u{feff}'));
+    (has_flow && (ends_in_colon || opens_with_question)) || has_mark_in_name
 }
 
 /// Whether we are right to refuse `text`, which the oracle reads.
@@ -43,6 +46,8 @@ pub(crate) fn we_may_accept(refusal: &Refusal, text: &str) -> bool {
     match refusal {
         // kustomize reads `"a"#comment` and `[-]`, and `*name: value`.
         Refusal::CommentNotSeparated { .. } | Refusal::PlainScalarStartsWithDashFlowIndicator { .. } => true,
+        // Both others refuse `{a:[b]}`, whose meaning is evident.
+        Refusal::FlowMappingValueAdjacentCollection { .. } => text.contains(":[") || text.contains(":{"),
         Refusal::UnknownAnchor { .. } => text.contains(':'),
         Refusal::UnknownQuotedScalarEscape { .. } => text.contains("\\'"),
         // It takes a `|` in the column of its key, and ends a block at a comment that is indented less.
@@ -61,7 +66,13 @@ pub(crate) fn we_may_accept(refusal: &Refusal, text: &str) -> bool {
         Refusal::MissingDocumentEndBeforeDirective { .. } | Refusal::CommentInterceptedScalar { .. } => {
             opens_line(['%', '%'])
         }
-        // A tag of the author's own only makes a string, so its `%` escapes are not checked.
+        // A tag of the author's own only makes a string, so its prefix and its `%` escapes are not checked.
+        // Nor is a directive that means nothing here.
+        Refusal::InvalidDirectiveName { .. }
+        | Refusal::InvalidDirectiveTerminator { .. }
+        | Refusal::InvalidGlobalTagCharacter { .. }
+        | Refusal::InvalidTagDirectiveTerminator { .. }
+        | Refusal::MissingYamlVersion { .. } => opens_line(['%', '%']) || text.contains("\u{feff}%"),
         Refusal::InvalidTagEscape { .. }
         | Refusal::InvalidTagUtf8LeadingByte { .. }
         | Refusal::InvalidTagUtf8TrailingByte { .. }

@@ -26,11 +26,12 @@ proptest! {
 
     #[test]
     fn random_texts_are_read_alike(text in text()) {
-        prop_assert_eq!(compare(&text), Ok(()));
+        prop_assert_eq!(compare(&text).err(), None);
     }
 }
 
 #[test]
+#[expect(clippy::print_stdout, reason = "`--nocapture` lists the known differences")]
 #[ignore = "reads the directories in YAML_DIRS, or else the conformance suites"]
 fn files_are_read_alike() {
     let suites = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/conformance");
@@ -42,9 +43,14 @@ fn files_are_read_alike() {
             && let Ok(text) = std::fs::read_to_string(&path)
         {
             count += 1;
-            differences.extend(compare(&text).err().map(|difference| (path, difference)));
+            match compare(&text) {
+                Ok(false) => {}
+                Ok(true) => println!("a known difference: {}", path.display()),
+                Err(difference) => differences.push((path, difference)),
+            }
         }
     }
+    println!("{count} files");
     assert!(count > 0, "there is no YAML in {directories:?}");
     assert_eq!(differences, []);
 }

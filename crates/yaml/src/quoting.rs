@@ -1,51 +1,51 @@
 //! Which style a string is printed in.
 
 use crate::scalar::is_ambiguous;
+use crate::search::{has, has_pair};
 use crate::{Style, number};
 
 /// Whether `c` may stand in the output without an escape.
-pub(super) fn is_printable(c: char) -> bool {
+pub(crate) fn is_printable(c: char) -> bool {
     matches!(c, '\n' | ' '..='~' | '\u{a0}'..='\u{d7ff}' | '\u{e000}'..='\u{fffd}') && c != '\u{feff}'
 }
 
-pub(super) fn is_break(c: char) -> bool {
+pub(crate) fn is_break(c: char) -> bool {
     matches!(c, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
-// What a byte may mean for the style. Most strings have none of these.
-const NEWLINE: u8 = 1;
-const INDICATOR: u8 = 2;
-const UNUSUAL: u8 = 4;
-
-const TRAITS: [u8; 256] = {
-    let mut table = [UNUSUAL; 256];
-    let mut byte = b' ';
-    while byte <= b'~' {
-        table[byte as usize] = if matches!(byte, b':' | b'#') { INDICATOR } else { 0 };
-        byte += 1;
-    }
-    table[b'\n' as usize] = NEWLINE;
-    table
-};
-
-#[inline]
-fn traits(text: &str) -> u8 {
-    let by_table = |bytes: &[u8]| bytes.iter().fold(0, |found, &byte| found | TRAITS[usize::from(byte)]);
-    // Most of a long text has no trait, which a vectorised test of a whole chunk shows sooner.
-    let is_dull = |chunk: &[u8; 16]| {
-        chunk
-            .iter()
-            .fold(true, |dull, &byte| dull & (byte.wrapping_sub(b' ') < 95) & (byte != b':') & (byte != b'#'))
-    };
-    let (chunks, rest) = text.as_bytes().as_chunks::<16>();
-    chunks.iter().filter(|chunk| !is_dull(chunk)).fold(by_table(rest), |found, chunk| found | by_table(chunk))
-}
+/// The longest key, in bytes, that is written without a `?`.
+pub(crate) const MAX_SIMPLE_KEY: usize = 128;
 
 /// The style of `text` in kustomize's output.
 #[inline]
 pub(crate) fn output_style(text: &str) -> Style {
-    let traits = traits(text);
-    if traits & UNUSUAL != 0 {
+    // Most texts are decided by their two ends.
+    if has(text.as_bytes(), |chunk| chunk.unprintable() | chunk.any_of(*b":#")) {
+        style_by_content(text)
+    } else {
+        style_by_ends(text)
+    }
+}
+
+/// The same for a key. Unquoted, `<<` would read back as a merge.
+#[inline]
+pub(crate) fn key_style(key: &str) -> Style {
+    if key == "<<" { Style::Double } else { output_style(key) }
+}
+
+#[inline]
+fn style_by_ends(text: &str) -> Style {
+    if is_ambiguous(text) {
+        Style::Double
+    } else if has_outer_indicator(text) {
+        Style::Single
+    } else {
+        Style::Plain
+    }
+}
+
+fn style_by_content(text: &str) -> Style {
+    if has(text.as_bytes(), |chunk| chunk.unprintable() & chunk.other_than(b'\n')) {
         if !text.chars().all(is_printable) {
             return Style::Double;
         }
@@ -53,16 +53,13 @@ pub(crate) fn output_style(text: &str) -> Style {
             return style_with_unicode_breaks(text);
         }
     }
-    if traits & NEWLINE != 0 {
+    if has(text.as_bytes(), |chunk| chunk.any_of([b'\n'])) {
         return if has_trailing_space(text) { Style::Double } else { Style::Literal };
     }
-    let inner = traits & INDICATOR != 0;
-    if is_ambiguous(text) || (inner && number::is_base_60(text)) {
-        Style::Double
-    } else if has_outer_indicator(text) || (inner && has_inner_indicator(text)) {
-        Style::Single
-    } else {
-        Style::Plain
+    match style_by_ends(text) {
+        _ if number::is_base_60(text) => Style::Double,
+        Style::Plain if has_inner_indicator(text) => Style::Single,
+        style => style,
     }
 }
 
@@ -79,8 +76,7 @@ fn style_with_unicode_breaks(text: &str) -> Style {
 
 /// Whether some line of `text` ends in a space, which a block would hide.
 fn has_trailing_space(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    text.ends_with(' ') || memchr::memchr_iter(b'\n', bytes).any(|at| at > 0 && bytes[at - 1] == b' ')
+    text.ends_with(' ') || has_pair(text.as_bytes(), *b" \n")
 }
 
 #[inline]
@@ -94,11 +90,7 @@ fn has_outer_indicator(text: &str) -> bool {
 }
 
 fn has_inner_indicator(text: &str) -> bool {
-    let bytes = text.as_bytes();
-    memchr::memchr2_iter(b':', b'#', bytes).any(|at| match bytes[at] {
-        b':' => bytes.get(at + 1) == Some(&b' '),
-        _ => at > 0 && bytes[at - 1] == b' ',
-    })
+    has_pair(text.as_bytes(), *b": ") || has_pair(text.as_bytes(), *b" #")
 }
 
 /// Whether kustomize's style-keeping printer can write `text` as a `|` or `>` block.
@@ -107,7 +99,7 @@ pub(crate) fn block_is_allowed(text: &str) -> bool {
 }
 
 /// The style that kustomize's style-keeping printer gives a string that was written in `wanted`.
-pub(super) fn kept_style(text: &str, wanted: Style, in_flow: bool) -> Style {
+pub(crate) fn kept_style(text: &str, wanted: Style, in_flow: bool) -> Style {
     let block = |style| if block_is_allowed(text) && !in_flow { style } else { Style::Double };
     let quotable = || text.chars().all(is_printable) && !text.contains("\n ") && !text.contains(" \n");
     match wanted {
