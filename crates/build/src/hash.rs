@@ -2,7 +2,7 @@
 
 use ecow::eco_format;
 use krustomize_core::Result;
-use krustomize_yaml::{Node, Scalar, Settler, Span, Type, to_json};
+use krustomize_yaml::{Node, Scalar, Settler, Span, Type, concat, to_json};
 use sha2::{Digest, Sha256};
 
 use crate::context::Context;
@@ -35,7 +35,7 @@ pub(crate) fn append_hash(cx: Context, resource: &mut Resource) -> Result<()> {
         .flat_map(|byte| [byte >> 4, byte & 15])
         .map(|digit| char::from(DIGITS[usize::from(digit)]))
         .collect();
-    let hashed = eco_format!("{}-{suffix}", resource.id.name);
+    let hashed = concat(&[&resource.id.name, "-", &suffix]);
     let forgotten = (!resource.state.needs_hash).then(|| resource.forgotten.cause());
     let theirs = if forgotten.is_some() { resource.id.name.clone() } else { hashed.clone() };
     if forgotten.is_none() {

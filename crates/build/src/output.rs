@@ -6,18 +6,22 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use krustomize_core::{Diagnostic, Result, Sink, with_stack};
-use krustomize_yaml::{Sources, Span, print};
+use krustomize_yaml::{Sources, Span, print_in_pieces};
 
 use crate::history::{History, Journal};
 use crate::load::Loader;
 use crate::object::Object;
 use crate::workers::Workers;
 
-/// How much is printed into one buffer. The buffers are reused, so the output is never whole in memory.
-const BATCH_WEIGHT: usize = 128 << 10;
+const SEPARATOR: &str = "---\n";
 
-/// How much output is worth one more thread, whose buffer must hold the largest object.
-const WORTH_A_BUFFER: usize = 8 << 20;
+/// How much is written at a time. The output is never whole in memory.
+const PIECE: usize = 56 << 10;
+/// A piece ends with a whole entry, so its buffer has room for some more.
+const PIECE_ROOM: usize = 64 << 10;
+
+/// How much a thread prints before it hands its pieces over.
+const BATCH_WEIGHT: usize = 256 << 10;
 
 /// The objects of a kustomization, and what there is to say about them.
 pub struct Build {
@@ -62,33 +66,39 @@ impl Build {
 
     /// All objects as one YAML stream.
     pub fn to_yaml(&self) -> String {
-        self.objects.iter().map(Object::to_yaml).collect::<Vec<_>>().join("---\n")
+        self.objects.iter().map(Object::to_yaml).collect::<Vec<_>>().join(SEPARATOR)
     }
 
     /// Writes what [`to_yaml`](Self::to_yaml) gives, printing large builds in parallel.
     pub fn write_yaml(&self, mut out: impl Write) -> io::Result<()> {
+        let mut separator = SEPARATOR.len();
+        let mut write = |piece: &str| out.write_all(&piece.as_bytes()[std::mem::take(&mut separator)..]);
+        if self.workers.width() == 1 {
+            let mut result = Ok(());
+            print_all(&self.objects, &mut |piece| {
+                if result.is_ok() {
+                    result = write(piece);
+                }
+                piece.clear();
+            });
+            result?;
+        } else {
+            self.workers.stream(
+                &self.batches(),
+                |batch| pieces_of(batch),
+                |pieces| pieces.iter().try_for_each(|piece| write(piece)),
+            )?;
+        }
+        out.flush()
+    }
+
+    fn batches(&self) -> Vec<&[Object]> {
         let mut weight = 0;
-        let mut batches = self.objects.split_inclusive(|object| {
+        let is_last = |object: &Object| {
             weight = if weight >= BATCH_WEIGHT { 0 } else { weight } + object.weight;
             weight >= BATCH_WEIGHT
-        });
-        let total: usize = self.objects.iter().map(|object| object.weight).sum();
-        let buffers = self.workers.width().min(1 + total / WORTH_A_BUFFER);
-        let mut jobs: Vec<(&[Object], String)> = vec![Default::default(); buffers];
-        let mut separator = "---\n".len();
-        loop {
-            for (batch, _) in &mut jobs {
-                *batch = batches.next().unwrap_or_default();
-            }
-            jobs.retain(|(batch, _)| !batch.is_empty());
-            if jobs.is_empty() {
-                return out.flush();
-            }
-            self.workers.map_mut(&mut jobs, |(batch, text)| with_stack(|| print_batch(batch, text)));
-            for (_, text) in &jobs {
-                out.write_all(&text.as_bytes()[std::mem::take(&mut separator)..])?;
-            }
-        }
+        };
+        self.objects.split_inclusive(is_last).collect()
     }
 
     /// The name of each object's own file, as `kustomize build -o DIR` has it.
@@ -128,19 +138,25 @@ impl Build {
     }
 }
 
-fn print_batch(batch: &[Object], text: &mut String) {
-    let weight: usize = batch.iter().map(|object| object.weight).sum();
-    let room = weight + weight / 2;
-    // Growing a buffer would copy it, and need room for both. Freed first, its place can serve again.
-    if text.capacity() < room {
-        *text = String::new();
+/// Prints each object after a separator. `take` gets the text in pieces, and must empty each.
+fn print_all(objects: &[Object], take: &mut dyn FnMut(&mut String)) {
+    let weight: usize = objects.iter().map(|object| object.weight).sum();
+    let mut text = String::with_capacity(weight.min(PIECE_ROOM));
+    with_stack(|| {
+        for object in objects {
+            text.push_str(SEPARATOR);
+            print_in_pieces(object.node(), &mut text, PIECE, take);
+        }
+    });
+    if !text.is_empty() {
+        take(&mut text);
     }
-    text.clear();
-    text.reserve_exact(room);
-    for object in batch {
-        text.push_str("---\n");
-        print(object.node(), text);
-    }
+}
+
+fn pieces_of(objects: &[Object]) -> Vec<String> {
+    let mut pieces = Vec::new();
+    print_all(objects, &mut |piece| pieces.push(std::mem::replace(piece, String::with_capacity(PIECE_ROOM))));
+    pieces
 }
 
 impl fmt::Debug for Build {

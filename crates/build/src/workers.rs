@@ -1,9 +1,10 @@
 //! Ordered parallelism. Threads start only once a build has shown that it is large.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{OnceLock, mpsc};
 
 use krustomize_core::{Result, STACK_SIZE};
 use rayon::prelude::*;
@@ -14,6 +15,12 @@ const WORTH_THREADS: usize = 2 << 20;
 
 /// How many builds are worth threads, however few files they read.
 const MANY_BUILDS: usize = 8;
+
+/// How many threads beside the caller's make a [stream](Workers::stream). More would only wait for their turn.
+const MOST_HELPERS: usize = 3;
+
+/// How many results of a stream may wait for an earlier one before the caller stops making more.
+const MOST_AHEAD: usize = 2;
 
 #[derive(Debug)]
 pub(crate) struct Workers {
@@ -84,6 +91,49 @@ impl Workers {
     pub(crate) fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let Ok(results) = self.try_map(items, |item| Ok::<_, std::convert::Infallible>(work(item)));
         results
+    }
+
+    /// Maps `items` side by side, and gives the results to `take` in order, on the caller's thread. Few of them
+    /// exist at a time.
+    ///
+    /// The caller works too, and waits only for an item that another thread has begun. So it cannot wait for ever,
+    /// even if the pool is busy.
+    pub(crate) fn stream<T: Sync, R: Send, E>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> R + Sync,
+        mut take: impl FnMut(R) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Some(pool) = self.pool().filter(|_| items.len() > 1) else {
+            return items.iter().map(work).try_for_each(take);
+        };
+        let next = AtomicUsize::new(0);
+        let do_next = &|| {
+            let at = next.fetch_add(1, Relaxed);
+            Some((at, work(items.get(at)?)))
+        };
+        pool.in_place_scope(|scope| {
+            let (sender, receiver) = mpsc::sync_channel(1);
+            for sender in std::iter::repeat_n(sender, MOST_HELPERS.min(pool.current_num_threads() - 1)) {
+                scope.spawn(move |_| while do_next().is_some_and(|done| sender.send(done).is_ok()) {});
+            }
+            let (mut ready, mut taken) = (BTreeMap::new(), 0);
+            while taken < items.len() {
+                let own = || (ready.len() < MOST_AHEAD).then(do_next)?;
+                // Nothing comes only if a thread has panicked, which the scope passes on.
+                let Some((at, result)) =
+                    receiver.try_recv().ok().or_else(own).or_else(|| receiver.recv().ok())
+                else {
+                    break;
+                };
+                ready.insert(at, result);
+                while let Some(result) = ready.remove(&taken) {
+                    take(result)?;
+                    taken += 1;
+                }
+            }
+            Ok(())
+        })
     }
 
     /// Changes `items` in place, and returns the results in order.

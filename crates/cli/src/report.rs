@@ -147,8 +147,12 @@ impl Reporter {
 
 /// The stream drops colour unless stderr is a terminal and `NO_COLOR` is unset.
 fn emit(text: &str) {
+    // Stripped here, a message takes one write, and not one for each run of a colour.
+    let is_plain = anstream::AutoStream::choice(&std::io::stderr()) == anstream::ColorChoice::Never;
+    let line =
+        if is_plain { format!("{}\n", anstream::adapter::strip_str(text)) } else { format!("{text}\n") };
     // With stderr gone there is nowhere left to complain.
-    let _ = writeln!(anstream::stderr().lock(), "{text}");
+    let _ = anstream::stderr().lock().write_all(line.as_bytes());
 }
 
 /// One short entry for each code: its first place, and how many more there are.

@@ -81,8 +81,13 @@ fn pick<'n, const N: usize>(map: &'n Node, keys: [&str; N]) -> [Option<&'n Node>
 }
 
 /// The group and the version of an `apiVersion`. The core group is empty.
+#[inline]
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
+    // On so short a text, `split_once` takes several times as long.
+    match api_version.bytes().position(|byte| byte == b'/') {
+        Some(slash) => (&api_version[..slash], &api_version[slash + 1..]),
+        None => ("", api_version),
+    }
 }
 
 /// The `apiVersion` of a group and a version.

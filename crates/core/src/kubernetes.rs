@@ -3,11 +3,7 @@
 //! The tables are sorted text and are searched in place, so a build pays only for what it asks.
 //! `data/README.md` gives their format.
 
-use std::cmp::Ordering;
-
-use memchr::{memchr, memrchr};
-use smallvec::SmallVec;
-
+use crate::rows::{Sorted, sorted};
 use crate::split_api_version;
 
 /// The annotation that keeps an object out of a build's output.
@@ -15,8 +11,9 @@ pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 /// The table of every built-in type's fields.
 pub const TYPES: &str = include_str!("../data/kubernetes.tsv");
-const MERGE_KEYS: &str = include_str!("../data/merge-keys-current.tsv");
-const SCOPES: &str = include_str!("../data/scopes-current.tsv");
+static FIELDS: Sorted = sorted!(TYPES);
+static MERGE_KEYS: Sorted = sorted!(include_str!("../data/merge-keys-current.tsv"));
+static SCOPES: Sorted = sorted!(include_str!("../data/scopes-current.tsv"));
 
 pub(crate) const POD_SPEC: &str = "core.v1.PodSpec";
 pub(crate) const POD_TEMPLATE: &str = "core.v1.PodTemplateSpec";
@@ -37,25 +34,6 @@ impl Scope {
     }
 }
 
-/// The other cells of the row that starts with `first` and `second`.
-fn row(table: &'static str, first: &str, second: &str) -> Option<impl Iterator<Item = &'static str> + use<>> {
-    // A tab sorts before any character of a cell, so whole lines are in the order of their first two cells.
-    let key: SmallVec<[u8; 128]> = [first, "\t", second, "\t"].into_iter().flat_map(str::bytes).collect();
-    let bytes = table.as_bytes();
-    let (mut low, mut high) = (memchr(b'\n', bytes)? + 1, bytes.len());
-    while low < high {
-        let middle = low.midpoint(high);
-        let start = memrchr(b'\n', &bytes[low..middle]).map_or(low, |at| low + at + 1);
-        let end = middle + memchr(b'\n', &bytes[middle..])?;
-        match bytes[start..end.min(start + key.len())].cmp(&key) {
-            Ordering::Less => low = end + 1,
-            Ordering::Greater => high = start,
-            Ordering::Equal => return Some(table.get(start + key.len()..end)?.split(['\t'])),
-        }
-    }
-    None
-}
-
 fn group(api_version: &str) -> &str {
     split_api_version(api_version).0
 }
@@ -72,7 +50,7 @@ fn served_version<'v>(api_version: &'v str, kind: &str) -> Option<&'v str> {
     // The workloads of `extensions` moved to `apps`, and its Ingress to `networking.k8s.io`.
     let moved =
         |served: &str| wanted == "extensions" && matches!(group(served), "apps" | "networking.k8s.io");
-    SCOPES.lines().find_map(|line| {
+    SCOPES.text.lines().find_map(|line| {
         let (served, rest) = line.split_once('\t')?;
         let same_kind = rest.strip_prefix(kind).is_some_and(|rest| rest.starts_with('\t'));
         (same_kind && !wanted.is_empty() && (group(served) == wanted || moved(served))).then_some(served)
@@ -81,12 +59,12 @@ fn served_version<'v>(api_version: &'v str, kind: &str) -> Option<&'v str> {
 
 /// Whether Kubernetes serves this kind in this version.
 pub fn serves(api_version: &str, kind: &str) -> bool {
-    row(SCOPES, api_version, kind).is_some()
+    SCOPES.row(api_version, kind).is_some()
 }
 
 /// The scope of a built-in kind, in any of the versions that it has had.
 pub fn scope(api_version: &str, kind: &str) -> Option<Scope> {
-    row(SCOPES, served_version(api_version, kind)?, kind)?.next().map(Scope::from_cell)
+    SCOPES.row(served_version(api_version, kind)?, kind)?.next().map(Scope::from_cell)
 }
 
 /// Whether a kind comes from a CustomResourceDefinition, whose group must have a dot.
@@ -96,17 +74,17 @@ pub fn is_custom(api_version: &str, kind: &str) -> bool {
 
 /// The name of a built-in kind's type.
 pub(crate) fn root(api_version: &str, kind: &str) -> Option<&'static str> {
-    row(TYPES, served_version(api_version, kind)?, kind)?.next()
+    FIELDS.row(served_version(api_version, kind)?, kind)?.next()
 }
 
 /// The shape of a field: a primitive or a type's name, after `[]` for a list or `{}` for a map.
 pub(crate) fn field(owner: &str, name: &str) -> Option<&'static str> {
-    row(TYPES, owner, name)?.next()
+    FIELDS.row(owner, name)?.next()
 }
 
 /// The keys by which a list merges, if it does. A merged list of scalars has none.
 pub(crate) fn merge_keys(owner: &str, name: &str) -> Option<impl Iterator<Item = &'static str> + use<>> {
-    let mut cells = row(MERGE_KEYS, owner, name)?.skip(2);
+    let mut cells = MERGE_KEYS.row(owner, name)?.skip(2);
     let (strategy, keys) = (cells.next()?, cells.next()?);
     strategy.contains("merge").then(|| keys.split(',').filter(|key| *key != "-"))
 }
@@ -117,13 +95,13 @@ mod tests {
 
     #[test]
     fn every_row_of_every_table_is_found() {
-        for table in [TYPES, MERGE_KEYS, SCOPES] {
-            for line in table.lines().skip(1) {
+        for table in [FIELDS, MERGE_KEYS, SCOPES] {
+            for line in table.text.lines().skip(1) {
                 let cells: Vec<&str> = line.split('\t').collect();
-                let found: Option<Vec<&str>> = row(table, cells[0], cells[1]).map(Iterator::collect);
+                let found: Option<Vec<&str>> = table.row(cells[0], cells[1]).map(Iterator::collect);
                 assert_eq!(found.as_deref(), Some(&cells[2..]), "{line}");
             }
-            assert!(row(table, "", "").is_none() && row(table, "zz", "").is_none());
+            assert!(table.row("", "").is_none() && table.row("zz", "").is_none());
         }
     }
 

@@ -12,6 +12,7 @@ mod diagnostic;
 mod id;
 pub mod kubernetes;
 pub mod path;
+pub mod rows;
 pub mod schema;
 pub mod secret;
 mod stack;

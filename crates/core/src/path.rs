@@ -24,6 +24,14 @@ pub fn is_within(path: &Path, directory: &Path) -> bool {
 
 /// `path` as seen from the directory `base`. Both are absolute.
 pub fn relative(base: &Path, path: &Path) -> PathBuf {
+    if let (Some(base), Some(path)) = (base.to_str(), path.to_str())
+        && let Some(rest) = path.strip_prefix(base).and_then(|rest| rest.strip_prefix('/'))
+        && rest.starts_with(char::is_alphanumeric)
+        && rest.ends_with(char::is_alphanumeric)
+    {
+        // Most files lie below it, which their text shows sooner than their components.
+        return rest.into();
+    }
     let found = base
         .ancestors()
         .enumerate()

@@ -1,6 +1,7 @@
 //! A field spec names a field of some kinds: `spec/template/spec/containers[]/image`.
 
 use ecow::EcoVec;
+use krustomize_core::rows::split;
 use krustomize_core::{Diagnostic, Gvk, Id, Result};
 use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
 
@@ -28,8 +29,8 @@ struct Segment {
 impl FieldSpec {
     /// The field at `path` of the kinds that `gvk` selects.
     pub fn new(gvk: Gvk, path: &str, create: bool, span: Span) -> Self {
-        let mut segments: EcoVec<Segment> = EcoVec::with_capacity(8);
-        for piece in path.strip_prefix('/').unwrap_or(path).split(['/']) {
+        let mut segments: Vec<Segment> = Vec::with_capacity(8);
+        for piece in split(path.strip_prefix('/').unwrap_or(path), b'/') {
             let (key, list) = piece.strip_suffix("[]").map_or((piece, false), |key| (key, true));
             let escaped = segments
                 .last()
@@ -40,7 +41,7 @@ impl FieldSpec {
             }
             segments.push(Segment { key: escaped.as_deref().unwrap_or(key).trim().into(), list });
         }
-        Self { gvk, path: path.into(), create, span, segments }
+        Self { gvk, path: path.into(), create, span, segments: segments.into() }
     }
 
     /// Fails if the path is deeper than any object may be.

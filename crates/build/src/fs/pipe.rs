@@ -2,12 +2,11 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, Read};
-use std::os::unix::fs::FileTypeExt as _;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rustix::fs::{Mode, OFlags, fcntl_setfl};
+use rustix::fs::{FileType, Mode, OFlags, fcntl_setfl, fstat};
 
 use crate::limits;
 
@@ -18,7 +17,7 @@ const PAUSE: Duration = Duration::from_millis(10);
 pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-    let kind = file.metadata()?.file_type();
+    let kind = FileType::from_raw_mode(fstat(&file)?.st_mode);
     if kind.is_fifo() {
         return Ok(Box::new(Cursor::new(drain(file)?)));
     }

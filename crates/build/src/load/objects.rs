@@ -100,13 +100,16 @@ fn parsed_size(text: &str) -> usize {
     if text.len() < 1 << 20 {
         return text.len() * limits::PARSED_PER_BYTE;
     }
-    let marks: usize = b"
-,[{"
-    .iter()
-    .map(|&mark| memchr::memchr_iter(mark, text.as_bytes()).count())
-    .sum();
-    let items = memchr::memmem::find_iter(text.as_bytes(), "- ").count();
-    2 * text.len() + PER_NODE * (marks + items)
+    let opens_node = |(&byte, &next): (&u8, &u8)| {
+        (byte == b'\n') | (byte == b',') | (byte == b'[') | (byte == b'{') | ((byte == b'-') & (next == b' '))
+    };
+    // Sums that fit in a byte are what the compiler vectorises.
+    let in_part = |(part, nexts): (&[u8], &[u8])| {
+        part.iter().zip(nexts).map(|pair| u8::from(opens_node(pair))).sum::<u8>()
+    };
+    let parts = text.as_bytes().chunks(224).zip(text.as_bytes()[1..].chunks(224));
+    let nodes: usize = parts.map(|part| usize::from(in_part(part))).sum();
+    2 * text.len() + PER_NODE * nodes
 }
 
 fn report_oddity(&(oddity, span): &(Oddity, Span)) -> Diagnostic {

@@ -4,6 +4,7 @@ mod crds;
 
 use std::sync::{Arc, LazyLock};
 
+use krustomize_core::rows::rows;
 use krustomize_core::{Code, Diagnostic, Gvk, Id, Result, Sink};
 use krustomize_kustomization::{Parser, Specs, Strictness};
 use krustomize_patch::FieldSpec;
@@ -65,13 +66,12 @@ impl Tables {
     }
 
     /// The rows are sorted already.
-    fn from_rows(rows: &str) -> Self {
+    fn from_rows(text: &str) -> Self {
         let mut specs: [Vec<FieldSpec>; NAMES.len()] = Default::default();
         let mut references: Vec<(Gvk, Vec<FieldSpec>)> = Vec::new();
-        for row in rows.lines().skip(1) {
-            let mut cells = row.split_ascii_whitespace().map(|cell| if cell == "*" { "" } else { cell });
-            let [table, group, version, kind, path, create, to @ ..]: [&str; 9] =
-                std::array::from_fn(|_| cells.next().unwrap_or(""));
+        for row in rows::<9>(text) {
+            let [table, group, version, kind, path, create, to @ ..] =
+                row.map(|cell| if cell == "*" { "" } else { cell });
             let spec = FieldSpec::new(Gvk::new(group, version, kind), path, create == "yes", Span::NONE);
             let target = Gvk::new(to[0], to[1], to[2]);
             match (NAMES.iter().position(|name| *name == table), references.last_mut()) {

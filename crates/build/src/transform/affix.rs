@@ -1,9 +1,9 @@
 //! `namePrefix` and `nameSuffix`.
 
-use ecow::eco_format;
 use krustomize_core::{Code, Crd, Result};
 use krustomize_kustomization::{Affix, AffixEnd, Word};
 use krustomize_patch::FieldSpec;
+use krustomize_yaml::concat;
 
 use crate::context::Context;
 use crate::resource::{Resource, ResourceList};
@@ -38,8 +38,8 @@ fn attach(affix: &Affix, cx: Context, resource: &mut Resource, spec: &FieldSpec)
                 return Ok(());
             }
             let join = |old: &str, added: &str| match affix.end {
-                AffixEnd::Prefix => eco_format!("{added}{old}"),
-                AffixEnd::Suffix => eco_format!("{old}{added}"),
+                AffixEnd::Prefix => concat(&[added, old]),
+                AffixEnd::Suffix => concat(&[old, added]),
             };
             let ours = join(spec.text_of(field)?, added);
             let (their_affix, cause) = affix.text.in_kustomize(cx.differences());

@@ -4,13 +4,7 @@ use krustomize_yaml::Text;
 
 use super::{Field, Schema, Strategy};
 use crate::kubernetes::Scope;
-
-fn rows<const N: usize>(table: &str) -> impl Iterator<Item = [&str; N]> {
-    table.lines().skip(1).map(|line| {
-        let mut cells = line.split_ascii_whitespace();
-        std::array::from_fn(|_| cells.next().unwrap_or("-"))
-    })
-}
+use crate::rows::{rows, split};
 
 impl Schema {
     pub(super) fn add_scopes(&mut self, table: &str) {
@@ -33,7 +27,7 @@ impl Schema {
             let field = Field {
                 child,
                 strategy: if strategy.contains("merge") { Strategy::Merge } else { Strategy::Replace },
-                keys: keys.split([',']).filter(|key| *key != "-").map(Text::from).collect(),
+                keys: split(keys, b',').filter(|key| *key != "-").map(Text::from).collect(),
             };
             let owner = self.intern(owner);
             self.types[owner.0].fields.push((name.into(), field));

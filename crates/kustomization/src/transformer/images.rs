@@ -1,8 +1,7 @@
 //! An entry of `images`, and what it makes of an image's name.
 
-use ecow::eco_format;
 use krustomize_patch::Pattern;
-use krustomize_yaml::{Span, Text};
+use krustomize_yaml::{Span, Text, concat};
 
 use crate::{Fields, Word};
 
@@ -84,7 +83,7 @@ impl Image {
         };
         let colon = if tag.is_empty() && suffix.is_empty() { "" } else { ":" };
         let at = if digest.is_empty() { "" } else { "@" };
-        eco_format!("{name}{colon}{tag}{suffix}{at}{digest}")
+        concat(&[name, colon, tag, suffix, at, digest])
     }
 
     /// The field of the entry that a changed image is traced to.

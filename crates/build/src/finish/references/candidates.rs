@@ -2,10 +2,11 @@
 
 use std::sync::OnceLock;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt, HashSet};
 use krustomize_core::{Code, Gvk};
 use krustomize_patch::Differences;
 use krustomize_yaml::{Node, Text};
+use smallvec::SmallVec;
 
 use crate::resource::{NO_NAMESPACE, Resource, Trail};
 
@@ -15,17 +16,20 @@ const SCAN_LIMIT: usize = 16;
 pub(super) struct Candidates<'r> {
     /// By a name in the history. An object without a history is never a candidate.
     by_name: HashMap<&'r str, Namesakes<'r>>,
+    resources: &'r [Resource],
     /// The original namespace of each object, with its current one and with none.
-    moves: HashSet<(&'r str, Option<&'r str>)>,
+    moves: OnceLock<HashSet<(&'r str, Option<&'r str>)>>,
 }
 
 /// A base that is included a thousand times gives a thousand objects one past name.
 #[derive(Default)]
 struct Namesakes<'r> {
     all: Vec<&'r Resource>,
-    /// Places in `all`.
-    by_facet: OnceLock<HashMap<Facet<'r>, Vec<usize>>>,
+    /// Places in `all`, for each of the four sorts of facet that is asked about.
+    by_facet: OnceLock<Box<[OnceLock<PlacesByFacet<'r>>; 4]>>,
 }
+
+type PlacesByFacet<'r> = HashMap<Facet<'r>, SmallVec<[usize; 2]>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Facet<'r> {
@@ -34,6 +38,27 @@ enum Facet<'r> {
     /// The outermost one, if any.
     Prefix(Option<&'r str>),
     Suffix(Option<&'r str>),
+}
+
+impl<'r> Facet<'r> {
+    /// Those of `resource`, in the order of their [sorts](Self::sort).
+    fn all_of(resource: &'r Resource) -> [Self; 4] {
+        [
+            Self::Namespace(resource.id.effective_namespace()),
+            Self::OriginalNamespace(resource.original().namespace),
+            Self::Prefix(outermost(&resource.state.prefixes)),
+            Self::Suffix(outermost(&resource.state.suffixes)),
+        ]
+    }
+
+    fn sort(self) -> usize {
+        match self {
+            Self::Namespace(_) => 0,
+            Self::OriginalNamespace(_) => 1,
+            Self::Prefix(_) => 2,
+            Self::Suffix(_) => 3,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -121,34 +146,23 @@ impl<'r> Namesakes<'r> {
     }
 
     fn places<'s>(&'s self, facet: &Facet<'s>) -> &'s [usize] {
-        let index: &'s HashMap<Facet<'s>, Vec<usize>> = self.by_facet.get_or_init(|| {
-            let mut index: HashMap<Facet, Vec<usize>> = HashMap::default();
+        let sort = facet.sort();
+        let index: &'s PlacesByFacet<'s> = self.by_facet.get_or_init(Box::default)[sort].get_or_init(|| {
+            let mut index = PlacesByFacet::with_capacity(self.all.len());
             for (at, resource) in self.all.iter().enumerate() {
-                let facets = [
-                    Facet::Namespace(resource.id.effective_namespace()),
-                    Facet::OriginalNamespace(resource.original().namespace),
-                    Facet::Prefix(outermost(&resource.state.prefixes)),
-                    Facet::Suffix(outermost(&resource.state.suffixes)),
-                ];
-                for facet in facets {
-                    index.entry(facet).or_default().push(at);
-                }
+                index.entry(Facet::all_of(resource)[sort]).or_default().push(at);
             }
             index
         });
-        index.get(facet).map_or(&[], Vec::as_slice)
+        index.get(facet).map_or(&[], SmallVec::as_slice)
     }
 }
 
 impl<'r> Candidates<'r> {
     pub(super) fn new(resources: &'r [Resource]) -> Self {
-        let mut candidates = Self { by_name: HashMap::default(), moves: HashSet::default() };
+        let by_name = HashMap::with_capacity(resources.len());
+        let mut candidates = Self { by_name, resources, moves: OnceLock::new() };
         for resource in resources {
-            let original = resource.original();
-            candidates.moves.extend([
-                (original.namespace, Some(resource.id.effective_namespace())),
-                (original.namespace, None),
-            ]);
             for had in resource.past() {
                 let all = &mut candidates.by_name.entry(had.name).or_default().all;
                 if all.last().is_none_or(|last| !std::ptr::eq(*last, resource)) {
@@ -167,7 +181,14 @@ impl<'r> Candidates<'r> {
     fn namespace_facet<'q>(&self, referrer: &Referrer, namespace: &'q str) -> Facet<'q> {
         let mut in_sight =
             [referrer.namespace()].into_iter().chain(referrer.subject_namespaces.iter().copied().map(Some));
-        let is_original = in_sight.any(|current| self.moves.contains(&(namespace, current)));
+        let moves = self.moves.get_or_init(|| {
+            let of = |resource: &'r Resource| {
+                [Some(resource.id.effective_namespace()), None]
+                    .map(|now| (resource.original().namespace, now))
+            };
+            self.resources.iter().flat_map(of).collect()
+        });
+        let is_original = in_sight.any(|current| moves.contains(&(namespace, current)));
         if is_original { Facet::OriginalNamespace(namespace) } else { Facet::Namespace(namespace) }
     }
 
@@ -238,8 +259,10 @@ fn narrowings<'f>(
             .map(Facet::Namespace)
             .collect::<Vec<_>>()
     });
-    let fewest =
-        |options: [Facets<'f>; 2]| options.into_iter().flatten().min_by_key(|facets| namesakes.count(facets));
+    let fewest = |options: [Facets<'f>; 2]| match options {
+        [Some(a), Some(b)] => Some(std::cmp::min_by_key(a, b, |facets| namesakes.count(facets))),
+        [a, b] => a.or(b),
+    };
     let by_place = fewest([in_sight, named.map(|facet| vec![facet])]);
     if by_place.as_ref().is_some_and(|facets| namesakes.count(facets) <= SCAN_LIMIT) {
         return (by_place, None);

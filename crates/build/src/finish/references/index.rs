@@ -1,8 +1,9 @@
 //! The objects of a build by the names that they have and have had, and which of them is nearest.
 
 use std::cmp::Reverse;
+use std::sync::OnceLock;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 use krustomize_core::{Schema, Scope};
 use smallvec::SmallVec;
 
@@ -20,8 +21,8 @@ type Places = SmallVec<[usize; 1]>;
 pub(super) struct Index<'r> {
     resources: &'r [Resource],
     schema: &'r Schema,
-    /// By each identity that an object has had and no longer has.
-    former: HashMap<Name<'r>, Places>,
+    /// By each identity that an object has had and no longer has. Few builds ask for it.
+    former: OnceLock<HashMap<Name<'r>, Places>>,
     /// By the identity that it has, if that name is a former one too.
     current: HashMap<Name<'r>, Places>,
     former_names: HashSet<&'r str>,
@@ -30,58 +31,52 @@ pub(super) struct Index<'r> {
 }
 
 impl<'r> Index<'r> {
-    /// A local config is not in the output, so it neither holds a name nor leads a reference to itself.
     pub(super) fn new(resources: &'r [Resource], schema: &'r Schema) -> Self {
-        let mut index = Self {
-            resources,
-            schema,
-            former: HashMap::default(),
-            current: HashMap::default(),
-            former_names: HashSet::default(),
-            kinds: Vec::new(),
-        };
-        let printed = || resources.iter().enumerate().filter(|(_, resource)| !resource.is_local_config());
-        for (at, resource) in printed().filter(|(_, resource)| has_changed(resource)) {
-            index.enter_former(at, resource);
-        }
-        index.kinds.sort_unstable();
-        index.kinds.dedup();
-        for (at, resource) in
-            printed().filter(|(_, resource)| index.former_names.contains(resource.id.name.as_str()))
-        {
-            for namespace in [home_of(resource, schema), ANY_NAMESPACE] {
-                index.current.entry(Name { namespace, ..resource.id.current() }).or_default().push(at);
+        let (mut former_names, mut kinds) = (HashSet::with_capacity(resources.len()), Vec::new());
+        for (_, resource) in changed(resources) {
+            let has_moved = || !other_namespaces(resource, home_of(resource, schema)).is_empty();
+            for Name { kind, name, .. } in resource.all_names() {
+                if name != resource.id.name || has_moved() {
+                    former_names.insert(name);
+                }
+                if kinds.last() != Some(&kind) {
+                    kinds.push(kind);
+                }
             }
         }
-        index
+        kinds.sort_unstable();
+        kinds.dedup();
+        let mut current: HashMap<Name, Places> = HashMap::default();
+        for (at, resource) in printed(resources).filter(|(_, it)| former_names.contains(it.id.name.as_str()))
+        {
+            for namespace in [home_of(resource, schema), ANY_NAMESPACE] {
+                current.entry(Name { namespace, ..resource.id.current() }).or_default().push(at);
+            }
+        }
+        Self { resources, schema, former: OnceLock::new(), current, former_names, kinds }
     }
 
     /// A transformer may have moved the reference's namespace along, so each name counts in each namespace.
-    fn enter_former(&mut self, at: usize, resource: &'r Resource) {
-        let own = home_of(resource, self.schema);
-        let mut namespaces: SmallVec<[&str; 4]> = SmallVec::from_slice(&[ANY_NAMESPACE, own]);
-        for had in resource.all_names().filter(|_| own != NO_NAMESPACE) {
-            if !namespaces.contains(&had.namespace) {
-                namespaces.push(had.namespace);
-            }
-        }
-        for Name { kind, name, .. } in resource.all_names() {
-            let is_current = name == resource.id.name;
-            for &namespace in namespaces.iter().skip(if is_current { 2 } else { 0 }) {
-                let places = self.former.entry(Name { kind, name, namespace }).or_default();
-                if places.last() != Some(&at) {
-                    places.push(at);
+    fn by_former_names(&self) -> HashMap<Name<'r>, Places> {
+        let mut former: HashMap<Name, Places> = HashMap::default();
+        for (at, resource) in changed(self.resources) {
+            let own = home_of(resource, self.schema);
+            let others = other_namespaces(resource, own);
+            for Name { kind, name, .. } in resource.all_names() {
+                let present = [ANY_NAMESPACE, own].into_iter().filter(|_| name != resource.id.name);
+                for namespace in present.chain(others.iter().copied()) {
+                    let places = former.entry(Name { kind, name, namespace }).or_default();
+                    if places.last() != Some(&at) {
+                        places.push(at);
+                    }
                 }
-                self.former_names.insert(name);
-            }
-            if self.kinds.last() != Some(&kind) {
-                self.kinds.push(kind);
             }
         }
+        former
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.former.is_empty()
+        self.former_names.is_empty()
     }
 
     /// Whether some object has been renamed from `name`, or moved while it had it.
@@ -115,7 +110,10 @@ impl<'r> Index<'r> {
         from: usize,
         fits: impl Fn(&Resource) -> bool,
     ) -> Vec<&'r Resource> {
-        self.near(self.former.get(&name), from, fits)
+        if !self.is_former(name.name) {
+            return Vec::new();
+        }
+        self.near(self.former.get_or_init(|| self.by_former_names()).get(&name), from, fits)
     }
 
     /// The objects of one kustomization stand together in the list, so the nearest are next to `from`.
@@ -138,8 +136,25 @@ impl<'r> Index<'r> {
     }
 }
 
-fn has_changed(resource: &Resource) -> bool {
-    resource.all_names().any(|had| had != resource.id.current())
+/// A local config is not in the output, so it neither holds a name nor leads a reference to itself.
+fn printed(resources: &[Resource]) -> impl Iterator<Item = (usize, &Resource)> {
+    resources.iter().enumerate().filter(|(_, resource)| !resource.is_local_config())
+}
+
+/// Those of them that have had another identity.
+fn changed(resources: &[Resource]) -> impl Iterator<Item = (usize, &Resource)> {
+    printed(resources).filter(|(_, resource)| resource.all_names().any(|had| had != resource.id.current()))
+}
+
+/// The namespaces that it has been in, besides its `own`.
+fn other_namespaces<'o>(resource: &'o Resource, own: &str) -> SmallVec<[&'o str; 2]> {
+    let mut others = SmallVec::new();
+    for had in resource.all_names().filter(|_| own != NO_NAMESPACE) {
+        if ![ANY_NAMESPACE, own].contains(&had.namespace) && !others.contains(&had.namespace) {
+            others.push(had.namespace);
+        }
+    }
+    others
 }
 
 fn namespace_of<'o>(resource: &'o Resource, schema: &Schema) -> &'o str {
