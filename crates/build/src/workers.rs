@@ -10,7 +10,7 @@ use krustomize_core::{Result, STACK_SIZE};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// How many bytes of input take long enough to pay for threads, each of which needs a heap of its own.
+/// How many bytes of input take long enough to pay for starting threads.
 const WORTH_THREADS: usize = 2 << 20;
 
 /// How many builds are worth threads, however few files they read.

@@ -19,9 +19,8 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ContextValue};
 use krustomize_core::text::{path_to_string, printable, without_ci_commands};
 
-// A build is mostly small allocations, which this serves faster than the system's allocator.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: krustomize_heap::Heap = krustomize_heap::Heap;
 
 fn main() -> ExitCode {
     let _cleanup = cleanup::AtExit;

@@ -35,7 +35,10 @@ pub(crate) fn key_style(key: &str) -> Style {
 
 #[inline]
 fn style_by_ends(text: &str) -> Style {
-    if is_ambiguous(text) {
+    // The longest word that is no string is `false`.
+    if let [b'a'..=b'z' | b'A'..=b'Z', _, _, _, _, .., b'!'..=b'9' | b';'..] = text.as_bytes() {
+        Style::Plain
+    } else if is_ambiguous(text) {
         Style::Double
     } else if has_outer_indicator(text) {
         Style::Single

@@ -391,8 +391,7 @@ impl Loader {
 
 /// Reads a file that is said to have `size` bytes, up to one byte past the limit.
 fn read_whole(mut reader: impl Read, size: usize) -> io::Result<Vec<u8>> {
-    // An allocator sets a region aside for each middling size that it meets, so these come in few sizes.
-    let room = if (8 << 10..64 << 10).contains(&size) { (size + 1).next_power_of_two() } else { size + 1 };
+    let room = size + 1;
     let mut bytes = Vec::with_capacity(room);
     // If a small file gives its size when asked for more, no further call need confirm its end.
     if size < 8 << 10 {

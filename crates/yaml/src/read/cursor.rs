@@ -40,11 +40,11 @@ impl<'a> Cursor<'a> {
     /// The plain scalar that is one `range` of the text.
     #[inline(always)]
     pub(super) fn plain_leaf(&mut self, range: Range<usize>) -> Leaf {
-        Leaf::scalar(self.texts.run(self.text, range.clone()), range, Style::Plain)
+        self.leaf(&self.text[range.clone()], range, Style::Plain)
     }
 
     /// The scalar that `range` spells, and whose value is `text`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn leaf(&mut self, text: &str, range: Range<usize>, style: Style) -> Leaf {
         Leaf::scalar(self.texts.text(text), range, style)
     }

@@ -1,7 +1,6 @@
 //! Makes the texts of keys and scalars.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use foldhash::fast::FixedState;
 
@@ -24,24 +23,16 @@ impl Texts {
         Self { known: if length < WORTH_SHARING { Vec::new() } else { vec![Text::new(); SLOTS] } }
     }
 
-    /// The text of a `range` of `source`.
     #[inline(always)]
-    pub(super) fn run(&mut self, source: &str, range: Range<usize>) -> Text {
-        // A copy of a fixed length needs no call.
-        match source.get(range.start..range.start + Text::INLINE_LIMIT) {
-            Some(more) if range.len() <= more.len() => {
-                let mut text = Text::inline(more);
-                text.truncate(range.len());
-                text
-            }
-            _ => self.text(&source[range]),
+    pub(super) fn text(&mut self, text: &str) -> Text {
+        if text.len() <= Text::INLINE_LIMIT || self.known.is_empty() {
+            text.into()
+        } else {
+            self.shared(text)
         }
     }
 
-    pub(super) fn text(&mut self, text: &str) -> Text {
-        if text.len() <= Text::INLINE_LIMIT || self.known.is_empty() {
-            return allocate(text);
-        }
+    fn shared(&mut self, text: &str) -> Text {
         // A collision only costs a copy, so the two ends of the text will do.
         let bytes = text.as_bytes();
         let ends =
@@ -49,22 +40,8 @@ impl Texts {
         let slot =
             &mut self.known[FixedState::default().hash_one((ends[0], ends[1], text.len())) as usize % SLOTS];
         if slot != text {
-            *slot = allocate(text);
+            *slot = text.into();
         }
         slot.clone()
     }
-}
-
-/// An allocator sets a region aside for each medium size that it sees, so embedded files such as
-/// dashboards are kept in few sizes.
-fn allocate(text: &str) -> Text {
-    const MEDIUM: Range<usize> = 8 << 10..64 << 10;
-    /// What a [`Text`] keeps before its bytes.
-    const HEADER: usize = 2 * size_of::<usize>();
-    if !MEDIUM.contains(&text.len()) {
-        return text.into();
-    }
-    let mut stored = Text::with_capacity((HEADER + text.len()).next_power_of_two() - HEADER);
-    stored.push_str(text);
-    stored
 }

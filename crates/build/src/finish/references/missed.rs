@@ -70,6 +70,7 @@ impl<'r> Follower<'_, 'r> {
         for entry in node.entries() {
             let Some(name) = entry.value.text() else { continue };
             let (target, namespace_key) = match entry.key.as_str() {
+                "name" if !self.index.is_former(name) => continue,
                 "name" => (self.named_by(node, api, keys), "namespace"),
                 "secretName" if node.get("secretNamespace").is_some() => {
                     (api.text_names("secretName"), "secretNamespace")
