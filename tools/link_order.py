@@ -26,7 +26,9 @@ def functions_run(binary: str, directory: Path, scratch: Path) -> set[str]:
         check=True,
     )
     # A recursive call is named with its depth after a quote.
-    return set(re.findall(r"^c?fn=\(\d+\) ([^'\n]+)", profile.read_text(), re.M))
+    return set(
+        re.findall(r"^c?fn=\(\d+\) ([^'\n]+)", profile.read_text(), re.MULTILINE)
+    )
 
 
 def functions_defined(binary: str) -> set[str]:
