@@ -77,6 +77,7 @@ impl<'a> Context<'a> {
     ) -> Result<T> {
         let mut effects = self.effects();
         effects.meter = Some(self.reader.meter);
+        effects.is_generated = resource.state.generated;
         effects.indexes = std::mem::take(&mut resource.indexes);
         let changed = change(&mut resource.node, &mut effects);
         resource.indexes = std::mem::take(&mut effects.indexes);

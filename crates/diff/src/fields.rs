@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use foldhash::{HashMap, HashSet};
+use krustomize_formats::Storage;
 use krustomize_yaml::{Entry, Map, Node, Span, Value, to_json};
 
 use crate::align::align;
+use crate::files;
 use crate::identity::{Renames, stem};
 
 /// The fields that tell a list's items apart. The first that every item has, with a value of its own, is
@@ -76,12 +78,13 @@ pub(crate) fn same(old: &Node, new: &Node) -> bool {
 }
 
 pub(crate) fn compare(old: &Node, new: &Node, namespace: &str, renames: &Renames) -> Found {
-    let mut walk = Walk { renames, namespace, path: String::new(), found: Found::default() };
+    let mut walk = Walk { object: new, renames, namespace, path: String::new(), found: Found::default() };
     walk.values(old, new);
     walk.found
 }
 
 struct Walk<'a> {
+    object: &'a Node,
     renames: &'a Renames,
     namespace: &'a str,
     path: String,
@@ -147,7 +150,11 @@ impl Walk<'_> {
                 both.entry(key).or_default()[side] = Some(value);
             }
         }
+        let storage = self.path.strip_prefix('.').and_then(|field| Storage::of(self.object, field));
         for (key, [old, new]) in both {
+            let changed = storage.zip(old.zip(new)).filter(|(_, (old, new))| !same(old, new));
+            let trees = changed.and_then(|(storage, values)| files::trees(key, storage, values.into()));
+            let [old, new] = trees.as_ref().map_or([old, new], |trees| trees.each_ref().map(Some));
             if key.is_empty() || key.contains(['.', '[', ']', ' ']) {
                 self.step(format_args!("[{key}]"), old, new);
             } else {

@@ -19,6 +19,7 @@ mod align;
 mod assess;
 mod comparison;
 mod fields;
+mod files;
 mod identity;
 mod kinds;
 mod mask;

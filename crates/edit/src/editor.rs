@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use krustomize_build::Disk;
 use krustomize_core::Sink;
+use krustomize_formats::{encode_like, rewrite_kustomization};
 use krustomize_kustomization::{FILE_NAMES, Kind, Kustomization, Strictness};
 use krustomize_yaml::{Dialect, Node, Sources, Span, decode, read};
 
 use crate::directory::{Directory, io_error};
 use crate::trial::{MakeEngine, Trial, TrialBuild};
-use crate::{Diagnostic, Result, encoding, fields, text};
+use crate::{Diagnostic, Result, fields};
 
 /// A kustomization that is being edited. Nothing is written before [`save`](Self::save), and after an
 /// error the editor should be dropped.
@@ -116,7 +117,7 @@ impl Editor {
 
     /// The text that [`save`](Self::save) would write, with LF line ends.
     pub fn text(&self) -> Result<String> {
-        text::rewrite(&self.text, &self.tree).ok_or_else(|| {
+        rewrite_kustomization(&self.text, &self.tree).ok_or_else(|| {
             Diagnostic::unplaced("this edit cannot be made without disturbing the rest of the file")
                 .with_help("make it by hand, or write the part that it changes in ordinary block style")
         })
@@ -128,7 +129,7 @@ impl Editor {
         let path = self.dir.path.join(self.file_name);
         let written = match &self.bytes {
             Some(_) if text == self.text => Ok(()),
-            Some(old) => krustomize_output::file::save(&path, &encoding::encode_like(old, &text)),
+            Some(old) => krustomize_output::file::save(&path, &encode_like(old, &text)),
             None => krustomize_output::file::create(&path, text.as_bytes()),
         };
         written.map_err(|error| io_error("write", &path, &error))

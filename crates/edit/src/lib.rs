@@ -25,7 +25,6 @@
 mod detect;
 mod directory;
 mod editor;
-mod encoding;
 mod fields;
 mod fix;
 mod generators;
@@ -36,7 +35,6 @@ mod patches;
 mod paths;
 mod replicas;
 mod sorted;
-mod text;
 mod trial;
 
 pub use editor::{Editor, Setting};

@@ -2,7 +2,8 @@
 //!
 //! - [`MergePatch`] is a strategic merge patch. Its directives are parsed into operations first,
 //!   so none can reach an object. A [`Schema`](krustomize_core::Schema) says which lists merge, and by which keys.
-//! - [`JsonPatch`] is RFC 6902, with `[field=value]` segments and an `add` that makes parents.
+//! - [`JsonPatch`] is RFC 6902, with `[field=value]` segments and an `add` that makes parents. Its paths go on
+//!   into the files of a ConfigMap or a Secret.
 //! - [`FieldPath`] is the dotted path of a replacement, and [`FieldSpec`] the slashed one of a transformer.
 //! - [`Effects`] goes along with every write. It decides the value's type, and gathers what there is to report.
 //! - [`Indexes`] passes from one write to the next, so that many writes to one large list do not each scan it.

@@ -49,6 +49,18 @@ impl Sources {
         self.push(String::new(), unify_line_ends(text.to_owned()), Some(host), text.contains("\r\n"))
     }
 
+    /// A span that is shown at `host`, but is no other's. It is for a value that `host` names and does not spell out,
+    /// such as the content of the file `name`.
+    pub fn stand_in(&self, host: Span, name: impl Into<String>) -> Span {
+        self.push(name.into(), String::new(), Some(host), false).span(0)
+    }
+
+    /// The name that `span` was given, if it is a [stand-in](Self::stand_in).
+    pub fn stood_for(&self, span: Span) -> Option<String> {
+        let source = self.get(span).filter(|source| source.host().is_some() && source.text().is_empty())?;
+        Some(source.name().to_owned())
+    }
+
     fn push(&self, name: String, text: String, host: Option<Span>, had_crlf: bool) -> Arc<Source> {
         let mut all = self.all.write().unwrap_or_else(PoisonError::into_inner);
         let id = u32::try_from(all.len() + 1).unwrap_or(u32::MAX);

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use krustomize_core::secret::encode_in_lines;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_kustomization::{Behavior, Word};
 use krustomize_patch::{Differences, Effects};
 use krustomize_yaml::{Entry, Map, Node, Span, Text};
 
 use super::Generated;
-use super::data::{data_value, encode};
+use super::data::data_value;
 use crate::context::Context;
 use crate::layer::Layer;
 use crate::limits;
@@ -185,7 +186,7 @@ fn merge_data(object: &mut Node, old: &Node, effects: &mut Effects) {
     let plain = |value: &Node| data_value(&text(value), value.span);
     if let Some(strings) = old.get("stringData").filter(|strings| !strings.entries().is_empty()) {
         effects.note(Code::WholeInput, strings.span, "this `stringData` is moved into `data` by a generator");
-        let encoded = |value: &Node| data_value(&encode(text(value).as_bytes()), value.span);
+        let encoded = |value: &Node| data_value(&encode_in_lines(text(value).as_bytes()), value.span);
         merge_field(map, "data", entries(Some(strings), effects.differences, encoded), span);
     }
     for key in ["data", "binaryData"] {

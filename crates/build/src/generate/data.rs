@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
 use foldhash::HashMap;
+use krustomize_core::secret::encode_in_lines;
 use krustomize_core::{Code, Diagnostic, Result, Sink};
 use krustomize_kustomization::{DataGenerator, DataKind, FileSource, Word};
 use krustomize_yaml::{Dialect, Entry, Map, Node, Scalar, Sources, Span, Style, Text, Type};
@@ -63,7 +62,8 @@ fn read_data(generator: &DataGenerator, reader: Reader) -> Result<Data> {
         let FileSource { key, path } = FileSource::parse(entry)?;
         let file = reader.data_file(&path).map_err(|error| without_secret(entry, &path, error))?;
         let bytes = loader.plain_bytes(&file, is_secret.then_some(Purpose::SecretFile(&key)))?;
-        data.add((&key, false), &bytes, entry.span, sink)?;
+        let span = loader.sources.stand_in(entry.span, loader.display(&file.path));
+        data.add((&key, false), &bytes, span, sink)?;
     }
     Ok(data)
 }
@@ -119,8 +119,8 @@ impl Data {
         }
         let (map, text) = match (self.kind, str::from_utf8(value)) {
             (DataKind::ConfigMap, Ok(text)) => (&mut self.text, Cow::Borrowed(text)),
-            (DataKind::ConfigMap, Err(_)) => (&mut self.binary, encode(value).into()),
-            (DataKind::Secret, _) => (&mut self.text, encode(value).into()),
+            (DataKind::ConfigMap, Err(_)) => (&mut self.binary, encode_in_lines(value).into()),
+            (DataKind::Secret, _) => (&mut self.text, encode_in_lines(value).into()),
         };
         if trips_kustomize(&text) {
             let message = "this text starts with a tab, or holds a control character";
@@ -159,14 +159,4 @@ fn reads_as_collection(line: &str) -> bool {
     may_be
         && krustomize_yaml::read(&Sources::default().add("", line), Dialect::Config)
             .is_ok_and(|stream| stream.documents.iter().any(|document| document.as_scalar().is_none()))
-}
-
-/// Base64 that, from 70 characters on, is cut into lines of 70 which each end in a line break.
-pub(super) fn encode(bytes: &[u8]) -> String {
-    const LINE: usize = 70;
-    let text = BASE64_STANDARD.encode(bytes);
-    if text.len() < LINE {
-        return text;
-    }
-    (0..text.len()).step_by(LINE).flat_map(|at| [&text[at..text.len().min(at + LINE)], "\n"]).collect()
 }

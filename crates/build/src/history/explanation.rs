@@ -1,10 +1,10 @@
 //! An object's history, field by field and line by line.
 
-use krustomize_core::{Result, with_stack};
+use krustomize_core::{Diagnostic, Result, with_stack};
 use krustomize_patch::Indexes;
 use krustomize_yaml::{Dialect, KeyMasks, Node, Sources, Span, read, to_yaml};
 
-use super::field::{FieldHistory, MASK, Replay};
+use super::field::{FieldHistory, MASK, Replay, Spans};
 use super::{History, path};
 use crate::step::Blame;
 
@@ -73,7 +73,16 @@ impl History {
                 }
                 let Some(whole) = before.as_ref().or(node.as_ref()) else { return };
                 let (sources, path, indexes) = (&self.sources, Vec::new(), Indexes::default());
-                let mut replay = Replay { revision, action, object: whole, secrets, sources, path, indexes };
+                let mut replay = Replay {
+                    revision,
+                    action,
+                    object: whole,
+                    secrets,
+                    sources,
+                    path,
+                    indexes,
+                    spans: Spans::OfObject,
+                };
                 replay.field(&mut object, node.as_ref(), Span::NONE);
             });
             before = node;
@@ -116,17 +125,30 @@ impl Explanation<'_> {
     /// A path is made of keys, `[key=value]`, `[=value]`, `[index]` and `[*]`. It is an error, with
     /// the nearest names, if the object never had such a field.
     pub fn fields(&self, path: &str) -> Result<Vec<Field>> {
-        let field = |(path, history): path::Found| {
+        let field = |path::Match { found: (path, history), is_secret }| {
             let mut changes = Vec::new();
             changes_of(history, &path, &[], &mut changes);
-            Field {
-                value: history.shown.clone().filter(|_| history.is_present()),
-                changes: in_order(changes),
-                path,
-            }
+            let value = history.shown.clone().filter(|_| history.is_present());
+            let field = Field { value, changes: in_order(changes), path };
+            if is_secret { field.masked() } else { field }
         };
         let name = self.history.name().slashed();
-        with_stack(|| Ok(path::find(&self.object, &name, path)?.into_iter().map(field).collect()))
+        let found =
+            with_stack(|| Ok(path::find(&self.object, &name, path)?.into_iter().map(field).collect()));
+        found.map_err(|error: Diagnostic| error.placed(&self.history.sources))
+    }
+}
+
+impl Field {
+    /// Without its values, and without the keys below it.
+    fn masked(mut self) -> Self {
+        let mask = Node::string(MASK, Span::NONE);
+        for change in &mut self.changes {
+            if change.value.is_some() || change.path != self.path {
+                (change.path, change.value) = (self.path.clone(), Some(mask.clone()));
+            }
+        }
+        Self { value: self.value.and(Some(mask)), ..self }
     }
 }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use krustomize_core::Diagnostic;
+use krustomize_formats::{Embedded, Storage};
 use krustomize_patch::Indexes;
 use krustomize_yaml::{Node, Sources, Span, Style, Text, to_json};
 
@@ -29,6 +31,30 @@ pub(super) struct FieldHistory {
     pub(super) dropped: Vec<(usize, FieldHistory)>,
     /// The field that tells it from the other items of its list.
     pub(super) key: Option<&'static str>,
+    /// What is in it, if it is or was a file of a ConfigMap or a Secret.
+    pub(super) file: Option<Box<FileHistory>>,
+}
+
+/// The keys of a file. They are looked at only by a path that leads into it.
+#[derive(Default)]
+pub(super) struct FileHistory {
+    /// Nothing in it is masked.
+    pub(super) root: FieldHistory,
+    /// Whether none of its keys and values may be shown.
+    pub(super) is_secret: bool,
+    /// Why its last text cannot be read, if it cannot.
+    pub(super) error: Option<Diagnostic>,
+}
+
+/// What the spans of the nodes that are replayed say.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spans {
+    /// Who wrote each.
+    OfObject,
+    /// Where each is in a file that has been read anew.
+    OfFile,
+    /// Nothing, since nobody has written the file as it is. The value that holds it has this one.
+    InValue(Span),
 }
 
 pub(super) struct Event {
@@ -48,6 +74,7 @@ pub(super) struct Replay<'a> {
     pub(super) path: Vec<Segment>,
     /// For lookups in the action's patch.
     pub(super) indexes: Indexes,
+    pub(super) spans: Spans,
 }
 
 fn is_leaf(node: &Node) -> bool {
@@ -90,8 +117,12 @@ impl Replay<'_> {
             history.shown = Some(self.masked(history, new));
         }
         if is_set {
-            let span =
-                new.map(|new| if old.is_none() && starts_below(new) { key.or(new.span) } else { new.span });
+            self.file(history, new);
+            let span = new.map(|new| match self.spans {
+                Spans::InValue(span) => span,
+                _ if old.is_none() && starts_below(new) => key.or(new.span),
+                _ => new.span,
+            });
             let write = Write { path: &self.path, old: old.as_ref(), new: span, object: self.object };
             let blame = self.action.blame(&write, self.sources, &mut self.indexes);
             history.events.push(Event {
@@ -102,6 +133,29 @@ impl Replay<'_> {
         }
     }
 
+    /// Takes the keys of the file that the field may hold to those of its `new` text.
+    fn file(&mut self, history: &mut FieldHistory, new: Option<&Node>) {
+        let ([Segment::Key(field), Segment::Key(key)], Spans::OfObject) = (&self.path[..], self.spans) else {
+            return;
+        };
+        let Some(storage) = Storage::of(self.object, field) else { return };
+        let value = new.filter(|value| value.text().is_some_and(|text| Embedded::is_evident(key, text)));
+        if value.is_none() && history.file.is_none() {
+            return;
+        }
+        let file = history.file.get_or_insert_default();
+        file.is_secret |= self.secrets == Secrets::Mask && value.is_some_and(Node::has_secret);
+        let opened = value.map(|value| Embedded::open(key, value, storage, self.sources)).transpose();
+        file.error = opened.as_ref().err().cloned();
+        let embedded = opened.ok().flatten();
+        self.spans = match embedded.as_ref().zip(value) {
+            Some((embedded, value)) if !embedded.has_place() => Spans::InValue(value.span),
+            _ => Spans::OfFile,
+        };
+        self.field(&mut file.root, embedded.as_ref().map(|embedded| embedded.file().tree()), Span::NONE);
+        self.spans = Spans::OfObject;
+    }
+
     /// Whether the step wrote the value that was there. It then owns it: editing the old line does nothing.
     fn restates(&self, old: &Node, new: &Node) -> bool {
         let only_names_its_item = match &self.path[..] {
@@ -109,7 +163,10 @@ impl Replay<'_> {
             [Segment::Key(field)] => field == "apiVersion" || field == "kind",
             _ => false,
         };
-        old.span != new.span && !only_names_its_item && !self.action.rewrites_all()
+        self.spans == Spans::OfObject
+            && old.span != new.span
+            && !only_names_its_item
+            && !self.action.rewrites_all()
     }
 
     fn masked(&self, history: &FieldHistory, new: &Node) -> Node {

@@ -3,11 +3,18 @@
 use krustomize_core::{Diagnostic, Result, nearest};
 use krustomize_yaml::{Node, Span};
 
-use super::field::FieldHistory;
+use super::field::{FieldHistory, FileHistory};
 use super::list_names;
 
 /// A field and its whole path.
 pub(super) type Found<'l> = (String, &'l FieldHistory);
+
+/// A field that a path names.
+pub(super) struct Match<'l> {
+    pub(super) found: Found<'l>,
+    /// It lies in a secret file, and its path is no more than what was asked for.
+    pub(super) is_secret: bool,
+}
 
 fn join(path: &str, key: &str) -> String {
     match key {
@@ -92,7 +99,7 @@ fn split(path: &str) -> (&str, &str) {
 
 #[derive(Default)]
 struct Search<'l, 'p> {
-    found: Vec<Found<'l>>,
+    found: Vec<Match<'l>>,
     /// The furthest that the path led, and what was left of it there.
     miss: Option<(Found<'l>, &'p str)>,
 }
@@ -100,7 +107,15 @@ struct Search<'l, 'p> {
 impl<'l, 'p> Search<'l, 'p> {
     fn walk(&mut self, (path, history): Found<'l>, rest: &'p str) {
         if rest.is_empty() || rest == "." {
-            return self.found.push((path, history));
+            return self.found.push(Match { found: (path, history), is_secret: false });
+        }
+        if let Some(file) = history.file.as_ref().filter(|file| file.error.is_none()) {
+            if !file.is_secret {
+                return self.walk((path, &file.root), rest);
+            }
+            if self.walk_in_secret(&path, file, rest) {
+                return;
+            }
         }
         let rest = rest.strip_prefix('.').unwrap_or(rest);
         let (part, after) = split(rest);
@@ -125,8 +140,23 @@ impl<'l, 'p> Search<'l, 'p> {
         }
     }
 
-    /// Tries the path from every field below `life`.
+    /// Says whether `rest` names anything in the secret `file` at `path`.
+    fn walk_in_secret(&mut self, path: &str, file: &'l FileHistory, rest: &'p str) -> bool {
+        let (mut inside, before) = (Self::default(), self.found.len());
+        inside.walk((String::new(), &file.root), rest);
+        let masked = |Match { found: (_, history), .. }| Match {
+            found: (format!("{path}{rest}"), history),
+            is_secret: true,
+        };
+        self.found.extend(inside.found.into_iter().map(masked));
+        self.found.len() > before
+    }
+
+    /// Tries the path from every field below `history`.
     fn anywhere(&mut self, path: &str, history: &'l FieldHistory, wanted: &'p str) {
+        if let Some(file) = history.file.as_ref().filter(|file| !file.is_secret) {
+            self.anywhere(path, &file.root, wanted);
+        }
         for (path, child) in history.children(path) {
             self.walk((path.clone(), child), wanted);
             self.anywhere(&path, child, wanted);
@@ -135,7 +165,7 @@ impl<'l, 'p> Search<'l, 'p> {
 }
 
 /// The fields at `path` from the top of `object`, or failing that those whose own paths end in it.
-pub(super) fn find<'l>(object: &'l FieldHistory, name: &str, path: &str) -> Result<Vec<Found<'l>>> {
+pub(super) fn find<'l>(object: &'l FieldHistory, name: &str, path: &str) -> Result<Vec<Match<'l>>> {
     let wanted = path.replace("\\.", ".");
     let mut search = Search::default();
     search.walk((String::new(), object), &wanted);
@@ -146,7 +176,11 @@ pub(super) fn find<'l>(object: &'l FieldHistory, name: &str, path: &str) -> Resu
         return Ok(search.found);
     };
     let error = Diagnostic::error(Span::NONE, format!("{name} has never had a field `{path}`"));
-    Err(error.with_help(help(&parent, history, rest)))
+    Err(match history.file.as_deref() {
+        Some(FileHistory { error: Some(unreadable), .. }) => unreadable.clone(),
+        Some(_) => error.with_help(format!("`{parent}` is secret, so its keys are not listed")),
+        None => error.with_help(help(&parent, history, rest)),
+    })
 }
 
 fn help(parent: &str, history: &FieldHistory, rest: &str) -> String {

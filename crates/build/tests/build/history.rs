@@ -27,7 +27,7 @@ fn with_web(text: &str) -> Tree {
 
 /// Each change to the fields at `path`, as `step file:line value`.
 #[track_caller]
-fn changes(tree: &Tree, object: &str, path: &str) -> Vec<String> {
+pub(crate) fn changes(tree: &Tree, object: &str, path: &str) -> Vec<String> {
     let mut options = tree.options.clone();
     options.history = true;
     let engine = Engine::new(tree.files.clone(), options);

@@ -2,6 +2,7 @@
 
 mod all_errors;
 mod corrections;
+mod files;
 mod generators;
 mod history;
 mod json_patch;

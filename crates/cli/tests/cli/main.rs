@@ -3,6 +3,8 @@
 mod all_errors;
 mod build;
 mod build_many;
+#[cfg(unix)]
+mod by_hand;
 mod cfg;
 mod check;
 mod deps;

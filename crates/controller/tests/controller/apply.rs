@@ -38,6 +38,26 @@ fn a_patch_with_two_deletes_becomes_ready() {
 
 #[test]
 #[ignore = "needs kube-apiserver and etcd"]
+fn a_patch_of_the_spec_reaches_into_a_file() {
+    let site = Site::new();
+    let _controller = site.controller("");
+    let kustomization =
+        "generatorOptions: {disableNameSuffixHash: true}\nconfigMapGenerator: [{name: a, files: [app.ini]}]";
+    site.push_files(
+        "one",
+        &[("kustomization.yaml", kustomization), ("app.ini", "[log]\nlevel = info ; ours\n")],
+    );
+    let patch = "- {op: replace, path: /data/app.ini/log/level, value: warn}";
+    site.kustomization(
+        "app",
+        json!({"targetNamespace": site.namespace, "patches": [{"target": {"name": "a"}, "patch": patch}]}),
+    );
+    site.ready("app", "one");
+    assert_eq!(site.get("ConfigMap", "a")["data"]["app.ini"], "[log]\nlevel = warn ; ours\n");
+}
+
+#[test]
+#[ignore = "needs kube-apiserver and etcd"]
 fn drift_is_reverted_at_the_interval() {
     let site = Site::new();
     let _controller = site.controller("");

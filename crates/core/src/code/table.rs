@@ -60,6 +60,10 @@ differences! {
     Repair JsonSelect "json-select":
         "A JSON patch can name a list item only by its index."
         => "`[field=value]` or `[=value]` picks the one item that matches exactly.";
+    Repair InsideFile "inside-file":
+        "A JSON patch cannot reach into a file in a ConfigMap or Secret. A replacement can only write to one, if it \
+            is YAML or JSON and not in base64."
+        => "The path [goes on into the file](patching.md#change-one-key-of-a-file), and the rest of its text is kept.";
     Repair NullAsAbsent "null-as-absent":
         "A null instead of a map, list or name fails the build or loses a value."
         => "The null counts as absent.";

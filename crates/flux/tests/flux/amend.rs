@@ -266,3 +266,11 @@ fn unknown_fields_are_listed_at_any_depth_unless_they_are_off() {
         ["spec.later", "spec.ignore[0].target.kin", "spec.kubeConfig.secretRef.more"]
     );
 }
+
+#[test]
+fn a_patch_of_the_spec_reaches_into_a_file() {
+    let patch = "patches:\n- target: {name: a}\n  patch: '- {op: replace, path: /data/app.ini/log/level, value: \"${level}\"}'\n\
+                 postBuild: {substitute: {level: warn}}";
+    let tree = tree("").with("app/a.yaml", config_map("a", r#"app.ini: "[log]\nlevel = info ; ours\n""#));
+    assert_eq!(tree.spec(patch).app().json("a", "/data/app.ini"), r#""[log]\nlevel = warn ; ours\n""#);
+}

@@ -36,6 +36,8 @@ pub struct Effects<'a> {
     pub sharing: Sharing,
     /// The build's account, if it has one.
     pub meter: Option<&'a Meter>,
+    /// Whether a generator has made the object.
+    pub is_generated: bool,
     /// How many bytes the writes have added. The caller charges them.
     pub growth: usize,
     /// What earlier writes have learnt of the object. A caller with many writes keeps it for the next.
@@ -57,6 +59,7 @@ impl<'a> Effects<'a> {
             questions: Vec::new(),
             sharing: Sharing::default(),
             meter: None,
+            is_generated: false,
             growth: 0,
             indexes: Indexes::default(),
             linked: Vec::new(),
@@ -163,7 +166,7 @@ impl<'a> Effects<'a> {
     }
 
     /// The word that stands unquoted at `span`, if YAML 1.1 reads it as a boolean.
-    fn bool_word_at(&self, span: Span) -> Option<Text> {
+    pub(crate) fn bool_word_at(&self, span: Span) -> Option<Text> {
         let source = self.sources.get(span)?;
         let word = source.text().get(span.offset()..)?.split(|c: char| !c.is_ascii_alphabetic()).next()?;
         old_bool(word).map(|_| word.into())

@@ -65,6 +65,28 @@ impl FieldPath {
         matches!(self.segments.first(), Some(Segment::Name(name)) if name == key)
     }
 
+    /// Its steps, if they are all names.
+    pub fn keys(&self) -> Option<Vec<&Text>> {
+        let names = self.segments.iter();
+        names.map(|segment| if let Segment::Name(name) = segment { Some(name) } else { None }).collect()
+    }
+
+    /// Whether its first step can only be taken in a list.
+    pub fn starts_at_item(&self) -> bool {
+        self.segments.first().is_some_and(Segment::wants_list)
+    }
+
+    /// The same steps from the first item of a list.
+    pub fn in_first_item(&self) -> Self {
+        self.part(&[&[Segment::Name("0".into())], &self.segments[..]].concat())
+    }
+
+    /// The path with its dots taken as parts of one key.
+    pub fn as_one_key(&self) -> Self {
+        let steps: Vec<String> = self.segments.iter().map(Segment::to_string).collect();
+        self.part(&[Segment::Name(steps.join(".").into())])
+    }
+
     /// The value that the path names as a source: `[field=value]` is the first exact match.
     pub fn find<'n>(&self, root: &'n Node) -> Result<&'n Node> {
         self.find_with(root, &mut Indexes::default())

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use krustomize_core::{Diagnostic, Result};
-use krustomize_yaml::{Entry, Node, Span, Value};
+use krustomize_yaml::{Entry, Node, Span, Type, Value, old_bool};
 
 use super::pointer::{Aim, Pointer, selector};
 use crate::index::{child, child_count, is_large};
@@ -23,6 +23,8 @@ pub(super) enum Written<'p> {
     New(&'p Node),
     /// From the object.
     Copied(Node),
+    /// From either, into a file. It is neither typed by a schema nor respelt.
+    InFile(Node),
 }
 
 impl Written<'_> {
@@ -34,6 +36,7 @@ impl Written<'_> {
                 effects.conform(&mut value);
                 return Ok(value);
             }
+            Self::InFile(value) => return Ok(text_over_string(&value, old).unwrap_or(value)),
         };
         let mut node = with_lost_keys(value, effects).unwrap_or_else(|| value.clone());
         match old.filter(|old| old.as_scalar().is_some() && value.as_scalar().is_some()) {
@@ -46,6 +49,17 @@ impl Written<'_> {
         effects.json_value(&mut node)?;
         Ok(node)
     }
+}
+
+/// Over a string, `1.10` and `off` stay the text that they are.
+fn text_over_string(value: &Node, old: Option<&Node>) -> Option<Node> {
+    let (new, old) = (value.as_scalar()?, old?.as_scalar()?);
+    let is_word = new.ty == Type::Bool && old_bool(&new.text).is_some();
+    (old.ty.is_string() && !old.needs_quotes() && (is_word || new.is_respelt_number())).then(|| {
+        let mut text = Node::string(new.text.clone(), value.span);
+        *text.marks_mut() = new.marks;
+        text
+    })
 }
 
 /// `value` with a mark on each field whose key kustomize reads as a boolean, or nothing if it has none.

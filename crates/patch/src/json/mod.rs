@@ -3,6 +3,7 @@
 
 mod access;
 mod pointer;
+mod subject;
 
 use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{Extent, Node, Span};
@@ -10,9 +11,10 @@ use krustomize_yaml::{Extent, Node, Span};
 use crate::Effects;
 use crate::effects::is_long_integer;
 use crate::index::Pass;
-use access::{Written, get, remove, remove_together, write};
+use access::Written;
 pub use pointer::pointer_segments;
 use pointer::{Aim, Pointer};
+use subject::Subject;
 
 /// A list of operations, parsed once and applied to any number of objects.
 #[derive(Clone, Debug)]
@@ -58,14 +60,15 @@ impl JsonPatch {
     pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<()> {
         let is_first = !effects.indexes.is_settled(object, &Pass::RoundTrip);
         let had_long_integer = is_first && effects.differences.json_round_trip(object)?;
-        let mut copied = Extent::default();
+        let (mut subject, mut copied) = (Subject::new(object), Extent::default());
         for run in self.0.chunk_by(are_removals_from_one_parent) {
-            let done = remove_together(object, run, effects);
+            let done = subject.remove_together(run, effects)?;
             for (path, operation) in &run[done..] {
                 operation.note_ignored_text(path, effects);
-                operation.apply(object, path, &mut copied, effects)?;
+                operation.apply(&mut subject, path, &mut copied, effects)?;
             }
         }
+        subject.close(effects)?;
         let writes_wide_integer =
             |(_, operation): &(_, Operation)| operation.value().and_then(wide_integer).is_some();
         if (had_long_integer || self.0.iter().any(writes_wide_integer))
@@ -101,7 +104,7 @@ impl Operation {
     /// `copied` is what the patch has copied so far.
     fn apply(
         &self,
-        object: &mut Node,
+        subject: &mut Subject,
         path: &Pointer,
         copied: &mut Extent,
         effects: &mut Effects,
@@ -112,32 +115,26 @@ impl Operation {
             added.map(|()| value).map_err(|kind| kind.at(path.span).into())
         };
         match self {
-            Self::Add(value) => write(object, path, Written::New(value), Aim::Gap, effects),
-            Self::Remove => remove(object, path, effects).map(drop),
-            Self::Replace(value) => write(object, path, Written::New(value), Aim::Item, effects),
+            Self::Add(value) => subject.write(path, Written::New(value), Aim::Gap, effects),
+            Self::Remove => subject.remove(path, effects).map(drop),
+            Self::Replace(value) => subject.write(path, Written::New(value), Aim::Item, effects),
             Self::Move(from)
                 if path.segments.len() > from.segments.len() && path.segments.starts_with(&from.segments) =>
             {
                 Err(Diagnostic::error(path.span, "a value cannot be moved into itself"))
             }
             Self::Move(from) => {
-                let value = counted(remove(object, from, effects)?)?;
-                write(object, path, Written::Copied(value), Aim::Gap, effects)
+                let value = counted(subject.remove(from, effects)?)?;
+                effects.sources.conceal_copy(&value);
+                subject.write(path, Written::Copied(value), Aim::Gap, effects)
             }
             Self::Copy(from) => {
-                let value = counted(get(object, from, effects)?)?;
+                let value = counted(subject.get(from, effects)?)?;
                 effects.grow(value.weight());
-                write(object, path, Written::Copied(value), Aim::Gap, effects)
+                effects.sources.conceal_copy(&value);
+                subject.write(path, Written::Copied(value), Aim::Gap, effects)
             }
-            Self::Test(value) => {
-                let found = get(object, path, effects)?;
-                // A patch that tests for what an earlier one wrote goes on working where that was retyped.
-                if found != *value && effects.differences.their_scalars(&found) != *value {
-                    let error = Diagnostic::error(path.span, "this `test` fails");
-                    return Err(error.related(found.span, "the object's value"));
-                }
-                Ok(())
-            }
+            Self::Test(value) => subject.test(path, value, effects),
         }
     }
 }

@@ -9,11 +9,16 @@ use crate::Effects;
 use crate::error::ambiguous;
 use crate::index::{Index, child_mut, is_large};
 
+/// How many segments lead to a file in a ConfigMap or a Secret: the field, and the key.
+pub(super) const FILE_DEPTH: usize = 2;
+
 #[derive(Clone, Debug)]
 pub(super) struct Pointer {
     text: Text,
     pub(super) span: Span,
     pub(super) segments: Vec<Text>,
+    /// Whether it is followed from the top of a file, to which its first segments have led.
+    is_in_file: bool,
 }
 
 /// Whether an index names an item, or a gap between items.
@@ -50,7 +55,17 @@ impl Pointer {
         if segments.len() > MAX_DEPTH {
             return Err(ErrorKind::Depth.at(span).into());
         }
-        Ok(Self { text: text.clone(), span, segments })
+        Ok(Self { text: text.clone(), span, segments, is_in_file: false })
+    }
+
+    /// The part that leads to a file.
+    pub(super) fn to_file(&self) -> Self {
+        Self { segments: self.segments[..FILE_DEPTH].to_vec(), ..self.clone() }
+    }
+
+    /// The part that lies in a file. Messages still show all of it.
+    pub(super) fn in_file(&self) -> Self {
+        Self { is_in_file: true, ..self.clone() }
     }
 
     /// All segments but the last.
@@ -68,7 +83,7 @@ impl Pointer {
         self.text.match_indices('/').nth(last + 1).map_or(&self.text, |(end, _)| &self.text[..end])
     }
 
-    fn lacks(&self, at: usize) -> Diagnostic {
+    pub(super) fn lacks(&self, at: usize) -> Diagnostic {
         Diagnostic::error(self.span, format!("the object has no `{}`", self.upto(at)))
     }
 
@@ -95,7 +110,7 @@ impl Pointer {
         work: impl FnOnce(&mut Node, &mut Index, &mut Effects) -> Result<T>,
     ) -> Result<T> {
         effects.cursor.start(root);
-        self.descend(0, root, make, effects, work)
+        self.descend(if self.is_in_file { FILE_DEPTH } else { 0 }, root, make, effects, work)
     }
 
     fn descend<T>(
@@ -171,7 +186,12 @@ impl Pointer {
             return Ok(());
         }
         let error = self.absent(at, siblings).with_code(Code::JsonAdd);
-        if error.help().is_some() { effects.require_field(error) } else { Ok(()) }
+        match error.help() {
+            None => Ok(()),
+            // No CRD can come and vouch for a file's key.
+            Some(_) if self.is_in_file && !effects.schema.describes(&effects.cursor) => Err(error),
+            Some(_) => effects.require_field(error),
+        }
     }
 
     /// Making parents must not turn a slip in the path into data.
@@ -253,6 +273,6 @@ pub(super) fn selector(segment: &str) -> Option<(&str, &str)> {
 }
 
 /// The text that a selector compares: that of the item's `field`, or with none the item's own.
-fn selected<'n>(item: &'n Node, field: &str) -> Option<&'n str> {
+pub(super) fn selected<'n>(item: &'n Node, field: &str) -> Option<&'n str> {
     if field.is_empty() { item.text().map(Text::as_str) } else { item.text_at(&[field]) }
 }

@@ -2,6 +2,7 @@
 
 mod comments;
 mod embedded;
+mod file;
 mod write;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use crate::context::Context;
 use crate::load::Reader;
 use crate::resource::{Clue, Name, Part, Pending, Rejects, Resource, ResourceList, Slot, effective, fits};
 use crate::step::{Action, Copied, Detail, Step};
+use file::Inside;
 use write::Write;
 
 /// Whether `path` names all of an object's own annotations, where kustomize keeps its state.
@@ -141,7 +143,7 @@ fn write_path(
     if let Some(name) = &copy.unhashed {
         resource.pending.push(Pending::Unhashed(path.span(), name.clone()));
     }
-    if let Some(now) = source.and_then(|field| source_value(field, resource, cx.differences()).ok()) {
+    if let Some(now) = source.and_then(|field| source_value(field, resource, cx).ok()) {
         if target.options.create && now.as_scalar().is_none() && now != copy.value {
             let message = "this field gets a copy of its parent from before the write";
             cx.report(Diagnostic::coded(Code::SelfCopy, path.span(), message));
@@ -199,7 +201,7 @@ fn read_source<'a>(
 ) -> Result<CopiedValue<'a>> {
     let slot = find_source(field, resources)?;
     let value = resources.update(slot, |source| {
-        source_value(field, source, cx.differences()).map(Some).map_err(|error| cx.explain(source, error))
+        source_value(field, source, cx).map(Some).map_err(|error| cx.explain(source, error))
     })?;
     let (source, value) = resources
         .get(slot)
@@ -215,14 +217,28 @@ fn read_source<'a>(
     Ok(CopiedValue { value, from: Some((slot, field)), unhashed })
 }
 
-fn source_value(field: &SourceField, resource: &mut Resource, differences: &Differences) -> Result<Node> {
-    let mut value = field.path.find_with(&resource.node, &mut resource.indexes)?.clone();
+/// What `path` names in `resource`, or in a file that this holds.
+fn value_at(path: &FieldPath, resource: &mut Resource, cx: Context) -> Result<Node> {
+    let Resource { node: object, indexes, .. } = resource;
+    let Some((outer, inner)) = path.split_at_scalar(object, indexes) else {
+        return path.find_with(object, indexes).cloned();
+    };
+    let Some(file) = Inside::of(object, &outer, &inner) else { return path.find(object).cloned() };
+    let mut effects = cx.effects();
+    let value = file.read(outer.find_with(object, indexes)?, &mut effects)?;
+    cx.reader.charge(effects.growth, path.span())?;
+    cx.sink().extend(effects.diagnostics);
+    Ok(value)
+}
+
+fn source_value(field: &SourceField, resource: &mut Resource, cx: Context) -> Result<Node> {
+    let mut value = value_at(&field.path, resource, cx)?;
     if value.is_null_or_empty() {
         return Err(Diagnostic::error(field.path.span(), format!("`{}` is empty", field.path))
             .related(value.span, "the field"));
     }
     if field.options.splits(&value)? {
-        value = source_part(field, &value, differences)?;
+        value = source_part(field, &value, cx.differences())?;
     }
     // A copy does not change with the original.
     value.rewrite_scalars(&mut |scalar, span| {

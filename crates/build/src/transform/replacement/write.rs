@@ -6,6 +6,7 @@ use krustomize_patch::{Effects, FieldPath, Found, Theirs, Visitor};
 use krustomize_yaml::{Extent, Node, Scalar, Source, Span, Text, Type};
 
 use super::comments::{MOVED_COMMENT, comment_line_around};
+use super::file::Inside;
 
 pub(super) struct Write<'w> {
     pub(super) value: Node,
@@ -34,9 +35,12 @@ impl<'w> Write<'w> {
         effects: &mut Effects,
     ) -> Result<()> {
         if let Some((outer, inner)) = self.path.split_at_scalar(object, &mut effects.indexes)
-            && let Some(field) = outer.find_mut(object)
+            && let (file, Some(field)) = (Inside::of(object, &outer, &inner), outer.find_mut(object))
         {
-            return self.embedded(field, &inner, effects);
+            return match file.filter(|file| !file.is_open_to_kustomize(field)) {
+                Some(file) => file.write(field, self.options.create, self, effects),
+                None => self.embedded(field, &inner, effects),
+            };
         }
         effects.cursor.start(object);
         let (path, create) = (self.path, self.options.create);

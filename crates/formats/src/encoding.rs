@@ -5,7 +5,7 @@ use std::collections::{HashMap, VecDeque};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 /// `text`, whose lines end in LF, in the encoding and with the line ends of the `original` bytes.
-pub(crate) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+pub fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     let (old, encoding, _) = encoding_rs::UTF_8.decode(original);
     let text = end_lines_like(&old, text);
     let mut bytes = original[..Encoding::for_bom(original).map_or(0, |(_, length)| length)].to_vec();

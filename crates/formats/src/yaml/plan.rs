@@ -49,17 +49,17 @@ pub(super) fn node_of<'a>(parent: &'a Node, at: usize, member: &Member) -> Optio
     parent.entries().iter().find(|entry| offset_of(entry.span) == Some(key.start)).map(|entry| &entry.value)
 }
 
-pub(super) fn list<'a>(old: &'a Node, new: &'a Node) -> Vec<Step<'a>> {
+pub(super) fn list<'a>(old: &'a [Node], new: &'a [Node]) -> Vec<Step<'a>> {
     // An alias has the span of its anchor, so one span may stand for several items.
     let mut unused: HashMap<_, VecDeque<_>> = HashMap::new();
-    for (at, item) in old.items().iter().enumerate() {
+    for (at, item) in old.iter().enumerate() {
         unused.entry(offset_of(item.span)).or_default().push_back((at, item));
     }
     let step = |new: &'a Node| match unused.get_mut(&offset_of(new.span)).and_then(VecDeque::pop_front) {
         Some((at, old)) => Step::Keep { at, old, new, renamed: None },
         None => Step::Add { key: None, value: new },
     };
-    new.items().iter().map(step).collect()
+    new.iter().map(step).collect()
 }
 
 /// Written keys keep their order, and a new key follows the one before it in `new`.

@@ -2,7 +2,8 @@
 
 use krustomize_yaml::Style;
 
-use super::layout::{Form, Written, column};
+use super::layout::{Form, Written};
+use crate::text::column;
 
 #[derive(Clone, Copy)]
 pub(super) struct Formatting {
@@ -16,11 +17,20 @@ pub(super) struct Formatting {
     pub quotes: Style,
     /// Whether a new string of several lines is written as a `|` block.
     pub literals: bool,
+    /// Whether a document that has lost its last key is written `{}`.
+    pub spells_empty: bool,
 }
 
 impl Default for Formatting {
     fn default() -> Self {
-        Self { map_indent: 2, list_indent: 0, item_indent: 2, quotes: Style::Plain, literals: true }
+        Self {
+            map_indent: 2,
+            list_indent: 0,
+            item_indent: 2,
+            quotes: Style::Plain,
+            literals: true,
+            spells_empty: false,
+        }
     }
 }
 
@@ -43,8 +53,8 @@ impl Formatting {
                 *indent = indent.or(step);
             }
         }
-        let is_json = matches!(&root.form, Form::Collection(map) if map.flow)
-            && root.members().first().is_some_and(|first| text[first.range.start..].starts_with('"'));
+        let is_json = matches!(&root.form, Form::Collection(collection) if collection.flow)
+            && text[root.range.start..].trim_start_matches(['{', '[', ' ', '\t', '\n']).starts_with('"');
         let usual = Self::default();
         Self {
             map_indent: map_indent.unwrap_or(usual.map_indent),
@@ -53,5 +63,13 @@ impl Formatting {
             quotes: if is_json { Style::Double } else { usual.quotes },
             ..usual
         }
+    }
+
+    pub(super) fn for_json(self) -> Self {
+        Self { quotes: Style::Double, ..self }
+    }
+
+    pub(super) fn is_json(self) -> bool {
+        self.quotes == Style::Double
     }
 }

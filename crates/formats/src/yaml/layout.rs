@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use krustomize_yaml::{Style, Token, TokenKind};
 
+use crate::text::{column, line_end, line_start, skip_trivia};
+
 pub(super) type Anchor = NonZeroUsize;
 
 /// A value as it is written.
@@ -60,34 +62,18 @@ impl Written {
     }
 }
 
-pub(super) fn line_start(text: &str, at: usize) -> usize {
-    text[..at].rfind('\n').map_or(0, |before| before + 1)
-}
-
-pub(super) fn line_end(text: &str, at: usize) -> usize {
-    text[at..].find('\n').map_or(text.len(), |length| at + length)
-}
-
-pub(super) fn column(text: &str, at: usize) -> usize {
-    at - line_start(text, at)
-}
-
-/// The first offset from `at` on that is neither white space nor a comment.
-pub(super) fn skip_trivia(text: &str, mut at: usize) -> usize {
-    loop {
-        at = text.len() - text[at..].trim_ascii_start().len();
-        if !text[at..].starts_with('#') {
-            return at;
+/// Lays out the documents among `tokens` that are maps or lists, as far as it can.
+pub(super) fn lay_out(text: &str, tokens: &[Token]) -> Vec<Written> {
+    let (mut reader, mut roots) = (Reader { text, tokens: tokens.iter() }, Vec::new());
+    while let Some(first) = reader.tokens.as_slice().first() {
+        if !matches!(first.kind, TokenKind::Map { .. } | TokenKind::List { .. }) {
+            reader.tokens.next();
+            continue;
         }
-        at = line_end(text, at);
+        let Some(root) = reader.value(line_start(text, first.range.start), false) else { break };
+        roots.push(root);
     }
-}
-
-/// Lays out the first document among `tokens` that is a map.
-pub(super) fn lay_out(text: &str, tokens: &[Token]) -> Option<Written> {
-    let first = tokens.iter().position(|token| matches!(token.kind, TokenKind::Map { .. }))?;
-    let start = line_start(text, tokens[first].range.start);
-    Reader { text, tokens: tokens[first..].iter() }.value(start, false)
+    roots
 }
 
 /// The parser gives the bounds of scalars and brackets. Dashes, colons and headers are found in the

@@ -1,13 +1,19 @@
 //! Spelling a scalar so that every YAML reader, 1.1 included, gives back its value.
 
-use std::fmt::Write as _;
+use krustomize_yaml::{Node, Scalar, Span, Style, Type, old_bool, to_yaml};
 
-use krustomize_yaml::{Node, Scalar, Span, Style, Type, to_yaml};
+use crate::text::{double_quoted, is_ordinary};
 
 /// `scalar` on one line, in the `wanted` style if that can hold it.
+///
+/// A date or a `yes` that was written without quotes is left without, since its meaning is the reader's to decide.
 pub(super) fn inline(scalar: &Scalar, wanted: Style, in_flow: bool) -> String {
+    let is_bare = wanted == Style::Plain && !scalar.is_quoted();
     match scalar.ty {
         Type::Null => "null".to_owned(),
+        ty if is_bare && (ty == Type::Timestamp || old_bool(&scalar.text).is_some()) => {
+            scalar.text.to_string()
+        }
         Type::Str | Type::Timestamp => string(&scalar.text, wanted, in_flow),
         _ => scalar.text.to_string(),
     }
@@ -53,26 +59,4 @@ fn can_be_plain(text: &str, in_flow: bool) -> bool {
     let special =
         matches!(text, "=" | "<<") || (in_flow && text.contains([',', ':', '?', '[', ']', '{', '}']));
     !special && !to_yaml(&Node::string(text, Span::NONE)).starts_with(['"', '\'', '|'])
-}
-
-/// Whether `c` needs no escape: it is neither a control character nor a line break.
-fn is_ordinary(c: char) -> bool {
-    !c.is_control() && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-}
-
-/// Uses only the escapes that JSON has too, so that a JSON file stays JSON.
-fn double_quoted(text: &str) -> String {
-    let mut out = String::from('"');
-    for c in text.chars() {
-        match c {
-            '"' | '\\' => out.extend(['\\', c]),
-            '\n' => out.push_str("\\n"),
-            '\t' => out.push_str("\\t"),
-            _ if is_ordinary(c) => out.push(c),
-            _ => {
-                let _infallible = write!(out, "\\u{:04x}", u32::from(c));
-            }
-        }
-    }
-    out + "\""
 }

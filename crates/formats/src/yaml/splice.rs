@@ -5,27 +5,38 @@ use std::collections::{HashMap, HashSet};
 use krustomize_yaml::{Node, Style, Value};
 
 use super::formatting::Formatting;
-use super::gaps::{Gaps, has_comment, whole_lines};
-use super::layout::{Anchor, Collection, Form, Member, Written, column, line_end};
+use super::layout::{Anchor, Collection, Form, Member, Written};
 use super::plan::{self, Step, node_of, offset_of};
 use super::scalar::{self, shift};
+use crate::gaps::{Gaps, Part, has_comment, whole_lines};
+use crate::text::{column, line_end};
 
-/// Turns `text`, whose first document is `old` and is laid out as `root`, into a text for `new`.
-pub(super) fn splice(
-    text: &str,
-    root: Option<&Written>,
-    formatting: Formatting,
-    old: &Node,
-    new: &Node,
-) -> String {
-    let mut splicer = Splicer { text, formatting, stale: HashSet::new(), moved: HashMap::new() };
-    let Some(root) = root else { return format!("{text}{}\n", splicer.block(new, 0)) };
+/// The text for `new` in the place of `root`, which is a document of `text` and was read as `old`.
+pub(super) fn splice(text: &str, root: &Written, formatting: Formatting, old: &Node, new: &Node) -> String {
+    let mut splicer = Splicer::new(text, formatting);
     splicer.find_moved(root, old, new);
+    let may_vanish = new.as_map().is_some() && !formatting.spells_empty;
     let body = match &root.form {
-        Form::Collection(map) if !map.members.is_empty() => splicer.collection(root, map, old, new),
-        _ => splicer.block(new, 0),
+        Form::Collection(written)
+            if !written.members.is_empty()
+                && new.as_scalar().is_none()
+                && written.is_map == new.as_map().is_some()
+                && (written.flow || may_vanish || !new.is_null_or_empty()) =>
+        {
+            splicer.collection(root, written, old, new)
+        }
+        _ => new_document(formatting, new),
     };
-    format!("{}{}{}", &text[..root.range.start], body.trim_start_matches('\n'), &text[root.range.end..])
+    body.trim_start_matches('\n').to_owned()
+}
+
+pub(super) fn new_document(formatting: Formatting, node: &Node) -> String {
+    let mut splicer = Splicer::new("", formatting);
+    if formatting.is_json() || node.children().next().is_none() {
+        splicer.flow(node)
+    } else {
+        splicer.block(node, 0)
+    }
 }
 
 /// The text of a value whose field is gone, and which is wanted elsewhere.
@@ -46,6 +57,10 @@ struct Splicer<'a> {
 }
 
 impl<'a> Splicer<'a> {
+    fn new(text: &'a str, formatting: Formatting) -> Self {
+        Self { text, formatting, stale: HashSet::new(), moved: HashMap::new() }
+    }
+
     /// Notes the top-level values and list items that go to another field, as in `edit fix`.
     fn find_moved(&mut self, root: &'a Written, old: &'a Node, new: &Node) {
         if !root.is_block_collection() {
@@ -102,89 +117,54 @@ impl<'a> Splicer<'a> {
         let steps = if collection.is_map {
             plan::map(self.text, members, (old, new), |member| self.is_stale(&member.value))
         } else {
-            plan::list(old, new)
+            plan::list(old.items(), new.items())
         };
         if !steps.iter().filter_map(|step| step.written()).is_sorted() {
             self.mark_anchors_stale(written);
         }
-        let mut gaps = Gaps::of(self.text, written, collection);
-        let left_over = self.drop_members(collection, old, &steps, &mut gaps);
-        let column = gaps.new_line.len() - 1;
+        let ranges: Vec<_> = members.iter().map(|member| member.range.clone()).collect();
+        let mut gaps = Gaps::between(self.text, written.range.clone(), &ranges, collection.flow);
+        let kept: HashSet<usize> = steps.iter().filter_map(|step| step.written()).collect();
+        gaps.hand_on_comments(|at| (!kept.contains(&at)).then(|| self.drop_member(collection, at, old)));
 
-        let mut out = gaps.open.to_owned();
-        let mut in_comment = has_comment(gaps.open);
+        let mut parts = Vec::with_capacity(steps.len());
         for (position, &step) in steps.iter().enumerate() {
             let lead = self.lead(step, position, &gaps);
-            out += if in_comment && !lead.starts_with('\n') { &gaps.new_line } else { &lead };
-            out += &match step {
+            let text = match step {
                 Step::Keep { at, old, new, renamed } => {
                     self.member(&members[at], renamed, (old, new), collection.flow)
                 }
                 Step::Hidden { at } => self.text[members[at].range.clone()].to_owned(),
                 Step::Add { key, value } if collection.flow => self.flow_member(key, value),
-                Step::Add { key, value } => self.block_member(key, value, column),
+                Step::Add { key, value } => self.block_member(key, value, gaps.column()),
             };
-            if collection.flow && (position + 1 < steps.len() || gaps.last_comma) {
-                out.push(',');
-            }
-            let trail = step.written().map_or("", |at| &gaps.trails[at]);
-            in_comment = has_comment(trail);
-            out += trail;
+            parts.push(Part { lead, text, was: step.written() });
         }
-        out += &left_over;
-        if (in_comment || !left_over.is_empty()) && collection.flow && !gaps.close.starts_with('\n') {
-            out += &gaps.new_line;
-        }
-        out + &gaps.close
+        gaps.join(parts)
     }
 
+    /// An item that has moved here brings the comments above it.
     fn lead(&self, step: Step, position: usize, gaps: &Gaps) -> String {
-        let plain = if position == 0 { &gaps.first_lead } else { &gaps.usual_lead };
-        match step {
-            Step::Add { key: None, value } => match self.moved(value) {
-                Some(moved) if has_comment(moved.comments) && moved.member.key.is_none() => {
-                    let from = column(self.text, moved.member.range.start);
-                    shift(moved.comments, from, gaps.new_line.len() - 1) + &gaps.new_line
-                }
-                _ => plain.clone(),
-            },
-            Step::Add { .. } => plain.clone(),
-            Step::Keep { at, .. } | Step::Hidden { at } => {
-                let fits = has_comment(&gaps.leads[at]) || (at == 0) == (position == 0);
-                if fits { &gaps.leads[at] } else { plain }.clone()
-            }
+        if let Step::Add { key: None, value } = step
+            && let Some(moved) = self.moved(value)
+            && has_comment(moved.comments)
+            && moved.member.key.is_none()
+        {
+            let from = column(self.text, moved.member.range.start);
+            return shift(moved.comments, from, gaps.column()) + &gaps.new_line;
         }
+        gaps.lead(step.written(), position)
     }
 
-    /// Hands the comment lines around each member that goes to the next one that stays, and returns
-    /// those after the last.
-    fn drop_members(
-        &mut self,
-        collection: &Collection,
-        old: &Node,
-        steps: &[Step],
-        gaps: &mut Gaps,
-    ) -> String {
-        let kept: HashSet<usize> = steps.iter().filter_map(|step| step.written()).collect();
-        let mut orphans = String::new();
-        for (at, member) in collection.members.iter().enumerate() {
-            let lead = &mut gaps.leads[at];
-            let follows_blank = orphans.ends_with('\n') && lead.starts_with("\n\n");
-            if follows_blank {
-                orphans.pop();
-            }
-            if !kept.contains(&at) {
-                self.mark_anchors_stale(&member.value);
-                orphans += whole_lines(lead);
-                if member.key.is_some() && !collection.flow {
-                    orphans += &self.comments_in_field(member, node_of(old, at, member));
-                }
-            } else if !orphans.is_empty() {
-                *lead =
-                    std::mem::take(&mut orphans) + if lead.starts_with('\n') { lead } else { &gaps.new_line };
-            }
+    /// Takes note that the member at `at` goes, and gives the comment lines in it that stay.
+    fn drop_member(&mut self, collection: &Collection, at: usize, parent: &Node) -> String {
+        let member = &collection.members[at];
+        self.mark_anchors_stale(&member.value);
+        if member.key.is_some() && !collection.flow {
+            self.comments_in_field(member, node_of(parent, at, member))
+        } else {
+            String::new()
         }
-        orphans.trim_ascii_end().to_owned()
     }
 
     /// The comments that outlive a field: those between and after its members, unless these have moved.

@@ -1,0 +1,70 @@
+//! What kustomize has no way to say gives the output of the tree that is written out by hand.
+
+use crate::programs::assert_holds;
+use crate::support::{Output, Workspace};
+
+/// Checks that the tree `common` builds the same with the `short` files, which `code` is for, as with the `long` ones.
+#[track_caller]
+fn check(code: &str, common: &str, short: &str, long: &str) {
+    let [short, long] = [short, long].map(|own| Workspace::new(&format!("{common}{own}")));
+    let kustomize = |tree: &Workspace| Output::of(&mut tree.program("kustomize", "build --enable-helm prod"));
+    assert_eq!(short.ours("build --enable-helm --strict prod").success(), kustomize(&long).success());
+    kustomize(&short).failure();
+    let portable = short.ours("check --enable-helm --portable prod");
+    assert_eq!(portable.status, 1);
+    assert_holds(&(portable.stdout + &portable.stderr), &[code]);
+}
+
+#[test]
+#[ignore = "needs kustomize"]
+fn keys_of_files() {
+    let base = "
+-- base/kustomization.yaml
+resources: [pod.yaml]
+configMapGenerator: [{name: app, files: [app.yaml, app.json, app.toml, app.ini, app.properties, app.env]}]
+secretGenerator: [{name: app, files: [app.yaml, app.env]}]
+-- base/pod.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers: [{name: app, image: web}]
+  volumes: [{name: a, configMap: {name: app}}, {name: b, secret: {secretName: app}}]
+-- prod/kustomization.yaml
+resources: [../base]";
+    let files = r#"
+-- base/app.yaml
+a: 1
+---
+server:
+    log: LEVEL # or debug
+-- base/app.json
+{ "log": "LEVEL",  "port": 80 }
+-- base/app.toml
+[server] # ours
+log = 'LEVEL'
+-- base/app.ini
+[server]
+log=LEVEL ; or debug
+-- base/app.properties
+# Ours.
+log.level = LEVEL
+-- base/app.env
+export LOG=LEVEL # this fills 52 bytes or so"#;
+    let patch = "
+-- prod/kustomization.yaml
+resources: [../base]
+patches:
+- target: {kind: ConfigMap|Secret}
+  patch: |
+    - {op: replace, path: /data/app.yaml/server/log, value: everything-there-is}
+    - {op: replace, path: /data/app.env/LOG, value: everything-there-is}
+- target: {kind: ConfigMap}
+  patch: |
+    - {op: replace, path: /data/app.json/log, value: everything-there-is}
+    - {op: replace, path: /data/app.toml/server/log, value: everything-there-is}
+    - {op: replace, path: /data/app.ini/server/log, value: everything-there-is}
+    - {op: replace, path: /data/app.properties/log.level, value: everything-there-is}";
+    let [before, after] = ["info", "everything-there-is"].map(|level| files.replace("LEVEL", level));
+    check("inside-file", base, &(before + patch), &after);
+}
