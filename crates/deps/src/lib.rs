@@ -7,6 +7,7 @@ mod discover;
 mod follow;
 mod scan;
 mod unincluded;
+mod versions;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -179,6 +180,7 @@ impl<'e> Dependencies<'e> {
             }
         }
         let mut found = Self { engine, roots, given, kustomizations, problems: Vec::new() };
+        found.add_amended_charts();
         problems.extend(found.too_deep());
         found.problems = problems.into_iter().map(|problem| problem.placed(engine.sources())).collect();
         found
@@ -186,9 +188,11 @@ impl<'e> Dependencies<'e> {
 
     /// Every file and URL that the build of `draft` names, directly or not.
     pub fn of_draft(engine: &Engine, draft: &Draft) -> Vec<Dependency> {
-        let named = with_stack(|| Scan::draft(engine, draft));
+        let file = with_stack(|| draft.parse(engine.loader()));
+        let mut named = with_stack(|| Scan::draft(engine, draft, &file.kustomization));
         let included = named.iter().filter(|one| one.kind == DependencyKind::Kustomization);
         let below = Dependencies::of(engine, included.map(|one| &one.path));
+        named.extend(below.amended_charts(&file.kustomization, || below.directories()));
         let mut seen = HashSet::default();
         let all = named.iter().chain(below.all()).filter(|one| one.kind != DependencyKind::Kustomization);
         let is_given = |one: &Dependency| below.given.iter().any(|given| std::ptr::eq(given, one));

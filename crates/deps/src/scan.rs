@@ -6,7 +6,7 @@ use krustomize_build::{Draft, Engine, FileKind, Located};
 use krustomize_core::credentials::redact;
 use krustomize_core::path::join;
 use krustomize_core::{Diagnostic, Place, Result};
-use krustomize_kustomization::{HelmChart, Word, is_url};
+use krustomize_kustomization::{HelmChart, Kustomization, Word, is_url};
 use krustomize_yaml::Span;
 
 use crate::follow::{Visitor, follow};
@@ -52,10 +52,17 @@ impl<'e> Scan<'e> {
         (scan.found, scan.problems)
     }
 
-    pub(crate) fn draft(engine: &'e Engine, draft: &Draft) -> Vec<Dependency> {
+    pub(crate) fn draft(engine: &'e Engine, draft: &Draft, kustomization: &Kustomization) -> Vec<Dependency> {
         let mut scan = Self::new(engine, draft.directory());
         scan.add_own_file(draft.located());
-        follow(&draft.parse(engine.loader()).kustomization, &mut scan);
+        follow(kustomization, &mut scan);
+        scan.found
+    }
+
+    /// Looks up `chart` for the kustomization in `root`.
+    pub(crate) fn chart_in(engine: &'e Engine, root: &Path, chart: &HelmChart) -> Vec<Dependency> {
+        let mut scan = Self::new(engine, root);
+        scan.chart(chart, "helmCharts");
         scan.found
     }
 

@@ -5,11 +5,10 @@ use std::process::{Command, Output};
 
 use krustomize_core::credentials::scrub;
 use krustomize_core::{Diagnostic, Result};
-use krustomize_kustomization::HelmChart;
+use krustomize_kustomization::{HelmChart, ValuesText};
 use krustomize_program::Scratch;
 
 use crate::helm::{Helm, option};
-use crate::values::ValuesFile;
 
 /// Helm, with a home of its own unless the kustomization names one.
 pub(crate) struct Call<'a> {
@@ -60,7 +59,7 @@ impl<'a> Call<'a> {
         &mut self,
         directory: &Path,
         namespace: &str,
-        values: &[&ValuesFile],
+        values: &[&ValuesText],
     ) -> Result<Vec<u8>> {
         let (chart, helm) = (self.chart, self.helm);
         let mut command = self.command();

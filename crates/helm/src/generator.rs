@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use krustomize_build::{ChartRenderer, FileKind, Located, Parsed, Reader, Repeats};
 use krustomize_core::path::relative;
 use krustomize_core::{Cause, Code, Diagnostic, Id, Result, Tag};
-use krustomize_kustomization::{HelmChart, Word};
+use krustomize_kustomization::{HelmChart, ValuesText, Word};
 use krustomize_patch::Differences;
 use krustomize_program::Scratch;
 use krustomize_yaml::Node;
@@ -14,7 +14,7 @@ use krustomize_yaml::Node;
 use crate::call::Call;
 use crate::helm::{Helm, refuse_option};
 use crate::release::{Chart, ChartFiles, Charts, Failure};
-use crate::values::{self, ChartPlace, ValuesFile};
+use crate::values::{self, ChartPlace};
 
 impl ChartRenderer for Helm {
     fn pull(&self, charts: &[HelmChart], reader: Reader) -> Result<()> {
@@ -135,7 +135,8 @@ fn render(
     let directory = unpacked.as_ref().map_or(directory.as_path(), Scratch::path);
     let mut call = Call::new(helm, chart)?;
     let mut template = |first| {
-        let files: Vec<&ValuesFile> = std::iter::once(first).chain(&additional).collect();
+        let files: Vec<&ValuesText> =
+            std::iter::once(first).chain(&additional).chain(&chart.values.amended).collect();
         call.template(directory, namespace, &files)
     };
     let parse = |output: &[u8]| {

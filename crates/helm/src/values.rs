@@ -5,7 +5,7 @@ use std::path::Path;
 use krustomize_build::{Loader, Reader};
 use krustomize_core::path::{join, relative};
 use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
-use krustomize_kustomization::{HelmChart, Values, ValuesMerge, Word};
+use krustomize_kustomization::{HelmChart, Values, ValuesMerge, ValuesText, Word};
 use krustomize_patch::{Effects, MergePatch, ObjectFate};
 use krustomize_yaml::{Dialect, Entry, Node, Scalar, Settler, Source, Span, old_bool, read, to_yaml};
 
@@ -13,22 +13,14 @@ use crate::aliases::drop_aliases;
 use crate::losses::{self, Loss};
 use crate::release::ChartFiles;
 
-/// The text of a file of values, and what messages call it.
-pub(crate) struct ValuesFile {
-    pub(crate) name: String,
-    pub(crate) content: Vec<u8>,
-}
-
 /// The first file that helm is given, and what each of kustomize's losses would make of it.
 pub(crate) struct Prepared {
-    pub(crate) file: ValuesFile,
-    pub(crate) in_kustomize: Vec<(ValuesFile, Cause)>,
+    pub(crate) file: ValuesText,
+    pub(crate) in_kustomize: Vec<(ValuesText, Cause)>,
 }
 
-impl ValuesFile {
-    fn merged(values: &Node) -> Self {
-        Self { name: "valuesInline".to_owned(), content: to_yaml(values).into_bytes() }
-    }
+fn text_of(merged: &Node) -> ValuesText {
+    ValuesText { name: "valuesInline".to_owned(), content: to_yaml(merged).into_bytes() }
 }
 
 /// Where a kustomization expects its chart.
@@ -41,17 +33,17 @@ pub(crate) struct ChartPlace<'a> {
 
 impl ChartPlace<'_> {
     /// The file of values that `entry` names. It may be one of the chart's own.
-    pub(crate) fn read(self, entry: &Word, reader: Reader) -> Result<ValuesFile> {
+    pub(crate) fn read(self, entry: &Word, reader: Reader) -> Result<ValuesText> {
         let (loader, path) = (reader.loader, join(reader.directory, entry.as_str().as_ref()));
         if let Some(content) = self.fetched_file(&path) {
-            return Ok(ValuesFile { name: loader.display(&path), content: content.to_vec() });
+            return Ok(ValuesText { name: loader.display(&path), content: content.to_vec() });
         }
         let file = reader.file(entry)?;
-        Ok(ValuesFile { name: loader.display(&file.path), content: loader.bytes(&file)? })
+        Ok(ValuesText { name: loader.display(&file.path), content: loader.bytes(&file)? })
     }
 
     /// The chart's own `values.yaml`, if it has one.
-    fn defaults(self, reader: Reader, span: Span) -> Result<Option<ValuesFile>> {
+    fn defaults(self, reader: Reader, span: Span) -> Result<Option<ValuesText>> {
         let path = self.directory.join("values.yaml");
         if !path.exists() && self.fetched_file(&path).is_none() {
             reader.sink.push(Diagnostic::coded(Code::NoValues, span, "this chart has no `values.yaml`"));
@@ -73,7 +65,7 @@ pub(crate) fn prepare(chart: &HelmChart, place: ChartPlace, reader: Reader) -> R
         None => place.defaults(reader, span)?,
     };
     let Some(inline) = &settings.inline else {
-        let file = file.unwrap_or_else(|| ValuesFile::merged(&Node::map([], span)));
+        let file = file.unwrap_or_else(|| text_of(&Node::map([], span)));
         return Ok(Prepared { file, in_kustomize: Vec::new() });
     };
     let source = file.map(|file| loader.decode(file.name, file.content, &Sink::default())).transpose()?;
@@ -84,13 +76,14 @@ pub(crate) fn prepare(chart: &HelmChart, place: ChartPlace, reader: Reader) -> R
     let merged = |loss, sink: &Sink| merge(settings, loader, source.as_deref(), inline, loss, sink);
     let values = merged(None, reader.sink).map_err(|error| error.through(span))?;
     let mut in_kustomize = Vec::new();
-    for loss in Loss::ALL {
+    // kustomize refuses a build that amends the chart, so it has no result to compare with.
+    for loss in Loss::ALL.into_iter().filter(|_| settings.amended.is_empty()) {
         let Ok(theirs) = merged(Some(loss), &Sink::default()) else { continue };
         if let Some(place) = first_difference(&values, Some(&theirs)) {
-            in_kustomize.push((ValuesFile::merged(&theirs), loss.cause(place)));
+            in_kustomize.push((text_of(&theirs), loss.cause(place)));
         }
     }
-    Ok(Prepared { file: ValuesFile::merged(&values), in_kustomize })
+    Ok(Prepared { file: text_of(&values), in_kustomize })
 }
 
 /// The merged values or, with a `loss`, what that one alone would leave of them.

@@ -51,6 +51,24 @@ pub struct Values {
     pub merge: ValuesMerge,
     /// `additionalValuesFiles`.
     pub additional: Vec<Word>,
+    /// What the kustomizations that include the chart lay over all of those, in order.
+    pub amended: Vec<ValuesText>,
+}
+
+/// A file of values that has been read.
+#[derive(Clone, PartialEq)]
+pub struct ValuesText {
+    /// What messages call it.
+    pub name: String,
+    /// Its bytes.
+    pub content: Vec<u8>,
+}
+
+/// Leaves out the values, which a chart may put into a Secret.
+impl std::fmt::Debug for ValuesText {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.name)
+    }
 }
 
 /// How `valuesInline` is merged with the file of values.
@@ -89,10 +107,11 @@ impl HelmChart {
         join(root, self.path().as_ref())
     }
 
-    /// The charts of a kustomization: `helmCharts`, then `helmChartInflationGenerator`.
-    pub(crate) fn read_all(fields: &mut Fields) -> Vec<Self> {
+    /// The charts of a kustomization, which are `helmCharts` and then `helmChartInflationGenerator`, and its amendments.
+    pub(crate) fn read_all(fields: &mut Fields) -> (Vec<Self>, Vec<Self>) {
         let globals = fields.map("helmGlobals", HelmGlobals::read);
-        let mut charts = fields.maps("helmCharts", Self::read);
+        let entries = fields.maps("helmCharts", Self::read_entry);
+        let (amendments, mut charts): (Vec<_>, Vec<_>) = entries.into_iter().partition(Self::is_amendment);
         let mut old_globals = HelmGlobals::default();
         charts.extend(
             fields.maps("helmChartInflationGenerator", |entry| Self::read_old(entry, &mut old_globals)),
@@ -101,7 +120,42 @@ impl HelmChart {
         for chart in &mut charts {
             chart.globals = globals.clone();
         }
-        charts
+        (charts, amendments)
+    }
+
+    fn is_amendment(&self) -> bool {
+        self.name.is_empty() && !self.release_name.is_empty()
+    }
+
+    /// An entry of `helmCharts`.
+    fn read_entry(fields: &mut Fields) -> Self {
+        const OF_WHOLE_CHARTS: [&str; 10] = [
+            "repo",
+            "nameTemplate",
+            "namespace",
+            "apiVersions",
+            "kubeVersion",
+            "includeCRDs",
+            "skipTests",
+            "skipHooks",
+            "debug",
+            "devel",
+        ];
+        let chart = Self::read(fields);
+        if !chart.is_amendment() {
+            return chart;
+        }
+        if let Some(entry) = OF_WHOLE_CHARTS.into_iter().find_map(|name| fields.entry(name)) {
+            let message =
+                format!("an entry with no `name` amends an included chart, and cannot set `{}`", entry.key);
+            let help = "it can set `version` and values; to add a chart instead, give its `name`";
+            fields.refuse(Diagnostic::error(entry.span, message).with_help(help));
+        }
+        if chart.values.merge != ValuesMerge::InlineWins {
+            let span = fields.word("valuesMerge").span;
+            fields.refuse(Diagnostic::error(span, "the values of an entry that amends a chart always win"));
+        }
+        chart
     }
 
     /// The config of the builtin generator, which holds the globals too.
@@ -189,6 +243,7 @@ impl Values {
             inline: inline.filter(|values| !values.entries().is_empty()).cloned(),
             merge,
             additional: Vec::new(),
+            amended: Vec::new(),
         }
     }
 

@@ -55,6 +55,8 @@ pub struct Kustomization {
     pub data_generators: Vec<DataGenerator>,
     /// `helmCharts`, then `helmChartInflationGenerator`.
     pub charts: Vec<HelmChart>,
+    /// The entries of `helmCharts` that have a `releaseName` and no `name`. Each changes an included chart.
+    pub amendments: Vec<HelmChart>,
     /// Also the default of its charts, and of those of its bases.
     pub namespace: Word,
     pub generators: Vec<Word>,
@@ -139,6 +141,7 @@ impl Kustomization {
             data_generators
                 .extend(fields.maps(kind.field(), |entry| DataGenerator::read(entry, kind, &options)));
         }
+        let (charts, amendments) = HelmChart::read_all(fields);
         let kustomization = Self {
             kind: kind.clone().unwrap_or_default(),
             span: fields.span,
@@ -148,7 +151,8 @@ impl Kustomization {
             configurations: fields.words("configurations"),
             crds: fields.words("crds"),
             data_generators,
-            charts: HelmChart::read_all(fields),
+            charts,
+            amendments,
             namespace: fields.word("namespace"),
             generators: fields.words("generators"),
             components: fields.words("components"),
@@ -182,7 +186,7 @@ impl Kustomization {
         all.extend(each("configurations", &self.configurations, file));
         all.extend(each("crds", &self.crds, file));
         all.extend(self.data_generators.iter().flat_map(DataGenerator::references));
-        all.extend(self.charts.iter().map(HelmChart::reference));
+        all.extend(self.charts.iter().chain(&self.amendments).map(HelmChart::reference));
         all.extend(each("generators", &self.generators, Named::Configs));
         all.extend(each("components", &self.components, Named::Include));
         all.extend(self.steps.iter().flat_map(Transformer::references));

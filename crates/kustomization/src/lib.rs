@@ -32,7 +32,7 @@ mod url;
 mod var;
 mod word;
 
-pub use chart::{HelmChart, HelmGlobals, Values, ValuesMerge};
+pub use chart::{HelmChart, HelmGlobals, Values, ValuesMerge, ValuesText};
 pub use file::{BuildMetadata, FILE_NAMES, Kind, Kustomization, OpenApi, is_empty};
 pub use generator::{Behavior, DataGenerator, DataKind, FileSource, Generator, GeneratorOptions, IamPolicy};
 pub use label_selector::LabelSelector;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use krustomize_kustomization::Word;
+use krustomize_kustomization::{Kind, Word};
 use krustomize_yaml::Span;
 
+use crate::generate::Amendment;
 use crate::resolve::Resolved;
 use crate::resource::{Origin, Resource};
 
@@ -15,23 +16,44 @@ pub(super) struct Frame<'r> {
     pub(super) origin: Option<Origin>,
     /// The nearest `namespace` on the route, which Helm charts inherit.
     pub(super) namespace: &'r Word,
+    /// What changes the charts in and below it, in order: its own amendments, and then those from above.
+    pub(super) amendments: Vec<&'r Amendment>,
+    /// How many of them are its own. Those of an included component belong to its parent.
+    pub(super) own_amendments: usize,
 }
 
 impl<'r> Frame<'r> {
     pub(super) fn top(resolved: &'r Resolved) -> Self {
         let kustomization = resolved.kustomization();
         let origin = kustomization.build_metadata.tracks_origins().then(Origin::default);
-        Self { resolved, origin, namespace: &kustomization.namespace }
+        let amendments: Vec<_> = resolved.releases.amendments.iter().map(Arc::as_ref).collect();
+        Self {
+            resolved,
+            origin,
+            namespace: &kustomization.namespace,
+            own_amendments: amendments.len(),
+            amendments,
+        }
     }
 
     /// The frame of the kustomization that `entry` names.
     pub(super) fn child(&self, entry: &Word, resolved: &'r Resolved) -> Self {
         let own = &resolved.kustomization().namespace;
+        let is_component = resolved.kustomization().kind == Kind::Component;
+        let own_amendments = if is_component { &[] } else { &resolved.releases.amendments[..] };
+        let from_above = self.amendments.iter().copied().filter(|amendment| resolved.releases.has(amendment));
         Self {
             resolved,
+            amendments: own_amendments.iter().map(Arc::as_ref).chain(from_above).collect(),
+            own_amendments: own_amendments.len(),
             origin: self.origin.as_ref().map(|origin| origin.join(entry, entry.span)),
             namespace: if own.is_empty() { self.namespace } else { own },
         }
+    }
+
+    /// Whether a kustomization above it changes one of its charts, so that its result holds for this route alone.
+    pub(super) fn is_amended(&self) -> bool {
+        self.amendments.len() > self.own_amendments
     }
 
     /// The origin of the objects in the file at `path`, which is named at `span`.

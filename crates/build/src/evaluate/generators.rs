@@ -1,5 +1,6 @@
 //! A kustomization's generators: those of its fields, its charts, and the configs under `generators`.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -10,7 +11,9 @@ use krustomize_yaml::Node;
 use super::frame::{Frame, origin_of_config};
 use super::{Evaluator, parse_builtin};
 use crate::context::Context;
-use crate::generate::{Charts, Generated, absorb, absorb_after_charts, generate_data, generate_iam_policy};
+use crate::generate::{
+    Charts, Generated, absorb, absorb_after_charts, amend, generate_data, generate_iam_policy,
+};
 use crate::layer::{Layer, Reuse};
 use crate::resolve::Resolved;
 use crate::resource::{Origin, Resource};
@@ -35,7 +38,7 @@ impl Evaluator<'_> {
             absorb_from_program(cx, generated, frame.origin_of_builtin(HelmChart::KIND), frame, layer)?;
         }
         for config in self.configs(cx, frame, &frame.resolved.generators, layer)? {
-            for generated in self.generate(cx, &config, layer)? {
+            for generated in self.generate(cx, frame, &config, layer)? {
                 absorb_from_program(cx, generated, origin_of_config(&config), frame, layer)?;
             }
         }
@@ -75,7 +78,7 @@ impl Evaluator<'_> {
         let cx = self.context(&resolved.directory, &sink);
         let mut generated = self.render_charts(cx, frame, &mut layer)?;
         for config in self.configs(cx, frame, &resolved.generators, &mut layer)? {
-            generated.extend(self.generate(cx, &config, &mut layer)?);
+            generated.extend(self.generate(cx, frame, &config, &mut layer)?);
         }
         let objects = generated.into_iter().map(|generated| generated.resource.node);
         crds.extend(objects.filter(|object| Crd::read(object).is_some()));
@@ -83,15 +86,25 @@ impl Evaluator<'_> {
     }
 
     fn render_charts(&self, cx: Context, frame: &Frame, layer: &mut Layer) -> Result<Vec<Generated>> {
-        let Some(charts) = Charts::new(&frame.resolved.kustomization().charts, self.options.helm.as_deref())?
-        else {
+        let amended = amend(&frame.resolved.kustomization().charts, &frame.amendments)?;
+        let Some(charts) = Charts::new(&amended, self.options.helm.as_deref())? else {
             return Ok(Vec::new());
         };
+        // An amendment may ask for another version than the one that has been pulled.
+        if let Cow::Owned(_) = amended {
+            charts.pull(cx.reader)?;
+        }
         layer.limit_reuse(Reuse::SameNamespace);
         charts.render(cx, frame.namespace, self.calls)
     }
 
-    fn generate(&self, cx: Context, config: &Resource, layer: &mut Layer) -> Result<Vec<Generated>> {
+    fn generate(
+        &self,
+        cx: Context,
+        frame: &Frame,
+        config: &Resource,
+        layer: &mut Layer,
+    ) -> Result<Vec<Generated>> {
         if let Some(plugin) = self.plugin(config, layer)? {
             return plugin.generate(cx);
         }
@@ -99,7 +112,8 @@ impl Evaluator<'_> {
             Some(Generator::Data(generator)) => Ok(vec![generate_data(&generator, cx)?]),
             Some(Generator::IamPolicy(policy)) => Ok(vec![generate_iam_policy(&policy, cx)]),
             Some(Generator::Chart(chart)) => {
-                let charts = Charts::new(std::slice::from_ref(&*chart), self.options.helm.as_deref())?;
+                let amended = amend(std::slice::from_ref(&*chart), &frame.amendments)?;
+                let charts = Charts::new(&amended, self.options.helm.as_deref())?;
                 let Some(charts) = charts else { return Ok(Vec::new()) };
                 charts.pull(cx.reader)?;
                 charts.render(cx, &Word::default(), self.calls)

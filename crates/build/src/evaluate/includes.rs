@@ -147,7 +147,7 @@ impl Evaluator<'_> {
             with_stack(|| self.kustomization(frame, None, &mut layer, &sink))?;
             Ok(Base { layer, diagnostics: sink.take() })
         };
-        match self.bases {
+        match self.bases.filter(|_| !frame.is_amended()) {
             // Charts take long, so they are remembered for a build that may come later.
             Some(memo) if is_shared || !frame.resolved.kustomization().charts.is_empty() => {
                 self.remembered(memo, frame, || evaluate().map(Arc::new)).map(Brought::Shared)

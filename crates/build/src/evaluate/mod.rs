@@ -85,6 +85,9 @@ impl<'a> Evaluator<'a> {
         }
         sink.extend(resolved.warnings.iter().cloned());
         cx.reader.charge(0, kustomization.span)?;
+        if frame.own_amendments > 0 {
+            resolved.releases.check()?;
+        }
 
         self.add_includes(cx, frame, &Vec::from_iter(&resolved.resources), layer)?;
         if let Some(input) = input {

@@ -1,6 +1,7 @@
 //! Generators, and how what they make joins a layer.
 
 mod absorb;
+mod amendment;
 mod chart;
 mod data;
 mod env;
@@ -11,6 +12,7 @@ use krustomize_yaml::Span;
 
 use crate::resource::{Resource, ResourceList};
 pub(crate) use absorb::{absorb, absorb_after_charts};
+pub(crate) use amendment::{Amendment, amend};
 pub(crate) use chart::Charts;
 pub(crate) use data::generate as generate_data;
 pub use env::shell_habit;

@@ -7,9 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use foldhash::HashSet;
 use krustomize_core::kubernetes::LOCAL_CONFIG;
 use krustomize_core::{Crd, Diagnostic, Result, Sink, Tag, with_stack};
-use krustomize_kustomization::{BUILTIN, Behavior, Kustomization, OpenApi, Word};
-use krustomize_yaml::Node;
+use krustomize_kustomization::{BUILTIN, Behavior, HelmChart, Kustomization, OpenApi, Word};
+use krustomize_yaml::{Node, Text};
 
+use super::releases::Releases;
+use crate::generate::Amendment;
 use crate::limits;
 use crate::load::{KustomizationFile, Loader, Parsed};
 use crate::schemas::CustomSchema;
@@ -34,6 +36,7 @@ pub(crate) struct Resolved {
     /// Those of its own file and entries. A kustomization that it includes holds its own.
     pub(super) own_errors: Option<Diagnostic>,
     pub(crate) summary: Summary,
+    pub(crate) releases: Releases,
     /// How many entries and builds have asked for it.
     pub(super) uses: AtomicUsize,
 }
@@ -157,6 +160,24 @@ impl Resolved {
         [&self.resources, &self.generators, &self.components, &self.transformers, &self.validators]
             .into_iter()
             .flatten()
+    }
+
+    /// Its releases, given its `own` amendments.
+    pub(super) fn gather_releases(&self, own: &[Arc<Amendment>]) -> Releases {
+        let mut releases = Releases::default();
+        let configs = self.generators.iter().flat_map(Include::objects);
+        let configs = configs.filter(|config| config.text_at(&["kind"]) == Some(HelmChart::KIND));
+        let charts = self.kustomization().charts.iter().map(|chart| chart.release_name.as_str());
+        let names = charts.chain(configs.filter_map(|config| config.text_at(&["releaseName"])));
+        releases.names.extend(names.filter(|name| !name.is_empty()).map(Text::from));
+        for included in self.resources.iter().chain(&self.components).filter_map(Include::kustomization) {
+            releases.names.extend(included.releases.names.iter().cloned());
+        }
+        for component in self.components.iter().filter_map(Include::kustomization) {
+            releases.add_amendments(&component.releases.amendments);
+        }
+        releases.add_amendments(own);
+        releases
     }
 
     /// The CustomResourceDefinitions in the files of its resources, and of its bases and components, in order.

@@ -5,6 +5,7 @@
 
 mod errors;
 mod graph;
+mod releases;
 mod route;
 
 use std::ffi::OsString;
@@ -14,17 +15,18 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use foldhash::{HashMap, HashSet};
 use krustomize_core::{Diagnostic, Result, Sink, Tag, with_stack};
-use krustomize_kustomization::{FILE_NAMES, Kind, Kustomization, Transformer, Word, is_url};
+use krustomize_kustomization::{FILE_NAMES, HelmChart, Kind, Kustomization, Transformer, Word, is_url};
 use krustomize_yaml::Meter;
 
 use crate::fs::FileKind;
-use crate::generate::Charts;
+use crate::generate::{Amendment, Charts};
 use crate::limits;
 use crate::load::{KustomizationFile, Loader, Located, Memo, Parsed, Reader};
 use crate::programs::ChartRenderer;
 use crate::transform::LoadedTransformer;
 use graph::Summary;
 pub(crate) use graph::{Content, Include, Resolved};
+use releases::Releases;
 use route::Route;
 
 /// The kustomizations that have been resolved, by directory.
@@ -103,6 +105,9 @@ impl Resolver<'_> {
         {
             reader.recover(charts.pull(reader))?;
         }
+        let amendments: Vec<&HelmChart> = kustomization.amendments.iter().filter(|_| may_fetch).collect();
+        let amendments =
+            reader.map_all(&amendments, |reader, entry| Amendment::load(entry, reader).map(Arc::new))?;
         let mut resolved = Resolved {
             directory: route.directory.to_owned(),
             resources,
@@ -114,10 +119,12 @@ impl Resolver<'_> {
             own_errors: sink.take_errors().err(),
             warnings: sink.take(),
             summary: Summary::default(),
+            releases: Releases::default(),
             uses: AtomicUsize::new(0),
             file: Arc::clone(&file),
         };
         resolved.summary = Summary::of(&resolved)?;
+        resolved.releases = resolved.gather_releases(&amendments);
         Ok(resolved)
     }
 

@@ -1,6 +1,7 @@
 //! Whole builds on trees in memory, a module for each subject.
 
 mod all_errors;
+mod amendments;
 mod corrections;
 mod files;
 mod generators;

@@ -68,3 +68,42 @@ patches:
     let [before, after] = ["info", "everything-there-is"].map(|level| files.replace("LEVEL", level));
     check("inside-file", base, &(before + patch), &after);
 }
+
+#[test]
+#[ignore = "needs kustomize and helm"]
+fn values_of_a_chart() {
+    let chart = |version| {
+        format!(
+            "
+-- base/charts/demo-{version}/demo/Chart.yaml
+{{apiVersion: v2, name: demo, version: {version}}}
+-- base/charts/demo-{version}/demo/values.yaml
+{{limits: {{cpu: 1, memory: 1Gi}}, probe: {{path: /}}, zones: [a]}}
+-- base/charts/demo-{version}/demo/templates/worker.yaml
+{}",
+            "apiVersion: example.com/v1\nkind: Worker\nmetadata: {name: {{ .Release.Name }}, namespace: shop}\n\
+             spec: {values: {{ toJson .Values }}, version: {{ .Chart.Version }}}"
+        )
+    };
+    let base = |fields| {
+        format!(
+            "
+-- base/kustomization.yaml
+helmCharts:
+- {{name: demo, repo: 'https://charts.test', releaseName: web, valuesInline: {{limits: {{cpu: 2}}, zones: [b, c]}}, {fields}}}
+patches: [{{target: {{kind: Worker}}, patch: '- {{op: add, path: /spec/patched, value: true}}'}}]"
+        )
+    };
+    let (common, values) =
+        (chart("1.0.0") + &chart("2.0.0"), "{limits: {memory: 2Gi}, probe: null, zones: [d]}");
+    let overlay = "\n-- prod/kustomization.yaml\nnamePrefix: prod-\nresources: [../base]";
+    let short =
+        format!("{overlay}\nhelmCharts: [{{releaseName: web, version: 2.0.0, valuesInline: {values}}}]");
+    let long = format!("{overlay}\n-- base/prod.yaml\n{values}");
+    check(
+        "chart-amendment",
+        &common,
+        &(base("version: 1.0.0") + &short),
+        &(base("version: 2.0.0, additionalValuesFiles: [prod.yaml]") + &long),
+    );
+}

@@ -28,6 +28,7 @@ mod output;
 mod plugins;
 #[cfg(unix)]
 mod programs;
+mod recipes;
 mod remote;
 #[cfg(unix)]
 mod review;

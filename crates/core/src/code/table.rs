@@ -64,6 +64,10 @@ differences! {
         "A JSON patch cannot reach into a file in a ConfigMap or Secret. A replacement can only write to one, if it \
             is YAML or JSON and not in base64."
         => "The path [goes on into the file](patching.md#change-one-key-of-a-file), and the rest of its text is kept.";
+    Repair ChartAmendment "chart-amendment":
+        "An overlay cannot change the values or the version of a base's chart."
+        => "An entry of `helmCharts` with a `releaseName` and no `name` \
+            [amends that release](patching.md#change-one-value-of-a-bases-chart).";
     Repair NullAsAbsent "null-as-absent":
         "A null instead of a map, list or name fails the build or loses a value."
         => "The null counts as absent.";

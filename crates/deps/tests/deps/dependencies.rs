@@ -211,3 +211,22 @@ resources: []
     assert_eq!(reach("crds/new.yaml"), ["a", "b", "c"]);
     assert_eq!(reach("base/README.md"), [""; 0]);
 }
+
+#[test]
+fn an_amendment_reads_its_values_and_its_version_of_the_chart() {
+    let tree = tree(
+        "
+-- base/k
+helmCharts: [{name: redis, releaseName: cache, repo: 'https://charts.test', version: v1}]
+-- base/charts/redis-v2/redis/Chart.yaml
+-- dev/k
+resources: [../base]
+-- prod/k
+resources: [../base]
+helmCharts: [{releaseName: cache, version: v2, valuesFile: cache.yaml}]
+-- prod/cache.yaml",
+    );
+    for file in ["prod/cache.yaml", "base/charts/redis-v2/redis/Chart.yaml"] {
+        assert_eq!(affected(&tree, &["dev", "prod"], file), ["prod"]);
+    }
+}
