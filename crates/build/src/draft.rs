@@ -2,11 +2,12 @@
 //!
 //! They work on trees, not on text, so every value keeps the place that wrote it.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use krustomize_core::{Diagnostic, Result, Sink};
 use krustomize_kustomization::{FILE_NAMES, Strictness, mark_respelt};
-use krustomize_yaml::{Node, Span};
+use krustomize_yaml::{Node, Span, Text};
 
 use crate::fs::FileKind;
 use crate::load::{KustomizationFile, Loader, Located};
@@ -17,6 +18,8 @@ use crate::load::{KustomizationFile, Loader, Located};
 pub struct Draft {
     /// The kustomization, or nothing if the directory has no such file.
     pub document: Option<Node>,
+    /// The paths that are not to be included, although a pattern under `resources` or `components` matches them.
+    pub left_out: HashSet<Text>,
     directory: Located,
     file_name: &'static str,
     /// What there was to say about reading the file.
@@ -41,7 +44,12 @@ impl Draft {
         mark_respelt(&mut document, loader.differences());
         let sink = Sink::default();
         sink.extend(self.warnings.iter().cloned());
-        KustomizationFile::parse(self.file_name, &document, Strictness::Amended, loader.sources(), sink)
+        let place = (loader, self.directory());
+        let mut file = KustomizationFile::parse(self.file_name, &document, Strictness::Amended, place, sink);
+        for entries in [&mut file.kustomization.resources, &mut file.kustomization.components] {
+            entries.retain(|entry| !self.left_out.contains(&entry.text));
+        }
+        file
     }
 
     pub(crate) fn read(loader: &Loader, path: &Path, span: Span) -> Result<Self> {
@@ -54,13 +62,20 @@ impl Draft {
         }
         let names = loader.files().read_dir(&directory.path).unwrap_or_default();
         let Some(name) = names.iter().find(|name| FILE_NAMES.iter().any(|known| name == known)) else {
-            return Ok(Self { document: None, directory, file_name: FILE_NAMES[0], warnings: Vec::new() });
+            let (left_out, warnings) = Default::default();
+            return Ok(Self { document: None, left_out, directory, file_name: FILE_NAMES[0], warnings });
         };
         // One that is there and cannot be reached must not pass for an absent one.
         loader.locate_path(&directory.path, name.as_ref(), span)?;
         let ((file, file_name), sink) = (loader.kustomization_file(&directory)?, Sink::default());
         let document = loader.kustomization_document(&file, &sink).map_err(|error| error.through(span))?;
         Loader::refuse_empty(&document).map_err(|error| error.through(span))?;
-        Ok(Self { document: Some(document), directory, file_name, warnings: sink.take() })
+        Ok(Self {
+            document: Some(document),
+            left_out: HashSet::new(),
+            directory,
+            file_name,
+            warnings: sink.take(),
+        })
     }
 }

@@ -11,6 +11,9 @@ pub(crate) const OBJECTS: usize = 200_000;
 /// Components are run afresh for each use, so those that double at each level need a limit too.
 pub(crate) const RERUNS: usize = 100_000;
 
+/// How many files and directories one pattern may look at.
+pub(crate) const SEARCHED_NAMES: usize = 1_000_000;
+
 /// What a kustomization spends on each object that it includes: its own record, and the maps that it copies.
 pub(crate) const BYTES_PER_OBJECT: usize = 768;
 

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use krustomize_build::{Draft, Engine, limits};
 use krustomize_core::{Diagnostic, Place, with_stack};
-use krustomize_kustomization::FILE_NAMES;
+use krustomize_kustomization::{FILE_NAMES, PathPattern};
 use krustomize_yaml::Span;
 
 pub use discover::find_top_level;
@@ -42,6 +42,8 @@ pub struct Dependency {
     reads_anything: bool,
     /// For a [`DependencyKind::Group`], the paths at or below which any change matters.
     watched: Vec<PathBuf>,
+    /// The patterns of the kustomization that it stands for, each with the directory that it starts from.
+    patterns: Vec<(PathBuf, PathPattern)>,
 }
 
 /// What a [`Dependency`] turned out to be.
@@ -79,6 +81,7 @@ impl Dependency {
             dangling: false,
             reads_anything: false,
             watched,
+            patterns: Vec::new(),
         }
     }
 
@@ -125,7 +128,8 @@ impl Dependency {
                     _ => changes.any_below(path),
                 }
         };
-        (self.dangling && changes.has_deletion)
+        (self.dangling && !changes.deleted.is_empty())
+            || self.patterns.iter().any(|(start, pattern)| changes.may_have_deleted_match(start, pattern))
             || (self.reads_anything && !changes.paths.is_empty())
             || (self.kind != DependencyKind::Group && touched(&self.path))
             || self.link.iter().chain(&self.watched).any(touched)
@@ -136,10 +140,23 @@ impl Dependency {
 #[derive(Default)]
 struct Changes {
     paths: BTreeSet<PathBuf>,
-    has_deletion: bool,
+    deleted: BTreeSet<PathBuf>,
 }
 
 impl Changes {
+    /// A file that appears is among the matches, but one that has gone is named by nothing but the pattern.
+    fn may_have_deleted_match(&self, start: &Path, pattern: &PathPattern) -> bool {
+        let mut below =
+            self.deleted.range(start.to_owned()..).map_while(|path| path.strip_prefix(start).ok());
+        below.any(|path| {
+            let progress = pattern.follow(path);
+            let directory = path.parent().filter(|_| FILE_NAMES.iter().any(|name| path.ends_with(name)));
+            pattern.is_match(&progress)
+                || pattern.goes_on(&progress)
+                || directory.is_some_and(|directory| pattern.is_match(&pattern.follow(directory)))
+        })
+    }
+
     fn any_below(&self, directory: &Path) -> bool {
         let mut from = self.paths.range(directory.to_owned()..);
         from.next().is_some_and(|path| path.starts_with(directory))
@@ -196,7 +213,12 @@ impl<'e> Dependencies<'e> {
         let mut seen = HashSet::default();
         let all = named.iter().chain(below.all()).filter(|one| one.kind != DependencyKind::Kustomization);
         let is_given = |one: &Dependency| below.given.iter().any(|given| std::ptr::eq(given, one));
-        all.filter(|one| !is_given(one) && seen.insert(&one.name)).cloned().collect()
+        let mut all: Vec<_> = all.filter(|one| !is_given(one) && seen.insert(&one.name)).cloned().collect();
+        // A draft need not have a file of its own, so any other stands for its patterns.
+        if let Some(first) = all.first_mut() {
+            first.patterns.extend(Scan::patterns(engine, draft.directory(), &file.kustomization));
+        }
+        all
     }
 
     /// Adds a [group](Dependency::group) to the roots. `problems` say why its files may be incomplete.
@@ -251,7 +273,9 @@ impl<'e> Dependencies<'e> {
     pub fn affected(&self, changed: impl IntoIterator<Item: AsRef<Path>>) -> Vec<usize> {
         let mut changes = Changes::default();
         for path in Scan::arguments(self.engine, changed, DependencyKind::Kustomization).0 {
-            changes.has_deletion |= path.kind == DependencyKind::Missing;
+            if path.kind == DependencyKind::Missing {
+                changes.deleted.insert(path.path.clone());
+            }
             changes.paths.extend(std::iter::once(path.path).chain(path.link));
         }
         let everything = self.given.iter().any(|given| given.is_touched_by(&changes));

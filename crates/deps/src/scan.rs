@@ -6,7 +6,7 @@ use krustomize_build::{Draft, Engine, FileKind, Located};
 use krustomize_core::credentials::redact;
 use krustomize_core::path::join;
 use krustomize_core::{Diagnostic, Place, Result};
-use krustomize_kustomization::{HelmChart, Kustomization, Word, is_url};
+use krustomize_kustomization::{HelmChart, Kustomization, PathPattern, Word, is_url};
 use krustomize_yaml::Span;
 
 use crate::follow::{Visitor, follow};
@@ -46,7 +46,12 @@ impl<'e> Scan<'e> {
         let directory = Located { path: root.to_owned(), kind: FileKind::Directory, span: Span::NONE };
         scan.add_own_file(&directory);
         match engine.loader().kustomization(&directory) {
-            Ok(file) => follow(&file.kustomization, &mut scan),
+            Ok(file) => {
+                if let Some(own) = scan.found.first_mut() {
+                    own.patterns = Self::patterns(engine, root, &file.kustomization);
+                }
+                follow(&file.kustomization, &mut scan);
+            }
             Err(problem) => scan.problems.push(problem),
         }
         (scan.found, scan.problems)
@@ -64,6 +69,19 @@ impl<'e> Scan<'e> {
         let mut scan = Self::new(engine, root);
         scan.chart(chart, "helmCharts");
         scan.found
+    }
+
+    /// The patterns of the `kustomization` in `root`, each with the directory that it starts from.
+    pub(crate) fn patterns(
+        engine: &Engine,
+        root: &Path,
+        kustomization: &Kustomization,
+    ) -> Vec<(PathBuf, PathPattern)> {
+        let placed = |pattern: &PathPattern| {
+            let start = join(root, pattern.start().as_ref());
+            (engine.files().canonicalize(&start).unwrap_or(start), pattern.clone())
+        };
+        kustomization.patterns.iter().map(placed).collect()
     }
 
     fn add_own_file(&mut self, directory: &Located) {
@@ -176,6 +194,7 @@ impl<'e> Scan<'e> {
             dangling: false,
             reads_anything: false,
             watched: Vec::new(),
+            patterns: Vec::new(),
         }
     }
 }

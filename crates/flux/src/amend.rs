@@ -2,13 +2,14 @@
 //!
 //! This edits the file's tree, so that every value keeps its place. The build then parses the result.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use krustomize_build::{Draft, FileKind};
 use krustomize_core::path::join;
 use krustomize_core::{Code, Diagnostic, Result, Sink};
-use krustomize_kustomization::{FILE_NAMES, field_position, is_url};
-use krustomize_yaml::{Entry, List, Map, Node, Span};
+use krustomize_kustomization::{FILE_NAMES, PathPattern, Wanted, Word, field_position, is_url};
+use krustomize_yaml::{Entry, List, Map, Node, Span, Text};
 
 use crate::object::non_empty;
 use crate::source::{IgnoreRules, Source};
@@ -72,6 +73,9 @@ pub(crate) fn amend(
         append(file, "components", &directory.components(spec)?);
     }
     draft.document = Some(document);
+    if !ignore_paths.is_empty() {
+        draft.left_out = directory.ignored_matches(&draft);
+    }
     Ok(Amended { draft, resources })
 }
 
@@ -112,6 +116,26 @@ impl Directory<'_> {
         }
     }
 
+    /// What the patterns of `draft` match, but is ignored.
+    fn ignored_matches(&self, draft: &Draft) -> HashSet<Text> {
+        let engine = self.source.engine();
+        let file = draft.parse(engine.loader()).kustomization;
+        let entries = file.resources.iter().chain(&file.components);
+        let matches = entries.filter(|entry| engine.sources().stood_for(entry.span).is_some());
+        let ignored = matches.filter(|entry| self.is_ignored(&entry.to_node(), &Sink::default()));
+        ignored.map(|entry| entry.text.clone()).collect()
+    }
+
+    fn has_component(&self, entry: &Word) -> bool {
+        let matches =
+            |pattern| self.source.engine().loader().matches(self.path, entry, &pattern, Wanted::Directories);
+        match PathPattern::parse(entry).map(matches) {
+            Some(Ok(Some(found))) => !found.is_empty(),
+            Some(_) => true,
+            None => self.source.files().kind(&join(self.path, Path::new(entry.as_str()))).is_ok(),
+        }
+    }
+
     fn is_ignored(&self, entry: &Node, sink: &Sink) -> bool {
         let Some(written) = entry.text() else { return false };
         let path = join(self.path, Path::new(written.as_str()));
@@ -133,11 +157,10 @@ impl Directory<'_> {
     fn components(&self, spec: &Spec) -> Result<Vec<Node>> {
         let (mut components, errors) = (Vec::new(), Sink::default());
         for component in &spec.components {
-            let exists = || self.source.files().kind(&join(self.path, Path::new(component.as_str()))).is_ok();
             if !is_relative_path(component) {
                 let message = "a Kustomization's component must be a local path, relative to its `path`";
                 errors.push(Diagnostic::error(component.span, message));
-            } else if !spec.ignore_missing_components || exists() {
+            } else if !spec.ignore_missing_components || self.has_component(component) {
                 components.push(component.to_node());
             }
         }

@@ -3,6 +3,7 @@
 use krustomize_core::{Code, Diagnostic, Severity, Sink};
 use krustomize_yaml::{Entry, Node, Sources, Span};
 
+use crate::pattern::{Expander, Finder, PathPattern, Wanted};
 use crate::{
     DataGenerator, DataKind, Fields, GeneratorOptions, HelmChart, Named, Parser, Reference, SortOptions,
     Strictness, Transformer, Var, Word, misread,
@@ -69,6 +70,8 @@ pub struct Kustomization {
     /// An error counts only in the kustomization that is built, not in a base.
     pub sort_options: Option<Result<SortOptions, Diagnostic>>,
     pub build_metadata: BuildMetadata,
+    /// The patterns that have been [expanded](Self::expand_patterns).
+    pub patterns: Vec<PathPattern>,
 }
 
 /// The `openapi` field. It has at least one of the two.
@@ -162,8 +165,31 @@ impl Kustomization {
             vars: fields.maps("vars", Var::read),
             sort_options: fields.map("sortOptions", SortOptions::read),
             build_metadata: read_build_metadata(fields),
+            patterns: Vec::new(),
         };
         (kustomization, kind.err())
+    }
+
+    /// Puts what `find` gives in the place of each pattern under `resources`, `components`, a patch's `path` and a
+    /// generator's `files`. `sink` gets a note for each, or an error.
+    pub fn expand_patterns(&mut self, find: Finder, sink: &Sink) {
+        let mut expander = Expander { find, sink, patterns: Vec::new() };
+        expander.paths(&mut self.resources, Wanted::Both);
+        for generator in &mut self.data_generators {
+            expander.files(&mut generator.files);
+        }
+        expander.paths(&mut self.components, Wanted::Directories);
+        let mut steps = Vec::with_capacity(self.steps.len());
+        for step in std::mem::take(&mut self.steps) {
+            if let Transformer::Patch(patch) = &step
+                && let Some(files) = patch.text.path().and_then(|path| expander.matches(path, Wanted::Files))
+            {
+                steps.extend(files.into_iter().map(|file| Transformer::Patch(patch.for_file(file))));
+            } else {
+                steps.push(step);
+            }
+        }
+        (self.steps, self.patterns) = (steps, expander.patterns);
     }
 
     /// Everything that it names, in the order in which that takes effect.

@@ -24,6 +24,7 @@ mod generator;
 mod label_selector;
 mod misread;
 mod parser;
+mod pattern;
 mod reference;
 mod selector;
 mod sort;
@@ -38,6 +39,7 @@ pub use generator::{Behavior, DataGenerator, DataKind, FileSource, Generator, Ge
 pub use label_selector::LabelSelector;
 pub use misread::mark_respelt;
 pub use parser::{Fields, Parser, Strictness, field_position};
+pub use pattern::{Finder, PathPattern, Progress, Wanted};
 pub use reference::{Named, Reference};
 pub use selector::{Selector, SelectorField};
 pub use sort::{Order, SortOptions};

@@ -1,10 +1,11 @@
 //! Finds and parses the kustomization file of a directory.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use krustomize_core::{Diagnostic, Result, Sink, nearest};
 use krustomize_kustomization::{FILE_NAMES, Kustomization, Strictness};
-use krustomize_yaml::{Node, Sources, Span};
+use krustomize_yaml::{Node, Span};
 
 use super::{Loader, Located};
 use crate::fs::FileKind;
@@ -23,15 +24,19 @@ pub struct KustomizationFile {
 }
 
 impl KustomizationFile {
-    /// `sink` holds what there was to say about reading `document`.
+    /// `sink` holds what there was to say about reading `document`, which lies in `directory`.
     pub(crate) fn parse(
         name: &'static str,
         document: &Node,
         strictness: Strictness,
-        sources: &Sources,
+        (loader, directory): (&Loader, &Path),
         sink: Sink,
     ) -> Self {
-        let kustomization = Kustomization::parse(document, strictness, sources, &sink);
+        let mut kustomization = Kustomization::parse(document, strictness, &loader.sources, &sink);
+        kustomization.expand_patterns(
+            &|entry, pattern, wanted| loader.matches(directory, entry, pattern, wanted),
+            &sink,
+        );
         Self { name, kustomization, errors: sink.take_errors().err(), warnings: sink.take() }
     }
 
@@ -53,7 +58,7 @@ impl Loader {
             let ((file, name), sink) = (self.kustomization_file(directory)?, Sink::default());
             let document = self.kustomization_document(&file, &sink)?;
             let mut parsed =
-                KustomizationFile::parse(name, &document, Strictness::Strict, &self.sources, sink);
+                KustomizationFile::parse(name, &document, Strictness::Strict, (self, &directory.path), sink);
             parsed.errors = parsed.errors.or_else(|| Self::refuse_empty(&document).err());
             Ok(Arc::new(parsed))
         })

@@ -4,6 +4,7 @@ mod decrypt;
 mod kustomization;
 mod memo;
 mod objects;
+mod patterns;
 mod reader;
 mod remote;
 mod repeats;
@@ -238,7 +239,7 @@ impl Loader {
     fn not_found(&self, path: &Path, written: &Path, span: Span) -> Diagnostic {
         let error = Diagnostic::error(span, format!("`{}` does not exist", written.display()));
         if written.to_string_lossy().contains('*') {
-            return error.with_help("paths are not patterns: list each file");
+            return error.with_help("nothing matches it, or this field takes no pattern");
         }
         let nearest = path.ancestors().find_map(|missing| {
             let mut names = self.fs.read_dir(missing.parent()?).ok()?;

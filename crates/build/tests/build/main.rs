@@ -12,6 +12,7 @@ mod manual;
 mod merge;
 mod messages;
 mod mistakes;
+mod patterns;
 mod programs;
 mod properties;
 mod remote;

@@ -107,3 +107,50 @@ patches: [{{target: {{kind: Worker}}, patch: '- {{op: add, path: /spec/patched, 
         &(base("version: 2.0.0, additionalValuesFiles: [prod.yaml]") + &long),
     );
 }
+
+const MANY_FILES: &str = "
+-- prod/objects/b.yaml
+{apiVersion: v1, kind: Pod, metadata: {name: b}, spec: {containers: [{name: app, image: b, args: []}]}}
+-- prod/objects/more/a.yaml
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}
+-- prod/objects/.hidden.yaml
+no: object
+-- prod/patches/10.yaml
+- {op: add, path: /spec/containers/0/args/-, value: ten}
+-- prod/patches/9.yaml
+- {op: add, path: /spec/containers/0/args/-, value: nine}
+-- prod/settings/a.conf
+-- prod/settings/b.conf
+-- parts/x/kustomization.yaml
+{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, namePrefix: x-}
+-- parts/y/kustomization.yaml
+{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, namePrefix: y-}";
+
+const PATTERNS: &str = "
+-- prod/kustomization.yaml
+resources: ['objects/**/*.yaml']
+components: ['../parts/*']
+patches: [{path: 'patches/*', target: {kind: Pod}}]
+configMapGenerator: [{name: settings, files: ['settings/*.conf']}]";
+
+#[test]
+#[ignore = "needs kustomize"]
+fn patterns() {
+    let long = "
+-- prod/kustomization.yaml
+resources: [objects/b.yaml, objects/more/a.yaml]
+components: [../parts/x, ../parts/y]
+patches: [{path: patches/10.yaml, target: {kind: Pod}}, {path: patches/9.yaml, target: {kind: Pod}}]
+configMapGenerator: [{name: settings, files: [settings/a.conf, settings/b.conf]}]";
+    check("path-pattern", MANY_FILES, PATTERNS, long);
+}
+
+#[test]
+fn localize_copies_what_patterns_match_and_no_link_is_followed_in_a_circle() {
+    let workspace = Workspace::new(&format!("{MANY_FILES}{PATTERNS}"));
+    std::os::unix::fs::symlink("..", workspace.path("prod/objects/more/up")).unwrap();
+    workspace.ours("localize prod copy --scope .").success();
+    assert_eq!(workspace.names_in("copy/prod/objects"), ["b.yaml", "more"]);
+    assert_eq!(workspace.read("copy/prod/kustomization.yaml"), workspace.read("prod/kustomization.yaml"));
+    assert_eq!(workspace.ours("build copy/prod").success(), workspace.ours("build prod").success());
+}

@@ -397,3 +397,20 @@ fn an_overlay_under_a_wrong_name_is_an_error_until_it_is_mended() {
     git(&workspace, "mv test/Kustomization.yaml test/kustomization.yaml");
     assert!(changes(diff(&workspace, "--base main")).contains("test (added"));
 }
+
+#[test]
+fn a_pattern_shows_files_that_appear_or_go() {
+    let workspace = repository(SHOP);
+    let account = |name| format!("{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {name}}}}}");
+    workspace.write("tools/kustomization.yaml", "resources: ['*.yaml']");
+    workspace.write("tools/old.yaml", account("old"));
+    commit(&workspace);
+
+    fs::remove_file(workspace.path("tools/old.yaml")).unwrap();
+    let report = diff(&workspace, "--base HEAD").stdout;
+    assert!(report.contains("- ServiceAccount old") && !report.contains("robot"), "{report}");
+    git(&workspace, "checkout tools");
+    workspace.write("tools/new.yaml", account("new"));
+    let report = diff(&workspace, "--base HEAD").stdout;
+    assert!(report.contains("+ ServiceAccount new") && !report.contains("robot"), "{report}");
+}

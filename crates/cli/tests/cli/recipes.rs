@@ -23,3 +23,8 @@ fn change_one_value_of_a_chart() {
 {apiVersion: v1, kind: ConfigMap, metadata: {name: {{ .Release.Name }}}, data: {{ toJson .Values.settings }}}";
     run_recipe("Change one value of a base's chart", chart);
 }
+
+#[test]
+fn list_files_by_a_pattern() {
+    run_recipe("List files by a pattern", "");
+}

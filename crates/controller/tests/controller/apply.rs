@@ -38,11 +38,11 @@ fn a_patch_with_two_deletes_becomes_ready() {
 
 #[test]
 #[ignore = "needs kube-apiserver and etcd"]
-fn a_patch_of_the_spec_reaches_into_a_file() {
+fn a_patch_of_the_spec_reaches_into_a_file_that_a_pattern_has_found() {
     let site = Site::new();
     let _controller = site.controller("");
     let kustomization =
-        "generatorOptions: {disableNameSuffixHash: true}\nconfigMapGenerator: [{name: a, files: [app.ini]}]";
+        "generatorOptions: {disableNameSuffixHash: true}\nconfigMapGenerator: [{name: a, files: ['*.ini']}]";
     site.push_files(
         "one",
         &[("kustomization.yaml", kustomization), ("app.ini", "[log]\nlevel = info ; ours\n")],

@@ -68,6 +68,10 @@ differences! {
         "An overlay cannot change the values or the version of a base's chart."
         => "An entry of `helmCharts` with a `releaseName` and no `name` \
             [amends that release](patching.md#change-one-value-of-a-bases-chart).";
+    Repair PathPattern "path-pattern":
+        "A path with `*` names no file."
+        => "`resources`, `components`, a patch's `path` and a generator's `files` \
+            [take `*` and `**`](patching.md#list-files-by-a-pattern).";
     Repair NullAsAbsent "null-as-absent":
         "A null instead of a map, list or name fails the build or loses a value."
         => "The null counts as absent.";

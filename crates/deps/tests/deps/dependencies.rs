@@ -230,3 +230,27 @@ helmCharts: [{releaseName: cache, version: v2, valuesFile: cache.yaml}]
         assert_eq!(affected(&tree, &["dev", "prod"], file), ["prod"]);
     }
 }
+
+#[test]
+fn a_pattern_sees_files_that_appear_or_go() {
+    let tree = tree(
+        "
+-- app/k
+resources: ['*.yaml', '../bases/*']
+-- app/new.yaml
+-- app/notes.txt
+-- bases/a/k
+resources: []
+-- other/k
+resources: []",
+    );
+    assert!(listed(&tree, "app").contains(&"File app/new.yaml".to_owned()));
+    for file in
+        ["app/new.yaml", "app/gone.yaml", "bases/a/kustomization.yaml", "bases/gone/kustomization.yaml"]
+    {
+        assert_eq!(affected(&tree, &["app", "other"], file), ["app"], "{file}");
+    }
+    for file in ["app/notes.txt", "app/gone.txt", "app/.gone.yaml", "app/sub/gone.yaml"] {
+        assert_eq!(affected(&tree, &["app", "other"], file), [""; 0], "{file}");
+    }
+}

@@ -274,3 +274,15 @@ fn a_patch_of_the_spec_reaches_into_a_file() {
     let tree = tree("").with("app/a.yaml", config_map("a", r#"app.ini: "[log]\nlevel = info ; ours\n""#));
     assert_eq!(tree.spec(patch).app().json("a", "/data/app.ini"), r#""[log]\nlevel = warn ; ours\n""#);
 }
+
+#[test]
+fn a_pattern_matches_only_what_the_source_has() {
+    let component = "{kind: Component, resources: ['*.yaml']}";
+    let tree = maps(&["a.yaml", "b.yaml", "c.yaml", "parts/x/d.yaml"])
+        .with("app/kustomization.yaml", "resources: ['*.yaml']")
+        .with("app/parts/x/kustomization.yaml", component)
+        .with(".sourceignore", "b.yaml")
+        .set(|settings| settings.ignore_paths = vec!["c.yaml".into()])
+        .spec("components: ['parts/*', 'absent/*']\nignoreMissingComponents: true");
+    assert_eq!(tree.app().names(), "a parts-x-d");
+}

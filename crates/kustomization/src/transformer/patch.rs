@@ -60,7 +60,7 @@ impl PatchText {
         if entry.is_inline_yaml() { Self::Inline(entry) } else { Self::File(entry) }
     }
 
-    pub(super) fn path(&self) -> Option<&Word> {
+    pub(crate) fn path(&self) -> Option<&Word> {
         match self {
             Self::File(path) => Some(path),
             Self::Inline(_) => None,
@@ -101,6 +101,11 @@ impl Patch {
             }
         }
         patches
+    }
+
+    /// The same entry for another file.
+    pub(crate) fn for_file(&self, path: Word) -> Self {
+        Self { text: PatchText::File(path), target: self.target.clone(), ..*self }
     }
 
     /// Reads an entry of `patches`, or a `PatchTransformer`.
