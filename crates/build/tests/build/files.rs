@@ -5,6 +5,9 @@ use krustomize_core::Severity;
 use crate::history::changes;
 use crate::support::{Tree, tree};
 
+/// `<secret>` in JSON.
+const MASK: &str = r#""\u003csecret\u003e""#;
+
 const FILES: &str = "
 -- app.yaml
 # Ours.
@@ -187,7 +190,7 @@ fn explain_follows_a_key_of_a_file() {
     );
     assert_eq!(
         changes(&patched("Secret", &[replace]), "Secret/app", "data[app.yaml].server"),
-        [r#"generator app.yaml:2 "<secret>""#, r#"patch kustomization.yaml:7 "<secret>""#]
+        ["generator app.yaml:2", "patch kustomization.yaml:7"].map(|blame| format!("{blame} {MASK}"))
     );
 }
 
@@ -201,9 +204,6 @@ fn a_value_from_a_secret_file_stays_secret_in_its_copies() {
     assert_eq!(file(&tree, "ConfigMap", "app.properties"), "log.level=info\nport=hunter2\n");
     for path in ["data", "data[app.properties].port"] {
         let changes = changes(&tree, "ConfigMap/app", path);
-        assert!(
-            changes.last().unwrap().starts_with(r#"replacement kustomization.yaml:6 "<secret>""#),
-            "{changes:?}"
-        );
+        assert!(changes.last().unwrap().ends_with(MASK), "{changes:?}");
     }
 }

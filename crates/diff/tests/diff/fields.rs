@@ -121,14 +121,14 @@ proptest! {
 
 #[test]
 fn a_file_is_compared_by_key_unless_more_than_values_changed() {
-    let with = |kind, text: &str| object(kind, &format!("data: {{app.toml: {text:?}}}"));
+    let with = |kind, text: &str| crate::support::object(kind, &format!("data: {{app.toml: {text:?}}}"));
     let old = with("ConfigMap", "[log] # ours\nlevel = 'info'\n");
     let changed = lines(&old, &with("ConfigMap", "[log] # ours\nlevel = 'warn'\nsize = 1\n"));
     assert_eq!(changed[1..], ["    data[app.toml].log.level: info → warn", "+   data[app.toml].log.size: 1"]);
     let changed = lines(&old, &with("ConfigMap", "[log] # theirs\nlevel = 'warn'\n"));
     assert!(changed.iter().any(|line| line.contains("# theirs")), "{changed:?}");
 
-    let secret = |text| object("Secret", &format!("stringData: {{a.properties: {text}}}"));
+    let secret = |text| crate::support::object("Secret", &format!("stringData: {{a.properties: {text}}}"));
     assert_eq!(lines(&secret("a=1"), &secret("a=2")).len(), 2);
     assert!(lines(&secret("a=1"), &secret("a=2"))[1].starts_with("    stringData[a.properties]: "));
 }

@@ -4,7 +4,6 @@
 //! was written is read too, and lends its places to the values that have the same path.
 
 use std::convert::Infallible;
-use std::path::Path;
 use std::sync::Arc;
 
 use krustomize_build::Engine;
@@ -12,21 +11,18 @@ use krustomize_yaml::{Dialect, Node, Source, Span, read};
 
 /// The written text of the ConfigMap's entry whose key is at `key`.
 pub(super) fn text_of(engine: &Engine, key: Span) -> Option<Arc<Source>> {
-    let holder = engine.sources().get(key)?;
-    let (mut inline, mut listed) = (None, None);
+    if let Some(file) = engine.sources().stood_for(key) {
+        return engine.read_text(file).ok();
+    }
+    let (holder, mut inline) = (engine.sources().get(key)?, None);
     for document in read(&holder, Dialect::Lenient).ok()?.documents {
         document.any(&mut |part| {
             inline = inline.take().or_else(|| part.entries().iter().find(|entry| entry.span == key).cloned());
-            let files = part.get("files").map_or(&[][..], Node::items);
-            listed = listed.take().or_else(|| files.iter().find(|file| file.span == key)?.text().cloned());
             false
         });
     }
-    if let Some(entry) = inline {
-        return Some(engine.sources().embed(entry.value.span, entry.value.text()?));
-    }
-    let path = listed.as_deref().map(|entry| entry.split_once('=').map_or(entry, |(_, path)| path))?;
-    engine.read_text(Path::new(holder.name()).parent()?.join(path)).ok()
+    let value = inline?.value;
+    Some(engine.sources().embed(value.span, value.text()?))
 }
 
 /// `values` with the places that its parts have in `written`. A part that is not there is at `otherwise`.

@@ -316,7 +316,7 @@ impl<'a> Splicer<'a> {
 
     /// A new value after the key or dash at `column`.
     fn block_tail(&mut self, after_key: bool, value: &Node, column: usize) -> String {
-        let Formatting { map_indent, list_indent, item_indent, quotes, literals } = self.formatting;
+        let Formatting { map_indent, list_indent, item_indent, quotes, literals, .. } = self.formatting;
         let (space, inner) =
             if after_key { (1, column + map_indent) } else { (item_indent - 1, column + item_indent) };
         let text = match &value.value {
