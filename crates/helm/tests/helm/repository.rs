@@ -53,7 +53,7 @@ fn a_version_or_a_range_picks_the_chart() {
 fn a_warm_render_starts_no_helm_unless_it_is_private() {
     let cache = tempfile::tempdir().unwrap();
     let mut release = web(&serve(), "1.0.0");
-    assert_eq!([(); 2].map(|()| render(&release, cache.path(), false).1), [3, 0]);
+    assert_eq!([(); 2].map(|()| render(&release, cache.path(), false).1), [2, 0]);
     release.values = vec![Values::File { name: "values".to_owned(), content: b"name: canary".to_vec() }];
     release.is_private = true;
     assert_eq!([(); 2].map(|()| render(&release, cache.path(), false).1), [1, 1]);

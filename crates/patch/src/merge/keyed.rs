@@ -67,7 +67,7 @@ impl Merger<'_, '_> {
                 None => Err(missing_key(item, name, &schema.keys)),
             }
         });
-        self.note_hollow(&op.items, node.items());
+        self.note_hollow(&op.items, node.items(), schema);
         let old: Vec<Node> = node.items().iter().filter(|item| !is_hollow(item)).cloned().collect();
         let sides = Sides::new(&old, keyed.collect::<Result<_, _>>()?, &schema.keys);
         // As long as the list holds its items too, a large list in one of them would be copied to be changed.
@@ -121,7 +121,7 @@ impl Merger<'_, '_> {
         {
             return Err(missing_key(item, name, &schema.keys));
         }
-        self.note_hollow(&op.items, &[]);
+        self.note_hollow(&op.items, &[], schema);
         let mut items = Vec::with_capacity(op.items.len());
         for item in &op.items {
             match item {
@@ -148,7 +148,7 @@ impl Merger<'_, '_> {
         if node.items().iter().any(is_hollow)
             && let Some(list) = swept.get_or_insert_with(|| node.clone()).as_list_mut()
         {
-            self.note_hollow(&[], node.items());
+            self.note_hollow(&[], node.items(), schema);
             list.retain(|item| !is_hollow(item));
         }
         swept = self.sweep_scalar_items(swept.as_ref().unwrap_or(node), schema).or(swept);
@@ -176,11 +176,17 @@ impl Merger<'_, '_> {
     }
 
     /// kustomize goes through the patch's items and then the object's, and stops at the first that is hollow.
-    fn note_hollow(&mut self, patch: &[Item], old: &[Node]) {
+    /// It merges by key only if some item has one.
+    fn note_hollow(&mut self, patch: &[Item], old: &[Node], schema: &Field) {
+        let has_keys = || {
+            patch.iter().any(|item| Key::of_item(item, &schema.keys).is_some())
+                || old.iter().any(|item| Key::of_node(item, &schema.keys).is_some())
+        };
         let patch = patch.iter().map(|item| (item.is_hollow(), item.span()));
         let mut items = patch.chain(old.iter().map(|item| (is_hollow(item), item.span)));
         if let Some((_, span)) = items.find(|(is_hollow, _)| *is_hollow)
             && items.any(|(is_hollow, _)| !is_hollow)
+            && has_keys()
             && !self.beyond_kustomize
         {
             self.effects.note(Code::MissingKey, span, "this item is empty, and the others are kept");

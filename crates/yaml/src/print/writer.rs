@@ -6,6 +6,9 @@ use crate::Style;
 use crate::quoting::{is_break, is_printable};
 use crate::search::{Chunk, find, has};
 
+/// Is given each piece of the text, and empties it.
+type Take<'a> = &'a mut dyn FnMut(&mut String);
+
 /// A space becomes a line break once more than this many characters are on the line.
 const WIDTH: usize = 80;
 
@@ -15,7 +18,7 @@ pub(super) struct Writer<'a> {
     line: usize,
     width: usize,
     /// How much text makes a piece, and who takes it out of `out`.
-    pieces: Option<(usize, &'a mut dyn FnMut(&mut String))>,
+    pieces: Option<(usize, Take<'a>)>,
 }
 
 impl<'a> Writer<'a> {

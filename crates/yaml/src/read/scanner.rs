@@ -52,12 +52,11 @@ impl<'a> Scanner<'a> {
             let Some(c) = text[at..].chars().next() else { return Ok(()) };
             match c {
                 // kustomize takes these for line breaks.
-                '\u{85}' | '\u{2028}' | '\u{2029}' => {
-                    if !std::mem::replace(&mut has_old_break, true) {
-                        self.tree.add_oddity(Oddity::BeyondKustomize, self.cursor.span(at));
-                    }
+                '\u{85}' | '\u{2028}' | '\u{2029}' if !has_old_break => {
+                    has_old_break = true;
+                    self.tree.add_oddity(Oddity::BeyondKustomize, self.cursor.span(at));
                 }
-                '\t' => {}
+                '\t' | '\u{85}' => {}
                 '\0'..='\u{9f}' | '\u{fffe}' | '\u{ffff}' => {
                     let message =
                         format!("U+{:04X} can only be written as an escape in double quotes", u32::from(c));

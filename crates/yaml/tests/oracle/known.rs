@@ -45,38 +45,38 @@ pub(crate) fn we_may_accept(refusal: &Refusal, text: &str) -> bool {
     let opens_line = |starts: [char; 2]| text.lines().any(|line| line.trim_start().starts_with(starts));
     match refusal {
         // kustomize reads `"a"#comment` and `[-]`, and `*name: value`.
-        Refusal::CommentNotSeparated { .. } | Refusal::PlainScalarStartsWithDashFlowIndicator { .. } => true,
+        Refusal::CommentNotSeparated | Refusal::PlainScalarStartsWithDashFlowIndicator => true,
         // Both others refuse `{a:[b]}`, whose meaning is evident.
-        Refusal::FlowMappingValueAdjacentCollection { .. } => text.contains(":[") || text.contains(":{"),
-        Refusal::UnknownAnchor { .. } => text.contains(':'),
-        Refusal::UnknownQuotedScalarEscape { .. } => text.contains("\\'"),
+        Refusal::FlowMappingValueAdjacentCollection => text.contains(":[") || text.contains(":{"),
+        Refusal::UnknownAnchor => text.contains(':'),
+        Refusal::UnknownQuotedScalarEscape => text.contains("\\'"),
         // It takes a `|` in the column of its key, and ends a block at a comment that is indented less.
-        Refusal::SimpleKeyExpected { .. } => opens_line(['|', '>']) || text.contains('*'),
-        Refusal::InvalidBlockScalarIndent { .. } => opens_line(['#', '#']),
+        Refusal::SimpleKeyExpected => opens_line(['|', '>']) || text.contains('*'),
+        Refusal::InvalidBlockScalarIndent => opens_line(['#', '#']),
         // It asks for no indentation between brackets or quotes.
-        Refusal::InvalidIndentation { .. }
-        | Refusal::InvalidFlowScalarIndent { .. }
-        | Refusal::InvalidQuotedScalarIndent { .. }
-        | Refusal::InvalidColonPlacement { .. }
-        | Refusal::TabInIndentation { .. }
-        | Refusal::TabInBlockIndentation { .. }
-        | Refusal::TabInPlainScalar { .. } => text.contains(['[', '{', '"', '\'']),
+        Refusal::InvalidIndentation
+        | Refusal::InvalidFlowScalarIndent
+        | Refusal::InvalidQuotedScalarIndent
+        | Refusal::InvalidColonPlacement
+        | Refusal::TabInIndentation
+        | Refusal::TabInBlockIndentation
+        | Refusal::TabInPlainScalar => text.contains(['[', '{', '"', '\'']),
         // It takes more characters in a tag, and a directive without `...` before it.
-        Refusal::InvalidTagTerminator { .. } | Refusal::MissingTagUri { .. } => true,
-        Refusal::MissingDocumentEndBeforeDirective { .. } | Refusal::CommentInterceptedScalar { .. } => {
+        Refusal::InvalidTagTerminator | Refusal::MissingTagUri => true,
+        Refusal::MissingDocumentEndBeforeDirective | Refusal::CommentInterceptedScalar => {
             opens_line(['%', '%'])
         }
         // A tag of the author's own only makes a string, so its prefix and its `%` escapes are not checked.
         // Nor is a directive that means nothing here.
-        Refusal::InvalidDirectiveName { .. }
-        | Refusal::InvalidDirectiveTerminator { .. }
-        | Refusal::InvalidGlobalTagCharacter { .. }
-        | Refusal::InvalidTagDirectiveTerminator { .. }
-        | Refusal::MissingYamlVersion { .. } => opens_line(['%', '%']) || text.contains("\u{feff}%"),
-        Refusal::InvalidTagEscape { .. }
-        | Refusal::InvalidTagUtf8LeadingByte { .. }
-        | Refusal::InvalidTagUtf8TrailingByte { .. }
-        | Refusal::InvalidTagUtf8 { .. } => true,
+        Refusal::InvalidDirectiveName
+        | Refusal::InvalidDirectiveTerminator
+        | Refusal::InvalidGlobalTagCharacter
+        | Refusal::InvalidTagDirectiveTerminator
+        | Refusal::MissingYamlVersion => opens_line(['%', '%']) || text.contains("\u{feff}%"),
+        Refusal::InvalidTagEscape
+        | Refusal::InvalidTagUtf8LeadingByte
+        | Refusal::InvalidTagUtf8TrailingByte
+        | Refusal::InvalidTagUtf8 => true,
         _ => false,
     }
 }
