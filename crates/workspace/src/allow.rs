@@ -3,8 +3,6 @@
 use krustomize_core::Diagnostic;
 use krustomize_yaml::Source;
 
-const MARK: &str = "krustomize:";
-
 /// One code in such a comment.
 pub(crate) struct Allowance<'s> {
     /// As it is written, which may be no code at all.
@@ -15,34 +13,29 @@ pub(crate) struct Allowance<'s> {
 /// The file and the offset of the allowance that silences `diagnostic`.
 pub(crate) fn allowance_for(diagnostic: &Diagnostic) -> Option<(String, usize)> {
     let (code, location) = (diagnostic.code()?, diagnostic.location()?);
-    let (source, own) = (&location.source, location.source.line_at(location.offset));
-    let above =
-        std::iter::successors(Some(own.clone()), |line| Some(source.line_at(line.start.checked_sub(1)?)))
-            .skip(1);
-    let comments = above.take_while(|line| source.text()[line.clone()].trim_start().starts_with('#'));
-    let mut allowances = std::iter::once(own)
-        .chain(comments)
-        .flat_map(|line| in_line(&source.text()[line.clone()], line.start));
+    // A file of JSON may be one line with thousands of diagnostics, so their line is not looked at.
+    let (source, directives) = (&location.source, location.source.directives());
+    let passed = &directives[..directives.partition_point(|&at| source.line_number(at) <= location.line)];
+    let reaches = |&&at: &&usize| {
+        let between =
+            source.text()[source.line_at(at).start..].lines().take(location.line - source.line_number(at));
+        between.into_iter().all(|line| line.trim_start().starts_with('#'))
+    };
+    let mut allowances = passed.iter().rev().take_while(reaches).flat_map(|&at| in_directive(source, at));
     let found = allowances.find(|allowance| allowance.code == code.name())?;
     Some((source.name().to_owned(), found.offset))
 }
 
 /// All that `source` has.
 pub(crate) fn allowances(source: &Source) -> Vec<Allowance<'_>> {
-    let text = source.text();
-    let mut lines: Vec<_> =
-        memchr::memmem::find_iter(text.as_bytes(), MARK).map(|at| source.line_at(at)).collect();
-    lines.dedup();
-    lines.into_iter().flat_map(|line| in_line(&text[line.clone()], line.start)).collect()
+    source.directives().iter().flat_map(|&at| in_directive(source, at)).collect()
 }
 
-/// Codes have commas between them, and a reason may follow the last. `line` starts at the offset `start`.
-fn in_line(line: &str, start: usize) -> Vec<Allowance<'_>> {
-    let list = line.match_indices('#').find_map(|(at, _)| {
-        let is_comment = line[..at].chars().next_back().is_none_or(char::is_whitespace);
-        let list = line[at + 1..].trim_start().strip_prefix(MARK)?.trim_start().strip_prefix("allow")?;
-        (is_comment && !list.starts_with(char::is_alphanumeric)).then_some(list)
-    });
+/// Codes have commas between them, and a reason may follow the last.
+fn in_directive(source: &Source, start: usize) -> Vec<Allowance<'_>> {
+    let line = source.text()[start..].lines().next().unwrap_or_default();
+    let list =
+        line.trim_start().strip_prefix("allow").filter(|list| !list.starts_with(char::is_alphanumeric));
     let (mut allowances, mut rest) = (Vec::new(), list);
     while let Some(text) = rest.map(str::trim_start) {
         let (code, after) = text.split_at(

@@ -25,6 +25,8 @@ pub struct Source {
     characters: OnceLock<Vec<usize>>,
     /// For an embedded text, where its host's text has come to at each checkpoint.
     in_host: OnceLock<Vec<(usize, usize)>>,
+    /// The offset after each `# krustomize:`. They are found when a message first may be silenced by one.
+    directives: OnceLock<Vec<usize>>,
     /// Whether all of it is secret, whatever it looks like.
     concealed: AtomicBool,
     /// The parts that may hold a secret, in order. They are found when a message first wants to show a line.
@@ -43,6 +45,7 @@ impl Source {
             breaks: OnceLock::new(),
             characters: OnceLock::new(),
             in_host: OnceLock::new(),
+            directives: OnceLock::new(),
             concealed: AtomicBool::new(false),
             secret_ranges: OnceLock::new(),
         }
@@ -94,7 +97,21 @@ impl Source {
         start..before.len() + memchr::memchr(b'\n', after).unwrap_or(after.len())
     }
 
-    pub(crate) fn line_number(&self, offset: usize) -> usize {
+    /// The offset after each `# krustomize:` that starts a comment, in order.
+    pub fn directives(&self) -> &[usize] {
+        const MARK: &str = "krustomize:";
+        let starts_comment = |at: &usize| {
+            let before = self.text[..*at].trim_end_matches([' ', '\t']).strip_suffix('#');
+            before.is_some_and(|before| before.chars().next_back().is_none_or(char::is_whitespace))
+        };
+        self.directives.get_or_init(|| {
+            let marks = memchr::memmem::find_iter(self.text.as_bytes(), MARK);
+            marks.filter(starts_comment).map(|at| at + MARK.len()).collect()
+        })
+    }
+
+    /// The line that holds `offset`, from 1.
+    pub fn line_number(&self, offset: usize) -> usize {
         let breaks = self.breaks.get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
         breaks.partition_point(|&at| at < offset) + 1
     }
