@@ -160,6 +160,11 @@ impl<'a> Names<'a> {
                 ["%TAG", handle, prefix] => {
                     handle.starts_with('!')
                         && handle.ends_with('!')
+                        && handle
+                            .trim_matches('!')
+                            .chars()
+                            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+                        && handle.matches('!').count() <= 2
                         && self.handles.insert(handle, prefix).is_none()
                 }
                 ["%YAML" | "%TAG" | "%", ..] => false,

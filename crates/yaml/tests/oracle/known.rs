@@ -17,19 +17,24 @@ pub(crate) fn may_differ(text: &str) -> bool {
     // kustomize refuses a byte order mark in the name of an anchor, and the oracle ends the name there.
     let has_mark_in_name =
         text.split([' ', '\t', '\n']).any(|word| word.contains(['&', '*']) && word.contains('\u{feff}'));
-    (has_flow && (ends_in_colon || opens_with_question)) || has_mark_in_name
+    // Among directives the oracle passes over such a mark, and we take it for text.
+    let has_mark_near_directive = text.contains('\u{feff}') && text.lines().any(|line| line.starts_with('%'));
+    (has_flow && (ends_in_colon || opens_with_question)) || has_mark_in_name || has_mark_near_directive
 }
 
 /// Whether we are right to refuse `text`, which the oracle reads.
 pub(crate) fn we_may_refuse(error: &ErrorKind, text: &str) -> bool {
     // Kubernetes has no use for a collection as a key.
     let has_anchored_key = error.to_string().contains("only one anchor") && text.contains(['[', '{']);
+    // Like kustomize, we ask for a space between an anchor and a bracket.
+    let lacks_space = error.to_string().contains("a space after the anchor") && text.contains(['[', '{']);
     matches!(error, ErrorKind::ComplexKey | ErrorKind::Depth)
+        || lacks_space
         || has_anchored_key
         || is_refused_by_kustomize(text)
 }
 
-/// The oracle is more lenient than YAML 1.2 and kustomize in two ways.
+/// The oracle is more lenient than YAML 1.2 and kustomize in three ways.
 fn is_refused_by_kustomize(text: &str) -> bool {
     text.lines().any(|line| {
         let content = line.trim_start_matches([' ', '-', '?', '\u{feff}']);
@@ -37,7 +42,14 @@ fn is_refused_by_kustomize(text: &str) -> bool {
         content.starts_with('\t')
             || content.starts_with(':')
             || content.starts_with(['&', '!']) && content.contains(" :")
+            || content.starts_with("%TAG") && !has_handle_and_prefix(content)
     })
+}
+
+/// The oracle needs no space between the two, and takes a comment for a prefix.
+fn has_handle_and_prefix(directive: &str) -> bool {
+    let words: Vec<&str> = directive.split_whitespace().collect();
+    matches!(words[..], [_, handle, prefix, ..] if handle.ends_with('!') && !prefix.starts_with('#'))
 }
 
 /// Whether we are right to read `text`, which the oracle refuses.
@@ -50,9 +62,9 @@ pub(crate) fn we_may_accept(refusal: &Refusal, text: &str) -> bool {
         Refusal::FlowMappingValueAdjacentCollection => text.contains(":[") || text.contains(":{"),
         Refusal::UnknownAnchor => text.contains(':'),
         Refusal::UnknownQuotedScalarEscape => text.contains("\\'"),
-        // It takes a `|` in the column of its key, and ends a block at a comment that is indented less.
+        // It takes a `|` in the column of its key, and ends a block at a comment or directive that is indented less.
         Refusal::SimpleKeyExpected => opens_line(['|', '>']) || text.contains('*'),
-        Refusal::InvalidBlockScalarIndent => opens_line(['#', '#']),
+        Refusal::InvalidBlockScalarIndent => opens_line(['#', '%']),
         // It asks for no indentation between brackets or quotes.
         Refusal::InvalidIndentation
         | Refusal::InvalidFlowScalarIndent
