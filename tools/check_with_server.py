@@ -10,6 +10,7 @@ server accepts, or catches less than 95% of what it refuses.
 import argparse
 import json
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -91,6 +92,8 @@ class Product:
         return {
             cases[int(Path(build).name)]: finding["message"]
             for finding in reversed(findings)
+            # That warning says that the server accepts the object.
+            if (finding["severity"], finding["code"]) != ("warning", "unknown-field")
             for build in finding["builds"]
         }
 
@@ -207,7 +210,10 @@ def compare(product: Product, cases: list[Case]) -> dict[Case, str]:
 
 
 def blames_variable(case: Case, refusal: str) -> bool:
-    """The server quotes a value that it refuses, unless it cannot even parse the object."""
+    """The server quotes a value that it refuses, unless it cannot even parse the object, or wants another type."""
+    mistyped = re.findall(r'(\w+): Invalid value: "string"', refusal)
+    if any(re.search(rf'"{key}": ?"\$\{{', case.text) for key in mistyped):
+        return True
     return "${" in (case.text if "cannot be handled as" in refusal else refusal)
 
 

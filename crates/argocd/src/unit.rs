@@ -1,5 +1,7 @@
 //! What becomes of one Application.
 
+use std::path::PathBuf;
+
 use krustomize_build::{Engine, History, Object};
 use krustomize_core::Diagnostic;
 use krustomize_helm::Charts;
@@ -54,6 +56,11 @@ pub enum State {
 }
 
 impl Unit {
+    /// The directories that its sources name.
+    pub fn directories(&self) -> &[PathBuf] {
+        &self.reads.directories
+    }
+
     pub(crate) fn root(state: State, reads: Reads) -> Self {
         Self {
             name: "root directory".to_owned(),

@@ -1,6 +1,6 @@
 //! The entry point, and what builds share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use krustomize_core::{Code, Crd, Diagnostic, Result, Sink, with_stack};
@@ -10,11 +10,11 @@ use crate::calls::Calls;
 use crate::draft::Draft;
 use crate::evaluate::INPUT;
 use crate::fs::FileSystem;
-use crate::load::{Decryptor, Loader, Located, Memo, Repeats};
+use crate::load::{Decryptor, LoadRestrictor, Loader, Located, Memo, Repeats};
 use crate::options::Options;
 use crate::output::Build;
 use crate::remote::Remote;
-use crate::resolve::{Resolved, ResolvedMemo, Resolver};
+use crate::resolve::{Reach, Resolved, ResolvedMemo, Resolver};
 use crate::run::{Run, SharedMemo};
 use crate::workers::Workers;
 
@@ -35,8 +35,11 @@ impl Engine {
     /// An engine that reads from `files`.
     pub fn new(files: impl FileSystem + 'static, options: Options) -> Self {
         let workers = Workers::new(options.threads);
+        let mut loader =
+            Loader::new(Box::new(files), options.load_restrictor, workers, options.budget.clone());
+        loader.lasting.clone_from(&options.parsed_files);
         Self {
-            loader: Loader::new(Box::new(files), options.load_restrictor, workers, options.budget.clone()),
+            loader,
             options,
             resolved: Memo::default(),
             shared: Memo::default(),
@@ -57,6 +60,30 @@ impl Engine {
         engine.loader.remotes.remote = self.loader.remotes.remote.clone();
         engine.given_crds = self.given_crds().map(<[Node]>::to_vec).into();
         engine
+    }
+
+    /// Takes over the kustomizations and bases of `earlier` that do not read the files at the real paths `edited`.
+    /// Nothing else may differ between the files of the two, nor between their options.
+    ///
+    /// The two then share their sources, so a long line of such engines keeps every text that any has read.
+    /// Nothing is taken over where a kustomization may read files outside its directory.
+    #[must_use]
+    pub fn after(mut self, earlier: &Self, edited: &[PathBuf]) -> Self {
+        let Options { load_restrictor, helm, plugins, crds, .. } = &self.options;
+        let reads_more =
+            helm.is_some() || plugins.is_some() || !crds.is_empty() || earlier.loader.remotes.is_used();
+        if *load_restrictor != LoadRestrictor::RootOnly || reads_more {
+            return self;
+        }
+        self.loader.take_over(&earlier.loader, edited);
+        let mut reach = Reach::new(edited);
+        self.resolved = earlier.resolved.filter_map(|_, one| (!reach.includes(one)).then(|| Arc::clone(one)));
+        self.shared = earlier.shared.filter_map(|_, (schema, bases)| {
+            let bases = bases
+                .filter_map(|(directory, ..), base| reach.spares(directory.as_ref()).then(|| base.clone()));
+            Some((schema.clone(), Arc::new(bases)))
+        });
+        self
     }
 
     /// Lets kustomizations name remote bases and files, which `remote` then fetches.

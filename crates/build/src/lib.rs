@@ -54,6 +54,7 @@ mod workers;
 pub use confined::Confined;
 pub use draft::Draft;
 pub use engine::Engine;
+pub use finish::referred_kind;
 pub use fs::{Disk, FileKind, FileSystem, Memory};
 pub use generate::shell_habit;
 pub use history::{Change, Explanation, Field, History, Line, Secrets};
@@ -61,8 +62,8 @@ pub use krustomize_core::{Code, Diagnostic, Place, Severity};
 pub use krustomize_kustomization::{Order, RemoteFile, Repository};
 pub use krustomize_yaml::Budget;
 pub use load::{
-    DecryptError, Decryptor, KustomizationFile, LoadRestrictor, Loader, Located, Parsed, Purpose, Reader,
-    Repeats,
+    DecryptError, Decryptor, KustomizationFile, LoadRestrictor, Loader, Located, Parsed, ParsedFiles,
+    Purpose, Reader, Repeats,
 };
 pub use object::Object;
 pub use options::Options;
@@ -71,4 +72,4 @@ pub use plugin::{Keep, retrace};
 pub use programs::{ChartRenderer, PluginOutput, PluginRunner};
 pub use remote::{FetchError, FetchFailure, Remote};
 pub use resource::is_transient;
-pub use step::{Blame, Step};
+pub use step::{Blame, Step, Touch};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use krustomize_kustomization::Order;
 use krustomize_yaml::Budget;
 
-use crate::load::LoadRestrictor;
+use crate::load::{LoadRestrictor, ParsedFiles};
 use crate::programs::{ChartRenderer, PluginRunner};
 
 /// The settings of an [`Engine`](crate::Engine). The default is that of `kustomize build`.
@@ -30,6 +30,8 @@ pub struct Options {
     pub helm: Option<Arc<dyn ChartRenderer>>,
     /// Keep what each step does to each object, for [`Build::histories`](crate::Build::histories).
     pub history: bool,
+    /// The files that earlier engines have parsed. This one adds to them.
+    pub parsed_files: Option<ParsedFiles>,
     /// What runs plugins and functions. Without it, only builtins can be listed.
     pub plugins: Option<Arc<dyn PluginRunner>>,
     /// How many threads a large build may use. The default is one for each core.

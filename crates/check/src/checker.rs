@@ -18,6 +18,7 @@ use crate::programs::Programs;
 use crate::release::Release;
 use crate::schemas::{Address, Catalogue, Definitions, Documents, Modeline, deployer_schema};
 use crate::unserved::{unserved, unserved_by_deployer};
+use crate::verdicts::{Case, Verdicts};
 
 /// What the deepest object needs, even in a debug build.
 const STACK_NEEDED: usize = 4 << 20;
@@ -30,6 +31,7 @@ pub struct Checker<'e> {
     settings: Settings,
     programs: Arc<Programs>,
     documents: Arc<Documents>,
+    verdicts: Option<&'e Verdicts>,
 }
 
 /// What objects are checked against. By default nothing is fetched.
@@ -49,7 +51,7 @@ pub struct Settings {
 }
 
 /// What came of checking one build.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CheckedBuild {
     /// Whether there were objects to check.
@@ -85,6 +87,7 @@ impl<'e> Checker<'e> {
             settings: Settings::default(),
             programs: Arc::default(),
             documents: Arc::default(),
+            verdicts: None,
         })
     }
 
@@ -92,6 +95,12 @@ impl<'e> Checker<'e> {
     #[must_use]
     pub fn with_cache(self, cache: Option<Store>) -> Self {
         Self { documents: Arc::new(Documents::new(cache)), ..self }
+    }
+
+    /// Passes over the objects that `verdicts` knows to be right, and tells it of the others that are.
+    #[must_use]
+    pub fn with_verdicts(self, verdicts: &'e Verdicts) -> Self {
+        Self { verdicts: Some(verdicts), programs: Arc::clone(&verdicts.programs), ..self }
     }
 
     /// A checker with other settings, which shares all that this one has read.
@@ -111,10 +120,37 @@ impl<'e> Checker<'e> {
         let mut checked = CheckedBuild { built: true, release: self.release(), ..CheckedBuild::default() };
         stacker::maybe_grow(STACK_NEEDED, 2 * STACK_NEEDED, || {
             for object in objects {
-                self.check_object(object, &crds, &mut checked);
+                self.check_unless_known(object, &crds, &mut checked);
             }
         });
         checked
+    }
+
+    fn check_unless_known<'n>(&self, object: &'n Node, crds: &Definitions<'n>, checked: &mut CheckedBuild) {
+        let Some((verdicts, case)) = self.verdicts.and_then(|known| Some((known, self.case(object, crds)?)))
+        else {
+            return self.check_object(object, crds, checked);
+        };
+        let found = checked.diagnostics.len();
+        if verdicts.has_passed(&case) {
+            checked.objects += 1;
+        } else {
+            self.check_object(object, crds, checked);
+        }
+        let is_partial = checked.in_part.iter().any(|(kind, _)| object.text_at(&["kind"]) == Some(kind));
+        if checked.diagnostics.len() == found && checked.broken.is_empty() && !is_partial {
+            verdicts.note_pass(case);
+        }
+    }
+
+    /// Nothing if the verdict on `object` may depend on more, such as a file of schemas.
+    fn case<'n>(&self, object: &'n Node, crds: &Definitions<'n>) -> Option<Case> {
+        let (api_version, kind) = object.text_at(&["apiVersion"]).zip(object.text_at(&["kind"]))?;
+        let schema = match Kubernetes::get().releases(api_version, kind) {
+            Some(releases) => releases.contains(self.release()).then_some(None)?,
+            None => Some(crds.schema(api_version, kind)?.root().clone()),
+        };
+        Some(Case { object: object.clone(), schema, release: self.release() })
     }
 
     fn release(&self) -> Release {

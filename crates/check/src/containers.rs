@@ -3,7 +3,7 @@
 use krustomize_core::{Code, nearest};
 use krustomize_yaml::{Node, Span};
 
-use crate::fault::Fault;
+use crate::fault::{Fault, Help};
 use crate::field::Field;
 
 /// The keys whose `spec` is a pod's.
@@ -57,11 +57,9 @@ fn fault<'n>(container: Field<'n>, list: Field<'n>, patched: bool) -> Fault<'n> 
     let whole = list.items().filter(|other| other.get("image").is_filled());
     let names: Vec<&str> = whole.filter_map(|other| other.get("name").text()).collect();
     let help = match nearest(given, names.iter().copied()) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None if names.is_empty() => {
-            "no other container is left: a patch may have replaced the list".to_owned()
-        }
-        None => format!("to change a container, use its name: `{}`", names.join("`, `")),
+        Some(near) => Help::respell(given, near),
+        None if names.is_empty() => "no other container is left: a patch may have replaced the list".into(),
+        None => format!("to change a container, use its name: `{}`", names.join("`, `")).into(),
     };
     let message = format!("this patch adds a container `{given}` that has no image");
     Fault::saying(Code::NoImage, container, message).at(container.get("name").span()).help(Some(help))

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 
 use foldhash::HashMap;
-use krustomize_core::{Code, Diagnostic, nearest};
+use krustomize_core::{Code, Diagnostic, Suggestion, nearest};
 use krustomize_yaml::{Node, Span};
 
 use crate::field::Field;
@@ -19,12 +19,38 @@ pub(crate) struct Fault<'n> {
     pub(crate) code: Code,
     span: Span,
     message: String,
-    pub(crate) help: Option<String>,
+    pub(crate) help: Option<Help>,
     related: Option<(Span, &'static str)>,
     /// The part of the object that it is in.
     anchor: &'n Node,
-    /// Whether it is an error even if its code is that of a warning.
-    is_refused: bool,
+    verdict: Verdict,
+}
+
+/// What the server does with an object that has a fault.
+#[derive(Clone, Copy)]
+enum Verdict {
+    /// What the fault's code says.
+    Usual,
+    Refused,
+    Accepted,
+}
+
+/// How to put a fault right.
+pub(crate) enum Help {
+    Text(String),
+    Suggestion(Suggestion),
+}
+
+impl Help {
+    pub(crate) fn respell(given: &str, meant: &str) -> Self {
+        Self::Suggestion(Suggestion::respell(given, meant))
+    }
+}
+
+impl<T: Into<String>> From<T> for Help {
+    fn from(text: T) -> Self {
+        Self::Text(text.into())
+    }
 }
 
 impl<'n> Fault<'n> {
@@ -41,25 +67,25 @@ impl<'n> Fault<'n> {
             help: None,
             related: None,
             anchor: field.anchor,
-            is_refused: false,
+            verdict: Verdict::Usual,
         }
     }
 
     /// The same, where the server is sure to refuse the object.
     pub(crate) fn refused(self) -> Self {
-        Self { is_refused: true, ..self }
+        Self { verdict: Verdict::Refused, ..self }
     }
 
     pub(crate) fn at(self, span: Span) -> Self {
         Self { span: span.or(self.span), ..self }
     }
 
-    pub(crate) fn help(self, help: Option<impl Into<String>>) -> Self {
+    pub(crate) fn help(self, help: Option<impl Into<Help>>) -> Self {
         Self { help: help.map(Into::into), ..self }
     }
 
     pub(crate) fn suggest<'k>(self, given: &str, known: impl IntoIterator<Item = &'k str>) -> Self {
-        self.help(nearest(given, known).map(|near| format!("did you mean `{near}`?")))
+        self.help(nearest(given, known).map(|near| Help::respell(given, near)))
     }
 
     pub(crate) fn related(self, other: Field, label: &'static str) -> Self {
@@ -90,10 +116,16 @@ impl<'n> Fault<'n> {
         if let Some((span, label)) = self.related.filter(|(span, _)| *span != self.span) {
             diagnostic = diagnostic.related(span, label);
         }
-        if self.is_refused {
-            diagnostic = diagnostic.into_error();
+        let diagnostic = match self.verdict {
+            Verdict::Usual => diagnostic,
+            Verdict::Refused => diagnostic.into_error(),
+            Verdict::Accepted => diagnostic.into_warning().with_note("the server drops it in silence"),
+        };
+        match self.help {
+            Some(Help::Text(text)) => diagnostic.with_help(text),
+            Some(Help::Suggestion(suggestion)) => diagnostic.suggesting(suggestion),
+            None => diagnostic,
         }
-        self.help.into_iter().fold(diagnostic, Diagnostic::with_help)
     }
 }
 
@@ -132,6 +164,13 @@ impl<'n> Faults<'n> {
         }
     }
 
+    /// Makes warnings of the unknown fields from the fault at `start` on.
+    pub(crate) fn accept_unknown_from(&mut self, start: usize) {
+        for fault in self.list.iter_mut().skip(start).filter(|fault| fault.code == Code::UnknownField) {
+            fault.verdict = Verdict::Accepted;
+        }
+    }
+
     pub(crate) fn is_full(&self) -> bool {
         self.list.len() >= MAX_FAULTS
     }
@@ -144,7 +183,7 @@ impl<'n> Faults<'n> {
         self.push(Fault::new(Code::FieldConflict, field, problem));
     }
 
-    pub(crate) fn unknown(&mut self, map: Field<'n>, field: Field<'n>, help: Option<String>) {
+    pub(crate) fn unknown(&mut self, map: Field<'n>, field: Field<'n>, help: Option<impl Into<Help>>) {
         let message = format!("unknown field `{}`", field.key);
         self.push(Fault::saying(Code::UnknownField, map, message).at(field.head).help(help));
     }
@@ -265,10 +304,10 @@ impl<'n> Faults<'n> {
 }
 
 /// Advice on an unknown field that the map around it knows, or that one of the maps at the keys `homes` does.
-pub(crate) fn misindented(is_outer: bool, homes: &[&str]) -> Option<String> {
+pub(crate) fn misindented(is_outer: bool, homes: &[&str]) -> Option<Help> {
     match homes {
-        _ if is_outer => Some("it is a field of the map around this one: is it indented too far?".to_owned()),
-        [home] => Some(format!("did you mean to put it under `{home}`?")),
+        _ if is_outer => Some("it is a field of the map around this one: is it indented too far?".into()),
+        [home] => Some(Help::Suggestion(Suggestion::MoveUnder((*home).to_owned()))),
         _ => None,
     }
 }

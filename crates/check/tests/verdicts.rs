@@ -139,6 +139,31 @@ fn only_a_patch_owes_a_custom_resources_container_an_image() {
 }
 
 #[test]
+fn a_keyword_that_the_server_drops_from_a_schema_is_only_a_warning() {
+    let crd = "
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: as.example.com}
+spec:
+  group: example.com
+  scope: Cluster
+  names: {kind: A, plural: as}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties: {spec: {type: array, descriptions: a, items: {type: string, descriptions: a}}}";
+    let files = Memory::from_iter([("kustomization.yaml", "resources: [a.yaml]"), ("a.yaml", crd)]);
+    let engine = Engine::new(files, Options::default());
+    let checked = Checker::new(&engine).unwrap().check(engine.build(".").unwrap().objects(), &[]);
+    let severities: Vec<_> = checked.diagnostics.iter().map(|one| one.severity().name()).collect();
+    assert_eq!(severities, ["error", "warning"]);
+}
+
+#[test]
 fn values_that_come_later_pass() {
     let objects = "
 apiVersion: v1

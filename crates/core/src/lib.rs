@@ -21,7 +21,7 @@ pub mod text;
 
 pub use code::{Cause, Class, Code, Codes, KUSTOMIZE_VERSION};
 pub use crd::{Crd, CrdVersion};
-pub use diagnostic::{Diagnostic, Place, Setting, Severity, Sink, Tag};
+pub use diagnostic::{Diagnostic, Place, Setting, Severity, Sink, Suggestion, Tag, token_length};
 pub use id::{Gvk, Id, join_api_version, split_api_version};
 pub use kubernetes::Scope;
 pub use schema::Schema;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
-use krustomize_build::Disk;
+use krustomize_build::{Disk, FileSystem};
 use krustomize_core::Sink;
 use krustomize_formats::{encode_like, rewrite_kustomization};
 use krustomize_kustomization::{FILE_NAMES, Kind, Kustomization, Strictness};
@@ -45,7 +45,12 @@ impl Editor {
     /// Reads the kustomization in `dir`.
     pub fn open(dir: &Path) -> Result<Self> {
         let lock = lock(dir);
-        let dir = Directory::new(Disk, dir);
+        Ok(Self { _lock: lock, ..Self::open_in(Disk, dir)? })
+    }
+
+    /// The same among other `files`, for a caller that takes the [`text`](Self::text) and does not save it.
+    pub fn open_in(files: impl FileSystem + 'static, dir: &Path) -> Result<Self> {
+        let dir = Directory::new(files, dir);
         let file_name = match dir.kustomizations()[..] {
             [name] => name,
             [] => {
@@ -62,7 +67,7 @@ impl Editor {
         let bytes = dir.read(file_name)?;
         let sources = Arc::default();
         let (text, tree) = parse(file_name, &bytes, &sources).map_err(|error| error.placed(&sources))?;
-        Ok(Self { dir, file_name, tree, notices: Vec::new(), bytes: Some(bytes), text, _lock: lock })
+        Ok(Self { dir, file_name, tree, notices: Vec::new(), bytes: Some(bytes), text, _lock: None })
     }
 
     /// Starts a kustomization for `dir`, which must not have one.

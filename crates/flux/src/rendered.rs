@@ -2,6 +2,9 @@
 
 use krustomize_build::{History, Object};
 use krustomize_core::Diagnostic;
+use krustomize_yaml::Span;
+
+use crate::Variables;
 
 /// The objects of a Kustomization, and what there is to say about them.
 #[derive(Clone, Debug)]
@@ -10,6 +13,8 @@ pub struct Rendered {
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) histories: Vec<History>,
     pub(crate) is_empty_by_accident: bool,
+    /// They are kept only along with the histories.
+    pub(crate) variables: Option<Box<Variables>>,
 }
 
 impl Rendered {
@@ -38,5 +43,10 @@ impl Rendered {
     /// What happened to each object, if the engine [keeps history](krustomize_build::Options::history).
     pub fn histories(&self) -> &[History] {
         &self.histories
+    }
+
+    /// Where the variable `name` is set, if the engine keeps history. A Secret's is placed where the Secret is named.
+    pub fn variable(&self, name: &str) -> Option<Span> {
+        Some(self.variables.as_ref()?.get(name)?.span)
     }
 }

@@ -206,7 +206,8 @@ impl Renderer {
             is_empty_by_accident = true;
         }
         let diagnostics = distinct(&sink.finish(self.engine.sources()));
-        Ok(Rendered { objects, diagnostics, histories, is_empty_by_accident })
+        let variables = variables.filter(|_| self.engine.options().history).map(Box::new);
+        Ok(Rendered { objects, diagnostics, histories, is_empty_by_accident, variables })
     }
 
     /// The variables to substitute, or nothing if Flux would not substitute at all.

@@ -125,6 +125,19 @@ impl Kustomization {
         kustomization
     }
 
+    /// The fields, apart from deprecated ones, that may stand where `document` has the key at `key`.
+    pub fn fields_at(document: &Node, key: Span) -> Vec<&'static str> {
+        let sink = Sink::default();
+        let mut parser = Parser::new(Strictness::Strict, &sink);
+        parser.probe = Some((key, Default::default()));
+        parser.map(document, Self::read);
+        let mut known = parser.probe.map(|(_, known)| known.into_inner()).unwrap_or_default();
+        known.retain(|name| DEPRECATED.iter().all(|(old, _)| old != name));
+        known.sort_unstable();
+        known.dedup();
+        known
+    }
+
     fn read(fields: &mut Fields) -> (Self, Option<Diagnostic>) {
         let kind = read_kind(fields);
         fields.map("metadata", |metadata| {

@@ -1,6 +1,6 @@
 //! Reads typed settings out of a tree. After an error it goes on with a default, so that it finds all errors.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use krustomize_core::{Code, Diagnostic, Gvk, Result, Sink};
 use krustomize_patch::FieldSpec;
@@ -34,11 +34,13 @@ pub struct Parser<'s> {
     sink: &'s Sink,
     error_count: Cell<usize>,
     last_error: Cell<Option<Span>>,
+    /// The key that an editor asks about, and the fields that its map may have.
+    pub(crate) probe: Option<(Span, RefCell<Vec<&'static str>>)>,
 }
 
 impl<'s> Parser<'s> {
     pub(crate) fn new(strictness: Strictness, sink: &'s Sink) -> Self {
-        Self { strictness, sink, error_count: Cell::new(0), last_error: Cell::new(None) }
+        Self { strictness, sink, error_count: Cell::new(0), last_error: Cell::new(None), probe: None }
     }
 
     /// Reads the map `node` with `read`. It fails with all errors, and `sink` gets the warnings.
@@ -99,6 +101,11 @@ impl<'s> Parser<'s> {
             refusal: None,
         };
         let value = read(&mut fields);
+        if let Some((key, known)) = &self.probe
+            && node.entries().iter().any(|entry| entry.span == *key)
+        {
+            known.borrow_mut().extend(&fields.asked);
+        }
         if self.strictness != Strictness::Lenient {
             fields.refuse_unknown();
         }

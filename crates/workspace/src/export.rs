@@ -84,6 +84,8 @@ impl Export {
     /// `settings` for these files. What the commit does not hold counts as unchanged.
     pub(crate) fn settings(&self, settings: &Settings) -> Settings {
         let mut settings = settings.clone();
+        // These files are gone before anyone could ask for them again.
+        settings.options.parsed_files = None;
         let flux = &mut settings.flux;
         let sources = flux.local_sources.iter_mut().map(|(_, directory)| directory);
         let repositories = settings.repositories.iter_mut().map(|(_, directory)| directory);

@@ -95,7 +95,7 @@ fn flux_clusters(renderer: &Renderer, directory: &Path, real: &Path) -> Result<V
 }
 
 /// The files that clusters read. A kustomization among them is no target of its own.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Deployed(pub(crate) HashSet<PathBuf>);
 
 impl Deployed {

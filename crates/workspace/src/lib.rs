@@ -7,27 +7,8 @@
 //! - [`build`], [`check`], [`deps`], [`diff`] and [`explain`] each answer one question.
 //! - A [`Policy`] says which diagnostics are shown, and which of them fail a run.
 //!
-//! A program that runs once asks a question and ends. One that stays, such as a language server, tells the
-//! workspace what has changed and calls [`Workspace::update`]:
-//!
-//! ```
-//! use krustomize_build::Memory;
-//! use krustomize_workspace::{Settings, Workspace};
-//!
-//! let files = Memory::from_iter([
-//!     ("dev/kustomization.yaml", "resources: []"),
-//!     ("prod/kustomization.yaml", "resources: []"),
-//! ]);
-//! let mut workspace = Workspace::new(files, Settings::default());
-//! let roots = workspace.find_roots(".")?;
-//! assert_eq!(workspace.update(&roots).len(), 2);
-//!
-//! let file = workspace.file_id("prod/kustomization.yaml");
-//! workspace.set_unsaved(file, "resources: [web.yaml]");
-//! assert_eq!(workspace.update(&roots), [&roots[1]]);
-//! assert!(matches!(workspace.rendering(&roots[1]), Some(Err(_))));
-//! # Ok::<(), krustomize_build::Diagnostic>(())
-//! ```
+//! A program that runs once asks a question and ends. One that stays, such as a language server, keeps an
+//! [`editor::Session`].
 //!
 //! Nothing here prints, and no message names a flag.
 
@@ -40,6 +21,7 @@ mod config;
 pub mod deps;
 mod diagnostics;
 pub mod diff;
+pub mod editor;
 pub mod explain;
 mod export;
 mod files;
@@ -50,7 +32,6 @@ mod paths;
 mod policy;
 mod renderer;
 mod rendering;
-mod results;
 mod root;
 mod settings;
 mod sides;
@@ -59,6 +40,7 @@ mod workspace;
 
 pub use files::FileId;
 pub use find::Found;
+pub use paths::resolve;
 pub use policy::{Policy, Verbosity};
 pub use rendering::Rendering;
 pub use root::{Root, Tool};

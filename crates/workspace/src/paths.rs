@@ -6,7 +6,7 @@ use krustomize_build::FileSystem;
 use krustomize_core::text::path_to_string;
 
 /// The absolute `path`, with its links resolved as far as it exists.
-pub(crate) fn resolve(files: &dyn FileSystem, path: &Path) -> PathBuf {
+pub fn resolve(files: &dyn FileSystem, path: &Path) -> PathBuf {
     for above in path.ancestors() {
         if let (Ok(real), Ok(rest)) = (files.canonicalize(above), path.strip_prefix(above)) {
             return real.components().chain(rest.components()).collect();

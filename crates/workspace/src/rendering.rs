@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use foldhash::HashSet;
 use krustomize_argocd as argocd;
 use krustomize_build::{Build, History};
-use krustomize_core::{Code, Diagnostic};
+use krustomize_core::{Class, Code, Diagnostic};
 use krustomize_flux::{self as flux, Cluster, HelmRelease, Rendered};
 
 use crate::allow::allowance_for;
@@ -116,6 +116,30 @@ impl Rendering {
         out.flush()
     }
 
+    /// Whether `after` has the same objects, and kustomize would still get them as right as it did.
+    pub(crate) fn is_kept_by(&self, after: &Self) -> bool {
+        let same_target = |(old, new): (&Target, &Target)| {
+            let [old_nodes, new_nodes] =
+                [old, new].map(|target| target.objects().iter().map(|object| object.node()));
+            let same_plan = match (&old.plan, &new.plan) {
+                (Some(old), Some(new)) => old.same_as(new),
+                (old, new) => old.is_none() && new.is_none(),
+            };
+            old.name == new.name
+                && old.error().is_some() == new.error().is_some()
+                && same_plan
+                && old_nodes.eq(new_nodes)
+        };
+        let differences = |rendering: &Self| -> Vec<Code> {
+            let codes = rendering.all_diagnostics().into_iter().filter_map(|one| one.code());
+            codes.filter(|code| matches!(code.class(), Class::Repair | Class::Correction)).collect()
+        };
+        let known = differences(self);
+        self.targets().len() == after.targets().len()
+            && self.targets().iter().zip(after.targets()).all(same_target)
+            && differences(after).iter().all(|code| known.contains(code))
+    }
+
     pub(crate) fn allows(&self, diagnostic: &Diagnostic) -> bool {
         diagnostic.code().is_some_and(|code| self.allowed.contains(&code))
             || allowance_for(diagnostic).is_some()
@@ -124,6 +148,24 @@ impl Rendering {
     /// The errors in how the targets depend on each other.
     pub(crate) fn dependency_errors(&self) -> &[Diagnostic] {
         if let Content::Flux { cluster, .. } = &self.content { cluster.dependency_errors() } else { &[] }
+    }
+
+    /// What happened to the objects of the target at `index`, if the engine keeps history.
+    pub(crate) fn histories_of(&self, index: usize) -> &[History] {
+        match &self.content {
+            Content::Kustomization(build) => build.histories(),
+            Content::Flux { .. } => self.flux_unit(index).map_or(&[], Rendered::histories),
+            Content::ArgoCd(units) => match units.get(index).map(|unit| &unit.state) {
+                Some(argocd::State::Rendered { histories, .. }) => histories,
+                _ => &[],
+            },
+        }
+    }
+
+    /// The target at `index`, if it is a Flux Kustomization that has been rendered.
+    pub(crate) fn flux_unit(&self, index: usize) -> Option<&Rendered> {
+        let Content::Flux { cluster, .. } = &self.content else { return None };
+        cluster.units().get(index)?.rendered()
     }
 
     /// What happened to each object, if the engine keeps history.

@@ -8,6 +8,7 @@ use krustomize_helm::Charts;
 use krustomize_store::Store;
 
 use crate::checkout::Checkout;
+use crate::files::Overlay;
 use crate::root::Tool;
 
 /// The settings of a [`Workspace`](crate::Workspace). By default nothing is fetched, and no program is run.
@@ -45,6 +46,14 @@ impl Settings {
         if let Some(charts) = self.charts.clone().filter(|_| self.options.helm.is_some()) {
             self.options.helm = Some(charts);
         }
+    }
+
+    /// The same settings, with no saved file's objects in the place of what `files` lay over it.
+    pub(crate) fn for_files(&self, files: &Overlay) -> Self {
+        let mut settings = self.clone();
+        let parsed = &mut settings.options.parsed_files;
+        *parsed = parsed.take().map(|parsed| parsed.except(files.unsaved().keys().map(PathBuf::as_path)));
+        settings
     }
 
     /// An engine that reads `files`, and builds with these settings.

@@ -1,5 +1,7 @@
 //! Something that is deployed on its own, in the same terms for every tool.
 
+use std::path::PathBuf;
+
 use krustomize_argocd as argocd;
 use krustomize_build::{Build, Object};
 use krustomize_check::cluster::Deployer;
@@ -25,6 +27,8 @@ pub struct Target {
     pub(crate) destination: String,
     /// Its spec, which tells whether a change reaches one that cannot be rendered.
     pub(crate) definition: Option<Node>,
+    /// The real directories that its spec names.
+    pub(crate) directories: Vec<PathBuf>,
     /// Who deletes an object that it loses.
     pub(crate) pruning: Pruning,
     /// Who deletes its objects if it goes itself.
@@ -88,6 +92,7 @@ impl Target {
             parent: None,
             destination: String::new(),
             definition: None,
+            directories: Vec::new(),
             pruning: Pruning::Unknown,
             pruning_on_removal: Pruning::Unknown,
             chart: None,
@@ -112,6 +117,7 @@ impl Target {
             deployer: if unit.id.is_some() { Deployer::Kustomization } else { Deployer::Person },
             parent: unit.parent().map(str::to_owned),
             definition: unit.definition().cloned(),
+            directories: Vec::from_iter(unit.directory().map(PathBuf::from)),
             pruning: only_if(unit.prunes(), Pruning::Flux),
             pruning_on_removal: only_if(is_pruned && unit.prunes_on_deletion(), Pruning::Flux),
             ..Self::new(Some(cluster), unit.name(), state)
@@ -154,6 +160,7 @@ impl Target {
             deployer: if unit.is_deployed { Deployer::Application } else { Deployer::Person },
             destination: unit.destination.clone(),
             definition: unit.definition.clone(),
+            directories: unit.directories().to_vec(),
             pruning: only_if(unit.prunes, Pruning::ArgoCd),
             pruning_on_removal: only_if(unit.deletes_with_itself || !unit.is_deployed, Pruning::ArgoCd),
             chart,

@@ -1,7 +1,7 @@
-//! The files of a repository as a front end sees them, and the results that follow from those.
+//! The files of a repository as a front end sees them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use krustomize_build::{Engine, FileKind, FileSystem};
@@ -9,19 +9,18 @@ use krustomize_core::Result;
 use krustomize_core::path::join;
 
 use crate::checkout::Checkout;
-use crate::files::{FileId, FileIds, Overlay};
+use crate::files::{Changes, FileId, FileIds, Overlay};
 use crate::find;
 use crate::git::Repository;
 use crate::renderer::Renderer;
 use crate::rendering::Rendering;
-use crate::results::Results;
 use crate::root::Root;
 use crate::settings::Settings;
 
 /// A repository's files, with unsaved text laid over them.
 ///
-/// It watches nothing, so the caller must say when a file changes. It keeps results only for a caller that uses
-/// [`update`](Self::update). Helm and plugins are other programs, and see only what is saved.
+/// It watches nothing, so the caller must say when a file changes. It keeps no results: a
+/// [`Session`](crate::editor::Session) does. Helm and plugins are other programs, and see only what is saved.
 pub struct Workspace {
     settings: Settings,
     ids: FileIds,
@@ -29,7 +28,7 @@ pub struct Workspace {
     files: Overlay,
     /// What all questions share until a file changes.
     renderer: Renderer,
-    results: Results,
+    changes: Changes,
 }
 
 impl Workspace {
@@ -42,7 +41,7 @@ impl Workspace {
             settings,
             ids: FileIds::default(),
             unsaved: BTreeMap::new(),
-            results: Results::default(),
+            changes: Changes::default(),
         }
     }
 
@@ -111,7 +110,12 @@ impl Workspace {
 
     /// Takes note that the saved `file` has been made, changed or deleted. A directory stands for all that is in it.
     pub fn file_changed(&mut self, file: FileId) {
-        let Some(path) = self.ids.path(file) else { return };
+        if let Some(path) = self.ids.path(file).map(Path::to_owned) {
+            self.path_changed(&path);
+        }
+    }
+
+    pub(crate) fn path_changed(&mut self, path: &Path) {
         let real = self.files.real_path(path);
         // A file can be saved through a link to it, but a link to a directory can only have been moved.
         let is_directory_link = matches!(
@@ -119,44 +123,45 @@ impl Workspace {
             (Ok(FileKind::Symlink), Ok(FileKind::Directory))
         );
         if !is_directory_link && !self.files.unsaved().contains_key(&real) {
-            self.results.contents_changed(self.ids.within(&real));
+            self.changes.contents.extend(self.ids.within(&real));
         }
-        self.results.layout_changed();
+        if let Some(parsed) = &self.settings.options.parsed_files {
+            parsed.forget(&real);
+        }
+        self.changes.layout = true;
         self.reload();
     }
 
-    /// Brings the [renderings](Self::rendering) of `roots` up to date, and forgets all others.
-    ///
-    /// It renders only the roots that are new, or that a change has reached, and returns those.
-    pub fn update<'r>(&mut self, roots: &'r [Root]) -> Vec<&'r Root> {
-        self.results.drop_stale(roots, &self.files);
-        self.results.render_missing(roots, &self.files, &self.settings, self.renderer.engine(), &mut self.ids)
-    }
-
-    /// What `root` gave at the last [`update`](Self::update), if it was part of that.
-    pub fn rendering(&self, root: &Root) -> Option<&Result<Rendering>> {
-        self.results.get(root)
-    }
-
-    /// The files that went into that rendering, with their links resolved, in no particular order.
-    pub fn files_read(&self, root: &Root) -> impl Iterator<Item = FileId> {
-        self.results.files_read(root)
-    }
-
     /// Lays the unsaved text over the files again, since the text or a link on the way to it may have changed.
-    fn reload(&mut self) {
+    pub(crate) fn reload(&mut self) {
         let texts = self.unsaved.iter().filter_map(|(file, text)| Some((self.ids.path(*file)?, text)));
         let files = self.files.with_unsaved(texts);
         let (old, new) = (self.files.unsaved(), files.unsaved());
         for path in old.keys().chain(new.keys()).filter(|path| old.get(*path) != new.get(*path)) {
-            self.results.contents_changed(self.ids.within(path));
+            self.changes.contents.extend(self.ids.within(path));
         }
         // Typing in a file changes no path, so it costs no look at the disk.
         if !old.keys().eq(new.keys()) {
-            self.results.layout_changed();
+            self.changes.layout = true;
         }
+        self.settings = self.settings.for_files(&files);
         self.renderer = Renderer::new(files.clone(), &self.settings);
         self.files = files;
+    }
+
+    /// What has changed since the last call.
+    pub(crate) fn take_changes(&mut self) -> Changes {
+        std::mem::take(&mut self.changes)
+    }
+
+    /// The id of a `path` that is absolute already.
+    pub(crate) fn id_of_real(&mut self, path: PathBuf) -> FileId {
+        self.ids.id(path)
+    }
+
+    /// The id of the absolute `path`, if it has been given one.
+    pub(crate) fn known_id(&self, path: &Path) -> Option<FileId> {
+        self.ids.get(path)
     }
 
     pub(crate) fn settings(&self) -> &Settings {

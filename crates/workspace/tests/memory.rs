@@ -6,7 +6,8 @@ use std::num::NonZeroUsize;
 
 use cap::Cap;
 use krustomize_build::Memory;
-use krustomize_workspace::{Root, Settings, Tool, Workspace};
+use krustomize_workspace::editor::Session;
+use krustomize_workspace::{Root, Settings, Tool};
 
 #[global_allocator]
 static ALLOCATOR: Cap<System> = Cap::new(System, usize::MAX);
@@ -18,9 +19,9 @@ metadata: {name: apps, namespace: flux-system}
 spec: {path: ./prod, sourceRef: {kind: GitRepository, name: flux-system}}";
 
 /// Every kind of edit, with texts and missing paths that no earlier round had. It returns how many renders it took.
-fn round(workspace: &mut Workspace, roots: &[Root], number: usize) -> usize {
+fn round(session: &mut Session, roots: &[Root], number: usize) -> usize {
     let [manifest, overlay, new] = ["repo/base/a.yaml", "repo/prod/kustomization.yaml", "repo/prod/new.yaml"]
-        .map(|path| workspace.file_id(path));
+        .map(|path| session.file_id(path));
     let secret = format!(
         "{{apiVersion: v1, kind: Secret, metadata: {{name: a}}, stringData: {{key: value-{number:06}}}}}"
     );
@@ -32,14 +33,14 @@ fn round(workspace: &mut Workspace, roots: &[Root], number: usize) -> usize {
         (overlay, "resources: [../base, new.yaml]".to_owned()),
         (new, format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: new-{number}}}}}")),
     ] {
-        workspace.set_unsaved(file, text);
-        renders += workspace.update(roots).len();
+        session.set_unsaved(file, text);
+        renders += session.update(roots).len();
     }
     for file in [overlay, new] {
-        workspace.file_changed(file);
-        workspace.discard_unsaved(file);
+        session.file_changed(file);
+        session.discard_unsaved(file);
     }
-    renders + workspace.update(roots).len()
+    renders + session.update(roots).len()
 }
 
 #[test]
@@ -54,18 +55,22 @@ fn memory_does_not_grow_with_the_number_of_edits() {
     let mut settings = Settings::default();
     // A thread frees its memory some time after its work is done.
     settings.options.threads = Some(NonZeroUsize::MIN);
-    let mut workspace = Workspace::new(files, settings);
-    let mut roots = workspace.find_roots("repo").expect("it can be searched");
+    let mut session = Session::new(files, settings);
+    let mut roots = session.workspace().find_roots("repo").expect("it can be searched");
     roots.push(Root::new(Tool::Kustomize, "repo/prod"));
 
-    let mut run = |rounds: std::ops::Range<usize>| {
-        let renders: usize = rounds.map(|number| round(&mut workspace, &roots, number)).sum();
-        (renders, ALLOCATOR.allocated())
+    session.update(&roots);
+
+    // An engine keeps old texts for some dozens of edits, so it is the peaks that are compared.
+    let mut peak = |rounds: std::ops::Range<usize>| {
+        let after_round = |number| {
+            assert_eq!(round(&mut session, &roots, number), 14);
+            ALLOCATOR.allocated()
+        };
+        rounds.map(after_round).max().expect("there are rounds")
     };
     // Tables that are made once, such as Kubernetes' schema, are there after the first rounds.
-    let (_, early) = run(0..10);
-    let (renders, late) = run(10..110);
-    assert_eq!(renders, 100 * 14);
+    let (early, late) = (peak(100..170), peak(170..270));
     // That is less than a byte for each of the 700 edits.
     assert!(late < early + 700, "{early} bytes have grown to {late}");
 }

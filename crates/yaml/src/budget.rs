@@ -31,10 +31,20 @@ impl Budget {
         self.cancelled.store(true, Relaxed);
     }
 
+    /// Lets builds go on again. Those that were cancelled must have ended.
+    pub fn resume(&self) {
+        self.cancelled.store(false, Relaxed);
+    }
+
+    /// Whether it has been cancelled, and not resumed.
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+
     /// Fails if `bytes` are more than the budget, or if it has been cancelled.
     #[inline]
     pub fn check(&self, bytes: usize) -> Result<(), ErrorKind> {
-        if self.cancelled.load(Relaxed) {
+        if self.is_cancelled() {
             return Err(ErrorKind::Cancelled);
         }
         if bytes > self.bytes { Err(ErrorKind::Budget(self.bytes)) } else { Ok(()) }

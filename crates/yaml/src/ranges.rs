@@ -47,6 +47,11 @@ impl<'a> Ranges<'a> {
         self.find(entry.span, &self.scalars)
     }
 
+    /// The same for the scalar that starts at `offset`.
+    pub fn scalar_at(&self, offset: usize) -> Option<Range<usize>> {
+        self.find(self.source.span(offset), &self.scalars)
+    }
+
     fn find(&self, span: Span, ends: &HashMap<usize, usize>) -> Option<Range<usize>> {
         let end = ends.get(&span.offset()).filter(|_| self.source.holds(span))?;
         Some(span.offset()..*end)

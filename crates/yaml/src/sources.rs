@@ -1,11 +1,17 @@
 //! All the texts of a run: where a span lies in them, and what a message may show of them.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, PoisonError, RwLock};
+
+use foldhash::HashMap;
 
 use crate::decode::unify_line_ends;
 use crate::secret::{SecretWords, is_secret_line};
 use crate::{Node, Source, Span};
+
+/// The ids from here on are of texts that outlive their run. The others count the texts of one run.
+const FIRST_LASTING: u32 = 1 << 31;
 
 /// A span as a file, a line and a column.
 #[derive(Clone, Debug)]
@@ -35,6 +41,7 @@ impl Location {
 #[derive(Debug, Default)]
 pub struct Sources {
     all: RwLock<Vec<Arc<Source>>>,
+    lasting: RwLock<HashMap<u32, Arc<Source>>>,
     secrets: SecretWords,
 }
 
@@ -42,6 +49,21 @@ impl Sources {
     /// Registers a file's text. Its line ends become LF.
     pub fn add(&self, name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
         self.push(name.into(), unify_line_ends(text.into()), None, false)
+    }
+
+    /// The same for a text whose nodes will be used in later runs too, each of which must [`adopt`](Self::adopt) it.
+    pub fn add_lasting(&self, name: impl Into<String>, text: impl Into<String>) -> Arc<Source> {
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let id = FIRST_LASTING + COUNT.fetch_add(1, Relaxed) % (FIRST_LASTING - 1);
+        let source = Arc::new(Source::new(id, name.into(), unify_line_ends(text.into()), None, false));
+        self.adopt(&source);
+        source
+    }
+
+    /// Registers a [lasting](Self::add_lasting) text of an earlier run.
+    pub fn adopt(&self, source: &Arc<Source>) {
+        let id = source.span(0).source_id();
+        self.lasting.write().unwrap_or_else(PoisonError::into_inner).insert(id, Arc::clone(source));
     }
 
     /// Registers the text of the scalar at `host`, so that places in it are shown in the host's file.
@@ -71,11 +93,21 @@ impl Sources {
 
     /// All that have been registered, embedded texts too.
     pub fn all(&self) -> Vec<Arc<Source>> {
-        self.all.read().unwrap_or_else(PoisonError::into_inner).clone()
+        let mut all = self.all.read().unwrap_or_else(PoisonError::into_inner).clone();
+        all.extend(self.lasting.read().unwrap_or_else(PoisonError::into_inner).values().cloned());
+        all
     }
 
     /// The source that `span` lies in.
     pub fn get(&self, span: Span) -> Option<Arc<Source>> {
+        if span.source_id() >= FIRST_LASTING {
+            return self
+                .lasting
+                .read()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get(&span.source_id())
+                .cloned();
+        }
         let index = span.source_id().checked_sub(1)? as usize;
         self.all.read().unwrap_or_else(PoisonError::into_inner).get(index).cloned()
     }

@@ -24,6 +24,7 @@ use crate::order;
 use crate::resource::{ORIGIN, Origin, Resource, TRANSFORMATIONS};
 use crate::step::{Action, Step};
 use crate::transform::{LoadedTransformer, metadata_labels};
+pub use references::referred_kind;
 
 /// Turns the top kustomization's layer into the objects of the output, and the journal of how they came about.
 ///

@@ -126,10 +126,7 @@ impl Explanation<'_> {
     /// the nearest names, if the object never had such a field.
     pub fn fields(&self, path: &str) -> Result<Vec<Field>> {
         let field = |path::Match { found: (path, history), is_secret }| {
-            let mut changes = Vec::new();
-            changes_of(history, &path, &[], &mut changes);
-            let value = history.shown.clone().filter(|_| history.is_present());
-            let field = Field { value, changes: in_order(changes), path };
+            let field = Field::new(path, history);
             if is_secret { field.masked() } else { field }
         };
         let name = self.history.name().slashed();
@@ -137,9 +134,30 @@ impl Explanation<'_> {
             with_stack(|| Ok(path::find(&self.object, &name, path)?.into_iter().map(field).collect()));
         found.map_err(|error: Diagnostic| error.placed(&self.history.sources))
     }
+
+    /// The outermost fields that have had a value, or a deletion, that `test` accepts.
+    pub fn fields_where(&self, test: impl Fn(&Blame, Option<&Node>) -> bool) -> Vec<Field> {
+        let (mut fields, mut pending) = (Vec::new(), Vec::from_iter(self.object.children("")));
+        pending.reverse();
+        while let Some((path, history)) = pending.pop() {
+            if history.events.iter().any(|event| test(&event.blame, event.value.as_ref())) {
+                fields.push(with_stack(|| Field::new(path, history)));
+            } else {
+                pending.extend(Vec::from_iter(history.children(&path)).into_iter().rev());
+            }
+        }
+        fields
+    }
 }
 
 impl Field {
+    fn new(path: String, history: &FieldHistory) -> Self {
+        let mut changes = Vec::new();
+        changes_of(history, &path, &[], &mut changes);
+        let value = history.shown.clone().filter(|_| history.is_present());
+        Self { value, changes: in_order(changes), path }
+    }
+
     /// Without its values, and without the keys below it.
     fn masked(mut self) -> Self {
         let mask = Node::string(MASK, Span::NONE);

@@ -17,7 +17,7 @@ use krustomize_patch::Indexes;
 use krustomize_yaml::{Node, Sources, Span};
 
 use crate::resource::{Trail, effective};
-use crate::step::{Action, Blame, Revision, Step, Write};
+use crate::step::{Action, Blame, Revision, Step, Touch, Write};
 pub use explanation::{Change, Explanation, Field, Line, Secrets};
 pub(crate) use journal::Journal;
 
@@ -125,6 +125,21 @@ impl History {
     /// Who deleted it, if it is not in the output.
     pub fn deletion(&self) -> Option<&Blame> {
         self.deletion.as_ref()
+    }
+
+    /// Each step that has touched it, in order, with the object as that left it. Secret values are marked, not masked.
+    pub fn touches(&self) -> impl Iterator<Item = (Touch, Option<&Node>)> {
+        self.revisions.iter().enumerate().map(|(at, (action, node))| {
+            let made = node.as_ref().filter(|_| at == 0).map_or(Span::NONE, |node| node.span);
+            let touch = action.touch();
+            (Touch { text: made.or(touch.text), ..touch }, node.as_ref())
+        })
+    }
+
+    /// Whether a patch in the file that messages call `name` has touched it.
+    pub fn is_touched_from(&self, name: &str) -> bool {
+        let is_there = |span| self.sources.resolve(span).is_some_and(|(source, _)| source.name() == name);
+        self.touches().any(|(touch, _)| is_there(touch.text))
     }
 
     /// The kinds of step that changed a value of it, in the order in which they first did.

@@ -26,9 +26,24 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     /// Stores `value` unless the key has one, and returns the one that it has.
     pub(crate) fn insert(&self, key: K, value: V) -> V {
         self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert(value).clone()
+    }
+
+    /// A memo with what `keep` makes of each value.
+    pub(crate) fn filter_map(&self, mut keep: impl FnMut(&K, &V) -> Option<V>) -> Self
+    where
+        K: Clone,
+    {
+        let all = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        Self(RwLock::new(
+            all.iter().filter_map(|(key, value)| Some((key.clone(), keep(key, value)?))).collect(),
+        ))
     }
 
     pub(crate) fn get_or_try<Q, E>(&self, key: &Q, make: impl FnOnce() -> Result<V, E>) -> Result<V, E>

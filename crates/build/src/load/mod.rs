@@ -2,6 +2,7 @@
 
 mod decrypt;
 mod kustomization;
+mod lasting;
 mod memo;
 mod objects;
 mod patterns;
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use krustomize_core::path::{is_within, join, relative};
-use krustomize_core::{Code, Diagnostic, Result, Setting, Sink, nearest, with_stack};
+use krustomize_core::{Code, Diagnostic, Result, Setting, Sink, Suggestion, nearest, with_stack};
 use krustomize_kustomization::{RemoteFile, Word, is_url};
 use krustomize_patch::Differences;
 use krustomize_yaml::{Budget, Source, Sources, Span, decode};
@@ -25,6 +26,7 @@ use crate::limits;
 use crate::workers::Workers;
 pub use decrypt::{DecryptError, Decryptor, Purpose};
 pub use kustomization::KustomizationFile;
+pub use lasting::ParsedFiles;
 pub(crate) use memo::Memo;
 pub use objects::Parsed;
 pub use reader::Reader;
@@ -80,6 +82,7 @@ pub struct Loader {
     pub(crate) budget: Budget,
     pub(crate) remotes: Remotes,
     pub(crate) decryptor: Option<Arc<dyn Decryptor>>,
+    pub(crate) lasting: Option<ParsedFiles>,
     /// Directories that are known to have no link in their path.
     real_directories: Memo<OsString, ()>,
     parsed: Memo<OsString, Arc<Parsed>>,
@@ -103,10 +106,21 @@ impl Loader {
             budget,
             remotes: Remotes::default(),
             decryptor: None,
+            lasting: None,
             real_directories: Memo::default(),
             parsed: Memo::default(),
             kustomizations: Memo::default(),
         }
+    }
+
+    /// Goes on from `earlier`, which has read other text in the files at the real paths `edited`.
+    pub(crate) fn take_over(&mut self, earlier: &Self, edited: &[PathBuf]) {
+        self.sources = Arc::clone(&earlier.sources);
+        self.differences = Arc::clone(&earlier.differences);
+        let is_kept = |path: &OsString| edited.iter().all(|file| !is_within(file, path.as_ref()));
+        self.parsed = earlier.parsed.filter_map(|path, parsed| is_kept(path).then(|| Arc::clone(parsed)));
+        self.kustomizations =
+            earlier.kustomizations.filter_map(|path, file| is_kept(path).then(|| Arc::clone(file)));
     }
 
     /// Every text that has been read. The spans of its nodes lie in these.
@@ -254,7 +268,9 @@ impl Loader {
             }))
         });
         match nearest.flatten() {
-            Some(near) => error.with_help(format!("did you mean `{}`?", near.display())),
+            Some(near) => {
+                error.suggesting(Suggestion::respell(&written.to_string_lossy(), &near.to_string_lossy()))
+            }
             None => error,
         }
     }
@@ -370,9 +386,19 @@ impl Loader {
 
     /// The same for `bytes`, which messages will call `name`.
     pub fn decode(&self, name: String, bytes: Vec<u8>, sink: &Sink) -> Result<Arc<Source>> {
+        self.decode_with(Sources::add, name, bytes, sink)
+    }
+
+    fn decode_with(
+        &self,
+        add: fn(&Sources, String, String) -> Arc<Source>,
+        name: String,
+        bytes: Vec<u8>,
+        sink: &Sink,
+    ) -> Result<Arc<Source>> {
         match decode(bytes) {
             Ok(decoded) => {
-                let source = self.sources.add(name, decoded.text);
+                let source = add(&self.sources, name, decoded.text);
                 if decoded.beyond_kustomize {
                     let message = "this file is in UTF-16, or has CR line ends";
                     sink.push(Diagnostic::coded(Code::WholeInput, source.span(0), message));

@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use krustomize_core::{Code, Diagnostic, Result, Sink, nearest};
+use krustomize_core::{Code, Diagnostic, Result, Sink, Suggestion, nearest};
 use krustomize_patch::{Differences, RoundTrip};
-use krustomize_yaml::{Dialect, Node, Oddity, Source, Span, Stream, mentions_secret, read, sections};
+use krustomize_yaml::{
+    Dialect, Node, Oddity, Source, Sources, Span, Stream, mentions_secret, read, sections,
+};
 
-use super::{Loader, Located, Repeats};
+use super::{Loader, Located, ParsedFiles, Repeats};
 use crate::limits;
 
 /// Below this many bytes a file's documents are not worth sharing out among threads.
@@ -23,14 +25,31 @@ pub struct Parsed {
     pub diagnostics: Vec<Diagnostic>,
     /// Roughly the bytes that the objects take, with their aliases written out.
     pub size: usize,
+    /// The items of a `List` may have marks, which only this engine's [`Differences`] explain.
+    had_lists: bool,
 }
 
 impl Loader {
     /// The objects of a file, which is parsed only once.
     pub fn objects(&self, file: &Located) -> Result<Arc<Parsed>> {
-        self.parsed.get_or_try(file.key(), || {
-            self.objects_in(self.display(&file.path), self.bytes(file)?, Repeats::Refused).map(Arc::new)
+        self.parsed.get_or_try(file.key(), || match &self.lasting {
+            Some(lasting) if lasting.may_hold(&file.path) => self.lasting_objects(lasting, file),
+            _ => self.objects_in(self.display(&file.path), self.bytes(file)?, Repeats::Refused).map(Arc::new),
         })
+    }
+
+    fn lasting_objects(&self, lasting: &ParsedFiles, file: &Located) -> Result<Arc<Parsed>> {
+        if let Some(parsed) = lasting.get(file.key(), &self.sources) {
+            return Ok(parsed);
+        }
+        let sink = Sink::default();
+        let source =
+            self.decode_with(Sources::add_lasting, self.display(&file.path), self.bytes(file)?, &sink)?;
+        let parsed = Arc::new(self.parse(&source, Repeats::Refused, sink)?);
+        if !parsed.had_lists {
+            lasting.insert(file.key(), source, Arc::clone(&parsed));
+        }
+        Ok(parsed)
     }
 
     /// The objects in `bytes`, which messages will call `name`.
@@ -80,6 +99,7 @@ impl Loader {
                 document.mark_secrets();
             }
         }
+        let had_lists = stream.documents.iter().any(|document| document.get("items").is_some());
         let objects = unwrap_lists(stream.documents, alone, &self.differences)?;
         for object in &objects {
             // It is no manifest at all, and so may be a file of credentials that is in the wrong list.
@@ -90,7 +110,7 @@ impl Loader {
             }
             check_object(object, &sink).map_err(|error| name_odd_indent(error, object, &stream.oddities))?;
         }
-        Ok(Parsed { objects, diagnostics: sink.take(), size })
+        Ok(Parsed { objects, diagnostics: sink.take(), size, had_lists })
     }
 }
 
@@ -184,7 +204,9 @@ fn check_object(object: &Node, sink: &Sink) -> Result<()> {
     let lacks = |within: &Node, field: &str, key: &str| {
         let error = Diagnostic::error(within.span, format!("this object has no `{field}`"));
         match nearest(key, within.entries().iter().map(|entry| entry.key.as_str())) {
-            Some(given) => Err(error.with_help(format!("did you mean `{key}` instead of `{given}`?"))),
+            Some(given) => Err(error
+                .suggesting(Suggestion::respell(given, key))
+                .with_help(format!("did you mean `{key}` instead of `{given}`?"))),
             None => Err(error),
         }
     };

@@ -34,6 +34,11 @@ pub(crate) struct Remotes {
 }
 
 impl Remotes {
+    /// Whether anything has been fetched.
+    pub(crate) fn is_used(&self) -> bool {
+        self.checkouts.get().is_some() || !self.downloads.is_empty()
+    }
+
     /// The root and the name of the checkout that holds `path`.
     pub(crate) fn checkout_of<'p>(&self, path: &'p Path) -> Option<(&'p Path, Arc<str>)> {
         let checkouts = self.checkouts.get()?;

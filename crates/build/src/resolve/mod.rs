@@ -5,6 +5,7 @@
 
 mod errors;
 mod graph;
+mod reach;
 mod releases;
 mod route;
 
@@ -26,6 +27,7 @@ use crate::programs::ChartRenderer;
 use crate::transform::LoadedTransformer;
 use graph::Summary;
 pub(crate) use graph::{Content, Include, Resolved};
+pub(crate) use reach::Reach;
 use releases::Releases;
 use route::Route;
 

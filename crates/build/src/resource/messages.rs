@@ -1,6 +1,6 @@
 //! The errors that name the objects of a list.
 
-use krustomize_core::{Diagnostic, Result, Sink, nearest};
+use krustomize_core::{Diagnostic, Result, Sink, Suggestion, nearest};
 use krustomize_yaml::Span;
 
 use super::{Resource, ResourceList, Slot};
@@ -53,6 +53,11 @@ impl ResourceList {
             .or_else(|| self.iter().find(|resource| named(name, resource)));
         match found {
             Some(found) => {
+                let error = match near().filter(|_| !named(name, found)) {
+                    Some(near) => error.suggesting(Suggestion::respell(name, near)),
+                    None if super::fits(kind, &found.id.kind) => error,
+                    None => error.suggesting(Suggestion::respell(kind, &found.id.kind)),
+                };
                 error.suggest_object(format_args!("{} {}", found.id.api_version, found.id), found.span())
             }
             None if of_kind().next().is_none() => {

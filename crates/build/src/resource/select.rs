@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use krustomize_core::{Cause, Code, Diagnostic, Id, Result};
+use krustomize_core::{Cause, Code, Diagnostic, Id, Result, Suggestion};
 use krustomize_kustomization::{LabelSelector, Selector, SelectorField};
 use krustomize_patch::Pattern;
 
@@ -96,7 +96,7 @@ impl ResourceList {
                 selector.kind.matches(&resource.id.kind) && name.contains(resource.id.name.as_str())
             };
             return match self.iter().find(is_part).filter(|_| Pattern::is_name(name)) {
-                Some(Resource { id, .. }) => warning.with_help(format!(
+                Some(Resource { id, .. }) => warning.suggesting(Suggestion::respell(name, &id.name)).with_help(format!(
                     "did you mean `{}`? A kustomization's prefix and suffix are added only after its patches have run",
                     id.name
                 )),

@@ -118,6 +118,18 @@ pub struct Blame {
     pub note: Option<String>,
 }
 
+/// A step that has made, changed or deleted an object.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Touch {
+    /// The step.
+    pub step: Step,
+    /// Its entry in a kustomization, if it has one.
+    pub entry: Span,
+    /// The start of its patch, or of the object that it has made.
+    pub text: Span,
+}
+
 /// An object as a step left it, or nothing if the step deleted it.
 #[derive(Debug)]
 pub(crate) struct Revision {
@@ -170,6 +182,15 @@ impl Action {
 
     pub(crate) fn with(self, detail: Detail) -> Self {
         Self { detail, ..self }
+    }
+
+    pub(crate) fn touch(&self) -> Touch {
+        let text = match &self.detail {
+            Detail::MergePatch(patch) => patch.span,
+            Detail::JsonPatch(operations) => operations.span(),
+            _ => Span::NONE,
+        };
+        Touch { step: self.step, entry: self.span, text }
     }
 
     /// Whether it writes whole objects anew, so that a new span does not mean that a field was set.

@@ -45,6 +45,32 @@ impl Kubernetes {
         self.structs.get(self.kinds.get(kind)?.get(api_version)?.0)
     }
 
+    /// The keys and the values that may stand at the end of `path`.
+    pub(crate) fn allowed_at(
+        &self,
+        (api_version, kind): (&str, &str),
+        path: &[Option<&str>],
+        release: Release,
+    ) -> Option<(Vec<String>, Vec<String>)> {
+        let top = Shape::Struct(self.kinds.get(kind)?.get(api_version)?.0);
+        let shape = path.iter().try_fold(&top, |shape, key| match (shape, key) {
+            (Shape::Struct(number), Some(key)) => Some(&self.structs[*number].members.get(key)?.shape),
+            (Shape::Map(inner), Some(_)) | (Shape::List(inner), None) => Some(&**inner),
+            _ => None,
+        })?;
+        let owned = |names: &[&str]| names.iter().map(|name| (*name).to_owned()).collect();
+        Some(match shape {
+            Shape::Struct(number) => {
+                let served =
+                    self.structs[*number].members.iter().filter(|(_, one)| one.releases.contains(release));
+                (served.map(|(name, _)| (*name).to_owned()).collect(), Vec::new())
+            }
+            Shape::Scalar(_, Limit::Choices(choices)) => (Vec::new(), owned(choices)),
+            Shape::Scalar(Primitive::Boolean, _) => (Vec::new(), owned(&["true", "false"])),
+            _ => return None,
+        })
+    }
+
     pub(super) fn number_of(&self, name: &str) -> Option<usize> {
         self.numbers.get(name).copied()
     }

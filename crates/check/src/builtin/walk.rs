@@ -7,6 +7,7 @@ use krustomize_yaml::{Scalar, Type};
 use super::rules;
 use super::shape::{Limit, Presence, Shape, Struct};
 use super::table::Kubernetes;
+use crate::fault::Help;
 use crate::fault::{Fault, Faults};
 use crate::field::{Field, is_deferred, is_lone_variable, is_sops_metadata};
 use crate::form::Form;
@@ -133,7 +134,7 @@ impl<'w, 'n> Walk<'w, 'n> {
                     known.sort_unstable();
                     let near = nearest(field.key, known);
                     meant.extend(near);
-                    let spelling = near.map(|near| format!("did you mean `{near}`?"));
+                    let spelling = near.map(|near| Help::respell(field.key, near));
                     self.faults.unknown(map, field, spelling.or_else(|| self.misplaced(field.key, owner)));
                 }
             }
@@ -163,7 +164,10 @@ impl<'w, 'n> Walk<'w, 'n> {
             match (field.key, field.node) {
                 ("additionalProperties", _) if field.is("true") || field.is("false") => {}
                 ("additionalProperties" | "items", Some(node)) if node.as_map().is_some() => {
-                    self.fields(field, owner)
+                    // The server reads these with a decoder of their own, which is not strict.
+                    let start = self.faults.list.len();
+                    self.fields(field, owner);
+                    self.faults.accept_unknown_from(start);
                 }
                 ("additionalProperties" | "items", Some(_)) => self.faults.wrong_type(field, "a map", None),
                 _ => {}
@@ -173,7 +177,7 @@ impl<'w, 'n> Walk<'w, 'n> {
     }
 
     /// Advice on an unknown field. One that is known a level up or down is most likely misindented.
-    fn misplaced(&self, key: &str, owner: &Struct) -> Option<String> {
+    fn misplaced(&self, key: &str, owner: &Struct) -> Option<Help> {
         let holds = |shape: &Shape| matches!(shape, Shape::Struct(number) if self.kubernetes.structs[*number].members.contains_key(key));
         let homes = owner.members.iter().filter(|(name, member)| **name != "status" && holds(&member.shape));
         let is_outer = self.around.is_some_and(|outer| outer.members.contains_key(key));

@@ -9,7 +9,7 @@ use krustomize_yaml::Sources;
 use super::outside::{Outside, words};
 use super::references::{Reference, references, secret_made_by};
 use super::{Contents, Part, is_generated};
-use crate::fault::Fault;
+use crate::fault::{Fault, Help};
 
 /// The names of a cluster's objects, by kind and namespace.
 type Made<'a> = HashMap<(&'a str, &'a str), HashSet<&'a str>>;
@@ -66,12 +66,13 @@ fn warning<'n>(reference: &Reference<'n>, near: Option<&str>, made: &Made) -> Fa
     let Reference { kind, namespace, name, field, .. } = *reference;
     let homes = made.iter().filter(|((other, _), names)| *other == kind && names.contains(name));
     let help = match (homes.map(|((_, namespace), _)| namespace).min(), near) {
-        (_, Some(near)) => format!("did you mean `{near}`?"),
-        (Some(other), _) => format!("there is one in the namespace `{other}`"),
+        (_, Some(near)) => Help::respell(name, near),
+        (Some(other), _) => format!("there is one in the namespace `{other}`").into(),
         _ => format!(
             "if it is made by other means, add `# krustomize: allow {}`",
             Code::MissingReference.name()
-        ),
+        )
+        .into(),
     };
     let message = format!("nothing makes the {kind} {namespace}/{name}");
     Fault::saying(Code::MissingReference, field, message).help(Some(help))

@@ -39,8 +39,21 @@ impl Schema {
         Self { root: root.clone(), document: document.clone(), dialect }
     }
 
-    pub(super) fn root(&self) -> &Node {
+    pub(crate) fn root(&self) -> &Node {
         &self.root
+    }
+
+    /// The keys and the values that may stand at the end of `path`.
+    pub(crate) fn allowed_at(&self, path: &[Option<&str>]) -> Option<(Vec<String>, Vec<String>)> {
+        let part = path.iter().try_fold(self.resolve(&self.root).ok()?, |part, key| {
+            self.resolve(key.map_or(part.get("items"), |key| member(part, key))?).ok()
+        })?;
+        let fields = part.get("properties").map_or(&[][..], Node::entries).iter();
+        let mut values: Vec<String> = texts(part, "enum").map(str::to_owned).collect();
+        if part.text_at(&["type"]) == Some("boolean") {
+            values = vec!["true".to_owned(), "false".to_owned()];
+        }
+        Some((fields.map(|entry| entry.key.to_string()).collect(), values))
     }
 
     /// `part`, or what it refers to.

@@ -6,7 +6,7 @@ use krustomize_yaml::{Node, Span};
 use super::Gaps;
 use super::schema::{Dialect, EMBEDDED, INT_OR_STRING, PRESERVE, Schema, Unresolved, flag, has_key, texts};
 use crate::builtin;
-use crate::fault::{Faults, misindented};
+use crate::fault::{Faults, Help, misindented};
 use crate::field::{Field, is_deferred, is_lone_variable, is_sops_metadata};
 use crate::programs::{Programs, RULES};
 use crate::release::Release;
@@ -196,7 +196,7 @@ impl<'w, 'n> Walk<'w, 'n> {
                 (key, []) if self.is_closed(part, scope) && !self.faults.is_full() && !is_deferred(key) => {
                     let near = nearest(key, properties(part).map(|(name, _)| name));
                     meant.extend(near);
-                    let spelling = near.map(|near| format!("did you mean `{near}`?"));
+                    let spelling = near.map(|near| Help::respell(key, near));
                     self.faults.unknown(map, field, spelling.or_else(|| self.misplaced(key, part, scope)));
                 }
                 (_, members) => {
@@ -239,7 +239,7 @@ impl<'w, 'n> Walk<'w, 'n> {
     }
 
     /// Advice on an unknown field. One that is known a level up or down is most likely misindented.
-    fn misplaced(&self, key: &str, part: &Node, scope: Scope) -> Option<String> {
+    fn misplaced(&self, key: &str, part: &Node, scope: Scope) -> Option<Help> {
         let holds =
             |part: &Node| self.schema.resolve(part).is_ok_and(|part| part.at(&["properties", key]).is_some());
         let homes = properties(part).filter(|(name, inner)| *name != "status" && holds(inner));

@@ -26,7 +26,8 @@ pub(super) fn has_credentials(Location { source, offset, .. }: &Location) -> boo
     crate::credentials::redact(line) != line
 }
 
-fn token_length(rest: &str) -> usize {
+/// How many bytes the key or value has that `rest` starts with. `rest` ends with its line.
+pub fn token_length(rest: &str) -> usize {
     if let Some(quote) = rest.chars().next().filter(|c| matches!(c, '"' | '\'')) {
         return rest[1..].find(quote).map_or(rest.len(), |end| end + 2);
     }

@@ -5,6 +5,7 @@ mod place;
 mod render;
 mod setting;
 mod sink;
+mod suggestion;
 
 use std::borrow::Cow;
 use std::error::Error;
@@ -16,9 +17,11 @@ use krustomize_yaml::{ErrorKind, Location, Node, Sources, Span};
 
 use crate::credentials::redact;
 use crate::{Cause, Class, Code, nearest};
+pub use excerpt::token_length;
 pub use place::Place;
 pub use setting::Setting;
 pub use sink::Sink;
+pub use suggestion::Suggestion;
 
 /// How many errors one failure reports. A file with more has some other fault.
 const MAX_ERRORS: usize = 100;
@@ -62,6 +65,7 @@ struct Body {
     notes: Vec<String>,
     /// An object that the help points to.
     suggested: Option<Span>,
+    suggestion: Option<Suggestion>,
     setting: Option<Setting>,
     /// The typed error that the message was made from.
     source: Option<Arc<dyn Error + Send + Sync>>,
@@ -176,6 +180,17 @@ impl Diagnostic {
         self.sources.as_ref()?.locate(self.body.span)
     }
 
+    /// Its other places, each with what it is.
+    pub fn related_locations(&self) -> impl Iterator<Item = (Location, &str)> {
+        let related = self.body.related.iter();
+        related.filter_map(|(span, label)| Some((self.sources.as_ref()?.locate(*span)?, label.as_str())))
+    }
+
+    /// The entries that it was reached [`through`](Self::through), innermost first.
+    pub fn chain_locations(&self) -> impl Iterator<Item = Location> {
+        self.chain.iter().filter_map(|span| self.sources.as_ref()?.locate(*span))
+    }
+
     /// Its lines of explanation.
     pub fn notes(&self) -> &[String] {
         &self.body.notes
@@ -218,6 +233,7 @@ impl Diagnostic {
             help: None,
             notes: Vec::new(),
             suggested: None,
+            suggestion: None,
             setting: None,
             source: None,
             tag: Tag::Input,
@@ -272,9 +288,20 @@ impl Diagnostic {
     #[must_use]
     pub fn suggest<'a>(self, given: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         match nearest(given, known) {
-            Some(name) => self.with_help(format!("did you mean `{name}`?")),
+            Some(name) => self.suggesting(Suggestion::respell(given, name)),
             None => self,
         }
+    }
+
+    /// Makes `suggestion` its help. Other help may follow, to say the same in better words.
+    #[must_use]
+    pub fn suggesting(self, suggestion: Suggestion) -> Self {
+        self.with_help(suggestion.to_string()).with(|body| body.suggestion = Some(suggestion))
+    }
+
+    /// The change that its help suggests.
+    pub fn suggestion(&self) -> Option<&Suggestion> {
+        self.body.suggestion.as_ref()
     }
 
     /// Suggests `object`, which is defined at `span`.
@@ -311,6 +338,7 @@ impl Diagnostic {
             }
             one.with(|body| {
                 (body.message, body.help, body.suggested) = (message.to_owned(), Some(help.to_owned()), None);
+                body.suggestion = None;
                 body.notes.clear();
                 for (_, label) in &mut body.related {
                     "this is involved".clone_into(label);
@@ -388,6 +416,7 @@ impl Diagnostic {
 
 impl Body {
     fn mask(&mut self, sources: &Sources) {
+        self.suggestion.take_if(|one| redacted(sources.mask(one.new_text())) != one.new_text());
         let labels = self.related.iter_mut().map(|(_, label)| label);
         for text in
             std::iter::once(&mut self.message).chain(&mut self.help).chain(&mut self.notes).chain(labels)

@@ -165,6 +165,11 @@ impl Unit {
         self.kustomization.as_ref().filter(|kustomization| !kustomization.is_nameless())
     }
 
+    /// The directory that its `path` names, if its source is at hand.
+    pub fn directory(&self) -> Option<&Path> {
+        Some(&self.origin.as_ref()?.directory)
+    }
+
     /// Its objects, if it was rendered.
     pub fn rendered(&self) -> Option<&Rendered> {
         if let UnitState::Rendered(rendered) = &self.state { Some(rendered) } else { None }

@@ -60,7 +60,8 @@ impl PatchText {
         if entry.is_inline_yaml() { Self::Inline(entry) } else { Self::File(entry) }
     }
 
-    pub(crate) fn path(&self) -> Option<&Word> {
+    /// The path of its file, unless it is inline.
+    pub fn path(&self) -> Option<&Word> {
         match self {
             Self::File(path) => Some(path),
             Self::Inline(_) => None,

@@ -162,7 +162,9 @@ fn parse_operation(node: &Node) -> Result<(Pointer, Operation)> {
         found.ok_or_else(|| {
             let error = Diagnostic::error(node.span, format!("this JSON patch operation has no `{key}`"));
             match krustomize_core::nearest(key, keys()) {
-                Some(given) => error.with_help(format!("did you mean `{key}` instead of `{given}`?")),
+                Some(given) => error
+                    .suggesting(krustomize_core::Suggestion::respell(given, key))
+                    .with_help(format!("did you mean `{key}` instead of `{given}`?")),
                 None => error,
             }
         })

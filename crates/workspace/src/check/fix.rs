@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use krustomize_check::Report;
-use krustomize_core::{Class, Code, Diagnostic, Result};
+use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_edit::{Editor, Migration};
 
 use super::reads::{Reads, RootReads};
@@ -13,7 +13,6 @@ use crate::find::{candidates, distinct_roots};
 use crate::renderer::{Masking, Renderer};
 use crate::rendering::Rendering;
 use crate::root::Root;
-use crate::target::Target;
 use crate::workspace::Workspace;
 
 /// What [`fix`] has done.
@@ -67,11 +66,14 @@ fn masking() -> Masking {
 }
 
 fn fix_for(renderer: &Renderer, diagnostic: &Diagnostic) -> Option<Fix> {
+    Some((renderer.real(diagnostic.place()?.path.as_ref()), Migration::of(&deprecated_field(diagnostic)?)?))
+}
+
+/// The field that `diagnostic` calls deprecated.
+pub(crate) fn deprecated_field(diagnostic: &Diagnostic) -> Option<String> {
     let at = diagnostic.location().filter(|_| diagnostic.code() == Some(Code::Deprecated))?;
-    let field = at.source.text()[at.offset..]
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .find(|word| !word.is_empty())?;
-    Some((renderer.real(at.source.name().as_ref()), Migration::of(field)?))
+    let mut words = at.source.text()[at.offset..].split(|c: char| !c.is_ascii_alphanumeric());
+    words.find(|word| !word.is_empty()).map(str::to_owned)
 }
 
 struct Proof<'a> {
@@ -105,7 +107,7 @@ impl Proof<'_> {
         let after =
             plan_all(&Renderer::new(files, self.workspace.settings()).with_masking(masking()), self.roots);
         self.before.iter().zip(&after).all(|pair| match pair {
-            (Ok(before), Ok(after)) => is_same(before, after),
+            (Ok(before), Ok(after)) => before.is_kept_by(after),
             (before, after) => before.is_err() && after.is_err(),
         })
     }
@@ -113,30 +115,6 @@ impl Proof<'_> {
 
 fn plan_all(renderer: &Renderer, roots: &[Root]) -> Vec<Result<Rendering>> {
     renderer.engine().map_in_parallel(roots, |root| renderer.plan(root))
-}
-
-/// Whether the objects are the same, and kustomize would still get them as right as it did.
-fn is_same(before: &Rendering, after: &Rendering) -> bool {
-    let same_target = |(old, new): (&Target, &Target)| {
-        let [old_nodes, new_nodes] =
-            [old, new].map(|target| target.objects().iter().map(|object| object.node()));
-        let same_plan = match (&old.plan, &new.plan) {
-            (Some(old), Some(new)) => old.same_as(new),
-            (old, new) => old.is_none() && new.is_none(),
-        };
-        old.name == new.name
-            && old.error().is_some() == new.error().is_some()
-            && same_plan
-            && old_nodes.eq(new_nodes)
-    };
-    let differences = |rendering: &Rendering| -> Vec<Code> {
-        let codes = rendering.all_diagnostics().into_iter().filter_map(|one| one.code());
-        codes.filter(|code| matches!(code.class(), Class::Repair | Class::Correction)).collect()
-    };
-    let known = differences(before);
-    before.targets().len() == after.targets().len()
-        && before.targets().iter().zip(after.targets()).all(same_target)
-        && differences(after).iter().all(|code| known.contains(code))
 }
 
 fn by_file(fixes: &[Fix]) -> BTreeMap<&Path, Vec<Migration>> {

@@ -10,6 +10,7 @@ mod unused;
 use std::path::{Path, PathBuf};
 
 pub use base::since;
+pub(crate) use fix::deprecated_field;
 pub use fix::{Fixed, fix};
 use krustomize_check::Report;
 use krustomize_core::{Diagnostic, Result};
@@ -19,8 +20,8 @@ use crate::policy::Policy;
 use crate::renderer::{Masking, Renderer};
 use crate::workspace::Workspace;
 use reads::Reads;
-use root::CheckedRoot;
-use schemas::Checkers;
+pub(crate) use root::CheckedRoot;
+pub(crate) use schemas::Checkers;
 use unused::Allowances;
 
 /// Renders the roots at or below `paths`, and reports what `policy` makes of their faults.
@@ -36,55 +37,80 @@ struct Checked {
 }
 
 fn check(renderer: &Renderer, paths: &[PathBuf], policy: &Policy) -> Result<Checked> {
-    let renderer =
-        renderer.with_masking(Masking { keep_encrypted: true, mask_variables: true, numbers: None });
+    let renderer = renderer.with_masking(masking());
     let (roots, errors) = roots_to_check(&renderer, paths);
     let checkers = Checkers::new(&renderer, &roots)?;
-    let mut checked = renderer.render_each(&roots, |root, rendering| {
+    let checked = renderer.render_each(&roots, |root, rendering| {
         CheckedRoot::new(&renderer, &checkers.of(root), root, &rendering, policy)
     });
-    let uses_sops = has_sops_settings(&renderer) || checked.iter().any(|root| root.uses_sops);
-    let mut reads = Reads::of(&renderer, checked.iter_mut().map(|root| std::mem::take(&mut root.reads)));
+    let checked = Vec::from_iter(&checked);
+    let (loose, reads) = loose_findings(&renderer, &checked, paths);
+    let report = report(&renderer, &checked, &[errors, loose].concat(), policy);
+    Ok(Checked { found: Found(roots), report, reads })
+}
 
-    let mut allowances = Allowances::default();
+/// How objects are rendered to be checked.
+pub(crate) fn masking() -> Masking {
+    Masking { keep_encrypted: true, mask_variables: true, numbers: None }
+}
+
+/// What `policy` makes of the findings of `roots`, and of the `loose` ones that belong to none.
+pub(crate) fn report(
+    renderer: &Renderer,
+    roots: &[&CheckedRoot],
+    loose: &[Diagnostic],
+    policy: &Policy,
+) -> Report {
+    let uses_sops = uses_sops(renderer, roots);
     let mut report = Report::default();
-    let add = |report: &mut Report, diagnostics: Vec<Diagnostic>| {
-        diagnostics
-            .into_iter()
-            .filter_map(|one| policy.apply(one))
-            .for_each(|one| report.add_diagnostic(one));
-    };
-    add(&mut report, errors.iter().flat_map(Diagnostic::all).collect());
-    for mut root in checked {
-        if uses_sops {
-            root.shared.append(&mut root.plain_secrets);
+    for root in roots {
+        for (name, reason) in &root.unchecked {
+            report.add_unchecked(name.clone(), reason.clone());
         }
-        allowances.take_note(&root);
-        for (name, reason) in root.unchecked {
-            report.add_unchecked(name, reason);
-        }
-        let is_wanted = |one: &Diagnostic| one.code().is_none_or(|code| !root.allowed.contains(&code));
-        for (name, mut build) in root.targets {
+        let is_wanted = |one: &&Diagnostic| one.code().is_none_or(|code| !root.allowed.contains(&code));
+        let shown = |all: &[Diagnostic]| -> Vec<Diagnostic> {
+            all.iter().filter(is_wanted).filter_map(|one| policy.apply(one.clone())).collect()
+        };
+        for (name, build) in &root.targets {
+            let mut build = build.clone();
             // The error of a failed build may have a code, but allowing that does not make the build succeed.
             if build.built {
-                build.diagnostics = build
-                    .diagnostics
-                    .into_iter()
-                    .filter(is_wanted)
-                    .filter_map(|one| policy.apply(one))
-                    .collect();
+                build.diagnostics = shown(&build.diagnostics);
             }
-            report.add(&name, build);
+            report.add(name, build);
         }
-        add(&mut report, root.shared.into_iter().filter(is_wanted).collect());
+        let plain_secrets = if uses_sops { &root.plain_secrets[..] } else { &[] };
+        for diagnostic in [shown(&root.shared), shown(plain_secrets)].concat() {
+            report.add_diagnostic(diagnostic);
+        }
     }
-    let unincluded = reads.unincluded(&renderer, paths);
+    for diagnostic in loose.iter().flat_map(Diagnostic::all).filter_map(|one| policy.apply(one)) {
+        report.add_diagnostic(diagnostic);
+    }
+    report
+}
+
+/// The findings below `paths` that take all `roots` to make: files that none reads, and comments that allow nothing.
+pub(crate) fn loose_findings(
+    renderer: &Renderer,
+    roots: &[&CheckedRoot],
+    paths: &[PathBuf],
+) -> (Vec<Diagnostic>, Reads) {
+    let mut reads = Reads::of(renderer, roots.iter().map(|root| root.reads.clone()));
+    let (mut allowances, uses_sops) =
+        (Allowances::new(renderer.engine().sources()), uses_sops(renderer, roots));
+    for root in roots {
+        allowances.take_note(root);
+        if uses_sops {
+            allowances.count_use(&root.plain_secrets);
+        }
+    }
+    let unincluded = reads.unincluded(renderer, paths);
     allowances.count_use(&unincluded);
     reads.files.extend(unincluded.iter().filter_map(|one| Some(renderer.real(one.place()?.path.as_ref()))));
-    let mut loose = [unincluded, allowances.unused(&renderer, &reads, paths)].concat();
-    loose.retain(|one| is_wanted_in_its_file(&renderer, one));
-    add(&mut report, loose);
-    Ok(Checked { found: Found(roots), report, reads })
+    let mut loose = [unincluded, allowances.unused(renderer, &reads, paths)].concat();
+    loose.retain(|one| is_wanted_in_its_file(renderer, one));
+    (loose, reads)
 }
 
 /// Whether the repository's settings leave a diagnostic that belongs to a file, and to no root.
@@ -95,6 +121,7 @@ fn is_wanted_in_its_file(renderer: &Renderer, diagnostic: &Diagnostic) -> bool {
         && !renderer.section(file).allow.contains(&code)
 }
 
-fn has_sops_settings(renderer: &Renderer) -> bool {
-    renderer.engine().files().kind(&renderer.checkout().top.join(".sops.yaml")).is_ok()
+fn uses_sops(renderer: &Renderer, roots: &[&CheckedRoot]) -> bool {
+    roots.iter().any(|root| root.uses_sops)
+        || renderer.engine().files().kind(&renderer.checkout().top.join(".sops.yaml")).is_ok()
 }

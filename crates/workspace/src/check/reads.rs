@@ -14,7 +14,7 @@ use crate::root::Root;
 use crate::target::TargetState;
 
 /// What one root reads.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct RootReads {
     /// The directory of a kustomization. Many share their bases, so their files are listed for all at once.
     kustomization: Option<PathBuf>,
@@ -46,7 +46,7 @@ impl RootReads {
 
 /// Every path is real.
 #[derive(Default)]
-pub(super) struct Reads {
+pub(crate) struct Reads {
     pub(super) files: HashSet<PathBuf>,
     /// Those that a target reads which has not been rendered.
     pub(super) doubtful: HashSet<PathBuf>,

@@ -1,11 +1,13 @@
 //! Checks one root.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use krustomize_build::Object;
 use krustomize_check::cluster::{self, Contents, Deployer, Part};
 use krustomize_check::{CheckedBuild, Checker};
 use krustomize_core::{Code, Crd, Diagnostic, Result, Setting, Tag};
-use krustomize_yaml::{Node, Span};
+use krustomize_yaml::{Node, Sources, Span};
 
 use super::reads::RootReads;
 use crate::allow::allowance_for;
@@ -17,7 +19,7 @@ use crate::target::{Target, TargetState};
 
 /// What is left of a root once it has been checked. Nothing that is allowed has been taken out.
 #[derive(Default)]
-pub(super) struct CheckedRoot {
+pub(crate) struct CheckedRoot {
     pub(super) targets: Vec<(String, CheckedBuild)>,
     /// What there is to say about a cluster as a whole. It may repeat what its targets have.
     pub(super) shared: Vec<Diagnostic>,
@@ -31,10 +33,12 @@ pub(super) struct CheckedRoot {
     /// Warnings that hold if any root uses SOPS.
     pub(super) plain_secrets: Vec<Diagnostic>,
     pub(super) reads: RootReads,
+    /// The texts that its spans lie in.
+    pub(super) sources: Arc<Sources>,
 }
 
 impl CheckedRoot {
-    pub(super) fn new(
+    pub(crate) fn new(
         renderer: &Renderer,
         checker: &Checker,
         root: &Root,
@@ -43,13 +47,46 @@ impl CheckedRoot {
     ) -> Self {
         let allowed = renderer.section(root.directory()).allow;
         let may_skip = allowed.iter().chain(&policy.allowed).any(|code| *code == Code::NotRendered);
-        let mut checked =
-            Self { allowed, reads: RootReads::of(renderer, root, rendering), ..Self::default() };
+        let (reads, sources) = (RootReads::of(renderer, root, rendering), renderer.engine().sources());
+        let mut checked = Self { allowed, reads, sources: Arc::clone(sources), ..Self::default() };
         match rendering {
             Ok(rendering) => checked.add_targets(renderer, checker, root, rendering, may_skip),
             Err(error) => checked.add_failure(root.name().to_owned(), error, may_skip),
         }
         checked
+    }
+
+    /// A root that could not be checked at all.
+    pub(crate) fn failed(root: &Root, error: &Diagnostic) -> Self {
+        Self { targets: vec![(root.name().to_owned(), CheckedBuild::failed(error))], ..Self::default() }
+    }
+
+    /// Adds what `keep` accepts of the findings of `other`, which is the same root with other text in some files.
+    pub(crate) fn add_findings_of(&mut self, other: Self, keep: impl Fn(&Diagnostic) -> bool) {
+        for (name, mut build) in other.targets.into_iter().filter(|(_, build)| build.built) {
+            build.diagnostics.retain(&keep);
+            self.targets.push((name, build));
+        }
+        self.shared.extend(other.shared.into_iter().filter(&keep));
+    }
+
+    /// Gives each reason why a target was not checked a place, if it has none: the target's spec, or the root's own chart.
+    pub(crate) fn place_unchecked(
+        &mut self,
+        renderer: &Renderer,
+        root: &Root,
+        rendering: &Result<Rendering>,
+    ) {
+        for (name, reason) in self.unchecked.iter_mut().filter(|(_, reason)| reason.place().is_none()) {
+            let target =
+                rendering.iter().flat_map(Rendering::targets).find(|target| target.full_name() == *name);
+            let in_spec = target.and_then(spec).map(|spec| chart_field(spec).unwrap_or(spec.span));
+            let chart =
+                || Some(renderer.engine().read_text(root.directory().join("Chart.yaml")).ok()?.span(0));
+            if let Some(span) = in_spec.or_else(chart) {
+                *reason = reason.clone().moved_to(span).placed(&self.sources);
+            }
+        }
     }
 
     fn add_targets(
@@ -176,21 +213,19 @@ fn is_in_chart(diagnostic: &Diagnostic) -> bool {
 
 /// A fault in what a chart renders is shown where the chart is named, since that is what can be changed or allowed.
 fn out_of_chart(diagnostic: Diagnostic, target: &Target) -> Diagnostic {
-    let named = |spec: &Node| {
-        let mut entries = spec.entries().iter();
-        Some(
-            entries
-                .find(|entry| ["chart", "chartRef", "source", "sources"].contains(&entry.key.as_str()))?
-                .span,
-        )
-    };
     // A fault of a schema is shared by all who use it.
     let is_own = is_in_chart(&diagnostic) && diagnostic.code() != Some(Code::BadSchema);
-    match spec(target).and_then(named).filter(|_| is_own) {
+    match spec(target).and_then(chart_field).filter(|_| is_own) {
         Some(span) => {
             let rendered = diagnostic.span();
             diagnostic.moved_to(span).related(rendered, "the chart renders this")
         }
         None => diagnostic,
     }
+}
+
+/// The field of `spec` that names its chart.
+fn chart_field(spec: &Node) -> Option<Span> {
+    let names_chart = |key: &str| ["chart", "chartRef", "source", "sources"].contains(&key);
+    Some(spec.entries().iter().find(|entry| names_chart(&entry.key))?.span)
 }

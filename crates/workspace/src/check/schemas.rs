@@ -10,7 +10,7 @@ use krustomize_yaml::Node;
 use crate::renderer::Renderer;
 use crate::root::Root;
 
-pub(super) struct Checkers<'r> {
+pub(crate) struct Checkers<'r> {
     renderer: &'r Renderer,
     shared: Checker<'r>,
     /// What each path under `crds` in the repository's settings holds.
@@ -19,7 +19,7 @@ pub(super) struct Checkers<'r> {
 
 impl<'r> Checkers<'r> {
     /// Fails if a place that should hold schemas for one of `roots` does not.
-    pub(super) fn new(renderer: &'r Renderer, roots: &[Root]) -> Result<Self> {
+    pub(crate) fn new(renderer: &'r Renderer, roots: &[Root]) -> Result<Self> {
         let (engine, settings) = (renderer.engine(), renderer.settings());
         for catalogue in &settings.check.catalogues {
             catalogue.verify(engine.files())?;
@@ -34,7 +34,7 @@ impl<'r> Checkers<'r> {
     }
 
     /// What the caller has set goes before what the repository says.
-    pub(super) fn of(&self, root: &Root) -> Checker<'r> {
+    pub(crate) fn of(&self, root: &Root) -> Checker<'r> {
         let (checkout, section) = (self.renderer.checkout(), self.renderer.section(root.directory()));
         let mut settings = self.renderer.settings().check.clone();
         let version = section.builds.kubernetes_version;

@@ -4,9 +4,20 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
+
 /// A path in a [`Workspace`](crate::Workspace). It stays the same when the file is changed, deleted or made again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(usize);
+
+/// What has happened to the files of a workspace.
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// The files whose content has changed.
+    pub(crate) contents: HashSet<FileId>,
+    /// Whether a file, a directory or a link may have come or gone.
+    pub(crate) layout: bool,
+}
 
 /// Grows with the number of different paths, however often each changes.
 #[derive(Default)]
@@ -16,6 +27,10 @@ pub(crate) struct FileIds {
 }
 
 impl FileIds {
+    pub(crate) fn get(&self, path: &Path) -> Option<FileId> {
+        self.ids.get(path).copied()
+    }
+
     pub(crate) fn id(&mut self, path: PathBuf) -> FileId {
         *self.ids.entry(path).or_insert_with_key(|path| {
             self.paths.push(path.clone());

@@ -3,8 +3,10 @@
 mod ids;
 mod overlay;
 mod recorder;
+mod snapshot;
 
 pub use ids::FileId;
-pub(crate) use ids::FileIds;
+pub(crate) use ids::{Changes, FileIds};
 pub(crate) use overlay::Overlay;
 pub(crate) use recorder::{Lookups, Recheck, Recorder, Recording};
+pub(crate) use snapshot::Snapshot;

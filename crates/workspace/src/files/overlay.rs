@@ -31,6 +31,13 @@ impl Overlay {
         Self { saved: Arc::clone(&self.saved), unsaved: Arc::new(unsaved) }
     }
 
+    /// The same files, with `texts` at their real paths over the unsaved ones.
+    pub(crate) fn with_more(&self, texts: impl IntoIterator<Item = (PathBuf, Arc<[u8]>)>) -> Self {
+        let mut more = self.clone();
+        Arc::make_mut(&mut more.unsaved).extend(texts);
+        more
+    }
+
     pub(crate) fn unsaved(&self) -> &BTreeMap<PathBuf, Arc<[u8]>> {
         &self.unsaved
     }

@@ -64,6 +64,12 @@ impl Answer {
 #[derive(Default)]
 pub(crate) struct Lookups(HashSet<(Question, Answer)>);
 
+impl Lookups {
+    pub(crate) fn add(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+}
+
 /// All that a [`Recorder`] was asked.
 #[derive(Default)]
 pub(crate) struct Recording {
@@ -82,6 +88,11 @@ pub(crate) struct Recorder {
 impl Recorder {
     pub(crate) fn new(files: Overlay) -> Self {
         Self { files, recording: Arc::default() }
+    }
+
+    /// A recorder of other `files`, which adds to this one's recording.
+    pub(crate) fn beside(&self, files: Overlay) -> Self {
+        Self { files, recording: Arc::clone(&self.recording) }
     }
 
     pub(crate) fn finish(self) -> Recording {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use krustomize_build::{Diagnostic, Engine, Options};
 use krustomize_deps::Dependencies;
 use krustomize_flux::{Rendered, Renderer, Unit};
-use krustomize_workspace::{Rendering, Root, Settings, Tool, Workspace};
+use krustomize_workspace::editor::Session;
+use krustomize_workspace::{Rendering, Root, Settings, Tool};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
@@ -87,9 +88,9 @@ fn edit() -> impl Strategy<Value = Edit> {
     ]
 }
 
-/// A workspace, and beside it what its files should be.
+/// A session, and beside it what its files should be.
 struct Editor {
-    workspace: Workspace,
+    session: Session,
     saved: Files,
     unsaved: BTreeMap<&'static str, String>,
 }
@@ -102,23 +103,23 @@ impl Editor {
         | Edit::Type(path, _)
         | Edit::Save(path)
         | Edit::Discard(path)) = edit;
-        let file = self.workspace.file_id(path);
+        let file = self.session.file_id(path);
         match edit {
             Edit::Write(_, entry) => self.write(path, Some(entry)),
             Edit::Delete(_) => self.write(path, None),
             Edit::Type(_, text) => {
-                self.workspace.set_unsaved(file, &text);
+                self.session.set_unsaved(file, &text);
                 self.unsaved.insert(path, text);
             }
             Edit::Save(_) => {
                 if let Some(text) = self.unsaved.remove(path) {
                     self.write(path, Some(Entry::File(text)));
-                    self.workspace.discard_unsaved(file);
+                    self.session.discard_unsaved(file);
                 }
             }
             Edit::Discard(_) => {
                 self.unsaved.remove(path);
-                self.workspace.discard_unsaved(file);
+                self.session.discard_unsaved(file);
             }
         }
         path
@@ -126,8 +127,8 @@ impl Editor {
 
     fn write(&mut self, path: &str, entry: Option<Entry>) {
         self.saved.set(path, entry);
-        let file = self.workspace.file_id(path);
-        self.workspace.file_changed(file);
+        let file = self.session.file_id(path);
+        self.session.file_changed(file);
     }
 
     /// An engine for the files as they would be if all were saved.
@@ -157,7 +158,7 @@ impl Editor {
     }
 
     fn kept(&self, root: &Root) -> Result<String, String> {
-        let result = self.workspace.rendering(root).expect("it has been updated");
+        let result = self.session.rendering(root).expect("it has been updated");
         result.as_ref().map(describe_rendering).map_err(|error| error.render(false))
     }
 }
@@ -186,17 +187,17 @@ proptest! {
         batches in prop::collection::vec(prop::collection::vec(edit(), 1..3), 1..12),
     ) {
         let saved = repository();
-        let workspace = Workspace::new(saved.clone(), Settings::default());
-        let mut editor = Editor { workspace, saved, unsaved: BTreeMap::new() };
+        let session = Session::new(saved.clone(), Settings::default());
+        let mut editor = Editor { session, saved, unsaved: BTreeMap::new() };
         let mut roots = Vec::from(KUSTOMIZATIONS.map(|directory| Root::new(Tool::Kustomize, directory)));
         roots.push(Root::new(Tool::Flux, CLUSTER));
-        prop_assert_eq!(editor.workspace.update(&roots).len(), roots.len());
+        prop_assert_eq!(editor.session.update(&roots).len(), roots.len());
 
         for edits in batches {
             let before = editor.fresh_engine();
             let was_sound: Vec<bool> = roots.iter().map(|root| editor.kept(root).is_ok()).collect();
             let changed: Vec<&str> = edits.into_iter().map(|edit| editor.apply(edit)).collect();
-            let rendered = editor.workspace.update(&roots);
+            let rendered = editor.session.update(&roots);
             for root in &roots {
                 prop_assert_eq!(editor.kept(root), editor.fresh(root), "{}", root.name());
             }
@@ -206,7 +207,7 @@ proptest! {
             for at in (0..KUSTOMIZATIONS.len()).filter(|at| was_sound[*at] && !affected.contains(at)) {
                 prop_assert!(!rendered.contains(&&roots[at]), "{} reads none of {changed:?}", roots[at].name());
             }
-            prop_assert_eq!(editor.workspace.update(&roots).len(), 0);
+            prop_assert_eq!(editor.session.update(&roots).len(), 0);
         }
     }
 }

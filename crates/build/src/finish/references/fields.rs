@@ -114,6 +114,18 @@ impl Api {
     }
 }
 
+/// The kind of the object that the text at the end of `keys` in `object` names, where the keys alone tell that.
+pub fn referred_kind<'t>(object: &'t Id, keys: &[&str]) -> Option<&'t str> {
+    let (last, above) = keys.split_last()?;
+    let api = above.iter().try_fold(Api::of(object), |api, key| api.below(key))?;
+    let target = match (*last, above) {
+        ("name", [.., outer, key]) => api.map_names(outer, key, object),
+        ("name", [key]) => api.map_names("", key, object),
+        _ => api.text_names(last),
+    };
+    Some(target?.kind)
+}
+
 /// The label or annotation by which an object of this kind names another: the map, the key, and what it names.
 pub(super) fn in_metadata(id: &Id) -> Option<(&'static str, &'static str, Target<'static>)> {
     match (id.group(), id.kind.as_str()) {

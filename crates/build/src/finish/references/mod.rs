@@ -20,6 +20,7 @@ use crate::context::Context;
 use crate::resource::Resource;
 use crate::tables::Tables;
 use candidates::{Candidates, Referrer};
+pub use fields::referred_kind;
 use index::Index;
 
 /// A field that may hold a name, and the kind of object that it would name.
