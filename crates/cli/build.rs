@@ -2,7 +2,8 @@
 //!
 //! A small build runs a tenth of the binary's code, but that is spread over all of it, and the kernel maps 64 kB
 //! around each place that is touched. `link-order.ld` puts those functions side by side. The unwinder is linked
-//! in, which spares the loader a library.
+//! in, which spares the loader a library. And like kustomize, the binary has a fixed address: otherwise the loader
+//! would spend a quarter of a small build on adjusting pointers, most of them in CEL's table of time zones.
 
 use std::env;
 use std::ffi::OsString;
@@ -18,7 +19,8 @@ fn main() {
     }
     let script = Path::new(&variable("CARGO_MANIFEST_DIR")).join("link-order.ld");
     let unwinder = (variable("CARGO_CFG_TARGET_ENV") == "gnu").then(|| STATIC_UNWINDER.to_owned());
-    for argument in [format!("-T{}", script.display())].into_iter().chain(unwinder) {
+    let fixed_address = (variable("CARGO_CFG_TARGET_ENV") == "gnu").then(|| "-no-pie".to_owned());
+    for argument in [format!("-T{}", script.display())].into_iter().chain(unwinder).chain(fixed_address) {
         if can_link_with(&argument) {
             println!("cargo::rustc-link-arg-bins={argument}");
         }

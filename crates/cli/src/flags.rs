@@ -19,7 +19,7 @@ use crate::remote::RemoteFlags;
 use crate::switch::Switch as _;
 use crate::target_flags::TargetFlags;
 
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 pub(crate) struct BuildFlags {
     /// Which files a kustomization may read
     #[arg(long, value_name = "RULE", default_value = "LoadRestrictionsRootOnly")]
@@ -65,6 +65,13 @@ enum Reorder {
 }
 
 impl BuildFlags {
+    /// The same flags with `--offline`.
+    pub(crate) fn offline(&self) -> Self {
+        let mut flags = self.clone();
+        flags.remote.offline = true;
+        flags
+    }
+
     /// The settings of every command that builds.
     pub(crate) fn settings(&self) -> Settings {
         let mut settings = Settings::default();

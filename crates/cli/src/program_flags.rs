@@ -14,7 +14,7 @@ use krustomize_program::{Processes, Programs};
 use crate::cleanup;
 use crate::switch::Switch as _;
 
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Helm and plugins")]
 pub(crate) struct ProgramFlags {
     /// Render Helm charts by running helm
@@ -49,7 +49,7 @@ pub(crate) struct ProgramFlags {
     network_name: Option<String>,
 }
 
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 pub(crate) struct FunctionFlags {
     /// Also run the functions that are named by a path. They can do whatever you can
     #[arg(long, switch())]

@@ -15,7 +15,7 @@ use krustomize_store::Store;
 
 use crate::cleanup;
 
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 pub(crate) struct RemoteFlags {
     /// Ask no server: take charts, schemas, and remote bases that are pinned to a commit id, from the cache
     #[arg(long, env = "KRUSTOMIZE_OFFLINE", value_parser = FalseyValueParser::new())]
@@ -29,7 +29,7 @@ pub(crate) struct RemoteFlags {
     cache: CacheFlags,
 }
 
-#[derive(Args, Debug)]
+#[derive(Args, Clone, Debug)]
 pub(crate) struct CacheFlags {
     /// Where remote bases, charts and schemas are cached [default: ~/.cache/krustomize]
     #[arg(long, value_name = "DIR", env = "KRUSTOMIZE_CACHE_DIR")]

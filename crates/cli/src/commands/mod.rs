@@ -14,6 +14,7 @@ mod explain;
 mod flux;
 mod function;
 mod localize;
+mod lsp;
 mod man;
 mod openapi;
 mod version;
@@ -51,6 +52,7 @@ enum Command {
     Deps(deps::DepsArgs),
     Flux(flux::FluxArgs),
     Argocd(argocd::ArgocdArgs),
+    Lsp(Box<lsp::LspArgs>),
     Create(create::CreateArgs),
     Edit(Box<edit::EditArgs>),
     Localize(localize::LocalizeArgs),
@@ -81,6 +83,7 @@ impl Cli {
 
     pub(crate) fn run(self) -> ExitCode {
         match &self.command {
+            Command::Lsp(args) => exit(lsp::run(args), &Reporter::default()),
             Command::Build(args) => exit(build::run(args), &args.reporter),
             Command::Check(args) => exit(check::run(args), &args.reporter),
             Command::Diff(args) => diff::run(args),

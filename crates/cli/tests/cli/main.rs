@@ -20,6 +20,8 @@ mod forgery;
 mod helm;
 mod help;
 #[cfg(unix)]
+mod lsp;
+#[cfg(unix)]
 mod odd_files;
 mod openapi;
 #[cfg(unix)]
