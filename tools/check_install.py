@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Proves that the last commit installs from its packages and from a git URL.
+"""Proves that the last commit installs from its packages, from a git URL and from a wheel.
 
-Both binaries are then run outside the checkout, after their sources are deleted. The builds are
+The binaries are then run outside the checkout, after their sources are deleted. The builds are
 debug builds that share the checkout's target directory, so dependencies are not compiled again.
+It needs `maturin`.
 """
 
 import json
@@ -90,6 +91,15 @@ def install(*source: str, root: Path, cwd: Path) -> None:
     )
 
 
+def install_wheel(checkout: Path, root: Path) -> None:
+    """The new environment has nothing on its PATH, so no Rust either."""
+    wheels = root.with_name("wheels")
+    run("maturin", "build", "--out", wheels, cwd=checkout)
+    run(sys.executable, "-m", "venv", root, cwd=checkout)
+    pip = ("env", "PATH=", root / "bin" / "pip")
+    run(*pip, "install", "--no-index", "--find-links", wheels, "krustomize", cwd=root)
+
+
 def try_out(root: Path, work: Path) -> None:
     binary = root / "bin" / "krustomize"
     link = root / "bin" / "kustomize"
@@ -115,11 +125,12 @@ def main() -> None:
         install(
             "--git", checkout.as_uri(), "krustomize", root=scratch / "git", cwd=scratch
         )
+        install_wheel(checkout, scratch / "wheel")
 
         shutil.rmtree(checkout)
         shutil.rmtree(unpacked)
-        try_out(scratch / "packages", work)
-        try_out(scratch / "git", work)
+        for source in ("packages", "git", "wheel"):
+            try_out(scratch / source, work)
 
 
 if __name__ == "__main__":
