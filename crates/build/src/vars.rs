@@ -178,7 +178,7 @@ impl Vars {
         Ok(())
     }
 
-    /// The values, and the errors of the vars whose field only kustomize still has. Those fail once they are used.
+    /// The values, and the errors of the vars whose field kustomize may still have. Those fail once they are used.
     fn values(&self, cx: Context, resources: &[Resource]) -> Result<(Values, Vec<(Text, Diagnostic)>)> {
         let holders: HashMap<&Text, &Resource> = resources
             .iter()
@@ -191,11 +191,10 @@ impl Vars {
             let path = FieldPath::parse(&dotted(&var.path), var.path.span)?;
             let value = match path.find(&holder.node) {
                 Ok(field) => value_of(field, cx.differences()),
+                Err(error) if cx.differences().first_cause(&holder.node).is_none() => {
+                    return Err(holder.blame(error));
+                }
                 Err(error) => {
-                    let theirs = cx.differences().their_tree(&holder.node);
-                    if theirs.is_none_or(|theirs| path.find(&theirs).is_err()) {
-                        return Err(holder.blame(error));
-                    }
                     lost.push((name.clone(), cx.explain(holder, error)));
                     None
                 }

@@ -9,7 +9,7 @@
 //! - [`print()`], [`to_json`] and [`reprint`] write a tree out.
 //!
 //! The modules are layered, from the bottom: `span` and `error`; `scalar`, `quoting` and `node`; `source` and
-//! `tidy`; `read`; `print` and `secret`; and `sources`, which uses `secret` to decide which lines a message may show.
+//! `tidy`; `read`; `intrusion`, `print` and `secret`; and `sources`, which uses `secret` to decide which lines a message may show.
 //!
 //! ```
 //! use krustomize_yaml::{Dialect, Sources, read, to_yaml};
@@ -23,6 +23,7 @@
 mod budget;
 mod decode;
 mod error;
+mod intrusion;
 mod marks;
 mod node;
 mod number;
@@ -44,6 +45,7 @@ mod timestamp;
 pub use budget::{Budget, Meter};
 pub use decode::{Decoded, decode};
 pub use error::{Error, ErrorKind};
+pub use intrusion::{Intrusion, intrusions};
 pub use marks::Marks;
 pub use node::{Entry, Extent, List, Map, Node, Value};
 pub use print::{odd_comments, print, print_in_pieces, reprint, to_json, to_json_pretty, to_yaml};

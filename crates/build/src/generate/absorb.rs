@@ -87,8 +87,10 @@ fn add_or_merge(
                 old.origin = origin;
             }
             succeed(cx, old, &resource, behavior)?;
-            // Like any generated object it has annotations now, which a spec without `create` can reach.
-            old.restate_annotations();
+            // kustomize's own annotations live on too, and a spec without `create` can reach their map.
+            if old.state.is_annotated() || old.origin.is_some() {
+                old.restate_annotations();
+            }
             Ok(())
         }),
         (slots, _) => Err(resources.show(

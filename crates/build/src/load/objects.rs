@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use krustomize_core::{Code, Diagnostic, Result, Sink, Suggestion, nearest};
+use krustomize_core::{Cause, Code, Diagnostic, Result, Sink, Suggestion, nearest};
 use krustomize_patch::{Differences, RoundTrip};
 use krustomize_yaml::{
-    Dialect, Node, Oddity, Source, Sources, Span, Stream, mentions_secret, read, sections,
+    Dialect, Node, Oddity, Source, Sources, Span, Stream, intrusions, mentions_secret, read, sections,
 };
 
 use super::{Loader, Located, ParsedFiles, Repeats};
@@ -25,8 +25,8 @@ pub struct Parsed {
     pub diagnostics: Vec<Diagnostic>,
     /// Roughly the bytes that the objects take, with their aliases written out.
     pub size: usize,
-    /// The items of a `List` may have marks, which only this engine's [`Differences`] explain.
-    had_lists: bool,
+    /// Only this engine's [`Differences`] explain marks.
+    may_have_marks: bool,
 }
 
 impl Loader {
@@ -46,7 +46,7 @@ impl Loader {
         let source =
             self.decode_with(Sources::add_lasting, self.display(&file.path), self.bytes(file)?, &sink)?;
         let parsed = Arc::new(self.parse(&source, Repeats::Refused, sink)?);
-        if !parsed.had_lists {
+        if !parsed.may_have_marks {
             lasting.insert(file.key(), source, Arc::clone(&parsed));
         }
         Ok(parsed)
@@ -99,7 +99,10 @@ impl Loader {
                 document.mark_secrets();
             }
         }
-        let had_lists = stream.documents.iter().any(|document| document.get("items").is_some());
+        let has_intrusions = stream.has_comment_after_property
+            && mark_intrusions(&mut stream.documents, source, &self.differences);
+        let may_have_marks =
+            has_intrusions || stream.documents.iter().any(|document| document.get("items").is_some());
         let objects = unwrap_lists(stream.documents, alone, &self.differences)?;
         for object in &objects {
             // It is no manifest at all, and so may be a file of credentials that is in the wrong list.
@@ -110,7 +113,7 @@ impl Loader {
             }
             check_object(object, &sink).map_err(|error| name_odd_indent(error, object, &stream.oddities))?;
         }
-        Ok(Parsed { objects, diagnostics: sink.take(), size, had_lists })
+        Ok(Parsed { objects, diagnostics: sink.take(), size, may_have_marks })
     }
 }
 
@@ -130,6 +133,21 @@ fn parsed_size(text: &str) -> usize {
     let parts = text.as_bytes().chunks(224).zip(text.as_bytes()[1..].chunks(224));
     let nodes: usize = parts.map(|part| usize::from(in_part(part))).sum();
     2 * text.len() + PER_NODE * nodes
+}
+
+/// Marks the texts that kustomize puts a comment into, and says whether there may be any.
+fn mark_intrusions(documents: &mut [Node], source: &Source, differences: &Differences) -> bool {
+    let found = intrusions(source);
+    for document in documents.iter_mut().filter(|_| !found.is_empty()) {
+        document.rewrite_scalars(&mut |ours, span| {
+            let intrusion = found.get(&span)?;
+            let reason = "after a comment beside an anchor or a tag, kustomize puts the next one into the text";
+            let cause = Cause::new(Code::RespeltValue, intrusion.span, reason)
+                .advice("move this comment to a line of its own");
+            Some(differences.scalar(ours.clone(), Some(intrusion.applied_to(ours)?), span, cause))
+        });
+    }
+    !found.is_empty()
 }
 
 fn report_oddity(&(oddity, span): &(Oddity, Span)) -> Diagnostic {

@@ -173,8 +173,8 @@ differences! {
         "write the value with the type that the field needs, and use a JSON patch if the old value has another";
     Correction RespeltValue "respelt-value":
         "An unquoted date gains a time, a folded scalar gains a line, an inline patch loses its last line break, a \
-            blank inside `{}` becomes `\"\"`, a number meant as text is reformatted, and a key such as `y` in a \
-            kustomization becomes `true`."
+            blank inside `{}` becomes `\"\"`, a number meant as text is reformatted, a comment gets into a \
+            text of several lines, and a key such as `y` in a kustomization becomes `true`."
         => "The value is unchanged.",
         "put the value in quotes";
     Correction IgnoredReplace "ignored-replace":

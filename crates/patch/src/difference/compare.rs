@@ -92,7 +92,8 @@ impl Differences {
     }
 }
 
-/// For each of `ours`, its place among `theirs`: the item that it was made from, or else its namesake.
+/// For each of `ours`, its place among `theirs`: the item that it was made from, or else its namesake,
+/// or else the scalar in its place.
 fn align(ours: &[Node], theirs: &[Node]) -> Vec<Option<usize>> {
     fn spans(item: &Node) -> impl Iterator<Item = Span> {
         item.children().map(|child| child.span).chain([item.span]).filter(|&span| span != Span::NONE)
@@ -116,6 +117,12 @@ fn align(ours: &[Node], theirs: &[Node]) -> Vec<Option<usize>> {
         }
         for (item, place) in ours.iter().zip(&mut places).filter(|(_, place)| place.is_none()) {
             *place = by_name.get_mut(&item_name(item)).and_then(&mut take);
+        }
+        // What is left in the same place of equally long lists was overwritten, not added.
+        for at in (0..ours.len()).filter(|_| ours.len() == theirs.len()) {
+            if places[at].is_none() && ours[at].as_scalar().is_some() && theirs[at].as_scalar().is_some() {
+                places[at] = take(&mut vec![at]);
+            }
         }
     }
     places

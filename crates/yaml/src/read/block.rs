@@ -119,6 +119,7 @@ impl Scanner<'_> {
                     self.property(&mut beside, false)?;
                     blank = self.cursor.at;
                     self.cursor.skip_blanks();
+                    self.tree.stream.has_comment_after_property |= self.cursor.peek() == b'#';
                 }
                 _ => break,
             }

@@ -41,6 +41,8 @@ pub struct Stream {
     pub oddities: Vec<(Oddity, Span)>,
     /// The entries that repeat a key, each with the place of the first.
     pub repeats: Vec<(Span, Entry)>,
+    /// Whether a comment follows an anchor or a tag, so that there may be [intrusions](crate::intrusions).
+    pub has_comment_after_property: bool,
     /// What aliases added.
     pub(super) expansion: Extent,
 }
@@ -61,6 +63,7 @@ impl Stream {
             whole.documents.append(&mut part.documents);
             whole.oddities.append(&mut part.oddities);
             whole.repeats.append(&mut part.repeats);
+            whole.has_comment_after_property |= part.has_comment_after_property;
         }
         Ok(whole)
     }

@@ -71,6 +71,20 @@ fn an_item_that_a_later_replacement_creates_in_kustomize_too_is_no_difference() 
 }
 
 #[test]
+fn a_loose_match_is_no_difference_once_its_item_is_written_here_too() {
+    let lists = "x: [{name: app, args: [a, b]}, {name: my-app, args: [c, d]}]";
+    let tree = replaced(&[&copy("host", "['x.[name=app].args.0', x.1.args.0]")], lists);
+    tree.is_same(("ConfigMap", "x.1.args"), "['a.b','d']");
+}
+
+#[test]
+fn a_replaced_object_gains_no_annotations_to_copy() {
+    let fields = "configMapGenerator: [{name: c, behavior: replace}]
+replacements: [{source: {kind: ConfigMap, fieldPath: metadata}, targets: [{select: {kind: S}, fieldPaths: [x]}]}]";
+    over(fields, &[&object("ConfigMap", "c", ""), &object("S", "s", "x: {a: b}")]).is_same(("S", "x"), "{'name':'c'}");
+}
+
+#[test]
 fn a_loose_match_in_a_text_warns_whatever_kustomize_writes_there() {
     let text = "l:\n- name: xdb\n- name: db";
     embedded(&copy("ratio", "['data.text.l.[name=db]']"), text).is_corrected(

@@ -147,6 +147,31 @@ fn dates_folded_scalars_and_blanks_stay_as_written() {
 }
 
 #[test]
+fn no_comment_gets_into_a_text() {
+    let with = |v: &str| over("", &[&format!("apiVersion: v1\nkind: X\nmetadata: {{name: a}}\nv: {v}\n")]);
+    for (v, expected) in [
+        ("&a # one\n- |- # two\n  x", "['x']"),
+        ("!!seq # one\n- >- # two\n  x", "['x']"),
+        ("&a # one\n  |- # two\n  x", "'x'"),
+        ("&a # one\n- &b # two\n  - |-\n    x", "[['x']]"),
+        ("&a # one\n- &b # two\n  k: |-\n    x", "[{'k':'x'}]"),
+        ("&a # one\n- x\n\n  y # two", r"['x\ny']"),
+    ] {
+        with(v).is_corrected(RespeltValue, ("X", "v"), expected);
+    }
+    for (v, expected) in [
+        ("&a # one\n- |-\n  x", "['x']"),
+        ("# one\n- |- # two\n  x", "['x']"),
+        ("&a # one\n- x # two", "['x']"),
+        ("&a # one\n  k: |- # two\n    x", "{'k':'x'}"),
+        ("&a # one\n- a &b # two\n- |- # three\n  x", "['a &b','x']"),
+        ("&a # one\n- \"x\\ny\" # two", r"['x\ny']"),
+    ] {
+        with(v).is_same(("X", "v"), expected);
+    }
+}
+
+#[test]
 fn an_inline_patch_keeps_its_last_line_break() {
     let patch = |end| {
         format!(
