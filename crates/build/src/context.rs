@@ -1,6 +1,6 @@
 //! What every step of a build has at hand, and how it writes to an object.
 
-use krustomize_core::{Cause, Diagnostic, Result, Schema, Sink};
+use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
 use krustomize_patch::{Differences, Effects};
 use krustomize_yaml::Node;
 
@@ -75,11 +75,27 @@ impl<'a> Context<'a> {
         resource: &mut Resource,
         change: impl FnOnce(&mut Node, &mut Effects) -> Result<T>,
     ) -> Result<T> {
+        let mut effects = self.effects_of(resource);
+        effects.indexes = std::mem::take(&mut resource.indexes);
+        let changed = change(&mut resource.node, &mut effects);
+        self.conclude(resource, effects, changed)
+    }
+
+    /// The first half of an [`edit`](Self::edit), for a step that may well change nothing.
+    pub(crate) fn effects_of(self, resource: &Resource) -> Effects<'a> {
         let mut effects = self.effects();
         effects.meter = Some(self.reader.meter);
         effects.is_generated = resource.state.generated;
-        effects.indexes = std::mem::take(&mut resource.indexes);
-        let changed = change(&mut resource.node, &mut effects);
+        effects
+    }
+
+    /// The second half, once the object has been `changed`.
+    pub(crate) fn conclude<T>(
+        self,
+        resource: &mut Resource,
+        mut effects: Effects,
+        changed: Result<T>,
+    ) -> Result<T> {
         resource.indexes = std::mem::take(&mut effects.indexes);
         // This comes first, since a write that was left out for lack of room may have led to the other error.
         self.reader.charge(effects.growth, resource.span()).map_err(|error| resource.blame(error))?;
@@ -88,6 +104,9 @@ impl<'a> Context<'a> {
         effects.spread(&mut resource.node);
         resource.refresh(self.schema());
         for diagnostic in effects.diagnostics {
+            if let Some(cause) = lasting_repair(&diagnostic) {
+                resource.pending.push(Pending::Repaired(cause));
+            }
             self.report(resource.blame(diagnostic));
         }
         for question in effects.questions {
@@ -100,13 +119,20 @@ impl<'a> Context<'a> {
     /// been written for that one, so the error says this too.
     pub(crate) fn explain(self, resource: &Resource, error: Diagnostic) -> Diagnostic {
         let error = resource.blame(error);
-        match self.differences().first_cause(&resource.node).filter(|_| error.code().is_none()) {
+        match self.why_it_differs(resource).filter(|_| error.code().is_none()) {
             Some(cause) => error
                 .with_code(cause.code)
                 .related(cause.span, "from here on the object differs from kustomize's")
                 .with_note(cause.reason),
             None => error,
         }
+    }
+
+    /// Why kustomize has another object by now, if it has.
+    pub(crate) fn why_it_differs(self, resource: &Resource) -> Option<Cause> {
+        let repair =
+            |pending: &Pending| if let Pending::Repaired(cause) = pending { Some(*cause) } else { None };
+        self.differences().first_cause(&resource.node).or_else(|| resource.pending.iter().find_map(repair))
     }
 
     /// Runs a `step` that for some `cause` kustomize does not run on this object.
@@ -122,4 +148,15 @@ impl<'a> Context<'a> {
         self.differences().compare(&mut resource.node, &before, cause);
         Ok(value)
     }
+}
+
+/// The cause of a repair after which kustomize goes on, with fields or items that are gone here.
+fn lasting_repair(note: &Diagnostic) -> Option<Cause> {
+    let code = note.code()?;
+    let reason = match code {
+        Code::NullDeletes => "kustomize keeps the key of this null",
+        Code::ListEdit => "kustomize replaces the list that this edits",
+        _ => return None,
+    };
+    Some(Cause::new(code, note.span(), reason))
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use krustomize_core::{Diagnostic, Result, Sink};
-use krustomize_kustomization::{FILE_NAMES, Strictness, mark_respelt};
+use krustomize_kustomization::{FILE_NAMES, Strictness, is_kustomization, mark_respelt};
 use krustomize_yaml::{Node, Span, Text};
 
 use crate::fs::FileKind;
@@ -61,7 +61,7 @@ impl Draft {
             ));
         }
         let names = loader.files().read_dir(&directory.path).unwrap_or_default();
-        let Some(name) = names.iter().find(|name| FILE_NAMES.iter().any(|known| name == known)) else {
+        let Some(name) = names.iter().find(|name| is_kustomization(name)) else {
             let (left_out, warnings) = Default::default();
             return Ok(Self { document: None, left_out, directory, file_name: FILE_NAMES[0], warnings });
         };

@@ -1,6 +1,5 @@
 //! The suffix that makes a generated object's name change with its content.
 
-use ecow::eco_format;
 use krustomize_core::Result;
 use krustomize_yaml::{Node, Scalar, Settler, Span, Type, concat, to_json};
 use sha2::{Digest, Sha256};
@@ -26,7 +25,7 @@ pub(crate) fn append_hash(cx: Context, resource: &mut Resource) -> Result<()> {
         // kustomize hashes every number as a float, which rounds an integer above 2^53.
         content.rewrite_scalars(&mut |scalar, span| {
             (scalar.ty == Type::Int)
-                .then(|| Node::new(Scalar::new(eco_format!("{}.0", scalar.text), Type::Float), span))
+                .then(|| Node::new(Scalar::new(concat(&[&scalar.text, ".0"]), Type::Float), span))
         });
     }
     let digest = Sha256::digest(to_json(&content));

@@ -1,5 +1,7 @@
 //! The order of the objects in the output.
 
+use foldhash::HashMap;
+use krustomize_core::Id;
 use krustomize_kustomization::{Order, SortOptions};
 
 use crate::resource::Resource;
@@ -55,14 +57,26 @@ pub(crate) fn sort(resources: &mut [Resource], options: Option<SortOptions>, fla
         SortOptions::Order(Order::Legacy) => None,
         SortOptions::Kinds(first, last) => Some((first, last)),
     };
-    resources.sort_by_cached_key(|Resource { id, .. }| {
+    let place_of_kind = |id: &Id| {
         let rank = kinds
             .as_ref()
             .map_or_else(|| default_rank(&id.kind), |(first, last)| rank(&id.kind, first, last));
         // The core group comes first only where Namespaces have a rank to themselves.
         let is_ranked = kinds.as_ref().is_none_or(|(first, _)| rank != first.len());
         let is_core_namespace = is_ranked && id.kind == "Namespace" && id.group().is_empty();
-        let name = [or(&id.namespace, "~X"), or(&id.name, "~N")].join("|");
-        (rank, !is_core_namespace, gvk_sort_key(id.group(), id.version(), &id.kind), name)
+        (rank, !is_core_namespace, gvk_sort_key(id.group(), id.version(), &id.kind))
+    };
+    // There are few kinds, so each gets a number, and the objects are sorted by that.
+    let kind_of = |id: &Id| (id.api_version.clone(), id.kind.clone());
+    let mut places = HashMap::default();
+    for Resource { id, .. } in resources.iter() {
+        places.entry(kind_of(id)).or_insert_with(|| place_of_kind(id));
+    }
+    let mut in_order: Vec<_> = places.values().collect();
+    in_order.sort_unstable();
+    let numbers: HashMap<_, _> =
+        places.iter().map(|(kind, place)| (kind, in_order.partition_point(|other| *other < place))).collect();
+    resources.sort_by_cached_key(|Resource { id, .. }| {
+        (numbers.get(&kind_of(id)).copied(), [or(&id.namespace, "~X"), "|", or(&id.name, "~N")].concat())
     });
 }

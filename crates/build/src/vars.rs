@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use krustomize_core::{Cause, Code, Diagnostic, Id, Result, Schema, Scope};
 use krustomize_kustomization::Var;
 use krustomize_patch::{Differences, Effects, FieldPath, Sharing};
-use krustomize_yaml::{ErrorKind, MAX_EXPANSION, Node, Scalar, Span, Style, Text, Type, Value, to_json};
+use krustomize_yaml::{ErrorKind, MAX_EXPANSION, Node, Scalar, Span, Style, Text, Type, Value};
 
 use crate::context::Context;
 use crate::resource::{Clue, Part, Resource, ResourceList, effective};
@@ -41,7 +41,8 @@ fn substituted(scalar: &Scalar) -> Scalar {
         Type::Int => Scalar::plain(
             scalar.text.parse::<i64>().map_or_else(|_| scalar.text.to_string(), |number| number.to_string()),
         ),
-        Type::Bool | Type::Float => Scalar::plain(to_json(&Node::new(scalar.clone(), Span::NONE))),
+        Type::Bool => Scalar::plain(scalar.text.to_ascii_lowercase()),
+        Type::Float => Scalar::new(scalar.without_exponent().unwrap_or(scalar.text.clone()), Type::Float),
         _ => Scalar::new(scalar.text.clone(), Type::Str),
     }
 }
@@ -107,7 +108,7 @@ impl Vars {
         for var in vars {
             let mut var = var.clone();
             if schema.scope_in_kustomize(&var.object.api_version, &var.object.kind) == Some(Scope::Cluster) {
-                var.object.namespace.clear();
+                var.object.namespace = Text::new();
             }
             let clues =
                 [Clue::Is(Part::Name, &var.object.name), Clue::Is(Part::Namespace, &var.object.namespace)];
@@ -191,7 +192,7 @@ impl Vars {
             let path = FieldPath::parse(&dotted(&var.path), var.path.span)?;
             let value = match path.find(&holder.node) {
                 Ok(field) => value_of(field, cx.differences()),
-                Err(error) if cx.differences().first_cause(&holder.node).is_none() => {
+                Err(error) if cx.why_it_differs(holder).is_none() => {
                     return Err(holder.blame(error));
                 }
                 Err(error) => {
@@ -318,7 +319,7 @@ impl<'v> Expander<'v> {
             rest = match reference {
                 Some((name, after)) => {
                     match lookup(name) {
-                        Some(value) => out.push_str(&value.text),
+                        Some(value) => out.push_str(value.in_shortest_form().as_ref().unwrap_or(&value.text)),
                         None => out.extend(["$(", name, ")"]),
                     }
                     after

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use krustomize_yaml::{Node, Text};
+use krustomize_yaml::{Node, Text, concat};
 
 /// An object's identity, as its own fields give it. It is shown as `Kind namespace/name`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
@@ -29,12 +29,17 @@ impl Id {
 
     /// The `apiVersion`, kind, namespace and name of `object`, without copying them.
     #[inline]
-    pub fn parts_of(object: &Node) -> [Option<&Text>; 4] {
-        let [api_version, kind, metadata] = pick(object, ["apiVersion", "kind", "metadata"]);
-        let [name, generate_name, namespace] = metadata
-            .map_or([None; 3], |metadata| pick(metadata, ["name", "generateName", "namespace"]))
-            .map(|value| value?.text().filter(|text| !text.is_empty()));
-        [api_version.and_then(Node::text), kind.and_then(Node::text), namespace, name.or(generate_name)]
+    pub fn parts_of<'n>(object: &'n Node) -> [Option<&'n Text>; 4] {
+        let metadata = object.get("metadata");
+        let given = |value: Option<&'n Node>| value?.text().filter(|text| !text.is_empty());
+        [
+            object.get("apiVersion").and_then(Node::text),
+            object.get("kind").and_then(Node::text),
+            metadata.and_then(|metadata| given(metadata.get("namespace"))),
+            metadata.and_then(|metadata| {
+                given(metadata.get("name")).or_else(|| given(metadata.get("generateName")))
+            }),
+        ]
     }
 
     /// Its API group, which is empty for the core group.
@@ -68,18 +73,6 @@ impl fmt::Display for Id {
     }
 }
 
-/// The values of several keys, in one pass.
-#[inline]
-fn pick<'n, const N: usize>(map: &'n Node, keys: [&str; N]) -> [Option<&'n Node>; N] {
-    let mut values = [None; N];
-    for entry in map.entries() {
-        if let Some(at) = keys.iter().position(|key| entry.key == *key) {
-            values[at] = Some(&entry.value);
-        }
-    }
-    values
-}
-
 /// The group and the version of an `apiVersion`. The core group is empty.
 #[inline]
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
@@ -92,7 +85,7 @@ pub fn split_api_version(api_version: &str) -> (&str, &str) {
 
 /// The `apiVersion` of a group and a version.
 pub fn join_api_version(group: &str, version: &str) -> Text {
-    if group.is_empty() { version.into() } else { ecow::eco_format!("{group}/{version}") }
+    if group.is_empty() { version.into() } else { concat(&[group, "/", version]) }
 }
 
 /// A group, version and kind, of which an empty one stands for any.
@@ -115,8 +108,18 @@ impl Gvk {
     /// Whether this covers an object of `id`'s group and version that is, or was, of `kind`.
     #[inline]
     pub fn selects(&self, id: &Id, kind: &str) -> bool {
-        fits(&self.kind, kind) && {
-            let (group, version) = split_api_version(&id.api_version);
+        (self.kind.is_empty() || self.kind.is(kind.into())) && self.has_api_version(&id.api_version)
+    }
+
+    /// Whether this covers the object that `id` names.
+    #[inline]
+    pub fn holds(&self, id: &Id) -> bool {
+        (self.kind.is_empty() || self.kind == id.kind) && self.has_api_version(&id.api_version)
+    }
+
+    fn has_api_version(&self, api_version: &str) -> bool {
+        (self.group.is_empty() && self.version.is_empty()) || {
+            let (group, version) = split_api_version(api_version);
             fits(&self.group, group) && fits(&self.version, version)
         }
     }
@@ -130,6 +133,6 @@ impl Gvk {
 }
 
 #[inline]
-fn fits(wanted: &str, actual: &str) -> bool {
+fn fits(wanted: &Text, actual: &str) -> bool {
     wanted.is_empty() || wanted == actual
 }

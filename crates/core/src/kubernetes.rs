@@ -1,9 +1,9 @@
 //! What current Kubernetes knows of its own kinds: their scopes, field types and merge keys.
 //!
-//! The tables are sorted text and are searched in place, so a build pays only for what it asks.
+//! The tables are text and are searched in place, so a build pays only for what it asks.
 //! `data/README.md` gives their format.
 
-use crate::rows::{Sorted, sorted};
+use crate::rows::{Indexed, indexed};
 use crate::split_api_version;
 
 /// The annotation that keeps an object out of a build's output.
@@ -11,9 +11,9 @@ pub const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 /// The table of every built-in type's fields.
 pub const TYPES: &str = include_str!("../data/kubernetes.tsv");
-static FIELDS: Sorted = sorted!(TYPES);
-static MERGE_KEYS: Sorted = sorted!(include_str!("../data/merge-keys-current.tsv"));
-static SCOPES: Sorted = sorted!(include_str!("../data/scopes-current.tsv"));
+static FIELDS: Indexed = indexed!(TYPES);
+static MERGE_KEYS: Indexed = indexed!(include_str!("../data/merge-keys-current.tsv"));
+static SCOPES: Indexed = indexed!(include_str!("../data/scopes-current.tsv"));
 
 pub(crate) const POD_SPEC: &str = "core.v1.PodSpec";
 pub(crate) const POD_TEMPLATE: &str = "core.v1.PodTemplateSpec";

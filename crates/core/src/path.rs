@@ -18,8 +18,18 @@ pub fn join(base: &Path, path: &Path) -> PathBuf {
 
 /// Whether `path` is `directory`, or lies in it. Mostly their bytes show it, sooner than their components.
 pub fn is_within(path: &Path, directory: &Path) -> bool {
-    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(directory.as_os_str().as_encoded_bytes());
-    matches!(rest, Some([] | [b'/', ..])) || path.starts_with(directory)
+    let [bytes, start] = [path, directory].map(|path| path.as_os_str().as_encoded_bytes());
+    if let Some([] | [b'/', ..]) = bytes.strip_prefix(start) {
+        return true;
+    }
+    // On Windows, `c:` and `C:` are one drive.
+    let are_other_names = cfg!(unix)
+        && bytes
+            .iter()
+            .zip(start)
+            .find(|(a, b)| a != b)
+            .is_some_and(|(a, b)| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric());
+    !are_other_names && path.starts_with(directory)
 }
 
 /// `path` as seen from the directory `base`. Both are absolute.

@@ -1,5 +1,7 @@
 //! Finds the name that a misspelt one stands for.
 
+use crate::text::shared_ends;
+
 /// The name among `known` that `given` is most likely a misspelling of.
 pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     // Edit distance is quadratic, and nobody mistypes a name this long.
@@ -17,13 +19,8 @@ pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 
 /// The edit distance. What the two start and end with adds nothing to it, and is most of an image's name.
 fn distance(a: &str, b: &str) -> usize {
-    fn shared(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
-        a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
-    }
-    let start = shared(a.chars(), b.chars());
-    let (a, b) = (&a[start..], &b[start..]);
-    let end = shared(a.chars().rev(), b.chars().rev());
-    strsim::osa_distance(&a[..a.len() - end], &b[..b.len() - end])
+    let (start, end) = shared_ends(a, b);
+    strsim::osa_distance(&a[start..a.len() - end], &b[start..b.len() - end])
 }
 
 #[cfg(test)]

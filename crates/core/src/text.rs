@@ -74,12 +74,24 @@ pub fn escape_json(json: &str) -> String {
 
 /// `path` as text. A byte that is not UTF-8 is written as in `\xe9`, so that two such paths stay apart.
 pub fn path_to_string(path: &Path) -> String {
+    if let Some(text) = path.to_str() {
+        return text.to_owned();
+    }
     let mut out = String::new();
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
         out.push_str(chunk.valid());
         out.extend(chunk.invalid().escape_ascii().map(char::from));
     }
     out
+}
+
+/// How many bytes of whole characters the two start with, and how many more they end with.
+pub fn shared_ends(a: &str, b: &str) -> (usize, usize) {
+    fn shared(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
+        a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
+    }
+    let start = shared(a.chars(), b.chars());
+    (start, shared(a[start..].chars().rev(), b[start..].chars().rev()))
 }
 
 /// Writes `escape` for the second `#` of each command.

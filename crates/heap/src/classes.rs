@@ -1,5 +1,6 @@
 //! Size classes, each with a list of the blocks that have been freed.
 
+use std::alloc::Layout;
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -80,27 +81,32 @@ fn large_class(size: usize) -> usize {
     ((size - 1) / SMALL).ilog2() as usize * STEPS + (size - 1) / step(size) % STEPS
 }
 
-/// A block of at least `size` bytes, unless that is too many or the region is used up.
-#[inline]
-pub(crate) fn take(size: usize) -> Option<NonNull<u8>> {
-    if size > SMALL {
-        return take_large(size);
-    }
-    LOCAL.with(|local| local.free[(size - 1) / GRAIN].pop().or_else(|| local.cut(rounded(size))))
+/// A block for `layout` that this thread has already, which is the usual case and needs no call.
+#[inline(always)]
+pub(crate) fn take_at_hand(layout: Layout) -> Option<NonNull<u8>> {
+    let size = Some(layout.size()).filter(|_| layout.align() <= GRAIN)?;
+    LOCAL.with(|local| local.free.get((size - 1) / GRAIN)?.pop().or_else(|| local.cut(size)))
 }
 
-#[inline(never)]
-fn take_large(size: usize) -> Option<NonNull<u8>> {
+/// A block of at least `size` bytes, unless that is too many or the region is used up.
+pub(crate) fn take_from_shared(size: usize) -> Option<NonNull<u8>> {
+    if size <= SMALL {
+        let chunk = region::take(CHUNK)?;
+        return LOCAL.with(|local| {
+            local.rest.set((chunk.as_ptr(), CHUNK));
+            local.cut(size)
+        });
+    }
     let freed = shared().get(large_class(size))?.pop();
     freed.or_else(|| region::take(rounded(size)))
 }
 
 /// # Safety
 ///
-/// [`take`] gave `block` for a size of the same class, and its user gives it up.
+/// This module gave `block` for a size of the same class, and its user gives it up.
 #[inline]
 pub(crate) unsafe fn put_back(block: *mut u8, size: usize) {
-    // SAFETY: It is the list that `take` looks at for this size.
+    // SAFETY: It is the list that blocks of this size are taken from.
     unsafe {
         if size > SMALL {
             put_back_large(block, size);
@@ -117,13 +123,10 @@ unsafe fn put_back_large(block: *mut u8, size: usize) {
 }
 
 impl Local {
-    #[inline]
+    #[inline(always)]
     fn cut(&self, size: usize) -> Option<NonNull<u8>> {
-        let (block, length) = match self.rest.get() {
-            (_, length) if length < size => (region::take(CHUNK)?.as_ptr(), CHUNK),
-            rest => rest,
-        };
-        self.rest.set((block.wrapping_add(size), length - size));
+        let ((block, length), size) = (self.rest.get(), size.next_multiple_of(GRAIN));
+        self.rest.set((block.wrapping_add(size), length.checked_sub(size)?));
         NonNull::new(block)
     }
 }

@@ -32,16 +32,17 @@ pub struct Heap;
 
 // SAFETY: See the crate's documentation.
 unsafe impl GlobalAlloc for Heap {
+    // Inlined at each of tens of thousands of places, these two would make the binary slower to map.
+    #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.align() > GRAIN {
-            // A thread pool has a few of these, for which mimalloc would touch a huge page.
+        match classes::take_at_hand(layout) {
+            Some(block) => block.as_ptr(),
             // SAFETY: The caller's promises are passed on.
-            return unsafe { System.alloc(layout) };
+            None => unsafe { alloc_slowly(layout) },
         }
-        // SAFETY: The same.
-        classes::take(layout.size()).map_or_else(|| unsafe { MiMalloc.alloc(layout) }, NonNull::as_ptr)
     }
 
+    #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: The block goes back to where `alloc` got it (5), with the size that it was asked for.
         unsafe {
@@ -74,4 +75,19 @@ unsafe impl GlobalAlloc for Heap {
             new
         }
     }
+}
+
+/// # Safety
+///
+/// As for [`GlobalAlloc::alloc`].
+#[inline(never)]
+unsafe fn alloc_slowly(layout: Layout) -> *mut u8 {
+    if layout.align() > GRAIN {
+        // A thread pool has a few of these, for which mimalloc would touch a huge page.
+        // SAFETY: The caller's promises are passed on.
+        return unsafe { System.alloc(layout) };
+    }
+    // SAFETY: The same.
+    classes::take_from_shared(layout.size())
+        .map_or_else(|| unsafe { MiMalloc.alloc(layout) }, NonNull::as_ptr)
 }

@@ -15,6 +15,10 @@ const HUGE_PAGE: usize = 2 << 20;
 /// This much comes before the first huge page, so that a small build needs none.
 const HEAD: usize = 768 << 10;
 
+/// About what a build of ten objects takes.
+#[cfg(target_os = "linux")]
+const SMALL_BUILD: usize = 384 << 10;
+
 /// It has room to move the start to where [`HEAD`] ends at a huge page.
 struct Memory(UnsafeCell<MaybeUninit<[u8; SIZE + HUGE_PAGE]>>);
 
@@ -41,7 +45,7 @@ pub(crate) fn take(size: usize) -> Option<NonNull<u8>> {
         // SAFETY: Both ranges lie in `MEMORY`, and neither advice changes what is stored there.
         unsafe {
             libc::madvise(start.wrapping_add(HEAD).cast(), SIZE - HEAD, libc::MADV_HUGEPAGE);
-            libc::madvise(start.cast(), HEAD, libc::MADV_POPULATE_WRITE);
+            libc::madvise(start.cast(), SMALL_BUILD, libc::MADV_POPULATE_WRITE);
         }
     }
     NonNull::new(start.wrapping_add(at))

@@ -1,5 +1,7 @@
 //! The kustomization file itself.
 
+use std::path::Path;
+
 use krustomize_core::{Code, Diagnostic, Severity, Sink};
 use krustomize_yaml::{Entry, Node, Sources, Span};
 
@@ -11,6 +13,11 @@ use crate::{
 
 /// The names that a kustomization file may have. The first is the usual one.
 pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// Whether `path` ends in one of the [`FILE_NAMES`].
+pub fn is_kustomization(path: impl AsRef<Path>) -> bool {
+    path.as_ref().file_name().is_some_and(|name| FILE_NAMES.iter().any(|known| name == *known))
+}
 
 const DEPRECATED: [(&str, &str); 6] = [
     ("bases", "resources"),

@@ -34,7 +34,7 @@ mod var;
 mod word;
 
 pub use chart::{HelmChart, HelmGlobals, Values, ValuesMerge, ValuesText};
-pub use file::{BuildMetadata, FILE_NAMES, Kind, Kustomization, OpenApi, is_empty};
+pub use file::{BuildMetadata, FILE_NAMES, Kind, Kustomization, OpenApi, is_empty, is_kustomization};
 pub use generator::{Behavior, DataGenerator, DataKind, FileSource, Generator, GeneratorOptions, IamPolicy};
 pub use label_selector::LabelSelector;
 pub use misread::mark_respelt;

@@ -2,9 +2,9 @@
 
 use krustomize_core::{Cause, Code, Diagnostic};
 use krustomize_patch::Differences;
-use krustomize_yaml::{Node, Scalar, Sources, Style, Type};
+use krustomize_yaml::{Node, Scalar, Sources, Style, Text, Type};
 
-use crate::Parser;
+use crate::parser::{Parser, is_spelling};
 
 /// The fields that take a number, or any data.
 const NOT_TEXT: [&str; 4] = ["count", "index", "valuesInline", "valuesLocal"];
@@ -25,8 +25,8 @@ const PATH_LISTS: [&str; 12] = [
     "additionalValuesFiles",
 ];
 
-fn is_among(key: &str, fields: &[&str]) -> bool {
-    fields.iter().any(|field| field.eq_ignore_ascii_case(key))
+fn is_among(key: &Text, fields: &[&str]) -> bool {
+    fields.iter().any(|field| is_spelling(key, field))
 }
 
 /// Field names match in any case, so `Resources` beside `resources` is a repeat, and the one that sorts first is lost.
@@ -34,7 +34,7 @@ pub(crate) fn warn_of_repeated_fields(document: &Node, parser: &Parser) {
     let entries = document.entries();
     let capitalised = entries.iter().filter(|entry| entry.key.contains(|c: char| c.is_ascii_uppercase()));
     for entry in capitalised.take(100) {
-        if entries.iter().any(|other| other.key > entry.key && other.key.eq_ignore_ascii_case(&entry.key)) {
+        if entries.iter().any(|other| is_spelling(&other.key, &entry.key) && other.key > entry.key) {
             let message = "this field is ignored, since it is repeated in another case";
             parser.warn(Diagnostic::coded(Code::IgnoredText, entry.span, message));
         }
@@ -67,7 +67,7 @@ pub(crate) fn review(node: &Node, sources: &Sources, note_numbers: bool, parser:
 
 /// Whether `item` is a plain scalar that runs on into a line with a dash of its own.
 fn is_folded(item: &Node, sources: &Sources) -> bool {
-    let plain = item.as_scalar().filter(|scalar| scalar.style == Style::Plain);
+    let plain = item.as_scalar().filter(|scalar| scalar.style == Style::Plain && scalar.text.contains(' '));
     let Some((first, _)) =
         plain.and_then(|scalar| scalar.text.split_once(" - ").or(scalar.text.split_once("\n- ")))
     else {

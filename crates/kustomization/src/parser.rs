@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use krustomize_core::{Code, Diagnostic, Gvk, Result, Sink};
 use krustomize_patch::FieldSpec;
-use krustomize_yaml::{Entry, ErrorKind, Node, Span, Type};
+use krustomize_yaml::{Entry, ErrorKind, Node, Span, Text, Type};
 use smallvec::SmallVec;
 
 use crate::Word;
@@ -24,8 +24,18 @@ pub enum Strictness {
 ///
 /// As in kustomize, names match in any case, and of several spellings the one that sorts last counts.
 pub fn field_position(entries: &[Entry], name: &str) -> Option<usize> {
-    let spellings = entries.iter().enumerate().filter(|(_, entry)| entry.key.eq_ignore_ascii_case(name));
-    spellings.max_by_key(|(_, entry)| entry.key.as_str()).map(|(at, _)| at)
+    let mut found: Option<usize> = None;
+    for (at, Entry { key, .. }) in entries.iter().enumerate() {
+        if is_spelling(key, name) && found.is_none_or(|found| entries[found].key < *key) {
+            found = Some(at);
+        }
+    }
+    found
+}
+
+#[inline(always)]
+pub(crate) fn is_spelling(key: &Text, name: &str) -> bool {
+    key.len() == name.len() && key.eq_ignore_ascii_case(name)
 }
 
 /// Reads one file's settings, and reports to a [`Sink`].
@@ -168,7 +178,7 @@ impl<'n> Fields<'n, '_> {
 
     fn refuse_unknown(&self) {
         for entry in self.entries {
-            if self.asked.iter().any(|name| name.eq_ignore_ascii_case(&entry.key)) {
+            if self.asked.iter().any(|name| is_spelling(&entry.key, name)) {
                 continue;
             }
             if entry.key.starts_with('\u{a0}') {
@@ -204,9 +214,16 @@ impl<'n> Fields<'n, '_> {
 
     /// A list of strings.
     pub fn words(&mut self, name: &'static str) -> Vec<Word> {
-        let words = self.items(name).iter().map(|item| (item, self.parser.word(item)));
-        // What is no string has been reported, and would only pass for an empty one.
-        words.filter(|(item, _)| item.as_scalar().is_some()).map(|(_, word)| word).collect()
+        let items = self.items(name);
+        let mut words = Vec::with_capacity(items.len());
+        for item in items {
+            let word = self.parser.word(item);
+            // What is no string has been reported, and would only pass for an empty one.
+            if item.as_scalar().is_some() {
+                words.push(word);
+            }
+        }
+        words
     }
 
     /// A boolean.

@@ -57,6 +57,9 @@ impl Word {
 
     /// The text that kustomize reads here, and why if that is another.
     pub fn in_kustomize(&self, differences: &Differences) -> (Text, Option<Cause>) {
+        if self.marks.difference().is_none() {
+            return (self.text.clone(), None);
+        }
         let node = self.to_node();
         let theirs = differences.their_scalar(&node).map_or_else(|| self.text.clone(), |theirs| theirs.text);
         (theirs, differences.cause(&node))

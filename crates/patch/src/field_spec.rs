@@ -1,9 +1,11 @@
 //! A field spec names a field of some kinds: `spec/template/spec/containers[]/image`.
 
+use std::sync::OnceLock;
+
 use ecow::EcoVec;
 use krustomize_core::rows::split;
 use krustomize_core::{Diagnostic, Gvk, Id, Result};
-use krustomize_yaml::{ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
+use krustomize_yaml::{Entry, ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
 
 /// A field of some kinds, at which a transformer acts.
 #[derive(Clone, Debug)]
@@ -16,7 +18,8 @@ pub struct FieldSpec {
     pub create: bool,
     /// Nowhere, for a default one.
     pub span: Span,
-    segments: EcoVec<Segment>,
+    /// A build uses few of the hundreds of default specs, so a path is split when it is first followed.
+    segments: OnceLock<EcoVec<Segment>>,
 }
 
 #[derive(Clone, Debug)]
@@ -26,10 +29,9 @@ struct Segment {
     list: bool,
 }
 
-impl FieldSpec {
-    /// The field at `path` of the kinds that `gvk` selects.
-    pub fn new(gvk: Gvk, path: &str, create: bool, span: Span) -> Self {
-        let mut segments: Vec<Segment> = Vec::with_capacity(8);
+impl Segment {
+    fn all_of(path: &str) -> EcoVec<Self> {
+        let mut segments: Vec<Self> = Vec::with_capacity(8);
         for piece in split(path.strip_prefix('/').unwrap_or(path), b'/') {
             let (key, list) = piece.strip_suffix("[]").map_or((piece, false), |key| (key, true));
             let escaped = segments
@@ -39,14 +41,26 @@ impl FieldSpec {
             if escaped.is_some() {
                 segments.pop();
             }
-            segments.push(Segment { key: escaped.as_deref().unwrap_or(key).trim().into(), list });
+            segments.push(Self { key: escaped.as_deref().unwrap_or(key).trim().into(), list });
         }
-        Self { gvk, path: path.into(), create, span, segments: segments.into() }
+        segments.into()
+    }
+}
+
+impl FieldSpec {
+    /// The field at `path` of the kinds that `gvk` selects.
+    pub fn new(gvk: Gvk, path: &str, create: bool, span: Span) -> Self {
+        Self { gvk, path: path.into(), create, span, segments: OnceLock::new() }
+    }
+
+    #[inline]
+    fn segments(&self) -> &[Segment] {
+        self.segments.get_or_init(|| Segment::all_of(&self.path))
     }
 
     /// Fails if the path is deeper than any object may be.
     pub fn within_limits(self) -> Result<Self> {
-        if self.segments.len() > MAX_DEPTH { Err(ErrorKind::Depth.at(self.span).into()) } else { Ok(self) }
+        if self.segments().len() > MAX_DEPTH { Err(ErrorKind::Depth.at(self.span).into()) } else { Ok(self) }
     }
 
     /// Whether it is one of kustomize's defaults.
@@ -55,20 +69,22 @@ impl FieldSpec {
     }
 
     /// Whether the object that `id` names is of one of its kinds.
+    #[inline]
     pub fn applies_to(&self, id: &Id) -> bool {
-        self.gvk.selects(id, &id.kind)
+        self.gvk.holds(id)
     }
 
     /// The same field, as seen from the value that the first `count` segments lead to.
     #[must_use]
     pub fn below(&self, count: usize) -> Self {
-        Self { segments: self.segments.iter().skip(count).cloned().collect(), ..self.clone() }
+        let segments: EcoVec<Segment> = self.segments().iter().skip(count).cloned().collect();
+        Self { segments: segments.into(), ..self.clone() }
     }
 
     /// The null, if any, that stands in the place of the field or of a map on the way to it.
     pub fn null_on_the_way<'n>(&self, root: &'n Node) -> Option<&'n Node> {
         let mut node = root;
-        for segment in &self.segments {
+        for segment in self.segments() {
             node = node.as_map()?.get(&segment.key)?;
             if node.is_null() {
                 return Some(node);
@@ -78,19 +94,29 @@ impl FieldSpec {
     }
 
     /// Whether a walk has work to do: `test` accepts a field, or a list on the way is null. Every field is tested.
-    fn search(&self, node: &Node, rest: &[Segment], test: &mut impl FnMut(&Node) -> bool) -> Result<bool> {
-        let Some((segment, after)) = rest.split_first() else { return Ok(!node.is_null() && test(node)) };
-        match &node.value {
-            Value::Map(map) => match map.get(self.key(segment)?) {
-                Some(child) if segment.list && child.is_null() => Ok(true),
-                Some(child) => self.search(child, after, test),
-                None => Ok(false),
-            },
-            Value::List(list) => {
-                list.iter().try_fold(false, |found, item| Ok(found | self.search(item, rest, test)?))
+    fn search(
+        &self,
+        mut node: &Node,
+        mut rest: &[Segment],
+        test: &mut impl FnMut(&Node) -> bool,
+    ) -> Result<bool> {
+        while let Some((segment, after)) = rest.split_first() {
+            let map = match &node.value {
+                Value::Map(map) => map,
+                Value::List(list) => {
+                    return list
+                        .iter()
+                        .try_fold(false, |found, item| Ok(found | self.search(item, rest, test)?));
+                }
+                Value::Scalar(_) => return self.pass_scalar(node).map(|()| false),
+            };
+            let Some(at) = map.find(self.key(segment)?.into()) else { return Ok(false) };
+            (node, rest) = (&map[at].value, after);
+            if segment.list && node.is_null() {
+                return Ok(true);
             }
-            Value::Scalar(_) => self.pass_scalar(node).map(|()| false),
         }
+        Ok(!node.is_null() && test(node))
     }
 
     /// Calls `change` on the fields, if `wanted` accepts one of them. Otherwise nothing is copied.
@@ -100,10 +126,10 @@ impl FieldSpec {
         mut wanted: impl FnMut(&Node) -> bool,
         change: &mut impl FnMut(&mut Node) -> Result<()>,
     ) -> Result<()> {
-        if !self.search(root, &self.segments, &mut wanted)? {
+        if !self.search(root, self.segments(), &mut wanted)? {
             return Ok(());
         }
-        self.walk(root, &self.segments, None, &mut |field| {
+        self.walk(root, self.segments(), None, &mut |field| {
             if field.is_null() { Ok(()) } else { change(field) }
         })
     }
@@ -122,8 +148,8 @@ impl FieldSpec {
                 Value::Scalar(_) => Ok(()),
             }
         }
-        match self.segments.split_last() {
-            Some((last, way)) if self.search(root, &self.segments, &mut wanted)? => {
+        match self.segments().split_last() {
+            Some((last, way)) if self.search(root, self.segments(), &mut wanted)? => {
                 self.walk(root, way, None, &mut |holders| {
                     each_map(holders, &mut |holder| change(holder, &last.key))
                 })
@@ -139,7 +165,7 @@ impl FieldSpec {
         span: Span,
         change: &mut impl FnMut(&mut Node) -> Result<()>,
     ) -> Result<()> {
-        self.walk(root, &self.segments, self.create.then_some(span), change)
+        self.walk(root, self.segments(), self.create.then_some(span), change)
     }
 
     /// Calls `change` on each field. With `create`, what is absent is made with `span`, and the
@@ -151,7 +177,7 @@ impl FieldSpec {
         change: &mut impl FnMut(&mut Node) -> Result<()>,
     ) -> Result<()> {
         if self.create {
-            self.walk(root, &self.segments, Some(span), change)
+            self.walk(root, self.segments(), Some(span), change)
         } else {
             self.edit_if(root, |_| true, change)
         }
@@ -172,11 +198,16 @@ impl FieldSpec {
             }
             Value::Scalar(_) => return self.pass_scalar(node),
         };
-        let child = match make.filter(|_| !segment.list) {
-            Some(span) => Some(map.get_or_insert_with(self.key(segment)?, || Node::null(span))),
-            None => map.get_mut(self.key(segment)?),
+        let key = self.key(segment)?;
+        let at = match (map.find(key.into()), make.filter(|_| !segment.list)) {
+            (Some(at), _) => at,
+            (None, Some(span)) => {
+                map.push(Entry::new(key.clone(), span, Node::null(span)));
+                map.len() - 1
+            }
+            (None, None) => return Ok(()),
         };
-        let Some(child) = child else { return Ok(()) };
+        let child = &mut map.entries_mut()[at].value;
         if child.is_null() && segment.list {
             // A null that kustomize has dropped by now stays marked so.
             let marks = child.marks();
@@ -189,14 +220,13 @@ impl FieldSpec {
     }
 
     #[inline]
-    fn key<'s>(&self, segment: &'s Segment) -> Result<&'s str> {
-        if segment.key.is_empty() {
-            return Err(Diagnostic::error(
-                self.span,
-                "this field spec's `path` is empty, or has an empty part",
-            ));
-        }
-        Ok(&segment.key)
+    fn key<'s>(&self, segment: &'s Segment) -> Result<&'s Text> {
+        if segment.key.is_empty() { Err(self.empty_part()) } else { Ok(&segment.key) }
+    }
+
+    #[cold]
+    fn empty_part(&self) -> Diagnostic {
+        Diagnostic::error(self.span, "this field spec's `path` is empty, or has an empty part")
     }
 
     /// A null ends the walk, and any other scalar is in its way.

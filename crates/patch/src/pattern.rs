@@ -42,10 +42,10 @@ impl Pattern {
             return Ok(Self(Matcher::AnyOf(names.map(Text::from).collect())));
         }
         let mut prefix =
-            Text::from(text.split(is_special).next().filter(|_| !text.contains('|')).unwrap_or(""));
+            text.split(is_special).next().filter(|_| !text.contains('|')).unwrap_or("").to_owned();
         // A repetition that follows may make the last character optional.
         prefix.pop();
-        Ok(Self(Matcher::Regex(compile(text, "^(?:", ")$", span)?, prefix)))
+        Ok(Self(Matcher::Regex(compile(text, "^(?:", ")$", span)?, prefix.into())))
     }
 
     /// An expression that may match anywhere in a text.

@@ -67,6 +67,9 @@ impl Meter {
     /// Counts `bytes` that are about to be taken.
     #[inline]
     pub fn charge(&self, bytes: usize) -> Result<(), ErrorKind> {
+        if bytes == 0 {
+            return self.afford(0);
+        }
         // A charge that can never be met is not added, so the sum cannot overflow.
         self.budget.check(bytes)?;
         self.budget.check(self.spent.fetch_add(bytes, Relaxed).saturating_add(bytes))

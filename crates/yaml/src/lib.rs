@@ -46,6 +46,7 @@ pub use budget::{Budget, Meter};
 pub use decode::{Decoded, decode};
 pub use error::{Error, ErrorKind};
 pub use intrusion::{Intrusion, intrusions};
+pub use krustomize_text::{Needle, Text};
 pub use marks::Marks;
 pub use node::{Entry, Extent, List, Map, Node, Value};
 pub use print::{odd_comments, print, print_in_pieces, reprint, to_json, to_json_pretty, to_yaml};
@@ -57,9 +58,6 @@ pub use settle::Settler;
 pub use source::Source;
 pub use sources::{Location, Sources};
 pub use span::Span;
-
-/// The text of keys and scalars: inline when short, shared when long.
-pub type Text = ecow::EcoString;
 
 /// How deeply collections may nest.
 pub const MAX_DEPTH: usize = 1000;

@@ -9,6 +9,15 @@ pub(crate) enum Number {
     Float(f64),
 }
 
+impl Number {
+    pub(crate) fn to_float(self) -> f64 {
+        match self {
+            Self::Int(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+}
+
 /// Whether `text` is a small integer that is already spelt as it will be printed.
 #[inline]
 pub(crate) fn is_simple_int(text: &str) -> bool {
@@ -67,7 +76,7 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
         Number::Float(value) if !value.is_finite() => None,
         Number::Float(value) => {
             let whole = (value.abs() < 1e21).then(|| parse_int(&value.to_string())).flatten();
-            Some(whole.map_or_else(|| shortest(value, -4..6, 2), |whole| whole.to_string()))
+            Some(whole.map_or_else(|| general(value), |whole| whole.to_string()))
         }
     }
 }
@@ -77,12 +86,9 @@ pub(crate) fn canonical(text: &str) -> Option<String> {
 /// That shows only where the text is copied into a string.
 pub(crate) fn via_float(text: &str) -> Option<String> {
     const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-    let value = match parse(text)? {
-        Number::Int(value) => value as f64,
-        Number::Float(value) => value,
-    };
+    let value = parse(text)?.to_float();
     let is_negative_zero = value == 0.0 && value.is_sign_negative();
-    (is_negative_zero || (1e6..EXACT).contains(&value.abs())).then(|| shortest(value, -4..6, 2))
+    (is_negative_zero || (1e6..EXACT).contains(&value.abs())).then(|| general(value))
 }
 
 /// The number as Go's JSON encoder spells it.
@@ -91,6 +97,11 @@ pub(crate) fn json(text: &str) -> Option<String> {
         Number::Int(value) => Some(value.to_string()),
         Number::Float(value) => value.is_finite().then(|| shortest(value, -6..21, 1)),
     }
+}
+
+/// The float as Go's `%g` spells it.
+pub(crate) fn general(value: f64) -> String {
+    shortest(value, -4..6, 2)
 }
 
 /// The shortest digits that read back, with an exponent if it falls outside `positional`.

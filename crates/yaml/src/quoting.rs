@@ -1,8 +1,8 @@
 //! Which style a string is printed in.
 
-use crate::scalar::is_ambiguous;
-use crate::search::{has, has_pair};
-use crate::{Style, number};
+use crate::scalar::{is_ambiguous, is_word};
+use crate::search::{Chunk, has, has_pair};
+use crate::{Style, Text, number};
 
 /// Whether `c` may stand in the output without an escape.
 pub(crate) fn is_printable(c: char) -> bool {
@@ -17,20 +17,40 @@ pub(crate) fn is_break(c: char) -> bool {
 pub(crate) const MAX_SIMPLE_KEY: usize = 128;
 
 /// The style of `text` in kustomize's output.
-#[inline]
-pub(crate) fn output_style(text: &str) -> Style {
+#[inline(always)]
+pub(crate) fn output_style(text: &Text) -> Style {
+    if is_simple_word(text) { Style::Plain } else { any_style(text) }
+}
+
+/// The same for a key. Unquoted, `<<` would read back as a merge.
+#[inline(always)]
+pub(crate) fn key_style(key: &Text) -> Style {
+    match key {
+        _ if is_simple_word(key) => Style::Plain,
+        _ if key == "<<" => Style::Double,
+        _ => any_style(key),
+    }
+}
+
+/// Whether `text` is short, and has nothing that could call for quotes.
+#[inline(always)]
+fn is_simple_word(text: &Text) -> bool {
+    text.padded().is_some_and(|bytes| {
+        let chunk = Chunk::of(&bytes);
+        // The padding is unprintable, so the first of these is at the end if the text has none.
+        let first_odd = (chunk.unprintable() | chunk.any_of(*b":# ")).trailing_zeros();
+        first_odd as usize == text.len() && is_word(text)
+    })
+}
+
+#[inline(never)]
+fn any_style(text: &str) -> Style {
     // Most texts are decided by their two ends.
     if has(text.as_bytes(), |chunk| chunk.unprintable() | chunk.any_of(*b":#")) {
         style_by_content(text)
     } else {
         style_by_ends(text)
     }
-}
-
-/// The same for a key. Unquoted, `<<` would read back as a merge.
-#[inline]
-pub(crate) fn key_style(key: &str) -> Style {
-    if key == "<<" { Style::Double } else { output_style(key) }
 }
 
 #[inline]
@@ -48,7 +68,7 @@ fn style_by_ends(text: &str) -> Style {
 }
 
 fn style_by_content(text: &str) -> Style {
-    if has(text.as_bytes(), |chunk| chunk.unprintable() & chunk.other_than(b'\n')) {
+    if has(text.as_bytes(), Chunk::unprintable_in_a_line) {
         if !text.chars().all(is_printable) {
             return Style::Double;
         }
@@ -86,8 +106,9 @@ fn has_trailing_space(text: &str) -> bool {
 fn has_outer_indicator(text: &str) -> bool {
     let starts = match text.as_bytes() {
         [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
-        [first, ..] => !first.is_ascii_alphanumeric() && b" #,[]{}&*!|>'\"%@`".contains(first),
-        [] => false,
+        [b' ' | b'#' | b',' | b'[' | b']' | b'{' | b'}' | b'&' | b'*' | b'!', ..] => true,
+        [b'|' | b'>' | b'\'' | b'"' | b'%' | b'@' | b'`', ..] => true,
+        _ => false,
     };
     starts || matches!(text.as_bytes(), [.., b' ' | b':'])
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use crate::{Entry, Node, Source, Span, TokenKind, sections};
+use crate::{Node, Source, Span, TokenKind, sections};
 
 /// The bounds of the nodes of one source, even if it has errors.
 ///
@@ -40,11 +40,6 @@ impl<'a> Ranges<'a> {
     /// The bytes that wrote `node`, without its anchor and tag, if it was read from this source.
     pub fn node(&self, node: &Node) -> Option<Range<usize>> {
         self.find(node.span, if node.as_scalar().is_some() { &self.scalars } else { &self.collections })
-    }
-
-    /// The same for the key of `entry`.
-    pub fn key(&self, entry: &Entry) -> Option<Range<usize>> {
-        self.find(entry.span, &self.scalars)
     }
 
     /// The same for the scalar that starts at `offset`.

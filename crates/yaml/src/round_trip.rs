@@ -1,9 +1,9 @@
 //! What kustomize's round trips make of a scalar. It prints an object and reads it back, and it passes
-//! it through JSON. Nothing here changes a result: it tells where kustomize's would differ.
+//! it through JSON. This tells where its result differs, and how it spells the value of a var.
 
 use crate::quoting::{block_is_allowed, output_style};
 use crate::timestamp::Timestamp;
-use crate::{Scalar, Style, Type, number};
+use crate::{Scalar, Style, Text, Type, number};
 
 impl Scalar {
     /// What kustomize reads back once it has printed this, if that is another value.
@@ -33,6 +33,21 @@ impl Scalar {
             return None;
         }
         Some(Self::new(number::via_float(&self.text)?, Type::Float))
+    }
+
+    /// A float as a var writes it over a whole value: `0.0000001`.
+    pub fn without_exponent(&self) -> Option<Text> {
+        Some(self.finite_float()?.to_string().into())
+    }
+
+    /// A float as a var writes it into a text: `1e-07`.
+    pub fn in_shortest_form(&self) -> Option<Text> {
+        Some(number::general(self.finite_float()?).into())
+    }
+
+    fn finite_float(&self) -> Option<f64> {
+        let number = number::parse(&self.text).filter(|_| self.ty == Type::Float)?;
+        Some(number.to_float()).filter(|value| value.is_finite())
     }
 
     /// The quoting that this has after a JSON patch, if that behaves differently from the one it has.

@@ -39,6 +39,10 @@ impl Type {
         if number::is_simple_int(text) {
             return Self::Int;
         }
+        // A quantity, such as `100m` or `128Mi`.
+        if text.ends_with(['m', 'i', 's']) {
+            return Self::Str;
+        }
         match number::parse(text) {
             Some(Number::Int(_)) => Self::Int,
             Some(Number::Float(_)) => Self::Float,
@@ -68,11 +72,28 @@ impl Type {
     }
 }
 
-/// The `parts` as one text. It is allocated once, which formatting does not manage.
+/// The `parts` as one text. This is quicker than formatting them.
 pub fn concat(parts: &[&str]) -> Text {
-    let mut text = Text::with_capacity(parts.iter().map(|part| part.len()).sum());
-    parts.iter().for_each(|part| text.push_str(part));
-    text
+    parts.concat().into()
+}
+
+/// Whether `text` starts with a letter, and is no boolean or null in any case or version of YAML. Nearly every key
+/// and value is such a word, and so a string to every reader.
+#[inline(always)]
+pub(crate) fn is_word(text: &Text) -> bool {
+    /// By their length. The spaces are what lower case makes of the padding.
+    const KEYWORDS: [[[u8; 8]; 2]; 6] = [
+        [*b"        ", *b"        "],
+        [*b"y       ", *b"n       "],
+        [*b"on      ", *b"no      "],
+        [*b"yes     ", *b"off     "],
+        [*b"true    ", *b"null    "],
+        [*b"false   ", *b"false   "],
+    ];
+    let Some(bytes) = text.padded() else { return text.as_bytes()[0].is_ascii_alphabetic() };
+    let lower = u128::from_le_bytes(bytes) as u64 | u64::from_le_bytes([0x20; 8]);
+    let [one, other] = KEYWORDS[text.len().min(KEYWORDS.len() - 1)].map(u64::from_le_bytes);
+    bytes[0].is_ascii_alphabetic() & (lower != one) & (lower != other)
 }
 
 /// The booleans that YAML 1.1 has beyond `true` and `false`.
@@ -152,6 +173,7 @@ pub struct Scalar {
 
 impl Scalar {
     /// An unquoted scalar of a given type.
+    #[inline]
     pub fn new(text: impl Into<Text>, ty: Type) -> Self {
         Self { text: text.into(), ty, style: Style::Plain, link: None, marks: Marks::default() }
     }
@@ -180,15 +202,18 @@ impl Scalar {
     }
 
     /// Whether this is an unquoted string that YAML 1.1 would read as another type.
+    #[inline]
     pub fn needs_quotes(&self) -> bool {
         self.ty == Type::Str
             && !self.is_quoted()
+            && !is_word(&self.text)
             && !self.text.is_empty()
             && is_ambiguous(&self.text)
             && Type::of(&self.text) != Type::Timestamp
     }
 
     /// Whether the style alone makes this a string.
+    #[inline]
     pub fn is_quoted(&self) -> bool {
         self.style != Style::Plain
     }
@@ -211,6 +236,23 @@ impl Scalar {
             }
             (Str | Timestamp, Str | Timestamp) => self.text == other.text,
             _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_word_is_ambiguous() {
+        for keyword in ["y", "n", "on", "no", "yes", "off", "true", "null", "false", "", "~", "1", ".inf"] {
+            for text in [keyword.to_owned(), keyword.to_uppercase()] {
+                assert!(!is_word(&text.into()), "{keyword}");
+            }
+        }
+        for word in ["a", "name", "type", "falsey", "nulls", "Deployment", "longer than fifteen bytes"] {
+            assert!(is_word(&word.into()) && !is_ambiguous(word), "{word}");
         }
     }
 }

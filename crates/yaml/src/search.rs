@@ -3,7 +3,7 @@
 //! Keys, values and indentation are mostly shorter than that. `memchr` is a call that first looks at the
 //! length, and takes three bytes at most, so here the comparison is inlined into its caller.
 
-use wide::u8x16;
+use wide::{i8x16, u8x16};
 
 const WIDTH: usize = 16;
 
@@ -13,7 +13,7 @@ pub(crate) struct Chunk(u8x16);
 
 impl Chunk {
     #[inline(always)]
-    fn of(bytes: &[u8; WIDTH]) -> Self {
+    pub(crate) fn of(bytes: &[u8; WIDTH]) -> Self {
         Self(u8x16::from_array(*bytes))
     }
 
@@ -50,8 +50,20 @@ impl Chunk {
     /// The bytes that are not printable ASCII.
     #[inline(always)]
     pub(crate) fn unprintable(self) -> u32 {
-        // The top bit is set by wrapping below a space, or by reaching DEL.
-        (self.0 | (self.0 - u8x16::splat(b' ')) | (self.0 + u8x16::splat(1))).to_bitmask()
+        self.unprintable_lanes().to_bitmask()
+    }
+
+    /// The same, apart from line breaks.
+    #[inline(always)]
+    pub(crate) fn unprintable_in_a_line(self) -> u32 {
+        (self.unprintable_lanes() & !self.0.simd_eq(u8x16::splat(b'\n'))).to_bitmask()
+    }
+
+    #[inline(always)]
+    fn unprintable_lanes(self) -> u8x16 {
+        // As signed bytes, DEL and all above it are negative once one is added.
+        let next = (self.0 + u8x16::splat(1)).cast_signed();
+        next.simd_lt(i8x16::splat(b'!'.cast_signed())).cast_unsigned()
     }
 
     /// The bytes of the characters that take several.
@@ -79,6 +91,17 @@ pub(crate) fn find(bytes: &[u8], mut at: usize, test: impl Fn(Chunk) -> u32) -> 
     }
     let found = test(padded(bytes.get(at..).unwrap_or_default()));
     bytes.len().min(at + found.trailing_zeros() as usize)
+}
+
+/// Like [`find`], for a byte that most texts lack.
+#[inline(always)]
+pub(crate) fn find_rare(bytes: &[u8], mut at: usize, test: impl Fn(Chunk) -> u32) -> usize {
+    while let Some(block) = bytes.get(at..).and_then(<[u8]>::first_chunk::<{ 4 * WIDTH }>)
+        && block.as_chunks().0.iter().fold(0, |found, chunk| found | test(Chunk::of(chunk))) == 0
+    {
+        at += block.len();
+    }
+    find(bytes, at, test)
 }
 
 #[cold]
@@ -125,13 +148,14 @@ mod tests {
 
     #[test]
     fn a_byte_or_a_pair_is_found_at_every_place_of_every_length() {
-        for length in 0..3 * WIDTH {
+        for length in 0..9 * WIDTH {
             let dull = vec![b'.'; length];
             assert!(!has(&dull, |chunk| chunk.other_than(b'.')) && !has_pair(&dull, *b".a"));
             for at in 0..length {
                 let mut bytes = dull.clone();
                 bytes[at] = b'a';
                 assert_eq!(find(&bytes, 0, |chunk| chunk.any_of([b'a'])), at);
+                assert_eq!(find_rare(&bytes, 0, |chunk| chunk.any_of([b'a'])), at);
                 assert!(has(&bytes, |chunk| chunk.any_of([b'a'])));
                 assert_eq!(has_pair(&bytes, *b".a"), at > 0);
                 assert_eq!(has_pair(&bytes, *b"a."), at + 1 < length);

@@ -25,7 +25,7 @@ impl Settler {
         Ok(())
     }
 
-    /// Most nodes are strings or tidy maps that stay as they are, which are not worth a call.
+    /// Most nodes are strings, small numbers or tidy maps that stay as they are, which are not worth a call.
     #[inline(always)]
     fn walk(&mut self, node: &Node, depth: usize) -> Result<Option<Node>, Error> {
         if let Some(weight) = node.tidy_weight(depth) {
@@ -36,6 +36,11 @@ impl Settler {
         match &node.value {
             Value::Scalar(Scalar { ty: Type::Str, style, marks, .. })
                 if *style != Style::Folded && marks.difference().is_none() =>
+            {
+                Ok(None)
+            }
+            Value::Scalar(Scalar { ty: Type::Int, text, marks, .. })
+                if number::is_simple_int(text) && marks.difference().is_none() =>
             {
                 Ok(None)
             }
@@ -52,7 +57,10 @@ impl Settler {
                 scalar.settled(self.json_numbers, node.span)?.map(|scalar| Node::new(scalar, node.span))
             }
             None if depth >= MAX_DEPTH => return Err(ErrorKind::Depth.at(node.span)),
-            None => node.rewrite_children(|_, child| self.walk(child, depth + 1))?,
+            None => node.rewrite_children(
+                #[inline(always)]
+                |_, child| self.walk(child, depth + 1),
+            )?,
         };
         if node.marks().difference().is_some() {
             self.may_differ = true;

@@ -24,7 +24,7 @@ const MOST_DIGITS: usize = 6;
 pub(crate) fn note(map: &mut Map, depth: usize) {
     let mut weight = Node::bare_weight(depth);
     let is_tidy = map.iter().all(|entry| {
-        let key = entry.key.as_str();
+        let key = &entry.key;
         weight += key.len();
         add(&entry.value, depth + 1, &mut weight)
             && key.len() <= MAX_SIMPLE_KEY
@@ -53,13 +53,13 @@ fn add_items(items: &[Node], depth: usize, weight: &mut usize) -> bool {
     Tidy::new(*weight, depth).is_some() && items.iter().all(|item| add(item, depth + 1, weight))
 }
 
-#[inline]
+#[inline(always)]
 fn is_as_printed(scalar: &Scalar) -> bool {
-    let text = scalar.text.as_str();
+    let text = &scalar.text;
     match scalar.ty {
         Type::Str => scalar.style == output_style(text),
         Type::Int => text.len() <= MOST_DIGITS && number::is_simple_int(text),
-        Type::Bool => matches!(text, "true" | "false"),
+        Type::Bool => text == "true" || text == "false",
         Type::Null => text == "null",
         Type::Float | Type::Timestamp => false,
     }

@@ -61,7 +61,10 @@ fn each_node_has_its_bounds_even_beside_an_error() {
     assert_eq!(written(&["map"]), "'a': [1, two]  # c\n  b: long\n    text");
     assert_eq!(written(&["map", "a"]), "[1, two]");
     assert_eq!(written(&["list"]), "- |\n  x\n");
-    assert_eq!(&text[ranges.key(&document.get("map").unwrap().entries()[0]).unwrap()], "'a'");
+    assert_eq!(
+        &text[ranges.scalar_at(document.get("map").unwrap().entries()[0].span.offset()).unwrap()],
+        "'a'"
+    );
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod generators;
 mod includes;
 mod transformers;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
@@ -126,13 +127,15 @@ fn parse_builtin<T>(cx: Context, config: &Resource, parse: fn(&Node, &Sink) -> T
 
 fn merge_tables(cx: Context, kustomization: &Kustomization, tables: &mut Tables) -> Result<()> {
     let sink = cx.sink();
-    let mut custom = Tables::default();
-    for entry in &kustomization.configurations {
-        let read = Tables::parse(&cx.reader.config(entry)?, sink);
-        read.and_then(|read| custom.merge(&read, sink)).map_err(|error| error.through(entry.span))?;
+    let mut own = Cow::Borrowed(Tables::defaults());
+    if !kustomization.configurations.is_empty() {
+        let mut custom = Tables::default();
+        for entry in &kustomization.configurations {
+            let read = Tables::parse(&cx.reader.config(entry)?, sink);
+            read.and_then(|read| custom.merge(&read, sink)).map_err(|error| error.through(entry.span))?;
+        }
+        own.to_mut().merge(&custom, sink)?;
     }
-    let mut own = Tables::defaults().clone();
-    own.merge(&custom, sink)?;
     tables.merge(&own, sink)?;
     for entry in &kustomization.crds {
         let read = Tables::from_crd_types(&cx.reader.config(entry)?);

@@ -175,9 +175,11 @@ fn settle_all(
             let corrections = loader.differences.report(&before, !options.file_per_object);
             warnings.extend(corrections.into_iter().map(|warning| resource.blame(warning)));
         }
+        if !before.shares(&resource.node) {
+            resource.id.refresh(&resource.node, schema);
+        }
         drop(before);
         resource.remove_empty_annotations();
-        resource.id.refresh(&resource.node, schema);
         total.fetch_add(settler.weight, Relaxed);
         Ok::<_, Diagnostic>((settler.weight, warnings))
     });

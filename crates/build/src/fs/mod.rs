@@ -37,6 +37,11 @@ pub trait FileSystem: Send + Sync {
     /// Opens a file.
     fn open(&self, path: &Path) -> io::Result<Box<dyn Read + '_>>;
 
+    /// The same for a file that [`kind`](Self::kind) has given a size above zero, and which is thus no pipe.
+    fn open_regular(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        self.open(path)
+    }
+
     /// The names in a directory, in any order.
     fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>>;
 }
@@ -69,7 +74,8 @@ impl FileSystem for Disk {
         Ok(match metadata.file_type() {
             kind if kind.is_symlink() => FileKind::Symlink,
             kind if kind.is_dir() => FileKind::Directory,
-            _ => FileKind::File(metadata.len()),
+            kind if kind.is_file() => FileKind::File(metadata.len()),
+            _ => FileKind::File(0),
         })
     }
 
@@ -82,6 +88,11 @@ impl FileSystem for Disk {
         return pipe::open(path);
         #[cfg(not(unix))]
         return Ok(Box::new(std::fs::File::open(path)?));
+    }
+
+    #[cfg(unix)]
+    fn open_regular(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        Ok(Box::new(pipe::open_without_waiting(path)?))
     }
 
     fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {

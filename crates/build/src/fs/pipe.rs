@@ -14,9 +14,13 @@ use crate::limits;
 const ATTEMPTS: usize = 100;
 const PAUSE: Duration = Duration::from_millis(10);
 
-pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+pub(super) fn open_without_waiting(path: &Path) -> io::Result<File> {
     let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
+pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    let file = open_without_waiting(path)?;
     let kind = FileType::from_raw_mode(fstat(&file)?.st_mode);
     if kind.is_fifo() {
         return Ok(Box::new(Cursor::new(drain(file)?)));

@@ -147,16 +147,19 @@ pub(super) fn data_value(text: &str, span: Span) -> Node {
     let mut scalar = Scalar::string(text);
     if text.contains('\n') {
         scalar.style = Style::Literal;
-    } else if reads_as_collection(text) {
+    } else if reads_as_no_string(text) {
         scalar.style = Style::Double;
     }
     Node::new(scalar, span)
 }
 
-/// Whether a line, such as `a: b` or `[1]`, is a YAML map or list. kustomize quotes those too.
-fn reads_as_collection(line: &str) -> bool {
-    let may_be = line.starts_with(['[', '{', '-', '?']) || line.ends_with(':') || line.contains(": ");
+/// Whether a line, such as `a: b`, `#x` or `1 #x`, is YAML for something other than a string. kustomize quotes those too.
+fn reads_as_no_string(line: &str) -> bool {
+    let may_be = line.starts_with(['[', '{', '-', '?', '#', '&', '!', ' '])
+        || line.ends_with([':', ' '])
+        || (line.contains(' ') && (line.contains(": ") || line.contains(" #")));
+    let is_string = |document: &Node| document.as_scalar().is_some_and(|scalar| scalar.ty == Type::Str);
     may_be
         && krustomize_yaml::read(&Sources::default().add("", line), Dialect::Config)
-            .is_ok_and(|stream| stream.documents.iter().any(|document| document.as_scalar().is_none()))
+            .is_ok_and(|stream| !stream.documents.first().is_some_and(is_string))
 }

@@ -368,7 +368,8 @@ impl Loader {
             self.workers.expect(bytes.len());
             return Ok(bytes.to_vec());
         }
-        match self.fs.open(&file.path).and_then(|reader| read_whole(reader, size)) {
+        let reader = if size > 0 { self.fs.open_regular(&file.path) } else { self.fs.open(&file.path) };
+        match reader.and_then(|reader| read_whole(reader, size)) {
             Ok(bytes) if bytes.len() as u64 > limits::FILE_BYTES => too_large(),
             Ok(bytes) => {
                 // Opening a file costs about as much as parsing this many bytes.

@@ -141,7 +141,8 @@ fn mark_intrusions(documents: &mut [Node], source: &Source, differences: &Differ
     for document in documents.iter_mut().filter(|_| !found.is_empty()) {
         document.rewrite_scalars(&mut |ours, span| {
             let intrusion = found.get(&span)?;
-            let reason = "after a comment beside an anchor or a tag, kustomize puts the next one into the text";
+            let reason =
+                "after a comment beside an anchor or a tag, kustomize puts the next one into the text";
             let cause = Cause::new(Code::RespeltValue, intrusion.span, reason)
                 .advice("move this comment to a line of its own");
             Some(differences.scalar(ours.clone(), Some(intrusion.applied_to(ours)?), span, cause))

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use foldhash::{HashMap, HashSet};
 use krustomize_core::{Diagnostic, Result, Sink, Tag, with_stack};
-use krustomize_kustomization::{FILE_NAMES, HelmChart, Kind, Kustomization, Transformer, Word, is_url};
+use krustomize_kustomization::{HelmChart, Kind, Kustomization, Transformer, Word, is_kustomization, is_url};
 use krustomize_yaml::Meter;
 
 use crate::fs::FileKind;
@@ -188,7 +188,7 @@ fn objects(reader: Reader, file: &Located, entry: &Word) -> Result<Arc<Parsed>> 
     reader.loader.check_restriction(reader.directory, file, entry)?;
     reader.afford(file.size().min(limits::FILE_BYTES as usize), entry.span)?;
     let parsed = reader.loader.objects(file).map_err(|error| {
-        if FILE_NAMES.iter().any(|name| file.path.ends_with(name)) {
+        if is_kustomization(&file.path) {
             return error.with_help("to include a kustomization, list its directory");
         }
         error

@@ -10,7 +10,7 @@ use krustomize_yaml::{Node, Text};
 pub(crate) const NO_NAMESPACE: &str = "_non_namespaceable_";
 
 /// An [`Id`], and what kustomize knows of its kind's scope.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ScopedId {
     id: Id,
     pub(crate) cluster_scoped: bool,
@@ -43,13 +43,14 @@ impl ScopedId {
 
     /// Reads the identity again. This follows every write, so it copies only what has changed.
     pub(crate) fn refresh(&mut self, object: &Node, schema: &Schema) {
-        let update = |old: &mut Text, new: Option<&Text>| {
-            let changed = new.map_or("", Text::as_str) != old.as_str();
+        #[inline(always)]
+        fn update(old: &mut Text, new: Option<&Text>) -> bool {
+            let changed = new.map_or(!old.is_empty(), |new| new != old);
             if changed {
                 *old = new.cloned().unwrap_or_default();
             }
             changed
-        };
+        }
         let [api_version, kind, namespace, name] = Id::parts_of(object);
         update(&mut self.id.namespace, namespace);
         update(&mut self.id.name, name);

@@ -54,17 +54,13 @@ pub(super) struct Index {
 
 /// What an object was filed by before a change.
 pub(super) struct Filed {
-    id: u64,
+    id: ScopedId,
     /// Its labels and annotations, if they are indexed.
     pairs: [Option<Node>; 2],
 }
 
 fn hash(name: Name) -> u64 {
     FixedState::default().hash_one(name)
-}
-
-fn hash_whole(id: &ScopedId) -> u64 {
-    FixedState::default().hash_one((&id.api_version, &id.namespace, id.current()))
 }
 
 fn enter(slots: &mut Slots, slot: Slot) {
@@ -139,15 +135,19 @@ impl Index {
         }
     }
 
-    pub(super) fn filed(&mut self, resource: &Resource) -> Filed {
+    /// Nothing, as long as no index has been built.
+    pub(super) fn filed(&mut self, resource: &Resource) -> Option<Filed> {
+        if self.by_id.get().is_none() && self.by_part.get().is_none() {
+            return None;
+        }
         let pairs =
             [Part::Label, Part::Annotation].map(|part| self.built(part).and(part.pairs(resource)).cloned());
-        Filed { id: hash_whole(&resource.id), pairs }
+        Some(Filed { id: resource.id.clone(), pairs })
     }
 
     /// Files an object under what has changed since it was `filed`.
     pub(super) fn refile(&mut self, slot: Slot, resource: &Resource, filed: Filed) {
-        if hash_whole(&resource.id) != filed.id {
+        if resource.id != filed.id {
             self.enter_parts(&PARTS[..Part::Label as usize], slot, resource);
         }
         for (part, old) in [Part::Label, Part::Annotation].into_iter().zip(filed.pairs) {

@@ -40,7 +40,7 @@ enum Changed {
 
 impl FromIterator<Resource> for ResourceList {
     fn from_iter<I: IntoIterator<Item = Resource>>(resources: I) -> Self {
-        Self { slots: resources.into_iter().map(Some).collect(), ..Self::default() }
+        Self { slots: resources.into_iter().map(Some).collect::<Vec<_>>().into(), ..Self::default() }
     }
 }
 
@@ -61,11 +61,13 @@ impl ResourceList {
     }
 
     pub(crate) fn into_vec(self) -> Vec<Resource> {
-        let mut resources: Vec<Resource> = Vec::from(self.slots).into_iter().flatten().collect();
-        for resource in &mut resources {
+        // Unlike `flatten`, this reuses the memory of the slots.
+        let carry = |slot: Option<Resource>| {
+            let mut resource = slot?;
             resource.route.carry(self.carried);
-        }
-        resources
+            Some(resource)
+        };
+        Vec::from(self.slots).into_iter().filter_map(carry).collect()
     }
 
     pub(crate) fn get(&self, slot: Slot) -> Option<&Resource> {
@@ -155,7 +157,9 @@ impl ResourceList {
         let Some(Some(resource)) = self.slots.get_mut(ordinal) else { return Ok(T::default()) };
         let (filed, old_size) = (self.index.filed(resource), resource.size);
         let result = change(resource)?;
-        self.index.refile(slot, resource, filed);
+        if let Some(filed) = filed {
+            self.index.refile(slot, resource, filed);
+        }
         let new_size = resource.size;
         self.note_change(slot, Some(old_size), Some(new_size));
         Ok(result)
@@ -238,8 +242,23 @@ impl ResourceList {
         }
     }
 
+    /// Whether two objects have one kind and one name. This tries each pair.
+    fn has_namesakes(&self) -> bool {
+        let mut rest = self.iter();
+        while let Some(Resource { id, .. }) = rest.next() {
+            if rest.clone().any(|other| other.id.kind == id.kind && other.id.name == id.name) {
+                return true;
+            }
+        }
+        false
+    }
+
     /// The first two objects that have one identity, once equal copies of a local config are made one.
     pub(crate) fn first_duplicate(&mut self, sink: &Sink) -> Option<(Slot, Slot)> {
+        if self.slots.len() <= SCAN_LIMIT && !self.has_namesakes() {
+            self.unchecked = Changed::Only(Vec::new());
+            return None;
+        }
         let suspects = self.suspects();
         let mut seen = HashMap::with_capacity(suspects.len());
         let mut copies = Vec::new();

@@ -93,10 +93,8 @@ pub(crate) struct Past {
 
 impl Past {
     fn of(id: &ScopedId) -> Self {
-        let namespace = match id.effective_namespace() {
-            own if own == id.namespace => id.namespace.clone(),
-            other => other.into(),
-        };
+        let is_own = !id.cluster_scoped && !id.namespace.is_empty();
+        let namespace = if is_own { id.namespace.clone() } else { id.effective_namespace().into() };
         Self { kind: id.kind.clone(), name: id.name.clone(), namespace }
     }
 
@@ -116,6 +114,8 @@ pub(crate) enum Pending {
     },
     /// The labels whose keys are at these places may have gone into its selectors.
     Selected(Arc<[Span]>),
+    /// A repair has left kustomize with more of it, which a later step may have been written for.
+    Repaired(Cause),
     /// It was renamed by a step that kustomize keeps no history for.
     Renamed(Past),
     /// The field path at this place has copied a name into it that had yet to get its hash.
@@ -160,8 +160,8 @@ impl Resource {
 
     /// Catches up with a change to the tree.
     pub(crate) fn refresh(&mut self, schema: &Schema) {
-        let name = self.node.text_at(&["metadata", "name"]).unwrap_or(&self.id.name);
-        if name != self.id.name && self.past().next() != Some(self.id.current()) {
+        let name = self.node.at(&["metadata", "name"]).and_then(Node::text);
+        if name.is_some_and(|name| *name != self.id.name) && self.past().next() != Some(self.id.current()) {
             self.pending.push(Pending::Renamed(Past::of(&self.id)));
         }
         self.id.refresh(&self.node, schema);

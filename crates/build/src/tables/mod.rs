@@ -73,11 +73,12 @@ impl Tables {
             let [table, group, version, kind, path, create, to @ ..] =
                 row.map(|cell| if cell == "*" { "" } else { cell });
             let spec = FieldSpec::new(Gvk::new(group, version, kind), path, create == "yes", Span::NONE);
-            let target = Gvk::new(to[0], to[1], to[2]);
+            let is_target =
+                |Gvk { group, version, kind }: &Gvk| *kind == to[2] && *version == to[1] && *group == to[0];
             match (NAMES.iter().position(|name| *name == table), references.last_mut()) {
                 (Some(table), _) => specs[table].push(spec),
-                (None, Some((last, specs))) if *last == target => specs.push(spec),
-                (None, _) => references.push((target, vec![spec])),
+                (None, Some((last, specs))) if is_target(last) => specs.push(spec),
+                (None, _) => references.push((Gvk::new(to[0], to[1], to[2]), vec![spec])),
             }
         }
         let references =
@@ -174,6 +175,7 @@ fn merged(
 
 /// Appends the specs that are new. As in kustomize, one that covers a spec already there is not.
 pub(crate) fn append_new(specs: &mut Vec<FieldSpec>, incoming: &[FieldSpec], sink: &Sink) -> Result<()> {
+    specs.reserve(incoming.len());
     for new in incoming {
         let covered = || specs.iter().filter(|old| old.path == new.path && new.gvk.covers(&old.gvk));
         match (covered().find(|old| old.create == new.create), covered().next()) {
@@ -221,6 +223,9 @@ pub(crate) fn applicable(
     applies: impl Fn(&FieldSpec) -> bool,
 ) -> SmallVec<[&FieldSpec; 12]> {
     let mut found: SmallVec<[&FieldSpec; 12]> = specs.iter().filter(|spec| applies(spec)).collect();
+    if found.iter().all(|spec| spec.is_built_in()) {
+        return found;
+    }
     let own: SmallVec<[&FieldSpec; 4]> = found.iter().copied().filter(|spec| !spec.is_built_in()).collect();
     let overrules = |own: &FieldSpec, spec: &FieldSpec| {
         own.path == spec.path

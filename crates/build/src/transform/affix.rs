@@ -41,9 +41,12 @@ fn attach(affix: &Affix, cx: Context, resource: &mut Resource, spec: &FieldSpec)
                 AffixEnd::Prefix => concat(&[added, old]),
                 AffixEnd::Suffix => concat(&[old, added]),
             };
-            let ours = join(spec.text_of(field)?, added);
+            let our_old = spec.text_of(field)?;
+            let ours = join(our_old, added);
             let (their_affix, cause) = affix.text.in_kustomize(cx.differences());
-            let theirs = effects.their_text(field, spec.create).map(|old| join(&old, &their_affix));
+            let theirs = effects.their_text(field, spec.create).map(|old| {
+                if old == our_old && their_affix == *added { ours.clone() } else { join(&old, &their_affix) }
+            });
             effects.write_text(field, ours, theirs, *span, cause.or(cx.differences().cause(field)));
             Ok(())
         })

@@ -1,7 +1,6 @@
 //! `images`.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::convert::Infallible;
+use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 use krustomize_core::{Cause, Code, Crd, Diagnostic, Result};
@@ -9,40 +8,94 @@ use krustomize_kustomization::{Image, Specs};
 use krustomize_patch::{Effects, FieldSpec, NameIndex, Pattern};
 use krustomize_yaml::{Node, Text};
 
+use super::image_places::{self, Holder, Place};
 use crate::context::Context;
 use crate::layer::Layer;
 use crate::resource::Slot;
 use crate::step::{Action, Step};
 use crate::tables::{Table, specs_for};
 
-/// kustomize makes two passes: over all containers, and then over the fields of the table. A third
-/// covers the places in a pod spec that it misses.
-fn apply_entry(entry: &Image, object: &mut Node, specs: &[&FieldSpec], effects: &mut Effects) -> Result<()> {
-    let wanted = |field: &Node| {
-        field.text().is_some_and(|image| entry.matches(image)) || field.marks().difference().is_some()
-    };
-    let mut suffixed = HashSet::default();
-    rewrite_images(object, Places::Containers, &wanted, &mut |field| {
-        set(entry, field, true, effects);
-        if entry.only_suffixes()
-            && let Some(image) = field.text()
-        {
-            suffixed.insert(image.clone());
-        }
-    });
-    for spec in specs {
-        spec.edit_if(object, wanted, &mut |field| {
-            if field.span == entry.span() && field.text().is_some_and(|image| suffixed.contains(image)) {
-                effects.note(Code::TagSuffix, entry.span(), "this suffix is appended once");
-            } else {
-                set(entry, field, true, effects);
-            }
-            Ok(())
-        })?;
+/// Where the images of one object are, and which they are by now.
+struct Images<'s> {
+    /// No entry changes the shape of an object, so these are looked for only once.
+    places: Vec<Place>,
+    /// The specs of the table that lead to a field.
+    specs: Vec<&'s FieldSpec>,
+    /// Every image that an entry could change, here or in kustomize.
+    texts: Vec<Text>,
+}
+
+impl<'s> Images<'s> {
+    /// Even with no image, a null list on a spec's path becomes `[]`.
+    fn of(object: &mut Node, specs: &[&'s FieldSpec], effects: &Effects) -> Result<Self> {
+        let mut images =
+            Self { places: image_places::find(object), specs: specs.to_vec(), texts: Vec::new() };
+        images.read(object, effects)?;
+        Ok(images)
     }
-    let is_left = |field: &Node| field.span != entry.span() && wanted(field);
-    rewrite_images(object, Places::Others, &is_left, &mut |field| set(entry, field, false, effects));
-    Ok(())
+
+    fn read(&mut self, object: &mut Node, effects: &Effects) -> Result<()> {
+        self.texts.clear();
+        let mut note = |field: &Node| {
+            self.texts.extend(field.text().cloned());
+            if field.marks().difference().is_some() {
+                self.texts.extend(effects.their_text(field, false));
+            }
+        };
+        for field in self.places.iter().filter_map(|place| place.get(object)) {
+            note(field);
+        }
+        for spec in std::mem::take(&mut self.specs) {
+            let mut has_field = false;
+            let look = |field: &Node| {
+                note(field);
+                has_field = true;
+                false
+            };
+            spec.edit_if(object, look, &mut |_| Ok(()))?;
+            if has_field {
+                self.specs.push(spec);
+            }
+        }
+        self.texts.dedup();
+        Ok(())
+    }
+
+    /// kustomize makes two passes: over all containers, and then over the fields of the table. A third
+    /// covers the places in a pod spec that it misses.
+    fn apply(&mut self, entry: &Image, object: &mut Node, effects: &mut Effects) -> Result<()> {
+        let wanted = |field: &Node| {
+            field.text().is_some_and(|image| entry.matches(image)) || field.marks().difference().is_some()
+        };
+        let of = |holder| self.places.iter().filter(move |place| place.holder == holder);
+        let mut suffixed = HashSet::default();
+        for place in of(Holder::Container) {
+            let Some(field) = place.get_mut_if(object, wanted) else { continue };
+            set(entry, field, true, effects);
+            if entry.only_suffixes()
+                && let Some(image) = field.text()
+            {
+                suffixed.insert(image.clone());
+            }
+        }
+        for spec in &self.specs {
+            spec.edit_if(object, wanted, &mut |field| {
+                if field.span == entry.span() && field.text().is_some_and(|image| suffixed.contains(image)) {
+                    effects.note(Code::TagSuffix, entry.span(), "this suffix is appended once");
+                } else {
+                    set(entry, field, true, effects);
+                }
+                Ok(())
+            })?;
+        }
+        for place in of(Holder::Other) {
+            if let Some(field) = place.get_mut_if(object, |field| field.span != entry.span() && wanted(field))
+            {
+                set(entry, field, false, effects);
+            }
+        }
+        self.read(object, effects)
+    }
 }
 
 /// Renames the image in `field`, which kustomize looks at if it is `in_its_sight`.
@@ -59,7 +112,11 @@ fn set(entry: &Image, field: &mut Node, in_its_sight: bool, effects: &mut Effect
     } else {
         return;
     };
-    let theirs = their_old.map(|old| if theirs_matches { entry.rename(&old, &their_tag) } else { old });
+    let theirs = their_old.map(|old| match theirs_matches {
+        true if old == *image && their_tag == entry.new_tag.text && entry.matches(image) => ours.clone(),
+        true => entry.rename(&old, &their_tag),
+        false => old,
+    });
     let reason = if in_its_sight {
         "kustomize skips an image whose tag or digest has an unusual form"
     } else {
@@ -70,104 +127,10 @@ fn set(entry: &Image, field: &mut Node, in_its_sight: bool, effects: &mut Effect
     effects.write_text(field, ours, theirs, span, cause);
 }
 
-/// The places, at any depth, that hold an image.
-#[derive(Clone, Copy)]
-enum Places {
-    Containers,
-    /// Those of a pod spec that kustomize does not know, or knows only at some depths.
-    Others,
-}
-
-impl Places {
-    /// The keys that lead to the image from an item of the list `key` in `map`, if its items have one.
-    fn in_list(self, map: &Node, key: &str) -> Option<&'static [&'static str]> {
-        match (self, key) {
-            (Self::Containers, "containers" | "initContainers") | (Self::Others, "ephemeralContainers") => {
-                Some(&["image"])
-            }
-            (Self::Others, "volumes") if map.get("containers").is_some() => Some(&["image", "reference"]),
-            _ => None,
-        }
-    }
-}
-
-/// Changes the wanted images, copying only the paths to them.
-fn rewrite_images(
-    object: &mut Node,
-    places: Places,
-    wanted: &impl Fn(&Node) -> bool,
-    set: &mut impl FnMut(&mut Node),
-) {
-    fn walk(
-        node: &Node,
-        keys: Option<&[&str]>,
-        places: Places,
-        wanted: &impl Fn(&Node) -> bool,
-        set: &mut impl FnMut(&mut Node),
-    ) -> Option<Node> {
-        let Ok(changed) = node.rewrite_children(|entry, child| {
-            let below = entry.and_then(|entry| places.in_list(node, &entry.key));
-            let mut changed = walk(child, below, places, wanted, set);
-            if let Some(keys) = keys.filter(|keys| entry.is_none() && child.at(keys).is_some_and(wanted))
-                && let Some(image) = keys
-                    .iter()
-                    .try_fold(changed.get_or_insert_with(|| child.clone()), |node, key| node.get_mut(key))
-            {
-                set(image);
-            }
-            Ok::<_, Infallible>(changed)
-        });
-        changed
-    }
-    if let Some(changed) = walk(object, None, places, wanted, set) {
-        *object = changed;
-    }
-}
-
-/// Every image that an entry could change, here or in kustomize. Even with no match, a null list on a
-/// spec's path becomes `[]`.
-fn images_in(object: &mut Node, specs: &[&FieldSpec], effects: &Effects) -> Result<Vec<Text>> {
-    fn collect(node: &Node, note: &mut impl FnMut(&Node)) {
-        for entry in node.entries().iter().filter(|entry| entry.value.as_list().is_some()) {
-            let keys =
-                Places::Containers.in_list(node, &entry.key).or(Places::Others.in_list(node, &entry.key));
-            if let Some(keys) = keys {
-                for image in entry.value.items().iter().filter_map(|item| item.at(keys)) {
-                    note(image);
-                }
-            }
-        }
-        for child in node.children().filter(|child| child.as_scalar().is_none()) {
-            collect(child, note);
-        }
-    }
-    let mut images = Vec::new();
-    let mut note = |field: &Node| {
-        if let Some(image) = field.text() {
-            images.push(image.clone());
-        }
-        if field.marks().difference().is_some()
-            && let Some(image) = effects.their_text(field, false)
-        {
-            images.push(image);
-        }
-    };
-    collect(object, &mut note);
-    for spec in specs {
-        let look = |field: &Node| {
-            note(field);
-            false
-        };
-        spec.edit_if(object, look, &mut |_| Ok(()))?;
-    }
-    images.dedup();
-    Ok(images)
-}
-
 /// The objects that have, or have had, each image.
 #[derive(Default)]
 struct Users {
-    by_image: BTreeMap<Text, Vec<Slot>>,
+    by_image: HashMap<Text, Vec<Slot>>,
     /// The images that an entry of each name is for.
     by_name: NameIndex<Vec<Text>>,
 }
@@ -186,14 +149,18 @@ impl Users {
     }
 
     /// The objects that `entry` may be for, in order.
-    fn of(&self, entry: &Image) -> BTreeSet<Slot> {
+    fn of(&self, entry: &Image) -> Vec<Slot> {
         let mut images: Vec<&Text> = if Pattern::is_name(&entry.name) {
             self.by_name.like(&entry.name).into_iter().flatten().collect()
         } else {
             self.by_image.keys().collect()
         };
         images.retain(|image| entry.matches(image));
-        images.into_iter().filter_map(|image| self.by_image.get(image)).flatten().copied().collect()
+        let mut slots: Vec<Slot> =
+            images.into_iter().filter_map(|image| self.by_image.get(image)).flatten().copied().collect();
+        slots.sort_unstable();
+        slots.dedup();
+        slots
     }
 }
 
@@ -204,34 +171,32 @@ pub(super) fn apply(entries: &[Image], specs: &Specs, cx: Context, layer: &mut L
     for slot in layer.resources.find([], |resource| resource.id.kind != Crd::KIND) {
         let images = layer.resources.update(slot, |resource| {
             let specs = specs_for(specs, &resource.id);
-            cx.edit(resource, |object, effects| images_in(object, &specs, effects))
+            cx.edit(resource, |object, effects| Images::of(object, &specs, effects).map(Some))
         })?;
-        if !images.is_empty() {
-            users.enter(&images, slot);
+        if let Some(images) = images.filter(|images| !images.texts.is_empty()) {
+            users.enter(&images.texts, slot);
             images_of.insert(slot, images);
         }
     }
     let mut unmatched = Vec::new();
     for entry in entries {
-        let mut slots = users.of(entry);
-        slots.retain(|slot| images_of.get(slot).into_iter().flatten().any(|image| entry.matches(image)));
-        if slots.is_empty() {
-            unmatched.push(entry);
+        let mut has_matched = false;
+        for slot in users.of(entry) {
+            let Some(images) = images_of.get_mut(&slot) else { continue };
+            if images.texts.iter().any(|image| entry.matches(image)) {
+                has_matched = true;
+                layer.resources.update(slot, |resource| {
+                    cx.edit(resource, |object, effects| images.apply(entry, object, effects))
+                })?;
+                users.enter(&images.texts, slot);
+            }
         }
-        for slot in slots {
-            let images = layer.resources.update(slot, |resource| {
-                let specs = specs_for(specs, &resource.id);
-                cx.edit(resource, |object, effects| {
-                    apply_entry(entry, object, &specs, effects)?;
-                    images_in(object, &specs, effects)
-                })
-            })?;
-            users.enter(&images, slot);
-            images_of.insert(slot, images);
+        if !has_matched {
+            unmatched.push(entry);
         }
         layer.note_step(cx, || Action::new(Step::Images, entry.span()));
     }
-    warn_of_unmatched(&unmatched, images_of.values().flatten(), cx);
+    warn_of_unmatched(&unmatched, images_of.values().flat_map(|images| &images.texts), cx);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! The builtin transformers. Their settings are types of `krustomize_kustomization`, and each module here applies one.
 
 mod affix;
+mod image_places;
 mod images;
 mod namespace;
 mod pairs;

@@ -14,7 +14,7 @@ const MOST_READINGS: usize = 128;
 
 /// `id` as an inventory has it.
 pub(crate) fn stored_id(id: &ObjectId) -> String {
-    let name = if id.group() == RBAC { id.name.replace(":", "__") } else { id.name.clone() };
+    let name = if id.group() == RBAC { id.name.replace(":", "__") } else { id.name.to_string() };
     format!("{}_{name}_{}_{}", id.namespace, id.group(), id.kind)
 }
 

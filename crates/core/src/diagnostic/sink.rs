@@ -31,6 +31,9 @@ impl Sink {
 
     /// Adds the diagnostics of what the entry at `span` brought.
     pub fn adopt(&self, diagnostics: &[Diagnostic], span: Span) {
+        if diagnostics.is_empty() {
+            return;
+        }
         // A base that is included many times would otherwise multiply its diagnostics at each level.
         self.extend(distinct(diagnostics).map(|diagnostic| diagnostic.clone().through(span)));
     }

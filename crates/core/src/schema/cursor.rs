@@ -35,6 +35,7 @@ impl Cursor {
     /// Starts anew at the top of `object`. Until then no schema applies.
     pub fn start(&mut self, object: &Node) {
         self.steps.clear();
+        self.steps.reserve(12);
         self.steps.push(Step::object(object));
     }
 
@@ -49,6 +50,7 @@ impl Cursor {
     }
 
     /// Goes down to the field `key`.
+    #[inline]
     pub fn key(&mut self, key: &Text) {
         self.steps.push(Step::Key(key.clone()));
     }
@@ -113,10 +115,8 @@ impl Step {
 }
 
 fn is_built_in_object(map: &Node) -> bool {
-    let (Some(api_version), Some(kind)) = (map.text_at(&["apiVersion"]), map.text_at(&["kind"])) else {
-        return false;
-    };
-    kubernetes::root(api_version, kind).is_some()
+    let root = || kubernetes::root(map.text_at(&["apiVersion"])?, map.text_at(&["kind"])?);
+    root().is_some()
 }
 
 /// Whether `map`, the value of `key` somewhere below a custom resource's `spec`, is the `spec` of a pod.

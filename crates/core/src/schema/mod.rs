@@ -81,6 +81,8 @@ impl Schema {
     pub fn kustomize() -> &'static Self {
         static SCHEMA: LazyLock<Schema> = LazyLock::new(|| {
             let mut schema = Schema::default();
+            schema.kinds.reserve(100);
+            schema.names.reserve(200);
             schema.add_scopes(include_str!("../../data/scopes-1.21.tsv"));
             schema.add_merge_keys(include_str!("../../data/merge-keys-1.21.tsv"));
             schema
@@ -142,7 +144,8 @@ impl Schema {
     }
 
     /// What kustomize knows of the field `key` of the type `owner`.
-    pub fn field(&self, owner: Option<TypeId>, key: &str) -> &Field {
+    #[inline]
+    pub fn field(&self, owner: Option<TypeId>, key: &Text) -> &Field {
         let Some(owner) = owner.map(|id| &self.types[id.0]) else { return &UNKNOWN };
         let declared = owner.fields.iter().find(|(name, _)| name == key).map(|(_, field)| field);
         declared.or(owner.others.as_ref()).unwrap_or(&UNKNOWN)
@@ -153,7 +156,7 @@ impl Schema {
     }
 
     fn kind_mut(&mut self, api_version: &str, kind: &str) -> &mut Kind {
-        let versions = self.kinds.entry(kind.into()).or_default();
+        let versions = self.kinds.entry(kind.into()).or_insert_with(|| Vec::with_capacity(1));
         let at = versions.iter().position(|known| known.api_version == api_version).unwrap_or_else(|| {
             versions.push(Kind { api_version: api_version.into(), ..Kind::default() });
             versions.len() - 1

@@ -26,8 +26,12 @@ impl Schema {
             }
             let field = Field {
                 child,
-                strategy: if strategy.contains("merge") { Strategy::Merge } else { Strategy::Replace },
-                keys: split(keys, b',').filter(|key| *key != "-").map(Text::from).collect(),
+                strategy: if split(strategy, b',').any(|part| part == "merge") {
+                    Strategy::Merge
+                } else {
+                    Strategy::Replace
+                },
+                keys: if keys == "-" { Vec::new() } else { split(keys, b',').map(Text::from).collect() },
             };
             let owner = self.intern(owner);
             self.types[owner.0].fields.push((name.into(), field));

@@ -35,7 +35,7 @@ impl VariableFiles {
         let maps = objects.iter().filter(|object| object.text_at(&["kind"]) == Some("ConfigMap"));
         let entries = maps.filter_map(|map| map.get("data")).flat_map(Node::entries).chain(&files.pairs);
         // Substitution drops line breaks.
-        let values = entries.filter_map(|entry| Some(entry.value.text()?.replace("\n", "")));
+        let values = entries.filter_map(|entry| Some(entry.value.text()?.replace('\n', "").into()));
         files.values = values.filter(|value: &Text| !value.is_empty()).collect();
         for object in objects.iter().rev() {
             files.objects.add(object);

@@ -96,10 +96,14 @@ impl Image {
 
     /// The name, tag and digest of an image. A colon before the first slash belongs to a registry's port.
     pub fn split(image: &str) -> (&str, &str, &str) {
-        let path = image.find('/').unwrap_or(0);
-        let cut = |text: &'_ str, mark| text.get(path..).and_then(|rest| rest.find(mark)).map(|at| path + at);
-        let (rest, digest) = cut(image, '@').map_or((image, ""), |at| (&image[..at], &image[at + 1..]));
-        let (name, tag) = cut(rest, ':').map_or((rest, ""), |at| (&rest[..at], &rest[at + 1..]));
+        // On so short a text, `find` takes several times as long.
+        let find = |text: &str, from: usize, mark| {
+            Some(from + text.bytes().skip(from).position(|byte| byte == mark)?)
+        };
+        let path = find(image, 0, b'/').unwrap_or(0);
+        let (rest, digest) =
+            find(image, path, b'@').map_or((image, ""), |at| (&image[..at], &image[at + 1..]));
+        let (name, tag) = find(rest, path, b':').map_or((rest, ""), |at| (&rest[..at], &rest[at + 1..]));
         (name, tag, digest)
     }
 }

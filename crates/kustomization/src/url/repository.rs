@@ -80,7 +80,7 @@ pub struct RemoteDirectory {
 impl RemoteDirectory {
     /// The directory that an entry of a kustomization names, if it is such a URL.
     pub fn parse(entry: &str) -> Option<Self> {
-        if !entry.contains([':', '@']) && strip_prefix(entry, GITHUB).is_none() {
+        if !entry.bytes().any(|byte| matches!(byte, b':' | b'@')) && strip_prefix(entry, GITHUB).is_none() {
             return None;
         }
         let (address, query) = Query::split(entry);

@@ -58,7 +58,11 @@ impl Differences {
 
     fn compare_lists(&self, ours: &mut Node, theirs: &Node, cause: Cause) {
         let (Some(list), Some(their_list)) = (ours.as_list_mut(), theirs.as_list()) else { return };
-        let places = align(list, their_list);
+        let places = if **list == **their_list {
+            (0..list.len()).map(Some).collect()
+        } else {
+            align(list, their_list)
+        };
         let mut is_shared = vec![false; their_list.len()];
         list.flow = their_list.flow;
         for (item, place) in list.items_mut().iter_mut().zip(&places) {

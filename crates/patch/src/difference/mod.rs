@@ -30,8 +30,13 @@ pub enum Theirs {
     Item(Node),
     /// This list, with its items in the order of these names.
     Order(Vec<Text>),
-    /// This list, with only one of the items that agree in these keys.
-    Collapsed(Vec<Text>),
+    /// This list, with only one of the items that agree in the `keys`.
+    Collapsed {
+        /// The merge keys.
+        keys: Vec<Text>,
+        /// How many items it had here. A later step may change the keys of one that kustomize has lost.
+        count: usize,
+    },
 }
 
 #[derive(Debug)]
@@ -56,8 +61,13 @@ impl Drop for Record {
 pub struct Differences(RwLock<Vec<Arc<Record>>>);
 
 impl Differences {
+    #[inline]
     fn latest(&self, node: &Node) -> Option<Arc<Record>> {
-        let index = node.marks().difference()?.get() as usize - 1;
+        self.record(node.marks().difference()?)
+    }
+
+    fn record(&self, number: NonZeroU32) -> Option<Arc<Record>> {
+        let index = number.get() as usize - 1;
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(index).cloned()
     }
 
@@ -91,8 +101,10 @@ impl Differences {
     }
 
     /// Whether `node` is marked as one that kustomize lacks.
+    #[inline]
     pub fn is_absent(&self, node: &Node) -> bool {
-        self.find(node, |theirs| matches!(theirs, Theirs::Absent)).is_some()
+        node.marks().difference().is_some()
+            && self.find(node, |theirs| matches!(theirs, Theirs::Absent)).is_some()
     }
 
     /// Whether kustomize lacks `node` even now. Later steps may have written every part of it there too.
@@ -140,6 +152,7 @@ impl Differences {
     }
 
     /// Why `node` itself differs, if it does.
+    #[inline]
     pub fn cause(&self, node: &Node) -> Option<Cause> {
         self.latest(node).map(|record| record.cause)
     }

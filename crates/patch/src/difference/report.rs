@@ -119,12 +119,14 @@ impl<'r> Report<'r> {
                 self.tell(cause, |path| format!("kustomize also prints {item} in `{path}`"));
             }
             Theirs::Order(names) => self.order(node, names, cause),
-            Theirs::Collapsed(keys) => {
+            Theirs::Collapsed { keys, count } => {
                 if let Some(item) = first_repeated(node.items(), keys) {
                     let same = if keys.is_empty() { "text".into() } else { format!("`{}`", keys[0]) };
                     self.tell(Cause { span: item.span, ..cause }, |path| {
                         format!("kustomize prints only one of the items of `{path}` that have this {same}")
                     });
+                } else if node.items().len() == *count {
+                    self.tell(cause, |path| format!("kustomize prints fewer items in `{path}`"));
                 }
             }
             Theirs::Absent | Theirs::Item(_) => {}

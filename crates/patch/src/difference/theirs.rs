@@ -40,7 +40,7 @@ impl Differences {
                 }
                 (Theirs::Item(item), Value::List(list)) if !list.contains(item) => list.push(item.clone()),
                 (Theirs::Order(names), Value::List(list)) => sort_by_names(list, names),
-                (Theirs::Collapsed(keys), Value::List(list)) => collapse(list, keys),
+                (Theirs::Collapsed { keys, .. }, Value::List(list)) => collapse(list, keys),
                 _ => {}
             }
         }

@@ -19,8 +19,16 @@ pub enum RoundTrip {
     JsonPatched,
     /// A value of a JSON patch.
     JsonValue,
-    /// An item of a `List`, or JSON that is embedded in a string.
+    /// An item of a `List`.
     Unwrapped,
+    /// JSON, or YAML in brackets, that is embedded in a string. It is printed as YAML on its way to JSON.
+    Embedded,
+}
+
+impl RoundTrip {
+    fn ends_as_json(self) -> bool {
+        matches!(self, Self::Unwrapped | Self::Embedded)
+    }
 }
 
 /// How near the walk is to the object's own annotations, whose text counts whatever it reads as.
@@ -96,7 +104,7 @@ impl<'w> Walk<'w> {
     fn walk(&self, node: &Node, level: Level, in_flow: bool, depth: usize) -> Result<Option<Node>> {
         let flow = match &node.value {
             Value::Scalar(scalar) => return self.scalar(node, scalar, level, in_flow),
-            _ if self.trip != RoundTrip::Unwrapped && node.is_tidy(depth) => return Ok(None),
+            _ if !self.trip.ends_as_json() && node.is_tidy(depth) => return Ok(None),
             _ if depth >= MAX_DEPTH => return Err(ErrorKind::Depth.at(node.span).into()),
             Value::List(list) => list.flow && !list.is_empty(),
             Value::Map(map) => map.flow && !map.is_empty(),
@@ -131,7 +139,7 @@ impl<'w> Walk<'w> {
                 Some(self.in_kustomize(theirs, in_flow, node.span)?.unwrap_or(theirs.clone()))
             }
         };
-        let mut ours = old.settled(self.trip == RoundTrip::Unwrapped, node.span)?.unwrap_or(old.clone());
+        let mut ours = old.settled(self.trip.ends_as_json(), node.span)?.unwrap_or(old.clone());
         let mut cause = why_respelt(old, node.span);
         let is_deletion = old.ty == Type::Null && self.trip == RoundTrip::JsonValue;
         if level == Level::Annotation
@@ -166,19 +174,19 @@ impl<'w> Walk<'w> {
     #[inline]
     fn in_kustomize(&self, scalar: &Scalar, in_flow: bool, span: Span) -> Result<Option<Scalar>> {
         let mut new = match self.trip {
-            RoundTrip::Printed | RoundTrip::JsonPatched => scalar.reprinted(in_flow),
+            RoundTrip::Printed | RoundTrip::JsonPatched | RoundTrip::Embedded => scalar.reprinted(in_flow),
             RoundTrip::JsonValue | RoundTrip::Unwrapped => scalar.as_rfc_3339(),
         };
         if new.is_none() && self.is_json_patch() {
             new = scalar.in_exponent_form();
         }
         if new.is_none() {
-            new = scalar.settled(self.trip == RoundTrip::Unwrapped, span)?;
+            new = scalar.settled(self.trip.ends_as_json(), span)?;
         }
         let current = new.as_ref().unwrap_or(scalar);
         let style = match self.trip {
             RoundTrip::JsonPatched | RoundTrip::JsonValue => current.style_after_json(),
-            RoundTrip::Unwrapped => (current.ty == Type::Str).then_some(Style::Double),
+            RoundTrip::Unwrapped | RoundTrip::Embedded => (current.ty == Type::Str).then_some(Style::Double),
             RoundTrip::Printed => (current.style == Style::Folded).then_some(Style::Literal),
         };
         if style.is_some() || (self.is_json_patch() && (current.link.is_some() || current.marks.is_untyped()))

@@ -7,7 +7,7 @@ use std::fmt;
 use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{ErrorKind, MAX_DEPTH, Node, Span, Text, Value};
 
-use crate::index::{Index, child, child_mut, selected};
+use crate::index::{Index, selected};
 use crate::{Differences, Indexes, Pattern, Theirs};
 pub use visit::Visitor;
 
@@ -118,7 +118,7 @@ impl FieldPath {
     pub fn find_mut<'n>(&self, root: &'n mut Node) -> Option<&'n mut Node> {
         self.segments.iter().try_fold(root, |node, segment| {
             let at = segment.place(node, &mut Index::default())?;
-            child_mut(node, at)
+            node.child_mut(at)
         })
     }
 
@@ -167,7 +167,7 @@ impl Segment {
     }
 
     fn find<'n>(&self, node: &'n Node, indexes: &mut Indexes) -> Option<&'n Node> {
-        child(node, indexes.read(node, |index| self.place(node, index))?)
+        node.child(indexes.read(node, |index| self.place(node, index))?)
     }
 
     /// If kustomize lacks the item at `at`, which this selects in `list`, then `create` now makes it there too.

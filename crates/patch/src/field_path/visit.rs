@@ -9,6 +9,8 @@ use super::{FieldPath, Segment};
 use crate::index::{Index, child_count, selected};
 use crate::{Effects, Found, Indexes, Pattern};
 
+const LOOSE: &str = "kustomize also writes to the items whose value only contains the one in the path";
+
 /// What is done to the fields that a path names as a target.
 pub trait Visitor {
     /// Writes to `field`.
@@ -143,7 +145,12 @@ impl<V: Visitor> Walk<'_, V> {
         let (places, loose) =
             self.places(node, &mut index, segment, self.exact.contains(&rest.len()), effects)?;
         if places.is_empty() && self.miss.is_none() {
-            self.miss = Some(self.path.absent(segment, node));
+            let error = self.path.absent(segment, node);
+            self.miss = Some(if loose.is_empty() {
+                error
+            } else {
+                error.with_code(Code::LooseMatch).with_note(LOOSE)
+            });
         }
         if let ([only], []) = (&places[..], &loose[..])
             && self.create
@@ -194,13 +201,12 @@ impl<V: Visitor> Walk<'_, V> {
             miss: None,
         };
         if effects.aside(|effects| walk.step(&mut theirs, rest, Found::Existing, effects)).is_ok() {
-            let reason = "kustomize also writes to the items whose value only contains the one in the path";
-            effects.differences.compare(item, &theirs, Cause::new(Code::LooseMatch, self.path.span, reason));
+            effects.differences.compare(item, &theirs, Cause::new(Code::LooseMatch, self.path.span, LOOSE));
         }
     }
 
     /// The children of `node` that `segment` names, after adding one if that is called for. Then the
-    /// loose matches that an exact one excludes.
+    /// loose matches that are left alone: those that an exact one excludes, and collections.
     fn places(
         &self,
         node: &mut Node,
@@ -210,6 +216,7 @@ impl<V: Visitor> Walk<'_, V> {
         effects: &mut Effects,
     ) -> Result<(Vec<usize>, Vec<usize>)> {
         let count = child_count(node);
+        let mut spared = Vec::new();
         let places: Vec<usize> = match (segment, node.as_list()) {
             (Segment::Name(name), Some(_)) if name == "*" => (0..count).collect(),
             (Segment::Select { field, value, pattern }, Some(list)) => {
@@ -219,10 +226,11 @@ impl<V: Visitor> Walk<'_, V> {
                 let is_exact = |&at: &usize| selected(&list[at], field).is_some_and(|s| s.text == *value);
                 let (exact, mut loose): (Vec<usize>, Vec<usize>) =
                     candidates(node, field, value, index).into_iter().filter(matches).partition(is_exact);
+                if field.is_empty() {
+                    spared = collections_matching(list, pattern);
+                }
                 if !exact.is_empty() || (is_exact_elsewhere && !self.create) {
-                    if field.is_empty() {
-                        loose.extend(collections_matching(list, pattern));
-                    }
+                    loose.append(&mut spared);
                     return Ok((exact, loose));
                 }
                 loose
@@ -231,9 +239,9 @@ impl<V: Visitor> Walk<'_, V> {
         };
         if places.is_empty() && self.create && self.add(node, segment, effects) {
             index.inserted(node, count);
-            return Ok((vec![count], Vec::new()));
+            return Ok((vec![count], spared));
         }
-        Ok((places, Vec::new()))
+        Ok((places, spared))
     }
 
     /// Adds the child that `segment` names, and says whether it could.

@@ -26,11 +26,6 @@ pub(crate) fn child_count(node: &Node) -> usize {
     node.entries().len() + node.items().len()
 }
 
-/// The value or item at `at`.
-pub(crate) fn child(node: &Node, at: usize) -> Option<&Node> {
-    node.entries().get(at).map(|entry| &entry.value).or_else(|| node.items().get(at))
-}
-
 /// What `[field=value]` compares in `item`. An empty `field` is the item itself.
 pub(crate) fn selected<'n>(item: &'n Node, field: &str) -> Option<&'n Scalar> {
     if field.is_empty() { item.as_scalar() } else { item.as_map()?.get(field)?.as_scalar() }

@@ -7,9 +7,9 @@
 mod lookup;
 
 use krustomize_core::schema::TypeId;
-use krustomize_yaml::{Node, Text, Value};
+use krustomize_yaml::{Node, Text};
 
-pub(crate) use lookup::{Index, child, child_count, is_large, selected};
+pub(crate) use lookup::{Index, child_count, is_large, selected};
 
 /// How many notes one object keeps. Those that no longer apply would otherwise keep old versions alive.
 const KEPT: usize = 16;
@@ -95,14 +95,5 @@ impl Indexes {
             self.0.len() - 1
         });
         &mut self.0[at]
-    }
-}
-
-/// The value or item at `at`, to change.
-pub(crate) fn child_mut(node: &mut Node, at: usize) -> Option<&mut Node> {
-    match &mut node.value {
-        Value::Map(map) => map.entries_mut().get_mut(at).map(|entry| &mut entry.value),
-        Value::List(list) => list.items_mut().get_mut(at),
-        Value::Scalar(_) => None,
     }
 }

@@ -6,13 +6,13 @@ use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Entry, Node, Span, Type, Value, old_bool};
 
 use super::pointer::{Aim, Pointer, selector};
-use crate::index::{child, child_count, is_large};
+use crate::index::{child_count, is_large};
 use crate::{Effects, Theirs};
 
 pub(super) fn get(object: &mut Node, path: &Pointer, effects: &mut Effects) -> Result<Node> {
     let Some(last) = path.segments.len().checked_sub(1) else { return Ok(object.clone()) };
     path.in_parent(object, false, effects, |parent, index, effects| {
-        let found = path.place(last, parent, index, Aim::Item, effects)?.and_then(|at| child(parent, at));
+        let found = path.place(last, parent, index, Aim::Item, effects)?.and_then(|at| parent.child(at));
         Ok(found.cloned().unwrap_or(Node::null(Span::NONE)))
     })
 }
@@ -90,7 +90,7 @@ pub(super) fn write(
         path.step_into(last, parent, effects);
         effects.differences.forget_field(parent, &path.segments[last]);
         let old = place.filter(|_| aim == Aim::Item || parent.as_map().is_some());
-        let value = value.over(old.and_then(|at| child(parent, at)), effects)?;
+        let value = value.over(old.and_then(|at| parent.child(at)), effects)?;
         let at = place.unwrap_or(child_count(parent));
         note_loss(parent, &path.segments[last], old, effects);
         match (&mut parent.value, old) {
@@ -116,7 +116,7 @@ pub(super) fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -
     };
     path.in_parent(object, false, effects, |parent, index, effects| {
         let place = path.place(last, parent, index, Aim::Item, effects)?;
-        let removed = place.and_then(|at| child(parent, at)).cloned();
+        let removed = place.and_then(|at| parent.child(at)).cloned();
         note_loss(parent, &path.segments[last], place, effects);
         index.remove(parent, place.as_slice());
         // What an earlier patch has removed only here, this one removes in kustomize too.

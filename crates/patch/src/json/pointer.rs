@@ -7,7 +7,7 @@ use krustomize_yaml::{Entry, ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, 
 
 use crate::Effects;
 use crate::error::ambiguous;
-use crate::index::{Index, child_mut, is_large};
+use crate::index::{Index, is_large};
 
 /// How many segments lead to a file in a ConfigMap or a Secret: the field, and the key.
 pub(super) const FILE_DEPTH: usize = 2;
@@ -158,7 +158,7 @@ impl Pointer {
             }
             index.inserted(node, place);
         }
-        let child = child_mut(node, place).ok_or_else(|| self.lacks(at))?;
+        let child = node.child_mut(place).ok_or_else(|| self.lacks(at))?;
         if child.is_null() && makes {
             let is_list = next == "-" || effects.schema.has_list(&effects.cursor);
             self.check_made(at, is_list, effects)?;

@@ -10,7 +10,7 @@ use super::access::{self, Written};
 use super::pointer::{Aim, FILE_DEPTH, Pointer, selected, selector};
 use crate::Effects;
 use crate::error::ambiguous;
-use crate::index::{child_mut, is_large};
+use crate::index::is_large;
 
 pub(super) struct Subject<'o> {
     object: &'o mut Node,
@@ -154,7 +154,7 @@ impl OpenFile {
     fn work<T>(&mut self, path: &Pointer, work: impl FnOnce(&mut Node, &Pointer) -> Result<T>) -> Result<T> {
         let path = path.in_file();
         let root = match self.document_for(&path)? {
-            Some(at) => child_mut(&mut self.tree, at).ok_or_else(|| path.lacks(FILE_DEPTH))?,
+            Some(at) => self.tree.child_mut(at).ok_or_else(|| path.lacks(FILE_DEPTH))?,
             None => &mut self.tree,
         };
         work(root, &path).map_err(|error| self.embedded.discreet(error))

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use krustomize_core::schema::Field;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_yaml::{List, Node, Scalar, Span, Text};
+use smallvec::SmallVec;
 
 use super::edit::has_all;
 use super::keys::{Key, Sides, repeats};
@@ -200,7 +201,7 @@ impl Merger<'_, '_> {
             named: Vec::new(),
             undeleted: Vec::new(),
         };
-        let mut places: HashMap<Key, Vec<usize>> = HashMap::default();
+        let mut places: HashMap<Key, SmallVec<[usize; 2]>> = HashMap::default();
         for (at, key) in sides.old.iter().enumerate() {
             if let Some(key) = key {
                 places.entry(sides.completed(key)).or_default().push(at);
@@ -209,7 +210,7 @@ impl Merger<'_, '_> {
         let mut groups: HashMap<&Key, Namesakes> = HashMap::default();
         for (key, _) in &sides.patch {
             let group = groups.entry(key).or_default();
-            group.places = places.get(&sides.completed(key)).map_or(&[], Vec::as_slice);
+            group.places = places.get(&sides.completed(key)).map_or(&[], SmallVec::as_slice);
             group.in_patch += 1;
         }
         for (key, item) in &sides.patch {
@@ -347,11 +348,15 @@ impl Merger<'_, '_> {
 
     /// Marks the items of a merged list that kustomize drops, because it takes them for others.
     fn notice_losses(&self, node: &mut Node, schema: &Field) {
+        if node.items().len() < 2 {
+            return;
+        }
         let differences = self.effects.differences;
         let sides = Sides::new(node.items(), Vec::new(), &schema.keys);
-        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed(_));
+        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed { .. });
         if repeats(sides.old.iter().flatten()) && differences.find(node, is_collapsed).is_none() {
-            differences.mark(node, repeated_key(node.span), Theirs::Collapsed(schema.keys.clone()));
+            let theirs = Theirs::Collapsed { keys: schema.keys.clone(), count: sides.old.len() };
+            differences.mark(node, repeated_key(node.span), theirs);
         }
         let Some(list) = node.as_list_mut().filter(|_| sides.is_mixed()).map(List::items_mut) else { return };
         // To kustomize an item without the second key is the same as every earlier one with its first.

@@ -300,7 +300,9 @@ impl Extra {
             Some(list) => Ok(list.clone()),
             None => Err(Diagnostic::error(entry.span, format!("`{}` needs a list", entry.key))),
         };
-        Ok(if entry.key == "$retainKeys" {
+        Ok(if !entry.key.starts_with('$') {
+            None
+        } else if entry.key == "$retainKeys" {
             Some(Self::RetainKeys(list()?.iter().filter_map(Node::text).cloned().collect()))
         } else if let Some(field) = entry.key.strip_prefix("$deleteFromPrimitiveList/") {
             Some(Self::DeleteFromPrimitiveList(field.into(), list()?))

@@ -57,14 +57,15 @@ pub(super) fn floors(list: &str, named: &[Named], others: &[Option<Node>]) -> Ve
 
 /// The names in the `$(NAME)`s of a variable's value. `$$` is a dollar.
 fn expanded(variable: &Node) -> impl Iterator<Item = &str> {
-    let parts = variable.text_at(&["value"]).unwrap_or("").split("$$");
+    let value = variable.text_at(&["value"]).filter(|value| value.contains('$'));
+    let parts = value.into_iter().flat_map(|value| value.split("$$"));
     parts.flat_map(|part| part.split("$(").skip(1)).filter_map(|rest| Some(rest.split_once(')')?.0))
 }
 
 /// Puts each named item as early as its floor and the one before it allow.
 pub(super) fn arrange(named: Vec<Named>, floors: &[usize], others: Vec<Option<Node>>) -> Vec<Node> {
+    let mut items = Vec::with_capacity(named.len() + others.len());
     let mut others = others.into_iter().flatten();
-    let mut items = Vec::new();
     let mut passed = 0;
     for (item, &floor) in named.into_iter().zip(floors) {
         items.extend(others.by_ref().take(floor.saturating_sub(passed)));

@@ -10,6 +10,15 @@ use krustomize_yaml::{Entry, Node, Scalar, Style, Text, Type, Value};
 use super::walk::{Merger, Subject};
 use crate::index::{Pass, is_large};
 
+/// Whether the sweep has nothing to do to `scalar`, as is true of nearly all.
+#[inline]
+fn is_left_alone(scalar: &Scalar) -> bool {
+    scalar.ty != Type::Null
+        && scalar.marks.difference().is_none()
+        && !scalar.marks.is_untyped()
+        && !scalar.needs_quotes()
+}
+
 impl Merger<'_, '_> {
     fn sweeps(&self) -> bool {
         !self.beyond_kustomize && self.subject != Subject::Values
@@ -44,12 +53,21 @@ impl Merger<'_, '_> {
     }
 
     /// Whether this is a bare `key:` of a built-in kind, which means nothing.
+    #[inline]
     pub(super) fn drops(&self, entry: &Entry) -> bool {
         self.subject == Subject::BuiltIn && self.sweeps() && entry.value.is_blank()
     }
 
     /// The new value of a field of a map of type `owner`, unless it stays as it is.
+    #[inline]
     pub(super) fn sweep_field(&mut self, entry: &Entry, owner: Option<TypeId>) -> Result<Option<Node>> {
+        match entry.value.as_scalar() {
+            Some(scalar) if is_left_alone(scalar) => Ok(None),
+            _ => self.sweep_value(entry, owner),
+        }
+    }
+
+    fn sweep_value(&mut self, entry: &Entry, owner: Option<TypeId>) -> Result<Option<Node>> {
         let node = &entry.value;
         match &node.value {
             _ if !self.sweeps() => Ok(None),

@@ -3,6 +3,7 @@
 use krustomize_core::schema::{Field, Strategy, TypeId, keys_in_comment};
 use krustomize_core::{Code, Diagnostic, Result, Schema};
 use krustomize_yaml::{Entry, List, Map, Node, Span, Value};
+use smallvec::{SmallVec, smallvec};
 
 use super::ops::{FieldOp, ListOp, MapOp, Op};
 use crate::Effects;
@@ -15,6 +16,14 @@ pub(super) enum Subject {
     Custom,
     /// A chart's values.
     Values,
+}
+
+/// What a patch does to one of the fields of a map.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Unnamed,
+    Patched,
+    Removed,
 }
 
 /// The types that it passes down are those of kustomize's schema.
@@ -99,8 +108,7 @@ impl<'m, 'a> Merger<'m, 'a> {
 
     pub(super) fn fields(&mut self, map: &mut Map, op: &MapOp, ty: Option<TypeId>) -> Result<()> {
         let places = map.positions(op.fields.iter().map(|field| field.key.as_str()));
-        let mut patched = vec![false; map.len()];
-        let mut keep = vec![true; map.len()];
+        let mut fates: SmallVec<[Fate; 32]> = smallvec![Fate::Unnamed; map.len()];
         let depth = self.effects.cursor.depth();
         for (field, place) in op.fields.iter().zip(places) {
             let schema = self.schema.field(ty, &field.key);
@@ -113,23 +121,24 @@ impl<'m, 'a> Merger<'m, 'a> {
             }
             self.effects.cursor.key(&field.key);
             if let Some(at) = place {
-                patched[at] = true;
                 let entry = &mut map.entries_mut()[at];
-                keep[at] = self.value(&mut entry.value, entry.span, field, schema)?;
+                let stays = self.value(&mut entry.value, entry.span, field, schema)?;
+                fates[at] = if stays { Fate::Patched } else { Fate::Removed };
             } else if let Some(value) = self.added(field, schema)? {
                 map.push(Entry::new(field.key.clone(), field.span, value));
             }
             self.effects.cursor.back_to(depth);
         }
-        for at in (0..patched.len()).filter(|&at| !patched[at]) {
-            keep[at] = !self.drops(&map[at]);
-            if let Some(swept) = self.sweep_field(&map[at], ty)? {
+        for (at, fate) in fates.iter_mut().enumerate().filter(|(_, fate)| **fate == Fate::Unnamed) {
+            if self.drops(&map[at]) {
+                *fate = Fate::Removed;
+            } else if let Some(swept) = self.sweep_field(&map[at], ty)? {
                 map.entries_mut()[at].value = swept;
             }
         }
-        if keep.contains(&false) {
-            let mut keep = keep.into_iter();
-            map.retain(|_| keep.next().unwrap_or(true));
+        if fates.contains(&Fate::Removed) {
+            let mut fates = fates.into_iter();
+            map.retain(|_| fates.next() != Some(Fate::Removed));
         }
         self.extras(map, op);
         Ok(())
@@ -231,20 +240,19 @@ impl<'m, 'a> Merger<'m, 'a> {
         op: Option<&MapOp>,
         declared: Option<TypeId>,
     ) -> Option<TypeId> {
-        if is_large(node) {
+        if declared.is_some() || is_large(node) {
             return declared;
         }
         let patch = |key| op?.fields.iter().find(|field| field.key == key)?.op.text();
-        declared
-            .or_else(|| self.schema.root(node.text_at(&["apiVersion"])?, node.text_at(&["kind"])?))
-            .or_else(|| self.schema.root(patch("apiVersion")?, patch("kind")?))
+        let own = || self.schema.root(node.text_at(&["apiVersion"])?, node.text_at(&["kind"])?);
+        own().or_else(|| self.schema.root(patch("apiVersion")?, patch("kind")?))
     }
 }
 
 /// Puts `items` in the place of the list or null `node`. A list that is merged into keeps its marks.
 pub(super) fn set_items(node: &mut Node, items: Vec<Node>, op: &ListOp) {
     let marks = Some(node.marks()).filter(|_| node.as_list().is_some() && op.replace.is_none());
-    let mut list: List = items.into_iter().collect();
+    let mut list = List::from(items);
     match node.as_list().filter(|old| !old.is_empty()) {
         Some(old) => list.flow = old.flow,
         None => (list.flow, node.span) = (op.flow, op.span),

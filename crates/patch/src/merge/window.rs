@@ -11,7 +11,7 @@ use krustomize_yaml::{Entry, List, Map, Node, Span, Text};
 use super::keys::Key;
 use super::ops::{Item, ListOp, MapOp};
 use super::walk::{Merger, Subject};
-use crate::index::{child_count, child_mut, is_large};
+use crate::index::{child_count, is_large};
 
 /// Whether a patch that names `count` children of `node` leaves most of a large collection alone.
 fn is_few(count: usize, node: &Node) -> bool {
@@ -21,7 +21,7 @@ fn is_few(count: usize, node: &Node) -> bool {
 /// Moves a child out, so that nothing shares it while it is changed.
 fn take_child(node: &mut Node, at: usize) -> Node {
     let hole = Node::null(Span::NONE);
-    child_mut(node, at).map_or(hole.clone(), |child| std::mem::replace(child, hole))
+    node.child_mut(at).map_or(hole.clone(), |child| std::mem::replace(child, hole))
 }
 
 impl Merger<'_, '_> {
@@ -49,7 +49,7 @@ impl Merger<'_, '_> {
         // The entries that are kept come first, in their old order.
         let (mut merged, mut deleted) = (window.entries().iter().peekable(), Vec::new());
         for at in places {
-            match (merged.next_if(|entry| entry.key == node.entries()[at].key), child_mut(node, at)) {
+            match (merged.next_if(|entry| entry.key == node.entries()[at].key), node.child_mut(at)) {
                 (Some(entry), Some(value)) => *value = entry.value.clone(),
                 _ => deleted.push(at),
             }

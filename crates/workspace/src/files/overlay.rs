@@ -93,6 +93,10 @@ impl FileSystem for Overlay {
         self.saved.open(path)
     }
 
+    fn open_regular(&self, path: &Path) -> io::Result<Box<dyn Read + '_>> {
+        if self.unsaved.is_empty() { self.saved.open_regular(path) } else { self.open(path) }
+    }
+
     fn read_dir(&self, path: &Path) -> io::Result<Vec<OsString>> {
         let saved = self.saved.read_dir(path);
         if self.unsaved.is_empty() {

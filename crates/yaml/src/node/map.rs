@@ -7,7 +7,7 @@ use ecow::EcoVec;
 use foldhash::{HashMap, HashMapExt};
 
 use super::Node;
-use crate::{Marks, Span, Text};
+use crate::{Marks, Needle, Span, Text};
 
 /// Up to this many keys, a scan beats building an index.
 pub(crate) const SCAN_LIMIT: usize = 24;
@@ -26,6 +26,7 @@ pub struct Entry {
 
 impl Entry {
     /// An entry whose key was written at `span`.
+    #[inline]
     pub fn new(key: impl Into<Text>, span: Span, value: Node) -> Self {
         Self { key: key.into(), span, value }
     }
@@ -87,13 +88,20 @@ impl Map {
     /// The index of the entry of `key`.
     #[inline]
     pub fn position(&self, key: &str) -> Option<usize> {
-        self.entries.iter().position(|entry| entry.key == key)
+        self.find(key.into())
+    }
+
+    /// The same, and quicker for a key that is a [`Text`] already.
+    #[inline]
+    pub fn find(&self, key: Needle) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.key.is(key))
     }
 
     /// The entry of `key`.
     #[inline]
     pub fn entry(&self, key: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.key == key)
+        let key = key.into();
+        self.entries.iter().find(|entry| entry.key.is(key))
     }
 
     /// The value of `key`, even if it is null.
@@ -103,6 +111,7 @@ impl Map {
     }
 
     /// The value of `key`, to change. Nothing is copied if the key is absent.
+    #[inline]
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
         let at = self.position(key)?;
         Some(&mut self.entries_mut()[at].value)

@@ -94,6 +94,7 @@ impl Node {
     }
 
     /// The map, to change.
+    #[inline]
     pub fn as_map_mut(&mut self) -> Option<&mut Map> {
         if let Value::Map(map) = &mut self.value { Some(map) } else { None }
     }
@@ -105,6 +106,7 @@ impl Node {
     }
 
     /// The list, to change.
+    #[inline]
     pub fn as_list_mut(&mut self) -> Option<&mut List> {
         if let Value::List(list) = &mut self.value { Some(list) } else { None }
     }
@@ -129,11 +131,13 @@ impl Node {
     }
 
     /// The entries of a map, and none of anything else.
+    #[inline]
     pub fn entries(&self) -> &[Entry] {
         self.as_map().map_or(&[], |map| map)
     }
 
     /// The items of a list, and none of anything else.
+    #[inline]
     pub fn items(&self) -> &[Node] {
         self.as_list().map_or(&[], |list| list)
     }
@@ -145,6 +149,7 @@ impl Node {
     }
 
     /// Whether this is the null of a key with nothing after it.
+    #[inline]
     pub fn is_blank(&self) -> bool {
         self.as_scalar().is_some_and(|scalar| scalar.ty == Type::Null && scalar.text.is_empty())
     }
@@ -172,16 +177,19 @@ impl Node {
 
     /// The field `key`, to change, unless it is absent or null.
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Node> {
-        self.get(key)?;
-        self.as_map_mut()?.get_mut(key)
+        let map = self.as_map_mut()?;
+        let at = map.position(key).filter(|&at| !map[at].value.is_null())?;
+        Some(&mut map.entries_mut()[at].value)
     }
 
     /// The field at the end of a chain of keys, unless one of them is absent or null.
+    #[inline]
     pub fn at(&self, keys: &[&str]) -> Option<&Node> {
         keys.iter().try_fold(self, |node, key| node.get(key))
     }
 
     /// The text of the scalar at the end of a chain of keys.
+    #[inline]
     pub fn text_at(&self, keys: &[&str]) -> Option<&str> {
         self.at(keys)?.text().map(Text::as_str)
     }
@@ -213,6 +221,26 @@ impl Node {
         self.entries().iter().map(|entry| &entry.value).chain(self.items())
     }
 
+    /// The one of its [children](Self::children) at `index`.
+    #[inline]
+    pub fn child(&self, index: usize) -> Option<&Node> {
+        match &self.value {
+            Value::Map(map) => map[..].get(index).map(|entry| &entry.value),
+            Value::List(list) => list.get(index),
+            Value::Scalar(_) => None,
+        }
+    }
+
+    /// The same, to change.
+    #[inline]
+    pub fn child_mut(&mut self, index: usize) -> Option<&mut Node> {
+        match &mut self.value {
+            Value::Map(map) => map.entries_mut().get_mut(index).map(|entry| &mut entry.value),
+            Value::List(list) => list.items_mut().get_mut(index),
+            Value::Scalar(_) => None,
+        }
+    }
+
     /// Whether `test` accepts this node or any below it.
     pub fn any(&self, test: &mut impl FnMut(&Node) -> bool) -> bool {
         test(self) || self.children().any(|child| child.any(test))
@@ -234,6 +262,7 @@ impl Node {
     }
 
     /// Whether the two are one collection in memory, which makes them equal without a look inside.
+    #[inline]
     pub fn shares(&self, other: &Self) -> bool {
         match (&self.value, &other.value) {
             (Value::Map(a), Value::Map(b)) => std::ptr::eq::<[Entry]>(&**a, &**b),

@@ -1,4 +1,4 @@
-//! Finds a node's comments, anchor and tag in its source. The tree holds none, since output has none.
+//! Finds a node's comments in its source. The tree holds none, since output has none.
 
 use crate::{Node, Source, Span, Style, Value};
 
@@ -167,29 +167,6 @@ pub(super) fn last_line(source: &Source, node: &Node) -> Option<Span> {
         _ => return None,
     };
     Some(source.span(start + at))
-}
-
-/// The anchor and the tag, in that order, of the value whose key or dash is at `lead`.
-pub(super) fn properties(source: &Source, lead: Span) -> Vec<&str> {
-    let Some(text) = source.text().get(lead.offset()..).filter(|_| source.holds(lead)) else {
-        return Vec::new();
-    };
-    let is_colon = |&(at, c): &(usize, char)| c == ':' && text[at + 1..].starts_with([' ', '\n']);
-    let end = if text.starts_with("- ") {
-        Some(0)
-    } else {
-        unquoted(text).take_while(|&(_, c)| !matches!(c, '\n' | ',' | '}')).find(is_colon).map(|(at, _)| at)
-    };
-    let words = end.map_or("", |at| &text[at + 1..]).split_inclusive([' ', '\n']).filter(|&word| word != " ");
-    let mut found = Vec::new();
-    for word in words.take_while(|word| word.starts_with(['&', '!'])) {
-        found.push(word.trim_end());
-        if word.ends_with('\n') {
-            break;
-        }
-    }
-    found.sort_by_key(|word| word.starts_with('!'));
-    found
 }
 
 /// Whether `node` is written on lines of its own, below its key.

@@ -7,7 +7,7 @@ use crate::{Entry, Node, Type, Value, number};
 
 /// `node` as compact JSON.
 pub fn to_json(node: &Node) -> String {
-    let mut out = String::new();
+    let mut out = String::with_capacity(128);
     write(node, None, &mut out);
     out
 }
@@ -24,7 +24,7 @@ fn write(node: &Node, indent: Option<usize>, out: &mut String) {
         Value::List(list) => members(['[', ']'], list.iter().map(|item| (None, item)), indent, out),
         Value::Map(map) => {
             let mut sorted: Vec<&Entry> = map.iter().collect();
-            sorted.sort_unstable_by_key(|entry| entry.key.as_str());
+            sorted.sort_unstable_by_key(|entry| &entry.key);
             members(['{', '}'], sorted.iter().map(|entry| (Some(&*entry.key), &entry.value)), indent, out);
         }
         Value::Scalar(scalar) => match scalar.ty {
@@ -44,9 +44,10 @@ fn members<'a>(
     out: &mut String,
 ) {
     let new_line = |indent: Option<usize>, out: &mut String| {
-        out.extend(
-            indent.into_iter().flat_map(|indent| ['\n'].into_iter().chain(std::iter::repeat_n(' ', indent))),
-        );
+        if let Some(indent) = indent {
+            out.push('\n');
+            out.extend(std::iter::repeat_n(' ', indent));
+        }
     };
     let inner = indent.map(|indent| indent + 2);
     let mut empty = true;

@@ -4,6 +4,7 @@ mod comments;
 mod json;
 mod odd_comments;
 mod order;
+mod properties;
 mod reprint;
 mod writer;
 
@@ -13,7 +14,7 @@ pub use reprint::reprint;
 use writer::Writer;
 
 use crate::quoting::{MAX_SIMPLE_KEY, is_break, key_style, output_style};
-use crate::{Entry, Map, Node, Style, Type, Value};
+use crate::{Entry, Map, Node, Style, Text, Type, Value};
 
 /// Appends `node` to `out` as one document: keys sorted, strings quoted and folded as by kustomize.
 ///
@@ -56,23 +57,24 @@ fn block(writer: &mut Writer, node: &Node, indent: usize, styles: Styles) {
         Value::Map(map) => entries(writer, map, indent),
         Value::List(list) => items(writer, list, indent, styles),
         Value::Scalar(scalar) => match (scalar.ty, styles) {
-            (Type::Str, Styles::AsWritten) => writer.scalar(&scalar.text, scalar.style, indent.max(2)),
+            (Type::Str, Styles::AsWritten) => writer.string(&scalar.text, scalar.style, indent.max(2)),
             (Type::Str | Type::Timestamp, _) => string(writer, &scalar.text, indent.max(2)),
             (Type::Null, _) => writer.push("null"),
-            (Type::Bool | Type::Int | Type::Float, _) => writer.push(&scalar.text),
+            (Type::Bool | Type::Int | Type::Float, _) => writer.push_text(&scalar.text),
         },
     }
 }
 
-fn string(writer: &mut Writer, text: &str, indent: usize) {
-    writer.scalar(text, output_style(text), indent);
+#[inline(always)]
+fn string(writer: &mut Writer, text: &Text, indent: usize) {
+    writer.string(text, output_style(text), indent);
 }
 
 fn items(writer: &mut Writer, items: &[Node], indent: usize, styles: Styles) {
     for (at, item) in items.iter().enumerate() {
         if at > 0 {
             writer.offer_piece();
-            writer.start_line(indent);
+            writer.indent(indent);
         }
         writer.push("- ");
         block(writer, item, indent + 2, styles);
@@ -81,13 +83,31 @@ fn items(writer: &mut Writer, items: &[Node], indent: usize, styles: Styles) {
 
 fn entries(writer: &mut Writer, map: &Map, indent: usize) {
     let styles = if map.tidy().is_some() { Styles::AsWritten } else { Styles::Unknown };
-    let sorted = order::sorted(map);
-    for (at, written) in map.iter().enumerate() {
+    if order::is_sorted(map) {
+        in_order(writer, map.iter(), indent, styles);
+    } else {
+        unsorted_entries(writer, map, indent, styles);
+    }
+}
+
+#[inline(never)]
+fn unsorted_entries(writer: &mut Writer, map: &Map, indent: usize, styles: Styles) {
+    in_order(writer, order::sorted(map).iter().copied(), indent, styles);
+}
+
+#[inline(always)]
+fn in_order<'e>(
+    writer: &mut Writer,
+    entries: impl Iterator<Item = &'e Entry>,
+    indent: usize,
+    styles: Styles,
+) {
+    for (at, next) in entries.enumerate() {
         if at > 0 {
             writer.offer_piece();
-            writer.start_line(indent);
+            writer.indent(indent);
         }
-        entry(writer, sorted.get(at).unwrap_or(&written), indent, styles);
+        entry(writer, next, indent, styles);
     }
 }
 
@@ -118,7 +138,7 @@ fn entry(writer: &mut Writer, Entry { key, value, .. }: &Entry, indent: usize, s
 }
 
 #[cold]
-fn explicit_entry(writer: &mut Writer, key: &str, value: &Node, indent: usize) {
+fn explicit_entry(writer: &mut Writer, key: &Text, value: &Node, indent: usize) {
     writer.push("? ");
     string(writer, key, indent + 2);
     writer.start_line(indent);

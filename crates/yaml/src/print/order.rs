@@ -2,16 +2,18 @@
 
 use smallvec::SmallVec;
 
-use crate::{Entry, Map};
+use crate::{Entry, Map, Text};
 
-/// The entries in output order, or none if they are in that order already.
 #[inline]
-pub(super) fn sorted(map: &Map) -> SmallVec<[&Entry; 8]> {
-    let mut sorted = SmallVec::new();
-    if !map.array_windows().all(|[a, b]| precedes(&a.key, &b.key)) {
-        sorted.extend(map.iter());
-        merge_sort(&mut sorted);
-    }
+pub(super) fn is_sorted(map: &Map) -> bool {
+    map.array_windows().all(|[a, b]| precedes(&a.key, &b.key))
+}
+
+/// The entries in output order.
+#[inline]
+pub(super) fn sorted(map: &Map) -> SmallVec<[&Entry; 16]> {
+    let mut sorted: SmallVec<_> = map.iter().collect();
+    merge_sort(&mut sorted);
     sorted
 }
 
@@ -44,9 +46,10 @@ fn merge_sort(entries: &mut [&Entry]) {
 }
 
 #[inline(always)]
-fn precedes(a: &str, b: &str) -> bool {
-    match (a.as_bytes(), b.as_bytes()) {
-        ([x @ b'a'..=b'z', ..], [y @ b'a'..=b'z', ..]) if x != y => x < y,
+fn precedes(a: &Text, b: &Text) -> bool {
+    let first = |key: &Text| key.padded().map_or_else(|| key.as_bytes()[0], |bytes| bytes[0]);
+    match (first(a), first(b)) {
+        (x @ b'a'..=b'z', y @ b'a'..=b'z') if x != y => x < y,
         _ => precedes_later(a, b),
     }
 }

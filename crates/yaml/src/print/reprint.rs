@@ -1,8 +1,11 @@
 //! Prints a tree in the order and styles of its source, with that source's comments.
 //! kustomize does this to YAML that is embedded in a string, when a replacement writes into it.
 
+use foldhash::HashMap;
+
 use super::MAX_SIMPLE_KEY;
 use super::comments::{self, Before, Gap, is_block_collection};
+use super::properties::{self, Bearer};
 use super::writer::Writer;
 use crate::quoting::kept_style;
 use crate::{Entry, Node, Scalar, Source, Span, Style, Type, Value};
@@ -13,6 +16,7 @@ pub fn reprint(node: &Node, source: &Source) -> String {
     let mut printer = Reprinter {
         writer: Writer::unbounded(&mut out),
         source,
+        properties: properties::of(source),
         seen: None,
         before: Before::default(),
         levels: Vec::new(),
@@ -21,6 +25,9 @@ pub fn reprint(node: &Node, source: &Source) -> String {
         foot_indent: None,
         is_tagged: false,
     };
+    if printer.properties(Bearer::Item(node.span), "") && !is_block_collection(node) {
+        printer.writer.push(" ");
+    }
     printer.value(node, node.span, 0);
     printer.comments_above(source.span(source.text().len()), 0);
     printer.write_head(0);
@@ -31,6 +38,7 @@ pub fn reprint(node: &Node, source: &Source) -> String {
 struct Reprinter<'a> {
     writer: Writer<'a>,
     source: &'a Source,
+    properties: HashMap<Bearer, Vec<&'a str>>,
     /// The start of the last source line whose comments were printed.
     seen: Option<usize>,
     before: Before,
@@ -80,7 +88,7 @@ impl<'a> Reprinter<'a> {
                     }
                     self.enter_level(dash, indent, false);
                     self.writer.push("-");
-                    if self.properties(dash) && is_block_collection(item) {
+                    if self.properties(Bearer::Item(item.span), " ") && is_block_collection(item) {
                         self.writer.start_line(indent + 2);
                     } else if !item.is_blank() {
                         self.writer.push(" ");
@@ -164,6 +172,8 @@ impl<'a> Reprinter<'a> {
             if let Some(entry) = entry {
                 self.key(entry, None);
                 self.writer.push(" ");
+            } else if self.properties(Bearer::Item(value.span), "") {
+                self.writer.push(" ");
             }
             self.inline(value, true, indent + 2);
             previous = Some(comments::last_line(self.source, value).unwrap_or(value.span));
@@ -201,7 +211,10 @@ impl<'a> Reprinter<'a> {
     /// Writes a key, its colon, and its value's anchor and tag. In a flow map there is no `indent`.
     fn key(&mut self, entry: &Entry, indent: Option<usize>) {
         let style = self.key_style(&entry.key, entry.span, indent.is_none());
-        if entry.key == "<<" && style == Style::Plain {
+        if self.properties(Bearer::Key(entry.span), "") {
+            self.writer.push(" ");
+        }
+        if entry.key == "<<" && !self.is_tagged && style == Style::Plain {
             self.writer.push("!!merge ");
         }
         if entry.key.len() > MAX_SIMPLE_KEY {
@@ -215,17 +228,17 @@ impl<'a> Reprinter<'a> {
         } else {
             self.writer.key(&entry.key, style);
         }
-        self.properties(entry.span);
+        self.properties(Bearer::ValueOf(entry.span), " ");
     }
 
-    /// Says whether there were any.
-    fn properties(&mut self, lead: Span) -> bool {
-        let words = comments::properties(self.source, lead);
-        for word in &words {
-            self.writer.push(" ");
-            self.writer.push(word);
-        }
+    /// Writes the anchor and the tag of `bearer` after `space`, and says whether it has either.
+    fn properties(&mut self, bearer: Bearer, space: &str) -> bool {
+        let words = self.properties.get(&bearer).map_or(&[][..], Vec::as_slice);
         self.is_tagged = words.iter().any(|word| word.starts_with('!'));
+        if !words.is_empty() {
+            self.writer.push(space);
+            self.writer.push(&words.join(" "));
+        }
         !words.is_empty()
     }
 

@@ -2,9 +2,9 @@
 
 use std::fmt::Write as _;
 
-use crate::Style;
 use crate::quoting::{is_break, is_printable};
 use crate::search::{Chunk, find, has};
+use crate::{Style, Text};
 
 /// Is given each piece of the text, and empties it.
 type Take<'a> = &'a mut dyn FnMut(&mut String);
@@ -51,6 +51,11 @@ impl<'a> Writer<'a> {
         self.out.push_str(text);
     }
 
+    #[inline(always)]
+    pub(super) fn push_text(&mut self, text: &Text) {
+        text.append_to(self.out);
+    }
+
     /// Ends the line, unless a block scalar has just done so.
     #[inline]
     pub(super) fn end_line(&mut self) {
@@ -67,8 +72,14 @@ impl<'a> Writer<'a> {
 
     #[inline]
     pub(super) fn start_line(&mut self, indent: usize) {
-        const SPACES: &str = "                                                                ";
         self.end_line();
+        self.indent(indent);
+    }
+
+    /// Indents the line that has just started.
+    #[inline]
+    pub(super) fn indent(&mut self, indent: usize) {
+        const SPACES: &str = "                                ";
         // A copy of a fixed length needs no call.
         let end = self.out.len() + indent;
         while self.out.len() < end {
@@ -83,10 +94,10 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes a key and its colon. Keys are never folded.
-    #[inline]
-    pub(super) fn key(&mut self, text: &str, style: Style) {
+    #[inline(always)]
+    pub(super) fn key(&mut self, text: &Text, style: Style) {
         if style == Style::Plain {
-            self.push(text);
+            self.push_text(text);
         } else {
             let width = std::mem::replace(&mut self.width, usize::MAX);
             self.scalar(text, style, 0);
@@ -95,8 +106,18 @@ impl<'a> Writer<'a> {
         self.out.push(':');
     }
 
+    /// Like [`scalar`](Self::scalar), with a shortcut for a plain one that needs no folding.
+    #[inline(always)]
+    pub(super) fn string(&mut self, text: &Text, style: Style, indent: usize) {
+        if style == Style::Plain && self.fits(text) {
+            self.push_text(text);
+        } else {
+            self.scalar(text, style, indent);
+        }
+    }
+
     /// Writes a scalar whose further lines start at column `indent`.
-    #[inline]
+    #[inline(never)]
     pub(super) fn scalar(&mut self, text: &str, style: Style, indent: usize) {
         match style {
             Style::Plain => self.words(text, indent, 0),

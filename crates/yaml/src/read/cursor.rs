@@ -40,7 +40,7 @@ impl<'a> Cursor<'a> {
     /// The plain scalar that is one `range` of the text.
     #[inline(always)]
     pub(super) fn plain_leaf(&mut self, range: Range<usize>) -> Leaf {
-        self.leaf(&self.text[range.clone()], range, Style::Plain)
+        Leaf::scalar(self.texts.cut(self.text, range.clone()), range, Style::Plain)
     }
 
     /// The scalar that `range` spells, and whose value is `text`.

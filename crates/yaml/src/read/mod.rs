@@ -23,6 +23,9 @@ mod tree;
 mod usual;
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use crate::{Error, ErrorKind, Source};
 use diagnose::name_cause;
@@ -44,9 +47,10 @@ pub struct Section<'a> {
 
 /// Cuts `source` at its `---` lines.
 pub fn sections(source: &Source) -> Vec<Section<'_>> {
+    static MARKER: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n---"));
     let text = source.text();
     let first = text.starts_with("---").then_some(0);
-    let later = memchr::memmem::find_iter(text.as_bytes(), b"\n---").map(|at| at + 1);
+    let later = MARKER.find_iter(text.as_bytes()).map(|at| at + 1);
     let mut sections = Vec::new();
     let mut start = 0;
     for at in first.into_iter().chain(later) {

@@ -8,7 +8,7 @@ use super::properties::{Names, Properties};
 use super::stream::{Dialect, Oddity};
 use super::token::{Token, TokenKind};
 use super::tree::{OpenMap, TreeBuilder};
-use crate::search::find;
+use crate::search::{Chunk, find_rare};
 use crate::{ErrorKind, MAX_DEPTH, Node, Source, Span, Text, Value};
 
 /// The stack is checked once in this many levels, each of which takes some 20 kB in a debug build.
@@ -48,7 +48,7 @@ impl<'a> Scanner<'a> {
     pub(super) fn check_characters(&mut self) -> Result<()> {
         let (text, mut at, mut has_old_break) = (self.cursor.text, self.cursor.at, false);
         loop {
-            at = find(text.as_bytes(), at, |chunk| chunk.unprintable() & chunk.other_than(b'\n'));
+            at = find_rare(text.as_bytes(), at, Chunk::unprintable_in_a_line);
             let Some(c) = text[at..].chars().next() else { return Ok(()) };
             match c {
                 // kustomize takes these for line breaks.

@@ -1,6 +1,7 @@
 //! Makes the texts of keys and scalars.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::fast::FixedState;
 
@@ -23,16 +24,17 @@ impl Texts {
         Self { known: if length < WORTH_SHARING { Vec::new() } else { vec![Text::new(); SLOTS] } }
     }
 
+    /// The text of one `range` of `source`.
     #[inline(always)]
-    pub(super) fn text(&mut self, text: &str) -> Text {
-        if text.len() <= Text::INLINE_LIMIT || self.known.is_empty() {
-            text.into()
-        } else {
-            self.shared(text)
-        }
+    pub(super) fn cut(&mut self, source: &str, range: Range<usize>) -> Text {
+        if range.len() <= Text::INLINE_LIMIT { Text::cut(source, range) } else { self.text(&source[range]) }
     }
 
-    fn shared(&mut self, text: &str) -> Text {
+    #[inline(never)]
+    pub(super) fn text(&mut self, text: &str) -> Text {
+        if text.len() <= Text::INLINE_LIMIT || self.known.is_empty() {
+            return text.into();
+        }
         // A collision only costs a copy, so the two ends of the text will do.
         let bytes = text.as_bytes();
         let ends =

@@ -9,7 +9,7 @@ use super::leaf::{Anchor, Leaf};
 use super::properties::{Properties, Tag};
 use super::stream::{Dialect, Oddity, Stream};
 use crate::node::SCAN_LIMIT;
-use crate::scalar::old_bool;
+use crate::scalar::{is_word, old_bool};
 use crate::{Entry, Error, ErrorKind, Extent, List, Map, Node, Scalar, Span, Style, Text, Type, Value, tidy};
 
 /// After this many errors in a section, the rest would be noise.
@@ -82,7 +82,15 @@ impl TreeBuilder {
 
     #[inline(always)]
     fn untagged_value(&self, leaf: Leaf) -> Scalar {
-        let scalar = untagged(leaf);
+        if is_word(&leaf.text) {
+            return Scalar { style: leaf.style, ..Scalar::new(leaf.text, Type::Str) };
+        }
+        self.typed_value(leaf.text, leaf.style)
+    }
+
+    #[inline(never)]
+    fn typed_value(&self, text: Text, style: Style) -> Scalar {
+        let scalar = untagged(text, style);
         if self.dialect != Dialect::Config || scalar.is_quoted() {
             return scalar;
         }
@@ -104,11 +112,10 @@ impl TreeBuilder {
         depth: usize,
     ) -> Result<(Text, Span)> {
         // Nearly every key is a bare word, which needs no node on its way into the map.
-        let is_word = leaf.text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic);
-        if is_word && properties.is_empty() && Type::of(&leaf.text) == Type::Str {
+        if is_word(&leaf.text) && properties.is_empty() {
             return Ok((leaf.text, span));
         }
-        let node = self.node(leaf, properties, span, depth, |_, leaf| untagged(leaf))?;
+        let node = self.node(leaf, properties, span, depth, |_, leaf| untagged(leaf.text, leaf.style))?;
         self.key_of(map, node)
     }
 
@@ -269,24 +276,14 @@ impl UniqueEntries {
 
 #[inline]
 fn repeats_a_key(entries: &[Entry]) -> bool {
-    if entries.len() < 2 {
-        return false;
-    }
     if entries.len() > SCAN_LIMIT {
         return entries.iter().map(|entry| entry.key.as_str()).collect::<HashSet<_>>().len() < entries.len();
     }
-    // Each key sets one bit, by its length and its last byte. Only one that finds it set needs a search.
-    let mut seen = 0u64;
-    entries.iter().enumerate().any(|(at, Entry { key, .. })| {
-        let bit = 1 << ((key.len() * 5 + usize::from(key.bytes().last().unwrap_or(0))) % 64);
-        let is_suspect = seen & bit != 0;
-        seen |= bit;
-        is_suspect && entries[..at].iter().any(|earlier| earlier.key == *key)
-    })
+    (1..entries.len()).any(|at| entries[..at].iter().any(|earlier| earlier.key == entries[at].key))
 }
 
 #[inline(always)]
-fn untagged(Leaf { text, style, .. }: Leaf) -> Scalar {
+fn untagged(text: Text, style: Style) -> Scalar {
     let ty = if style == Style::Plain { Type::of(&text) } else { Type::Str };
     Scalar { style, ..Scalar::new(text, ty) }
 }

@@ -41,6 +41,7 @@ impl Api {
     }
 
     /// The conventions below `key`, or nothing if no reference to this build's objects lies there.
+    #[inline]
     pub(super) fn below(self, key: &str) -> Option<Self> {
         match (self, key) {
             (_, "labels" | "annotations" | "matchLabels" | "nodeSelector" | "status") => None,
@@ -57,6 +58,7 @@ impl Api {
     }
 
     /// What the text under `key` names.
+    #[inline]
     pub(super) fn text_names(self, key: &str) -> Option<Target<'static>> {
         match (self, key) {
             (_, "secretName") => core("Secret"),

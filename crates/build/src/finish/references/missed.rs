@@ -6,7 +6,7 @@
 use krustomize_core::schema::has_containers;
 use krustomize_core::{Cause, Code, split_api_version};
 use krustomize_patch::Effects;
-use krustomize_yaml::{Node, Text};
+use krustomize_yaml::{Entry, Node, Scalar, Text};
 
 use super::fields::{self, Api, Target};
 use super::index::{ANY_NAMESPACE, nearest};
@@ -23,6 +23,21 @@ struct Region<'n> {
     api: Api,
     /// Where their objects are, if that is not in the referrer's namespace.
     namespace: Option<&'n str>,
+}
+
+impl<'n> Region<'n> {
+    /// The region of `child`, which lies under `key` in `map`. Nothing, if it holds no references.
+    #[inline]
+    fn below(self, map: &'n Node, key: &str, child: &Node, above: Keys) -> Option<Self> {
+        // In a built-in kind no key of a pod's spec ends the search, so it need not be told from other maps.
+        if self.api != Api::Kubernetes && !above.0.is_empty() && has_containers(key, child) {
+            return Some(Self { api: Api::Kubernetes, ..self });
+        }
+        // A chart's values speak of the namespace that it is installed in.
+        let is_values = self.api == Api::Flux && key == "values";
+        let target = if is_values { map.text_at(&["targetNamespace"]) } else { None };
+        Some(Self { api: self.api.below(key)?, namespace: target.or(self.namespace) })
+    }
 }
 
 impl<'r> Follower<'_, 'r> {
@@ -48,62 +63,78 @@ impl<'r> Follower<'_, 'r> {
 
     /// `node` with its references followed, or nothing if it stays as it is.
     fn walk(&self, node: &Node, region: Region, keys: Keys, effects: &mut Effects) -> Option<Node> {
-        let api = region.api;
-        let followed = node.rewrite_children(|entry, child| {
-            let Some(entry) = entry else { return Ok(self.walk(child, region, keys, effects)) };
-            let key = entry.key.as_str();
-            Ok::<_, ()>(match child.as_scalar() {
-                Some(_) => None,
-                None if !keys.0.is_empty() && has_containers(key, child) => {
-                    self.walk(child, Region { api: Api::Kubernetes, ..region }, Keys(key, keys.0), effects)
+        let mut followed: Option<Node> = None;
+        let replace = |followed: &mut Option<Node>, at, new| {
+            if let Some(child) = followed.get_or_insert_with(|| node.clone()).child_mut(at) {
+                *child = new;
+            }
+        };
+        for (at, item) in node.items().iter().enumerate().filter(|(_, item)| item.as_scalar().is_none()) {
+            if let Some(new) = self.walk(item, region, keys, effects) {
+                replace(&mut followed, at, new);
+            }
+        }
+        for (at, entry @ Entry { key, value, .. }) in node.entries().iter().enumerate() {
+            if let Some(Scalar { text, .. }) = value.as_scalar() {
+                if (key == "name" || region.api.text_names(key).is_some()) && self.index.is_former(text) {
+                    self.follow_entry((node, entry), region, keys, &mut followed, effects);
                 }
-                None => api.below(key).and_then(|below| {
-                    // A chart's values speak of the namespace that it is installed in.
-                    let target =
-                        node.text_at(&["targetNamespace"]).filter(|_| api == Api::Flux && key == "values");
-                    let region = Region { api: below, namespace: target.or(region.namespace) };
-                    self.walk(child, region, Keys(key, keys.0), effects)
-                }),
-            })
-        });
-        let mut followed = followed.ok()?;
-        for entry in node.entries() {
-            let Some(name) = entry.value.text() else { continue };
-            let (target, namespace_key) = match entry.key.as_str() {
-                "name" if !self.index.is_former(name) => continue,
-                "name" => (self.named_by(node, api, keys), "namespace"),
-                "secretName" if node.get("secretNamespace").is_some() => {
-                    (api.text_names("secretName"), "secretNamespace")
-                }
-                key => (api.text_names(key), "namespace"),
-            };
-            let Some(target) = target.filter(|_| self.index.is_former(name)) else { continue };
-            let given = node.text_at(&[namespace_key]);
-            let found = self.missed(&entry.value, target, given.or(region.namespace), effects);
-            let is_in_region = |found: &&Resource| {
-                given.is_some()
-                    || region
-                        .namespace
-                        .is_none_or(|own| [own, NO_NAMESPACE].contains(&self.index.home_of(found)))
-            };
-            if let Some(found) = found.filter(is_in_region) {
-                let holder = followed.get_or_insert_with(|| node.clone());
-                self.rewrite(holder, (&entry.key, namespace_key), found, effects);
+            } else if let Some(region) = region.below(node, key, value, keys)
+                && let Some(new) = self.walk(value, region, Keys(key, keys.0), effects)
+            {
+                replace(&mut followed, at, new);
             }
         }
         followed
     }
 
+    /// Follows the former name in an `entry` of `map`, and writes to `followed`, which is a copy of that.
+    #[inline(never)]
+    fn follow_entry(
+        &self,
+        (map, entry): (&Node, &Entry),
+        region: Region,
+        keys: Keys,
+        followed: &mut Option<Node>,
+        effects: &mut Effects,
+    ) -> Option<()> {
+        if entry.value.is_null() || self.has_followed(&entry.value) {
+            return None;
+        }
+        let (target, namespace_key) = match entry.key.as_str() {
+            "name" => (self.named_by(map, region.api, keys)?, "namespace"),
+            "secretName" if map.get("secretNamespace").is_some() => {
+                (region.api.text_names("secretName")?, "secretNamespace")
+            }
+            key => (region.api.text_names(key)?, "namespace"),
+        };
+        let given = map.text_at(&[namespace_key]);
+        let found = self.missed(&entry.value, target, given.or(region.namespace), effects)?;
+        let is_in_region = |own| [own, NO_NAMESPACE].contains(&self.index.home_of(found));
+        (given.is_some() || region.namespace.is_none_or(is_in_region)).then(|| {
+            self.rewrite(
+                followed.get_or_insert_with(|| map.clone()),
+                (&entry.key, namespace_key),
+                found,
+                effects,
+            );
+        })
+    }
+
     /// What the `name` in `map` names.
     fn named_by<'t>(&'t self, map: &'t Node, api: Api, Keys(key, outer): Keys) -> Option<Target<'t>> {
+        let kind = map.text_at(&["kind"]);
+        let usual = api.map_names(outer, key, &self.referrer.resource.id);
+        if kind.is_none() && usual.is_none() {
+            return None;
+        }
         let group = map.text_at(&["apiGroup"]).or(map.text_at(&["group"]));
         let group = group.or_else(|| Some(split_api_version(map.text_at(&["apiVersion"])?).0));
         let group = group.map(|group| if group == "core" { "" } else { group });
-        let usual = || api.map_names(outer, key, &self.referrer.resource.id);
-        match map.text_at(&["kind"]) {
+        match kind {
             // An empty group is often just a field that was left unfilled.
             Some(kind) => Some(Target { group: group.filter(|group| !group.is_empty()), kind }),
-            None => usual().map(|usual| Target { group: group.or(usual.group), ..usual }),
+            None => usual.map(|usual| Target { group: group.or(usual.group), ..usual }),
         }
     }
 

@@ -10,6 +10,7 @@ mod missed;
 mod rules;
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use krustomize_core::{Gvk, Result, Schema};
@@ -38,19 +39,18 @@ pub(super) fn follow(
             .iter()
             .flat_map(|referrers| referrers.specs.iter().map(move |spec| (&referrers.target, spec)))
     };
-    let mut rows: HashMap<(&str, &str), Vec<Row>> = HashMap::default();
-    for resource in resources.iter() {
+    let mut by_kind: HashMap<(&str, &str), Arc<[Row]>> = HashMap::default();
+    let mut referrers = Vec::with_capacity(resources.len());
+    for (at, resource) in resources.iter().enumerate() {
         let kind = resource.original().kind;
-        rows.entry((&resource.id.api_version, kind))
+        let rows = by_kind
+            .entry((&resource.id.api_version, kind))
             .or_insert_with(|| all().filter(|(_, spec)| spec.gvk.selects(&resource.id, kind)).collect());
+        referrers.push((at, resource, Arc::clone(rows)));
     }
     let (candidates, index) = (Candidates::new(resources), Index::new(resources, schema));
 
-    let numbered: Vec<(usize, &Resource)> = resources.iter().enumerate().collect();
-    let changed = cx.try_map(&numbered, |cx, &(at, resource)| {
-        let rows = rows
-            .get(&(resource.id.api_version.as_str(), resource.original().kind))
-            .map_or(&[][..], Vec::as_slice);
+    let changed = cx.try_map(&referrers, |cx, &(at, resource, ref rows)| {
         if rows.is_empty() && index.is_empty() {
             return Ok(None);
         }
@@ -63,15 +63,18 @@ pub(super) fn follow(
             at,
             followed: RefCell::default(),
         };
-        let mut changed = resource.clone();
-        cx.edit(&mut changed, |object, effects| {
-            rows.iter().try_for_each(|&row| follower.row(row, object, effects))?;
-            if !index.is_empty() {
-                follower.by_convention(object, effects);
-            }
-            Ok(())
-        })?;
-        Ok((!changed.node.shares(&resource.node)).then(|| Box::new(changed)))
+        let (mut object, mut effects) = (resource.node.clone(), cx.effects_of(resource));
+        let done = rows.iter().try_for_each(|&row| follower.row(row, &mut object, &mut effects));
+        if done.is_ok() && !index.is_empty() {
+            follower.by_convention(&mut object, &mut effects);
+        }
+        if done.is_ok() && object.shares(&resource.node) && effects.diagnostics.is_empty() {
+            return Ok(None);
+        }
+        let mut changed = Box::new(Resource::clone(resource));
+        changed.node = object;
+        cx.conclude(&mut changed, effects, done)?;
+        Ok(Some(changed))
     })?;
     for (resource, changed) in resources.iter_mut().zip(changed) {
         if let Some(changed) = changed {

@@ -25,27 +25,33 @@ impl Write<'_> {
         effects: &mut Effects,
     ) -> Result<()> {
         let edited = self.edit(field, path, effects).map_err(|error| {
-            if field.marks().is_secret() {
+            let is_about_delimiter = error.span() == self.options.delimiter.span;
+            let error = if field.marks().is_secret() {
                 // What is wrong inside the text cannot be said without giving part of it away.
                 Diagnostic::error(path.span(), format!("cannot find `{path}` in the text of this Secret"))
-            } else if error.span() == self.options.delimiter.span {
-                error.with_code(Code::EmbeddedDelimiter)
+            } else if is_about_delimiter {
+                error
             } else {
                 error.through(path.span())
-            }
+            };
+            if is_about_delimiter { error.with_code(Code::EmbeddedDelimiter) } else { error }
         })?;
         if !self.options.delimiter.is_empty() {
             let message = "this delimiter also applies inside the embedded text";
             effects.note(Code::EmbeddedDelimiter, self.options.delimiter.span, message);
         }
         let Edited { ours, theirs, cause } = edited;
-        // A text that differed before is taken to differ still.
-        match effects
-            .differences
-            .cause(field)
-            .filter(|_| effects.their_text(field, false).as_ref() != field.text())
-        {
-            Some(cause) => self.store(field, ours, effects.their_text(field, false), Some(cause), effects),
+        let their_old = effects.their_text(field, false);
+        match effects.differences.cause(field).filter(|_| their_old.as_ref() != field.text()) {
+            Some(earlier) => {
+                let theirs = their_old.map(|old| {
+                    let text = Node::string(old.clone(), field.span);
+                    effects
+                        .aside(|effects| self.edit(&text, path, effects))
+                        .map_or(old, |edited| edited.theirs)
+                });
+                self.store(field, ours, theirs, Some(earlier), effects);
+            }
             None => self.store(field, ours, Some(theirs), cause, effects),
         }
         Ok(())
@@ -94,7 +100,7 @@ impl Write<'_> {
         let text = field.text().map_or("", Text::as_str);
         let format = Format::of(text);
         let whole = effects.sources.embed(field.span, text.strip_prefix('\u{feff}').unwrap_or(text));
-        let mut documents = read(&whole, Dialect::Embedded)?.documents.into_iter();
+        let mut documents = read(&whole, format.dialect())?.documents.into_iter();
         let mut root = documents.next().unwrap_or(Node::new(Scalar::string(""), whole.span(0)));
         let (mut source, mut later) = (whole.clone(), "");
         if documents.next().is_some() {
@@ -104,7 +110,7 @@ impl Write<'_> {
                 .find(|part| part.contains(&root.span.offset()));
             let (first, rest) = whole.text().split_at(first.map_or(0, |first| first.end));
             (source, later) = (effects.sources.embed(field.span, first), rest);
-            root = read(&source, Dialect::Embedded)?.documents.into_iter().next().unwrap_or(root);
+            root = read(&source, format.dialect())?.documents.into_iter().next().unwrap_or(root);
         }
 
         let mut write = Write::new(self.value.clone(), path, self.options)?;
@@ -117,7 +123,7 @@ impl Write<'_> {
         self.copied = write.copied;
 
         if format == Format::Json {
-            effects.differences.round_trip(&mut root, RoundTrip::Unwrapped)?;
+            effects.differences.round_trip(&mut root, RoundTrip::Embedded)?;
         }
         let mut cause = effects.differences.first_cause(&root);
         let mut ours = format.print(&root, &source);
@@ -149,6 +155,11 @@ impl Format {
     /// As in kustomize, JSON after a byte order mark counts as YAML.
     fn of(text: &str) -> Self {
         if text.trim_start().starts_with(['{', '[']) { Self::Json } else { Self::Yaml }
+    }
+
+    /// JSON has no tags and no aliases, so those of a text that only looks like it must take effect.
+    fn dialect(self) -> Dialect {
+        if self == Self::Json { Dialect::Resource } else { Dialect::Embedded }
     }
 
     /// Prints `root`, which was read from `source`.

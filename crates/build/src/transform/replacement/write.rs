@@ -70,7 +70,7 @@ impl<'w> Write<'w> {
         {
             let code = if old.is_null() { Code::NullAsAbsent } else { Code::Shape };
             let reason = "kustomize empties a scalar instead of writing a map or a list over it";
-            theirs.text.clear();
+            theirs.text = Text::new();
             let theirs = Theirs::Value(Node::new(theirs, old.span));
             effects.differences.mark(field, Cause::new(code, self.path.span(), reason), theirs);
             let message = format!("{} is written over {}", field.describe(), old.describe());

@@ -195,3 +195,13 @@ fn replace_on_an_item_or_an_object_replaces() {
         "{'apiVersion':'v1','kind':'Pod','metadata':{'name':'a'},'spec':{'new':1}}",
     );
 }
+
+#[test]
+fn a_pod_template_whose_merged_list_is_the_patchs_own_has_no_difference() {
+    let pod = |ports| format!("template: {{spec: {{containers: [{{name: a, ports: [{ports}]}}]}}}}");
+    let rest = "{containerPort: 8080, protocol: UDP}, {containerPort: 80}";
+    let [old, new] =
+        ["", ", protocol: TCP"].map(|more| pod(format!("{{containerPort: 80, name: http{more}}}, {rest}")));
+    let place = ("Widget", "spec.template.spec.containers.0.ports.0");
+    patched("Widget", &old, &new).is_same(place, "{'containerPort':80,'name':'http','protocol':'TCP'}");
+}

@@ -111,11 +111,13 @@ patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, $patch
 
 #[test]
 fn an_unused_var_does_not_fail_on_a_list_that_kustomize_has_in_another_shape() {
-    let ports = "[{port: 443, protocol: TCP, $patch: delete}, {port: 443, targetPort: 1}, {port: 443, name: b}]";
+    let ports =
+        "[{port: 443, protocol: TCP, $patch: delete}, {port: 443, targetPort: 1}, {port: 443, name: b}]";
     let fields = format!(
         "vars: [{{name: V, objref: {{apiVersion: v1, kind: Service, name: s}}, fieldref: {{fieldPath: spec.ports.0.protocol}}}}]
 patches: [{{patch: '{{apiVersion: v1, kind: Service, metadata: {{name: s}}, spec: {{ports: {ports}}}}}'}}]"
     );
-    let tree = over(&fields, &[&object("Service", "s", "spec: {ports: [{port: 443, protocol: TCP}, {port: 80}]}")]);
+    let tree =
+        over(&fields, &[&object("Service", "s", "spec: {ports: [{port: 443, protocol: TCP}, {port: 80}]}")]);
     assert_eq!(tree.json("Service", "spec.ports.0"), r#"{"port":443,"targetPort":1}"#);
 }

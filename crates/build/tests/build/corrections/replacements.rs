@@ -81,7 +81,8 @@ fn a_loose_match_is_no_difference_once_its_item_is_written_here_too() {
 fn a_replaced_object_gains_no_annotations_to_copy() {
     let fields = "configMapGenerator: [{name: c, behavior: replace}]
 replacements: [{source: {kind: ConfigMap, fieldPath: metadata}, targets: [{select: {kind: S}, fieldPaths: [x]}]}]";
-    over(fields, &[&object("ConfigMap", "c", ""), &object("S", "s", "x: {a: b}")]).is_same(("S", "x"), "{'name':'c'}");
+    over(fields, &[&object("ConfigMap", "c", ""), &object("S", "s", "x: {a: b}")])
+        .is_same(("S", "x"), "{'name':'c'}");
 }
 
 #[test]
@@ -149,4 +150,65 @@ fn an_error_names_the_repair_that_left_a_map_in_the_way() {
     let steps = [copy("map", "[data.a]"), copy("host", "[data.a], options: {delimiter: .}")];
     let error = replaced(&[&steps[0], &steps[1]], "data: {a: b}").error();
     assert!(error.starts_with("error[shape]"), "{error}");
+}
+
+#[test]
+fn a_text_keeps_its_anchors_and_tags_wherever_they_stand() {
+    for (text, expected) in [
+        (
+            "b: [!!str 5, &x c, *x, &y [1], !own {&k d: !!str 1}]",
+            "b: [!!str 5, &x c, *x, &y [1], !own {&k d: !!str 1}]",
+        ),
+        ("&k b: 1\n!!str 2: c", r"&k b: 1\n!!str 2: c"),
+        ("b:\n  &x 7\nc:\n- &y\n  !!str 6", r"b: &x 7\nc:\n- &y !!str 6"),
+        ("b:\n- &k c: 1\n- &x\n  d: 2", r"b:\n- &k c: 1\n- &x\n  d: 2"),
+        ("b: one !two\nc: 3", r"b: one !two\nc: 3"),
+    ] {
+        embedded(&copy("host", "[data.text.a]"), &format!("a: x\n{text}"))
+            .is_same(TEXT, &format!(r"'a: a.b\n{expected}'"));
+    }
+    embedded(&copy("host", "[data.text.a]"), "!!map\na: x").is_same(TEXT, r"'!!map\na: a.b'");
+}
+
+#[test]
+fn a_text_in_brackets_becomes_json_of_the_same_meaning() {
+    let written = |rest| embedded(&copy("host", "[data.text.a]"), &format!("{{a: x, {rest}}}"));
+    written("b: !!str 5, c: &x 1, d: *x").is_same(TEXT, r"'{\'a\':\'a.b\',\'b\':\'5\',\'c\':1,\'d\':1}'");
+    written("b: 2024-01-02 03:04:05").is_same(TEXT, r"'{\'a\':\'a.b\',\'b\':\'2024-01-02 03:04:05\'}'");
+    written("b: ").is_corrected(RespeltValue, TEXT, r"'{\'a\':\'a.b\',\'b\':null}'");
+}
+
+#[test]
+fn a_write_into_a_text_ends_the_difference_in_its_last_line_break() {
+    let patch = "patches:\n- patch: |\n    apiVersion: v1\n    kind: ConfigMap\n    metadata: {name: c}\n    data:\n      text: |\n        a: x\n";
+    let fields = format!("{patch}replacements: [{}]", copy("host", "[data.text.a]"));
+    over(&fields, &[&object("S", "s", SOURCE), &object("ConfigMap", "c", "")]).is_same(TEXT, "'a: a.b'");
+}
+
+#[test]
+fn a_list_in_a_list_is_no_match_for_a_word_in_it() {
+    let step = copy("host", "['x.[=b]']");
+    replaced(&[&step], "x: [[b], abc]").is_corrected(LooseMatch, ("ConfigMap", "x"), "[['b'],'a.b']");
+    assert!(replaced(&[&step], "x: [[b]]").error().starts_with("error[loose-match]"));
+}
+
+#[test]
+fn an_item_that_kustomize_has_lost_still_warns_once_its_twin_has_changed() {
+    let fields = format!(
+        "patches: [{{patch: '{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c}}, x: 1}}'}}]\nreplacements: [{}]",
+        copy("host", "[metadata.finalizers.0]")
+    );
+    let tree = over(&fields, &[&object("S", "s", SOURCE), &object("ConfigMap", "c, finalizers: [a, a]", "")]);
+    tree.is_corrected(RepeatedKey, ("ConfigMap", "metadata.finalizers"), "['a.b','a']");
+}
+
+#[test]
+fn an_error_names_the_null_that_deleted_the_field() {
+    let patch =
+        "patches: [{target: {name: c}, patch: '- {op: add, path: /metadata/annotations/a, value: null}'}]";
+    let fields = format!("{patch}\nreplacements: [{}]", copy("host", "[metadata.annotations.a]"));
+    let error =
+        over(&fields, &[&object("S", "s", SOURCE), &object("ConfigMap", "c, annotations: {b: c}", "")])
+            .error();
+    assert!(error.starts_with("error[null-deletes]"), "{error}");
 }

@@ -297,3 +297,23 @@ fn an_exact_match_in_one_container_spares_the_others() {
     )
     .is_corrected(LooseMatch, ("Pod", "spec.containers.1.env.0.value"), "'b'");
 }
+
+#[test]
+fn a_var_spells_a_float_as_kustomize_does() {
+    let var = "vars: [{name: V, objref: {apiVersion: v1, kind: Pod, name: a}, fieldref: {fieldPath: x}}]";
+    for (float, expected) in [("1E-7", "{'a':'0.0000001','b':'1e-07.'}"), ("1.50", "{'a':'1.5','b':'1.5.'}")]
+    {
+        let pod = object("Pod", "a, annotations: {a: $(V), b: $(V).}", &format!("x: {float}"));
+        over(var, &[&pod]).is_same(("Pod", "metadata.annotations"), expected);
+    }
+}
+
+#[test]
+fn a_generated_text_that_reads_as_no_string_has_quotes_in_kustomize() {
+    for text in ["#x", "1 #x", "&a", " true"] {
+        let patch =
+            "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {k: true}}'}]";
+        let generator = format!("configMapGenerator: [{{name: c, literals: ['k={text}']}}]");
+        over(&format!("{generator}\n{patch}"), &[]).is_same(("ConfigMap", "data.k"), "'true'");
+    }
+}
