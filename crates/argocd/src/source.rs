@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use krustomize_build::{FileKind, Located};
 use krustomize_core::{Diagnostic, Result, Sink};
-use krustomize_kustomization::{FILE_NAMES, Word};
+use krustomize_kustomization::{FILE_NAMES, Word, is_kustomization};
 use krustomize_yaml::{Node, Type};
 
 use crate::application::Application;
@@ -161,7 +161,7 @@ impl Directory {
     /// The tool that its files call for.
     pub(crate) fn tool(&self) -> Result<Tool> {
         let names = self.checkout.engine.loader().names_in(&self.located)?;
-        Ok(if names.iter().any(|name| FILE_NAMES.iter().any(|known| name == known)) {
+        Ok(if names.iter().any(is_kustomization) {
             Tool::Kustomize
         } else if names.iter().any(|name| name.as_encoded_bytes().ends_with(b"Chart.yaml")) {
             Tool::Helm

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use krustomize_build::{Engine, FileKind, Loader, Located};
 use krustomize_core::{Diagnostic, Result, Sink};
-use krustomize_kustomization::{FILE_NAMES, Kind, Kustomization, Named, Reference, Strictness};
+use krustomize_kustomization::{
+    FILE_NAMES, Kind, Kustomization, Named, Reference, Strictness, is_kustomization,
+};
 
 struct Found {
     directory: PathBuf,
@@ -31,7 +33,7 @@ pub fn find_top_level(engine: &Engine, root: impl AsRef<Path>) -> Result<Vec<Pat
 fn search(loader: &Loader, directory: &Located) -> Result<Vec<Found>> {
     let (names, directories) = loader.list(directory)?;
     let mut found = Vec::new();
-    if names.iter().any(|name| FILE_NAMES.iter().any(|known| name == known)) {
+    if names.iter().any(is_kustomization) {
         found.push(match loader.kustomization(directory) {
             Ok(file) => Found::new(loader, directory, &file.kustomization),
             Err(_) => Found::new(loader, directory, &Kustomization::default()),

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use krustomize_build::{Draft, Engine, limits};
 use krustomize_core::{Diagnostic, Place, with_stack};
-use krustomize_kustomization::{FILE_NAMES, PathPattern};
+use krustomize_kustomization::{FILE_NAMES, PathPattern, is_kustomization};
 use krustomize_yaml::Span;
 
 pub use discover::find_top_level;
@@ -150,7 +150,7 @@ impl Changes {
             self.deleted.range(start.to_owned()..).map_while(|path| path.strip_prefix(start).ok());
         below.any(|path| {
             let progress = pattern.follow(path);
-            let directory = path.parent().filter(|_| FILE_NAMES.iter().any(|name| path.ends_with(name)));
+            let directory = path.parent().filter(|_| is_kustomization(path));
             pattern.is_match(&progress)
                 || pattern.goes_on(&progress)
                 || directory.is_some_and(|directory| pattern.is_match(&pattern.follow(directory)))

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use krustomize_build::{Engine, FileSystem, Options, Remote};
+use krustomize_check::Release;
 use krustomize_helm::Charts;
 use krustomize_store::Store;
 
@@ -40,9 +41,10 @@ pub struct Settings {
 pub type Progress = Arc<dyn Fn(usize, usize) + Send + Sync>;
 
 impl Settings {
-    /// Lets charts see this Kubernetes `version`, unless they have been given another.
-    pub fn render_charts_for(&mut self, version: &str) {
-        self.charts = self.charts.as_ref().map(|charts| Arc::new(charts.for_kubernetes(version)));
+    /// Checks against this `release` of Kubernetes. Charts see it too, unless they have been given another.
+    pub fn check_for(&mut self, release: Release) {
+        self.check.release = Some(release);
+        self.charts = self.charts.as_ref().map(|charts| Arc::new(charts.for_kubernetes(release.name())));
         if let Some(charts) = self.charts.clone().filter(|_| self.options.helm.is_some()) {
             self.options.helm = Some(charts);
         }

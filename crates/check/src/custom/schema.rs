@@ -1,5 +1,6 @@
 //! The schema of one kind.
 
+use jsonptr::Pointer;
 use krustomize_yaml::Node;
 
 /// How many references may lead to each other.
@@ -72,8 +73,8 @@ impl Schema {
 
 fn follow<'s>(document: &'s Node, pointer: &str) -> Option<&'s Node> {
     let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8().ok()?;
-    pointer.split('/').skip(1).try_fold(document, |node, step| {
-        let key = step.replace("~1", "/").replace("~0", "~");
+    Pointer::parse(&*pointer).ok()?.tokens().try_fold(document, |node, token| {
+        let key = token.decoded();
         node.get(&key).or_else(|| node.items().get(key.parse::<usize>().ok()?))
     })
 }

@@ -15,8 +15,8 @@ use crate::target_flags::TargetFlags;
 /// Serve an editor: diagnostics as you type, final values, completion and fixes
 #[derive(Args, Debug)]
 #[command(after_long_help = "\
-An editor starts this, and speaks the Language Server Protocol on its stdin and stdout. It runs no program and asks no
-server unless a flag here says so.
+An editor starts this, and speaks the Language Server Protocol on its stdin and stdout. It runs no program but git, and asks
+no server, unless a flag here says so.
 
 Examples:
   krustomize lsp
@@ -48,9 +48,8 @@ pub(super) fn run(args: &LspArgs) -> Result {
         if args.fetch { args.flags.target_settings() } else { args.flags.offline().target_settings() };
     args.targets.apply(&mut settings);
     settings.progress = None;
-    settings.check.release = args.kubernetes_version;
     if let Some(release) = args.kubernetes_version {
-        settings.render_charts_for(release.name());
+        settings.check_for(release);
     }
     cleanup::watch_signals();
     match krustomize_lsp::serve(BufReader::new(io::stdin()), io::stdout(), settings, advise) {

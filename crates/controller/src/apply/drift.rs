@@ -1,5 +1,6 @@
 //! Whether applying would change an object, and the paths that are not to count.
 
+use jsonptr::Token;
 use serde_json::{Value, json};
 
 use crate::json::Fields;
@@ -58,7 +59,7 @@ fn make_path<'a>(desired: &'a mut Value, live: &Value, pointer: &str) -> Option<
 }
 
 fn unescape(key: &str) -> String {
-    key.replace("~1", "/").replace("~0", "~")
+    Token::from_encoded(key).map_or(key.into(), |token| token.decoded().into_owned())
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use krustomize_build::{Budget, Disk, Engine, Options};
 use krustomize_core::Sink;
 use krustomize_deps::{Dependencies, DependencyKind};
 use krustomize_flux::GROUP;
-use krustomize_kustomization::{DataKind, FILE_NAMES, Kustomization, Strictness};
+use krustomize_kustomization::{DataKind, Kustomization, Strictness, is_kustomization};
 use krustomize_yaml::{Dialect, Sources, decode, read};
 
 use crate::id::ObjectId;
@@ -82,10 +82,6 @@ impl<'a> Mentions<'a> {
         }
         found
     }
-}
-
-fn is_kustomization(file: &Path) -> bool {
-    FILE_NAMES.iter().any(|name| file.ends_with(name))
 }
 
 /// The kinds that the generators of a kustomization make. One that is broken, or too large to parse, may make any.

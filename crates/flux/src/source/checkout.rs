@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use foldhash::HashMap;
 use krustomize_build::{Engine, FileKind, FileSystem};
 use krustomize_core::{Code, Diagnostic};
-use krustomize_kustomization::FILE_NAMES;
+use krustomize_kustomization::is_kustomization;
 use krustomize_yaml::{Span, Text};
 
 use super::ignore::{IgnoreRules, RuleMatch, VERSION_CONTROL};
@@ -271,7 +271,7 @@ impl FileSystem for Checkout {
         let mut listed = Vec::new();
         for name in self.0.files().read_dir(&real)? {
             // Flux's command reads a directory's kustomization even if that is ignored.
-            let is_tolerated = self.0.tolerates() && FILE_NAMES.iter().any(|known| name == *known);
+            let is_tolerated = self.0.tolerates() && is_kustomization(&name);
             if is_tolerated || self.0.is_listed(&real.join(&name))? {
                 listed.push(name);
             }

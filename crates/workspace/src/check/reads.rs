@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use krustomize_core::{Diagnostic, Result};
 use krustomize_deps::{Dependencies, Dependency};
-use krustomize_kustomization::FILE_NAMES;
+use krustomize_kustomization::is_kustomization;
 
 use crate::find::{Deployed, candidates};
 use crate::renderer::Renderer;
@@ -70,9 +70,12 @@ impl Reads {
 
     /// A warning for each manifest below `paths` that lies beside a kustomization, and that no target reads.
     pub(super) fn unincluded(&self, renderer: &Renderer, paths: &[PathBuf]) -> Vec<Diagnostic> {
-        let is_kustomization = |file: &&PathBuf| FILE_NAMES.iter().any(|name| file.ends_with(name));
-        let mut directories: Vec<&Path> =
-            self.files.iter().filter(is_kustomization).filter_map(|file| file.parent()).collect();
+        let mut directories: Vec<&Path> = self
+            .files
+            .iter()
+            .filter(|file| is_kustomization(file))
+            .filter_map(|file| file.parent())
+            .collect();
         directories.sort_unstable();
         let dependencies = Dependencies::of(renderer.engine(), directories);
         let warnings = dependencies.unincluded(paths, |file| self.files.contains(file));

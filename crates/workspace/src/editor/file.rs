@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use krustomize_build::{FileKind, limits};
+use krustomize_core::text::shared_ends;
 use krustomize_core::{Place, token_length};
-use krustomize_kustomization::FILE_NAMES;
+use krustomize_kustomization::is_kustomization;
 use krustomize_yaml::{self as yaml, Dialect, Node, Source, Sources, Span, decode, sections};
 
 use super::position::{Edit, Location, Position};
@@ -122,11 +123,7 @@ impl File {
 
     /// The smallest single edit that makes its text `new`.
     pub(super) fn edit_to(&self, new: &str) -> Edit {
-        fn shared(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
-            a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
-        }
-        let start = shared(self.text().chars(), new.chars());
-        let end = shared(self.text()[start..].chars().rev(), new[start..].chars().rev());
+        let (start, end) = shared_ends(self.text(), new);
         self.edit(start..self.text().len() - end, &new[start..new.len() - end])
     }
 
@@ -137,10 +134,6 @@ impl File {
     pub(super) fn with_own_line_ends(&self, text: &str) -> String {
         if self.has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() }
     }
-}
-
-pub(super) fn is_kustomization(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| FILE_NAMES.iter().any(|known| name == *known))
 }
 
 pub(super) fn documents_of(source: &Source) -> Vec<(Range<usize>, Node)> {

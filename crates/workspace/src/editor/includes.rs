@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use krustomize_build::{FileKind, Loader};
-use krustomize_kustomization::{Named, Reference, Selector, Transformer, Word};
+use krustomize_kustomization::{Named, Reference, Selector, Transformer, Word, is_kustomization};
 
-use super::file::{is_kustomization, locate_span};
+use super::file::locate_span;
 use super::position::Location;
 use super::session::Session;
 use crate::renderer::Renderer;

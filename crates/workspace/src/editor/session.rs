@@ -9,10 +9,11 @@ use krustomize_build::{Budget, FileKind, FileSystem, ParsedFiles};
 use krustomize_check::{Report, Verdicts};
 use krustomize_core::{Code, Diagnostic, Result, with_stack};
 use krustomize_deps::Dependencies;
+use krustomize_kustomization::is_kustomization;
 use rayon::prelude::*;
 
 use super::analysis::{self, Analysis, Inputs, Part};
-use super::file::{File, is_kustomization};
+use super::file::File;
 use super::stand_in::{Texts, cause};
 use crate::check::{self, CheckedRoot};
 use crate::config;
@@ -183,9 +184,9 @@ impl Session {
         Dependencies::of(self.workspace.engine(), unused.filter_map(|path| path.parent())).problems().to_vec()
     }
 
-    /// Brings the roots of the last survey up to date, and says whether it has rendered any.
-    pub fn refresh(&mut self) -> bool {
-        !self.update(&self.roots.clone()).is_empty()
+    /// Brings the roots of the last survey up to date.
+    pub fn refresh(&mut self) {
+        self.update(&self.roots.clone());
     }
 
     /// Brings `roots` up to date, and forgets all others.

@@ -86,10 +86,9 @@ impl CheckArgs {
     fn settings(&self) -> Settings {
         let mut settings = self.flags.target_settings();
         self.targets.apply(&mut settings);
-        settings.check.release = self.kubernetes_version;
         settings.check.fetch_schemas = self.fetch_schemas;
         if let Some(release) = self.kubernetes_version {
-            settings.render_charts_for(release.name());
+            settings.check_for(release);
         }
         settings
     }

@@ -5,11 +5,10 @@ use std::path::Path;
 
 use krustomize_build::FileKind;
 use krustomize_core::{Id, Sink};
-use krustomize_kustomization::{Image, Kustomization, Strictness};
+use krustomize_kustomization::{Image, Kustomization, Strictness, is_kustomization};
 use krustomize_yaml::Node;
 
 use super::offer::{CompletionKind, MARK, Offer, Site};
-use crate::editor::file::is_kustomization;
 use crate::editor::includes::paths_in;
 use crate::editor::objects::{is_public, selector_at};
 use crate::editor::session::Session;

@@ -1,5 +1,6 @@
 //! Completion in a patch or a manifest: from the real object first, and then from its schema.
 
+use jsonptr::Token;
 use krustomize_build::Object;
 use krustomize_check::Allowed;
 use krustomize_core::Id;
@@ -74,7 +75,9 @@ impl Session {
         let kept = site.last_segment();
         let segments = site.typed[..kept].split_terminator('/').skip(1);
         let (mut node, mut path) = (Some(object), Vec::new());
-        for segment in segments.map(|segment| segment.replace("~1", "/").replace("~0", "~")) {
+        for segment in segments.map(|segment| {
+            Token::from_encoded(segment).map_or(segment.into(), |token| token.decoded().into_owned())
+        }) {
             let is_item = node.is_some_and(|node| node.as_list().is_some());
             node = node.and_then(|node| child_at(node, &segment)).filter(|node| !node.marks().is_secret());
             path.push((!is_item).then_some(segment));
@@ -84,7 +87,7 @@ impl Session {
         let allowed = self.allowed(site, &Id::of(object), &Vec::from_iter(path.iter().map(Option::as_deref)));
         offers.extend(Offer::values(allowed.fields));
         for offer in &mut offers {
-            offer.text = offer.text.replace('~', "~0").replace('/', "~1");
+            offer.text = Token::new(&offer.text).encoded().to_owned();
         }
         if let Some(items) = node.and_then(Node::as_list) {
             for (index, item) in items.iter().enumerate() {
