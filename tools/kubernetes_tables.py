@@ -121,7 +121,7 @@ def scopes(server: apiserver.ApiServer) -> Iterator[Scope]:
 
 
 def write(path: Path, header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> None:
-    """The rows are sorted, since the engine finds one by binary search."""
+    """The rows are sorted, so that a new release changes few lines."""
     lines = ["\t".join(row) + "\n" for row in [header, *sorted(rows)]]
     path.write_text("".join(lines))
 

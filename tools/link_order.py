@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Prints a linker script that puts the functions of a small build side by side.
 
-It runs the release binary under valgrind to learn which they are. A function that is
-renamed later merely drops out of the group, so the script need not always be fresh.
+It runs the release binary under valgrind to learn which they are. Those that only the
+given builds need form a second group. A function that is renamed later merely drops out
+of its group, so the script need not always be fresh.
 """
 
 import argparse
@@ -15,6 +16,43 @@ from bench_trees import SHAPES
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples/overlays/production"
 HEADING = "/* Made by tools/link_order.py. `build.rs` says what it is for. */"
+
+# What small builds often have, and the other trees lack. The image is for a warning.
+COMPONENT = """\
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+images:
+- name: example.com/absent
+  newTag: v1
+patches:
+- target:
+    kind: Service
+  patch: |-
+    - op: add
+      path: /spec/ports/-
+      value: {name: metrics, port: 9090}
+- target:
+    kind: Deployment
+  patch: |-
+    kind: Deployment
+    metadata:
+      name: any
+    spec:
+      paused: true
+      template:
+        spec:
+          containers:
+          - name: sidecar
+            image: example.com/absent2
+"""
+
+
+def with_component(base: Path, scratch: Path) -> Path:
+    (scratch / "overlay/component").mkdir(parents=True)
+    (scratch / "overlay/component/kustomization.yaml").write_text(COMPONENT)
+    text = f"resources: [../{base.relative_to(scratch)}]\ncomponents: [component]\n"
+    (scratch / "overlay/kustomization.yaml").write_text(text)
+    return scratch / "overlay"
 
 
 def functions_run(binary: str, directory: Path, scratch: Path) -> set[str]:
@@ -38,24 +76,30 @@ def functions_defined(binary: str) -> set[str]:
 
 def pattern(symbol: str) -> str:
     """The name of a function's section, without the hashes that each build changes."""
-    symbol = re.sub(r"17h[0-9a-f]{16}E.*", "17h*", symbol)
-    if symbol.startswith("_R"):
-        symbol = re.sub(r"(Cs|B)[0-9a-zA-Z]*_", r"\1*_", symbol)
-    return f".text*.{symbol}"
+    return ".text*." + re.sub(r"(Cs|B)[0-9a-zA-Z]*_", r"\1*_", symbol)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
-    binary = parser.parse_args().binary
+    parser.add_argument("builds", type=Path, nargs="*", metavar="DIR")
+    args = parser.parse_args()
 
+    defined = functions_defined(args.binary)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        builds = [EXAMPLE, *SHAPES["fleet"](scratch / "fleet", 1)]
-        run = {f for build in builds for f in functions_run(binary, build, scratch)}
-    print(f"{HEADING}\nSECTIONS {{ .text.build : {{ *(")
-    print(*sorted(set(map(pattern, run & functions_defined(binary)))), sep="\n")
-    print(") } } INSERT BEFORE .text;")
+
+        def patterns(builds: list[Path]) -> set[str]:
+            run = (functions_run(args.binary, build, scratch) for build in builds)
+            return {pattern(symbol) for symbols in run for symbol in symbols & defined}
+
+        [cluster] = SHAPES["fleet"](scratch / "fleet", 1)
+        small = patterns([EXAMPLE, with_component(cluster, scratch)])
+        large = patterns(args.builds) - small
+    print(f"{HEADING}\nSECTIONS {{ .text.build : {{")
+    for group in filter(None, [small, large]):
+        print("*(", *sorted(group), ")", sep="\n")
+    print("} } INSERT BEFORE .text;")
 
 
 if __name__ == "__main__":

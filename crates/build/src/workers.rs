@@ -19,9 +19,6 @@ const MANY_BUILDS: usize = 8;
 /// How many threads beside the caller's make a [stream](Workers::stream). More would only wait for their turn.
 const MOST_HELPERS: usize = 3;
 
-/// How many results of a stream may wait for an earlier one before the caller stops making more.
-const MOST_AHEAD: usize = 2;
-
 #[derive(Debug)]
 pub(crate) struct Workers {
     threads: Option<NonZeroUsize>,
@@ -119,7 +116,8 @@ impl Workers {
             }
             let (mut ready, mut taken) = (BTreeMap::new(), 0);
             while taken < items.len() {
-                let own = || (ready.len() < MOST_AHEAD).then(do_next)?;
+                // A result may be large, so the caller makes none while one is waiting for its turn.
+                let own = || ready.is_empty().then(do_next)?;
                 // Nothing comes only if a thread has panicked, which the scope passes on.
                 let Some((at, result)) =
                     receiver.try_recv().ok().or_else(own).or_else(|| receiver.recv().ok())

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::OnceLock;
 
-use foldhash::{HashMap, HashSet, HashSetExt};
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use krustomize_core::{Schema, Scope};
 use smallvec::SmallVec;
 
@@ -58,7 +58,7 @@ impl<'r> Index<'r> {
 
     /// A transformer may have moved the reference's namespace along, so each name counts in each namespace.
     fn by_former_names(&self) -> HashMap<Name<'r>, Places> {
-        let mut former: HashMap<Name, Places> = HashMap::default();
+        let mut former: HashMap<Name, Places> = HashMap::with_capacity(2 * self.resources.len());
         for (at, resource) in changed(self.resources) {
             let own = home_of(resource, self.schema);
             let others = other_namespaces(resource, own);
