@@ -1,9 +1,10 @@
 //! Makes the release binary start sooner on Linux, where the linker allows it.
 //!
 //! A small build runs a tenth of the binary's code, but that is spread over all of it, and the kernel maps 64 kB
-//! around each place that is touched. `link-order.ld` puts those functions side by side. The unwinder is linked
-//! in, which spares the loader a library. And like kustomize, the binary has a fixed address: otherwise the loader
-//! would spend a quarter of a small build on adjusting pointers, most of them in CEL's table of time zones.
+//! around each place that is touched. `link-order.ld` puts those functions side by side, by the names that
+//! `.cargo/config.toml` asks for. The unwinder is linked in, which spares the loader a library. And like kustomize,
+//! the binary has a fixed address: otherwise the loader would spend a quarter of a small build on adjusting
+//! pointers, most of them in CEL's table of time zones.
 
 use std::env;
 use std::ffi::OsString;
