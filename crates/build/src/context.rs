@@ -155,6 +155,7 @@ fn lasting_repair(note: &Diagnostic) -> Option<Cause> {
     let code = note.code()?;
     let reason = match code {
         Code::NullDeletes => "kustomize keeps the key of this null",
+        Code::Directive => "kustomize does not obey this directive",
         Code::ListEdit => "kustomize replaces the list that this edits",
         _ => return None,
     };

@@ -11,6 +11,7 @@ mod theirs;
 use std::num::NonZeroU32;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use foldhash::HashSet;
 use krustomize_core::Cause;
 use krustomize_yaml::{List, Node, Scalar, Span, Text, Type, Value, to_json};
 
@@ -129,6 +130,14 @@ impl Differences {
         for record in kept.into_iter().rev() {
             self.mark(node, record.cause, record.theirs.clone());
         }
+    }
+
+    /// The keys that kustomize has in `map` besides its own.
+    pub fn extra_keys(&self, map: &Node) -> HashSet<Text> {
+        let key = |record: Arc<Record>| {
+            if let Theirs::Field(key, _) = &record.theirs { Some(key.clone()) } else { None }
+        };
+        self.records(map).filter_map(key).collect()
     }
 
     /// Takes note that a step sets or removes the whole field `key` of `map`, in kustomize too.

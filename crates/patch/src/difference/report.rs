@@ -96,6 +96,8 @@ impl<'r> Report<'r> {
         match theirs {
             Theirs::Value(theirs) => self.instead(node, theirs, cause),
             Theirs::Absent if self.differences.is_still_absent(node) => self.absent(node, cause),
+            // It has been noted at the null, whether or not it still shows.
+            Theirs::Field(..) if cause.code == Code::NullDeletes => {}
             Theirs::Field(key, lost) => {
                 let is_dropped =
                     self.is_at(&["metadata"], 0) && key == "annotations" && lost.is_null_or_empty();

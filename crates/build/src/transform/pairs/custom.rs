@@ -5,6 +5,7 @@
 
 use std::sync::LazyLock;
 
+use foldhash::HashSet;
 use krustomize_core::schema::is_embedded_pod_spec;
 use krustomize_core::{Cause, Code, Gvk, kubernetes};
 use krustomize_kustomization::Pairs;
@@ -110,7 +111,7 @@ impl<'s> Custom<'s> {
                     continue;
                 }
                 match entry.value.as_map_mut().filter(|_| is_plain) {
-                    Some(labels) => step.set(labels, effects),
+                    Some(labels) => step.set(labels, &HashSet::default(), effects),
                     None => {
                         let spec = FieldSpec::new(Gvk::default(), "matchLabels", true, Span::NONE);
                         let _ = step.write(&spec, &mut entry.value, effects);

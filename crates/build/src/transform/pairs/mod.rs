@@ -5,10 +5,11 @@ mod custom;
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use krustomize_core::{Code, Diagnostic, Gvk, Result, Sink};
 use krustomize_kustomization::{Pairs, Reach};
 use krustomize_patch::{Effects, FieldSpec, Sharing};
-use krustomize_yaml::{Entry, Link, Map, Node, Span, Type};
+use krustomize_yaml::{Entry, Link, Map, Node, Span, Text, Type};
 
 use crate::context::Context;
 use crate::resource::{Pending, Resource, ResourceList};
@@ -141,8 +142,9 @@ impl Writer<'_> {
         spec.edit(root, self.span(), &mut |field| {
             let is_ours_alone = !spec.create && effects.differences.is_absent(field);
             let before = effects.differences.cause(field).filter(|_| is_ours_alone);
+            let in_kustomize = effects.differences.extra_keys(field);
             match field.make_map(&[], self.span()) {
-                Some(map) => self.set(map, effects),
+                Some(map) => self.set(map, &in_kustomize, effects),
                 None => return Err(spec.mismatch("a map at", field)),
             }
             if let Some(cause) = before {
@@ -152,7 +154,8 @@ impl Writer<'_> {
         })
     }
 
-    fn set(&self, map: &mut Map, effects: &mut Effects) {
+    /// kustomize has the `extra_keys` in `map` too.
+    fn set(&self, map: &mut Map, extra_keys: &HashSet<Text>, effects: &mut Effects) {
         if !effects.grow(self.size) {
             return;
         }
@@ -169,7 +172,7 @@ impl Writer<'_> {
             if Type::of(&pair.key) != Type::Str {
                 effects.note(Code::MapKey, pair.span, "this key is taken as text");
             }
-            if let Some(scalar) = value.as_scalar_mut() {
+            if let Some(scalar) = value.as_scalar_mut().filter(|_| !extra_keys.contains(&pair.key)) {
                 scalar.link = self.links.and_then(|first| Link::new(first + offset, self.in_kustomize));
             }
             map.push(Entry::new(pair.key.clone(), pair.span, value));

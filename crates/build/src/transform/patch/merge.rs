@@ -32,7 +32,7 @@ pub(super) struct Document {
     /// The `labels: null` and `annotations: null` that kustomize overlooks.
     overlooked: Vec<(&'static str, Span)>,
     /// The null labels and annotations that kustomize would write as text.
-    nulls: Vec<Span>,
+    nulls: Vec<(&'static str, Entry)>,
 }
 
 impl Document {
@@ -153,8 +153,17 @@ impl Document {
     }
 
     fn heed_nulls(&self, object: &mut Node, effects: &mut Effects) {
-        for &span in &self.nulls {
-            effects.note(Code::NullDeletes, span, "this null deletes the key");
+        for (key, null) in &self.nulls {
+            effects.note(Code::NullDeletes, null.span, "this null deletes the key");
+            // A later label step finds the key there, and so does not share its value with other places.
+            if let Some(map) = object.get_mut("metadata").and_then(|metadata| metadata.get_mut(key)) {
+                let cause = Cause::new(Code::NullDeletes, null.span, "kustomize keeps the key of this null");
+                effects.differences.mark(
+                    map,
+                    cause,
+                    Theirs::Field(null.key.clone(), stringified(&null.value)),
+                );
+            }
         }
         for &(key, span) in &self.overlooked {
             // kustomize leaves a map that holds nothing, and so nothing is lost.
@@ -177,7 +186,7 @@ impl Document {
 
 /// Makes the values under `key` strings, but for nulls and directives. If there are none the key
 /// goes, and if it was null its place is returned.
-fn restate(metadata: &mut Map, key: &str, nulls: &mut Vec<Span>) -> Option<Span> {
+fn restate(metadata: &mut Map, key: &'static str, nulls: &mut Vec<(&str, Entry)>) -> Option<Span> {
     let entry = metadata.entry(key)?;
     if entry.value.is_null_or_empty() {
         let null = entry.value.is_null().then_some(entry.span);
@@ -187,7 +196,7 @@ fn restate(metadata: &mut Map, key: &str, nulls: &mut Vec<Span>) -> Option<Span>
     for entry in metadata.get_mut(key)?.as_map_mut()?.entries_mut() {
         let is_directive = entry.key.starts_with('$') || entry.value.get("$patch").is_some();
         if entry.value.is_null() || entry.value.get("$patch").is_some() {
-            nulls.push(entry.span);
+            nulls.push((key, entry.clone()));
         } else if !is_directive {
             entry.value = stringified(&entry.value);
         }

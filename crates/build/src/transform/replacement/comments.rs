@@ -6,9 +6,16 @@ use krustomize_yaml::{Node, Source, Span, odd_comments};
 
 pub(super) const MOVED_COMMENT: &str = "kustomize may move or drop this comment";
 
-/// A comment on a line of its own in, or right next to, the map or list `node` of `source`. Once that is
-/// overwritten, the printer cannot tell which of these kustomize keeps.
-pub(super) fn comment_line_around(node: &Node, source: &Source) -> Option<Span> {
+/// A comment that belongs to the map or list `node` of `source`. Once that is overwritten, kustomize drops some of these.
+pub(super) fn comment_around(node: &Node, source: &Source) -> Option<Span> {
+    let is_flow = node.as_map().is_some_and(|map| map.flow) || node.as_list().is_some_and(|list| list.flow);
+    let beside = source.comment_beside(node.span).filter(|_| is_flow);
+    let beside = beside.map(|comment| source.span(source.line_at(node.span.offset()).end - comment.len()));
+    beside.or_else(|| comment_line_around(node, source))
+}
+
+/// One on a line of its own, in `node` or right next to it.
+fn comment_line_around(node: &Node, source: &Source) -> Option<Span> {
     let mut last = node.children().next().filter(|_| source.holds(node.span))?;
     while let Some(child) = last.children().last() {
         last = child;

@@ -5,7 +5,7 @@ use krustomize_kustomization::FieldOptions;
 use krustomize_patch::{Effects, FieldPath, Found, Theirs, Visitor};
 use krustomize_yaml::{Extent, Node, Scalar, Source, Span, Text, Type};
 
-use super::comments::{MOVED_COMMENT, comment_line_around};
+use super::comments::{MOVED_COMMENT, comment_around};
 use super::file::Inside;
 
 pub(super) struct Write<'w> {
@@ -61,7 +61,7 @@ impl<'w> Write<'w> {
     fn set_whole(&self, field: &mut Node, found: Found, effects: &mut Effects) {
         let old = std::mem::replace(field, self.value.clone());
         effects.conform(field);
-        if let Some(comment) = self.embedded.and_then(|text| comment_line_around(&old, text)) {
+        if let Some(comment) = self.embedded.and_then(|text| comment_around(&old, text)) {
             effects.note(Code::EmbeddedComment, comment, MOVED_COMMENT);
         }
         if found == Found::Existing

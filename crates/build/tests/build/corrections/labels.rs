@@ -172,3 +172,12 @@ fn under_any_build_metadata_kustomize_shares_no_annotation() {
     annotated("").is_corrected(SharedLabel, ("Job", "metadata.annotations"), "{'k':'a'}");
     annotated("managedByLabel").is_same(("Job", "metadata.annotations"), "{'k':'a'}");
 }
+
+#[test]
+fn a_label_that_a_null_has_deleted_is_not_shared_when_it_is_set_again() {
+    let fields =
+        "patchesStrategicMerge: ['{apiVersion: v1, kind: ConfigMap, metadata: {name: c, labels: {a: null}}}']
+labels: [{pairs: {a: one}, fields: [{path: x, create: true}]}]
+commonLabels: {a: two}";
+    over(fields, &[&object("ConfigMap", "c", "")]).is_same(("ConfigMap", "x.a"), "'one'");
+}

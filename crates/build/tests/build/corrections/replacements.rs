@@ -142,6 +142,7 @@ fn the_comments_of_a_text_stay_where_kustomize_puts_them() {
 fn a_comment_by_an_overwritten_list_is_noted() {
     let notes = |text| embedded(&copy("host", "[data.text.a]"), text).codes(Severity::Note);
     assert_eq!(notes("a:\n  - b\n  # - c\nd: 1"), ["embedded-comment a.yaml:7"]);
+    assert_eq!(notes("a: [b] # c"), ["embedded-comment a.yaml:7"]);
     assert!(notes("a:\n  - b\nd: 1\n# e").is_empty());
 }
 
@@ -211,4 +212,14 @@ fn an_error_names_the_null_that_deleted_the_field() {
         over(&fields, &[&object("S", "s", SOURCE), &object("ConfigMap", "c, annotations: {b: c}", "")])
             .error();
     assert!(error.starts_with("error[null-deletes]"), "{error}");
+}
+
+#[test]
+fn an_error_names_the_directive_that_removed_the_field() {
+    let patch =
+        "patches: [{target: {name: c}, patch: '{kind: X, metadata: {name: c}, x: {$retainKeys: [b]}}'}]";
+    let fields = format!("{patch}\nreplacements: [{}]", copy("host", "[x.a]"));
+    let error =
+        over(&fields, &[&object("S", "s", SOURCE), &object("ConfigMap", "c", "x: {a: 1, b: 2}")]).error();
+    assert!(error.starts_with("error[directive]"), "{error}");
 }
