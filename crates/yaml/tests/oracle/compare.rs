@@ -94,13 +94,15 @@ fn texts(node: &Node) -> Vec<String> {
 
 fn oracle(source: &Source, section: Range<usize>) -> Result<Reading, granit::ScanError> {
     let (base, text) = (section.start, &source.text()[section]);
-    // These are the ways of kustomize's parser that the library has options for.
+    // These are the ways of kustomize's parser that the library has options for, and limits that we do not have.
     let options = granit::options! {
         block_scalar_eof_without_line_feed: true,
         block_scalar_indent_at_least_one: true,
         bom_inside_document_as_content: true,
         flow_nesting_limit: 2000,
         block_nesting_limit: 2000,
+        max_directive_bytes: usize::MAX,
+        max_reserved_directive_params: usize::MAX,
     };
     let (mut reading, mut texts, mut depth) = (Reading::default(), Vec::new(), 0);
     for step in Parser::new_from_str_with_options(text, options) {
