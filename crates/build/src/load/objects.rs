@@ -87,6 +87,8 @@ impl Loader {
         let mut stream = if source.text().len() < WORTH_SPLITTING {
             Stream::join(sections.iter().map(|section| section.read(Dialect::Lenient)))
         } else {
+            // So large a file seldom comes alone, and the sooner the threads start, the more they save.
+            self.workers.expect(2 * source.text().len());
             Stream::join(self.workers.map(&sections, |section| section.read(Dialect::Lenient)))
         }?;
         sink.extend(stream.oddities.iter().map(report_oddity));
