@@ -106,9 +106,8 @@ fn has_trailing_space(text: &str) -> bool {
 fn has_outer_indicator(text: &str) -> bool {
     let starts = match text.as_bytes() {
         [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | [b'-', b'-', b'-', ..] | [b'.', b'.', b'.', ..] => true,
-        [b' ' | b'#' | b',' | b'[' | b']' | b'{' | b'}' | b'&' | b'*' | b'!', ..] => true,
-        [b'|' | b'>' | b'\'' | b'"' | b'%' | b'@' | b'`', ..] => true,
-        _ => false,
+        [first, ..] => !first.is_ascii_alphanumeric() && b" #,[]{}&*!|>'\"%@`".contains(first),
+        [] => false,
     };
     starts || matches!(text.as_bytes(), [.., b' ' | b':'])
 }
