@@ -1,9 +1,9 @@
 //! The string of a YAML tree's keys and scalars.
 //!
 //! A build mostly looks up keys, and nearly all keys are short. A [`Text`] of up to 15 bytes lies in two machine
-//! words and is padded with zeros, so it is made with one load, compared with two, and printed with one store. The
-//! crates for small strings hide those words, and each comparison is then a call to `memcmp`. A longer text is an
-//! `Arc<str>`.
+//! words and is padded with zeros, so it is made with one load, compared with two, and printed with one store. A
+//! longer text is an `Arc<str>`. The crates for small strings hide those words, and so compare with `memcmp`: with
+//! `ecow`, a thousand patches spend 6.4 million instructions in it instead of 0.8.
 //!
 //! A [`Needle`] is a `&str` in the same form, to be compared with many texts.
 //!
