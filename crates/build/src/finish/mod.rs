@@ -170,7 +170,11 @@ fn settle_all(
             return Ok((0, warnings));
         }
         let (before, mut settler) = (resource.node.clone(), Settler::default());
-        settler.settle(&mut resource.node).map_err(|error| resource.blame(error.into()))?;
+        if let Err(error) = settler.settle(&mut resource.node) {
+            // Settling drops the marks that say where kustomize has no such value.
+            resource.node = before;
+            return Err(Diagnostic::from(error));
+        }
         if settler.may_differ {
             let corrections = loader.differences.report(&before, !options.file_per_object);
             warnings.extend(corrections.into_iter().map(|warning| resource.blame(warning)));
@@ -185,8 +189,8 @@ fn settle_all(
     });
     loader.check_size(total.into_inner(), top.span)?;
     let mut weights = Vec::with_capacity(settled.len());
-    for settled in settled {
-        let (weight, warnings) = settled?;
+    for (settled, resource) in settled.into_iter().zip(resources) {
+        let (weight, warnings) = settled.map_err(|error| cx.explain(resource, error))?;
         cx.sink().extend(warnings);
         weights.push(weight);
     }

@@ -160,6 +160,16 @@ impl Differences {
         }
     }
 
+    /// Takes note that a step is about to remove an item of `list` by its index. A list that kustomize has
+    /// collapsed loses one too, and so stays the shorter one.
+    pub(crate) fn shorten(&self, list: &mut Node) {
+        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed { .. });
+        if let Some((cause, Theirs::Collapsed { keys, count })) = self.find(list, is_collapsed) {
+            self.forget(list, is_collapsed);
+            self.mark(list, cause, Theirs::Collapsed { keys, count: count.saturating_sub(1) });
+        }
+    }
+
     /// Why `node` itself differs, if it does.
     #[inline]
     pub fn cause(&self, node: &Node) -> Option<Cause> {

@@ -118,6 +118,9 @@ pub(super) fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -
         let place = path.place(last, parent, index, Aim::Item, effects)?;
         let removed = place.and_then(|at| parent.child(at)).cloned();
         note_loss(parent, &path.segments[last], place, effects);
+        if place.is_some_and(|at| path.segments[last].parse() == Ok(at)) {
+            effects.differences.shorten(parent);
+        }
         index.remove(parent, place.as_slice());
         // What an earlier patch has removed only here, this one removes in kustomize too.
         let is_theirs =

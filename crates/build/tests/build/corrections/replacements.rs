@@ -204,6 +204,24 @@ fn an_item_that_kustomize_has_lost_still_warns_once_its_twin_has_changed() {
 }
 
 #[test]
+fn an_item_that_kustomize_has_lost_still_warns_once_its_twin_is_removed() {
+    let fields = r#"patches:
+- patch: '{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {ports: [{port: 1, name: a}, {port: 1, name: b}]}}'
+- {target: {name: s}, patch: '[{"op": "remove", "path": "/spec/ports/0"}]'}"#;
+    let tree = over(fields, &[&object("Service", "s", "spec: {type: X}")]);
+    tree.is_corrected(RepeatedKey, ("Service", "spec.ports"), "[{'name':'b','port':1}]");
+}
+
+#[test]
+fn a_bad_value_that_kustomize_skips_fails_with_the_code_of_the_skip() {
+    let patch = "{apiVersion: v1, kind: Service, metadata: {name: s}, spec: {ports: [{port: 1, x: .inf}]}}";
+    let fields = format!("patches: [{{patch: '{patch}'}}]");
+    let error =
+        over(&fields, &[&object("Service", "s", "spec: {ports: [{port: 1, protocol: TCP}]}")]).error();
+    assert!(error.starts_with("error[port-protocol]: infinity"), "{error}");
+}
+
+#[test]
 fn an_error_names_the_null_that_deleted_the_field() {
     let patch =
         "patches: [{target: {name: c}, patch: '- {op: add, path: /metadata/annotations/a, value: null}'}]";
