@@ -107,6 +107,7 @@ impl Merger<'_, '_> {
     }
 
     /// kustomize makes each item of a merged list of scalars anew, so one without quotes goes by its text again.
+    /// It passes over an empty item.
     pub(super) fn sweep_scalar_items(&self, list: &Node, schema: &Field) -> Option<Node> {
         if !schema.keys.is_empty() || !self.sweeps() {
             return None;
@@ -115,7 +116,7 @@ impl Merger<'_, '_> {
         let swept = list.rewrite_children(|_, item| {
             let cause = Cause::new(Code::RetypedValue, item.span, reason).advice("put the items in quotes");
             Ok::<_, ()>(self.effects.differences.change_theirs(item, cause, |theirs| {
-                (!theirs.is_quoted() && !theirs.marks.is_untyped())
+                (!theirs.is_quoted() && !theirs.marks.is_untyped() && !theirs.text.is_empty())
                     .then(|| Scalar::untyped(theirs.text.clone()))
             }))
         });

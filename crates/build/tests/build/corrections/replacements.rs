@@ -4,7 +4,7 @@ use krustomize_core::Code::*;
 use krustomize_core::Severity;
 
 use super::{object, over};
-use crate::support::Tree;
+use crate::support::{Tree, tree};
 
 const SOURCE: &str = "one: '1', empty: '', host: \"a.b\", ratio: 1.5, map: {a: b}";
 
@@ -219,6 +219,28 @@ fn a_bad_value_that_kustomize_skips_fails_with_the_code_of_the_skip() {
     let error =
         over(&fields, &[&object("Service", "s", "spec: {ports: [{port: 1, protocol: TCP}]}")]).error();
     assert!(error.starts_with("error[port-protocol]: infinity"), "{error}");
+}
+
+#[test]
+fn an_item_that_a_replacement_has_emptied_stays_a_text_under_a_merge_patch() {
+    let tree = tree(
+        "
+-- k
+resources: [base]
+patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c, finalizers: [z]}}'}]
+-- base/k
+resources: [a.yaml]
+replacements: [{source: {name: c, fieldPath: data.e}, targets: [{select: {name: c}, fieldPaths: [metadata.finalizers.0]}]}]
+-- base/a.yaml
+apiVersion: v1
+kind: ConfigMap
+data: {e: ''}
+metadata:
+  name: c
+  finalizers:
+  - a",
+    );
+    tree.is_same(("ConfigMap", "metadata.finalizers"), "['z','']");
 }
 
 #[test]
