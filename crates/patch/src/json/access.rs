@@ -92,7 +92,9 @@ pub(super) fn write(
         let old = place.filter(|_| aim == Aim::Item || parent.as_map().is_some());
         let value = value.over(old.and_then(|at| parent.child(at)), effects)?;
         let at = place.unwrap_or(child_count(parent));
-        note_loss(parent, &path.segments[last], old, effects);
+        if let Some(at) = by_index(&path.segments[last], old) {
+            effects.differences.lose_item(parent, at);
+        }
         match (&mut parent.value, old) {
             (Value::List(list), Some(_)) => list.items_mut()[at] = value,
             (Value::List(list), None) => list.insert(at, value),
@@ -117,8 +119,8 @@ pub(super) fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -
     path.in_parent(object, false, effects, |parent, index, effects| {
         let place = path.place(last, parent, index, Aim::Item, effects)?;
         let removed = place.and_then(|at| parent.child(at)).cloned();
-        note_loss(parent, &path.segments[last], place, effects);
-        if place.is_some_and(|at| path.segments[last].parse() == Ok(at)) {
+        if let Some(at) = by_index(&path.segments[last], place) {
+            effects.differences.lose_item(parent, at);
             effects.differences.shorten(parent);
         }
         index.remove(parent, place.as_slice());
@@ -131,11 +133,9 @@ pub(super) fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -
     })
 }
 
-/// Takes note that the child at `place` is about to go, if `segment` has counted the items before it.
-fn note_loss(parent: &mut Node, segment: &str, place: Option<usize>, effects: &Effects) {
-    if let Some(at) = place.filter(|&at| segment.parse() == Ok(at)) {
-        effects.differences.lose_item(parent, at);
-    }
+/// The `place`, if `segment` has named it by counting the items before it.
+fn by_index(segment: &str, place: Option<usize>) -> Option<usize> {
+    place.filter(|&at| segment.parse() == Ok(at))
 }
 
 /// Makes the first of a `run` of removals in one go, and says how many. One by one, each would move all that
