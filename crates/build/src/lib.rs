@@ -57,7 +57,7 @@ pub use engine::Engine;
 pub use finish::referred_kind;
 pub use fs::{Disk, FileKind, FileSystem, Memory};
 pub use generate::shell_habit;
-pub use history::{Change, Explanation, Field, History, Line, Secrets};
+pub use history::{Change, Explanation, Field, History, Line, MASK, Secrets};
 pub use krustomize_core::{Code, Diagnostic, Place, Severity};
 pub use krustomize_kustomization::{Order, RemoteFile, Repository};
 pub use krustomize_yaml::Budget;

@@ -13,7 +13,7 @@ use super::align::{align, list_key};
 use crate::step::{Action, Blame, Segment, Write};
 
 /// What stands in the place of a Secret's value.
-pub(super) const MASK: &str = "<secret>";
+pub const MASK: &str = "<secret>";
 
 /// A field and everything that was ever below it.
 #[derive(Default)]

@@ -19,6 +19,7 @@ use krustomize_yaml::{Node, Sources, Span};
 use crate::resource::{Trail, effective};
 use crate::step::{Action, Blame, Revision, Step, Touch, Write};
 pub use explanation::{Change, Explanation, Field, Line, Secrets};
+pub use field::MASK;
 pub(crate) use journal::Journal;
 
 /// How many names a message offers.
@@ -33,7 +34,7 @@ fn masked_id(object: &Node) -> Id {
         [&mut id.api_version, &mut id.kind, &mut id.namespace, &mut id.name].into_iter().zip(nodes)
     {
         if node.is_some_and(|node| node.marks().is_secret()) {
-            *part = field::MASK.into();
+            *part = MASK.into();
         }
     }
     id

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use krustomize_build::Object;
+use krustomize_build::{MASK, Object};
 use krustomize_core::text::printable;
 use krustomize_core::{Diagnostic, Result, with_stack};
 use krustomize_diff::{Detail, Format};
@@ -13,8 +13,6 @@ use crate::diff::{self, Base};
 use crate::files::FileId;
 use crate::root::Root;
 use crate::target::{Target, TargetState};
-
-const MASK: &str = "<secret>";
 
 /// A target that reads a file.
 #[derive(Debug, PartialEq, Eq)]

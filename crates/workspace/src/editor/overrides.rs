@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use krustomize_build::{Blame, FileSystem, Secrets};
+use krustomize_build::{Blame, FileSystem, MASK, Secrets};
 use krustomize_core::schema::Strategy;
 use krustomize_core::{Diagnostic, Id, Result, Schema};
 use krustomize_edit::{Editor, Patch};
@@ -86,7 +86,7 @@ impl Session {
         let (seen, value, blame) = self
             .field_in(&kustomization, &file, &cursor)
             .ok_or_else(|| refusal("the output there does not have it"))?;
-        if value.has_secret() || value.text().is_some_and(|text| text == "<secret>") {
+        if value.has_secret() || value.text().is_some_and(|text| text == MASK) {
             return Err(refusal("it is secret there"));
         }
         let way = way_to(&cursor, seen.node).ok_or_else(|| refusal("an earlier patch has moved it"))?;
