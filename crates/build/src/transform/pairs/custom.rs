@@ -10,11 +10,11 @@ use krustomize_core::schema::is_embedded_pod_spec;
 use krustomize_core::{Cause, Code, Gvk, kubernetes};
 use krustomize_kustomization::Pairs;
 use krustomize_patch::{Effects, FieldSpec};
-use krustomize_yaml::{Entry, Node, Span};
+use krustomize_yaml::{Entry, Node, Span, Text};
 use smallvec::SmallVec;
 
 use super::Writer;
-use crate::resource::Resource;
+use crate::resource::{Resource, ResourceList};
 use crate::tables::{Table, Tables};
 
 /// Below these keys lie pieces of other objects, as in a policy's rules or a chart's values.
@@ -27,12 +27,46 @@ static IN_TEMPLATE: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
     specs.map(|spec| spec.below(2)).collect()
 });
 
+/// The workloads whose pod template a Rollout's `workloadRef` may borrow: their namespaces, kinds and names.
+#[derive(Default)]
+pub(super) struct Workloads(HashSet<[Text; 3]>);
+
+impl Workloads {
+    pub(super) fn of(resources: &ResourceList) -> Self {
+        let mut workloads = Self::default();
+        if resources.iter().any(|resource| Self::borrowed_by(resource).is_some()) {
+            for resource in resources.iter() {
+                let namespace = resource.id.effective_namespace();
+                workloads
+                    .0
+                    .extend(resource.names().map(|had| [namespace, had.kind, had.name].map(Text::from)));
+            }
+        }
+        workloads
+    }
+
+    fn borrowed_by(rollout: &Resource) -> Option<[Text; 3]> {
+        if rollout.id.kind != "Rollout" {
+            return None;
+        }
+        let reference = rollout.node.at(&["spec", "workloadRef"])?;
+        let (kind, name) = (reference.text_at(&["kind"])?, reference.text_at(&["name"])?);
+        Some([rollout.id.effective_namespace(), kind, name].map(Text::from))
+    }
+
+    fn lend_to(&self, rollout: &Resource) -> bool {
+        Self::borrowed_by(rollout).is_some_and(|workload| self.0.contains(&workload))
+    }
+}
+
 /// Where a custom resource is labelled otherwise than in kustomize.
 pub(super) struct Custom<'s> {
     /// The built-in specs that only fit the name of its kind.
     stray: Vec<&'s FieldSpec>,
     /// Whether it has pod templates to label.
     templates: bool,
+    /// Whether its selector picks the pods of another object's template, which the step labels.
+    borrows_template: bool,
     selectors: bool,
 }
 
@@ -42,6 +76,7 @@ impl<'s> Custom<'s> {
         step: &Pairs,
         resource: &Resource,
         specs: &mut SmallVec<[&'s FieldSpec; 12]>,
+        workloads: &Workloads,
     ) -> Option<Self> {
         let is_for_a_kind = |spec: &FieldSpec| spec.is_built_in() && !spec.gvk.kind.is_empty();
         if !(step.labels_templates() || specs.iter().any(|spec| is_for_a_kind(spec)))
@@ -59,9 +94,11 @@ impl<'s> Custom<'s> {
         let stray: Vec<&FieldSpec> = specs.iter().copied().filter(|spec| is_stray(spec)).collect();
         specs.retain(|spec| !is_stray(spec));
         let templates = step.labels_templates() && spec.is_some_and(has_template);
-        (templates || !stray.is_empty()).then_some(Self {
+        let borrows_template = workloads.lend_to(resource);
+        (templates || borrows_template || !stray.is_empty()).then_some(Self {
             stray,
             templates,
+            borrows_template,
             selectors: step.labels_selectors(),
         })
     }
@@ -73,8 +110,13 @@ impl<'s> Custom<'s> {
             // Where kustomize fails there is nothing to warn of.
             let _ = effects.aside(|effects| step.write(spec, &mut theirs, effects));
         }
+        let ours = Writer { in_kustomize: false, ..*step };
         if let Some(spec) = object.get_mut("spec").filter(|_| self.templates) {
-            effects.alone(|effects| self.label(&Writer { in_kustomize: false, ..*step }, spec, effects));
+            effects.alone(|effects| self.label(&ours, spec, effects));
+        } else if self.borrows_template
+            && let Some(selector) = object.get_mut("spec").and_then(|spec| spec.get_mut("selector"))
+        {
+            effects.alone(|effects| keep_matching(&ours, selector, false, effects));
         }
         let (code, reason) = if self.stray.is_empty() {
             (Code::MissedLabel, "kustomize labels the pod templates of built-in kinds only")

@@ -15,7 +15,7 @@ use crate::context::Context;
 use crate::resource::{Pending, Resource, ResourceList};
 use crate::step::{Action, Step};
 use crate::tables::{Table, Tables, append_new, specs_for};
-use custom::Custom;
+use custom::{Custom, Workloads};
 
 const CLAIM_LABELS: &str = "spec/volumeClaimTemplates[]/metadata/labels";
 
@@ -75,9 +75,10 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
             keys.first().copied().unwrap_or_default(),
         )?;
     }
+    let workloads = if step.labels_templates() { Workloads::of(resources) } else { Workloads::default() };
     for resource in resources.iter_mut() {
         let mut specs = specs_for(&specs, &resource.id);
-        let custom = Custom::find(step, resource, &mut specs);
+        let custom = Custom::find(step, resource, &mut specs, &workloads);
         // kustomize adds one value to all of an object's places. With one place that cannot show.
         let single = custom.is_none() && matches!(specs[..], [only] if only.path.starts_with("metadata/"));
         let links = (!single).then(|| resource.reserve_links(step.pairs.len()));

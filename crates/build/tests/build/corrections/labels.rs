@@ -161,6 +161,18 @@ fn a_custom_selector_goes_on_matching_a_template_that_is_relabelled() {
 }
 
 #[test]
+fn a_rollouts_selector_goes_on_matching_the_template_that_it_borrows() {
+    let spec = "spec: {selector: {matchLabels: {app: a}}, workloadRef: {kind: Deployment, name: web}}";
+    let (rollout, deployment) =
+        (object("argoproj.io/v1alpha1 Rollout", "r", spec), workload("apps/v1 Deployment"));
+    let (relabel, place) = ("commonLabels: {app: b, team: pay}", ("Rollout", "spec.selector.matchLabels"));
+    over(relabel, &[&rollout, &deployment]).is_corrected(MissedLabel, place, "{'app':'b'}");
+    over(SELECTORS, &[&rollout, &deployment]).is_same(place, "{'app':'a'}");
+    // A Deployment outside the build keeps its labels.
+    over(relabel, &[&rollout]).is_same(place, "{'app':'a'}");
+}
+
+#[test]
 fn under_any_build_metadata_kustomize_shares_no_annotation() {
     let step = "{apiVersion: builtin, kind: AnnotationsTransformer, metadata: {name: x}, annotations: {k: b}, \
                 fieldSpecs: [{path: spec/template/metadata/annotations}]}";
