@@ -41,6 +41,7 @@ mod output;
 mod plugin;
 mod programs;
 mod remote;
+mod replay;
 mod resolve;
 mod resource;
 mod run;

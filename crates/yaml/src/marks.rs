@@ -5,9 +5,10 @@ use std::num::NonZeroU32;
 const SECRET: u32 = 1 << 31;
 const SECRET_KEY: u32 = 1 << 30;
 const UNTYPED: u32 = 1 << 29;
-const DIFFERENCE: u32 = UNTYPED - 1;
+const TAGGED: u32 = 1 << 28;
+const DIFFERENCE: u32 = TAGGED - 1;
 
-/// Three flags and a number, packed so that they fit in the padding of a node.
+/// Four flags and a number, packed so that they fit in the padding of a node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Marks(u32);
 
@@ -18,7 +19,7 @@ impl Marks {
         NonZeroU32::new(self.0 & DIFFERENCE)
     }
 
-    /// Sets or clears that number. One that does not fit in 29 bits clears it.
+    /// Sets or clears that number. One that does not fit in 28 bits clears it.
     pub fn set_difference(&mut self, number: Option<NonZeroU32>) {
         let number = number.map(NonZeroU32::get).filter(|&number| number <= DIFFERENCE);
         self.0 = self.0 & !DIFFERENCE | number.unwrap_or(0);
@@ -60,6 +61,16 @@ impl Marks {
     /// See [`is_untyped`](Self::is_untyped).
     pub fn set_untyped(&mut self, untyped: bool) {
         self.0 = self.0 & !UNTYPED | if untyped { UNTYPED } else { 0 };
+    }
+
+    /// Whether it is a tag, as in `!!str 5`, that makes the scalar a string. kustomize gives such a one no quotes.
+    pub fn is_tagged(self) -> bool {
+        self.0 & TAGGED != 0
+    }
+
+    /// See [`is_tagged`](Self::is_tagged).
+    pub fn set_tagged(&mut self, tagged: bool) {
+        self.0 = self.0 & !TAGGED | if tagged { TAGGED } else { 0 };
     }
 }
 

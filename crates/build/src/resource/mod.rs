@@ -50,6 +50,8 @@ pub(crate) struct Resource {
     pub(crate) revisions: Trail<Revision>,
     /// Roughly its bytes if it shared nothing. What steps have overwritten still counts.
     pub(crate) size: usize,
+    /// How many steps have asked for what kustomize has in its place.
+    pub(crate) replays: usize,
     links: usize,
 }
 
@@ -144,6 +146,7 @@ impl Resource {
             indexes: Indexes::default(),
             revisions: Trail::default(),
             size: 0,
+            replays: 0,
             links: 0,
         };
         resource.absorb_annotations();

@@ -101,30 +101,29 @@ impl<'s> Images<'s> {
 /// Renames the image in `field`, which kustomize looks at if it is `in_its_sight`.
 fn set(entry: &Image, field: &mut Node, in_its_sight: bool, effects: &mut Effects) {
     let Some(image) = field.text() else { return };
-    let (their_tag, respelt) = entry.new_tag.in_kustomize(effects.differences);
     let their_old = effects.their_text(field, false);
-    let theirs_matches =
-        in_its_sight && their_old.as_ref().is_some_and(|old| entry.matches_in_kustomize(old));
-    let (ours, span) = if entry.matches(image) {
-        (entry.rename(image, &entry.new_tag), entry.span())
-    } else if theirs_matches {
-        (image.clone(), field.span)
-    } else {
+    let their_old = their_old.filter(|old| in_its_sight && entry.matches_in_kustomize(old));
+    let ours = entry.matches(image).then(|| entry.rename(image, &entry.new_tag));
+    let earlier = effects.differences.cause(field);
+    let Some(their_old) = their_old else {
+        let reason = if in_its_sight {
+            "kustomize skips an image whose tag or digest has an unusual form"
+        } else {
+            "kustomize does not look for images in this field"
+        };
+        let cause = earlier.unwrap_or(Cause::new(Code::MissedImage, entry.name.span, reason));
+        if let Some(ours) = ours {
+            effects.write_text_alone(field, ours, entry.span(), cause);
+        }
         return;
     };
-    let theirs = their_old.map(|old| match theirs_matches {
-        true if old == *image && their_tag == entry.new_tag.text && entry.matches(image) => ours.clone(),
-        true => entry.rename(&old, &their_tag),
-        false => old,
-    });
-    let reason = if in_its_sight {
-        "kustomize skips an image whose tag or digest has an unusual form"
-    } else {
-        "kustomize does not look for images in this field"
+    let (their_tag, respelt) = entry.new_tag.in_kustomize(effects.differences);
+    let theirs = match &ours {
+        Some(ours) if their_old == *image && their_tag == entry.new_tag.text => ours.clone(),
+        _ => entry.rename(&their_old, &their_tag),
     };
-    let missed = (!theirs_matches).then(|| Cause::new(Code::MissedImage, entry.name.span, reason));
-    let cause = effects.differences.cause(field).or(missed).or(respelt);
-    effects.write_text(field, ours, theirs, span, cause);
+    let span = if ours.is_some() { entry.span() } else { field.span };
+    effects.write_text(field, ours.unwrap_or_else(|| image.clone()), Some(theirs), span, earlier.or(respelt));
 }
 
 /// The objects that have, or have had, each image.

@@ -75,9 +75,10 @@ impl Differences {
             }
         }
         self.inherit(ours, theirs);
-        for (item, is_shared) in their_list.iter().zip(is_shared) {
-            if !is_shared && !self.is_absent(item) {
-                self.mark(ours, cause, Theirs::Item(item.clone()));
+        let in_kustomize = their_list.iter().zip(is_shared).filter(|(item, _)| !self.is_absent(item));
+        for (at, (item, is_shared)) in in_kustomize.enumerate() {
+            if !is_shared {
+                self.mark(ours, cause, Theirs::Item { at, item: item.clone() });
             }
         }
         if !places.iter().flatten().is_sorted() {

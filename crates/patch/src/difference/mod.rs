@@ -5,6 +5,7 @@
 //! is gone once the node is overwritten. So the marks of a finished object are its differences.
 
 mod compare;
+mod reconcile;
 mod report;
 mod theirs;
 
@@ -13,7 +14,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use foldhash::HashSet;
 use krustomize_core::Cause;
-use krustomize_yaml::{List, Node, Scalar, Span, Text, Type, Value, to_json};
+use krustomize_yaml::{Node, Scalar, Span, Text, Type, Value, to_json};
 
 pub(crate) use compare::has_more;
 pub(crate) use report::why_respelt;
@@ -28,16 +29,16 @@ pub enum Theirs {
     /// This map, with one more field.
     Field(Text, Node),
     /// This list, with one more item.
-    Item(Node),
+    Item {
+        /// Its place in kustomize's list.
+        at: usize,
+        /// The item.
+        item: Node,
+    },
     /// This list, with its items in the order of these names.
     Order(Vec<Text>),
-    /// This list, with only one of the items that agree in the `keys`.
-    Collapsed {
-        /// The merge keys.
-        keys: Vec<Text>,
-        /// How many items it had here. A later step may change the keys of one that kustomize has lost.
-        count: usize,
-    },
+    /// This list, with only one of the items that agree in these merge keys.
+    Collapsed(Vec<Text>),
 }
 
 #[derive(Debug)]
@@ -62,6 +63,11 @@ impl Drop for Record {
 pub struct Differences(RwLock<Vec<Arc<Record>>>);
 
 impl Differences {
+    /// Whether no node at all is marked, as in most builds.
+    pub fn is_empty(&self) -> bool {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
     #[inline]
     fn latest(&self, node: &Node) -> Option<Arc<Record>> {
         self.record(node.marks().difference()?)
@@ -145,31 +151,6 @@ impl Differences {
         self.forget(map, |theirs| matches!(theirs, Theirs::Field(other, _) if other == key));
     }
 
-    /// Takes note that a step is about to remove or replace an item of `list` by its index. If kustomize lacks
-    /// that item, a later one has the index there, and is lost in its place.
-    pub(crate) fn lose_item(&self, list: &mut Node, at: usize) {
-        let item = list.items().get(at).filter(|item| self.is_still_absent(item));
-        // A list with records of its own goes on differing anyway.
-        let Some(cause) = item.and_then(|item| self.cause(item)).filter(|_| self.cause(list).is_none())
-        else {
-            return;
-        };
-        let items = list.as_list_mut().into_iter().flat_map(List::items_mut);
-        if let Some(theirs) = items.filter(|item| !self.is_still_absent(item)).nth(at) {
-            self.mark_absent(theirs, cause);
-        }
-    }
-
-    /// Takes note that a step is about to remove an item of `list` by its index. A list that kustomize has
-    /// collapsed loses one too, and so stays the shorter one.
-    pub(crate) fn shorten(&self, list: &mut Node) {
-        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed { .. });
-        if let Some((cause, Theirs::Collapsed { keys, count })) = self.find(list, is_collapsed) {
-            self.forget(list, is_collapsed);
-            self.mark(list, cause, Theirs::Collapsed { keys, count: count.saturating_sub(1) });
-        }
-    }
-
     /// Why `node` itself differs, if it does.
     #[inline]
     pub fn cause(&self, node: &Node) -> Option<Cause> {
@@ -207,13 +188,15 @@ impl Differences {
     pub fn scalar(&self, mut ours: Scalar, theirs: Option<Scalar>, span: Span, cause: Cause) -> Node {
         ours.marks.set_difference(None);
         let theirs = match theirs {
-            Some(mut theirs) if theirs.text == ours.text && is_one_type(theirs.ty, ours.ty) => {
-                theirs.link = ours.link;
+            Some(mut theirs) => {
                 theirs.marks.set_difference(None);
                 theirs.marks.add_secret(ours.marks.is_secret());
-                return Node::new(theirs, span);
+                if theirs.text == ours.text && is_one_type(theirs.ty, ours.ty) {
+                    theirs.link = ours.link;
+                    return Node::new(theirs, span);
+                }
+                Theirs::Value(Node::new(theirs, span))
             }
-            Some(theirs) => Theirs::Value(Node::new(theirs, span)),
             None => Theirs::Absent,
         };
         let mut node = Node::new(ours, span);

@@ -112,7 +112,7 @@ impl<'r> Report<'r> {
                     });
                 }
             }
-            Theirs::Item(lost) if !node.items().contains(lost) => {
+            Theirs::Item { item: lost, .. } => {
                 let item = if lost.has_secret() || node.has_secret() {
                     "an item".into()
                 } else {
@@ -121,17 +121,15 @@ impl<'r> Report<'r> {
                 self.tell(cause, |path| format!("kustomize also prints {item} in `{path}`"));
             }
             Theirs::Order(names) => self.order(node, names, cause),
-            Theirs::Collapsed { keys, count } => {
+            Theirs::Collapsed(keys) => {
                 if let Some(item) = first_repeated(node.items(), keys) {
                     let same = if keys.is_empty() { "text".into() } else { format!("`{}`", keys[0]) };
                     self.tell(Cause { span: item.span, ..cause }, |path| {
                         format!("kustomize prints only one of the items of `{path}` that have this {same}")
                     });
-                } else if node.items().len() == *count {
-                    self.tell(cause, |path| format!("kustomize prints fewer items in `{path}`"));
                 }
             }
-            Theirs::Absent | Theirs::Item(_) => {}
+            Theirs::Absent => {}
         }
     }
 

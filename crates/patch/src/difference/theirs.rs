@@ -1,23 +1,28 @@
 //! Puts together what kustomize has, from a tree and its marks.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashMapExt};
 use krustomize_yaml::{Entry, List, Node, Text, Value};
 
 use super::{Differences, Theirs, item_name, key_texts};
 
 impl Differences {
-    /// What kustomize has in the place of `node`, if anything. This copies the whole tree.
+    /// What kustomize has in the place of `node`, if anything. This copies the whole tree, less its marks.
     ///
-    /// The marks do not say where a field or an item that only kustomize has stands, so it goes last.
+    /// The marks do not say where a field that only kustomize has stands, so it goes last.
     pub fn their_tree(&self, node: &Node) -> Option<Node> {
-        if let Some((_, Theirs::Value(theirs))) = self.find(node, |theirs| matches!(theirs, Theirs::Value(_)))
-        {
-            return Some(Node::new(theirs.value, node.span));
-        }
         if self.is_still_absent(node) {
             return None;
         }
         let mut tree = node.clone();
+        if let Some((_, Theirs::Value(theirs))) = self.find(node, |theirs| matches!(theirs, Theirs::Value(_)))
+        {
+            tree.value = self.their_tree(&theirs)?.value;
+            if let (Some(theirs), Some(ours)) = (tree.as_scalar_mut(), node.as_scalar()) {
+                theirs.link = ours.link;
+            }
+            return Some(tree);
+        }
+        tree.marks_mut().set_difference(None);
         match &mut tree.value {
             Value::Scalar(_) => {}
             Value::Map(map) => {
@@ -25,24 +30,16 @@ impl Differences {
                 for entry in map.entries_mut() {
                     self.make_theirs(&mut entry.value);
                 }
-            }
-            Value::List(list) => {
-                list.retain(|item| !self.is_still_absent(item));
-                for item in list.items_mut() {
-                    self.make_theirs(item);
+                for record in self.records(node) {
+                    if let Theirs::Field(key, value) = &record.theirs
+                        && map.get(key).is_none()
+                        && let Some(value) = self.their_tree(value)
+                    {
+                        map.push(Entry::new(key.clone(), value.span, value));
+                    }
                 }
             }
-        }
-        for record in self.records(node) {
-            match (&record.theirs, &mut tree.value) {
-                (Theirs::Field(key, value), Value::Map(map)) if map.get(key).is_none() => {
-                    map.push(Entry::new(key.clone(), value.span, value.clone()));
-                }
-                (Theirs::Item(item), Value::List(list)) if !list.contains(item) => list.push(item.clone()),
-                (Theirs::Order(names), Value::List(list)) => sort_by_names(list, names),
-                (Theirs::Collapsed { keys, .. }, Value::List(list)) => collapse(list, keys),
-                _ => {}
-            }
+            Value::List(list) => self.make_their_list(list, node),
         }
         Some(tree)
     }
@@ -52,6 +49,27 @@ impl Differences {
             *node = theirs;
         }
     }
+
+    /// `list` is a copy of that in `node`.
+    fn make_their_list(&self, list: &mut List, node: &Node) {
+        list.retain(|item| !self.is_still_absent(item));
+        for item in list.items_mut() {
+            self.make_theirs(item);
+        }
+        let (mut extras, mut merge_keys) = (Vec::new(), None);
+        for record in self.records(node) {
+            match &record.theirs {
+                Theirs::Order(names) => sort_by_names(list, names),
+                Theirs::Item { at, item } => extras.extend(self.their_tree(item).map(|item| (*at, item))),
+                Theirs::Collapsed(keys) => merge_keys = Some(keys.clone()),
+                _ => {}
+            }
+        }
+        insert_all(list, extras);
+        if let Some(keys) = merge_keys {
+            collapse(list, &keys);
+        }
+    }
 }
 
 fn sort_by_names(list: &mut List, names: &[Text]) {
@@ -59,9 +77,40 @@ fn sort_by_names(list: &mut List, names: &[Text]) {
     list.items_mut().sort_by_cached_key(|item| ranks.get(&item_name(item)).copied().unwrap_or(names.len()));
 }
 
-/// Keeps one of the items that agree in `keys`.
+fn replace_items(list: &mut List, items: Vec<Node>) {
+    let flow = list.flow;
+    *list = List::from(items);
+    list.flow = flow;
+}
+
+/// Gives each of `extras` its place.
+fn insert_all(list: &mut List, mut extras: Vec<(usize, Node)>) {
+    extras.sort_by_key(|(at, _)| *at);
+    let (mut items, mut others) = (Vec::new(), list.iter().cloned());
+    for (at, extra) in extras {
+        items.extend(others.by_ref().take(at.saturating_sub(items.len())));
+        items.push(extra);
+    }
+    items.extend(others);
+    replace_items(list, items);
+}
+
+/// Keeps the last of the items that agree in `keys`. It takes the place of the first, unless the list is one
+/// whose items stay where they are, which it is once an item has a second key.
 fn collapse(list: &mut List, keys: &[Text]) {
-    let (all, mut seen) = (list.clone(), HashSet::default());
-    let mut is_first = all.iter().map(|item| key_texts(item, keys).is_none_or(|texts| seen.insert(texts)));
-    list.retain(|_| is_first.next().unwrap_or(true));
+    let texts: Vec<_> = list.iter().map(|item| key_texts(item, keys)).collect();
+    let in_place = texts.iter().flatten().any(|texts| texts[1..].iter().any(Option::is_some));
+    let (mut kept, mut places) = (vec![None; list.len()], HashMap::new());
+    for (at, (item, texts)) in list.iter().zip(texts).enumerate() {
+        let place = texts.map_or(at, |texts| {
+            let place = places.entry(texts).or_insert(at);
+            if in_place {
+                kept[*place] = None;
+                *place = at;
+            }
+            *place
+        });
+        kept[place] = Some(item.clone());
+    }
+    replace_items(list, kept.into_iter().flatten().collect());
 }

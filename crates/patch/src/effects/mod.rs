@@ -151,9 +151,6 @@ impl<'a> Effects<'a> {
         span: Span,
         cause: Option<Cause>,
     ) {
-        let was_string = field.as_scalar().is_none_or(|old| !old.ty.is_number_or_bool());
-        let mut ours = if was_string { Scalar::new(ours, Type::Str) } else { Scalar::plain(ours) };
-        ours.marks.add_secret(field.marks().is_secret());
         let their_old = self.differences.their_scalar(field);
         let theirs = theirs.map(|text| match their_old.filter(Scalar::is_quoted) {
             Some(mut quoted) => {
@@ -162,7 +159,12 @@ impl<'a> Effects<'a> {
             }
             None => Scalar::untyped(text),
         });
-        self.write(field, ours, theirs, span, cause.unwrap_or(typing::by_text(span)));
+        self.write(field, text_over(field, ours), theirs, span, cause.unwrap_or(typing::by_text(span)));
+    }
+
+    /// Writes `text` over `field`, which for some `cause` kustomize leaves as it is.
+    pub fn write_text_alone(&mut self, field: &mut Node, text: Text, span: Span, cause: Cause) {
+        self.write(field, text_over(field, text), self.differences.their_scalar(field), span, cause);
     }
 
     /// The word that stands unquoted at `span`, if YAML 1.1 reads it as a boolean.
@@ -180,4 +182,12 @@ impl<'a> Effects<'a> {
             Cause::new(Code::RespeltValue, entry.span, "kustomize reads this key as `true` or `false`");
         Some(cause.advice("put the key in quotes"))
     }
+}
+
+/// `text` as the new value of `field`.
+fn text_over(field: &Node, text: Text) -> Scalar {
+    let was_string = field.as_scalar().is_none_or(|old| !old.ty.is_number_or_bool());
+    let mut scalar = if was_string { Scalar::new(text, Type::Str) } else { Scalar::plain(text) };
+    scalar.marks.add_secret(field.marks().is_secret());
+    scalar
 }

@@ -153,6 +153,7 @@ impl Effects<'_> {
             theirs.ty = Type::Str;
         }
         theirs.style = old.style;
+        theirs.marks.set_tagged(old.marks.is_tagged());
         Some(theirs)
     }
 

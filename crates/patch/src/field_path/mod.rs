@@ -8,7 +8,7 @@ use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{ErrorKind, MAX_DEPTH, Node, Span, Text, Value};
 
 use crate::index::{Index, selected};
-use crate::{Differences, Indexes, Pattern, Theirs};
+use crate::{Indexes, Pattern};
 pub use visit::Visitor;
 
 /// A path through maps and lists.
@@ -168,17 +168,6 @@ impl Segment {
 
     fn find<'n>(&self, node: &'n Node, indexes: &mut Indexes) -> Option<&'n Node> {
         node.child(indexes.read(node, |index| self.place(node, index))?)
-    }
-
-    /// If kustomize lacks the item at `at`, which this selects in `list`, then `create` now makes it there too.
-    fn create_in_kustomize(&self, list: &mut Node, at: usize, differences: &Differences) {
-        if let Self::Select { field, value, .. } = self
-            && list.items().iter().skip(at).all(|item| differences.is_absent(item))
-            && let Some(item) = list.as_list_mut().and_then(|list| list.items_mut().get_mut(at))
-            && let Some(key) = item.get_mut(field).filter(|key| key.text() == Some(value))
-        {
-            differences.forget(key, |theirs| matches!(theirs, Theirs::Absent));
-        }
     }
 
     fn may_name_several(&self) -> bool {

@@ -6,7 +6,7 @@ use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_yaml::{Entry, List, Map, Node, Scalar, Style, Value, to_yaml};
 
 use super::{FieldPath, Segment};
-use crate::index::{Index, child_count, selected};
+use crate::index::{Index, child_count, is_large, selected};
 use crate::{Effects, Found, Indexes, Pattern};
 
 const LOOSE: &str = "kustomize also writes to the items whose value only contains the one in the path";
@@ -60,10 +60,13 @@ fn candidates(list: &Node, field: &str, value: &str, index: &mut Index) -> Vec<u
     }
 }
 
-/// The places of the maps and lists that `[=value]` matches in kustomize, which tries it on their YAML.
-fn collections_matching(list: &List, pattern: &Pattern) -> Vec<usize> {
-    let matches = |item: &Node| item.as_scalar().is_none() && pattern.matches(to_yaml(item).trim_end());
-    (0..list.len()).filter(|&at| matches(&list[at])).collect()
+/// The places of the items that `[field=value]` matches only in kustomize, which tries it on the YAML of a map or a list.
+fn collections_matching(list: &List, field: &str, pattern: &Pattern) -> Vec<usize> {
+    let matches = |&at: &usize| {
+        let value = if field.is_empty() { Some(&list[at]) } else { list[at].get(field) };
+        value.is_some_and(|value| value.as_scalar().is_none() && pattern.matches(to_yaml(value).trim_end()))
+    };
+    (0..list.len()).filter(matches).collect()
 }
 
 /// The text that a target's pattern is tried on. In kustomize it includes the quotes.
@@ -152,15 +155,15 @@ impl<V: Visitor> Walk<'_, V> {
                 error.with_code(Code::LooseMatch).with_note(LOOSE)
             });
         }
-        if let ([only], []) = (&places[..], &loose[..])
-            && self.create
-        {
-            segment.create_in_kustomize(node, *only, effects.differences);
-        }
         let outside = effects.cursor.depth();
         effects.cursor.enter(node);
         let inside = effects.cursor.depth();
+        // A write may change the value that later ones get, so the loose matches take their turns with the others.
+        let mut loose = loose.into_iter().peekable();
         for at in places {
+            while let Some(spared) = loose.next_if(|&spared| spared < at) {
+                self.spare(node, spared, rest, effects);
+            }
             let found = if at < before { Found::Existing } else { Found::Created };
             match &mut node.value {
                 Value::Map(map) => {
@@ -177,21 +180,19 @@ impl<V: Visitor> Walk<'_, V> {
             index.changed(node, at);
             effects.cursor.back_to(inside);
         }
-        for at in loose {
-            if let Some(list) = node.as_list_mut() {
-                effects.cursor.item();
-                self.spare(&mut list.items_mut()[at], rest, effects);
-                effects.cursor.back_to(inside);
-            }
+        for spared in loose {
+            self.spare(node, spared, rest, effects);
         }
         effects.cursor.back_to(outside);
         effects.indexes.put(node, index);
         Ok(())
     }
 
-    /// Marks what kustomize writes to an item that matches only loosely.
-    fn spare(&mut self, item: &mut Node, rest: &[Segment], effects: &mut Effects) {
-        let mut theirs = item.clone();
+    /// Marks what kustomize writes to an item of `list` that matches only loosely.
+    fn spare(&mut self, list: &mut Node, at: usize, rest: &[Segment], effects: &mut Effects) {
+        let Some(item) = list.child_mut(at) else { return };
+        let (mut theirs, depth) = (item.clone(), effects.cursor.depth());
+        effects.cursor.item();
         let mut walk = Walk {
             path: self.path,
             exact: &[],
@@ -203,6 +204,7 @@ impl<V: Visitor> Walk<'_, V> {
         if effects.aside(|effects| walk.step(&mut theirs, rest, Found::Existing, effects)).is_ok() {
             effects.differences.compare(item, &theirs, Cause::new(Code::LooseMatch, self.path.span, LOOSE));
         }
+        effects.cursor.back_to(depth);
     }
 
     /// The children of `node` that `segment` names, after adding one if that is called for. Then the
@@ -226,11 +228,13 @@ impl<V: Visitor> Walk<'_, V> {
                 let is_exact = |&at: &usize| selected(&list[at], field).is_some_and(|s| s.text == *value);
                 let (exact, mut loose): (Vec<usize>, Vec<usize>) =
                     candidates(node, field, value, index).into_iter().filter(matches).partition(is_exact);
-                if field.is_empty() {
-                    spared = collections_matching(list, pattern);
+                // A long list is searched through an index, which a look at each item would defeat.
+                if field.is_empty() || !is_large(node) {
+                    spared = collections_matching(list, field, pattern);
                 }
                 if !exact.is_empty() || (is_exact_elsewhere && !self.create) {
                     loose.append(&mut spared);
+                    loose.sort_unstable();
                     return Ok((exact, loose));
                 }
                 loose

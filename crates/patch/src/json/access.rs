@@ -92,9 +92,6 @@ pub(super) fn write(
         let old = place.filter(|_| aim == Aim::Item || parent.as_map().is_some());
         let value = value.over(old.and_then(|at| parent.child(at)), effects)?;
         let at = place.unwrap_or(child_count(parent));
-        if let Some(at) = by_index(&path.segments[last], old) {
-            effects.differences.lose_item(parent, at);
-        }
         match (&mut parent.value, old) {
             (Value::List(list), Some(_)) => list.items_mut()[at] = value,
             (Value::List(list), None) => list.insert(at, value),
@@ -119,10 +116,6 @@ pub(super) fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -
     path.in_parent(object, false, effects, |parent, index, effects| {
         let place = path.place(last, parent, index, Aim::Item, effects)?;
         let removed = place.and_then(|at| parent.child(at)).cloned();
-        if let Some(at) = by_index(&path.segments[last], place) {
-            effects.differences.lose_item(parent, at);
-            effects.differences.shorten(parent);
-        }
         index.remove(parent, place.as_slice());
         // What an earlier patch has removed only here, this one removes in kustomize too.
         let is_theirs =
@@ -131,11 +124,6 @@ pub(super) fn remove(object: &mut Node, path: &Pointer, effects: &mut Effects) -
         effects.differences.forget_field(parent, &path.segments[last]);
         removed.or(only_theirs).ok_or_else(|| path.absent(last, parent))
     })
-}
-
-/// The `place`, if `segment` has named it by counting the items before it.
-fn by_index(segment: &str, place: Option<usize>) -> Option<usize> {
-    place.filter(|&at| segment.parse() == Ok(at))
 }
 
 /// Makes the first of a `run` of removals in one go, and says how many. One by one, each would move all that

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::edit::has_all;
 use super::keys::{Key, Sides, repeats};
-use super::ops::{Item, ListOp, Op};
+use super::ops::{Item, ListOp, MapOp, Op};
 use super::order::{Named, arrange, floors, has_meaningful_order};
 use super::walk::{Merger, Subject, set_items};
 use crate::Theirs;
@@ -25,8 +25,8 @@ struct Merging {
     is_patched: Vec<bool>,
     /// The items that leave their place or are new, in the patch's order.
     named: Vec<Named>,
-    /// The deleted items that kustomize keeps.
-    undeleted: Vec<(Cause, Node)>,
+    /// The deleted items that kustomize keeps, with the places that they had.
+    undeleted: Vec<(Cause, usize, Node)>,
 }
 
 /// The object's items that have one key, and the patch's.
@@ -78,7 +78,7 @@ impl Merger<'_, '_> {
         {
             list.items_mut().fill(Node::null(Span::NONE));
         }
-        self.note_keyless(&old, &sides);
+        self.note_keyless(&old, &sides, schema);
         if let Some(span) = sides.undone_deletion() {
             self.effects.note(Code::Directive, span, "this stays deleted, but kustomize adds it back");
         }
@@ -96,11 +96,12 @@ impl Merger<'_, '_> {
             _ => floors(name, &list.named, &list.old),
         };
         self.notice_order(node, &list, &floors);
+        let undeleted = list.undeleted_places();
         set_items(node, arrange(list.named, &floors, list.old), op);
         if let Some(swept) = self.sweep_scalar_items(node, schema) {
             *node = swept;
         }
-        self.notice_deletions(node, &sides, list.undeleted, schema);
+        self.notice_deletions(node, undeleted, schema);
         self.notice_losses(node, schema);
         Ok(())
     }
@@ -123,6 +124,14 @@ impl Merger<'_, '_> {
             return Err(missing_key(item, name, &schema.keys));
         }
         self.note_hollow(&op.items, &[], schema);
+        for item in op.items.iter().filter(|_| !self.beyond_kustomize) {
+            if let Item::Keep(op) = item
+                && let Some(Op::Null(key)) = schema.keys.first().and_then(|key| op.field(key))
+                && !key.is_blank()
+            {
+                self.effects.note(Code::MissingKey, key.span, "this item has no merge key, and is kept");
+            }
+        }
         let mut items = Vec::with_capacity(op.items.len());
         for item in &op.items {
             match item {
@@ -135,7 +144,7 @@ impl Merger<'_, '_> {
             }
         }
         items.retain(|item| !is_hollow(item));
-        self.note_keyless(&items, &Sides::new(&items, Vec::new(), &schema.keys));
+        self.note_keyless(&items, &Sides::new(&items, Vec::new(), &schema.keys), schema);
         Ok(items)
     }
 
@@ -154,7 +163,7 @@ impl Merger<'_, '_> {
         }
         swept = self.sweep_scalar_items(swept.as_ref().unwrap_or(node), schema).or(swept);
         let items = swept.as_ref().unwrap_or(node).items();
-        if items.len() < 2 {
+        if items.len() < 2 && !items.iter().any(|item| has_null_key(item, schema)) {
             return Ok(swept);
         }
         let sides = Sides::new(items, Vec::new(), &schema.keys);
@@ -167,12 +176,14 @@ impl Merger<'_, '_> {
         Ok(swept)
     }
 
-    fn note_keyless(&mut self, old: &[Node], sides: &Sides) {
-        if let Some(at) = sides.old.iter().position(Option::is_none)
-            && sides.has_keys()
+    fn note_keyless(&mut self, old: &[Node], sides: &Sides, schema: &Field) {
+        let has_keys = sides.has_keys();
+        let is_lost =
+            |(item, key): &(&Node, &Option<Key>)| key.is_none() && (has_keys || has_null_key(item, schema));
+        if let Some((item, _)) = old.iter().zip(&sides.old).find(is_lost)
             && !self.beyond_kustomize
         {
-            self.effects.note(Code::MissingKey, old[at].span, "this item has no merge key, and is kept");
+            self.effects.note(Code::MissingKey, item.span, "this item has no merge key, and is kept");
         }
     }
 
@@ -235,7 +246,10 @@ impl Merger<'_, '_> {
                 Item::Keep(op) => {
                     for at in targets {
                         let Some(mut node) = list.old[at].take() else { continue };
-                        self.patch_item(&mut node, op, schema, ignored(Some(at)))?;
+                        // kustomize patches the first of several namesakes, and then keeps the last.
+                        let is_later = group.places[0] != at && sides.old[group.places[0]] == sides.old[at];
+                        let ignored = ignored(Some(at)).or(is_later.then(|| repeated_key(item.span())));
+                        self.patch_item(&mut node, op, schema, ignored, sides.is_applied_twice(key))?;
                         list.is_patched[at] = true;
                         if sides.in_place || self.subject == Subject::Values {
                             list.old[at] = Some(node);
@@ -263,7 +277,7 @@ impl Merger<'_, '_> {
         self.effects.deletions.push(span);
         for &at in targets {
             if let (Some(item), Some(cause)) = (list.old[at].take(), ignored(Some(at))) {
-                list.undeleted.push((cause, item));
+                list.undeleted.push((cause, at, item));
             }
         }
         // kustomize deletes every item with the key.
@@ -278,7 +292,14 @@ impl Merger<'_, '_> {
         self.effects.note(Code::Unmatched, span, "this delete item matches nothing");
     }
 
-    fn patch_item(&mut self, node: &mut Node, op: &Op, schema: &Field, ignored: Option<Cause>) -> Result<()> {
+    fn patch_item(
+        &mut self,
+        node: &mut Node,
+        op: &Op,
+        schema: &Field,
+        ignored: Option<Cause>,
+        is_applied_twice: bool,
+    ) -> Result<()> {
         // A scalar item ends up in quotes if either side has them.
         if let Op::Scalar(new) = op
             && new.as_scalar().is_some_and(Scalar::is_quoted)
@@ -286,14 +307,37 @@ impl Merger<'_, '_> {
             *node = new.clone();
         }
         let Op::Map(op) = op else { return Ok(()) };
-        let reason = "in kustomize, `$patch: replace` makes a list item do nothing";
-        let ignored = ignored.or(op.replace.map(|span| Cause::new(Code::IgnoredReplace, span, reason)));
-        let before = ignored.map(|cause| (cause, node.clone()));
-        self.item(node, op, schema.child)?;
-        if let Some((cause, before)) = before {
-            self.effects.differences.compare(node, &before, cause);
+        let mut theirs = (ignored.is_some() || op.replace.is_some()).then(|| node.clone());
+        let ignored = match (ignored, op.replace, &mut theirs) {
+            (None, Some(span), Some(theirs)) if is_applied_twice => {
+                self.merge_aside(theirs, op, schema);
+                Some(Cause::new(
+                    Code::IgnoredReplace,
+                    span,
+                    "kustomize merges this item instead of replacing it",
+                ))
+            }
+            (None, Some(span), _) => {
+                let reason = "in kustomize, `$patch: replace` makes a list item do nothing";
+                Some(Cause::new(Code::IgnoredReplace, span, reason))
+            }
+            _ => ignored,
+        };
+        self.item(node, op, schema.child).map_err(|error| match ignored {
+            Some(cause) if error.code().is_none() => error.with_code(cause.code).with_note(cause.reason),
+            _ => error,
+        })?;
+        if let Some((cause, theirs)) = ignored.zip(theirs) {
+            self.effects.differences.compare(node, &theirs, cause);
         }
         Ok(())
+    }
+
+    /// Merges `op` into kustomize's `item` as if it had no `$patch: replace`.
+    fn merge_aside(&mut self, item: &mut Node, op: &MapOp, schema: &Field) {
+        let (subject, merge) = (self.subject, MapOp { replace: None, ..op.clone() });
+        // Where kustomize fails there is nothing to warn of.
+        let _ = self.effects.aside(|effects| Merger::new(effects, subject).item(item, &merge, schema.child));
     }
 
     /// An item that the object lacks, less its nulls and directives.
@@ -324,25 +368,17 @@ impl Merger<'_, '_> {
     }
 
     /// Keeps track of the items that were deleted here and are still there in kustomize.
-    fn notice_deletions(
-        &self,
-        node: &mut Node,
-        sides: &Sides,
-        undeleted: Vec<(Cause, Node)>,
-        schema: &Field,
-    ) {
+    fn notice_deletions(&self, node: &mut Node, undeleted: Vec<(Cause, usize, Node)>, schema: &Field) {
         let differences = self.effects.differences;
-        let deletes = |lost: &Node| {
-            let lost = Key::of_node(lost, &schema.keys);
-            sides.patch.iter().any(|(key, item)| {
-                matches!(item, Item::Delete(_))
-                    && lost.as_ref() == Some(key)
-                    && !sides.is_overlooked(key, item)
-            })
-        };
-        differences.forget(node, |theirs| matches!(theirs, Theirs::Item(lost) if deletes(lost)));
-        for (cause, item) in undeleted.into_iter().filter(|(_, item)| !differences.is_absent(item)) {
-            differences.mark(node, cause, Theirs::Item(item));
+        let Some(&(cause, ..)) = undeleted.first() else { return };
+        for (cause, at, item) in undeleted {
+            differences.mark(node, cause, Theirs::Item { at, item });
+        }
+        // Such an item takes the place of a namesake that is left, and may be just what that has become here.
+        let mut collapsed = node.clone();
+        differences.mark(&mut collapsed, cause, Theirs::Collapsed(schema.keys.clone()));
+        if let Some(theirs) = differences.their_tree(&collapsed) {
+            differences.reconcile(node, &theirs, cause);
         }
     }
 
@@ -353,10 +389,9 @@ impl Merger<'_, '_> {
         }
         let differences = self.effects.differences;
         let sides = Sides::new(node.items(), Vec::new(), &schema.keys);
-        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed { .. });
+        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed(_));
         if repeats(sides.old.iter().flatten()) && differences.find(node, is_collapsed).is_none() {
-            let theirs = Theirs::Collapsed { keys: schema.keys.clone(), count: sides.old.len() };
-            differences.mark(node, repeated_key(node.span), theirs);
+            differences.mark(node, repeated_key(node.span), Theirs::Collapsed(schema.keys.clone()));
         }
         let Some(list) = node.as_list_mut().filter(|_| sides.is_mixed()).map(List::items_mut) else { return };
         // To kustomize an item without the second key is the same as every earlier one with its first.
@@ -372,6 +407,21 @@ impl Merger<'_, '_> {
                 _ => {}
             }
         }
+    }
+}
+
+impl Merging {
+    /// Takes out the `undeleted` items, with the places that they have in kustomize now.
+    fn undeleted_places(&mut self) -> Vec<(Cause, usize, Node)> {
+        let mut undeleted = std::mem::take(&mut self.undeleted);
+        undeleted.sort_by_key(|(_, was_at, _)| *was_at);
+        let (mut passed, mut before) = (0, self.named.len());
+        for (_, at, _) in &mut undeleted {
+            before += self.old[passed..*at].iter().flatten().count();
+            passed = std::mem::replace(at, before);
+            before += 1;
+        }
+        undeleted
     }
 }
 
@@ -414,6 +464,12 @@ fn no_second_key(span: Span) -> Cause {
 /// A stray `-` or `{}` holds nothing to keep, and kustomize drops it.
 fn is_hollow(item: &Node) -> bool {
     item.as_list().is_none() && item.is_null_or_empty()
+}
+
+/// kustomize drops such an item even from a list in which none has a key.
+fn has_null_key(item: &Node, schema: &Field) -> bool {
+    let key = schema.keys.first().and_then(|key| item.as_map()?.get(key));
+    key.is_some_and(|key| key.is_null() && !key.is_blank())
 }
 
 fn missing_key(item: &Item, list: &str, keys: &[Text]) -> Diagnostic {

@@ -53,6 +53,8 @@ pub(super) struct Sides<'p> {
     pub(super) in_place: bool,
     /// If some items give the second key and some do not: the first that is given beside each first key.
     seconds: Option<HashMap<Text, Text>>,
+    /// In that case: the first keys that the patch gives without a second.
+    short: HashSet<Text>,
     is_ports: bool,
 }
 
@@ -61,10 +63,12 @@ impl<'p> Sides<'p> {
         let old: Vec<_> = old.iter().map(|node| Key::of_node(node, keys)).collect();
         let all = || old.iter().flatten().chain(patch.iter().map(|(key, _)| key));
         let in_place = all().any(|key| key.second.is_some());
-        let seconds = (in_place && all().any(|key| key.second.is_none()))
+        let seconds: Option<HashMap<Text, Text>> = (in_place && all().any(|key| key.second.is_none()))
             .then(|| all().rev().filter_map(|key| Some((key.first.clone(), key.second.clone()?))).collect());
         let is_ports = keys.last().is_some_and(|key| key == "protocol");
-        Self { old, patch, in_place, seconds, is_ports }
+        let short = patch.iter().filter(|(key, _)| seconds.is_some() && key.second.is_none());
+        let short = short.map(|(key, _)| key.first.clone()).collect();
+        Self { old, patch, in_place, seconds, short, is_ports }
     }
 
     pub(super) fn has_keys(&self) -> bool {
@@ -94,15 +98,17 @@ impl<'p> Sides<'p> {
         })
     }
 
-    /// A deletion that kustomize undoes, since the patch also has its item without the second key. It then
-    /// applies the item a second time, by then without its directives.
+    /// Whether the patch also has this item without its second key. kustomize then applies the item a second
+    /// time, by then without its directives.
+    pub(super) fn is_applied_twice(&self, key: &Key) -> bool {
+        key.second.is_some() && self.short.contains(&key.first)
+    }
+
+    /// A deletion that kustomize undoes, since it applies its item twice.
     pub(super) fn undone_deletion(&self) -> Option<Span> {
         self.seconds.as_ref()?;
-        let short: HashSet<&Text> =
-            self.patch.iter().filter(|(key, _)| key.second.is_none()).map(|(key, _)| &key.first).collect();
         let old: HashSet<&Key> = self.old.iter().flatten().collect();
-        let mut twice =
-            self.patch.iter().filter(|(key, _)| key.second.is_some() && short.contains(&key.first));
+        let mut twice = self.patch.iter().filter(|(key, _)| self.is_applied_twice(key));
         twice.find_map(|(key, item)| match item {
             Item::Delete(fields) => Some(fields.span),
             Item::Keep(op) => op.holds().deletion.filter(|_| old.contains(key)),

@@ -132,7 +132,8 @@ impl Merger<'_, '_> {
             .advice("give the field a first value of the right type");
         self.effects.differences.change_theirs(node, cause, |theirs: &Scalar| {
             let is_made = theirs.marks.is_untyped() && !theirs.text.is_empty() && !theirs.ty.is_string();
-            let mut quoted = (is_made || theirs.needs_quotes()).then(|| theirs.clone())?;
+            let is_doubtful = theirs.needs_quotes() && !theirs.marks.is_tagged();
+            let mut quoted = (is_made || is_doubtful).then(|| theirs.clone())?;
             (quoted.style, quoted.ty) = (Style::Double, Type::Str);
             quoted.marks.set_untyped(false);
             Some(quoted)

@@ -50,9 +50,6 @@ impl<'m, 'a> Merger<'m, 'a> {
         if is_new {
             *node = Node::new(Map::default(), op.span);
         }
-        if node.marks().difference().is_some() {
-            self.forget_overwritten(node, op, ty);
-        }
         let (depth, was_adding) = (self.effects.cursor.depth(), self.adding);
         if self.subject != Subject::Values {
             self.effects.cursor.enter(node);
@@ -87,22 +84,6 @@ impl<'m, 'a> Merger<'m, 'a> {
     pub(super) fn conform(&mut self, node: &mut Node) {
         if !self.adding && self.subject != Subject::Values {
             self.effects.conform(node);
-        }
-    }
-
-    /// A field that only kustomize has is no difference once a patch removes or replaces it.
-    fn forget_overwritten(&self, map: &mut Node, op: &MapOp, ty: Option<TypeId>) {
-        for field in &op.fields {
-            let merges = match &field.op {
-                Op::Map(op) => op.replace.is_none(),
-                Op::List(op) => {
-                    op.replace.is_none() && self.schema.field(ty, &field.key).strategy == Strategy::Merge
-                }
-                _ => false,
-            };
-            if !merges {
-                self.effects.differences.forget_field(map, &field.key);
-            }
         }
     }
 

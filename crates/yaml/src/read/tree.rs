@@ -295,7 +295,11 @@ fn tagged(Leaf { text, style, .. }: &Leaf, tag: Tag) -> std::result::Result<Scal
         return Ok(string(String::from_utf8_lossy(&bytes).into()));
     };
     let name = match (wanted, Type::of(text)) {
-        (Type::Str, _) => return Ok(string(text.clone())),
+        (Type::Str, _) => {
+            let mut string = string(text.clone());
+            string.marks.set_tagged(string.needs_quotes());
+            return Ok(string);
+        }
         (Type::Float, Type::Int) => return Ok(Scalar::new(text, wanted)),
         (_, found) if found == wanted => return Ok(Scalar::new(text, wanted)),
         (Type::Null, _) => "null",

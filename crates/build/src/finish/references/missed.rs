@@ -324,6 +324,6 @@ fn set(field: &mut Node, text: &Text, origin: Option<&Node>, cause: Cause, effec
             .cause(field)
             .filter(|earlier| earlier.code == Code::WrongReference)
             .unwrap_or(cause);
-        effects.write_text(field, text.clone(), effects.their_text(field, false), span, Some(cause));
+        effects.write_text_alone(field, text.clone(), span, cause);
     }
 }

@@ -2,14 +2,11 @@
 
 use krustomize_core::{Cause, Code};
 use krustomize_patch::Differences;
-use krustomize_yaml::{Node, Source, Style, Value};
+use krustomize_yaml::{Node, Scalar, Source, Span, Style};
 
 /// Marks the scalar that ends `patch`, if kustomize reads less of it.
 pub(super) fn mark(patch: &mut Node, source: &Source, differences: &Differences) {
-    let last = std::iter::successors(Some(&*patch), |node| node.children().last()).last();
-    let Some((ours, span)) = last.and_then(|node| Some((node.as_scalar()?.clone(), node.span))) else {
-        return;
-    };
+    let Some((ours, span)) = last_scalar(patch).map(|(scalar, span)| (scalar.clone(), span)) else { return };
     let trimmed = ours.text.trim_end();
     // A comment below the scalar keeps its line break from being the last.
     let last_line = source.text().trim_end().rsplit('\n').next().unwrap_or_default().trim_start();
@@ -24,18 +21,14 @@ pub(super) fn mark(patch: &mut Node, source: &Source, differences: &Differences)
     let cause =
         Cause::new(Code::RespeltValue, span, "kustomize trims white space from the end of an inline patch")
             .advice("end the patch with a comment, or move it to a file");
-    if let Some(last) = last_mut(patch) {
-        *last = differences.scalar(ours, Some(theirs), span, cause);
-    }
+    let marked = differences.scalar(ours, Some(theirs), span, cause);
+    patch.rewrite_scalars(&mut |_, place| (place == span).then(|| marked.clone()));
 }
 
-fn last_mut(node: &mut Node) -> Option<&mut Node> {
-    if node.as_scalar().is_some() {
-        return Some(node);
-    }
-    match &mut node.value {
-        Value::Map(map) => last_mut(&mut map.entries_mut().last_mut()?.value),
-        Value::List(list) => last_mut(list.items_mut().last_mut()?),
-        Value::Scalar(_) => None,
+/// The one that was written last. After a `<<` that need not be the last of its map.
+fn last_scalar(node: &Node) -> Option<(&Scalar, Span)> {
+    match node.as_scalar() {
+        Some(scalar) => Some((scalar, node.span)),
+        None => node.children().filter_map(last_scalar).max_by_key(|(_, span)| span.offset()),
     }
 }

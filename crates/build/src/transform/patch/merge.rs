@@ -121,14 +121,14 @@ impl Document {
         if self.delivery.rename || self.delivery.rekind {
             resource.remember_id();
         }
-        let fate = cx.edit(resource, |object, effects| {
+        let (fate, matched) = cx.edit_and_replay(resource, |object, effects| {
             effects.grow(self.size);
             let fate = self.patch.apply(object, effects)?;
             self.tidy_identity(object);
             self.heed_nulls(object, effects);
-            deletions.extend(effects.deletions.drain(..));
-            Ok(fate)
+            Ok((fate, std::mem::take(&mut effects.deletions)))
         })?;
+        deletions.extend(matched);
         if let Some(span) = self.patch.clears(&["metadata", "annotations"]) {
             resource.forget_state(span);
         }

@@ -168,7 +168,7 @@ impl LoadedPatch {
         if self.field == PatchField::Patches {
             resource.remember_id();
         }
-        cx.edit(resource, |object, effects| {
+        cx.edit_and_replay(resource, |object, effects| {
             let written_before = null_annotations(object);
             patch.apply(object, effects)?;
             delete_null_annotations(object, &written_before, effects);

@@ -128,10 +128,10 @@ fn write_path(
     source: Option<&SourceField>,
     resource: &mut Resource,
 ) -> Result<()> {
-    let mut write = Write::new(copy.value.clone(), path, &target.options)?;
     // Unless a field keeps part of its text, a value that is written over itself stays as it is.
     let spliced_source = source.filter(|_| !target.options.delimiter.is_empty()).map(|field| &field.path);
-    cx.edit(resource, |object, effects| {
+    cx.edit_and_replay(resource, |object, effects| {
+        let mut write = Write::new(copy.value.clone(), path, &target.options)?;
         write.to(object, spliced_source, effects)?;
         // A scalar has been counted as it was written.
         effects.grow(if write.value.as_scalar().is_some() { 0 } else { write.copied.weight });
@@ -236,6 +236,11 @@ fn source_value(field: &SourceField, resource: &mut Resource, cx: Context) -> Re
     if value.is_null_or_empty() {
         return Err(Diagnostic::error(field.path.span(), format!("`{}` is empty", field.path))
             .related(value.span, "the field"));
+    }
+    if let Some(theirs) = cx.their_object(resource)
+        && let Ok(their_value) = field.path.find(&theirs.node)
+    {
+        cx.differences().reconcile(&mut value, their_value, theirs.cause);
     }
     if field.options.splits(&value)? {
         value = source_part(field, &value, cx.differences())?;

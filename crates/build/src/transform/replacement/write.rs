@@ -86,8 +86,9 @@ impl<'w> Write<'w> {
             return Ok(());
         }
         let mut ours = self.value.as_scalar().cloned().unwrap_or(Scalar::string(""));
-        let mut theirs =
-            differences.their_scalar(&self.value).map_or(ours.text.clone(), |theirs| theirs.text);
+        let their_value = differences.their_scalar(&self.value).unwrap_or_else(|| ours.clone());
+        ours.marks.add_secret(their_value.marks.is_secret());
+        let mut theirs = their_value.text;
         let mut cause = differences.cause(&self.value).filter(|_| theirs != ours.text);
         if splices {
             let old = field.text().map_or("", Text::as_str);
@@ -97,13 +98,7 @@ impl<'w> Write<'w> {
             ours.marks.add_secret(field.marks().is_secret());
             theirs = self.options.splice(&their_old, &theirs);
         }
-        // Without `create`, kustomize does not write to a field that it lacks.
-        let lacked =
-            differences.cause(field).filter(|_| !self.options.create && differences.is_absent(field));
         effects.copy_text((field, found), ours, theirs, span, cause);
-        if let Some(cause) = lacked {
-            differences.mark_absent(field, cause);
-        }
         Ok(())
     }
 }

@@ -48,6 +48,18 @@ fn it_never_quotes_a_secrets_value_or_a_copy_of_one() {
 }
 
 #[test]
+fn it_never_quotes_a_secret_that_only_kustomize_copies() {
+    let secret = object("Secret", "s", "stringData: {pin: '4711'}");
+    let pod = object("Pod", "a", "spec: {containers: [{name: a, env: [{name: PIN}, {name: OLD_PIN}]}]}");
+    let target = "{select: {kind: Pod}, fieldPaths: ['spec.containers.0.env.[name=PIN].value'], options: {create: true}}";
+    let copy = format!(
+        "replacements: [{{source: {{kind: Secret, fieldPath: stringData.pin}}, targets: [{target}]}}]"
+    );
+    let text = warning(&over(&copy, &[&secret, &pod]));
+    assert!(text.contains("warning[loose-match]") && !text.contains("4711"), "{text}");
+}
+
+#[test]
 fn an_error_on_a_corrected_object_names_the_correction() {
     let patches =
         "patches: [{path: patch.yaml}, {target: {name: a}, patch: '- {op: remove, path: /spec/ports/0}'}]";

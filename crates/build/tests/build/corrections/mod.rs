@@ -3,6 +3,7 @@
 //! With `KUSTOMIZE` set to the program, each tree is also built with that, to show that a warning
 //! comes exactly where the outputs differ.
 
+mod consequences;
 mod labels;
 mod lists;
 mod messages;

@@ -263,3 +263,16 @@ fn an_error_names_the_directive_that_removed_the_field() {
         over(&fields, &[&object("S", "s", SOURCE), &object("ConfigMap", "c", "x: {a: 1, b: 2}")]).error();
     assert!(error.starts_with("error[directive]"), "{error}");
 }
+
+#[test]
+fn a_loose_match_takes_its_turn_before_a_write_changes_the_source() {
+    let target = "{select: {}, fieldPaths: [list.0, 'list.[=b]'], options: {delimiter: ., index: 1}}";
+    let fields = format!("replacements: [{{source: {{fieldPath: list.1}}, targets: [{target}]}}]");
+    over(&fields, &[&object("S", "s", "list: [a, b]")]).is_same(("S", "list"), "['a.b','b.b']");
+}
+
+#[test]
+fn a_pattern_matches_a_field_that_is_a_list_only_in_kustomize() {
+    let error = replaced(&[&copy("one", "['list.[name=a].value']")], "list: [{name: [a], value: b}]").error();
+    assert!(error.starts_with("error[loose-match]: cannot find `[name=a]`"), "{error}");
+}

@@ -317,3 +317,10 @@ fn a_generated_text_that_reads_as_no_string_has_quotes_in_kustomize() {
         over(&format!("{generator}\n{patch}"), &[]).is_same(("ConfigMap", "data.k"), "'true'");
     }
 }
+
+#[test]
+fn the_end_of_an_inline_patch_may_override_a_merged_key() {
+    let patch = "- op: add\n  path: /spec/a\n  value:\n    <<: {text: a, more: b}\n    text: |\n      line\n";
+    let fields = format!("patches: [{{target: {{name: a}}, patch: {}}}]", serde_json::Value::from(patch));
+    over(&fields, &[&widget("")]).is_corrected(RespeltValue, ("Widget", "spec.a.text"), r"'line\n'");
+}

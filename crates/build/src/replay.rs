@@ -1,0 +1,61 @@
+//! Keeps an object's marks true under the steps that go by what they find in it.
+//!
+//! Once kustomize has another list, an index or a merge key in a patch may pick another item there, and so make
+//! or undo a difference far from the first. No step tries to foresee that. It is run again, on the object that the
+//! marks describe, and the marks are brought in line with what comes of it.
+
+use krustomize_core::{Cause, Result};
+use krustomize_patch::Effects;
+use krustomize_yaml::Node;
+
+use crate::context::Context;
+use crate::resource::Resource;
+
+/// A replay costs as much as the whole object. So that many steps on a large one stay linear, only its first few
+/// are replayed, and after those its marks just move with their nodes.
+const LARGE_OBJECT: usize = 64 << 10;
+const REPLAYS_OF_LARGE_OBJECT: usize = 64;
+
+/// What kustomize has in the place of an object, and the first reason why that is another.
+pub(crate) struct TheirObject {
+    pub(crate) node: Node,
+    pub(crate) cause: Cause,
+}
+
+impl Context<'_> {
+    /// Nothing, if kustomize has the same object.
+    pub(crate) fn their_object(self, resource: &mut Resource) -> Option<TheirObject> {
+        resource.replays += 1;
+        if self.differences().is_empty()
+            || (resource.size > LARGE_OBJECT && resource.replays > REPLAYS_OF_LARGE_OBJECT)
+        {
+            return None;
+        }
+        let cause = self.differences().first_cause(&resource.node)?;
+        Some(TheirObject { node: self.differences().their_tree(&resource.node)?, cause })
+    }
+
+    /// Like [`edit`](Self::edit), but `change` is also run on what kustomize has, if that is another object.
+    pub(crate) fn edit_and_replay<T>(
+        self,
+        resource: &mut Resource,
+        change: impl Fn(&mut Node, &mut Effects) -> Result<T>,
+    ) -> Result<T> {
+        let Some(TheirObject { node: mut theirs, cause }) = self.their_object(resource) else {
+            return self.edit(resource, change);
+        };
+        let mut aside = self.effects_of(resource);
+        self.edit(resource, |object, effects| {
+            let value = change(object, effects)?;
+            // Where kustomize fails there is nothing to warn of.
+            if change(&mut theirs, &mut aside).is_ok() && theirs.extent().is_ok() {
+                effects.spread(object);
+                aside.spread(&mut theirs);
+                if let Some(theirs) = self.differences().their_tree(&theirs) {
+                    self.differences().reconcile(object, &theirs, cause);
+                }
+            }
+            Ok(value)
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! What later steps make of an object that kustomize has otherwise by then.
+
+use krustomize_core::Code::*;
+
+use super::{object, over};
+use crate::support::Tree;
+
+const PORTS: (&str, &str) = ("Service", "spec.ports");
+
+/// A Service with these `ports`, after each of `patches` and then `fields`. A patch is a list of operations, or ports.
+fn service(ports: &str, patches: &[&str], fields: &str) -> Tree {
+    let with_ports = |ports: &str| object("Service", "a", &format!("spec: {{ports: [{ports}]}}"));
+    let entry = |patch: &&str| {
+        let text = if patch.starts_with('-') { (*patch).to_owned() } else { with_ports(patch) };
+        format!("{{target: {{name: a}}, patch: {}}}", serde_json::Value::from(text))
+    };
+    let patches: Vec<String> = patches.iter().map(entry).collect();
+    over(&format!("patches: [{}]\n{fields}", patches.join(", ")), &[&with_ports(ports)])
+}
+
+#[test]
+fn an_index_picks_another_item_in_kustomize() {
+    let operations = "- {op: replace, path: /spec/ports/0/port, value: 80}";
+    service("{port: 443}, {port: 53, protocol: UDP}", &["{port: 53}", operations], "").is_corrected(
+        PortProtocol,
+        PORTS,
+        "[{'port':80},{'port':443},{'port':53,'protocol':'UDP'}]",
+    );
+}
+
+#[test]
+fn a_source_is_another_item_in_kustomize() {
+    let copy = "replacements: [{source: {kind: Service, fieldPath: spec.ports.0.name}, \
+        targets: [{select: {name: a}, fieldPaths: [spec.first], options: {create: true}}]}]";
+    let clear = "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, target: {name: a}, \
+        patch: '- {op: remove, path: /spec/ports}'}";
+    let ports = "{port: 80, name: web}, {port: 80, name: metrics}";
+    let tree =
+        service(ports, &["{port: 80}"], &format!("{copy}\ntransformers: [p.yaml]")).with("p.yaml", clear);
+    tree.is_corrected(RepeatedKey, ("Service", "spec"), "{'first':'web'}");
+}
+
+#[test]
+fn a_merge_key_that_kustomize_has_respelt_matches_nothing_there() {
+    let patches = ["- {op: replace, path: /spec/ports/0/port, value: 1000000}", "{port: 1000000, name: web}"];
+    service("{port: 80}", &patches, "").is_corrected(RespeltValue, PORTS, "[{'name':'web','port':1000000}]");
+}
+
+#[test]
+fn a_difference_that_a_later_step_undoes_has_no_warning() {
+    let ports = "{port: 80, name: a}, {port: 80, name: b}";
+    let patches = ["{port: 81}", "- {op: replace, path: /spec/ports, value: [{port: 1}]}"];
+    service(ports, &patches, "").is_same(PORTS, "[{'port':1}]");
+    let swap = "{port: 80, name: b, $patch: replace}, {port: 80, $patch: delete}";
+    service(ports, &[swap], "").is_same(PORTS, "[{'name':'b','port':80}]");
+}
+
+#[test]
+fn kustomize_applies_an_item_twice_if_the_patch_also_has_it_without_its_protocol() {
+    let replaced = |old: &str| {
+        let patch = "{port: 53}, {port: 53, protocol: TCP, name: b, $patch: replace}";
+        service(&format!("{{port: 53, protocol: TCP, {old}}}"), &[patch], "")
+    };
+    let ours = "[{'name':'b','port':53,'protocol':'TCP'}]";
+    replaced("name: a").is_same(PORTS, ours);
+    replaced("nodePort: 1").is_corrected(IgnoredReplace, PORTS, ours);
+}
+
+#[test]
+fn an_error_in_an_item_that_kustomize_does_not_patch_names_the_correction() {
+    let error = service("{port: 80}, {port: 80, name: [a]}", &["{port: 80, name: b}"], "").error();
+    assert!(error.starts_with("error[repeated-key]: `name` is a list"), "{error}");
+}
+
+#[test]
+fn an_image_that_kustomize_passes_over_keeps_its_type_there() {
+    let pod = object("Pod", "a", "spec: {containers: [{name: a, image: 'web:1+2'}]}");
+    let target = "{select: {kind: Pod}, fieldPaths: [spec.containers.0.image]}";
+    let fields = format!(
+        "images: [{{name: web, newTag: b}}]\nreplacements: [{{sourceValue: '1', targets: [{target}]}}]"
+    );
+    over(&fields, &[&pod]).is_same(("Pod", "spec.containers.0.image"), "'1'");
+}
+
+#[test]
+fn a_tagged_string_leaves_no_quotes_for_the_next_patch() {
+    let widget = |spec: &str| object("example.com/v1 Widget", "a", &format!("spec: {{{spec}}}"));
+    let patches = format!("patches: [{{patch: '{}'}}, {{patch: '{}'}}]", widget("b: 1"), widget("a: true"));
+    over(&patches, &[&widget("a: !!str 5")]).is_same(("Widget", "spec.a"), "true");
+}

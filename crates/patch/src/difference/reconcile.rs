@@ -1,0 +1,69 @@
+//! Mends the marks of a tree, given what kustomize really has in its place.
+
+use krustomize_core::Cause;
+use krustomize_yaml::{Node, Value};
+
+use super::{Differences, Theirs, unmarked};
+
+impl Differences {
+    /// Makes the marks of `ours` say that kustomize has `theirs`, which has none itself.
+    ///
+    /// The marks that are right stay. A new one takes the cause of the nearest old one, or else `cause`.
+    pub fn reconcile(&self, ours: &mut Node, theirs: &Node, cause: Cause) {
+        let believed = self.their_tree(ours);
+        if believed.as_ref() == Some(theirs) {
+            return;
+        }
+        let cause = self.first_cause(ours).unwrap_or(cause);
+        let is_replaced = self.find(ours, |theirs| matches!(theirs, Theirs::Value(_))).is_some();
+        match (&ours.value, &theirs.value) {
+            (Value::Map(_), Value::Map(_)) if !is_replaced => {
+                self.reconcile_maps(ours, believed.as_ref(), theirs, cause);
+            }
+            (Value::List(_), Value::List(their_list)) if self.are_side_by_side(ours, their_list) => {
+                let items = ours.as_list_mut().into_iter().flat_map(|list| list.items_mut());
+                for (item, their_item) in items.zip(their_list.iter()) {
+                    self.reconcile(item, their_item, cause);
+                }
+            }
+            _ => {
+                *ours = unmarked(ours).unwrap_or_else(|| ours.clone());
+                self.compare(ours, theirs, cause);
+            }
+        }
+    }
+
+    /// Whether each item of `list` stands where `theirs` has its counterpart.
+    fn are_side_by_side(&self, list: &Node, theirs: &[Node]) -> bool {
+        self.cause(list).is_none()
+            && list.items().len() == theirs.len()
+            && !list.items().iter().any(|item| self.is_absent(item))
+    }
+
+    fn reconcile_maps(&self, ours: &mut Node, believed: Option<&Node>, theirs: &Node, cause: Cause) {
+        fn field<'n>(map: Option<&'n Node>, key: &str) -> Option<&'n Node> {
+            map?.as_map()?.get(key)
+        }
+        let is_known = |key: &str| field(believed, key) == field(Some(theirs), key);
+        self.forget(ours, |record| !matches!(record, Theirs::Field(key, _) if is_known(key)));
+        let extra_keys = self.extra_keys(ours);
+        let (Some(map), Some(their_map)) = (ours.as_map_mut(), theirs.as_map()) else { return };
+        let places = their_map.positions(map.iter().map(|entry| entry.key.as_str()));
+        let mut is_shared = vec![false; their_map.len()];
+        for (entry, place) in map.entries_mut().iter_mut().zip(places) {
+            match place {
+                Some(at) => {
+                    is_shared[at] = true;
+                    self.reconcile(&mut entry.value, &their_map[at].value, cause);
+                }
+                None if self.is_still_absent(&entry.value) => {}
+                None => self.mark_absent(&mut entry.value, cause),
+            }
+        }
+        for (entry, is_shared) in their_map.iter().zip(is_shared) {
+            if !is_shared && !extra_keys.contains(&entry.key) {
+                self.mark(ours, cause, Theirs::Field(entry.key.clone(), entry.value.clone()));
+            }
+        }
+    }
+}
