@@ -1,6 +1,6 @@
 //! Embedded YAML, printed again as kustomize v5.8.1 prints it after a replacement.
 
-use krustomize_yaml::{Dialect, Sources, Span, read, reprint};
+use krustomize_yaml::{Dialect, Sources, Span, odd_comments, read, reprint};
 
 #[track_caller]
 fn check(text: &str, expected: &str) {
@@ -81,4 +81,32 @@ fn a_blank_item_passes_its_comments_on() {
 #[test]
 fn crlf_after_a_comment_counts_as_a_blank_line() {
     check("# h\r\nt: x\r\n# a\r\n# b\r\n# c\r\nb: 1\r\n", "# h\n\nt: x\n# a\n\n# b\n\n# c\nb: 1\n");
+}
+
+#[test]
+fn a_comment_below_a_long_key_stays() {
+    let key = "k".repeat(130);
+    check(&format!("{key}:\n  # why\n  a: 1\n"), &format!("? {key}\n: # why\n  a: 1\n"));
+    check(&format!("{key}:\n# why\n- a\n"), &format!("? {key}\n: # why\n  - a\n"));
+}
+
+#[test]
+fn a_comment_after_a_block_scalar_may_be_indented_like_its_lines() {
+    check("a: |\n  # text\n# one\n  # two\nb: 1\n", "a: |\n  # text\n# one\n# two\nb: 1\n");
+}
+
+#[test]
+fn a_comment_above_brackets_stays_outside_them() {
+    check("# top\n{a: 1}\n", "# top\n{a: 1}\n");
+}
+
+#[test]
+fn comments_in_an_irregular_order_are_odd() {
+    let odd = |text| {
+        let source = Sources::default().embed(Span::NONE, text);
+        odd_comments(&source).into_iter().map(|(_, comment)| comment.to_owned()).collect::<Vec<_>>()
+    };
+    assert!(odd("a:\n  b: 1\n  # c: 2\n\n# About d\nd: [3]\n# About e\ne: 4\n").is_empty());
+    assert_eq!(odd("a:\n  b: 1\n  # one\n# two\n\n  c: 2\n"), ["# one", "# two"]);
+    assert_eq!(odd("a:\n- {b: 1}\n# one\n"), ["# one"]);
 }

@@ -23,6 +23,10 @@ fn deleting_an_absent_list() {
     let pod = format!("{POD}spec: {{}}");
     let deleted = |value| notes(&patch("Pod", &format!("spec: {{{value}}}")), &pod);
     assert_eq!(deleted("volumes: [$patch: delete]"), ["directive kustomization.yaml:2"]);
+    assert_eq!(
+        deleted("volumes: [{name: a}, {name: a, $patch: delete}]"),
+        ["directive kustomization.yaml:2"]
+    );
     assert_eq!(deleted("affinity: {$patch: delete}"), NONE);
 }
 

@@ -7,27 +7,16 @@
 use foldhash::HashMap;
 use krustomize_core::schema::Field;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
-use krustomize_yaml::{List, Node, Scalar, Span, Text};
+use krustomize_yaml::{Node, Scalar, Span, Text};
 use smallvec::SmallVec;
 
 use super::edit::has_all;
-use super::keys::{Key, Sides, repeats};
+use super::keys::{Key, Sides, is_hollow, repeats};
+use super::losses::{has_null_key, no_second_key, repeated_key};
+use super::merging::Merging;
 use super::ops::{Item, ListOp, MapOp, Op};
 use super::order::{Named, arrange, floors, has_meaningful_order};
 use super::walk::{Merger, Subject, set_items};
-use crate::Theirs;
-use crate::difference::item_name;
-
-/// A list while a patch's items are applied to it.
-struct Merging {
-    /// The object's items, with nothing in the place of one that is deleted or has joined `named`.
-    old: Vec<Option<Node>>,
-    is_patched: Vec<bool>,
-    /// The items that leave their place or are new, in the patch's order.
-    named: Vec<Named>,
-    /// The deleted items that kustomize keeps, with the places that they had.
-    undeleted: Vec<(Cause, usize, Node)>,
-}
 
 /// The object's items that have one key, and the patch's.
 #[derive(Default)]
@@ -124,23 +113,23 @@ impl Merger<'_, '_> {
             return Err(missing_key(item, name, &schema.keys));
         }
         self.note_hollow(&op.items, &[], schema);
-        for item in op.items.iter().filter(|_| !self.beyond_kustomize) {
-            if let Item::Keep(op) = item
-                && let Some(Op::Null(key)) = schema.keys.first().and_then(|key| op.field(key))
-                && !key.is_blank()
-            {
-                self.effects.note(Code::MissingKey, key.span, "this item has no merge key, and is kept");
-            }
-        }
-        let mut items = Vec::with_capacity(op.items.len());
+        self.note_fresh_items(&op.items, schema);
+        let (mut items, mut deleted) = (Vec::with_capacity(op.items.len()), HashMap::default());
         for item in &op.items {
+            let key = Key::of_item(item, &schema.keys);
             match item {
                 Item::Keep(op) => {
-                    if let Some(new) = self.new_item(op, schema)? {
-                        items.push(new);
+                    let Some(mut new) = self.new_item(op, schema)? else { continue };
+                    // Here the patch's list is the object's too, so kustomize deletes from it.
+                    if let Some(&span) = deleted.get(&key) {
+                        self.effects.differences.mark_absent(&mut new, repeated_key(span));
                     }
+                    items.push(new);
                 }
-                Item::Delete(fields) => self.unmatched(fields.span),
+                Item::Delete(fields) => {
+                    self.unmatched(fields.span);
+                    deleted.extend(key.map(|key| (Some(key), fields.span)));
+                }
             }
         }
         items.retain(|item| !is_hollow(item));
@@ -174,35 +163,6 @@ impl Merger<'_, '_> {
             self.notice_losses(swept.get_or_insert_with(|| node.clone()), schema);
         }
         Ok(swept)
-    }
-
-    fn note_keyless(&mut self, old: &[Node], sides: &Sides, schema: &Field) {
-        let has_keys = sides.has_keys();
-        let is_lost =
-            |(item, key): &(&Node, &Option<Key>)| key.is_none() && (has_keys || has_null_key(item, schema));
-        if let Some((item, _)) = old.iter().zip(&sides.old).find(is_lost)
-            && !self.beyond_kustomize
-        {
-            self.effects.note(Code::MissingKey, item.span, "this item has no merge key, and is kept");
-        }
-    }
-
-    /// kustomize goes through the patch's items and then the object's, and stops at the first that is hollow.
-    /// It merges by key only if some item has one.
-    fn note_hollow(&mut self, patch: &[Item], old: &[Node], schema: &Field) {
-        let has_keys = || {
-            patch.iter().any(|item| Key::of_item(item, &schema.keys).is_some())
-                || old.iter().any(|item| Key::of_node(item, &schema.keys).is_some())
-        };
-        let patch = patch.iter().map(|item| (item.is_hollow(), item.span()));
-        let mut items = patch.chain(old.iter().map(|item| (is_hollow(item), item.span)));
-        if let Some((_, span)) = items.find(|(is_hollow, _)| *is_hollow)
-            && items.any(|(is_hollow, _)| !is_hollow)
-            && has_keys()
-            && !self.beyond_kustomize
-        {
-            self.effects.note(Code::MissingKey, span, "this item is empty, and the others are kept");
-        }
     }
 
     fn apply_items(&mut self, old: Vec<Node>, sides: &Sides, schema: &Field) -> Result<Merging> {
@@ -347,82 +307,6 @@ impl Merger<'_, '_> {
         self.item(&mut node, map, schema.child)?;
         Ok(Some(node))
     }
-
-    /// Records the order that kustomize gives the list `node`, if that is or was another.
-    fn notice_order(&self, node: &mut Node, list: &Merging, floors: &[usize]) {
-        let differences = self.effects.differences;
-        let is_order = |theirs: &Theirs| matches!(theirs, Theirs::Order(_));
-        let held_back = list.named.iter().zip(floors).find(|(_, floor)| **floor > 0);
-        let reason = "kustomize moves the items that a patch names to the front";
-        let name_span = |item: &Node| item.get("name").unwrap_or(item).span;
-        let cause = held_back.map(|(item, _)| Cause::new(Code::MovedItem, name_span(&item.node), reason));
-        let (cause, before) = match (cause, differences.find(node, is_order)) {
-            _ if self.subject == Subject::Values => return,
-            (cause, Some((earlier, Theirs::Order(names)))) => (cause.unwrap_or(earlier), names),
-            (Some(cause), _) => (cause, node.items().iter().map(item_name).collect()),
-            (None, _) => return,
-        };
-        let names = list.named.iter().map(|item| item_name(&item.node)).chain(before).collect();
-        differences.forget(node, is_order);
-        differences.mark(node, cause, Theirs::Order(names));
-    }
-
-    /// Keeps track of the items that were deleted here and are still there in kustomize.
-    fn notice_deletions(&self, node: &mut Node, undeleted: Vec<(Cause, usize, Node)>, schema: &Field) {
-        let differences = self.effects.differences;
-        let Some(&(cause, ..)) = undeleted.first() else { return };
-        for (cause, at, item) in undeleted {
-            differences.mark(node, cause, Theirs::Item { at, item });
-        }
-        // Such an item takes the place of a namesake that is left, and may be just what that has become here.
-        let mut collapsed = node.clone();
-        differences.mark(&mut collapsed, cause, Theirs::Collapsed(schema.keys.clone()));
-        if let Some(theirs) = differences.their_tree(&collapsed) {
-            differences.reconcile(node, &theirs, cause);
-        }
-    }
-
-    /// Marks the items of a merged list that kustomize drops, because it takes them for others.
-    fn notice_losses(&self, node: &mut Node, schema: &Field) {
-        if node.items().len() < 2 {
-            return;
-        }
-        let differences = self.effects.differences;
-        let sides = Sides::new(node.items(), Vec::new(), &schema.keys);
-        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed(_));
-        if repeats(sides.old.iter().flatten()) && differences.find(node, is_collapsed).is_none() {
-            differences.mark(node, repeated_key(node.span), Theirs::Collapsed(schema.keys.clone()));
-        }
-        let Some(list) = node.as_list_mut().filter(|_| sides.is_mixed()).map(List::items_mut) else { return };
-        // To kustomize an item without the second key is the same as every earlier one with its first.
-        let mut short: HashMap<&Text, Span> = HashMap::default();
-        for (item, key) in list.iter_mut().zip(&sides.old).rev() {
-            match key {
-                Some(Key { first, second: None }) if !differences.is_absent(item) => {
-                    short.insert(first, item.span);
-                }
-                Some(Key { first, second: Some(_) }) if let Some(&span) = short.get(first) => {
-                    differences.mark_absent(item, no_second_key(span));
-                }
-                _ => {}
-            }
-        }
-    }
-}
-
-impl Merging {
-    /// Takes out the `undeleted` items, with the places that they have in kustomize now.
-    fn undeleted_places(&mut self) -> Vec<(Cause, usize, Node)> {
-        let mut undeleted = std::mem::take(&mut self.undeleted);
-        undeleted.sort_by_key(|(_, was_at, _)| *was_at);
-        let (mut passed, mut before) = (0, self.named.len());
-        for (_, at, _) in &mut undeleted {
-            before += self.old[passed..*at].iter().flatten().count();
-            passed = std::mem::replace(at, before);
-            before += 1;
-        }
-        undeleted
-    }
 }
 
 impl Namesakes<'_> {
@@ -449,27 +333,6 @@ impl Namesakes<'_> {
         let agreeing: Vec<usize> = self.places.iter().copied().filter(agrees).collect();
         if agreeing.is_empty() { self.places.iter().copied().filter(is_there).collect() } else { agreeing }
     }
-}
-
-fn repeated_key(span: Span) -> Cause {
-    Cause::new(Code::RepeatedKey, span, "under any merge patch, kustomize keeps one item for each key")
-}
-
-fn no_second_key(span: Span) -> Cause {
-    let reason =
-        "kustomize confuses items that leave out the second key, such as `protocol`, with those that give it";
-    Cause::new(Code::PortProtocol, span, reason)
-}
-
-/// A stray `-` or `{}` holds nothing to keep, and kustomize drops it.
-fn is_hollow(item: &Node) -> bool {
-    item.as_list().is_none() && item.is_null_or_empty()
-}
-
-/// kustomize drops such an item even from a list in which none has a key.
-fn has_null_key(item: &Node, schema: &Field) -> bool {
-    let key = schema.keys.first().and_then(|key| item.as_map()?.get(key));
-    key.is_some_and(|key| key.is_null() && !key.is_blank())
 }
 
 fn missing_key(item: &Item, list: &str, keys: &[Text]) -> Diagnostic {

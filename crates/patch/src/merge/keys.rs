@@ -124,3 +124,8 @@ pub(super) fn repeats<'k>(keys: impl Iterator<Item = &'k Key> + Clone) -> bool {
     let mut seen = HashSet::default();
     keys.into_iter().any(|key| !seen.insert(key))
 }
+
+/// A stray `-` or `{}` holds nothing to keep, and kustomize drops it.
+pub(super) fn is_hollow(item: &Node) -> bool {
+    item.as_list().is_none() && item.is_null_or_empty()
+}

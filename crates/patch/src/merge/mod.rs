@@ -4,6 +4,8 @@ mod edit;
 mod extras;
 mod keyed;
 mod keys;
+mod losses;
+mod merging;
 mod ops;
 mod order;
 mod sweep;

@@ -47,15 +47,19 @@ fn is_marker(line: &str) -> bool {
 pub(super) fn above(source: &Source, offset: usize, before: Before) -> Gap<'_> {
     let at_end = offset >= source.text().len();
     let end = if at_end { source.text().len() } else { source.line_at(offset).start };
-    let is_gap = |line: &&str| match line.trim().chars().next() {
-        Some('#') => before.block.is_none_or(|block| indent(line) < block),
-        Some(_) => is_marker(line),
-        None => true,
-    };
+    let is_comment = |line: &str| line.trim_start().starts_with('#');
+    let is_gap = |line: &&str| line.trim().is_empty() || is_comment(line) || is_marker(line);
     let (earlier, later) = source.text().split_at(end);
     let lines_below = |end| earlier.get(end..).unwrap_or("").lines().count().saturating_sub(1);
     let most = before.end.map_or(usize::MAX, lines_below);
     let mut lines: Vec<&str> = earlier.lines().rev().take(most).take_while(is_gap).collect();
+    if let Some(block) = before.block {
+        // The first comment that is indented less ends a block scalar, and after that none belongs to it.
+        let first =
+            lines.iter().rposition(|line| is_comment(line) && indent(line) < block).map_or(0, |at| at + 1);
+        let own = lines.iter().skip(first).position(|line| is_comment(line));
+        lines.truncate(own.map_or(lines.len(), |own| first + own));
+    }
     let at_start = earlier.lines().nth_back(lines.len()).is_none();
     // Only the blank line that parts a file's header from its content is kept.
     let keeps_blank = at_start && !lines.iter().any(|line| is_marker(line));
@@ -94,8 +98,9 @@ pub(super) fn above(source: &Source, offset: usize, before: Before) -> Gap<'_> {
             column = indent(line);
         }
         // The line of the next content may start inside quotes.
-        let is_comment = at < count && text.starts_with('#');
-        if is_comment || (text.is_empty() && gap.head.last().is_some_and(|line| !line.is_empty())) {
+        if (at < count && is_comment(text))
+            || (text.is_empty() && gap.head.last().is_some_and(|line| !line.is_empty()))
+        {
             gap.head.push(text);
         }
     }

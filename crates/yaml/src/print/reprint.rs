@@ -25,6 +25,9 @@ pub fn reprint(node: &Node, source: &Source) -> String {
         foot_indent: None,
         is_tagged: false,
     };
+    if node.as_scalar().is_none() && !is_block_collection(node) {
+        printer.open_line(node.span, 0, false);
+    }
     if printer.properties(Bearer::Item(node.span), "") && !is_block_collection(node) {
         printer.writer.push(" ");
     }
@@ -93,7 +96,7 @@ impl<'a> Reprinter<'a> {
                     } else if !item.is_blank() {
                         self.writer.push(" ");
                     }
-                    self.comments_below_dash(item, dash, indent + 2);
+                    self.comments_before_first_child(item, dash, indent + 2);
                     if item.is_blank() {
                         self.before = Before { dash: Some(dash), ..Before::default() };
                     } else {
@@ -126,6 +129,7 @@ impl<'a> Reprinter<'a> {
         let (value, key) = (&entry.value, entry.span);
         if !is_block_collection(value) || entry.key.len() > MAX_SIMPLE_KEY {
             self.writer.push(if value.is_blank() { "" } else { " " });
+            self.comments_before_first_child(value, key, indent + 2);
             return self.value(value, key, indent + 2);
         }
         self.comment_beside(key);
@@ -328,14 +332,15 @@ impl<'a> Reprinter<'a> {
         self.lines(lines, indent);
     }
 
-    /// Writes the comments between a dash that stands alone and its item.
-    fn comments_below_dash(&mut self, item: &Node, dash: Span, indent: usize) {
-        if !is_block_collection(item) || self.source.line_at(dash.offset()).contains(&item.span.offset()) {
+    /// Writes the comments between a block collection and its `opener` on an earlier line: a dash, or a long key.
+    /// The two are printed on one line.
+    fn comments_before_first_child(&mut self, item: &Node, opener: Span, indent: usize) {
+        if !is_block_collection(item) || self.source.line_at(opener.offset()).contains(&item.span.offset()) {
             return;
         }
         self.before.opens = true;
         let below = self.gap_above(item.span).unwrap_or_default().head;
-        for line in comments::beside(self.source, dash).into_iter().chain(below) {
+        for line in comments::beside(self.source, opener).into_iter().chain(below) {
             self.writer.push(line);
             self.writer.start_line(indent);
         }

@@ -116,7 +116,7 @@ impl Write<'_> {
         let mut write = Write::new(self.value.clone(), path, self.options)?;
         (write.embedded, write.copied) = (Some(&*source), self.copied);
         // No schema reaches into a text.
-        let place = std::mem::take(&mut effects.cursor);
+        let (place, noted) = (std::mem::take(&mut effects.cursor), effects.diagnostics.len());
         let written = path.visit(&mut root, self.options.create, effects, &mut write);
         effects.cursor = place;
         written?;
@@ -132,7 +132,12 @@ impl Write<'_> {
         if format == Format::Yaml {
             keep_odd_comments(&mut ours, &source, effects);
         }
-        let theirs = theirs.unwrap_or_else(|| ours.clone());
+        let mut theirs = theirs.unwrap_or_else(|| ours.clone());
+        if let Some(misfit) =
+            effects.diagnostics[noted..].iter().find_map(misfit).filter(|_| format == Format::Json)
+        {
+            (theirs, cause) = (text.to_owned(), Some(misfit));
+        }
         if !later.is_empty() {
             ours.extend(["\n", later]);
             let reason = "kustomize keeps only the first document of a text that it writes into";
@@ -143,6 +148,16 @@ impl Write<'_> {
         }
         Ok(Edited { ours: ours.into(), theirs: theirs.into(), cause })
     }
+}
+
+/// The cause, if `note` is of a value that does not fit its place.
+fn misfit(note: &Diagnostic) -> Option<Cause> {
+    let code = note.code().filter(|code| matches!(code, Code::NullAsAbsent | Code::Shape))?;
+    Some(Cause::new(
+        code,
+        note.span(),
+        "kustomize leaves a JSON text as it is if a value does not fit its place",
+    ))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -205,3 +205,12 @@ fn a_pod_template_whose_merged_list_is_the_patchs_own_has_no_difference() {
     let place = ("Widget", "spec.template.spec.containers.0.ports.0");
     patched("Widget", &old, &new).is_same(place, "{'containerPort':80,'name':'http','protocol':'TCP'}");
 }
+
+#[test]
+fn a_delete_item_spares_the_patchs_own_items() {
+    patched("Pod", "x: 1", "volumes: [{name: a, $patch: delete}, {name: a}]").is_corrected(
+        RepeatedKey,
+        ("Pod", "spec.volumes"),
+        "[{'name':'a'}]",
+    );
+}

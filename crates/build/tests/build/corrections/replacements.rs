@@ -276,3 +276,10 @@ fn a_pattern_matches_a_field_that_is_a_list_only_in_kustomize() {
     let error = replaced(&[&copy("one", "['list.[name=a].value']")], "list: [{name: [a], value: b}]").error();
     assert!(error.starts_with("error[loose-match]: cannot find `[name=a]`"), "{error}");
 }
+
+#[test]
+fn an_error_after_a_write_that_kustomize_drops_from_a_json_text_names_the_repair() {
+    let steps = [copy("host", "['data.text.*']"), copy("host", "['data.text.[=old]']")];
+    let error = replaced(&[&steps[0], &steps[1]], r#"data: {text: '["old", null]'}"#).error();
+    assert!(error.starts_with("error[null-as-absent]: cannot find `[=old]`"), "{error}");
+}

@@ -1,0 +1,152 @@
+//! Notices what kustomize loses or moves in a list that merges by key. Nothing here changes a result.
+
+use foldhash::{HashMap, HashSet};
+use krustomize_core::schema::Field;
+use krustomize_core::{Cause, Code};
+use krustomize_yaml::{List, Node, Span, Text};
+
+use super::keys::{Key, Sides, is_hollow, repeats};
+use super::merging::Merging;
+use super::ops::{Item, Op};
+use super::walk::{Merger, Subject};
+use crate::Theirs;
+use crate::difference::item_name;
+
+impl Merger<'_, '_> {
+    pub(super) fn note_keyless(&mut self, old: &[Node], sides: &Sides, schema: &Field) {
+        let has_keys = sides.has_keys();
+        let is_lost =
+            |(item, key): &(&Node, &Option<Key>)| key.is_none() && (has_keys || has_null_key(item, schema));
+        if let Some((item, _)) = old.iter().zip(&sides.old).find(is_lost)
+            && !self.beyond_kustomize
+        {
+            self.effects.note(Code::MissingKey, item.span, "this item has no merge key, and is kept");
+        }
+    }
+
+    /// kustomize goes through the patch's items and then the object's, and stops at the first that is hollow.
+    /// It merges by key only if some item has one.
+    pub(super) fn note_hollow(&mut self, patch: &[Item], old: &[Node], schema: &Field) {
+        let has_keys = || {
+            patch.iter().any(|item| Key::of_item(item, &schema.keys).is_some())
+                || old.iter().any(|item| Key::of_node(item, &schema.keys).is_some())
+        };
+        let patch = patch.iter().map(|item| (item.is_hollow(), item.span()));
+        let mut items = patch.chain(old.iter().map(|item| (is_hollow(item), item.span)));
+        if let Some((_, span)) = items.find(|(is_hollow, _)| *is_hollow)
+            && items.any(|(is_hollow, _)| !is_hollow)
+            && has_keys()
+            && !self.beyond_kustomize
+        {
+            self.effects.note(Code::MissingKey, span, "this item is empty, and the others are kept");
+        }
+    }
+
+    /// The repairs in a patch's list that has nothing to merge into.
+    pub(super) fn note_fresh_items(&mut self, items: &[Item], schema: &Field) {
+        let mut kept = HashSet::default();
+        for item in items.iter().filter(|_| !self.beyond_kustomize) {
+            let key = Key::of_item(item, &schema.keys).map(|key| key.first);
+            match item {
+                Item::Keep(op) => {
+                    if let Some(Op::Null(null)) = schema.keys.first().and_then(|key| op.field(key))
+                        && !null.is_blank()
+                    {
+                        self.effects.note(
+                            Code::MissingKey,
+                            null.span,
+                            "this item has no merge key, and is kept",
+                        );
+                    }
+                    kept.extend(key);
+                }
+                Item::Delete(fields) if key.is_some_and(|key| kept.contains(&key)) => {
+                    self.effects.note(Code::Directive, fields.span, "this delete item is not printed");
+                }
+                Item::Delete(_) => {}
+            }
+        }
+    }
+
+    /// Records the order that kustomize gives the list `node`, if that is or was another.
+    pub(super) fn notice_order(&self, node: &mut Node, list: &Merging, floors: &[usize]) {
+        let differences = self.effects.differences;
+        let is_order = |theirs: &Theirs| matches!(theirs, Theirs::Order(_));
+        let held_back = list.named.iter().zip(floors).find(|(_, floor)| **floor > 0);
+        let reason = "kustomize moves the items that a patch names to the front";
+        let name_span = |item: &Node| item.get("name").unwrap_or(item).span;
+        let cause = held_back.map(|(item, _)| Cause::new(Code::MovedItem, name_span(&item.node), reason));
+        let (cause, before) = match (cause, differences.find(node, is_order)) {
+            _ if self.subject == Subject::Values => return,
+            (cause, Some((earlier, Theirs::Order(names)))) => (cause.unwrap_or(earlier), names),
+            (Some(cause), _) => (cause, node.items().iter().map(item_name).collect()),
+            (None, _) => return,
+        };
+        let names = list.named.iter().map(|item| item_name(&item.node)).chain(before).collect();
+        differences.forget(node, is_order);
+        differences.mark(node, cause, Theirs::Order(names));
+    }
+
+    /// Keeps track of the items that were deleted here and are still there in kustomize.
+    pub(super) fn notice_deletions(
+        &self,
+        node: &mut Node,
+        undeleted: Vec<(Cause, usize, Node)>,
+        schema: &Field,
+    ) {
+        let differences = self.effects.differences;
+        let Some(&(cause, ..)) = undeleted.first() else { return };
+        for (cause, at, item) in undeleted {
+            differences.mark(node, cause, Theirs::Item { at, item });
+        }
+        // Such an item takes the place of a namesake that is left, and may be just what that has become here.
+        let mut collapsed = node.clone();
+        differences.mark(&mut collapsed, cause, Theirs::Collapsed(schema.keys.clone()));
+        if let Some(theirs) = differences.their_tree(&collapsed) {
+            differences.reconcile(node, &theirs, cause);
+        }
+    }
+
+    /// Marks the items of a merged list that kustomize drops, because it takes them for others.
+    pub(super) fn notice_losses(&self, node: &mut Node, schema: &Field) {
+        if node.items().len() < 2 {
+            return;
+        }
+        let differences = self.effects.differences;
+        let sides = Sides::new(node.items(), Vec::new(), &schema.keys);
+        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed(_));
+        if repeats(sides.old.iter().flatten()) && differences.find(node, is_collapsed).is_none() {
+            differences.mark(node, repeated_key(node.span), Theirs::Collapsed(schema.keys.clone()));
+        }
+        let Some(list) = node.as_list_mut().filter(|_| sides.is_mixed()).map(List::items_mut) else { return };
+        // To kustomize an item without the second key is the same as every earlier one with its first.
+        let mut short: HashMap<&Text, Span> = HashMap::default();
+        for (item, key) in list.iter_mut().zip(&sides.old).rev() {
+            match key {
+                Some(Key { first, second: None }) if !differences.is_absent(item) => {
+                    short.insert(first, item.span);
+                }
+                Some(Key { first, second: Some(_) }) if let Some(&span) = short.get(first) => {
+                    differences.mark_absent(item, no_second_key(span));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+pub(super) fn repeated_key(span: Span) -> Cause {
+    Cause::new(Code::RepeatedKey, span, "under any merge patch, kustomize keeps one item for each key")
+}
+
+pub(super) fn no_second_key(span: Span) -> Cause {
+    let reason =
+        "kustomize confuses items that leave out the second key, such as `protocol`, with those that give it";
+    Cause::new(Code::PortProtocol, span, reason)
+}
+
+/// kustomize drops such an item even from a list in which none has a key.
+pub(super) fn has_null_key(item: &Node, schema: &Field) -> bool {
+    let key = schema.keys.first().and_then(|key| item.as_map()?.get(key));
+    key.is_some_and(|key| key.is_null() && !key.is_blank())
+}
