@@ -5,7 +5,7 @@ use krustomize_patch::{Differences, Effects};
 use krustomize_yaml::Node;
 
 use crate::load::{Loader, Reader};
-use crate::resource::{Pending, Resource};
+use crate::resource::{Pending, Resource, ResourceList};
 use crate::schemas::Schemas;
 
 /// What a step has at hand: its kustomization's files, the build's schema, and the sink for what it has to report.
@@ -124,6 +124,28 @@ impl<'a> Context<'a> {
                 .with_code(cause.code)
                 .related(cause.span, "from here on the object differs from kustomize's")
                 .with_note(cause.reason),
+            None => error,
+        }
+    }
+
+    /// Completes the `error` that no object has this `kind` and `name`. In kustomize one may have.
+    pub(crate) fn not_found(
+        self,
+        error: Diagnostic,
+        resources: &ResourceList,
+        kind: &str,
+        name: &str,
+    ) -> Diagnostic {
+        let has_it_there = |resource: &&Resource| {
+            let own = resource
+                .node
+                .at(&["metadata", "name"])
+                .filter(|own| own.text().is_some_and(|own| own != name));
+            own.and_then(|own| self.differences().their_scalar(own)).is_some_and(|theirs| theirs.text == name)
+        };
+        let error = resources.suggest(error, kind, name);
+        match resources.iter().find(has_it_there) {
+            Some(resource) => self.explain(resource, error),
             None => error,
         }
     }

@@ -124,7 +124,9 @@ pub(crate) fn block_is_allowed(text: &str) -> bool {
 /// The style that kustomize's style-keeping printer gives a string that was written in `wanted`.
 pub(crate) fn kept_style(text: &str, wanted: Style, in_flow: bool) -> Style {
     let block = |style| if block_is_allowed(text) && !in_flow { style } else { Style::Double };
-    let quotable = || text.chars().all(is_printable) && !text.contains("\n ") && !text.contains(" \n");
+    let is_space_at_break = |(a, b): (char, char)| (a == ' ' && is_break(b)) || (is_break(a) && b == ' ');
+    let quotable =
+        || text.chars().all(is_printable) && !text.chars().zip(text.chars().skip(1)).any(is_space_at_break);
     match wanted {
         Style::Literal | Style::Folded => block(wanted),
         Style::Plain if text.contains('\n') => block(Style::Literal),
@@ -132,6 +134,7 @@ pub(crate) fn kept_style(text: &str, wanted: Style, in_flow: bool) -> Style {
         _ if !quotable() => Style::Double,
         Style::Single => Style::Single,
         Style::Plain if crate::Type::of(text) != crate::Type::Str => Style::Double,
+        Style::Plain if text.contains(is_break) => Style::Single,
         Style::Plain if has_outer_indicator(text) || has_inner_indicator(text) => Style::Single,
         Style::Plain if in_flow && text.contains([',', '?', '[', ']', '{', '}', ':']) => Style::Single,
         Style::Plain => Style::Plain,

@@ -1,6 +1,6 @@
 //! Embedded YAML, printed again as kustomize v5.8.1 prints it after a replacement.
 
-use krustomize_yaml::{Dialect, Sources, Span, odd_comments, read, reprint};
+use krustomize_yaml::{Dialect, Node, Sources, Span, odd_comments, read, reprint};
 
 #[track_caller]
 fn check(text: &str, expected: &str) {
@@ -109,4 +109,12 @@ fn comments_in_an_irregular_order_are_odd() {
     assert!(odd("a:\n  b: 1\n  # c: 2\n\n# About d\nd: [3]\n# About e\ne: 4\n").is_empty());
     assert_eq!(odd("a:\n  b: 1\n  # one\n# two\n\n  c: 2\n"), ["# one", "# two"]);
     assert_eq!(odd("a:\n- {b: 1}\n# one\n"), ["# one"]);
+}
+
+#[test]
+fn a_line_separator_calls_for_quotes() {
+    let source = Sources::default().embed(Span::NONE, "a: b\n");
+    let mut root = read(&source, Dialect::Embedded).expect("the text should parse").documents.remove(0);
+    root.as_map_mut().expect("it is a map").insert("a", Node::string("b\u{2028}c", Span::NONE));
+    assert_eq!(reprint(&root, &source), "a: 'b\u{2028}  c'\n");
 }

@@ -72,7 +72,7 @@ fn add_or_merge(
                 span,
                 format!("there is no {id} for this generator to merge into or replace"),
             );
-            Err(resources.suggest(error, &id.kind, &id.name))
+            Err(cx.not_found(error, resources, &id.kind, &id.name))
         }
         (slots @ [_], Behavior::Create) => {
             let error = Diagnostic::error(span, format!("{id} already exists"));

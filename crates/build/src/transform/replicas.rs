@@ -38,11 +38,8 @@ pub(super) fn apply(
         replicas.name.span,
         format!("no object that has replicas is called `{}`", replicas.name),
     );
-    Err(resources.suggest(
-        error.with_note(format!("these kinds have replicas: {}", kinds.join(", "))),
-        "",
-        &replicas.name,
-    ))
+    let error = error.with_note(format!("these kinds have replicas: {}", kinds.join(", ")));
+    Err(cx.not_found(error, resources, "", &replicas.name))
 }
 
 fn set(replicas: &Replicas, cx: Context, resource: &mut Resource, spec: &FieldSpec) -> Result<()> {

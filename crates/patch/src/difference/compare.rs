@@ -1,6 +1,6 @@
 //! Marks the differences between a value and what kustomize has in its place.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use krustomize_core::{Cause, Code};
 use krustomize_yaml::{Node, Span, Text, Value};
 
@@ -84,8 +84,14 @@ impl Differences {
         if !places.iter().flatten().is_sorted() {
             let mut order: Vec<_> = places.iter().zip(ours.items()).filter(|(at, _)| at.is_some()).collect();
             order.sort_by_key(|(at, _)| **at);
-            let names = order.into_iter().map(|(_, item)| item_name(item)).collect();
-            self.mark(ours, cause, Theirs::Order(names));
+            let names: Vec<Text> = order.into_iter().map(|(_, item)| item_name(item)).collect();
+            // Names cannot give the order of namesakes.
+            let are_distinct = names.iter().collect::<HashSet<_>>().len() == names.len();
+            self.mark(
+                ours,
+                cause,
+                if are_distinct { Theirs::Order(names) } else { Theirs::Value(theirs.clone()) },
+            );
         }
     }
 

@@ -101,23 +101,22 @@ impl Differences {
     /// Every part is marked, since later steps may write some of them in kustomize too.
     pub(crate) fn absent(&self, node: &Node, cause: Cause) -> Option<Node> {
         let mut marked = node.rewrite_children(|_, child| Ok::<_, ()>(self.absent(child, cause))).ok()?;
-        if !self.is_absent(node) {
+        if !self.is_marked_absent(node) {
             self.mark(marked.get_or_insert_with(|| node.clone()), cause, Theirs::Absent);
         }
         marked
     }
 
-    /// Whether `node` is marked as one that kustomize lacks.
     #[inline]
-    pub fn is_absent(&self, node: &Node) -> bool {
+    fn is_marked_absent(&self, node: &Node) -> bool {
         node.marks().difference().is_some()
             && self.find(node, |theirs| matches!(theirs, Theirs::Absent)).is_some()
     }
 
-    /// Whether kustomize lacks `node` even now. Later steps may have written every part of it there too.
-    fn is_still_absent(&self, node: &Node) -> bool {
-        self.is_absent(node)
-            && (node.children().next().is_none() || node.children().any(|child| self.is_still_absent(child)))
+    /// Whether kustomize lacks `node`. It has it by now if a later step has written to some part of it there too.
+    #[inline]
+    pub fn is_absent(&self, node: &Node) -> bool {
+        self.is_marked_absent(node) && node.children().all(|child| self.is_absent(child))
     }
 
     /// The newest of the node's own records that `wanted` accepts.

@@ -1,7 +1,8 @@
 //! Mends the marks of a tree, given what kustomize really has in its place.
 
+use foldhash::HashSet;
 use krustomize_core::Cause;
-use krustomize_yaml::{Node, Value};
+use krustomize_yaml::{Node, Text, Value};
 
 use super::{Differences, Theirs, unmarked};
 
@@ -10,22 +11,21 @@ impl Differences {
     ///
     /// The marks that are right stay. A new one takes the cause of the nearest old one, or else `cause`.
     pub fn reconcile(&self, ours: &mut Node, theirs: &Node, cause: Cause) {
-        let believed = self.their_tree(ours);
-        if believed.as_ref() == Some(theirs) {
-            return;
-        }
-        let cause = self.first_cause(ours).unwrap_or(cause);
+        let cause = match self.first_cause(ours) {
+            None if ours == theirs => return,
+            nearest => nearest.unwrap_or(cause),
+        };
         let is_replaced = self.find(ours, |theirs| matches!(theirs, Theirs::Value(_))).is_some();
         match (&ours.value, &theirs.value) {
-            (Value::Map(_), Value::Map(_)) if !is_replaced => {
-                self.reconcile_maps(ours, believed.as_ref(), theirs, cause);
-            }
+            (Value::Map(_), Value::Map(_)) if !is_replaced => self.reconcile_maps(ours, theirs, cause),
             (Value::List(_), Value::List(their_list)) if self.are_side_by_side(ours, their_list) => {
                 let items = ours.as_list_mut().into_iter().flat_map(|list| list.items_mut());
                 for (item, their_item) in items.zip(their_list.iter()) {
                     self.reconcile(item, their_item, cause);
                 }
             }
+            // Marks that cancel out, as for an item that kustomize both lacks and has, would still be reported.
+            _ if ours != theirs && self.their_tree(ours).as_ref() == Some(theirs) => {}
             _ => {
                 *ours = unmarked(ours).unwrap_or_else(|| ours.clone());
                 self.compare(ours, theirs, cause);
@@ -40,12 +40,13 @@ impl Differences {
             && !list.items().iter().any(|item| self.is_absent(item))
     }
 
-    fn reconcile_maps(&self, ours: &mut Node, believed: Option<&Node>, theirs: &Node, cause: Cause) {
-        fn field<'n>(map: Option<&'n Node>, key: &str) -> Option<&'n Node> {
-            map?.as_map()?.get(key)
-        }
-        let is_known = |key: &str| field(believed, key) == field(Some(theirs), key);
-        self.forget(ours, |record| !matches!(record, Theirs::Field(key, _) if is_known(key)));
+    fn reconcile_maps(&self, ours: &mut Node, theirs: &Node, cause: Cause) {
+        let own_keys: HashSet<Text> = ours.entries().iter().map(|entry| entry.key.clone()).collect();
+        let is_right = |key: &Text, value: &Node| {
+            !own_keys.contains(key)
+                && self.their_tree(value).as_ref() == theirs.as_map().and_then(|map| map.get(key))
+        };
+        self.forget(ours, |record| !matches!(record, Theirs::Field(key, value) if is_right(key, value)));
         let extra_keys = self.extra_keys(ours);
         let (Some(map), Some(their_map)) = (ours.as_map_mut(), theirs.as_map()) else { return };
         let places = their_map.positions(map.iter().map(|entry| entry.key.as_str()));
@@ -56,7 +57,7 @@ impl Differences {
                     is_shared[at] = true;
                     self.reconcile(&mut entry.value, &their_map[at].value, cause);
                 }
-                None if self.is_still_absent(&entry.value) => {}
+                None if self.is_absent(&entry.value) => {}
                 None => self.mark_absent(&mut entry.value, cause),
             }
         }

@@ -95,7 +95,7 @@ impl<'r> Report<'r> {
     fn collection(&mut self, node: &Node, cause: Cause, theirs: &Theirs) {
         match theirs {
             Theirs::Value(theirs) => self.instead(node, theirs, cause),
-            Theirs::Absent if self.differences.is_still_absent(node) => self.absent(node, cause),
+            Theirs::Absent if self.differences.is_absent(node) => self.absent(node, cause),
             // It has been noted at the null, whether or not it still shows.
             Theirs::Field(..) if cause.code == Code::NullDeletes => {}
             Theirs::Field(key, lost) => {

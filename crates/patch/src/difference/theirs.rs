@@ -1,7 +1,7 @@
 //! Puts together what kustomize has, from a tree and its marks.
 
 use foldhash::{HashMap, HashMapExt};
-use krustomize_yaml::{Entry, List, Node, Text, Value};
+use krustomize_yaml::{Entry, List, Map, Node, Text, Value};
 
 use super::{Differences, Theirs, item_name, key_texts};
 
@@ -10,7 +10,7 @@ impl Differences {
     ///
     /// The marks do not say where a field that only kustomize has stands, so it goes last.
     pub fn their_tree(&self, node: &Node) -> Option<Node> {
-        if self.is_still_absent(node) {
+        if self.is_absent(node) {
             return None;
         }
         let mut tree = node.clone();
@@ -26,16 +26,15 @@ impl Differences {
         match &mut tree.value {
             Value::Scalar(_) => {}
             Value::Map(map) => {
-                map.retain(|entry| !self.is_still_absent(&entry.value));
+                map.retain(|entry| !self.is_absent(&entry.value));
                 for entry in map.entries_mut() {
                     self.make_theirs(&mut entry.value);
                 }
                 for record in self.records(node) {
                     if let Theirs::Field(key, value) = &record.theirs
-                        && map.get(key).is_none()
                         && let Some(value) = self.their_tree(value)
                     {
-                        map.push(Entry::new(key.clone(), value.span, value));
+                        add_below(map, Entry::new(key.clone(), value.span, value));
                     }
                 }
             }
@@ -52,7 +51,7 @@ impl Differences {
 
     /// `list` is a copy of that in `node`.
     fn make_their_list(&self, list: &mut List, node: &Node) {
-        list.retain(|item| !self.is_still_absent(item));
+        list.retain(|item| !self.is_absent(item));
         for item in list.items_mut() {
             self.make_theirs(item);
         }
@@ -68,6 +67,16 @@ impl Differences {
         insert_all(list, extras);
         if let Some(keys) = merge_keys {
             collapse(list, &keys);
+        }
+    }
+}
+
+/// Adds a field that only kustomize had. What a later step has written there stays on top.
+fn add_below(map: &mut Map, earlier: Entry) {
+    let Some(later) = map.get_mut(&earlier.key) else { return map.push(earlier) };
+    if let Some(later) = later.as_map_mut() {
+        for entry in earlier.value.entries() {
+            add_below(later, entry.clone());
         }
     }
 }

@@ -68,10 +68,11 @@ impl<'a> Effects<'a> {
 
     /// Runs `work`, which writes what only kustomize would, and forgets what it had to report.
     pub fn aside<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (diagnostics, questions, linked) =
-            (self.diagnostics.len(), self.questions.len(), self.linked.len());
+        let (diagnostics, deletions, questions, linked) =
+            (self.diagnostics.len(), self.deletions.len(), self.questions.len(), self.linked.len());
         let result = work(self);
         self.diagnostics.truncate(diagnostics);
+        self.deletions.truncate(deletions);
         self.questions.truncate(questions);
         self.linked.truncate(linked);
         result

@@ -11,12 +11,22 @@ use krustomize_yaml::{Node, Scalar, Span, Text};
 use smallvec::SmallVec;
 
 use super::edit::has_all;
-use super::keys::{Key, Sides, is_hollow, repeats};
-use super::losses::{has_null_key, no_second_key, repeated_key};
-use super::merging::Merging;
-use super::ops::{Item, ListOp, MapOp, Op};
+use super::keys::{Key, Sides, is_hollow};
+use super::losses::has_null_key;
+use super::namesakes::{confusion, repeated_key};
+use super::ops::{Item, ListOp, Op};
 use super::order::{Named, arrange, floors, has_meaningful_order};
 use super::walk::{Merger, Subject, set_items};
+use crate::difference::unmarked;
+
+/// A list while a patch's items are applied to it.
+struct Merging {
+    /// The object's items, with nothing in the place of one that is deleted or has joined `named`.
+    old: Vec<Option<Node>>,
+    is_patched: Vec<bool>,
+    /// The items that leave their place or are new, in the patch's order.
+    named: Vec<Named>,
+}
 
 /// The object's items that have one key, and the patch's.
 #[derive(Default)]
@@ -71,7 +81,42 @@ impl Merger<'_, '_> {
         if let Some(span) = sides.undone_deletion() {
             self.effects.note(Code::Directive, span, "this stays deleted, but kustomize adds it back");
         }
-        let mut list = self.apply_items(old, &sides, schema)?;
+        let is_like_kustomize = !self.beyond_kustomize && self.subject != Subject::Values;
+        let Some(cause) = confusion(&old, &sides).filter(|_| is_like_kustomize && !self.is_remarked) else {
+            return self.merge_items(node, (old, &sides), op, name, schema);
+        };
+        let subject = self.subject;
+        let theirs = self
+            .effects
+            .aside(|effects| Merger::new(effects, subject).their_list(old.clone(), &sides, schema));
+        self.is_remarked = true;
+        let merged = self.merge_items(node, (old, &sides), op, name, schema);
+        self.is_remarked = false;
+        match (merged, theirs) {
+            (Err(error), Ok(_)) => Err(error.with_code(cause.code).with_note(cause.reason)),
+            (Ok(()), Ok(mut theirs)) => {
+                theirs.flow = node.as_list().is_some_and(|list| list.flow);
+                let theirs = Node::new(theirs, node.span);
+                *node = unmarked(node).unwrap_or_else(|| node.clone());
+                self.effects.differences.compare(node, &theirs, cause);
+                self.notice_repeats(node, schema);
+                Ok(())
+            }
+            // Where kustomize fails there is nothing to warn of.
+            (merged, Err(_)) => merged,
+        }
+    }
+
+    /// Puts the `old` items, merged with the patch's, in the place of those of `node`.
+    fn merge_items(
+        &mut self,
+        node: &mut Node,
+        (old, sides): (Vec<Node>, &Sides),
+        op: &ListOp,
+        name: &str,
+        schema: &Field,
+    ) -> Result<()> {
+        let mut list = self.apply_items(old, sides, schema)?;
         for (item, _) in list.old.iter_mut().zip(&list.is_patched).filter(|(_, is_patched)| !**is_patched) {
             if let Some(item) = item
                 && let Some(swept) = self.sweep_map(item, schema.child)?
@@ -84,14 +129,11 @@ impl Merger<'_, '_> {
             Subject::Values => vec![usize::MAX; list.named.len()],
             _ => floors(name, &list.named, &list.old),
         };
-        self.notice_order(node, &list, &floors);
-        let undeleted = list.undeleted_places();
+        self.notice_order(node, &list.named, &floors);
         set_items(node, arrange(list.named, &floors, list.old), op);
         if let Some(swept) = self.sweep_scalar_items(node, schema) {
             *node = swept;
         }
-        self.notice_deletions(node, undeleted, schema);
-        self.notice_losses(node, schema);
         Ok(())
     }
 
@@ -159,7 +201,7 @@ impl Merger<'_, '_> {
         if let Some(at) = sides.old.iter().position(Option::is_none) {
             self.effects.note(Code::MissingKey, items[at].span, "this item has no merge key, and is kept");
         }
-        if sides.is_mixed() || repeats(sides.old.iter().flatten()) {
+        if sides.is_mixed() || sides.has_repeats() {
             self.notice_losses(swept.get_or_insert_with(|| node.clone()), schema);
         }
         Ok(swept)
@@ -170,7 +212,6 @@ impl Merger<'_, '_> {
             is_patched: vec![false; old.len()],
             old: old.into_iter().map(Some).collect(),
             named: Vec::new(),
-            undeleted: Vec::new(),
         };
         let mut places: HashMap<Key, SmallVec<[usize; 2]>> = HashMap::default();
         for (at, key) in sides.old.iter().enumerate() {
@@ -186,30 +227,22 @@ impl Merger<'_, '_> {
         }
         for (key, item) in &sides.patch {
             let Some(group) = groups.get_mut(key) else { continue };
-            let is_repeat = group.done > 0;
             let targets = group.next_targets(item, &list.old);
-            // Why kustomize does not apply this item to the object's item at `at`, or add it.
-            let ignored = |at: Option<usize>| match at.and_then(|at| sides.old[at].as_ref()) {
-                _ if is_repeat => Some(repeated_key(item.span())),
-                Some(old) if old != key => Some(no_second_key(item.span())),
-                _ => sides.is_overlooked(key, item).then(|| no_second_key(item.span())),
-            };
             match item {
-                Item::Delete(fields) => self.delete(&mut list, &targets, group, fields.span, ignored),
-                Item::Keep(op) if targets.is_empty() => {
-                    let Some(mut node) = self.new_item(op, schema)? else { continue };
-                    if let Some(cause) = ignored(None) {
-                        self.effects.differences.mark_absent(&mut node, cause);
+                Item::Delete(fields) if targets.is_empty() => self.unmatched(fields.span),
+                Item::Delete(fields) => {
+                    self.effects.deletions.push(fields.span);
+                    for at in targets {
+                        list.old[at] = None;
                     }
-                    list.named.push(Named { node, was_at: None });
+                }
+                Item::Keep(op) if targets.is_empty() => {
+                    list.named.extend(self.new_item(op, schema)?.map(|node| Named { node, was_at: None }));
                 }
                 Item::Keep(op) => {
                     for at in targets {
                         let Some(mut node) = list.old[at].take() else { continue };
-                        // kustomize patches the first of several namesakes, and then keeps the last.
-                        let is_later = group.places[0] != at && sides.old[group.places[0]] == sides.old[at];
-                        let ignored = ignored(Some(at)).or(is_later.then(|| repeated_key(item.span())));
-                        self.patch_item(&mut node, op, schema, ignored, sides.is_applied_twice(key))?;
+                        self.patch_item(&mut node, op, schema)?;
                         list.is_patched[at] = true;
                         if sides.in_place || self.subject == Subject::Values {
                             list.old[at] = Some(node);
@@ -223,43 +256,11 @@ impl Merger<'_, '_> {
         Ok(list)
     }
 
-    fn delete(
-        &mut self,
-        list: &mut Merging,
-        targets: &[usize],
-        group: &Namesakes,
-        span: Span,
-        ignored: impl Fn(Option<usize>) -> Option<Cause>,
-    ) {
-        if targets.is_empty() {
-            return self.unmatched(span);
-        }
-        self.effects.deletions.push(span);
-        for &at in targets {
-            if let (Some(item), Some(cause)) = (list.old[at].take(), ignored(Some(at))) {
-                list.undeleted.push((cause, at, item));
-            }
-        }
-        // kustomize deletes every item with the key.
-        for &at in group.places.iter().filter(|&&at| ignored(Some(at)).is_none()) {
-            if let Some(spared) = &mut list.old[at] {
-                self.effects.differences.mark_absent(spared, repeated_key(span));
-            }
-        }
-    }
-
     pub(super) fn unmatched(&mut self, span: Span) {
         self.effects.note(Code::Unmatched, span, "this delete item matches nothing");
     }
 
-    fn patch_item(
-        &mut self,
-        node: &mut Node,
-        op: &Op,
-        schema: &Field,
-        ignored: Option<Cause>,
-        is_applied_twice: bool,
-    ) -> Result<()> {
+    pub(super) fn patch_item(&mut self, node: &mut Node, op: &Op, schema: &Field) -> Result<()> {
         // A scalar item ends up in quotes if either side has them.
         if let Op::Scalar(new) = op
             && new.as_scalar().is_some_and(Scalar::is_quoted)
@@ -267,37 +268,13 @@ impl Merger<'_, '_> {
             *node = new.clone();
         }
         let Op::Map(op) = op else { return Ok(()) };
-        let mut theirs = (ignored.is_some() || op.replace.is_some()).then(|| node.clone());
-        let ignored = match (ignored, op.replace, &mut theirs) {
-            (None, Some(span), Some(theirs)) if is_applied_twice => {
-                self.merge_aside(theirs, op, schema);
-                Some(Cause::new(
-                    Code::IgnoredReplace,
-                    span,
-                    "kustomize merges this item instead of replacing it",
-                ))
-            }
-            (None, Some(span), _) => {
-                let reason = "in kustomize, `$patch: replace` makes a list item do nothing";
-                Some(Cause::new(Code::IgnoredReplace, span, reason))
-            }
-            _ => ignored,
-        };
-        self.item(node, op, schema.child).map_err(|error| match ignored {
-            Some(cause) if error.code().is_none() => error.with_code(cause.code).with_note(cause.reason),
-            _ => error,
-        })?;
-        if let Some((cause, theirs)) = ignored.zip(theirs) {
-            self.effects.differences.compare(node, &theirs, cause);
+        let before = op.replace.map(|span| (span, node.clone()));
+        self.item(node, op, schema.child)?;
+        if let Some((span, before)) = before {
+            let reason = "in kustomize, `$patch: replace` makes a list item do nothing";
+            self.effects.differences.compare(node, &before, Cause::new(Code::IgnoredReplace, span, reason));
         }
         Ok(())
-    }
-
-    /// Merges `op` into kustomize's `item` as if it had no `$patch: replace`.
-    fn merge_aside(&mut self, item: &mut Node, op: &MapOp, schema: &Field) {
-        let (subject, merge) = (self.subject, MapOp { replace: None, ..op.clone() });
-        // Where kustomize fails there is nothing to warn of.
-        let _ = self.effects.aside(|effects| Merger::new(effects, subject).item(item, &merge, schema.child));
     }
 
     /// An item that the object lacks, less its nulls and directives.

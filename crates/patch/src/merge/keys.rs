@@ -53,8 +53,6 @@ pub(super) struct Sides<'p> {
     pub(super) in_place: bool,
     /// If some items give the second key and some do not: the first that is given beside each first key.
     seconds: Option<HashMap<Text, Text>>,
-    /// In that case: the first keys that the patch gives without a second.
-    short: HashSet<Text>,
     is_ports: bool,
 }
 
@@ -63,12 +61,10 @@ impl<'p> Sides<'p> {
         let old: Vec<_> = old.iter().map(|node| Key::of_node(node, keys)).collect();
         let all = || old.iter().flatten().chain(patch.iter().map(|(key, _)| key));
         let in_place = all().any(|key| key.second.is_some());
-        let seconds: Option<HashMap<Text, Text>> = (in_place && all().any(|key| key.second.is_none()))
+        let seconds = (in_place && all().any(|key| key.second.is_none()))
             .then(|| all().rev().filter_map(|key| Some((key.first.clone(), key.second.clone()?))).collect());
         let is_ports = keys.last().is_some_and(|key| key == "protocol");
-        let short = patch.iter().filter(|(key, _)| seconds.is_some() && key.second.is_none());
-        let short = short.map(|(key, _)| key.first.clone()).collect();
-        Self { old, patch, in_place, seconds, short, is_ports }
+        Self { old, patch, in_place, seconds, is_ports }
     }
 
     pub(super) fn has_keys(&self) -> bool {
@@ -91,25 +87,40 @@ impl<'p> Sides<'p> {
         Key { first: key.first.clone(), second }
     }
 
-    /// Whether kustomize passes over a patch item because it lacks the second key.
-    pub(super) fn is_overlooked(&self, key: &Key, item: &Item) -> bool {
-        self.seconds.as_ref().is_some_and(|seconds| {
-            key.second.is_none() && (matches!(item, Item::Delete(_)) || seconds.contains_key(&key.first))
-        })
+    /// Whether one side has a key twice.
+    pub(super) fn has_repeats(&self) -> bool {
+        repeats(self.old.iter().flatten()) || repeats(self.patch.iter().map(|(key, _)| key))
     }
 
-    /// Whether the patch also has this item without its second key. kustomize then applies the item a second
-    /// time, by then without its directives.
-    pub(super) fn is_applied_twice(&self, key: &Key) -> bool {
-        key.second.is_some() && self.short.contains(&key.first)
+    /// The keys in the order in which kustomize goes through them: the patch's, and then the object's.
+    ///
+    /// A key without its second part counts as a namesake that has one, which so gets two turns. That is the
+    /// first of those if it comes earlier, and else the last.
+    pub(super) fn turns(&self) -> Vec<&Key> {
+        let mut seen = HashSet::default();
+        let all = self.patch.iter().map(|(key, _)| key).chain(self.old.iter().flatten());
+        let keys: Vec<&Key> = all.filter(|key| seen.insert(*key)).collect();
+        let whole = keys.iter().filter(|key| key.second.is_some());
+        let lasts: HashMap<&Text, &Key> = whole.map(|key| (&key.first, *key)).collect();
+        let mut firsts: HashMap<&Text, &Key> = HashMap::default();
+        let mut turns = Vec::with_capacity(keys.len());
+        for key in keys {
+            if key.second.is_some() {
+                firsts.entry(&key.first).or_insert(key);
+                turns.push(key);
+            } else {
+                turns.push(firsts.get(&key.first).or(lasts.get(&key.first)).copied().unwrap_or(key));
+            }
+        }
+        turns
     }
 
-    /// A deletion that kustomize undoes, since it applies its item twice.
+    /// A deletion that kustomize undoes, since its item gets a second turn, by then without its directives.
     pub(super) fn undone_deletion(&self) -> Option<Span> {
         self.seconds.as_ref()?;
-        let old: HashSet<&Key> = self.old.iter().flatten().collect();
-        let mut twice = self.patch.iter().filter(|(key, _)| self.is_applied_twice(key));
-        twice.find_map(|(key, item)| match item {
+        let patch: HashMap<&Key, &Item> = self.patch.iter().rev().map(|(key, item)| (key, *item)).collect();
+        let (old, mut seen) = (self.old.iter().flatten().collect::<HashSet<_>>(), HashSet::default());
+        self.turns().into_iter().filter(|key| !seen.insert(*key)).find_map(|key| match patch.get(key)? {
             Item::Delete(fields) => Some(fields.span),
             Item::Keep(op) => op.holds().deletion.filter(|_| old.contains(key)),
         })
@@ -117,7 +128,7 @@ impl<'p> Sides<'p> {
 }
 
 /// Whether two of `keys` are equal.
-pub(super) fn repeats<'k>(keys: impl Iterator<Item = &'k Key> + Clone) -> bool {
+fn repeats<'k>(keys: impl Iterator<Item = &'k Key> + Clone) -> bool {
     if keys.clone().nth(8).is_none() {
         return keys.clone().enumerate().any(|(at, key)| keys.clone().take(at).any(|earlier| earlier == key));
     }

@@ -5,9 +5,10 @@ use krustomize_core::schema::Field;
 use krustomize_core::{Cause, Code};
 use krustomize_yaml::{List, Node, Span, Text};
 
-use super::keys::{Key, Sides, is_hollow, repeats};
-use super::merging::Merging;
+use super::keys::{Key, Sides, is_hollow};
+use super::namesakes::{no_second_key, repeated_key};
 use super::ops::{Item, Op};
+use super::order::Named;
 use super::walk::{Merger, Subject};
 use crate::Theirs;
 use crate::difference::item_name;
@@ -25,7 +26,7 @@ impl Merger<'_, '_> {
     }
 
     /// kustomize goes through the patch's items and then the object's, and stops at the first that is hollow.
-    /// It merges by key only if some item has one.
+    /// In a list with two keys it loses those before it too. It merges by key only if some item has one.
     pub(super) fn note_hollow(&mut self, patch: &[Item], old: &[Node], schema: &Field) {
         let has_keys = || {
             patch.iter().any(|item| Key::of_item(item, &schema.keys).is_some())
@@ -34,7 +35,7 @@ impl Merger<'_, '_> {
         let patch = patch.iter().map(|item| (item.is_hollow(), item.span()));
         let mut items = patch.chain(old.iter().map(|item| (is_hollow(item), item.span)));
         if let Some((_, span)) = items.find(|(is_hollow, _)| *is_hollow)
-            && items.any(|(is_hollow, _)| !is_hollow)
+            && (items.any(|(is_hollow, _)| !is_hollow) || schema.keys.len() > 1)
             && has_keys()
             && !self.beyond_kustomize
         {
@@ -44,35 +45,40 @@ impl Merger<'_, '_> {
 
     /// The repairs in a patch's list that has nothing to merge into.
     pub(super) fn note_fresh_items(&mut self, items: &[Item], schema: &Field) {
+        if self.beyond_kustomize {
+            return;
+        }
+        let keyed = items.iter().filter_map(|item| Some((Key::of_item(item, &schema.keys)?, item)));
+        let sides = Sides::new(&[], keyed.collect(), &schema.keys);
         let mut kept = HashSet::default();
-        for item in items.iter().filter(|_| !self.beyond_kustomize) {
-            let key = Key::of_item(item, &schema.keys).map(|key| key.first);
-            match item {
+        for (key, item) in &sides.patch {
+            // The patch's list is the object's too, so an item that kustomize passes over is printed as it is.
+            let directive = match item {
+                Item::Delete(fields) => Some(fields.span).filter(|_| sides.is_mixed() || kept.contains(key)),
                 Item::Keep(op) => {
-                    if let Some(Op::Null(null)) = schema.keys.first().and_then(|key| op.field(key))
-                        && !null.is_blank()
-                    {
-                        self.effects.note(
-                            Code::MissingKey,
-                            null.span,
-                            "this item has no merge key, and is kept",
-                        );
-                    }
-                    kept.extend(key);
+                    let is_passed_over = !kept.insert(key) || sides.is_mixed();
+                    op.holds().directive.or(op.holds().deletion).filter(|_| is_passed_over)
                 }
-                Item::Delete(fields) if key.is_some_and(|key| kept.contains(&key)) => {
-                    self.effects.note(Code::Directive, fields.span, "this delete item is not printed");
-                }
-                Item::Delete(_) => {}
+            };
+            if let Some(span) = directive {
+                self.effects.note(Code::Directive, span, "this directive is applied");
+            }
+        }
+        for item in items {
+            if let Item::Keep(op) = item
+                && let Some(Op::Null(null)) = schema.keys.first().and_then(|key| op.field(key))
+                && !null.is_blank()
+            {
+                self.effects.note(Code::MissingKey, null.span, "this item has no merge key, and is kept");
             }
         }
     }
 
     /// Records the order that kustomize gives the list `node`, if that is or was another.
-    pub(super) fn notice_order(&self, node: &mut Node, list: &Merging, floors: &[usize]) {
+    pub(super) fn notice_order(&self, node: &mut Node, named: &[Named], floors: &[usize]) {
         let differences = self.effects.differences;
         let is_order = |theirs: &Theirs| matches!(theirs, Theirs::Order(_));
-        let held_back = list.named.iter().zip(floors).find(|(_, floor)| **floor > 0);
+        let held_back = named.iter().zip(floors).find(|(_, floor)| **floor > 0);
         let reason = "kustomize moves the items that a patch names to the front";
         let name_span = |item: &Node| item.get("name").unwrap_or(item).span;
         let cause = held_back.map(|(item, _)| Cause::new(Code::MovedItem, name_span(&item.node), reason));
@@ -82,42 +88,27 @@ impl Merger<'_, '_> {
             (Some(cause), _) => (cause, node.items().iter().map(item_name).collect()),
             (None, _) => return,
         };
-        let names = list.named.iter().map(|item| item_name(&item.node)).chain(before).collect();
+        let names = named.iter().map(|item| item_name(&item.node)).chain(before).collect();
         differences.forget(node, is_order);
         differences.mark(node, cause, Theirs::Order(names));
     }
 
-    /// Keeps track of the items that were deleted here and are still there in kustomize.
-    pub(super) fn notice_deletions(
-        &self,
-        node: &mut Node,
-        undeleted: Vec<(Cause, usize, Node)>,
-        schema: &Field,
-    ) {
+    /// Marks a merged list that repeats a key.
+    pub(super) fn notice_repeats(&self, node: &mut Node, schema: &Field) {
         let differences = self.effects.differences;
-        let Some(&(cause, ..)) = undeleted.first() else { return };
-        for (cause, at, item) in undeleted {
-            differences.mark(node, cause, Theirs::Item { at, item });
-        }
-        // Such an item takes the place of a namesake that is left, and may be just what that has become here.
-        let mut collapsed = node.clone();
-        differences.mark(&mut collapsed, cause, Theirs::Collapsed(schema.keys.clone()));
-        if let Some(theirs) = differences.their_tree(&collapsed) {
-            differences.reconcile(node, &theirs, cause);
+        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed(_));
+        if Sides::new(node.items(), Vec::new(), &schema.keys).has_repeats()
+            && differences.find(node, is_collapsed).is_none()
+        {
+            differences.mark(node, repeated_key(node.span), Theirs::Collapsed(schema.keys.clone()));
         }
     }
 
-    /// Marks the items of a merged list that kustomize drops, because it takes them for others.
+    /// Marks the items that kustomize drops from a list that no patch item is merged into.
     pub(super) fn notice_losses(&self, node: &mut Node, schema: &Field) {
-        if node.items().len() < 2 {
-            return;
-        }
+        self.notice_repeats(node, schema);
         let differences = self.effects.differences;
         let sides = Sides::new(node.items(), Vec::new(), &schema.keys);
-        let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed(_));
-        if repeats(sides.old.iter().flatten()) && differences.find(node, is_collapsed).is_none() {
-            differences.mark(node, repeated_key(node.span), Theirs::Collapsed(schema.keys.clone()));
-        }
         let Some(list) = node.as_list_mut().filter(|_| sides.is_mixed()).map(List::items_mut) else { return };
         // To kustomize an item without the second key is the same as every earlier one with its first.
         let mut short: HashMap<&Text, Span> = HashMap::default();
@@ -133,16 +124,6 @@ impl Merger<'_, '_> {
             }
         }
     }
-}
-
-pub(super) fn repeated_key(span: Span) -> Cause {
-    Cause::new(Code::RepeatedKey, span, "under any merge patch, kustomize keeps one item for each key")
-}
-
-pub(super) fn no_second_key(span: Span) -> Cause {
-    let reason =
-        "kustomize confuses items that leave out the second key, such as `protocol`, with those that give it";
-    Cause::new(Code::PortProtocol, span, reason)
 }
 
 /// kustomize drops such an item even from a list in which none has a key.

@@ -5,7 +5,7 @@ mod extras;
 mod keyed;
 mod keys;
 mod losses;
-mod merging;
+mod namesakes;
 mod ops;
 mod order;
 mod sweep;

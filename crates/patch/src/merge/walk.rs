@@ -35,11 +35,20 @@ pub(super) struct Merger<'m, 'a> {
     adding: bool,
     /// Whether the walk is inside a list that kustomize replaces, and so does not look into.
     pub(super) beyond_kustomize: bool,
+    /// Whether the walk is inside a list whose marks are about to be made anew, so that none are needed.
+    pub(super) is_remarked: bool,
 }
 
 impl<'m, 'a> Merger<'m, 'a> {
     pub(super) fn new(effects: &'m mut Effects<'a>, subject: Subject) -> Self {
-        Self { schema: effects.schema, effects, subject, adding: false, beyond_kustomize: false }
+        Self {
+            schema: effects.schema,
+            effects,
+            subject,
+            adding: false,
+            beyond_kustomize: false,
+            is_remarked: false,
+        }
     }
 
     /// Merges `op` into `node`, which is a map or null.

@@ -1,7 +1,7 @@
 //! One document of a strategic merge patch, and what applying it does to an object's identity.
 
 use foldhash::HashSet;
-use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
+use krustomize_core::{Cause, Code, Diagnostic, Result, Sink};
 use krustomize_kustomization::Selector;
 use krustomize_patch::{Effects, MergePatch, ObjectFate, Theirs};
 use krustomize_yaml::{Entry, Map, Node, Span};
@@ -68,8 +68,7 @@ impl Document {
             Some(entry) => diagnostic.through(entry),
             None => diagnostic,
         };
-        let named =
-            targets.is_none().then(|| self.find(cx.schema(), resources)).transpose().map_err(place)?;
+        let named = targets.is_none().then(|| self.find(cx, resources)).transpose().map_err(place)?;
         let (own, mut deletions) = (Sink::default(), HashSet::default());
         let slots = targets.map_or(named.as_slice(), |(_, slots)| slots);
         cx.reader.afford(self.size.saturating_mul(slots.len()), self.node.span).map_err(place)?;
@@ -94,15 +93,15 @@ impl Document {
         Ok(())
     }
 
-    fn find(&self, schema: &Schema, resources: &ResourceList) -> Result<Slot> {
-        let id = ScopedId::of(&self.node, schema);
+    fn find(&self, cx: Context, resources: &ResourceList) -> Result<Slot> {
+        let id = ScopedId::of(&self.node, cx.schema());
         let span = self.node.at(&["metadata", "name"]).unwrap_or(&self.node).span;
         match &resources.find_id(&id)[..] {
             [slot] => Ok(*slot),
             [] => {
                 let error = Diagnostic::error(span, "no object matches this patch")
                     .with_note(format!("it names {} {id}", id.api_version));
-                Err(resources.suggest(error, &id.kind, &id.name))
+                Err(cx.not_found(error, resources, &id.kind, &id.name))
             }
             slots => {
                 let error = Diagnostic::error(

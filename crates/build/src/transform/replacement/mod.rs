@@ -47,7 +47,8 @@ pub(super) fn load(entries: &[ReplacementEntry], reader: Reader) -> Result<Vec<A
 /// `resources` are as it will find them.
 pub(super) fn action(replacement: &Replacement, resources: &ResourceList) -> Action {
     let copied = |field: &SourceField| {
-        let source = resources.get(find_source(field, resources).ok()?)?;
+        let [slot] = sources(field, resources)[..] else { return None };
+        let source = resources.get(slot)?;
         Some(Copied::new(&source.id.kind, &source.id.name, &field.path.to_string()))
     };
     let copied = if let ReplacementSource::Field(field) = &replacement.source { copied(field) } else { None };
@@ -173,19 +174,21 @@ fn is_source(field: &SourceField, resource: &Resource) -> bool {
     fits(current) || resource.remembered().any(fits)
 }
 
-fn find_source(field: &SourceField, resources: &ResourceList) -> Result<Slot> {
+fn sources(field: &SourceField, resources: &ResourceList) -> Vec<Slot> {
     let clues = [
         (Part::Name, field.name.as_str()),
         (Part::Namespace, &field.namespace),
         (Part::Kind, &field.gvk.kind),
     ];
-    match resources
-        .find(clues.map(|(part, text)| Clue::Is(part, text)), |resource| is_source(field, resource))[..]
-    {
+    resources.find(clues.map(|(part, text)| Clue::Is(part, text)), |resource| is_source(field, resource))
+}
+
+fn find_source(field: &SourceField, cx: Context, resources: &ResourceList) -> Result<Slot> {
+    match sources(field, resources)[..] {
         [slot] => Ok(slot),
         [] => {
             let error = Diagnostic::error(field.span, "no object matches this source");
-            Err(resources.suggest(error, &field.gvk.kind, &field.name))
+            Err(cx.not_found(error, resources, &field.gvk.kind, &field.name))
         }
         ref slots => {
             let error = Diagnostic::error(field.span, format!("{} objects match this source", slots.len()));
@@ -199,7 +202,7 @@ fn read_source<'a>(
     cx: Context,
     resources: &mut ResourceList,
 ) -> Result<CopiedValue<'a>> {
-    let slot = find_source(field, resources)?;
+    let slot = find_source(field, cx, resources)?;
     let value = resources.update(slot, |source| {
         source_value(field, source, cx).map(Some).map_err(|error| cx.explain(source, error))
     })?;

@@ -63,7 +63,7 @@ fn kustomize_applies_an_item_twice_if_the_patch_also_has_it_without_its_protocol
     };
     let ours = "[{'name':'b','port':53,'protocol':'TCP'}]";
     replaced("name: a").is_same(PORTS, ours);
-    replaced("nodePort: 1").is_corrected(IgnoredReplace, PORTS, ours);
+    replaced("nodePort: 1").is_corrected(PortProtocol, PORTS, ours);
 }
 
 #[test]
@@ -87,4 +87,54 @@ fn a_tagged_string_leaves_no_quotes_for_the_next_patch() {
     let widget = |spec: &str| object("example.com/v1 Widget", "a", &format!("spec: {{{spec}}}"));
     let patches = format!("patches: [{{patch: '{}'}}, {{patch: '{}'}}]", widget("b: 1"), widget("a: true"));
     over(&patches, &[&widget("a: !!str 5")]).is_same(("Widget", "spec.a"), "true");
+}
+
+#[test]
+fn a_port_that_is_deleted_and_added_again_has_no_warning() {
+    service(
+        "{port: 53, protocol: TCP}",
+        &["{port: 53, $patch: delete}, {port: 53, protocol: TCP, name: b}"],
+        "",
+    )
+    .is_same(PORTS, "[{'name':'b','port':53,'protocol':'TCP'}]");
+    service(
+        "{port: 53, protocol: TCP}",
+        &["{port: 53, protocol: TCP, $patch: replace, name: b}", "{port: 53, protocol: TCP, name: b}"],
+        "",
+    )
+    .is_same(PORTS, "[{'name':'b','port':53,'protocol':'TCP'}]");
+}
+
+#[test]
+fn annotations_that_only_kustomize_keeps_outlive_a_json_patch() {
+    let patches = format!(
+        "patches: [{{target: {{name: a}}, patch: '{}'}}, {{target: {{name: a}}, patch: '- {{op: add, path: /b, value: 1}}'}}]",
+        object("Pod", "a, annotations: null", "")
+    );
+    over(&patches, &[&object("Pod", "a, annotations: {note: b}", "")]).is_corrected(
+        IgnoredNull,
+        ("Pod", "metadata"),
+        "{'name':'a'}",
+    );
+}
+
+#[test]
+fn a_label_step_without_create_reaches_a_map_that_an_earlier_one_has_made() {
+    let replace = object("Pod", "a, labels: {tier: a}", "$patch: replace");
+    let step = "{apiVersion: builtin, kind: LabelTransformer, metadata: {name: l}, labels: {tier: b}, \
+        fieldSpecs: [{path: metadata/labels}]}";
+    let fields =
+        format!("patches: [{{patch: '{replace}'}}]\nlabels: [pairs: {{app: c}}]\ntransformers: ['{step}']");
+    over(&fields, &[&object("Pod", "a", "")]).is_same(("Pod", "metadata.labels"), "{'app':'c','tier':'b'}");
+}
+
+#[test]
+fn an_error_about_a_name_that_only_kustomize_still_has_names_the_correction() {
+    let rename = object("Pod", "b", "$patch: replace");
+    let fields = format!(
+        "patches: [{{target: {{name: a}}, patch: '{rename}', options: {{allowNameChange: true}}}}]\nnamespace: x\n\
+         replacements: [{{source: {{name: a, namespace: x}}, targets: []}}]"
+    );
+    let error = over(&fields, &[&object("Pod", "a", "")]).error();
+    assert!(error.starts_with("error[ignored-replace]: no object matches this source"), "{error}");
 }
