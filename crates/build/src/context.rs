@@ -2,7 +2,7 @@
 
 use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
 use krustomize_patch::{Differences, Effects};
-use krustomize_yaml::Node;
+use krustomize_yaml::{Node, Text};
 
 use crate::load::{Loader, Reader};
 use crate::resource::{Pending, Resource, ResourceList};
@@ -136,18 +136,19 @@ impl<'a> Context<'a> {
         kind: &str,
         name: &str,
     ) -> Diagnostic {
-        let has_it_there = |resource: &&Resource| {
-            let own = resource
-                .node
-                .at(&["metadata", "name"])
-                .filter(|own| own.text().is_some_and(|own| own != name));
-            own.and_then(|own| self.differences().their_scalar(own)).is_some_and(|theirs| theirs.text == name)
-        };
+        let has_it_there =
+            |resource: &&Resource| self.their_other_name(resource).is_some_and(|theirs| theirs == name);
         let error = resources.suggest(error, kind, name);
         match resources.iter().find(has_it_there) {
             Some(resource) => self.explain(resource, error),
             None => error,
         }
+    }
+
+    /// The name that an object has in kustomize, if that is another.
+    pub(crate) fn their_other_name(self, resource: &Resource) -> Option<Text> {
+        let theirs = self.differences().their_scalar(resource.node.at(&["metadata", "name"])?)?;
+        Some(theirs.text).filter(|theirs| *theirs != resource.id.name)
     }
 
     /// Why kustomize has another object by now, if it has.
@@ -169,6 +170,20 @@ impl<'a> Context<'a> {
         let value = step(resource).map_err(|error| error.with_code(cause.code).with_note(cause.reason))?;
         self.differences().compare(&mut resource.node, &before, cause);
         Ok(value)
+    }
+
+    /// Marks what a `step` does that for some `cause` only kustomize runs on this object.
+    pub(crate) fn only_there(
+        self,
+        resource: &mut Resource,
+        cause: Cause,
+        step: impl FnOnce(Context, &mut Resource) -> Result<()>,
+    ) {
+        let mut theirs = resource.clone();
+        // Where kustomize fails there is nothing to warn of.
+        if step(self.reporting_to(&Sink::default()), &mut theirs).is_ok() {
+            self.differences().compare(&mut resource.node, &theirs.node, cause);
+        }
     }
 }
 

@@ -23,8 +23,16 @@ fn value_of(field: &Node, differences: &Differences) -> Option<VarValue> {
     let scalar = field.as_scalar()?;
     let mut ours = substituted(scalar);
     ours.marks.add_secret(scalar.marks.is_secret());
-    let theirs = differences.their_scalar(field).map_or_else(|| ours.clone(), |theirs| substituted(&theirs));
-    Some(VarValue { ours, theirs, cause: differences.cause(field) })
+    let (mut theirs, mut cause) =
+        (differences.their_scalar(field).unwrap_or(scalar.clone()), differences.cause(field));
+    if theirs.is_quoted() && theirs.marks.is_tagged() {
+        let reason =
+            "kustomize prints this value as a string, but a var gets the type that it was written with";
+        cause = cause
+            .or(Some(Cause::new(Code::RetypedValue, field.span, reason).advice("put the value in quotes")));
+        theirs = Scalar::plain(theirs.text);
+    }
+    Some(VarValue { ours, theirs: substituted(&theirs), cause })
 }
 
 type Values = HashMap<Text, Option<VarValue>>;

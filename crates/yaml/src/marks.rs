@@ -63,7 +63,8 @@ impl Marks {
         self.0 = self.0 & !UNTYPED | if untyped { UNTYPED } else { 0 };
     }
 
-    /// Whether it is a tag, as in `!!str 5`, that makes the scalar a string. kustomize gives such a one no quotes.
+    /// Whether kustomize holds the string with a tag that its quoting does not imply. That is so for `!!str 5`,
+    /// and for a number or a boolean that was written over a value in quotes.
     pub fn is_tagged(self) -> bool {
         self.0 & TAGGED != 0
     }

@@ -2,7 +2,7 @@
 
 use crate::scalar::{is_ambiguous, is_word};
 use crate::search::{Chunk, has, has_pair};
-use crate::{Style, Text, number};
+use crate::{Scalar, Style, Text, Type, number};
 
 /// Whether `c` may stand in the output without an escape.
 pub(crate) fn is_printable(c: char) -> bool {
@@ -116,6 +116,27 @@ fn has_inner_indicator(text: &str) -> bool {
     has_pair(text.as_bytes(), *b": ") || has_pair(text.as_bytes(), *b" #")
 }
 
+impl Scalar {
+    /// Whether this is an unquoted string of one line that would be read as a map, a list or nothing at all.
+    /// Only a write over an unquoted value makes such a one.
+    #[inline]
+    pub fn looks_like_structure(&self) -> bool {
+        self.ty == Type::Str && !self.is_quoted() && !is_simple_word(&self.text) && is_structure(&self.text)
+    }
+}
+
+fn is_structure(text: &str) -> bool {
+    let is_structure = match text.trim_matches(' ').as_bytes() {
+        [] => !text.is_empty(),
+        [b'#', ..] | [b'-' | b'?'] | [b'-' | b'?', b' ', ..] | b"---" => true,
+        [b'{', .., b'}'] | [b'[', .., b']'] => true,
+        [.., b':'] => !has_inner_indicator(text),
+        _ if !has_pair(text.as_bytes(), *b": ") => false,
+        _ => text.split(" #").next().is_some_and(|code| code.matches(": ").count() == 1),
+    };
+    is_structure && !text.contains('\n')
+}
+
 /// Whether kustomize's style-keeping printer can write `text` as a `|` or `>` block.
 pub(crate) fn block_is_allowed(text: &str) -> bool {
     !text.is_empty() && !has_trailing_space(text) && text.chars().all(|c| c == '\t' || is_printable(c))
@@ -133,7 +154,7 @@ pub(crate) fn kept_style(text: &str, wanted: Style, in_flow: bool) -> Style {
         Style::Double => Style::Double,
         _ if !quotable() => Style::Double,
         Style::Single => Style::Single,
-        Style::Plain if crate::Type::of(text) != crate::Type::Str => Style::Double,
+        Style::Plain if Type::of(text) != Type::Str => Style::Double,
         Style::Plain if text.contains(is_break) => Style::Single,
         Style::Plain if has_outer_indicator(text) || has_inner_indicator(text) => Style::Single,
         Style::Plain if in_flow && text.contains([',', '?', '[', ']', '{', '}', ':']) => Style::Single,

@@ -79,7 +79,12 @@ impl Evaluator<'_> {
         let entry = |slot| {
             spans().nth(ends.partition_point(|&end| end <= layer.resources.ordinal(slot))).unwrap_or_default()
         };
-        Err(layer.resources.duplicate_error([first, second], [entry(first), entry(second)]))
+        let error = layer.resources.duplicate_error([first, second], [entry(first), entry(second)]);
+        let mut twins = [first, second].into_iter().filter_map(|slot| layer.resources.get(slot));
+        Err(match twins.find(|twin| cx.their_other_name(twin).is_some()) {
+            Some(twin) => cx.explain(twin, error),
+            None => error,
+        })
     }
 
     /// The configs that the entries of `generators`, `transformers` or `validators` hold or name.

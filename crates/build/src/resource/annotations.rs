@@ -40,6 +40,7 @@ pub(crate) fn stringified(value: &Node) -> Node {
     let mut string = Scalar::string(scalar.text.clone());
     string.marks = scalar.marks;
     string.marks.set_untyped(false);
+    string.marks.set_tagged(false);
     Node::new(string, value.span)
 }
 

@@ -31,6 +31,14 @@ fn deleting_an_absent_list() {
 }
 
 #[test]
+fn a_lists_directive_after_an_items() {
+    let pod = format!("{POD}spec: {{volumes: [name: a]}}");
+    let replaced = |items| notes(&patch("Pod", &format!("spec: {{volumes: [{items}]}}")), &pod);
+    assert_eq!(replaced("{name: b, $patch: merge}, $patch: replace"), ["directive kustomization.yaml:2"]);
+    assert_eq!(replaced("$patch: replace, {name: b}"), NONE);
+}
+
+#[test]
 fn several_items_without_their_merge_key() {
     let swept = |items| notes(&patch("Pod", "status: {}"), &format!("{POD}spec: {{containers: [{items}]}}"));
     assert_eq!(swept("image: a, image: b"), ["missing-key r:4"]);

@@ -10,7 +10,7 @@ impl Differences {
     /// Marks each part of `ours` that is otherwise in `theirs`. The marks of `theirs` carry over.
     pub fn compare(&self, ours: &mut Node, theirs: &Node, cause: Cause) {
         if ours.shares(theirs) {
-            return;
+            return self.inherit(ours, theirs);
         }
         match (&ours.value, &theirs.value) {
             (Value::Scalar(_), Value::Scalar(_)) => *ours = self.compare_scalars(ours, theirs, cause),

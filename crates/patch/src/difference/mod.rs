@@ -12,7 +12,6 @@ mod theirs;
 use std::num::NonZeroU32;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use foldhash::HashSet;
 use krustomize_core::Cause;
 use krustomize_yaml::{Node, Scalar, Span, Text, Type, Value, to_json};
 
@@ -137,12 +136,12 @@ impl Differences {
         }
     }
 
-    /// The keys that kustomize has in `map` besides its own.
-    pub fn extra_keys(&self, map: &Node) -> HashSet<Text> {
-        let key = |record: Arc<Record>| {
-            if let Theirs::Field(key, _) = &record.theirs { Some(key.clone()) } else { None }
-        };
-        self.records(map).filter_map(key).collect()
+    /// The keys that kustomize has in `map` besides its own, and why.
+    pub fn extra_fields(&self, map: &Node) -> impl Iterator<Item = (Text, Cause)> + use<> {
+        self.records(map).filter_map(|record| match &record.theirs {
+            Theirs::Field(key, _) => Some((key.clone(), record.cause)),
+            _ => None,
+        })
     }
 
     /// Takes note that a step sets or removes the whole field `key` of `map`, in kustomize too.

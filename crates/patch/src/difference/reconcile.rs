@@ -1,6 +1,6 @@
 //! Mends the marks of a tree, given what kustomize really has in its place.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use krustomize_core::Cause;
 use krustomize_yaml::{Node, Text, Value};
 
@@ -17,6 +17,9 @@ impl Differences {
         };
         let is_replaced = self.find(ours, |theirs| matches!(theirs, Theirs::Value(_))).is_some();
         match (&ours.value, &theirs.value) {
+            (Value::Scalar(scalar), Value::Scalar(their_scalar)) => {
+                *ours = self.scalar(scalar.clone(), Some(their_scalar.clone()), ours.span, cause);
+            }
             (Value::Map(_), Value::Map(_)) if !is_replaced => self.reconcile_maps(ours, theirs, cause),
             (Value::List(_), Value::List(their_list)) if self.are_side_by_side(ours, their_list) => {
                 let items = ours.as_list_mut().into_iter().flat_map(|list| list.items_mut());
@@ -41,13 +44,8 @@ impl Differences {
     }
 
     fn reconcile_maps(&self, ours: &mut Node, theirs: &Node, cause: Cause) {
-        let own_keys: HashSet<Text> = ours.entries().iter().map(|entry| entry.key.clone()).collect();
-        let is_right = |key: &Text, value: &Node| {
-            !own_keys.contains(key)
-                && self.their_tree(value).as_ref() == theirs.as_map().and_then(|map| map.get(key))
-        };
-        self.forget(ours, |record| !matches!(record, Theirs::Field(key, value) if is_right(key, value)));
-        let extra_keys = self.extra_keys(ours);
+        let causes: HashMap<Text, Cause> = self.extra_fields(ours).collect();
+        ours.marks_mut().set_difference(None);
         let (Some(map), Some(their_map)) = (ours.as_map_mut(), theirs.as_map()) else { return };
         let places = their_map.positions(map.iter().map(|entry| entry.key.as_str()));
         let mut is_shared = vec![false; their_map.len()];
@@ -62,7 +60,8 @@ impl Differences {
             }
         }
         for (entry, is_shared) in their_map.iter().zip(is_shared) {
-            if !is_shared && !extra_keys.contains(&entry.key) {
+            if !is_shared {
+                let cause = causes.get(&entry.key).copied().unwrap_or(cause);
                 self.mark(ours, cause, Theirs::Field(entry.key.clone(), entry.value.clone()));
             }
         }

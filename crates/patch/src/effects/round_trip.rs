@@ -189,11 +189,12 @@ impl<'w> Walk<'w> {
             RoundTrip::Unwrapped | RoundTrip::Embedded => (current.ty == Type::Str).then_some(Style::Double),
             RoundTrip::Printed => (current.style == Style::Folded).then_some(Style::Literal),
         };
-        if style.is_some() || (self.is_json_patch() && (current.link.is_some() || current.marks.is_untyped()))
-        {
+        let has_state = current.link.is_some() || current.marks.is_untyped() || current.marks.is_tagged();
+        if style.is_some() || (self.is_json_patch() && has_state) {
             let new = new.get_or_insert_with(|| scalar.clone());
             new.style = style.unwrap_or(new.style);
             new.marks.set_untyped(false);
+            new.marks.set_tagged(false);
         }
         Ok(new)
     }

@@ -148,12 +148,16 @@ impl Effects<'_> {
         let mut theirs = self.differences.their_scalar(new)?;
         let Some(old) = self.differences.their_scalar(field) else { return Some(theirs) };
         // kustomize prints a tag that the text does not imply, as in `!!float 1`, and that outweighs quotes.
-        let is_tagged = theirs.ty == Type::Float && Type::of(&theirs.text) == Type::Int;
-        if old.is_quoted() && !is_tagged {
+        let shows_tag = theirs.ty == Type::Float && Type::of(&theirs.text) == Type::Int;
+        theirs.marks.set_tagged(if old.is_quoted() {
+            theirs.ty.is_number_or_bool()
+        } else {
+            old.marks.is_tagged()
+        });
+        if old.is_quoted() && !shows_tag {
             theirs.ty = Type::Str;
         }
         theirs.style = old.style;
-        theirs.marks.set_tagged(old.marks.is_tagged());
         Some(theirs)
     }
 

@@ -53,6 +53,11 @@ impl FieldPath {
         self.span
     }
 
+    /// How many steps it takes.
+    pub fn depth(&self) -> usize {
+        self.segments.len()
+    }
+
     /// Whether the path names the field at the end of `keys`, or a map that it lies in.
     pub fn leads_to(&self, keys: &[&str]) -> bool {
         let is_key =

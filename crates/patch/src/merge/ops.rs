@@ -23,6 +23,8 @@ pub(super) struct FieldOp {
     pub(super) op: Op,
     /// The bare delete of a list that has other items, which then count for nothing.
     pub(super) overrides: Option<Span>,
+    /// The place of a directive for the whole list that follows one for an item.
+    pub(super) late_directive: Option<Span>,
     /// Whether it was written as a list, which an [`Op::Delete`] no longer shows.
     pub(super) is_list: bool,
 }
@@ -257,6 +259,7 @@ impl MapOp {
                 let is_list = entry.value.as_list().is_some();
                 op.fields.push(FieldOp {
                     overrides,
+                    late_directive: late_directive(entry.value.items()),
                     key: entry.key.clone(),
                     span: entry.span,
                     op: field,
@@ -283,6 +286,13 @@ impl MapOp {
             }
         }
     }
+}
+
+/// A directive for the whole list that kustomize overlooks, since it reads only the first item that has a `$patch`.
+fn late_directive(items: &[Node]) -> Option<Span> {
+    let mut directed = items.iter().filter(|item| item.get("$patch").is_some());
+    directed.next()?;
+    directed.find(|item| item.entries().len() == 1).map(|item| item.span)
 }
 
 /// Whether a field carries whole patches for a later kustomize, as Flux's objects do. Their directives are data.

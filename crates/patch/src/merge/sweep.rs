@@ -17,6 +17,13 @@ fn is_left_alone(scalar: &Scalar) -> bool {
         && scalar.marks.difference().is_none()
         && !scalar.marks.is_untyped()
         && !scalar.needs_quotes()
+        && !scalar.looks_like_structure()
+}
+
+/// Whether `node` is the value of a bare `key:`. The empty text that a replacement has written is none.
+#[inline]
+fn is_bare(node: &Node) -> bool {
+    node.is_blank() && !node.marks().is_untyped()
 }
 
 impl Merger<'_, '_> {
@@ -55,7 +62,7 @@ impl Merger<'_, '_> {
     /// Whether this is a bare `key:` of a built-in kind, which means nothing.
     #[inline]
     pub(super) fn drops(&self, entry: &Entry) -> bool {
-        self.subject == Subject::BuiltIn && self.sweeps() && entry.value.is_blank()
+        self.subject == Subject::BuiltIn && self.sweeps() && is_bare(&entry.value)
     }
 
     /// The new value of a field of a map of type `owner`, unless it stays as it is.
@@ -71,7 +78,7 @@ impl Merger<'_, '_> {
         let node = &entry.value;
         match &node.value {
             _ if !self.sweeps() => Ok(None),
-            Value::Scalar(_) if node.is_blank() && self.subject == Subject::Custom => {
+            Value::Scalar(_) if is_bare(node) && self.subject == Subject::Custom => {
                 let cause =
                     Cause::new(Code::DroppedNull, entry.span, "in kustomize any patch drops a bare key");
                 Ok(self.effects.differences.absent(node, cause))
@@ -101,7 +108,7 @@ impl Merger<'_, '_> {
             self.sweep_field(entry, ty)
         })?;
         if drops && let Some(map) = swept.get_or_insert_with(|| node.clone()).as_map_mut() {
-            map.retain(|entry| !entry.value.is_blank());
+            map.retain(|entry| !is_bare(&entry.value));
         }
         Ok(swept)
     }
@@ -123,7 +130,7 @@ impl Merger<'_, '_> {
         swept.ok()?
     }
 
-    /// kustomize quotes a plain `yes` or `on` in passing, and so a later patch writes a string there.
+    /// kustomize quotes a plain `yes` or `a: b` in passing, and so a later patch writes a string there.
     /// It also quotes a number, boolean or `null` that a replacement made.
     #[inline]
     pub(super) fn sweep_scalar(&self, node: &Node) -> Option<Node> {
@@ -132,7 +139,8 @@ impl Merger<'_, '_> {
             .advice("give the field a first value of the right type");
         self.effects.differences.change_theirs(node, cause, |theirs: &Scalar| {
             let is_made = theirs.marks.is_untyped() && !theirs.text.is_empty() && !theirs.ty.is_string();
-            let is_doubtful = theirs.needs_quotes() && !theirs.marks.is_tagged();
+            let is_doubtful =
+                (theirs.needs_quotes() || theirs.looks_like_structure()) && !theirs.marks.is_tagged();
             let mut quoted = (is_made || is_doubtful).then(|| theirs.clone())?;
             (quoted.style, quoted.ty) = (Style::Double, Type::Str);
             quoted.marks.set_untyped(false);

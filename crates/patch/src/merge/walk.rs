@@ -109,6 +109,9 @@ impl<'m, 'a> Merger<'m, 'a> {
                     "this deletes the whole list, so its other items are ignored",
                 );
             }
+            if let Some(span) = field.late_directive {
+                self.effects.note(Code::Directive, span, "this directive is applied to the whole list");
+            }
             self.effects.cursor.key(&field.key);
             if let Some(at) = place {
                 let entry = &mut map.entries_mut()[at];

@@ -143,7 +143,7 @@ impl Writer<'_> {
         spec.edit(root, self.span(), &mut |field| {
             let is_ours_alone = !spec.create && effects.differences.is_absent(field);
             let before = effects.differences.cause(field).filter(|_| is_ours_alone);
-            let in_kustomize = effects.differences.extra_keys(field);
+            let in_kustomize = effects.differences.extra_fields(field).map(|(key, _)| key).collect();
             match field.make_map(&[], self.span()) {
                 Some(map) => self.set(map, &in_kustomize, effects),
                 None => return Err(spec.mismatch("a map at", field)),

@@ -84,6 +84,7 @@ pub(super) fn apply(replacement: &Replacement, cx: Context, resources: &mut Reso
 }
 
 /// A value on its way to the targets.
+#[derive(Clone)]
 struct CopiedValue<'s> {
     value: Node,
     /// The object and the field that it comes from.
@@ -99,11 +100,14 @@ fn apply_to_target(
     copy: &mut CopiedValue,
     (slot, resource): (Slot, &mut Resource),
 ) -> Result<()> {
-    let mut missed = resource.missed_in_replacement(&target.select);
+    let (mut missed, mut overlooked) = (resource.missed_in_replacement(&target.select), None);
     for reject in rejects {
         let halves = resource.is_rejected_by(reject)?;
         match (halves.contains(&Some(true)), halves.contains(&Some(false))) {
-            (true, false) => return Ok(()),
+            (true, false) => match resource.missed_in_replacement(reject).filter(|_| halves[1].is_none()) {
+                Some(cause) => overlooked = Some(cause),
+                None => return Ok(()),
+            },
             (true, true) => {
                 let reason =
                     "kustomize rejects an object if either its identity or its labels match this entry";
@@ -113,12 +117,17 @@ fn apply_to_target(
             (false, _) => {}
         }
     }
-    // In kustomize the value is the source field itself, so a write to that shows in later ones.
-    let source = copy.from.filter(|(from, field)| *from == slot && field.options.delimiter.is_empty());
-    let source = source.map(|(_, field)| field);
-    cx.only_here(resource, missed, |resource| {
-        target.paths.iter().try_for_each(|path| write_path(target, cx, path, copy, source, resource))
-    })
+    let write = |cx: Context, copy: &mut CopiedValue, resource: &mut Resource| {
+        target.paths.iter().try_for_each(|path| write_path(target, cx, path, copy, (slot, resource)))
+    };
+    match (overlooked, missed) {
+        (None, _) => return cx.only_here(resource, missed, |resource| write(cx, copy, resource)),
+        (Some(cause), None) => {
+            cx.only_there(resource, cause, |cx, theirs| write(cx, &mut copy.clone(), theirs))
+        }
+        (Some(_), Some(_)) => {}
+    }
+    Ok(())
 }
 
 fn write_path(
@@ -126,9 +135,11 @@ fn write_path(
     cx: Context,
     path: &FieldPath,
     copy: &mut CopiedValue,
-    source: Option<&SourceField>,
-    resource: &mut Resource,
+    (slot, resource): (Slot, &mut Resource),
 ) -> Result<()> {
+    // In kustomize the value is the source field itself, so a write to that shows in later ones.
+    let source = copy.from.filter(|(from, field)| *from == slot && field.options.delimiter.is_empty());
+    let source = source.map(|(_, field)| field);
     // Unless a field keeps part of its text, a value that is written over itself stays as it is.
     let spliced_source = source.filter(|_| !target.options.delimiter.is_empty()).map(|field| &field.path);
     cx.edit_and_replay(resource, |object, effects| {
@@ -144,7 +155,12 @@ fn write_path(
     if let Some(name) = &copy.unhashed {
         resource.pending.push(Pending::Unhashed(path.span(), name.clone()));
     }
-    if let Some(now) = source.and_then(|field| source_value(field, resource, cx).ok()) {
+    let Some(source) = source else { return Ok(()) };
+    let now = source_value(source, resource, cx).ok();
+    if path.depth() < source.path.depth() {
+        // If this has overwritten what held the source, whatever its path leads to now is another field.
+        copy.from = copy.from.filter(|_| now.as_ref() == Some(&copy.value));
+    } else if let Some(now) = now {
         if target.options.create && now.as_scalar().is_none() && now != copy.value {
             let message = "this field gets a copy of its parent from before the write";
             cx.report(Diagnostic::coded(Code::SelfCopy, path.span(), message));

@@ -3,7 +3,7 @@
 use krustomize_core::Code::*;
 
 use super::{object, over};
-use crate::support::Tree;
+use crate::support::{Tree, tree};
 
 const PORTS: (&str, &str) = ("Service", "spec.ports");
 
@@ -137,4 +137,58 @@ fn an_error_about_a_name_that_only_kustomize_still_has_names_the_correction() {
     );
     let error = over(&fields, &[&object("Pod", "a", "")]).error();
     assert!(error.starts_with("error[ignored-replace]: no object matches this source"), "{error}");
+}
+
+#[test]
+fn a_list_inside_a_confused_item_keeps_its_warning() {
+    let pod = |containers: &str| object("Pod", "a", &format!("spec: {{containers: [{containers}]}}"));
+    let patch = format!("patches: [patch: '{}']", pod("{name: c}, {name: c, $patch: delete}"));
+    over(&patch, &[&pod("{name: c, env: [{name: A}, {name: A}]}")]).is_corrected(
+        RepeatedKey,
+        ("Pod", "spec.containers.0.env"),
+        "[{'name':'A'},{'name':'A'}]",
+    );
+}
+
+#[test]
+fn an_empty_annotation_that_a_replacement_has_made_outlives_a_patch() {
+    let copy = "replacements: [{sourceValue: '', targets: [{select: {}, fieldPaths: [metadata.annotations.b], \
+        options: {create: true}}]}]";
+    let patch = format!(
+        "{{apiVersion: builtin, kind: PatchTransformer, metadata: {{name: p}}, patch: '{}'}}",
+        object("Pod", "a", "")
+    );
+    over(&format!("{copy}\ntransformers: [p.yaml]"), &[&object("Pod", "a", "")])
+        .with("p.yaml", patch)
+        .is_same(("Pod", "metadata.annotations"), "{'b':''}");
+}
+
+#[test]
+fn a_reject_holds_for_a_name_that_kustomize_has_forgotten() {
+    let patch = object("Pod", "x-a, annotations: {$patch: replace, b: c}", "");
+    let target = "{select: {}, reject: [name: a], fieldPaths: [spec.b], options: {create: true}}";
+    tree(&format!("\n-- k\nresources: [base]\npatches: [patch: '{patch}']\nreplacements: [{{sourceValue: c, targets: [{target}]}}]"))
+        .with("base/kustomization.yaml", "{resources: [a.yaml], namePrefix: x-}")
+        .with("base/a.yaml", object("Pod", "a", ""))
+        .is_corrected(LostHistory, ("Pod", "spec"), "absent");
+}
+
+#[test]
+fn a_var_gets_a_string_from_a_field_that_a_patch_left_in_quotes() {
+    let pod = |tier: &str, rest: &str| object("Pod", &format!("a, labels: {{tier: {tier}}}"), rest);
+    let var = "{name: V, objref: {apiVersion: v1, kind: Pod, name: a}, fieldref: {fieldPath: metadata.labels.tier}}";
+    let fields = format!("patches: [patch: '{}']\nvars: [{var}]", pod("true", ""));
+    over(&fields, &[&pod("'a'", "spec: {containers: [{name: c, args: [$(V)]}]}")]).is_corrected(
+        RetypedValue,
+        ("Pod", "spec.containers.0.args"),
+        "['true']",
+    );
+}
+
+#[test]
+fn kustomize_quotes_a_text_that_looks_like_a_map_in_passing() {
+    let config = |data: &str| object("ConfigMap", "a", &format!("data: {{{data}}}"));
+    let patches = [r#"a: "b: c""#, "", "a: true"].map(|data| format!("patch: '{}'", config(data)));
+    over(&format!("patches: [{}]", patches.join(", ")), &[&config("a: b")])
+        .is_same(("ConfigMap", "data.a"), "'true'");
 }

@@ -283,3 +283,10 @@ fn an_error_after_a_write_that_kustomize_drops_from_a_json_text_names_the_repair
     let error = replaced(&[&steps[0], &steps[1]], r#"data: {text: '["old", null]'}"#).error();
     assert!(error.starts_with("error[null-as-absent]: cannot find `[=old]`"), "{error}");
 }
+
+#[test]
+fn a_source_outlives_a_write_over_what_holds_it() {
+    let target = "{select: {}, fieldPaths: [list, copy], options: {create: true}}";
+    let fields = format!("replacements: [{{source: {{fieldPath: list.0}}, targets: [{target}]}}]");
+    over(&fields, &[&object("S", "s", "list: [[{a: b}]]")]).is_same(("S", "copy"), "[{'a':'b'}]");
+}
