@@ -136,8 +136,10 @@ impl<'a> Context<'a> {
         kind: &str,
         name: &str,
     ) -> Diagnostic {
-        let has_it_there =
-            |resource: &&Resource| self.their_other_name(resource).is_some_and(|theirs| theirs == name);
+        let has_it_there = |resource: &&Resource| {
+            let has_had_it = || resource.names().any(|had| had.name == name);
+            self.their_other_name(resource).is_some_and(|theirs| theirs == name || has_had_it())
+        };
         let error = resources.suggest(error, kind, name);
         match resources.iter().find(has_it_there) {
             Some(resource) => self.explain(resource, error),
@@ -187,11 +189,12 @@ impl<'a> Context<'a> {
     }
 }
 
-/// The cause of a repair after which kustomize goes on, with fields or items that are gone here.
+/// The cause of a repair after which kustomize goes on with another object, which no mark describes.
 fn lasting_repair(note: &Diagnostic) -> Option<Cause> {
     let code = note.code()?;
     let reason = match code {
         Code::NullDeletes => "kustomize keeps the key of this null",
+        Code::NullAsAbsent => "kustomize does not treat a null here as absent",
         Code::Directive => "kustomize does not obey this directive",
         Code::ListEdit => "kustomize replaces the list that this edits",
         _ => return None,

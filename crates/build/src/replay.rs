@@ -5,11 +5,12 @@
 //! marks describe, and the marks are brought in line with what comes of it.
 
 use krustomize_core::{Cause, Result};
+use krustomize_kustomization::Selector;
 use krustomize_patch::Effects;
 use krustomize_yaml::Node;
 
 use crate::context::Context;
-use crate::resource::Resource;
+use crate::resource::{Forgotten, Resource};
 
 /// A replay costs as much as the whole object. So that many steps on a large one stay linear, only its first few
 /// are replayed, and after those its marks just move with their nodes.
@@ -33,6 +34,46 @@ impl Context<'_> {
         }
         let cause = self.differences().first_cause(&resource.node)?;
         Some(TheirObject { node: self.differences().their_tree(&resource.node)?, cause })
+    }
+
+    /// Why kustomize's answer to `question` about `resource` is not the same as ours, if it is not. It may have
+    /// forgotten the object's earlier names, or have other labels.
+    pub(crate) fn why_answer_differs(
+        self,
+        resource: &mut Resource,
+        question: impl Fn(&Resource) -> bool,
+    ) -> Option<Cause> {
+        let object = self.their_object(resource);
+        if object.is_none() && resource.forgotten.history.is_empty() {
+            return None;
+        }
+        let ours = question(resource);
+        let mut theirs = Resource::clone(resource);
+        theirs.forgotten = Forgotten::default();
+        let mut cause = resource.forgotten.cause();
+        if let Some(object) = object {
+            if question(&theirs) == ours {
+                let metadata = resource.node.get("metadata");
+                cause = metadata
+                    .and_then(|metadata| self.differences().first_cause(metadata))
+                    .unwrap_or(object.cause);
+            }
+            theirs.node = object.node;
+            theirs.id.refresh(&theirs.node, self.schema());
+        }
+        (question(&theirs) != ours).then_some(cause)
+    }
+
+    /// Why kustomize does not apply a patch with this `target` to `resource`, if it does not.
+    pub(crate) fn missed_as_target(
+        self,
+        resource: &mut Resource,
+        target: Option<&Selector>,
+    ) -> Option<Cause> {
+        let target = target?;
+        self.why_answer_differs(resource, |resource| {
+            resource.is_patch_target(target) && resource.has_selected_metadata(target).unwrap_or(false)
+        })
     }
 
     /// Like [`edit`](Self::edit), but `change` is also run on what kustomize has, if that is another object.

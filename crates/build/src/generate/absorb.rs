@@ -157,6 +157,9 @@ fn inherit_metadata(object: &mut Node, old: &Node, differences: &Differences) {
     let span = object.span;
     let Some(metadata) = object.make_map(&["metadata"], span) else { return };
     for key in ["labels", "annotations"] {
+        if let Some(own) = metadata.get_mut(key) {
+            *own = Node::new(entries(Some(own), differences, stringified).collect::<Map>(), span);
+        }
         merge_field(metadata, key, entries(old.at(&["metadata", key]), differences, stringified), span);
     }
     for key in ["name", "namespace"] {

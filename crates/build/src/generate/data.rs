@@ -74,7 +74,7 @@ fn object(generator: &DataGenerator, data: Data) -> Node {
     let metadata = [
         Some(("name", generator.name.to_node())),
         generator.namespace.clone().non_empty().map(|namespace| ("namespace", namespace.to_node())),
-        map("labels", &generator.options.labels),
+        map("labels", &quoted(&generator.options.labels)),
         map("annotations", &generator.options.annotations),
     ];
     let secret = generator.kind == DataKind::Secret;
@@ -90,6 +90,15 @@ fn object(generator: &DataGenerator, data: Data) -> Node {
         generator.options.immutable.then(|| ("immutable", Node::new(Scalar::plain("true"), span))),
     ];
     Node::map(fields.into_iter().flatten(), span)
+}
+
+/// kustomize puts a generator's labels in quotes, so whatever a patch writes over one is a string there too.
+fn quoted(labels: &Map) -> Map {
+    let mut labels = labels.clone();
+    for scalar in labels.entries_mut().iter_mut().filter_map(|entry| entry.value.as_scalar_mut()) {
+        scalar.style = Style::Single;
+    }
+    labels
 }
 
 fn mark_lost_keys(object: &mut Node, cx: Context) {

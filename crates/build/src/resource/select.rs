@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use krustomize_core::{Cause, Code, Diagnostic, Id, Result, Suggestion};
+use krustomize_core::{Code, Diagnostic, Id, Result, Suggestion};
 use krustomize_kustomization::{LabelSelector, Selector, SelectorField};
 use krustomize_patch::Pattern;
 
-use super::{Clue, Forgotten, Name, Part, Resource, ResourceList, Slot};
+use super::{Clue, Name, Part, Resource, ResourceList, Slot};
 
 /// What `selector` says of an object's identity, of its labels and annotations, or of both. The clues that
 /// are likely to be best, and are quick to follow, come first.
@@ -140,16 +140,6 @@ impl ResourceList {
 }
 
 impl Resource {
-    /// Why kustomize does not take it for a patch's `target`, if it does not.
-    pub(crate) fn missed_as_target(&self, target: &Selector) -> Option<Cause> {
-        self.missed(|resource| resource.is_patch_target(target))
-    }
-
-    /// Why kustomize does not `select` it for a replacement, if it does not.
-    pub(crate) fn missed_in_replacement(&self, select: &Selector) -> Option<Cause> {
-        self.missed(|resource| resource.has_selected_id(select))
-    }
-
     /// Whether it matches this `reject` entry: by its identity, and by its labels and annotations.
     /// A half that the entry does not have gives no answer.
     pub(crate) fn is_rejected_by(&self, reject: &Selector) -> Result<[Option<bool>; 2]> {
@@ -180,7 +170,7 @@ impl Resource {
         selector.group.matches(self.id.group()) && selector.version.matches(self.id.version())
     }
 
-    fn is_patch_target(&self, target: &Selector) -> bool {
+    pub(crate) fn is_patch_target(&self, target: &Selector) -> bool {
         target.kind.matches(&self.id.kind)
             && self.has_selected_api_version(target)
             && self.has_target_name(target)
@@ -199,15 +189,6 @@ impl Resource {
     /// Its first identity. If kustomize has forgotten that, also the first that it knows.
     fn originals(&self) -> impl Iterator<Item = Name<'_>> {
         self.remembered().last().into_iter().chain([self.original()])
-    }
-
-    /// The cause, if `selects` only holds of it through names that kustomize has forgotten.
-    fn missed(&self, selects: impl Fn(&Self) -> bool) -> Option<Cause> {
-        if self.forgotten.history.is_empty() {
-            return None;
-        }
-        let theirs = Self { forgotten: Forgotten::default(), ..self.clone() };
-        (!selects(&theirs)).then(|| self.forgotten.cause())
     }
 }
 

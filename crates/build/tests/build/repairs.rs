@@ -43,6 +43,7 @@ fn several_items_without_their_merge_key() {
     let swept = |items| notes(&patch("Pod", "status: {}"), &format!("{POD}spec: {{containers: [{items}]}}"));
     assert_eq!(swept("image: a, image: b"), ["missing-key r:4"]);
     assert_eq!(swept("image: a"), NONE);
+    assert_eq!(swept("{name: a, ports: [protocol: TCP]}"), ["missing-key r:4"]);
     assert_eq!(swept("{name: a, ports: [{containerPort: 80}, null]}"), ["missing-key r:4"]);
     assert_eq!(swept("{name: null, image: a}"), ["missing-key r:4"]);
     let added = notes(&patch("Pod", "spec: {volumes: [{name: null, a: b}]}"), POD);

@@ -104,6 +104,21 @@ impl FieldPath {
         })
     }
 
+    /// The path with an index for each item that it picks in `root`, so that it names the same field after a write.
+    #[must_use]
+    pub fn pinned(&self, root: &Node, indexes: &mut Indexes) -> Self {
+        let (mut node, mut pinned) = (root, self.clone());
+        for segment in &mut pinned.segments {
+            let place = indexes.read(node, |index| segment.place(node, index));
+            let Some((at, child)) = place.and_then(|at| Some((at, node.child(at)?))) else { break };
+            if node.as_list().is_some() {
+                *segment = Segment::Name(at.to_string().into());
+            }
+            node = child;
+        }
+        pinned
+    }
+
     /// If the path leads into a scalar before it ends: the path to the scalar, and the rest.
     pub fn split_at_scalar(&self, root: &Node, indexes: &mut Indexes) -> Option<(Self, Self)> {
         let (mut node, mut length) = (root, 0);

@@ -150,6 +150,7 @@ impl Merger<'_, '_> {
                     format!("this item matches {count} items of `{list}`"),
                     spans,
                 )
+                .with_code(Code::ListEdit)
                 .with_help("pick the item by index or field in a JSON patch instead"));
             }
             _ => self.effects.deletions.push(map.span),

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::edit::has_all;
 use super::keys::{Key, Sides, is_hollow};
-use super::losses::has_null_key;
+use super::losses::has_part_of_key;
 use super::namesakes::{confusion, repeated_key};
 use super::ops::{Item, ListOp, Op};
 use super::order::{Named, arrange, floors, has_meaningful_order};
@@ -194,7 +194,7 @@ impl Merger<'_, '_> {
         }
         swept = self.sweep_scalar_items(swept.as_ref().unwrap_or(node), schema).or(swept);
         let items = swept.as_ref().unwrap_or(node).items();
-        if items.len() < 2 && !items.iter().any(|item| has_null_key(item, schema)) {
+        if items.len() < 2 && !items.iter().any(|item| has_part_of_key(item, schema)) {
             return Ok(swept);
         }
         let sides = Sides::new(items, Vec::new(), &schema.keys);

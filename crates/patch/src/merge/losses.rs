@@ -7,7 +7,7 @@ use krustomize_yaml::{List, Node, Span, Text};
 
 use super::keys::{Key, Sides, is_hollow};
 use super::namesakes::{no_second_key, repeated_key};
-use super::ops::{Item, Op};
+use super::ops::Item;
 use super::order::Named;
 use super::walk::{Merger, Subject};
 use crate::Theirs;
@@ -16,8 +16,9 @@ use crate::difference::item_name;
 impl Merger<'_, '_> {
     pub(super) fn note_keyless(&mut self, old: &[Node], sides: &Sides, schema: &Field) {
         let has_keys = sides.has_keys();
-        let is_lost =
-            |(item, key): &(&Node, &Option<Key>)| key.is_none() && (has_keys || has_null_key(item, schema));
+        let is_lost = |(item, key): &(&Node, &Option<Key>)| {
+            key.is_none() && (has_keys || has_part_of_key(item, schema))
+        };
         if let Some((item, _)) = old.iter().zip(&sides.old).find(is_lost)
             && !self.beyond_kustomize
         {
@@ -64,12 +65,11 @@ impl Merger<'_, '_> {
                 self.effects.note(Code::Directive, span, "this directive is applied");
             }
         }
-        for item in items {
+        for item in items.iter().filter(|item| Key::of_item(item, &schema.keys).is_none()) {
             if let Item::Keep(op) = item
-                && let Some(Op::Null(null)) = schema.keys.first().and_then(|key| op.field(key))
-                && !null.is_blank()
+                && op.literal().is_some_and(|written| has_part_of_key(&written, schema))
             {
-                self.effects.note(Code::MissingKey, null.span, "this item has no merge key, and is kept");
+                self.effects.note(Code::MissingKey, op.span(), "this item has no merge key, and is kept");
             }
         }
     }
@@ -126,8 +126,13 @@ impl Merger<'_, '_> {
     }
 }
 
-/// kustomize drops such an item even from a list in which none has a key.
-pub(super) fn has_null_key(item: &Node, schema: &Field) -> bool {
-    let key = schema.keys.first().and_then(|key| item.as_map()?.get(key));
-    key.is_some_and(|key| key.is_null() && !key.is_blank())
+/// Whether `item` lacks its merge key, but has a null for it or gives a second one. kustomize then drops or repeats
+/// the item, even in a list in which none has a key.
+pub(super) fn has_part_of_key(item: &Node, schema: &Field) -> bool {
+    let is_written = |key: &Text| {
+        let value = item.as_map().and_then(|map| map.get(key)?.as_scalar());
+        value.is_some_and(|value| !value.text.is_empty())
+    };
+    let lacks_key = schema.keys.first().is_some_and(|key| item.text_at(&[key]).is_none_or(str::is_empty));
+    lacks_key && schema.keys.iter().any(is_written)
 }

@@ -74,10 +74,13 @@ impl Document {
         cx.reader.afford(self.size.saturating_mul(slots.len()), self.node.span).map_err(place)?;
         for &slot in slots {
             cx.schemas.need_built_in();
-            let missed = targets.and_then(|(target, _)| resources.get(slot)?.missed_as_target(target));
-            let merge = |resource: &mut Resource| self.merge(cx.reporting_to(&own), resource, &mut deletions);
-            let deleted =
-                resources.update(slot, |resource| cx.only_here(resource, missed, merge)).map_err(place)?;
+            let patched = resources.update(slot, |resource| {
+                let missed = cx.missed_as_target(resource, targets.map(|(target, _)| target));
+                let merge =
+                    |resource: &mut Resource| self.merge(cx.reporting_to(&own), resource, &mut deletions);
+                Ok((cx.only_here(resource, missed, merge)?, missed))
+            });
+            let (deleted, missed) = patched.map_err(place)?;
             if deleted
                 && let Some(resource) = resources.remove(slot)
                 && let Some(cause) = missed
@@ -120,10 +123,15 @@ impl Document {
         if self.delivery.rename || self.delivery.rekind {
             resource.remember_id();
         }
+        // kustomize's own annotations are in the map too, so it does not take on the patch's brackets.
+        let keeps_block_style = resource.state.is_annotated() && resource.annotations().is_empty();
         let (fate, matched) = cx.edit_and_replay(resource, |object, effects| {
             effects.grow(self.size);
             let fate = self.patch.apply(object, effects)?;
             self.tidy_identity(object);
+            if keeps_block_style {
+                set_block_style(object, "annotations");
+            }
             self.heed_nulls(object, effects);
             Ok((fate, std::mem::take(&mut effects.deletions)))
         })?;
@@ -183,6 +191,14 @@ impl Document {
     }
 }
 
+fn set_block_style(object: &mut Node, key: &str) {
+    if object.at(&["metadata", key]).and_then(Node::as_map).is_some_and(|map| map.flow)
+        && let Some(map) = object.make_map(&["metadata", key], Span::NONE)
+    {
+        map.flow = false;
+    }
+}
+
 /// Makes the values under `key` strings, but for nulls and directives. If there are none the key
 /// goes, and if it was null its place is returned.
 fn restate(metadata: &mut Map, key: &'static str, nulls: &mut Vec<(&str, Entry)>) -> Option<Span> {
@@ -192,7 +208,9 @@ fn restate(metadata: &mut Map, key: &'static str, nulls: &mut Vec<(&str, Entry)>
         metadata.remove(key);
         return null;
     }
-    for entry in metadata.get_mut(key)?.as_map_mut()?.entries_mut() {
+    let map = metadata.get_mut(key)?.as_map_mut()?;
+    map.flow = false;
+    for entry in map.entries_mut() {
         let is_directive = entry.key.starts_with('$') || entry.value.get("$patch").is_some();
         if entry.value.is_null() || entry.value.get("$patch").is_some() {
             nulls.push((key, entry.clone()));

@@ -134,7 +134,7 @@ impl LoadedPatch {
             Body::Json(patch, _) => {
                 for slot in slots.unwrap_or_default() {
                     let patched = layer.resources.update(slot, |resource| {
-                        let missed = target.and_then(|target| resource.missed_as_target(target));
+                        let missed = cx.missed_as_target(resource, target);
                         cx.only_here(resource, missed, |resource| self.apply_json(patch, cx, resource))
                     });
                     patched.map_err(|error| error.through(self.span))?;

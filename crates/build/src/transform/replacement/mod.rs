@@ -57,9 +57,12 @@ pub(super) fn action(replacement: &Replacement, resources: &ResourceList) -> Act
 
 pub(super) fn apply(replacement: &Replacement, cx: Context, resources: &mut ResourceList) -> Result<()> {
     let mut copy = match &replacement.source {
-        ReplacementSource::Value(text) => {
-            CopiedValue { value: given_value(text, cx.differences()), from: None, unhashed: None }
-        }
+        ReplacementSource::Value(text) => CopiedValue {
+            value: given_value(text, cx.differences()),
+            from: None,
+            pinned: None,
+            unhashed: None,
+        },
         ReplacementSource::Field(field) => read_source(field, cx, resources)?,
     };
     for target in &replacement.targets {
@@ -87,8 +90,10 @@ pub(super) fn apply(replacement: &Replacement, cx: Context, resources: &mut Reso
 #[derive(Clone)]
 struct CopiedValue<'s> {
     value: Node,
-    /// The object and the field that it comes from.
+    /// Where it comes from, as long as it is all of a field of some object.
     from: Option<(Slot, &'s SourceField)>,
+    /// The way to that field, from the time when its object is first written to.
+    pinned: Option<FieldPath>,
     /// The name that it is a part of, if that has yet to get its hash.
     unhashed: Option<Text>,
 }
@@ -100,34 +105,45 @@ fn apply_to_target(
     copy: &mut CopiedValue,
     (slot, resource): (Slot, &mut Resource),
 ) -> Result<()> {
-    let (mut missed, mut overlooked) = (resource.missed_in_replacement(&target.select), None);
+    let (mut is_rejected, mut in_part) = (false, None);
     for reject in rejects {
         let halves = resource.is_rejected_by(reject)?;
         match (halves.contains(&Some(true)), halves.contains(&Some(false))) {
-            (true, false) => match resource.missed_in_replacement(reject).filter(|_| halves[1].is_none()) {
-                Some(cause) => overlooked = Some(cause),
-                None => return Ok(()),
-            },
-            (true, true) => {
-                let reason =
-                    "kustomize rejects an object if either its identity or its labels match this entry";
-                let advice = "move the condition into `select`, for example as `labelSelector: key!=value`";
-                missed = Some(Cause::new(Code::LooseMatch, reject.span, reason).advice(advice));
+            (true, false) => {
+                is_rejected = true;
+                break;
             }
+            (true, true) => in_part = Some(reject.span),
             (false, _) => {}
         }
     }
+    let is_written_in_kustomize = |resource: &Resource| {
+        let is_rejected_by =
+            |reject| resource.is_rejected_by(reject).is_ok_and(|halves| halves.contains(&Some(true)));
+        resource.has_selected_id(&target.select)
+            && resource.has_selected_metadata(&target.select).unwrap_or(false)
+            && !rejects.iter().copied().any(is_rejected_by)
+    };
+    let other_answer = cx.why_answer_differs(resource, is_written_in_kustomize);
     let write = |cx: Context, copy: &mut CopiedValue, resource: &mut Resource| {
         target.paths.iter().try_for_each(|path| write_path(target, cx, path, copy, (slot, resource)))
     };
-    match (overlooked, missed) {
-        (None, _) => return cx.only_here(resource, missed, |resource| write(cx, copy, resource)),
-        (Some(cause), None) => {
-            cx.only_there(resource, cause, |cx, theirs| write(cx, &mut copy.clone(), theirs))
+    if is_rejected {
+        if let Some(cause) = other_answer {
+            cx.only_there(resource, cause, |cx, theirs| write(cx, &mut copy.clone(), theirs));
         }
-        (Some(_), Some(_)) => {}
+        return Ok(());
     }
-    Ok(())
+    let missed = match in_part {
+        None => other_answer,
+        Some(_) if other_answer.is_some() => None,
+        Some(span) => {
+            let reason = "kustomize rejects an object if either its identity or its labels match this entry";
+            let advice = "move the condition into `select`, for example as `labelSelector: key!=value`";
+            Some(Cause::new(Code::LooseMatch, span, reason).advice(advice))
+        }
+    };
+    cx.only_here(resource, missed, |resource| write(cx, copy, resource))
 }
 
 fn write_path(
@@ -138,16 +154,19 @@ fn write_path(
     (slot, resource): (Slot, &mut Resource),
 ) -> Result<()> {
     // In kustomize the value is the source field itself, so a write to that shows in later ones.
-    let source = copy.from.filter(|(from, field)| *from == slot && field.options.delimiter.is_empty());
-    let source = source.map(|(_, field)| field);
+    let source = copy.from.filter(|(from, _)| *from == slot).map(|(_, field)| field);
+    if let Some(source) = source {
+        copy.pinned.get_or_insert_with(|| source.path.pinned(&resource.node, &mut resource.indexes));
+    }
     // Unless a field keeps part of its text, a value that is written over itself stays as it is.
-    let spliced_source = source.filter(|_| !target.options.delimiter.is_empty()).map(|field| &field.path);
-    cx.edit_and_replay(resource, |object, effects| {
+    let spliced_source =
+        copy.pinned.as_ref().filter(|_| source.is_some() && !target.options.delimiter.is_empty());
+    let writes = cx.edit_and_replay(resource, |object, effects| {
         let mut write = Write::new(copy.value.clone(), path, &target.options)?;
         write.to(object, spliced_source, effects)?;
         // A scalar has been counted as it was written.
         effects.grow(if write.value.as_scalar().is_some() { 0 } else { write.copied.weight });
-        Ok(())
+        Ok(write.count)
     })?;
     if holds_annotations(path) {
         resource.forget_state(path.span());
@@ -155,13 +174,13 @@ fn write_path(
     if let Some(name) = &copy.unhashed {
         resource.pending.push(Pending::Unhashed(path.span(), name.clone()));
     }
-    let Some(source) = source else { return Ok(()) };
-    let now = source_value(source, resource, cx).ok();
+    let Some((source, pinned)) = source.zip(copy.pinned.as_ref()) else { return Ok(()) };
+    let now = source_value(source, pinned, resource, cx).ok();
     if path.depth() < source.path.depth() {
         // If this has overwritten what held the source, whatever its path leads to now is another field.
         copy.from = copy.from.filter(|_| now.as_ref() == Some(&copy.value));
     } else if let Some(now) = now {
-        if target.options.create && now.as_scalar().is_none() && now != copy.value {
+        if (target.options.create || writes > 1) && now.as_scalar().is_none() && now != copy.value {
             let message = "this field gets a copy of its parent from before the write";
             cx.report(Diagnostic::coded(Code::SelfCopy, path.span(), message));
         }
@@ -220,7 +239,7 @@ fn read_source<'a>(
 ) -> Result<CopiedValue<'a>> {
     let slot = find_source(field, cx, resources)?;
     let value = resources.update(slot, |source| {
-        source_value(field, source, cx).map(Some).map_err(|error| cx.explain(source, error))
+        source_value(field, &field.path, source, cx).map(Some).map_err(|error| cx.explain(source, error))
     })?;
     let (source, value) = resources
         .get(slot)
@@ -233,7 +252,8 @@ fn read_source<'a>(
     let is_name = value.text() == Some(&source.id.name) && field.path.leads_to(&["metadata", "name"]);
     let unhashed = (is_name && source.needs_hash()).then(|| source.id.name.clone());
     cx.loader().sources.conceal_copy(&value);
-    Ok(CopiedValue { value, from: Some((slot, field)), unhashed })
+    let from = field.options.delimiter.is_empty().then_some((slot, field));
+    Ok(CopiedValue { value, from, pinned: None, unhashed })
 }
 
 /// What `path` names in `resource`, or in a file that this holds.
@@ -250,8 +270,9 @@ fn value_at(path: &FieldPath, resource: &mut Resource, cx: Context) -> Result<No
     Ok(value)
 }
 
-fn source_value(field: &SourceField, resource: &mut Resource, cx: Context) -> Result<Node> {
-    let mut value = value_at(&field.path, resource, cx)?;
+/// The value of the source `field`, which `path` leads to.
+fn source_value(field: &SourceField, path: &FieldPath, resource: &mut Resource, cx: Context) -> Result<Node> {
+    let mut value = value_at(path, resource, cx)?;
     if value.is_null_or_empty() {
         return Err(Diagnostic::error(field.path.span(), format!("`{}` is empty", field.path))
             .related(value.span, "the field"));

@@ -19,12 +19,23 @@ pub(super) struct Write<'w> {
     /// A value can be copied into itself again and again, doubling each time.
     size: Extent,
     pub(super) copied: Extent,
+    /// How many fields have been written to.
+    pub(super) count: usize,
 }
 
 impl<'w> Write<'w> {
     pub(super) fn new(value: Node, path: &'w FieldPath, options: &'w FieldOptions) -> Result<Self> {
         let size = value.extent().map_err(|kind| kind.at(path.span()))?;
-        Ok(Self { value, path, options, embedded: None, source: None, size, copied: Extent::default() })
+        Ok(Self {
+            value,
+            path,
+            options,
+            embedded: None,
+            source: None,
+            size,
+            copied: Extent::default(),
+            count: 0,
+        })
     }
 
     /// Writes to `object`. If the value's `source` is among the fields, the later ones get its new text.
@@ -107,6 +118,7 @@ impl Visitor for Write<'_> {
     fn field(&mut self, field: &mut Node, found: Found, effects: &mut Effects) -> Result<()> {
         let span = self.path.span();
         self.copied.add(self.size, 0).map_err(|kind| kind.at(span))?;
+        self.count += 1;
         let (old_span, old_type) = (field.span, field.as_scalar().map(|old| old.ty));
         let was_block =
             field.as_map().is_some_and(|map| !map.flow) || field.as_list().is_some_and(|list| !list.flow);

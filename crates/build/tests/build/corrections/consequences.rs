@@ -192,3 +192,12 @@ fn kustomize_quotes_a_text_that_looks_like_a_map_in_passing() {
     over(&format!("patches: [{}]", patches.join(", ")), &[&config("a: b")])
         .is_same(("ConfigMap", "data.a"), "'true'");
 }
+
+#[test]
+fn a_selector_goes_by_other_labels_in_kustomize() {
+    let relabel = object("Pod", "a, labels: {tier: db}", "$patch: replace");
+    let unlabel = "{target: {name: a}, patch: '- {op: add, path: /metadata/labels, value: {}}'}";
+    let by_label = "{target: {labelSelector: tier=db}, patch: '- {op: add, path: /b, value: 1}'}";
+    over(&format!("patches: [{{patch: '{relabel}'}}, {by_label}, {unlabel}]"), &[&object("Pod", "a", "")])
+        .is_corrected(IgnoredReplace, ("Pod", "b"), "1");
+}

@@ -290,3 +290,10 @@ fn a_source_outlives_a_write_over_what_holds_it() {
     let fields = format!("replacements: [{{source: {{fieldPath: list.0}}, targets: [{target}]}}]");
     over(&fields, &[&object("S", "s", "list: [[{a: b}]]")]).is_same(("S", "copy"), "[{'a':'b'}]");
 }
+
+#[test]
+fn a_source_is_still_found_once_a_write_has_changed_what_picked_it() {
+    let targets = "{select: {}, fieldPaths: [list.0], options: {delimiter: ., index: 1}}, {select: {}, fieldPaths: [copy]}";
+    let fields = format!("replacements: [{{source: {{fieldPath: 'list.[=a]'}}, targets: [{targets}]}}]");
+    over(&fields, &[&object("S", "s", "list: [a], copy: b")]).is_same(("S", "copy"), "'a.a'");
+}

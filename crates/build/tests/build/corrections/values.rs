@@ -324,3 +324,25 @@ fn the_end_of_an_inline_patch_may_override_a_merged_key() {
     let fields = format!("patches: [{{target: {{name: a}}, patch: {}}}]", serde_json::Value::from(patch));
     over(&fields, &[&widget("")]).is_corrected(RespeltValue, ("Widget", "spec.a.text"), r"'line\n'");
 }
+
+#[test]
+fn a_generators_label_is_in_quotes_until_another_merges_into_its_object() {
+    let patched = |generators: &str| {
+        let patch = object("ConfigMap", "c, labels: {tier: 5}", "");
+        over(&format!("configMapGenerator: [{generators}]\npatches: [patch: '{patch}']"), &[&pod("")])
+    };
+    let (first, tier) = ("{name: c, options: {labels: {tier: a}}}", ("ConfigMap", "metadata.labels.tier"));
+    patched(first).is_same(tier, "'5'");
+    let merging = first.replace("name: c", "name: c, behavior: merge");
+    patched(&format!("{first}, {merging}")).is_corrected(RetypedValue, tier, "'5'");
+}
+
+#[test]
+fn a_time_in_a_patchs_brackets_is_respelt_where_kustomize_has_a_block() {
+    let (object, time) = ("apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n", "2024-01-02 03:04:05");
+    let patch = format!("{object}  annotations: {{since: {time}}}");
+    let touch = "{target: {name: a}, patch: '- {op: add, path: /b, value: 1}'}";
+    over(&format!("patches: [{touch}, path: p.yaml, {touch}]"), &[object])
+        .with("p.yaml", patch)
+        .is_corrected(RespeltValue, ("Pod", "metadata.annotations.since"), &format!("'{time}'"));
+}
