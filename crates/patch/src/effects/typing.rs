@@ -266,8 +266,12 @@ impl Effects<'_> {
             ours.ty = Type::Str;
         }
         let ours = self.by_schema(ours, theirs.as_ref());
-        // Where kustomize fails there is nothing to warn of.
-        let theirs = theirs.unwrap_or_else(|| ours.clone());
+        // Where kustomize fails there is nothing to warn of. It fails only as it prints, so a later text may yet fit.
+        let theirs = theirs.unwrap_or_else(|| {
+            let mut misfit = ours.clone();
+            misfit.marks.set_untyped(misfit.ty == Type::Str);
+            misfit
+        });
         self.write(field, ours, Some(theirs), span, cause.unwrap_or(by_text(span)));
     }
 

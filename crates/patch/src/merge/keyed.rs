@@ -185,7 +185,11 @@ impl Merger<'_, '_> {
     }
 
     fn sweep_items(&mut self, node: &Node, schema: &Field) -> Result<Option<Node>> {
-        let mut swept = node.rewrite_children(|_, item| self.sweep_map(item, schema.child))?;
+        // kustomize finds an item by its key, and so does not look into one that has none.
+        let mut swept = node.rewrite_children(|_, item| {
+            let swept = self.sweep_map(item, schema.child)?;
+            Ok::<_, Diagnostic>(swept.filter(|_| Key::of_node(item, &schema.keys).is_some()))
+        })?;
         if node.items().iter().any(is_hollow)
             && let Some(list) = swept.get_or_insert_with(|| node.clone()).as_list_mut()
         {

@@ -201,3 +201,12 @@ fn a_selector_goes_by_other_labels_in_kustomize() {
     over(&format!("patches: [{{patch: '{relabel}'}}, {by_label}, {unlabel}]"), &[&object("Pod", "a", "")])
         .is_corrected(IgnoredReplace, ("Pod", "b"), "1");
 }
+
+#[test]
+fn a_text_that_does_not_fit_leaves_no_trace_once_one_that_does_is_written() {
+    let copy = |text| {
+        format!("{{sourceValue: '{text}', targets: [{{select: {{}}, fieldPaths: [spec.ports.0.port]}}]}}")
+    };
+    service("{port: 80}", &[], &format!("replacements: [{}, {}]", copy("web"), copy("53")))
+        .is_same(PORTS, "[{'port':53}]");
+}

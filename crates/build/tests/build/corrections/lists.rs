@@ -214,3 +214,8 @@ fn a_delete_item_spares_the_patchs_own_items() {
         "[{'name':'a'}]",
     );
 }
+
+#[test]
+fn an_item_without_its_key_keeps_its_bare_keys() {
+    patched("Pod", "containers:\n  - ports:", "x: 1").is_same(("Pod", "spec.containers"), "[{'ports':null}]");
+}
