@@ -106,7 +106,8 @@ fn quiet_text(old: Twice<&str>, new: Twice<&str>, separators: &[&[char]]) -> Str
     // A time can be the same in two renders that follow each other closely.
     let meet = new.iter().any(|text| old.contains(text));
     let (Some((separator, finer)), false) = (separators.split_first(), meet) else {
-        return if meet || (varies(old) && varies(new)) { old[0] } else { new[0] }.to_owned();
+        let is_time = is_meanwhile(old, new) || is_meanwhile(new, old);
+        return if meet || is_time || (varies(old) && varies(new)) { old[0] } else { new[0] }.to_owned();
     };
     let [old_parts, new_parts] = [old, new].map(|texts| texts.map(|text| parts(text, separator)));
     let is_regular = |[first, second]: &Twice<Vec<&str>>| first.len() == second.len();
@@ -123,6 +124,17 @@ fn quiet_text(old: Twice<&str>, new: Twice<&str>, separators: &[&[char]]) -> Str
     (0..new_parts[0].len()).map(part).collect()
 }
 
+/// Whether `quick` is twice the same time, which the clock passed between the two renders of `slow`.
+fn is_meanwhile(quick: Twice<&str>, [first, second]: Twice<&str>) -> bool {
+    /// Two times that are seconds apart start with at least as many equal digits, and two random words hardly do.
+    const SHARED_DIGITS: usize = 4;
+    let shared = first.bytes().zip(second.bytes()).take_while(|(a, b)| a == b);
+    quick[0] == quick[1]
+        && quick[0].len() == first.len()
+        && (first..second).contains(&quick[0])
+        && shared.filter(|(byte, _)| byte.is_ascii_digit()).count() >= SHARED_DIGITS
+}
+
 /// The pieces of `text`, each with its separator. A PEM block is one piece, since its length varies by chance.
 fn parts<'t>(text: &'t str, separator: &[char]) -> Vec<&'t str> {
     let (mut parts, mut rest) = (Vec::new(), text);
@@ -136,4 +148,21 @@ fn parts<'t>(text: &'t str, separator: &[char]) -> Vec<&'t str> {
         rest = &rest[end..];
     }
     parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_is_noise_even_if_one_side_has_both_renders_in_one_second() {
+        let (quick, slow) = (["at 1700000001 a"; 2], ["at 1700000000 b", "at 1700000002 b"]);
+        assert_eq!(quiet_text(quick, slow, &SEPARATORS), "at 1700000001 b");
+        assert_eq!(quiet_text(slow, quick, &SEPARATORS), "at 1700000000 a");
+    }
+
+    #[test]
+    fn a_fixed_word_that_sorts_between_two_random_ones_is_a_change() {
+        assert_eq!(quiet_text(["id-11", "id-99"], ["id-42"; 2], &SEPARATORS), "id-42");
+    }
 }
