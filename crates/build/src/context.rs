@@ -157,7 +157,12 @@ impl<'a> Context<'a> {
     pub(crate) fn why_it_differs(self, resource: &Resource) -> Option<Cause> {
         let repair =
             |pending: &Pending| if let Pending::Repaired(cause) = pending { Some(*cause) } else { None };
-        self.differences().first_cause(&resource.node).or_else(|| resource.pending.iter().find_map(repair))
+        let emptied = || {
+            let reason = "kustomize empties labels and annotations of the wrong shape";
+            Some(Cause::new(Code::Shape, resource.check_metadata().err()?.span(), reason))
+        };
+        let marked = self.differences().first_cause(&resource.node);
+        marked.or_else(|| resource.pending.iter().find_map(repair)).or_else(emptied)
     }
 
     /// Runs a `step` that for some `cause` kustomize does not run on this object.

@@ -210,3 +210,11 @@ fn a_text_that_does_not_fit_leaves_no_trace_once_one_that_does_is_written() {
     service("{port: 80}", &[], &format!("replacements: [{}, {}]", copy("web"), copy("53")))
         .is_same(PORTS, "[{'port':53}]");
 }
+
+#[test]
+fn an_error_about_an_annotation_that_kustomize_empties_names_the_repair() {
+    let target = "{select: {}, fieldPaths: [metadata.annotations.url], options: {delimiter: /}}";
+    let fields = format!("replacements: [{{sourceValue: b, targets: [{target}]}}]");
+    let error = over(&fields, &[&object("Pod", "a, annotations: {url: [a]}", "")]).error();
+    assert!(error.starts_with("error[shape]: a `delimiter` needs a scalar"), "{error}");
+}
