@@ -201,7 +201,13 @@ impl<V: Visitor> Walk<'_, V> {
             found: false,
             miss: None,
         };
-        if effects.aside(|effects| walk.step(&mut theirs, rest, Found::Existing, effects)).is_ok() {
+        // kustomize writes nothing through a null, and where it fails there is nothing to warn of.
+        let is_written = effects.aside(|effects| {
+            let noted = effects.diagnostics.len();
+            walk.step(&mut theirs, rest, Found::Existing, effects).is_ok()
+                && !effects.diagnostics[noted..].iter().any(|note| note.code() == Some(Code::NullAsAbsent))
+        });
+        if is_written {
             effects.differences.compare(item, &theirs, Cause::new(Code::LooseMatch, self.path.span, LOOSE));
         }
         effects.cursor.back_to(depth);

@@ -297,3 +297,10 @@ fn a_source_is_still_found_once_a_write_has_changed_what_picked_it() {
     let fields = format!("replacements: [{{source: {{fieldPath: 'list.[=a]'}}, targets: [{targets}]}}]");
     over(&fields, &[&object("S", "s", "list: [a], copy: b")]).is_same(("S", "copy"), "'a.a'");
 }
+
+#[test]
+fn a_loose_match_that_leads_through_a_null_has_no_warning() {
+    let step = copy("host", "['list.[name=a].env.[name=B].value'], options: {create: true}");
+    replaced(&[&step], "list: [{name: a}, {name: aa, env: null}]")
+        .is_same(("ConfigMap", "list.1.env"), "null");
+}
