@@ -344,3 +344,17 @@ fn a_stray_dash_in_a_merged_list_counts_for_nothing() {
     let last = patched("Pod", "volumes: [{name: a}, {}]", "x: 1");
     assert!(last.codes(Severity::Note).is_empty());
 }
+
+#[test]
+fn an_item_with_no_key_that_deletes_and_adds_is_never_appended() {
+    let (rule, patch) = (
+        "{from: [a], ports: [{port: 80}, {port: 81}]}",
+        "rules: [{ports: [{port: 80, $patch: delete}, {port: 8080}]}]",
+    );
+    assert_eq!(
+        merged("Widget", &format!("rules: [{rule}]"), patch),
+        "{rules:[{from:[a],ports:[{port:81},{port:8080}]}]}"
+    );
+    let error = patched("Widget", &format!("rules: [{rule}, {rule}]"), patch).error();
+    assert!(error.contains("this item matches 2 items of `rules`"), "{error}");
+}

@@ -137,13 +137,14 @@ impl Merger<'_, '_> {
         let wanted = identity(map, &schema.keys, named);
         let is_idle = |field: &FieldOp| field.op.only_deletes() || wanted.get(&field.key).is_some();
         let only_deletes = map.holds.deletion.is_some() && map.fields.iter().all(is_idle);
-        // An item that names nothing and only deletes means every item.
+        // An item that names nothing is new, unless it deletes something: then any item may be the one.
         let anonymous = wanted.entries().is_empty();
-        let places = if anonymous && !only_deletes { Vec::new() } else { items.matching(&wanted) };
+        let is_new = anonymous && map.holds.deletion.is_none();
+        let places = if is_new { Vec::new() } else { items.matching(&wanted) };
         match places.len() {
             0 if only_deletes => self.unmatched(map.span),
             0 => return self.new_item(op, schema),
-            count if count > 1 && !anonymous => {
+            count if count > 1 && !(anonymous && only_deletes) => {
                 let spans = places.iter().filter_map(|&at| Some(items.nodes[at].as_ref()?.span));
                 return Err(ambiguous(
                     map.span,
