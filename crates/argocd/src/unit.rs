@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use krustomize_build::{Engine, History, Object};
 use krustomize_core::Diagnostic;
+use krustomize_core::kubernetes::is_argocd_own_cluster;
 use krustomize_helm::Charts;
 use krustomize_yaml::{Node, old_bool};
 
@@ -77,8 +78,7 @@ impl Unit {
     pub(crate) fn application(object: &Node, state: State, reads: Reads) -> Self {
         let destination = |key| object.text_at(&["spec", "destination", key]).filter(|text| !text.is_empty());
         let destination = destination("name").or(destination("server")).unwrap_or_default();
-        let is_own =
-            matches!(destination.trim_end_matches('/'), "in-cluster" | "https://kubernetes.default.svc");
+        let is_own = is_argocd_own_cluster(destination);
         let automated = |key| {
             let text = object.text_at(&["spec", "syncPolicy", "automated", key])?;
             text.to_ascii_lowercase().parse().ok().or(old_bool(text))

@@ -72,6 +72,11 @@ pub fn is_custom(api_version: &str, kind: &str) -> bool {
     group(api_version).contains('.') && served_version(api_version, kind).is_none()
 }
 
+/// Whether this `name` or `server` of an Application's destination is the cluster that Argo CD runs in.
+pub fn is_argocd_own_cluster(destination: &str) -> bool {
+    matches!(destination.trim_end_matches('/'), "in-cluster" | "https://kubernetes.default.svc")
+}
+
 /// The name of a built-in kind's type.
 pub(crate) fn root(api_version: &str, kind: &str) -> Option<&'static str> {
     FIELDS.row(served_version(api_version, kind)?, kind)?.next()

@@ -406,3 +406,18 @@ fn a_chart_is_pulled_from_a_repository_once() {
         assert_eq!(workspace.same_as_kustomize(&args), pulled);
     }
 }
+
+#[test]
+fn an_object_with_no_namespace_follows_the_renamed_objects_of_a_release() {
+    let kustomization = "resources: [a.yaml]\nnamePrefix: p-\nhelmCharts: [{name: demo, namespace: cache}]";
+    let workspace =
+        with_script(kustomization, "echo '{apiVersion: v1, kind: Service, metadata: {name: web}}'");
+    let ingress = "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: i}, \
+                   spec: {defaultBackend: {service: {name: web}}}}";
+    let route = "{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {name: r}, \
+                 spec: {rules: [{backendRefs: [{name: web}]}]}}";
+    workspace.write("a.yaml", format!("{ingress}\n---\n{route}"));
+    assert_eq!(workspace.ours("build --enable-helm").success().matches("name: p-web\n").count(), 3);
+    workspace.write("a.yaml", ingress.replace("{name: i}", "{name: i, namespace: shop}"));
+    assert_holds(&workspace.ours("build --enable-helm").success(), &["      name: web\n"]);
+}

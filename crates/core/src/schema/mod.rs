@@ -113,8 +113,9 @@ impl Schema {
 
     /// Whether a kind whose scope is not known is named as cluster-scoped ones are, like `ClusterIssuer` or `GatewayClass`.
     pub fn may_be_cluster_scoped(&self, api_version: &str, kind: &str) -> bool {
-        let is_named_so =
-            kind.ends_with("Class") || kind.strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty());
+        let is_named_so = kind.ends_with("Class")
+            || kind.contains("Clusterwide")
+            || kind.strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty());
         is_named_so && self.scope(api_version, kind).is_none()
     }
 

@@ -8,7 +8,7 @@ use krustomize_patch::Differences;
 use krustomize_yaml::{Node, Text};
 use smallvec::SmallVec;
 
-use crate::resource::{NO_NAMESPACE, Resource, Trail};
+use crate::resource::{NO_NAMESPACE, Resource, Trail, effective};
 
 /// Up to this many namesakes, a scan beats an index.
 const SCAN_LIMIT: usize = 16;
@@ -75,12 +75,11 @@ pub(super) struct Referrer<'r> {
     pub(super) resource: &'r Resource,
     /// The namespaces that a RoleBinding's service accounts are in.
     subject_namespaces: Vec<&'r str>,
-    /// Whether it has its namespace only from its Helm release, and so lies beside the objects that have none.
-    is_placed_by_release: bool,
+    differences: &'r Differences,
 }
 
 impl<'r> Referrer<'r> {
-    pub(super) fn new(resource: &'r Resource, differences: &Differences) -> Self {
+    pub(super) fn new(resource: &'r Resource, differences: &'r Differences) -> Self {
         let subjects = resource
             .node
             .get("subjects")
@@ -92,13 +91,20 @@ impl<'r> Referrer<'r> {
             accounts.filter_map(|account| account.text_at(&["namespace"])).collect();
         subject_namespaces.sort_unstable();
         subject_namespaces.dedup();
-        let namespace = resource.node.at(&["metadata", "namespace"]).filter(|_| resource.state.from_helm);
-        let cause = namespace.and_then(|namespace| differences.cause(namespace));
-        Self {
-            resource,
-            subject_namespaces,
-            is_placed_by_release: cause.is_some_and(|cause| cause.code == Code::ChartNamespace),
-        }
+        Self { resource, subject_namespaces, differences }
+    }
+
+    /// Whether `object` has its namespace only from its Helm release.
+    fn is_placed_by_release(&self, object: &Resource) -> bool {
+        let cause = || self.differences.cause(object.node.at(&["metadata", "namespace"])?);
+        object.state.from_helm && cause().is_some_and(|cause| cause.code == Code::ChartNamespace)
+    }
+
+    /// An object with no namespace goes wherever it is applied to, and that is taken to be where the release is.
+    pub(super) fn shares_release_with(&self, other: &Resource) -> bool {
+        let own = self.resource;
+        (own.id.namespace.is_empty() && self.is_placed_by_release(other))
+            || (other.id.namespace.is_empty() && self.is_placed_by_release(own))
     }
 
     pub(super) fn role_ref(&self) -> Option<Gvk> {
@@ -114,8 +120,8 @@ impl<'r> Referrer<'r> {
     fn can_name(&self, candidate: &Resource) -> bool {
         let id = &candidate.id;
         id.cluster_scoped
-            || (self.is_placed_by_release && id.namespace.is_empty())
             || self.namespace().is_none_or(|own| own == id.effective_namespace())
+            || self.shares_release_with(candidate)
             || (id.kind == "ServiceAccount"
                 && self.subject_namespaces.binary_search(&id.namespace.as_str()).is_ok())
     }
@@ -253,11 +259,14 @@ fn narrowings<'f>(
     namesakes: &Namesakes,
 ) -> (Facets<'f>, Facets<'f>) {
     let in_sight = referrer.namespace().map(|own| {
-        [own, NO_NAMESPACE]
-            .into_iter()
-            .chain(referrer.subject_namespaces.iter().copied())
-            .map(Facet::Namespace)
-            .collect::<Vec<_>>()
+        let namespaces = [own, NO_NAMESPACE].into_iter().chain(referrer.subject_namespaces.iter().copied());
+        let mut facets: Vec<Facet> = namespaces.map(Facet::Namespace).collect();
+        if referrer.resource.id.namespace.is_empty() {
+            facets.push(Facet::OriginalNamespace(own));
+        } else if referrer.is_placed_by_release(referrer.resource) {
+            facets.push(Facet::Namespace(effective("")));
+        }
+        facets
     });
     let fewest = |options: [Facets<'f>; 2]| match options {
         [Some(a), Some(b)] => Some(std::cmp::min_by_key(a, b, |facets| namesakes.count(facets))),

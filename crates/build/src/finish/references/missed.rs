@@ -8,6 +8,7 @@ use krustomize_core::{Cause, Code, split_api_version};
 use krustomize_patch::Effects;
 use krustomize_yaml::{Entry, Node, Scalar, Text};
 
+use super::destination::Destination;
 use super::fields::{self, Api, Target};
 use super::index::{ANY_NAMESPACE, nearest};
 use super::{Follower, rules};
@@ -29,14 +30,17 @@ impl<'n> Region<'n> {
     /// The region of `child`, which lies under `key` in `map`. Nothing, if it holds no references.
     #[inline]
     fn below(self, map: &'n Node, key: &str, child: &Node, above: Keys) -> Option<Self> {
-        // In a built-in kind no key of a pod's spec ends the search, so it need not be told from other maps.
-        if self.api != Api::Kubernetes && !above.0.is_empty() && has_containers(key, child) {
-            return Some(Self { api: Api::Kubernetes, ..self });
+        // A built-in kind speaks of no other place, and no key of its pod's spec ends the search.
+        if self.api == Api::Kubernetes || above.0.is_empty() {
+            return Some(Self { api: self.api.below(key)?, ..self });
         }
-        // A chart's values speak of the namespace that it is installed in.
-        let is_values = self.api == Api::Flux && key == "values";
-        let target = if is_values { map.text_at(&["targetNamespace"]) } else { None };
-        Some(Self { api: self.api.below(key)?, namespace: target.or(self.namespace) })
+        let namespace = match Destination::of(map, key) {
+            Destination::Same => self.namespace,
+            Destination::Namespace(namespace) => Some(namespace),
+            Destination::OtherCluster => return None,
+        };
+        let api = if has_containers(key, child) { Api::Kubernetes } else { self.api.below(key)? };
+        Some(Self { api, namespace })
     }
 }
 
@@ -98,7 +102,10 @@ impl<'r> Follower<'_, 'r> {
         followed: &mut Option<Node>,
         effects: &mut Effects,
     ) -> Option<()> {
-        if entry.value.is_null() || self.has_followed(&entry.value) {
+        if entry.value.is_null()
+            || self.has_followed(&entry.value)
+            || Destination::of(map, &entry.key) == Destination::OtherCluster
+        {
             return None;
         }
         let (target, namespace_key) = match entry.key.as_str() {
@@ -227,6 +234,7 @@ impl<'r> Follower<'_, 'r> {
             namespace.is_some()
                 || in_sight[0] == ANY_NAMESPACE
                 || in_sight.contains(&self.index.home_of(object))
+                || self.referrer.shares_release_with(object)
         };
         let former = names().flat_map(|name| {
             self.index.former_holders(name, self.at, |object| fits(object) && is_here(object))

@@ -3,6 +3,7 @@
 //! The fields that the tables list come first (`listed`), then those that kustomize misses (`missed`).
 
 mod candidates;
+mod destination;
 mod fields;
 mod index;
 mod listed;

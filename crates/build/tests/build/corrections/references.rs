@@ -243,3 +243,41 @@ fn a_charts_values_name_the_objects_of_its_target_namespace() {
     beside("flux").is_same(("HelmRelease", "spec.values.secretName"), "'s'");
     beside("shop").is_corrected(MissedReference, ("HelmRelease", "spec.values.secretName"), "'p-s'");
 }
+
+#[test]
+fn a_name_of_an_object_elsewhere_does_not_follow() {
+    let beside = |kind: &str, spec: &str| {
+        let objects = [
+            object(kind, "r, namespace: own", &format!("spec: {{{spec}}}")),
+            object("Secret", "s, namespace: own", ""),
+        ];
+        over("namePrefix: p-", &[&objects[0], &objects[1]])
+    };
+    let application = |destination: &str| {
+        beside(
+            "argoproj.io/v1alpha1 Application",
+            &format!("destination: {{{destination}}}, source: {{secretName: s}}"),
+        )
+    };
+    let name = ("Application", "spec.source.secretName");
+    application("name: in-cluster, namespace: own").is_corrected(MissedReference, name, "'p-s'");
+    application("name: in-cluster, namespace: shop").is_same(name, "'s'");
+    application("server: 'https://edge.test', namespace: own").is_same(name, "'s'");
+
+    let release = beside(
+        "helm.toolkit.fluxcd.io/v2 HelmRelease",
+        "kubeConfig: {secretRef: {name: s}}, values: {secretName: s}",
+    );
+    release.is_corrected(
+        MissedReference,
+        ("HelmRelease", "spec"),
+        "{'kubeConfig':{'secretRef':{'name':'p-s'}},'values':{'secretName':'s'}}",
+    );
+
+    let embedding = |namespace: &str| {
+        let manifest = object("Pod", &format!("x, namespace: {namespace}"), "spec: {secretName: s}");
+        beside("a.io/v1 Object", &format!("manifest: {manifest}"))
+    };
+    embedding("shop").is_same(("Object", "spec.manifest.spec.secretName"), "'s'");
+    embedding("own").is_corrected(MissedReference, ("Object", "spec.manifest.spec.secretName"), "'p-s'");
+}
