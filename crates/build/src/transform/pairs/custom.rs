@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashSet;
 use krustomize_core::schema::is_embedded_pod_spec;
-use krustomize_core::{Cause, Code, Gvk, kubernetes};
+use krustomize_core::{Cause, Code, Diagnostic, Gvk, kubernetes};
 use krustomize_kustomization::Pairs;
-use krustomize_patch::{Effects, FieldSpec};
+use krustomize_patch::{Differences, Effects, FieldSpec};
 use krustomize_yaml::{Entry, Node, Span, Text};
 use smallvec::SmallVec;
 
@@ -85,9 +85,7 @@ impl<'s> Custom<'s> {
             return None;
         }
         let spec = resource.node.get("spec");
-        let has_own_template = spec.is_some_and(|spec| {
-            spec.entries().iter().any(|entry| entry.key == "template" && is_template(entry))
-        });
+        let has_own_template = spec.is_some_and(has_own_template);
         let is_stray = |spec: &FieldSpec| {
             is_for_a_kind(spec) && !(has_own_template && spec.path.starts_with("spec/template/"))
         };
@@ -118,14 +116,23 @@ impl<'s> Custom<'s> {
         {
             effects.alone(|effects| keep_matching(&ours, selector, false, effects));
         }
-        let (code, reason) = if self.stray.is_empty() {
-            (Code::MissedLabel, "kustomize labels the pod templates of built-in kinds only")
-        } else {
-            (Code::StrayLabel, "kustomize confuses this custom kind with the built-in one of the same name")
-        };
-        let cause = Cause::new(code, step.span(), reason);
-        effects.differences.compare(object, &theirs, cause);
+        self.mark(object, theirs, step.span(), effects.differences);
         effects.spread(object);
+    }
+
+    fn mark(&self, object: &mut Node, mut theirs: Node, span: Span, differences: &Differences) {
+        let missed =
+            Cause::new(Code::MissedLabel, span, "kustomize labels the pod templates of built-in kinds only");
+        if self.stray.is_empty() {
+            return differences.compare(object, &theirs, missed);
+        }
+        // No stray spec leads into a real template, so what differs there has the other cause.
+        if let Some((ours, theirs)) = own_template(object).zip(own_template(&mut theirs)) {
+            differences.compare(ours, theirs, missed);
+            theirs.clone_from(ours);
+        }
+        let reason = "kustomize confuses this custom kind with the built-in one of the same name";
+        differences.compare(object, &theirs, Cause::new(Code::StrayLabel, span, reason));
     }
 
     fn label(&self, step: &Writer, node: &mut Node, effects: &mut Effects) {
@@ -140,6 +147,9 @@ impl<'s> Custom<'s> {
         }
         let Some(map) = node.as_map_mut() else { return };
         let has_selected = map.iter().any(is_template);
+        let selector = map.get("selector").filter(|_| has_selected && !self.selectors);
+        let spared = selector.map(|selector| held_by(selector, step, effects)).unwrap_or_default();
+        let step = &Writer { spared: &spared, ..*step };
         for entry in map.entries_mut() {
             // What does not fit a Deployment's shape is left alone.
             if is_template(entry) {
@@ -147,7 +157,7 @@ impl<'s> Custom<'s> {
                     let _ = step.write(spec, &mut entry.value, effects);
                 }
             } else if entry.key == "selector" && has_selected && entry.value.as_map().is_some() {
-                let is_plain = entry.value.entries().iter().any(|field| !field.key.starts_with("match"));
+                let is_plain = is_plain(&entry.value);
                 if !self.selectors {
                     keep_matching(step, &mut entry.value, is_plain, effects);
                     continue;
@@ -166,11 +176,37 @@ impl<'s> Custom<'s> {
     }
 }
 
+/// Whether `selector` is a map of labels, like a Service's.
+fn is_plain(selector: &Node) -> bool {
+    selector.entries().iter().any(|field| !field.key.starts_with("match"))
+}
+
+/// The keys for which the author of `selector` has asked for another value than the step gives. The Services
+/// ask for that value too, and a step that labels no selectors leaves them alone. So the pods must keep it.
+fn held_by(selector: &Node, step: &Writer, effects: &mut Effects) -> Vec<Text> {
+    let labels = if is_plain(selector) { Some(selector) } else { selector.get("matchLabels") };
+    let mut held = Vec::new();
+    for pair in step.pairs {
+        if let Some(label) = labels.and_then(|labels| labels.get(&pair.key)?.as_scalar())
+            && label.link.is_none()
+            && pair.value.text() != Some(&label.text)
+        {
+            let message = format!("the pods keep their label `{}`, since the selector asks for it", pair.key);
+            let warning = Diagnostic::coded(Code::IgnoredText, pair.span, message)
+                .related(selector.span, "the selector")
+                .with_help("use `includeSelectors` to change the selectors too");
+            effects.diagnostics.push(warning);
+            held.push(pair.key.clone());
+        }
+    }
+    held
+}
+
 /// Gives the labels that `selector` has already the values that its template is getting.
 fn keep_matching(step: &Writer, selector: &mut Node, is_plain: bool, effects: &mut Effects) {
     let labels = if is_plain { Some(selector) } else { selector.get_mut("matchLabels") };
     let Some(labels) = labels else { return };
-    for pair in step.pairs {
+    for pair in step.pairs.iter().filter(|pair| !step.spared.contains(&pair.key)) {
         if let Some(label) = labels.get_mut(&pair.key) {
             effects.overwrite(label, &pair.value, true);
         }
@@ -183,6 +219,14 @@ fn is_template(Entry { key, value, .. }: &Entry) -> bool {
     (is_named_so || value.get("metadata").is_some())
         && value.get("kind").is_none()
         && value.get("spec").is_some_and(|spec| is_embedded_pod_spec("spec", spec))
+}
+
+fn has_own_template(spec: &Node) -> bool {
+    spec.entries().iter().any(|entry| entry.key == "template" && is_template(entry))
+}
+
+fn own_template(object: &mut Node) -> Option<&mut Node> {
+    object.get_mut("spec").filter(|spec| has_own_template(spec))?.get_mut("template")
 }
 
 fn has_template(node: &Node) -> bool {

@@ -82,7 +82,7 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
         // kustomize adds one value to all of an object's places. With one place that cannot show.
         let single = custom.is_none() && matches!(specs[..], [only] if only.path.starts_with("metadata/"));
         let links = (!single).then(|| resource.reserve_links(step.pairs.len()));
-        let writer = Writer { pairs: &step.pairs, size, links, in_kustomize: true };
+        let writer = Writer { pairs: &step.pairs, size, links, in_kustomize: true, spared: &[] };
         if step.labels_selectors() && matches!(resource.id.kind.as_str(), "Service" | "NetworkPolicy") {
             resource.pending.push(Pending::Selected(Arc::clone(&keys)));
         }
@@ -132,6 +132,8 @@ struct Writer<'p> {
     links: Option<usize>,
     /// Whether kustomize writes to these places too.
     in_kustomize: bool,
+    /// The keys of the pairs that are left out.
+    spared: &'p [Text],
 }
 
 impl Writer<'_> {
@@ -140,6 +142,9 @@ impl Writer<'_> {
     }
 
     fn write(&self, spec: &FieldSpec, root: &mut Node, effects: &mut Effects) -> Result<()> {
+        if self.spared.len() == self.pairs.len() {
+            return Ok(());
+        }
         spec.edit(root, self.span(), &mut |field| {
             let is_ours_alone = !spec.create && effects.differences.is_absent(field);
             let before = effects.differences.cause(field).filter(|_| is_ours_alone);
@@ -162,6 +167,9 @@ impl Writer<'_> {
         }
         let places = map.positions(self.pairs.iter().map(|pair| pair.key.as_str()));
         for (offset, (pair, place)) in self.pairs.iter().zip(places).enumerate() {
+            if self.spared.contains(&pair.key) {
+                continue;
+            }
             let mut value = pair.value.clone();
             if let Some(cause) = effects.lost_key(pair) {
                 effects.differences.mark_absent(&mut value, cause);

@@ -151,13 +151,27 @@ fn a_label_that_only_a_patch_has_put_there_in_kustomize_is_not_shared() {
 }
 
 #[test]
-fn a_custom_selector_goes_on_matching_a_template_that_is_relabelled() {
-    let rollout = workload("a.io/v1 Rollout").replace("matchLabels: {}", "matchLabels: {app: a}");
-    over("labels: [{pairs: {app: b, team: pay}, includeTemplates: true}]", &[&rollout]).is_corrected(
+fn pods_keep_a_label_that_a_custom_selector_was_written_with() {
+    let rollout = workload("a.io/v1 Rollout")
+        .replace("matchLabels: {}", "matchLabels: {app: a}")
+        .replace("template: {", "template: {metadata: {labels: {app: a}}, ");
+    let labelled =
+        |pairs: &str| over(&format!("labels: [{{pairs: {{{pairs}}}, includeTemplates: true}}]"), &[&rollout]);
+    let pods = ("Rollout", "spec.template.metadata.labels");
+    labelled("app: b").is_same(pods, "{'app':'a'}");
+    assert_eq!(labelled("app: b").warnings(), ["ignored-text kustomization.yaml:2"]);
+    labelled("app: b, team: pay").is_corrected(MissedLabel, pods, "{'app':'a','team':'pay'}");
+    labelled("app: b, team: pay").is_corrected(
         MissedLabel,
         ("Rollout", "spec.selector.matchLabels"),
-        "{'app':'b'}",
+        "{'app':'a'}",
     );
+}
+
+#[test]
+fn a_stray_selector_does_not_hide_a_missed_template_label() {
+    let service = object("a.io/v1 Service", "web", "spec: {template: {spec: {containers: [{name: a}]}}}");
+    assert_eq!(over(SELECTORS, &[&service]).corrections(), [StrayLabel, MissedLabel]);
 }
 
 #[test]
