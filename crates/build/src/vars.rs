@@ -25,12 +25,12 @@ fn value_of(field: &Node, differences: &Differences) -> Option<VarValue> {
     ours.marks.add_secret(scalar.marks.is_secret());
     let (mut theirs, mut cause) =
         (differences.their_scalar(field).unwrap_or(scalar.clone()), differences.cause(field));
-    if theirs.is_quoted() && theirs.marks.is_tagged() {
+    if let Some(typed) = theirs.by_its_tag() {
         let reason =
             "kustomize prints this value as a string, but a var gets the type that it was written with";
         cause = cause
             .or(Some(Cause::new(Code::RetypedValue, field.span, reason).advice("put the value in quotes")));
-        theirs = Scalar::plain(theirs.text);
+        theirs = typed;
     }
     Some(VarValue { ours, theirs: substituted(&theirs), cause })
 }
@@ -172,7 +172,7 @@ impl Vars {
                 let written = std::mem::take(&mut expander.written);
                 if !written.is_empty() {
                     effects.cursor.start(object);
-                    effects.conform_only(object, &|scalar| written.contains(&scalar.span));
+                    effects.conform_only(object, &|span| written.contains(&span).then(|| typed_by_var(span)));
                 }
                 Ok(())
             })?;
@@ -212,6 +212,15 @@ impl Vars {
         }
         Ok((values, lost))
     }
+}
+
+fn typed_by_var(span: Span) -> Cause {
+    Cause::new(
+        Code::RetypedValue,
+        span,
+        "in kustomize a text that is one var takes the type of the var's value",
+    )
+    .advice("copy the value with a replacement instead")
 }
 
 fn no_holder(var: &Var, resources: &[Resource]) -> Diagnostic {

@@ -21,6 +21,12 @@ impl Scalar {
         (spelt != text).then(|| Self::string(spelt))
     }
 
+    /// What kustomize takes this for until it has printed it, if that is another value: a number or a boolean
+    /// that was written over quotes is none the less one.
+    pub fn by_its_tag(&self) -> Option<Self> {
+        (self.is_quoted() && self.marks.is_tagged()).then(|| Self::plain(self.text.clone()))
+    }
+
     /// An unquoted date or time as kustomize passes it to JSON, if that is another text.
     pub fn as_rfc_3339(&self) -> Option<Self> {
         let spelt = Timestamp::parse(&self.text).filter(|_| self.ty == Type::Timestamp)?.to_string();

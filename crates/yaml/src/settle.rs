@@ -12,7 +12,7 @@ pub struct Settler {
     /// The [weight](crate::Extent::weight) of all that was settled.
     pub weight: usize,
     /// Whether it saw a node that kustomize may print differently: one that is marked so, a date, a
-    /// folded scalar or a blank.
+    /// folded or [tagged](crate::Marks::is_tagged) scalar, or a blank.
     pub may_differ: bool,
 }
 
@@ -35,7 +35,7 @@ impl Settler {
         self.weight += node.weight_at(depth);
         match &node.value {
             Value::Scalar(Scalar { ty: Type::Str, style, marks, .. })
-                if *style != Style::Folded && marks.difference().is_none() =>
+                if *style != Style::Folded && marks.difference().is_none() && !marks.is_tagged() =>
             {
                 Ok(None)
             }
@@ -52,8 +52,10 @@ impl Settler {
     fn walk_slow(&mut self, node: &Node, depth: usize) -> Result<Option<Node>, Error> {
         let mut settled = match node.as_scalar() {
             Some(scalar) => {
-                self.may_differ |=
-                    scalar.ty == Type::Timestamp || scalar.style == Style::Folded || scalar.text.is_empty();
+                self.may_differ |= scalar.ty == Type::Timestamp
+                    || scalar.style == Style::Folded
+                    || scalar.text.is_empty()
+                    || scalar.marks.is_tagged();
                 scalar.settled(self.json_numbers, node.span)?.map(|scalar| Node::new(scalar, node.span))
             }
             None if depth >= MAX_DEPTH => return Err(ErrorKind::Depth.at(node.span)),

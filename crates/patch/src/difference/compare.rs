@@ -1,10 +1,10 @@
 //! Marks the differences between a value and what kustomize has in its place.
 
 use foldhash::{HashMap, HashSet};
-use krustomize_core::{Cause, Code};
+use krustomize_core::Cause;
 use krustomize_yaml::{Node, Span, Text, Value};
 
-use super::{Differences, Theirs, item_name};
+use super::{Differences, Theirs, as_written, item_name};
 
 impl Differences {
     /// Marks each part of `ours` that is otherwise in `theirs`. The marks of `theirs` carry over.
@@ -27,7 +27,7 @@ impl Differences {
             // Whatever differs here did so before.
             cause = self.cause(theirs).unwrap_or(cause);
         } else if ours.text() == theirs.text() {
-            cause = Cause::new(Code::RetypedValue, ours.span, "kustomize ignores the field's type");
+            cause = as_written(ours.span);
         }
         let mut scalar = scalar.clone();
         scalar.link = theirs.as_scalar().and_then(|theirs| theirs.link).or(scalar.link);

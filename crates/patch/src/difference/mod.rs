@@ -16,7 +16,7 @@ use krustomize_core::Cause;
 use krustomize_yaml::{Node, Scalar, Span, Text, Type, Value, to_json};
 
 pub(crate) use compare::has_more;
-pub(crate) use report::why_respelt;
+pub(crate) use report::{as_written, why_respelt};
 
 /// What kustomize has in the place of a marked node.
 #[derive(Clone, Debug)]

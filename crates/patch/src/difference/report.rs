@@ -53,8 +53,7 @@ impl<'r> Report<'r> {
             self.collection(node, record.cause, &record.theirs);
         }
         for entry in node.entries() {
-            let key = if entry.value.marks().has_secret_key() { "***" } else { &entry.key };
-            self.below(Step::Key(key), &entry.value, in_flow);
+            self.below(Step::Key(shown_key(&entry.key, &entry.value)), &entry.value, in_flow);
         }
         for (at, item) in node.items().iter().enumerate() {
             self.below(Step::Item(at, item), item, in_flow);
@@ -71,10 +70,18 @@ impl<'r> Report<'r> {
         if ours.ty == Type::Null && self.is_at(&["metadata", "annotations"], 0) {
             return;
         }
-        let respell =
-            |scalar: &Scalar| if self.reprinted { scalar.reprinted(in_flow) } else { scalar.as_rfc_3339() };
+        let respell = |scalar: &Scalar| {
+            if self.reprinted {
+                scalar.reprinted(in_flow)
+            } else {
+                scalar.by_its_tag().or_else(|| scalar.as_rfc_3339())
+            }
+        };
         let (cause, theirs) = match self.differences.latest(node).as_deref() {
             None => match respell(ours) {
+                Some(theirs) if theirs.ty.is_number_or_bool() => {
+                    (as_written(node.span), Node::new(theirs, node.span))
+                }
                 Some(theirs) => (why_respelt(ours, node.span), Node::new(theirs, node.span)),
                 None => return,
             },
@@ -105,7 +112,7 @@ impl<'r> Report<'r> {
                     let secret = lost.has_secret() || node.has_secret();
                     self.tell(cause, |path| {
                         if secret {
-                            format!("kustomize also prints `{}`", join(path, key))
+                            format!("kustomize also prints `{}`", join(path, shown_key(key, lost)))
                         } else {
                             format!("kustomize also prints `{}: {}`", join(path, key), brief(lost))
                         }
@@ -205,6 +212,11 @@ impl<'r> Report<'r> {
     }
 }
 
+pub(crate) fn as_written(span: Span) -> Cause {
+    Cause::new(Code::RetypedValue, span, "kustomize ignores the field's type")
+        .advice("put a string in quotes, and leave a number or a boolean without")
+}
+
 /// Why kustomize reads `scalar` back as another value.
 pub(crate) fn why_respelt(scalar: &Scalar, span: Span) -> Cause {
     let cause = |reason| Cause::new(Code::RespeltValue, span, reason);
@@ -239,6 +251,11 @@ fn lacks(now: Option<&Node>, lost: &Node) -> bool {
 fn first_repeated<'n>(items: &'n [Node], keys: &[Text]) -> Option<&'n Node> {
     let mut seen = HashSet::default();
     items.iter().rev().filter(|item| key_texts(item, keys).is_some_and(|texts| !seen.insert(texts))).last()
+}
+
+/// The `key` of `value`, unless it may be a piece of a secret.
+fn shown_key<'k>(key: &'k str, value: &Node) -> &'k str {
+    if value.marks().has_secret_key() { "***" } else { key }
 }
 
 fn join(path: &str, key: &str) -> String {

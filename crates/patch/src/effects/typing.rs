@@ -10,6 +10,7 @@ use krustomize_core::{Cause, Code, Diagnostic, Result, Schema};
 use krustomize_yaml::{Node, Scalar, Span, Style, Text, Type};
 
 use super::Effects;
+use crate::difference::as_written;
 
 /// What a write would have asked a CRD. The CRD may be in the build, and not have been read yet.
 #[derive(Debug)]
@@ -67,11 +68,6 @@ pub(super) fn old_quotes(span: Span) -> Cause {
 pub(super) fn by_text(span: Span) -> Cause {
     Cause::new(Code::RetypedValue, span, "kustomize goes by the text, or by the type of the old value")
         .advice("give the field a first value of the right type, in quotes if it is a string")
-}
-
-fn as_written(span: Span) -> Cause {
-    Cause::new(Code::RetypedValue, span, "kustomize ignores the field's type")
-        .advice("put a string in quotes, and leave a number or a boolean without")
 }
 
 /// Whether a schema could give `scalar` another type. Most values are plain words, and need no lookup.
@@ -200,27 +196,25 @@ impl Effects<'_> {
 
     /// Gives each scalar of a value that has just been put here the type that the schema asks for.
     pub fn conform(&mut self, node: &mut Node) {
-        self.conform_only(node, &|_| true);
+        self.conform_only(node, &|span| Some(as_written(span)));
     }
 
-    /// Like [`conform`](Self::conform), for the scalars that `is_new` accepts.
-    pub fn conform_only(&mut self, node: &mut Node, is_new: &dyn Fn(&Node) -> bool) {
-        if let Some(typed) = self.conformed(node, is_new) {
+    /// Like [`conform`](Self::conform), for the scalars at whose places `why` says why kustomize does not.
+    pub fn conform_only(&mut self, node: &mut Node, why: &dyn Fn(Span) -> Option<Cause>) {
+        if let Some(typed) = self.conformed(node, why) {
             *node = typed;
         }
     }
 
-    fn conformed(&mut self, node: &Node, is_new: &dyn Fn(&Node) -> bool) -> Option<Node> {
+    fn conformed(&mut self, node: &Node, why: &dyn Fn(Span) -> Option<Cause>) -> Option<Node> {
         if let Some(scalar) = node.as_scalar() {
-            if !is_ambiguous(scalar) || !is_new(node) {
-                return None;
-            }
+            let cause = is_ambiguous(scalar).then(|| why(node.span))??;
             let ours = self.by_schema(scalar.clone(), None);
             if ours.ty == scalar.ty {
                 return None;
             }
             let (ours, theirs) = (self.with_written_word(ours, node), self.differences.their_scalar(node));
-            let cause = self.differences.cause(node).unwrap_or(as_written(node.span));
+            let cause = self.differences.cause(node).unwrap_or(cause);
             return Some(self.differences.scalar(ours, theirs, node.span, cause));
         }
         let outside = self.cursor.depth();
@@ -231,7 +225,7 @@ impl Effects<'_> {
                 Some(entry) => self.cursor.key(&entry.key),
                 None => self.cursor.item(),
             }
-            let typed = self.conformed(child, is_new);
+            let typed = self.conformed(child, why);
             self.cursor.back_to(inside);
             Ok::<_, ()>(typed)
         });

@@ -53,7 +53,7 @@ pub(super) struct Sides<'p> {
     pub(super) in_place: bool,
     /// If some items give the second key and some do not: the first that is given beside each first key.
     seconds: Option<HashMap<Text, Text>>,
-    is_ports: bool,
+    pub(super) is_ports: bool,
 }
 
 impl<'p> Sides<'p> {

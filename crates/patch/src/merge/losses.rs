@@ -118,7 +118,7 @@ impl Merger<'_, '_> {
                     short.insert(first, item.span);
                 }
                 Some(Key { first, second: Some(_) }) if let Some(&span) = short.get(first) => {
-                    differences.mark_absent(item, no_second_key(span));
+                    differences.mark_absent(item, no_second_key(span, &sides));
                 }
                 _ => {}
             }

@@ -16,10 +16,15 @@ pub(super) fn repeated_key(span: Span) -> Cause {
     Cause::new(Code::RepeatedKey, span, "under any merge patch, kustomize keeps one item for each key")
 }
 
-pub(super) fn no_second_key(span: Span) -> Cause {
-    let reason =
-        "kustomize confuses items that leave out the second key, such as `protocol`, with those that give it";
-    Cause::new(Code::PortProtocol, span, reason)
+pub(super) fn no_second_key(span: Span, sides: &Sides) -> Cause {
+    if sides.is_ports {
+        let reason = "kustomize confuses ports that leave out `protocol` with those that give it";
+        return Cause::new(Code::PortProtocol, span, reason);
+    }
+    let reason = "this list has two merge keys, and kustomize confuses items that leave out the second with those that give it";
+    Cause::new(Code::PortProtocol, span, reason).advice(
+        "give every item both keys, such as `topologyKey` and `whenUnsatisfiable`, in the object and in its patches",
+    )
 }
 
 /// Why kustomize confuses some of the object's `old` items or of the patch's, if it does.
@@ -42,7 +47,7 @@ pub(super) fn confusion(old: &[Node], sides: &Sides) -> Option<Cause> {
     let in_patch = sides.patch.iter().filter(|(key, item)| is_confused(key) || is_overlooked(key, item));
     let span = in_patch.min_by_key(|(key, _)| key.second.is_some()).map(|(_, item)| item.span());
     let in_object = || in_object().find(|(key, _)| is_confused(key) && key.second.is_none());
-    span.or_else(|| Some(in_object()?.1)).map(no_second_key)
+    span.or_else(|| Some(in_object()?.1)).map(|span| no_second_key(span, sides))
 }
 
 /// The place of the first item whose key comes again.

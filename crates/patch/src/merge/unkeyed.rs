@@ -57,7 +57,7 @@ impl Merger<'_, '_> {
         if self.subject == Subject::BuiltIn && !self.schema.has_own_definitions() {
             let reason = "kustomize knows only the merge keys of Kubernetes 1.21, and replaces this list";
             Cause::new(Code::OldSchema, op.span, reason)
-                .advice("repeat the whole list in the patch, or use a JSON patch")
+                .advice("write out the whole merged list in the patch, or replace the list with a JSON patch")
         } else {
             Cause::new(
                 Code::ReplacedList,

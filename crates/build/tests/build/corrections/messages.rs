@@ -72,3 +72,13 @@ fn an_error_on_a_corrected_object_names_the_correction() {
         "{error}"
     );
 }
+
+#[test]
+fn a_key_that_only_kustomize_prints_is_masked_if_it_may_be_a_secret() {
+    let patch =
+        "{apiVersion: v1, kind: Secret, metadata: {name: s}, $patch: replace, type: Opaque, data: {a: Yg==}}";
+    let fields = format!("secretGenerator: [{{name: s, envs: [e]}}]\npatches: [{{patch: '{patch}'}}]");
+    let built = over(&fields, &[]).with("e", "x9z\n").result();
+    let text: String = built.expect("it builds").1.iter().map(|warning| warning.render(false)).collect();
+    assert!(text.contains("kustomize also prints `data.***`") && !text.contains("x9z"), "{text}");
+}

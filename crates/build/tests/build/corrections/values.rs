@@ -346,3 +346,17 @@ fn a_time_in_a_patchs_brackets_is_respelt_where_kustomize_has_a_block() {
         .with("p.yaml", patch)
         .is_corrected(RespeltValue, ("Pod", "metadata.annotations.since"), &format!("'{time}'"));
 }
+
+#[test]
+fn with_a_file_for_each_object_kustomize_forgets_the_old_quotes() {
+    let patched = |kind: &str| {
+        let patch = object(kind, "c", "data: {port: 8080}");
+        let mut tree =
+            over(&format!("patches: [{{patch: '{patch}'}}]"), &[&object(kind, "c", "data: {port: '80'}")]);
+        let on_stdout = tree.corrections();
+        tree.options.file_per_object = true;
+        (on_stdout, tree.corrections())
+    };
+    assert_eq!(patched("ConfigMap"), (vec![], vec![RetypedValue]));
+    assert_eq!(patched("a.io/v1 Widget"), (vec![RetypedValue], vec![]));
+}
