@@ -26,7 +26,7 @@ pub use id::{Gvk, Id, join_api_version, split_api_version};
 pub use kubernetes::Scope;
 pub use schema::Schema;
 pub use stack::{STACK_SIZE, with_stack};
-pub use suggest::nearest;
+pub use suggest::{is_slip, nearest};
 
 /// The result of anything that can fail because of the user's files.
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;

@@ -17,6 +17,17 @@ pub fn nearest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, name)| name)
 }
 
+/// Whether `given` can hardly be anything but a slip for `name`. Names that are alike on purpose differ in
+/// a number, as `ipv4` and `ipv6` do, or start differently, as `ingress` and `egress` do.
+pub fn is_slip(given: &str, name: &str) -> bool {
+    let digits = |text: &str| text.matches(|c: char| c.is_ascii_digit()).collect::<String>();
+    if nearest(given, [name]).is_none() || digits(given) != digits(name) {
+        return false;
+    }
+    let (given, name) = (given.to_lowercase(), name.to_lowercase());
+    given.chars().next() == name.chars().next() || distance(&given, &name) == 1
+}
+
 /// The edit distance. What the two start and end with adds nothing to it, and is most of an image's name.
 fn distance(a: &str, b: &str) -> usize {
     let (start, end) = shared_ends(a, b);

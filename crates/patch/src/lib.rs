@@ -40,7 +40,7 @@ mod pattern;
 
 pub use difference::{Differences, Theirs};
 pub use effects::{Effects, Found, Question, RoundTrip, Sharing};
-pub use field_path::{FieldPath, Visitor};
+pub use field_path::{ExactMatches, FieldPath, Visitor};
 pub use field_spec::FieldSpec;
 pub use index::Indexes;
 pub use json::{JsonPatch, pointer_segments};

@@ -16,9 +16,9 @@ use crate::transform::LoadedTransformer;
 impl Evaluator<'_> {
     pub(super) fn run_transformers(&self, cx: Context, frame: &Frame, layer: &mut Layer) -> Result<()> {
         let resolved = frame.resolved;
-        for step in &resolved.steps {
+        for (at, step) in resolved.steps.iter().enumerate() {
             cx.reader.charge(0, resolved.kustomization().span)?;
-            step.apply(cx, layer)?;
+            step.apply_before(&resolved.steps[at + 1..], cx, layer)?;
             record(&mut layer.resources, frame.origin_of_builtin(step.kind_name()), step.record_count());
         }
         for config in self.configs(cx, frame, &resolved.transformers, layer)? {

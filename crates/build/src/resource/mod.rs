@@ -10,6 +10,7 @@ mod rejects;
 mod route;
 mod select;
 mod trail;
+mod unmatched;
 
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub(crate) use origin::{ORIGIN, Origin, TRANSFORMATIONS};
 pub(crate) use rejects::Rejects;
 use route::Route;
 pub(crate) use trail::Trail;
+pub(crate) use unmatched::Upcoming;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Resource {

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use krustomize_core::{Code, Diagnostic, Id, Result, Suggestion};
-use krustomize_kustomization::{LabelSelector, Selector, SelectorField};
-use krustomize_patch::Pattern;
+use krustomize_core::Result;
+use krustomize_kustomization::{LabelSelector, Selector};
 
 use super::{Clue, Name, Part, Resource, ResourceList, Slot};
 
@@ -66,77 +65,6 @@ impl ResourceList {
         }
         Ok(selected)
     }
-
-    /// The warning for a selector that found nothing. With `explain` it names the part that failed.
-    pub(crate) fn unmatched(&self, selector: &Selector, what: &str, explain: bool) -> Diagnostic {
-        let message = format!("no object matches this {what}");
-        let because = |part: &SelectorField, why: String| {
-            Diagnostic::coded(Code::Unmatched, selector.span, format!("{message}: {why}"))
-                .related(part.written.span, "nothing matches this")
-        };
-        let mut left: Vec<&Resource> = if explain { self.iter().collect() } else { Vec::new() };
-        // Keeps the objects that pass, or else gives the first of those that had come this far.
-        let mut narrow = |test: &dyn Fn(&Resource) -> bool| {
-            let first = left.first().copied();
-            left.retain(|resource| test(resource));
-            first.filter(|_| left.is_empty())
-        };
-        let (kind, name) = (&selector.kind.written, &selector.name.written);
-        let noun = if kind.is_empty() { "object" } else { kind };
-        if narrow(&|resource| selector.kind.matches(&resource.id.kind)).is_some() {
-            return self.suggest(
-                because(&selector.kind, format!("no object has the kind `{kind}`")),
-                kind,
-                name,
-            );
-        }
-        if narrow(&|resource| resource.has_target_name(selector)).is_some() {
-            let warning = because(&selector.name, format!("no {noun} is called `{name}`"));
-            let is_part = |resource: &&Resource| {
-                selector.kind.matches(&resource.id.kind) && name.contains(resource.id.name.as_str())
-            };
-            return match self.iter().find(is_part).filter(|_| Pattern::is_name(name)) {
-                Some(Resource { id, .. }) => warning.suggesting(Suggestion::respell(name, &id.name)).with_help(format!(
-                    "did you mean `{}`? A kustomization's prefix and suffix are added only after its patches have run",
-                    id.name
-                )),
-                None => self.suggest(warning, kind, name),
-            };
-        }
-        for (part, field, of) in [
-            (&selector.group, "group", Id::group as fn(&Id) -> &str),
-            (&selector.version, "version", Id::version),
-        ] {
-            if let Some(Resource { id, .. }) = narrow(&|resource| part.matches(of(&resource.id))) {
-                return because(
-                    part,
-                    format!(
-                        "{id} has `apiVersion: {}`, so its {field} is not `{}`",
-                        id.api_version, part.written
-                    ),
-                );
-            }
-        }
-        if let Some(Resource { id, .. }) = narrow(&|resource| resource.has_target_namespace(selector)) {
-            return because(&selector.namespace, format!("{id} is not in namespace `{}` at this point", selector.namespace.written))
-                .with_help("a `namespace:` is set only after the patches of its kustomization have run: leave it out here");
-        }
-        let lookups =
-            [("label", &selector.labels, label as Lookup), ("annotation", &selector.annotations, annotation)];
-        for (field, wanted, lookup) in lookups {
-            let unmet = |resource: &Resource| wanted.as_ref().ok()?.unmet(|key| lookup(resource, key));
-            if let Some(resource) = narrow(&|resource| unmet(resource).is_none()) {
-                let why = format!(
-                    "the {field}s of {} do not match `{}`",
-                    resource.id,
-                    unmet(resource).unwrap_or_default()
-                );
-                return Diagnostic::coded(Code::Unmatched, selector.span, format!("{message}: {why}"))
-                    .with_help(format!("correct the selector; {field}s that this kustomization adds come only after its patches have run"));
-            }
-        }
-        Diagnostic::coded(Code::Unmatched, selector.span, message)
-    }
 }
 
 impl Resource {
@@ -177,11 +105,11 @@ impl Resource {
             && self.has_target_namespace(target)
     }
 
-    fn has_target_name(&self, target: &Selector) -> bool {
+    pub(super) fn has_target_name(&self, target: &Selector) -> bool {
         target.name.matches(&self.id.name) || self.originals().any(|had| target.name.matches(had.name))
     }
 
-    fn has_target_namespace(&self, target: &Selector) -> bool {
+    pub(super) fn has_target_namespace(&self, target: &Selector) -> bool {
         target.namespace.matches(self.id.effective_namespace())
             || self.originals().any(|had| target.namespace.matches(had.namespace))
     }
@@ -192,14 +120,14 @@ impl Resource {
     }
 }
 
-type Lookup = for<'r> fn(&'r Resource, &str) -> Option<Cow<'r, str>>;
+pub(super) type Lookup = for<'r> fn(&'r Resource, &str) -> Option<Cow<'r, str>>;
 
-fn label<'r>(resource: &'r Resource, key: &str) -> Option<Cow<'r, str>> {
+pub(super) fn label<'r>(resource: &'r Resource, key: &str) -> Option<Cow<'r, str>> {
     let labels = resource.node.at(&["metadata", "labels"])?.as_map()?;
     Some(labels.get(key)?.as_scalar()?.text.as_str().into())
 }
 
-fn annotation<'r>(resource: &'r Resource, key: &str) -> Option<Cow<'r, str>> {
+pub(super) fn annotation<'r>(resource: &'r Resource, key: &str) -> Option<Cow<'r, str>> {
     match resource.annotation(key) {
         None if key.starts_with(INTERNAL) => {
             resource.internal_annotations().find(|(name, _)| name == key).map(|(_, value)| value.into())

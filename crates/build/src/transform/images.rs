@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use krustomize_core::{Cause, Code, Crd, Diagnostic, Result};
+use krustomize_core::{Cause, Code, Crd, Diagnostic, Result, Suggestion};
 use krustomize_kustomization::{Image, Specs};
 use krustomize_patch::{Effects, FieldSpec, NameIndex, Pattern};
 use krustomize_yaml::{Node, Text};
@@ -211,9 +211,21 @@ fn warn_of_unmatched<'i>(entries: &[&Image], images: impl Iterator<Item = &'i Te
             format!("no image is called `{}`", entry.name),
         );
         cx.report(if super::may_suggest(nth, names.len()) {
-            warning.suggest(&entry.name, names.iter().copied())
+            with_reason(warning, &entry.name, &names)
         } else {
             warning
         });
     }
+}
+
+/// Adds to `warning` how the name that is `given` misses the `names` of the build's images.
+fn with_reason(warning: Diagnostic, given: &str, names: &BTreeSet<&str>) -> Diagnostic {
+    let bare = Image::split(given).0;
+    let is_namesake = |name: &&&str| name.rsplit('/').next() == bare.rsplit('/').next();
+    let (name, reason) = match names.iter().find(is_namesake) {
+        _ if names.contains(bare) => (bare, "With a tag or a digest, an entry matches only that version"),
+        Some(name) => (*name, "An entry needs the whole name, as the bases and earlier entries have left it"),
+        None => return warning.suggest(given, names.iter().copied()),
+    };
+    warning.suggesting(Suggestion::respell(given, name)).with_help(format!("did you mean `{name}`? {reason}"))
 }

@@ -24,6 +24,7 @@ use crate::context::Context;
 use crate::hash::append_hash;
 use crate::layer::Layer;
 use crate::load::Reader;
+use crate::resource::Upcoming;
 use crate::step::{Action, Step};
 use crate::tables::Table;
 use patch::LoadedPatch;
@@ -66,11 +67,17 @@ impl LoadedTransformer {
         })
     }
 
-    /// A step of several parts notes each of them itself, since one may overwrite another's work.
     pub(crate) fn apply(&self, cx: Context, layer: &mut Layer) -> Result<()> {
+        self.apply_before(&[], cx, layer)
+    }
+
+    /// Runs it as a step of a kustomization that has these `later` ones.
+    ///
+    /// A step of several parts notes each of them itself, since one may overwrite another's work.
+    pub(crate) fn apply_before(&self, later: &[Self], cx: Context, layer: &mut Layer) -> Result<()> {
         let Layer { resources, tables, .. } = layer;
         match self {
-            Self::Patch(patch) => patch.apply(cx, layer)?,
+            Self::Patch(patch) => patch.apply(cx, layer, || upcoming(later))?,
             Self::Namespace(namespace) => namespace::apply(namespace, cx, resources, tables)?,
             Self::Affix(affix) => affix::apply(affix, cx, resources, tables)?,
             Self::Pairs(pairs) => pairs::apply(pairs, cx, resources, tables)?,
@@ -141,4 +148,19 @@ impl LoadedTransformer {
     pub(crate) fn record_count(&self) -> usize {
         if let Self::Images(images, _) = self { images.len() } else { 1 }
     }
+}
+
+fn upcoming(steps: &[LoadedTransformer]) -> Upcoming<'_> {
+    let mut upcoming = Upcoming::default();
+    for step in steps {
+        match step {
+            LoadedTransformer::Namespace(namespace) => upcoming.namespace = Some(namespace.name.as_str()),
+            LoadedTransformer::Affix(_) => upcoming.has_affix = true,
+            LoadedTransformer::Pairs(step) => {
+                upcoming.keys.extend(step.pairs.iter().map(|pair| pair.key.as_str()))
+            }
+            _ => {}
+        }
+    }
+    upcoming
 }

@@ -137,3 +137,24 @@ fn a_path_is_read_as_leniently_as_in_kustomize() {
     }
     assert!(patched("{}", "- {op: add, path: spec, value: 0}").error().contains("must start with `/`"));
 }
+
+#[test]
+fn a_null_label_is_deleted() {
+    let operations = "[{op: add, path: /metadata/labels, value: {a: x, b: y2}}, {op: replace, path: /metadata/labels/a, value: null}]";
+    assert_eq!(patched("{}", operations).json("A", "metadata.labels"), r#"{"b":"y2"}"#);
+}
+
+#[test]
+fn a_parent_that_is_like_a_sibling_on_purpose_is_made() {
+    let add = |sibling: &str, name: &str| {
+        patched(&format!("{sibling}: [1]"), &format!("- {{op: add, path: /spec/{name}/-, value: 2}}"))
+    };
+    for (sibling, name) in
+        [("ingress", "egress"), ("include", "exclude"), ("ipv4", "ipv6"), ("node", "node2")]
+    {
+        assert_eq!(add(sibling, name).json("A", &format!("spec.{name}")), "[2]");
+    }
+    for name in ["olumes", "Volumes", "volums", "vlomues"] {
+        assert!(add("volumes", name).error().contains("did you mean `volumes`?"), "{name}");
+    }
+}

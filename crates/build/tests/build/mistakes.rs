@@ -109,3 +109,33 @@ fn a_field_spec_that_repeats_a_built_in_one_with_its_version() {
         over("namespace: a\nconfigurations: [c.yaml]", POD).with("c.yaml", format!("namespace: [{spec}]"));
     assert_eq!(tree.warnings(), [""; 0]);
 }
+
+#[test]
+fn an_unmatched_target_blames_the_order_of_steps_only_where_that_is_the_cause() {
+    let warning = |fields: &str| over(fields, POD).result().expect("it builds").1[0].render(false);
+    let patch = |target: &str| {
+        format!("patches: [{{target: {{{target}}}, patch: '- {{op: add, path: /x, value: 1}}'}}]")
+    };
+    let replacement = |select: &str| {
+        format!("replacements: [{{sourceValue: a, targets: [{{select: {{{select}}}, fieldPaths: [x]}}]}}]")
+    };
+    let later = "namespace: shop\nlabels: [{pairs: {tier: db}}]";
+    let text = warning(&format!("{later}\n{}", patch("labelSelector: tier=db")));
+    assert!(text.contains("this kustomization adds `tier` only after its patches have run"), "{text}");
+    for part in ["namespace: other", "labelSelector: team=pay", "name: p-web"] {
+        for step in [patch(part), replacement(part)] {
+            let text = warning(&format!("{later}\n{step}"));
+            assert!(text.contains("an including kustomization") && !text.contains("only after"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn an_unmatched_image_says_how_its_name_misses() {
+    let pod = POD.replace("{name: a}", "{name: a, image: 'reg.test/app:2'}");
+    for (name, why) in [("app", "needs the whole name"), ("reg.test/app:1", "matches only that version")] {
+        let built = over(&format!("images: [{{name: '{name}', newTag: v2}}]"), &pod).result();
+        let text = built.expect("it builds").1[0].render(false);
+        assert!(text.contains("did you mean `reg.test/app`?") && text.contains(why), "{text}");
+    }
+}

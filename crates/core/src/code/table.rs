@@ -76,7 +76,8 @@ differences! {
         "A null instead of a map, list or name fails the build or loses a value."
         => "The null counts as absent.";
     Repair NullDeletes "null-deletes":
-        "With a `target` or under `patchesStrategicMerge`, a null label or annotation becomes `\"null\"`."
+        "With a `target` or under `patchesStrategicMerge`, a null label or annotation becomes `\"null\"`. A JSON patch's \
+            null stays too."
         => "It is deleted.";
     Repair MissingKey "missing-key":
         "In a merged list, an item without the merge key causes other items to be lost."
@@ -147,14 +148,14 @@ differences! {
         "A patch replaces a custom resource's whole list, although its merge keys are known."
         => "Lists [merge by their CRD's keys](patching.md#merge-a-custom-resources-lists), and pod templates as in \
             a Deployment. `openapi:` adds to the built-in schema.",
-        "repeat the whole list in the patch, or use a JSON patch";
+        "write out the whole merged list in the patch, or replace the list with a JSON patch";
     Correction RepeatedKey "repeated-key":
         "Any patch collapses list items that have equal keys."
         => "All items are kept.",
         "give each item its own key, or change this object with JSON patches only";
     Correction PortProtocol "port-protocol":
-        "A port without `protocol` is dropped, or its patch is ignored."
-        => "The protocol defaults to TCP.",
+        "A port without `protocol` is dropped, or its patch is ignored. So is another item without its second merge key."
+        => "The protocol defaults to TCP. Another item takes the second key of its namesake.",
         "give every port a `protocol`, in the object and in its patches";
     Correction MovedItem "moved-item":
         "An item that a patch names jumps to the front of its list."
@@ -231,7 +232,8 @@ differences! {
     Correction LooseMatch "loose-match":
         "A replacement's `[name=HOST]` also writes to `DB_HOST`, and one part of a `reject` entry is enough to \
             reject an object."
-        => "An exact match excludes the others. All parts of a `reject` entry must match, as in `select`.",
+        => "An exact match, in any of the target's objects, excludes the others. All parts of a `reject` entry must \
+            match, as in `select`.",
         "anchor the name, as in `[name=^HOST$]`";
     Correction StrayLabel "stray-label":
         "A custom kind named Service or Deployment gets fields that it does not have. An ExternalName Service, or \
@@ -259,11 +261,12 @@ differences! {
         "write `${quote}${name}${quote}`, and set the variable `quote` to `\"`";
 
     Mistake Unmatched "unmatched":
-        "A patch target, delete item, `images` entry, replacement target or var matches nothing."
+        "A patch target, delete item, `images` entry, replacement target or var matches nothing, or a replacement's \
+            `[name=HOST]` matches only an item such as `DB_HOST`."
         => "Correct the name, or remove the entry.";
     Mistake IgnoredText "ignored-text":
         "Text has no effect: a repeated key, the second document of a kustomization or JSON patch, an empty patch \
-            file, or a misspelt or overridden field or item."
+            file, a misspelt or overridden field or item, or a label that a custom resource's selector holds back."
         => "Merge the duplicates, or correct the text.";
     Mistake EnvLiteral "env-literal":
         "An env file's quotes, `export` or trailing comment become part of the data, or a line is not `KEY=value`."

@@ -9,7 +9,7 @@ use krustomize_yaml::{ErrorKind, MAX_DEPTH, Node, Span, Text, Value};
 
 use crate::index::{Index, selected};
 use crate::{Indexes, Pattern};
-pub use visit::Visitor;
+pub use visit::{ExactMatches, Visitor};
 
 /// A path through maps and lists.
 #[derive(Clone, Debug)]

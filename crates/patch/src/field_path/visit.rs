@@ -20,24 +20,40 @@ pub trait Visitor {
     fn inside(&mut self, text: &mut Node, rest: &FieldPath, effects: &mut Effects) -> Result<bool>;
 }
 
+/// The selectors of a path that some item matches exactly, each by the number of segments that follow it.
+#[derive(Clone, Debug, Default)]
+pub struct ExactMatches(Vec<usize>);
+
 impl FieldPath {
+    /// Adds the selectors that an item in `root` matches exactly to `exact`, and says whether that has them all.
+    pub fn note_exact_matches(&self, root: &Node, exact: &mut ExactMatches, indexes: &mut Indexes) -> bool {
+        let selectors =
+            self.segments.iter().filter(|segment| matches!(segment, Segment::Select { .. })).count();
+        if exact.0.len() < selectors {
+            find_exact(root, &self.segments, &mut exact.0, indexes);
+        }
+        exact.0.len() == selectors
+    }
+
     /// Shows `visitor` each field that the path names as a target. It is an error if there is none.
     ///
     /// `*` is every item. `[field=value]` is every item that has exactly this value or, if there is none,
-    /// that contains a match of the pattern.
+    /// that contains a match of the pattern. An exact match `elsewhere`, in another target, counts too.
     pub fn visit<V: Visitor>(
         &self,
         root: &mut Node,
         create: bool,
+        elsewhere: &ExactMatches,
         effects: &mut Effects,
         visitor: &mut V,
     ) -> Result<()> {
-        let mut exact = Vec::new();
+        let mut exact = elsewhere.0.clone();
         // Only past a segment that can name several values may one list have the exact match and another not.
         if self.segments.iter().filter(|segment| segment.may_name_several()).count() > 1 {
             find_exact(root, &self.segments, &mut exact, &mut effects.indexes);
         }
-        let mut walk = Walk { path: self, create, visitor, exact: &exact, found: false, miss: None };
+        let (exact, elsewhere) = (&exact[..], &elsewhere.0[..]);
+        let mut walk = Walk { path: self, create, visitor, exact, elsewhere, found: false, miss: None };
         walk.step(root, &self.segments, Found::Existing, effects)?;
         match walk.miss.filter(|_| !walk.found) {
             Some(error) if error.help().is_none() && !create => {
@@ -112,6 +128,8 @@ struct Walk<'w, V> {
     path: &'w FieldPath,
     /// See [`find_exact`].
     exact: &'w [usize],
+    /// Those of them that were found in any of the targets.
+    elsewhere: &'w [usize],
     create: bool,
     visitor: &'w mut V,
     found: bool,
@@ -147,6 +165,8 @@ impl<V: Visitor> Walk<'_, V> {
         let (before, mut index) = (child_count(node), effects.indexes.take(node));
         let (places, loose) =
             self.places(node, &mut index, segment, self.exact.contains(&rest.len()), effects)?;
+        // An object that kustomize writes to only by a loose match is no target here, and that is no error.
+        self.found |= places.is_empty() && !loose.is_empty() && self.elsewhere.contains(&rest.len());
         if places.is_empty() && self.miss.is_none() {
             let error = self.path.absent(segment, node);
             self.miss = Some(if loose.is_empty() {
@@ -196,6 +216,7 @@ impl<V: Visitor> Walk<'_, V> {
         let mut walk = Walk {
             path: self.path,
             exact: &[],
+            elsewhere: &[],
             create: self.create,
             visitor: self.visitor,
             found: false,
@@ -243,6 +264,9 @@ impl<V: Visitor> Walk<'_, V> {
                     loose.sort_unstable();
                     return Ok((exact, loose));
                 }
+                if let Some(&first) = loose.first().filter(|_| Pattern::is_name(value)) {
+                    effects.diagnostics.push(self.inexact(field, value, &list[first]));
+                }
                 loose
             }
             _ => segment.place(node, index).into_iter().collect(),
@@ -252,6 +276,15 @@ impl<V: Visitor> Walk<'_, V> {
             return Ok((vec![count], spared));
         }
         Ok((places, spared))
+    }
+
+    /// The warning for a name that is taken as a pattern, since `item` only contains it.
+    fn inexact(&self, field: &str, value: &str, item: &Node) -> Diagnostic {
+        let message =
+            format!("no item matches `[{field}={value}]` exactly, so this writes to one that contains it");
+        Diagnostic::coded(Code::Unmatched, self.path.span, message)
+            .related(item.span, "this item is written to")
+            .with_help(format!("give the item's whole name, or write `^{value}$` to match nothing else"))
     }
 
     /// Adds the child that `segment` names, and says whether it could.

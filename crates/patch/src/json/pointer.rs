@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use krustomize_core::{Code, Diagnostic, Result};
+use krustomize_core::{Code, Diagnostic, Result, is_slip};
 use krustomize_yaml::{Entry, ErrorKind, List, MAX_DEPTH, Map, Node, Span, Text, Value};
 
 use crate::Effects;
@@ -185,7 +185,10 @@ impl Pointer {
         if is_large(siblings) {
             return Ok(());
         }
-        let error = self.absent(at, siblings).with_code(Code::JsonAdd);
+        let name = &self.segments[at];
+        let meant =
+            siblings.entries().iter().map(|entry| entry.key.as_str()).filter(|key| is_slip(name, key));
+        let error = self.lacks(at).suggest(name, meant).with_code(Code::JsonAdd);
         match error.help() {
             None => Ok(()),
             // No CRD can come and vouch for a file's key.

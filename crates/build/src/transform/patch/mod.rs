@@ -14,7 +14,7 @@ use krustomize_yaml::{Node, Source, Span};
 use crate::context::Context;
 use crate::layer::Layer;
 use crate::load::Reader;
-use crate::resource::{Resource, ResourceList, Slot};
+use crate::resource::{Resource, ResourceList, Slot, Upcoming};
 use crate::step::{Action, Detail, Operations, Step};
 use merge::{Delivery, Document};
 use text::Text;
@@ -120,10 +120,16 @@ impl LoadedPatch {
         }
     }
 
-    pub(super) fn apply(&self, cx: Context, layer: &mut Layer) -> Result<()> {
+    pub(super) fn apply<'s>(
+        &self,
+        cx: Context,
+        layer: &mut Layer,
+        upcoming: impl FnOnce() -> Upcoming<'s>,
+    ) -> Result<()> {
         cx.sink().extend(self.diagnostics.iter().cloned());
         let target = self.target.as_deref();
-        let slots = target.map(|target| self.find_targets(cx, target, &layer.resources)).transpose()?;
+        let slots =
+            target.map(|target| self.find_targets(cx, target, &layer.resources, upcoming)).transpose()?;
         match &self.body {
             Body::Merge(documents) => {
                 for document in documents {
@@ -144,13 +150,19 @@ impl LoadedPatch {
         Ok(())
     }
 
-    fn find_targets(&self, cx: Context, target: &Selector, resources: &ResourceList) -> Result<Vec<Slot>> {
+    fn find_targets<'s>(
+        &self,
+        cx: Context,
+        target: &Selector,
+        resources: &ResourceList,
+        upcoming: impl FnOnce() -> Upcoming<'s>,
+    ) -> Result<Vec<Slot>> {
         let slots = resources.patch_targets(target)?;
         if slots.is_empty() {
             cx.report(resources.unmatched(
                 target,
                 "patch",
-                super::may_suggest(cx.sink().count(), resources.slots().len()),
+                super::may_suggest(cx.sink().count(), resources.slots().len()).then(upcoming),
             ));
         }
         // With a target, nothing in the patch itself need say that it is for a Secret.
@@ -169,9 +181,11 @@ impl LoadedPatch {
             resource.remember_id();
         }
         cx.edit_and_replay(resource, |object, effects| {
-            let written_before = null_annotations(object);
+            let written_before = ["labels", "annotations"].map(|key| (key, nulls_in(object, key)));
             patch.apply(object, effects)?;
-            delete_null_annotations(object, &written_before, effects);
+            for (key, spared) in written_before {
+                delete_nulls(object, key, &spared, effects);
+            }
             object.as_map().map(drop).ok_or_else(|| Diagnostic::expected("a Kubernetes object", object))
         })?;
         if patch.clears(&["metadata", "annotations"]) {
@@ -188,19 +202,20 @@ fn may_select_secrets(target: &Selector) -> bool {
     target.kind.matches("Secret")
 }
 
-fn null_annotations(object: &Node) -> Vec<Span> {
-    let annotations = object.at(&["metadata", "annotations"]).into_iter().flat_map(Node::children);
-    annotations.filter(|value| value.is_null()).map(|value| value.span).collect()
+/// The nulls in the map `key` of the object's `metadata`.
+fn nulls_in(object: &Node, key: &str) -> Vec<Span> {
+    let values = object.at(&["metadata", key]).into_iter().flat_map(Node::children);
+    values.filter(|value| value.is_null()).map(|value| value.span).collect()
 }
 
-/// An annotation that a patch sets to null would otherwise end as the text `null`.
-fn delete_null_annotations(object: &mut Node, spared: &[Span], effects: &mut Effects) {
-    let mut nulls = null_annotations(object);
+/// A label or an annotation that a patch sets to null would otherwise end as an empty text, or as `null`.
+fn delete_nulls(object: &mut Node, key: &str, spared: &[Span], effects: &mut Effects) {
+    let mut nulls = nulls_in(object, key);
     nulls.retain(|span| !spared.contains(span));
     for span in nulls {
-        effects.note(Code::NullDeletes, span, "this null deletes the annotation");
-        if let Some(annotations) = object.make_map(&["metadata", "annotations"], span) {
-            annotations.retain(|entry| !entry.value.is_null() || entry.value.span != span);
+        effects.note(Code::NullDeletes, span, format!("this null deletes the {}", key.trim_end_matches('s')));
+        if let Some(map) = object.make_map(&["metadata", key], span) {
+            map.retain(|entry| !entry.value.is_null() || entry.value.span != span);
         }
     }
 }

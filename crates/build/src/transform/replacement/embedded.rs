@@ -1,7 +1,7 @@
 //! Writes a replacement's value into the JSON or YAML that a field holds as text.
 
 use krustomize_core::{Cause, Code, Diagnostic, Result};
-use krustomize_patch::{Effects, FieldPath, RoundTrip};
+use krustomize_patch::{Effects, ExactMatches, FieldPath, RoundTrip};
 use krustomize_yaml::{
     Dialect, Node, Scalar, Source, Text, Type, read, reprint, sections, to_json, to_json_pretty,
 };
@@ -117,7 +117,8 @@ impl Write<'_> {
         (write.embedded, write.copied) = (Some(&*source), self.copied);
         // No schema reaches into a text.
         let (place, noted) = (std::mem::take(&mut effects.cursor), effects.diagnostics.len());
-        let written = path.visit(&mut root, self.options.create, effects, &mut write);
+        let written =
+            path.visit(&mut root, self.options.create, &ExactMatches::default(), effects, &mut write);
         effects.cursor = place;
         written?;
         self.copied = write.copied;

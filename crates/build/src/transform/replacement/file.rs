@@ -2,7 +2,7 @@
 
 use krustomize_core::{Code, Result};
 use krustomize_formats::{Embedded, Format, Storage};
-use krustomize_patch::{Effects, FieldPath, Visitor};
+use krustomize_patch::{Effects, ExactMatches, FieldPath, Visitor};
 use krustomize_yaml::{Dialect, Node, Sources, Span, Text, read};
 
 /// A file that a path leads into, and the rest of that path.
@@ -55,7 +55,8 @@ impl Inside {
         let mut tree = embedded.file().tree().clone();
         // No schema reaches into a text.
         let place = std::mem::take(&mut effects.cursor);
-        let written = self.path_in(&embedded).visit(&mut tree, create, effects, visitor);
+        let written =
+            self.path_in(&embedded).visit(&mut tree, create, &ExactMatches::default(), effects, visitor);
         effects.cursor = place;
         written.map_err(|error| embedded.discreet(error))?;
         *value = embedded.rewrite(&tree, span, effects.is_generated, effects.sources)?;

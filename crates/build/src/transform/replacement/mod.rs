@@ -11,12 +11,14 @@ use krustomize_core::{Cause, Code, Diagnostic, Result, Sink};
 use krustomize_kustomization::{
     Replacement, ReplacementEntry, ReplacementSource, ReplacementTarget, Selector, SourceField, Word,
 };
-use krustomize_patch::{Differences, FieldPath};
+use krustomize_patch::{Differences, ExactMatches, FieldPath};
 use krustomize_yaml::{Node, Scalar, Text, Type};
 
 use crate::context::Context;
 use crate::load::Reader;
-use crate::resource::{Clue, Name, Part, Pending, Rejects, Resource, ResourceList, Slot, effective, fits};
+use crate::resource::{
+    Clue, Name, Part, Pending, Rejects, Resource, ResourceList, Slot, Upcoming, effective, fits,
+};
 use crate::step::{Action, Copied, Detail, Step};
 use file::Inside;
 use write::Write;
@@ -71,19 +73,35 @@ pub(super) fn apply(replacement: &Replacement, cx: Context, resources: &mut Reso
             cx.report(resources.unmatched(
                 &target.select,
                 "replacement's target",
-                super::may_suggest(cx.sink().count(), resources.slots().len()),
+                super::may_suggest(cx.sink().count(), resources.slots().len()).then(Upcoming::default),
             ));
         }
         let rejects = Rejects::new(&target.reject, selected.len(), resources);
+        let exact = target.paths.iter().map(|path| exact_matches(path, &selected, resources));
+        let exact = exact.collect::<Result<Vec<_>>>()?;
         for slot in selected {
             resources
                 .update(slot, |resource| {
-                    apply_to_target(target, &rejects.of(slot), cx, &mut copy, (slot, resource))
+                    apply_to_target((target, &exact), &rejects.of(slot), cx, &mut copy, (slot, resource))
                 })
                 .map_err(|error| error.through(replacement.span))?;
         }
     }
     Ok(())
+}
+
+/// An item that one of several `targets` has by the very name in `path` shows that the name is no pattern.
+fn exact_matches(path: &FieldPath, targets: &[Slot], resources: &mut ResourceList) -> Result<ExactMatches> {
+    let mut exact = ExactMatches::default();
+    for &slot in targets.iter().filter(|_| targets.len() > 1) {
+        let note = |target: &mut Resource| {
+            Ok(path.note_exact_matches(&target.node, &mut exact, &mut target.indexes))
+        };
+        if resources.update(slot, note)? {
+            break;
+        }
+    }
+    Ok(exact)
 }
 
 /// A value on its way to the targets.
@@ -99,7 +117,7 @@ struct CopiedValue<'s> {
 }
 
 fn apply_to_target(
-    target: &ReplacementTarget,
+    (target, exact): (&ReplacementTarget, &[ExactMatches]),
     rejects: &[&Selector],
     cx: Context,
     copy: &mut CopiedValue,
@@ -126,7 +144,11 @@ fn apply_to_target(
     };
     let other_answer = cx.why_answer_differs(resource, is_written_in_kustomize);
     let write = |cx: Context, copy: &mut CopiedValue, resource: &mut Resource| {
-        target.paths.iter().try_for_each(|path| write_path(target, cx, path, copy, (slot, resource)))
+        target
+            .paths
+            .iter()
+            .zip(exact)
+            .try_for_each(|path| write_path(target, cx, path, copy, (slot, resource)))
     };
     if is_rejected {
         if let Some(cause) = other_answer {
@@ -149,7 +171,7 @@ fn apply_to_target(
 fn write_path(
     target: &ReplacementTarget,
     cx: Context,
-    path: &FieldPath,
+    (path, exact): (&FieldPath, &ExactMatches),
     copy: &mut CopiedValue,
     (slot, resource): (Slot, &mut Resource),
 ) -> Result<()> {
@@ -163,7 +185,7 @@ fn write_path(
         copy.pinned.as_ref().filter(|_| source.is_some() && !target.options.delimiter.is_empty());
     let writes = cx.edit_and_replay(resource, |object, effects| {
         let mut write = Write::new(copy.value.clone(), path, &target.options)?;
-        write.to(object, spliced_source, effects)?;
+        write.to(object, spliced_source, exact, effects)?;
         // A scalar has been counted as it was written.
         effects.grow(if write.value.as_scalar().is_some() { 0 } else { write.copied.weight });
         Ok(write.count)

@@ -2,7 +2,7 @@
 
 use krustomize_core::{Cause, Code, Result};
 use krustomize_kustomization::FieldOptions;
-use krustomize_patch::{Effects, FieldPath, Found, Theirs, Visitor};
+use krustomize_patch::{Effects, ExactMatches, FieldPath, Found, Theirs, Visitor};
 use krustomize_yaml::{Extent, Node, Scalar, Source, Span, Text, Type};
 
 use super::comments::{MOVED_COMMENT, comment_around};
@@ -43,6 +43,7 @@ impl<'w> Write<'w> {
         &mut self,
         object: &mut Node,
         source: Option<&FieldPath>,
+        exact: &ExactMatches,
         effects: &mut Effects,
     ) -> Result<()> {
         if let Some((outer, inner)) = self.path.split_at_scalar(object, &mut effects.indexes)
@@ -55,11 +56,11 @@ impl<'w> Write<'w> {
         }
         effects.cursor.start(object);
         let (path, create) = (self.path, self.options.create);
-        let Some(source) = source else { return path.visit(object, create, effects, self) };
+        let Some(source) = source else { return path.visit(object, create, exact, effects, self) };
         // Copies and aliases share a span, so for this write the source bears one that no other field has.
         let own = source.find_mut(object).map(|field| std::mem::replace(&mut field.span, source.span()));
         self.source = Some(source.span());
-        let written = path.visit(object, create, effects, self);
+        let written = path.visit(object, create, exact, effects, self);
         if let Some((field, own)) =
             source.find_mut(object).filter(|field| field.span == source.span()).zip(own)
         {

@@ -304,3 +304,23 @@ fn a_loose_match_that_leads_through_a_null_has_no_warning() {
     replaced(&[&step], "list: [{name: a}, {name: aa, env: null}]")
         .is_same(("ConfigMap", "list.1.env"), "null");
 }
+
+#[test]
+fn a_name_that_one_target_has_exactly_is_no_pattern_in_the_others() {
+    let holder = |name: &str| {
+        object("ConfigMap", &name.to_lowercase(), &format!("env: [{{name: {name}, value: old}}]"))
+    };
+    let written = |path: &str, names: &[&str]| {
+        let objects: Vec<String> =
+            names.iter().map(|name| holder(name)).chain([object("S", "s", SOURCE)]).collect();
+        let fields = format!("replacements: [{}]", copy("host", &format!("['env.[name={path}].value']")));
+        over(&fields, &Vec::from_iter(objects.iter().map(String::as_str)))
+    };
+    let values = ("ConfigMap", "env.0.value");
+    written("HOST", &["DB_HOST", "HOST"]).is_corrected(LooseMatch, values, "'old' 'a.b'");
+    // With no exact match it may be meant either way.
+    let inexact = written("HOST", &["DB_HOST"]);
+    inexact.is_same(values, "'a.b'");
+    assert_eq!(inexact.warnings(), ["unmatched kustomization.yaml:2"]);
+    assert_eq!(written(".*HOST", &["DB_HOST"]).warnings(), [""; 0]);
+}
