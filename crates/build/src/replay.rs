@@ -4,10 +4,10 @@
 //! or undo a difference far from the first. No step tries to foresee that. It is run again, on the object that the
 //! marks describe, and the marks are brought in line with what comes of it.
 
-use krustomize_core::{Cause, Result};
+use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_kustomization::Selector;
 use krustomize_patch::Effects;
-use krustomize_yaml::Node;
+use krustomize_yaml::{Node, Span};
 
 use crate::context::Context;
 use crate::resource::{Forgotten, Resource};
@@ -23,7 +23,26 @@ pub(crate) struct TheirObject {
     pub(crate) cause: Cause,
 }
 
+/// The note for the step at `span`, which fails in kustomize for an earlier `cause`.
+pub(crate) fn needs_correction(span: Span, cause: Cause) -> Diagnostic {
+    Diagnostic::coded(Code::NeedsCorrection, span.or(cause.span), "kustomize does not find what this needs")
+        .related(cause.span, "from here on the object differs from kustomize's")
+        .with_note(cause.reason)
+}
+
 impl Context<'_> {
+    /// Notes it if kustomize fails at `span`, since `is_it` holds only through names that it has forgotten.
+    pub(crate) fn note_forgotten_name(
+        self,
+        resource: &Resource,
+        span: Span,
+        is_it: impl Fn(&Resource) -> bool,
+    ) {
+        if !resource.forgotten.history.is_empty() && !is_it(&forgetful(resource)) {
+            self.report(needs_correction(span, resource.forgotten.cause()));
+        }
+    }
+
     /// Nothing, if kustomize has the same object.
     pub(crate) fn their_object(self, resource: &mut Resource) -> Option<TheirObject> {
         resource.replays += 1;
@@ -48,8 +67,7 @@ impl Context<'_> {
             return None;
         }
         let ours = question(resource);
-        let mut theirs = Resource::clone(resource);
-        theirs.forgotten = Forgotten::default();
+        let mut theirs = forgetful(resource);
         let mut cause = resource.forgotten.cause();
         if let Some(object) = object {
             if question(&theirs) == ours {
@@ -88,8 +106,9 @@ impl Context<'_> {
         let mut aside = self.effects_of(resource);
         self.edit(resource, |object, effects| {
             let value = change(object, effects)?;
-            // Where kustomize fails there is nothing to warn of.
-            if change(&mut theirs, &mut aside).is_ok() && theirs.extent().is_ok() {
+            if let Err(error) = change(&mut theirs, &mut aside) {
+                effects.diagnostics.push(needs_correction(error.span(), cause));
+            } else if theirs.extent().is_ok() {
                 effects.spread(object);
                 aside.spread(&mut theirs);
                 if let Some(theirs) = self.differences().their_tree(&theirs) {
@@ -99,4 +118,11 @@ impl Context<'_> {
             Ok(value)
         })
     }
+}
+
+/// `resource` without the names that kustomize has forgotten.
+fn forgetful(resource: &Resource) -> Resource {
+    let mut theirs = resource.clone();
+    theirs.forgotten = Forgotten::default();
+    theirs
 }

@@ -27,6 +27,8 @@ struct Segment {
     key: Text,
     /// Written `key[]`: it is never made, but a null there becomes `[]`.
     list: bool,
+    /// Not so if it is empty, or is written as other paths pick items: `0`, `-`, `*` or `[name=a]`.
+    is_key: bool,
 }
 
 impl Segment {
@@ -41,7 +43,10 @@ impl Segment {
             if escaped.is_some() {
                 segments.pop();
             }
-            segments.push(Self { key: escaped.as_deref().unwrap_or(key).trim().into(), list });
+            let key = escaped.as_deref().unwrap_or(key).trim();
+            let picks_items = matches!(key, "*" | "-") || (key.starts_with('[') && key.ends_with(']'));
+            let is_key = !picks_items && !key.bytes().all(|byte| byte.is_ascii_digit());
+            segments.push(Self { key: key.into(), list, is_key });
         }
         segments.into()
     }
@@ -221,12 +226,16 @@ impl FieldSpec {
 
     #[inline]
     fn key<'s>(&self, segment: &'s Segment) -> Result<&'s Text> {
-        if segment.key.is_empty() { Err(self.empty_part()) } else { Ok(&segment.key) }
+        if segment.is_key { Ok(&segment.key) } else { Err(self.no_key(&segment.key)) }
     }
 
     #[cold]
-    fn empty_part(&self) -> Diagnostic {
-        Diagnostic::error(self.span, "this field spec's `path` is empty, or has an empty part")
+    fn no_key(&self, part: &str) -> Diagnostic {
+        if part.is_empty() {
+            return Diagnostic::error(self.span, "this field spec's `path` is empty, or has an empty part");
+        }
+        Diagnostic::error(self.span, format!("a field spec's `path` takes only keys, and not `{part}`"))
+            .with_help("a path goes into every item of a list by itself; for a map, list a path for each key")
     }
 
     /// A null ends the walk, and any other scalar is in its way.

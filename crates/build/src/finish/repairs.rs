@@ -17,7 +17,7 @@ pub(super) fn review(resources: &[Resource], sink: &Sink) {
         if let Some(note) = comma_in_name(resource) {
             sink.push(resource.blame(note));
         }
-        if let Some(note) = null_subject_namespace(resource) {
+        if let Some(note) = odd_subject(resource) {
             sink.push(resource.blame(note));
         }
     }
@@ -41,11 +41,19 @@ fn comma_in_name(resource: &Resource) -> Option<Diagnostic> {
     has_comma.then(|| Diagnostic::coded(Code::NoCrash, resource.span(), message))
 }
 
-fn null_subject_namespace(resource: &Resource) -> Option<Diagnostic> {
+/// kustomize takes it for granted that a subject is a map, and its namespace a string.
+fn odd_subject(resource: &Resource) -> Option<Diagnostic> {
     if resource.id.kind != "RoleBinding" {
         return None;
     }
     let subjects = resource.node.get("subjects")?.items();
+    if let Some(odd) = subjects.iter().find(|subject| subject.as_map().is_none()) {
+        return Some(Diagnostic::coded(
+            Code::NoCrash,
+            odd.span,
+            "this subject is no map, and is left as it is",
+        ));
+    }
     let accounts = subjects.iter().filter(|subject| subject.text_at(&["kind"]) == Some("ServiceAccount"));
     let null = accounts
         .filter_map(Node::as_map)

@@ -2,7 +2,7 @@
 
 use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_kustomization::{Namespace, Specs, ValueAdd, ValueTarget, Word};
-use krustomize_yaml::Text;
+use krustomize_yaml::{Node, Text};
 
 use crate::context::Context;
 use crate::load::Reader;
@@ -43,7 +43,7 @@ impl ValueAdder {
     }
 
     fn add(&self, target: &ValueTarget, cx: Context, resource: &mut Resource) -> Result<()> {
-        if target.field.path == "metadata/namespace" {
+        if target.field.depth() == 2 && target.field.leads_to(&["metadata", "namespace"]) {
             return super::namespace::place(
                 &Namespace::new(self.value.clone(), Specs::Table),
                 cx,
@@ -52,27 +52,21 @@ impl ValueAdder {
             );
         }
         cx.edit(resource, |object, effects| {
-            if let Some(null) = target.field.null_on_the_way(object) {
-                effects.note(Code::NullAsAbsent, null.span, "a value replaces this null");
+            let was_null = target.field.find(object).is_ok_and(Node::is_null);
+            let Some(field) = target.field.make(object, effects)? else { return Ok(()) };
+            if was_null {
+                effects.note(Code::NullAsAbsent, field.span, "a value replaces this null");
             }
-            target.field.edit(object, self.value.span, &mut |field| {
-                let added = |old: &str, value: &str| match target.position.checked_sub(1) {
-                    Some(at) => insert_part(old, at, value).into(),
-                    None => Text::from(value),
-                };
-                let ours =
-                    added(if target.position == 0 { "" } else { target.field.text_of(field)? }, &self.value);
-                let (their_value, cause) = self.value.in_kustomize(cx.differences());
-                let theirs = effects.their_text(field, true).map(|old| added(&old, &their_value));
-                effects.write_text(
-                    field,
-                    ours,
-                    theirs,
-                    self.value.span,
-                    cause.or(cx.differences().cause(field)),
-                );
-                Ok(())
-            })
+            field.as_scalar().ok_or_else(|| Diagnostic::expected("a scalar", field))?;
+            let added = |old: &str, value: &str| match target.position.checked_sub(1) {
+                Some(at) => insert_part(old, at, value).into(),
+                None => Text::from(value),
+            };
+            let ours = added(field.text().map_or("", Text::as_str), &self.value);
+            let (their_value, cause) = self.value.in_kustomize(cx.differences());
+            let theirs = effects.their_text(field, true).map(|old| added(&old, &their_value));
+            effects.write_text(field, ours, theirs, self.value.span, cause.or(cx.differences().cause(field)));
+            Ok(())
         })
     }
 }

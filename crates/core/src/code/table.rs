@@ -86,7 +86,8 @@ differences! {
         "A value cannot be overridden by one of another shape or type, and labels or annotations of the wrong \
             shape are emptied."
         => "Without a schema, the overriding value wins, also in chart values. Text that does not fit a \
-            replacement target's type is written as a string. Labels and annotations must be a map of scalars.";
+            replacement target's type is written as a string, and `*` passes over items that the rest of its \
+            path does not fit. Labels and annotations must be a map of scalars.";
     Repair MapKey "map-key":
         "A map key such as `8080` or `true` fails the build."
         => "Every key is read as text. A key that is itself a map, as in an unquoted `{{ x }}`, is an error.";
@@ -95,7 +96,8 @@ differences! {
         => "These are read correctly: UTF-16 with a byte order mark, CR line endings, JSON streams and escapes, \
             flow-style JSON patches, long env lines, tabs, control characters, 64-bit integers, `stringData` in a \
             generator merge, unquoted numbers in a kustomization's text fields, and bracketed keys in a var's \
-            path. If a chart repeats a key, the last wins. U+0085, U+2028, `!!binary`, and anchor and tag names \
+            path. So is a comment beside a key whose value a patch empties or puts in brackets. \
+            If a chart repeats a key, the last wins. U+0085, U+2028, `!!binary`, and anchor and tag names \
             follow YAML 1.2.";
     Repair GenerateName "generate-name":
         "An object must have `metadata.name`."
@@ -140,6 +142,9 @@ differences! {
         "Flux's substitution fails on a value that makes the YAML invalid, such as `*.shop.test`, and on an unset \
             variable in the unused text after `:+` or `:?`."
         => "The value is a string, and unused text is not expanded.";
+    Repair NeedsCorrection "needs-correction":
+        "A patch or a replacement fails, since a field, an item or an earlier name that it needs has been lost."
+        => "A correction keeps it, so the step works.";
     Repair NoCrash "no-crash":
         "kustomize panics or hangs."
         => "The obvious result, or an error that names the cause.";

@@ -1,7 +1,7 @@
 //! The config of `ValueAddTransformer`.
 
-use krustomize_core::{Diagnostic, Gvk, Result, Sink};
-use krustomize_patch::FieldSpec;
+use krustomize_core::{Diagnostic, Result, Sink};
+use krustomize_patch::FieldPath;
 use krustomize_yaml::{Node, Span};
 
 use crate::{Fields, Parser, Selector, Strictness, Word};
@@ -25,7 +25,7 @@ pub struct ValueTarget {
     /// The objects. By default it is all of them.
     pub selector: Option<Selector>,
     /// The field.
-    pub field: FieldSpec,
+    pub field: FieldPath,
     /// Where, from 1, the value goes among the parts of a file path. With 0 it is the whole field.
     pub position: usize,
 }
@@ -57,8 +57,7 @@ impl ValueTarget {
             fields.refuse(Diagnostic::error(fields.span, "`filePathPosition` cannot be negative"));
             return None;
         };
-        let field =
-            fields.parser.recover(FieldSpec::new(Gvk::default(), &path, true, path.span).within_limits())?;
+        let field = fields.parser.recover(FieldPath::parse_slashed(&path, path.span))?;
         Some(Self { selector, field, position })
     }
 }

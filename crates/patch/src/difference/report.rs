@@ -266,7 +266,11 @@ fn json(node: &Node) -> String {
     let mut node = node.clone();
     // A number that has no spelling fails the build, and then no warning is shown.
     let _ = Settler::default().settle(&mut node);
-    to_json(&node)
+    // Go escapes these for the sake of HTML, which no output shows.
+    let escapes = [("\\u003c", "<"), ("\\u003e", ">"), ("\\u0026", "&")];
+    let unescaped =
+        |part: &str| escapes.iter().fold(part.to_owned(), |text, (escape, c)| text.replace(escape, c));
+    to_json(&node).split("\\\\").map(unescaped).collect::<Vec<_>>().join("\\\\")
 }
 
 fn brief(node: &Node) -> String {

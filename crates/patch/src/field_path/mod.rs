@@ -1,5 +1,6 @@
 //! The dotted paths of replacements: `spec.containers.[name=app].args.0`.
 
+mod make;
 mod visit;
 
 use std::fmt;
@@ -41,10 +42,19 @@ impl FieldPath {
                 _ => parts.push(piece.to_owned()),
             }
         }
+        Self::of_parts(text, &parts, span)
+    }
+
+    /// Splits `text` at each `/`, as a `ValueAddTransformer` does.
+    pub fn parse_slashed(text: &str, span: Span) -> Result<Self> {
+        Self::of_parts(text, &Vec::from_iter(text.split('/')), span)
+    }
+
+    fn of_parts(text: &str, parts: &[impl AsRef<str>], span: Span) -> Result<Self> {
         if parts.len() > MAX_DEPTH {
             return Err(ErrorKind::Depth.at(span).into());
         }
-        let parts = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty());
+        let parts = parts.iter().map(|part| part.as_ref().trim()).filter(|part| !part.is_empty());
         Ok(Self { text: text.into(), span, segments: parts.map(|part| Segment::parse(part, span)).collect() })
     }
 
@@ -194,6 +204,16 @@ impl Segment {
         match self {
             Self::Name(name) => name == "*",
             Self::Select { .. } => true,
+        }
+    }
+
+    /// Whether `node` has the shape that kustomize expects where it takes this step.
+    fn fits(&self, node: &Node) -> bool {
+        match (self, &node.value) {
+            (_, Value::Scalar(_)) => false,
+            (Self::Name(name), Value::List(_)) if name == "-" => true,
+            (_, Value::List(_)) => self.wants_list(),
+            (_, Value::Map(_)) => !self.wants_list(),
         }
     }
 

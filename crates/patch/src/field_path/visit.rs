@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use krustomize_core::{Cause, Code, Diagnostic, Result};
-use krustomize_yaml::{Entry, List, Map, Node, Scalar, Style, Value, to_yaml};
+use krustomize_yaml::{List, Node, Scalar, Style, Value, to_yaml};
 
 use super::{FieldPath, Segment};
 use crate::index::{Index, child_count, is_large, selected};
@@ -153,14 +153,11 @@ impl<V: Visitor> Walk<'_, V> {
             self.found = true;
             return Ok(());
         }
-        let span = self.path.span;
         if node.is_null() && self.create {
-            if found == Found::Existing && !effects.differences.is_absent(node) {
-                effects.note(Code::NullAsAbsent, node.span, "a replacement writes below this null");
-            }
-            let empty: Value =
-                if segment.wants_list() { List::default().into() } else { Map::default().into() };
-            *node = Node::new(empty, span);
+            self.path.make_parent(node, found, segment, effects);
+        }
+        if !node.is_null() && !segment.fits(node) {
+            effects.note(Code::Shape, self.path.span, format!("this passes over {}", node.describe()));
         }
         let (before, mut index) = (child_count(node), effects.indexes.take(node));
         let (places, loose) =
@@ -271,7 +268,7 @@ impl<V: Visitor> Walk<'_, V> {
             }
             _ => segment.place(node, index).into_iter().collect(),
         };
-        if places.is_empty() && self.create && self.add(node, segment, effects) {
+        if places.is_empty() && self.create && self.path.add(node, segment, effects) {
             index.inserted(node, count);
             return Ok((vec![count], spared));
         }
@@ -285,39 +282,5 @@ impl<V: Visitor> Walk<'_, V> {
         Diagnostic::coded(Code::Unmatched, self.path.span, message)
             .related(item.span, "this item is written to")
             .with_help(format!("give the item's whole name, or write `^{value}$` to match nothing else"))
-    }
-
-    /// Adds the child that `segment` names, and says whether it could.
-    fn add(&self, node: &mut Node, segment: &Segment, effects: &mut Effects) -> bool {
-        let (span, count) = (self.path.span, child_count(node));
-        match (segment, &mut node.value) {
-            (Segment::Name(name), Value::Map(map)) => {
-                map.push(Entry::new(name.clone(), span, Node::null(span)))
-            }
-            (Segment::Name(name), Value::List(list)) if name.parse() == Ok(count) => {
-                list.push(Node::null(span))
-            }
-            (Segment::Select { field, value, .. }, Value::List(list)) => {
-                if value.starts_with('^') || value.ends_with('$') {
-                    effects.note(
-                        Code::NoCrash,
-                        span,
-                        format!("an item is created for the pattern `{value}`"),
-                    );
-                }
-                // The item that `^name$` asks for is called `name`.
-                let value = value.strip_prefix('^').unwrap_or(value);
-                let value = Node::new(Scalar::plain(value.strip_suffix('$').unwrap_or(value)), span);
-                let mut item =
-                    if field.is_empty() { value } else { Node::map([(field.as_str(), value)], span) };
-                let depth = effects.cursor.depth();
-                effects.cursor.item();
-                effects.conform(&mut item);
-                effects.cursor.back_to(depth);
-                list.push(item);
-            }
-            _ => return false,
-        }
-        true
     }
 }

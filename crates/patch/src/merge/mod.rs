@@ -1,5 +1,6 @@
 //! Strategic merge patches.
 
+mod comments;
 mod edit;
 mod extras;
 mod keyed;

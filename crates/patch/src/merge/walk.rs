@@ -5,6 +5,7 @@ use krustomize_core::{Code, Diagnostic, Result, Schema};
 use krustomize_yaml::{Entry, List, Map, Node, Span, Value};
 use smallvec::{SmallVec, smallvec};
 
+use super::comments;
 use super::ops::{FieldOp, ListOp, MapOp, Op};
 use crate::Effects;
 use crate::index::is_large;
@@ -37,6 +38,8 @@ pub(super) struct Merger<'m, 'a> {
     pub(super) beyond_kustomize: bool,
     /// Whether the walk is inside a list whose marks are about to be made anew, so that none are needed.
     pub(super) is_remarked: bool,
+    /// Whether the walk is inside `{}` or `[]`.
+    in_flow: bool,
 }
 
 impl<'m, 'a> Merger<'m, 'a> {
@@ -48,6 +51,7 @@ impl<'m, 'a> Merger<'m, 'a> {
             adding: false,
             beyond_kustomize: false,
             is_remarked: false,
+            in_flow: false,
         }
     }
 
@@ -59,11 +63,12 @@ impl<'m, 'a> Merger<'m, 'a> {
         if is_new {
             *node = Node::new(Map::default(), op.span);
         }
-        let (depth, was_adding) = (self.effects.cursor.depth(), self.adding);
+        let (depth, was_adding, was_in_flow) = (self.effects.cursor.depth(), self.adding, self.in_flow);
         if self.subject != Subject::Values {
             self.effects.cursor.enter(node);
         }
         self.adding |= is_new;
+        self.in_flow |= flow && !is_new;
         if let Some(map) = node.as_map_mut() {
             map.flow = flow;
         }
@@ -72,7 +77,7 @@ impl<'m, 'a> Merger<'m, 'a> {
         {
             self.fields(map, op, ty)?;
         }
-        self.adding = was_adding;
+        (self.adding, self.in_flow) = (was_adding, was_in_flow);
         self.effects.cursor.back_to(depth);
         if is_new {
             self.conform(node);
@@ -180,6 +185,8 @@ impl<'m, 'a> Merger<'m, 'a> {
             _ if node.is_null() => {}
             _ => self.change_shape(node, field)?,
         }
+        let (was_in_flow, was_flow, was_absent) = (self.in_flow, node.is_flow(), key_span == Span::NONE);
+        self.in_flow |= was_flow && !node.is_null_or_empty();
         match &field.op {
             Op::Map(op) => self.map(node, op, schema.child)?,
             Op::List(op) => self.list(node, op, [key_span, field.span], &field.key, schema)?,
@@ -187,6 +194,12 @@ impl<'m, 'a> Merger<'m, 'a> {
             Op::Scalar(new) => self.effects.patch_scalar(node, new),
             Op::Null(_) | Op::Delete(_) => {}
         }
+        if self.in_flow && (was_absent || matches!(field.op, Op::List(_))) {
+            comments::note_inside(&field.op, self.effects);
+        } else if !was_flow && node.as_scalar().is_none() && node.is_null_or_empty() {
+            comments::note_beside(key_span, self.effects);
+        }
+        self.in_flow = was_in_flow;
         Ok(true)
     }
 

@@ -246,6 +246,15 @@ impl Node {
         test(self) || self.children().any(|child| child.any(test))
     }
 
+    /// Whether this is a map or a list in brackets.
+    pub fn is_flow(&self) -> bool {
+        match &self.value {
+            Value::Map(map) => map.flow,
+            Value::List(list) => list.flow,
+            Value::Scalar(_) => false,
+        }
+    }
+
     /// Whether this is a map that is known to be written as it will be printed, and that still lies in the `depth`
     /// collections that it was read in. Neither settling nor a trip through text or a JSON patch changes it.
     #[inline]

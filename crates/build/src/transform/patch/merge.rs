@@ -100,7 +100,12 @@ impl Document {
         let id = ScopedId::of(&self.node, cx.schema());
         let span = self.node.at(&["metadata", "name"]).unwrap_or(&self.node).span;
         match &resources.find_id(&id)[..] {
-            [slot] => Ok(*slot),
+            &[slot] => {
+                if let Some(found) = resources.get(slot) {
+                    cx.note_forgotten_name(found, span, |resource| resource.has_had(&id));
+                }
+                Ok(slot)
+            }
             [] => {
                 let error = Diagnostic::error(span, "no object matches this patch")
                     .with_note(format!("it names {} {id}", id.api_version));

@@ -16,6 +16,7 @@ use krustomize_yaml::{Node, Scalar, Text, Type};
 
 use crate::context::Context;
 use crate::load::Reader;
+use crate::replay::needs_correction;
 use crate::resource::{
     Clue, Name, Part, Pending, Rejects, Resource, ResourceList, Slot, Upcoming, effective, fits,
 };
@@ -267,6 +268,7 @@ fn read_source<'a>(
         .get(slot)
         .zip(value)
         .ok_or_else(|| Diagnostic::error(field.span, "no object matches this source"))?;
+    cx.note_forgotten_name(source, field.span, |resource| is_source(field, resource));
     if holds_annotations(&field.path) && (source.state.is_annotated() || source.origin.is_some()) {
         let message = "kustomize's internal annotations are not copied with these";
         cx.report(Diagnostic::coded(Code::LeakedState, field.path.span(), message));
@@ -299,10 +301,14 @@ fn source_value(field: &SourceField, path: &FieldPath, resource: &mut Resource, 
         return Err(Diagnostic::error(field.path.span(), format!("`{}` is empty", field.path))
             .related(value.span, "the field"));
     }
-    if let Some(theirs) = cx.their_object(resource)
-        && let Ok(their_value) = field.path.find(&theirs.node)
-    {
-        cx.differences().reconcile(&mut value, their_value, theirs.cause);
+    if let Some(theirs) = cx.their_object(resource) {
+        match field.path.find(&theirs.node) {
+            Ok(their_value) => cx.differences().reconcile(&mut value, their_value, theirs.cause),
+            Err(_) if field.path.find(&resource.node).is_ok() => {
+                cx.report(needs_correction(field.path.span(), theirs.cause))
+            }
+            Err(_) => {}
+        }
     }
     if field.options.splits(&value)? {
         value = source_part(field, &value, cx.differences())?;

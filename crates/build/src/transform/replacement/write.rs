@@ -121,8 +121,7 @@ impl Visitor for Write<'_> {
         self.copied.add(self.size, 0).map_err(|kind| kind.at(span))?;
         self.count += 1;
         let (old_span, old_type) = (field.span, field.as_scalar().map(|old| old.ty));
-        let was_block =
-            field.as_map().is_some_and(|map| !map.flow) || field.as_list().is_some_and(|list| !list.flow);
+        let was_block = old_type.is_none() && !field.is_flow();
         self.set(field, found, effects)?;
         if old_span != Span::NONE && self.source == Some(old_span) {
             self.size = field.extent().map_err(|kind| kind.at(span))?;
