@@ -48,6 +48,7 @@ pub(crate) fn finish(
     layer.vars.substitute(cx, &mut resources, &layer.tables)?;
     note_step(cx, &mut layer.journal, &mut resources, || layer.vars.action());
     selectors::spare_services(cx, &mut resources);
+    selectors::mend_custom(cx, &mut resources);
     note_step(cx, &mut layer.journal, &mut resources, || Action::new(Step::Labels, Span::NONE));
     scope::take_back_namespaces(cx, &mut resources, schema)?;
     note_step(cx, &mut layer.journal, &mut resources, || Action::new(Step::Namespace, Span::NONE));

@@ -8,6 +8,7 @@ use krustomize_yaml::{Entry, Node, Text};
 
 use crate::context::Context;
 use crate::resource::{Pending, Resource};
+use crate::transform::widen_selectors;
 
 /// Whether a label step put this entry into one of the object's selectors.
 fn is_from_labels(resource: &Resource, entry: &Entry) -> bool {
@@ -15,6 +16,17 @@ fn is_from_labels(resource: &Resource, entry: &Entry) -> bool {
         .pending
         .iter()
         .any(|pending| matches!(pending, Pending::Selected(keys) if keys.contains(&entry.span)))
+}
+
+/// Keeps the selectors that labels have narrowed in custom resources from missing their templates.
+pub(super) fn mend_custom(cx: Context, resources: &mut [Resource]) {
+    for resource in resources.iter_mut().filter(|_| !cx.differences().is_empty()) {
+        if resource.pending.iter().any(|pending| matches!(pending, Pending::Selected(_)))
+            && let Some(mended) = widen_selectors(&resource.node, cx.differences())
+        {
+            resource.node = mended;
+        }
+    }
 }
 
 /// Takes back the selector that labels have given to a Service which selects no pods. With one,

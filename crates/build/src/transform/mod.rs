@@ -11,7 +11,7 @@ mod replicas;
 mod value_add;
 
 pub(crate) use namespace::place_in_release;
-pub(crate) use pairs::metadata_labels;
+pub(crate) use pairs::{metadata_labels, widen_selectors};
 use std::sync::Arc;
 
 use krustomize_core::Result;

@@ -62,12 +62,12 @@ struct Group {
 
 impl Group {
     /// The value that a place which the step did not name takes, if it takes any.
-    fn leader(&self, role: Role, sharing: Sharing) -> Option<&Node> {
+    fn leader(&self, role: Role, link: Link, sharing: Sharing) -> Option<&Node> {
         let of_pods = self.template.as_ref().or(self.selector.as_ref().filter(|_| self.has_template));
         match (role, sharing) {
-            (_, Sharing::Everywhere) => self.last.as_ref(),
+            (_, Sharing::Everywhere) if link.is_in_kustomize() => self.last.as_ref(),
             (Role::Other | Role::InTemplate, _) => None,
-            (_, Sharing::Selectors) => of_pods.or(self.last.as_ref()),
+            (_, Sharing::Selectors | Sharing::Everywhere) => of_pods.or(self.last.as_ref()),
             (_, Sharing::WithinTemplate) => of_pods,
         }
     }
@@ -102,7 +102,17 @@ impl Effects<'_> {
         let spread = rewrite_linked(object, Role::Other, &mut |link, role, node| {
             let group = groups.get(&link.number())?;
             let is_named = group.written.contains(&node.span) && self.sharing != Sharing::Everywhere;
-            let ours = group.leader(role, self.sharing).filter(|_| !is_named).unwrap_or(node);
+            if is_named
+                && self.sharing == Sharing::WithinTemplate
+                && !group.has_template
+                && !link.is_in_kustomize()
+            {
+                // A patch has pointed a Service or the like at other pods, so it no longer goes with these.
+                let mut own = node.clone();
+                own.as_scalar_mut()?.link = None;
+                return Some(own);
+            }
+            let ours = group.leader(role, link, self.sharing).filter(|_| !is_named).unwrap_or(node);
             self.fellow(node, link, ours, group.shared.as_ref().filter(|_| link.is_in_kustomize()))
         });
         if let Some(spread) = spread {
@@ -120,8 +130,10 @@ impl Effects<'_> {
                 own.unwrap_or(Cause::new(Code::SharedLabel, shared.span, reason))
             }
             None => {
-                let reason = "kustomize does not keep a custom resource's selector and pod template together";
-                differences.cause(old).unwrap_or(Cause::new(Code::MissedLabel, ours.span, reason))
+                let reason = "kustomize does not keep this selector and the labels of its pods together";
+                let own =
+                    Cause::new(Code::SharedLabel, ours.span, reason).advice("set the label in both places");
+                differences.cause(old).unwrap_or(own)
             }
         };
         let mut scalar = ours.as_scalar()?.clone();

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 use krustomize_core::{Cause, Code, Result};
-use krustomize_yaml::{ErrorKind, MAX_DEPTH, Node, Scalar, Span, Style, Type, Value};
+use krustomize_yaml::{ErrorKind, Link, MAX_DEPTH, Node, Scalar, Span, Style, Type, Value};
 
 use super::Effects;
 use crate::Differences;
@@ -157,7 +157,9 @@ impl<'w> Walk<'w> {
         if ours.style == Style::Folded {
             ours.style = Style::Literal;
         }
-        ours.link = ours.link.filter(|_| !self.is_json_patch());
+        if self.is_json_patch() {
+            ours.link = ours.link.map(Link::ours_alone);
+        }
         let theirs = theirs.map(|theirs| match level {
             Level::Annotation if ours.ty == Type::Str => Scalar::string(theirs.text),
             _ => theirs,
@@ -189,7 +191,9 @@ impl<'w> Walk<'w> {
             RoundTrip::Unwrapped | RoundTrip::Embedded => (current.ty == Type::Str).then_some(Style::Double),
             RoundTrip::Printed => (current.style == Style::Folded).then_some(Style::Literal),
         };
-        let has_state = current.link.is_some() || current.marks.is_untyped() || current.marks.is_tagged();
+        let has_state = current.link.is_some_and(Link::is_in_kustomize)
+            || current.marks.is_untyped()
+            || current.marks.is_tagged();
         if style.is_some() || (self.is_json_patch() && has_state) {
             let new = new.get_or_insert_with(|| scalar.clone());
             new.style = style.unwrap_or(new.style);

@@ -67,7 +67,6 @@ pub(super) struct Custom<'s> {
     templates: bool,
     /// Whether its selector picks the pods of another object's template, which the step labels.
     borrows_template: bool,
-    selectors: bool,
 }
 
 impl<'s> Custom<'s> {
@@ -97,7 +96,6 @@ impl<'s> Custom<'s> {
             stray,
             templates,
             borrows_template,
-            selectors: step.labels_selectors(),
         })
     }
 
@@ -147,18 +145,18 @@ impl<'s> Custom<'s> {
         }
         let Some(map) = node.as_map_mut() else { return };
         let has_selected = map.iter().any(is_template);
-        let selector = map.get("selector").filter(|_| has_selected && !self.selectors);
+        let selector = map.get("selector").filter(|_| has_selected && !step.selects);
         let spared = selector.map(|selector| held_by(selector, step, effects)).unwrap_or_default();
         let step = &Writer { spared: &spared, ..*step };
         for entry in map.entries_mut() {
             // What does not fit a Deployment's shape is left alone.
             if is_template(entry) {
-                for spec in IN_TEMPLATE.iter().filter(|spec| self.selectors || spec.create) {
+                for spec in IN_TEMPLATE.iter().filter(|spec| step.selects || spec.create) {
                     let _ = step.write(spec, &mut entry.value, effects);
                 }
             } else if entry.key == "selector" && has_selected && entry.value.as_map().is_some() {
                 let is_plain = is_plain(&entry.value);
-                if !self.selectors {
+                if !step.selects {
                     keep_matching(step, &mut entry.value, is_plain, effects);
                     continue;
                 }
@@ -211,6 +209,32 @@ fn keep_matching(step: &Writer, selector: &mut Node, is_plain: bool, effects: &m
             effects.overwrite(label, &pair.value, true);
         }
     }
+}
+
+/// Takes a label that only this engine has put into a selector out again, if a later step has taken it from the
+/// template beside it. Gives nothing if there is none at or below `node`.
+pub(crate) fn widen_selectors(node: &Node, differences: &Differences) -> Option<Node> {
+    let template = node.entries().iter().find(|entry| is_template(entry));
+    let widened = node.rewrite_children(|entry, child| {
+        Ok::<_, ()>(match entry.filter(|entry| entry.key == "selector").and(template) {
+            Some(template) => widen(child, &template.value, differences),
+            None => widen_selectors(child, differences),
+        })
+    });
+    widened.ok()?
+}
+
+fn widen(selector: &Node, template: &Node, differences: &Differences) -> Option<Node> {
+    let misses = |label: &Entry| {
+        differences.is_absent(&label.value)
+            && differences.cause(&label.value).is_some_and(|cause| cause.code == Code::MissedLabel)
+            && template.at(&["metadata", "labels", &label.key]) != Some(&label.value)
+    };
+    let keys: &[&str] = if is_plain(selector) { &[] } else { &["matchLabels"] };
+    selector.at(keys)?.entries().iter().find(|label| misses(label))?;
+    let mut widened = selector.clone();
+    widened.make_map(keys, selector.span)?.retain(|label| !misses(label));
+    Some(widened)
 }
 
 /// Whether this field is a pod template: a pod's `spec`, with `metadata` beside it or room for that.

@@ -15,6 +15,7 @@ use crate::context::Context;
 use crate::resource::{Pending, Resource, ResourceList};
 use crate::step::{Action, Step};
 use crate::tables::{Table, Tables, append_new, specs_for};
+pub(crate) use custom::widen_selectors;
 use custom::{Custom, Workloads};
 
 const CLAIM_LABELS: &str = "spec/volumeClaimTemplates[]/metadata/labels";
@@ -82,8 +83,17 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
         // kustomize adds one value to all of an object's places. With one place that cannot show.
         let single = custom.is_none() && matches!(specs[..], [only] if only.path.starts_with("metadata/"));
         let links = (!single).then(|| resource.reserve_links(step.pairs.len()));
-        let writer = Writer { pairs: &step.pairs, size, links, in_kustomize: true, spared: &[] };
-        if step.labels_selectors() && matches!(resource.id.kind.as_str(), "Service" | "NetworkPolicy") {
+        let writer = Writer {
+            pairs: &step.pairs,
+            size,
+            links,
+            in_kustomize: true,
+            selects: step.labels_selectors(),
+            spared: &[],
+        };
+        if writer.selects
+            && (custom.is_some() || matches!(resource.id.kind.as_str(), "Service" | "NetworkPolicy"))
+        {
             resource.pending.push(Pending::Selected(Arc::clone(&keys)));
         }
         if let Some(warning) = claim_warning(step, resource, &specs) {
@@ -132,6 +142,8 @@ struct Writer<'p> {
     links: Option<usize>,
     /// Whether kustomize writes to these places too.
     in_kustomize: bool,
+    /// Whether the step labels selectors, which from now on go with their pods even where it overwrites a label.
+    selects: bool,
     /// The keys of the pairs that are left out.
     spared: &'p [Text],
 }
@@ -170,19 +182,24 @@ impl Writer<'_> {
             if self.spared.contains(&pair.key) {
                 continue;
             }
+            let link = self.links.and_then(|first| Link::new(first + offset, self.in_kustomize));
             let mut value = pair.value.clone();
             if let Some(cause) = effects.lost_key(pair) {
                 effects.differences.mark_absent(&mut value, cause);
             }
             if let Some(at) = place {
-                effects.overwrite(&mut map.entries_mut()[at].value, &value, true);
+                let old = &mut map.entries_mut()[at].value;
+                effects.overwrite(old, &value, true);
+                if let Some(scalar) = old.as_scalar_mut().filter(|_| self.selects) {
+                    scalar.link = scalar.link.or(link.map(Link::ours_alone));
+                }
                 continue;
             }
             if Type::of(&pair.key) != Type::Str {
                 effects.note(Code::MapKey, pair.span, "this key is taken as text");
             }
             if let Some(scalar) = value.as_scalar_mut().filter(|_| !extra_keys.contains(&pair.key)) {
-                scalar.link = self.links.and_then(|first| Link::new(first + offset, self.in_kustomize));
+                scalar.link = link;
             }
             map.push(Entry::new(pair.key.clone(), pair.span, value));
         }

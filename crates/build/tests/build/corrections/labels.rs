@@ -207,3 +207,55 @@ labels: [{pairs: {a: one}, fields: [{path: x, create: true}]}]
 commonLabels: {a: two}";
     over(fields, &[&object("ConfigMap", "c", "")]).is_same(("ConfigMap", "x.a"), "'one'");
 }
+
+fn json_patch(kind: &str, operation: &str) -> String {
+    format!("patches: [{{target: {{kind: {kind}}}, patch: '- {{{operation}}}'}}]")
+}
+
+#[test]
+fn a_selector_follows_its_template_after_a_json_patch_or_an_overwrite_too() {
+    let (templates, selector) = (
+        "labels: [{pairs: {stage: prod}, includeTemplates: true}]",
+        ("Deployment", "spec.selector.matchLabels.stage"),
+    );
+    let patch = json_patch("Deployment", "op: add, path: /spec/replicas, value: 2");
+    restaged("apps/v1 Deployment", &format!("{patch}\n{templates}")).is_corrected(
+        SharedLabel,
+        selector,
+        "'prod'",
+    );
+
+    let own = workload("apps/v1 Deployment")
+        .replace("matchLabels: {}", "matchLabels: {stage: a}")
+        .replace("template: {", "template: {metadata: {labels: {stage: a}}, ");
+    let service = object("Service", "web", "spec: {selector: {stage: a}}");
+    let tree =
+        restaged("apps/v1 Deployment", templates).with("base/a.yaml", format!("{own}\n---\n{service}"));
+    tree.is_corrected(SharedLabel, selector, "'prod'");
+    tree.is_corrected(SharedLabel, ("Service", "spec.selector.stage"), "'prod'");
+}
+
+#[test]
+fn a_service_that_a_json_patch_has_pointed_at_other_pods_stays_so() {
+    let patch = json_patch("Service", "op: replace, path: /spec/selector/stage, value: blue");
+    restaged(
+        "apps/v1 Deployment",
+        &format!("{patch}\nlabels: [{{pairs: {{stage: prod}}, includeTemplates: true}}]"),
+    )
+    .is_same(("Service", "spec.selector.stage"), "'blue'");
+}
+
+#[test]
+fn a_selector_that_only_we_have_narrowed_never_misses_its_template() {
+    let selector = ("Rollout", "spec.selector.matchLabels");
+    let rollout = workload("a.io/v1 Rollout").replace("template: {", "template: {metadata: {labels: {}}, ");
+    let patched = |operation| {
+        restaged("a.io/v1 Rollout", &json_patch("Rollout", operation)).with("base/a.yaml", rollout.as_str())
+    };
+    patched("op: add, path: /spec/template/metadata, value: {labels: {a: b}}").is_same(selector, "{}");
+    patched("op: add, path: /spec/template/metadata/labels/stage, value: qa").is_corrected(
+        MissedLabel,
+        selector,
+        "{'stage':'qa'}",
+    );
+}
