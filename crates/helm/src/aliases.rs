@@ -16,6 +16,10 @@ pub(crate) fn drop_aliases(
     if map.iter().any(is_inherited) && merges_one_alias(source, start, map.flow) {
         map.retain(|entry| !is_inherited(entry));
     }
+    // The merge does not see a field that is inherited, so an inline one takes its place whole.
+    if let Some(inline) = inline.as_ref().and_then(|inline| inline.as_map()) {
+        map.retain(|entry| !is_inherited(entry) || inline.get(&entry.key).is_none());
+    }
     map.retain(|entry| {
         if is_inherited(entry) || entry.value.is_blank() || entry.value.span.offset() >= entry.span.offset() {
             return true;

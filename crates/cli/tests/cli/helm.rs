@@ -256,6 +256,13 @@ fn values_reach_helm_whole_and_warn_only_if_the_templates_show_them() {
     assert_holds(&stderr, &["[dropped-alias]", "v.yaml:3:1"]);
     assert_holds(&stdout, &["enabled: false", "copy: 2"]);
     assert!(!stdout.contains("port:"), "{stdout}");
+
+    workspace.write("v.yaml", "a: &a {x: {kept: 1}}\nb: {<<: [*a]}\n");
+    workspace.write(
+        "kustomization.yaml",
+        "helmCharts: [{name: demo, valuesFile: v.yaml, valuesInline: {b: {x: {new: 1}}}}]",
+    );
+    assert_holds(&workspace.ours("build --enable-helm").stderr, &["[dropped-alias]"]);
 }
 
 #[test]
