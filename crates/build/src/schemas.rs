@@ -1,4 +1,4 @@
-//! The schema of one build: the built-in one, the CRDs, and the first `openapi` field.
+//! The schema of one build: the built-in one, the CRDs, and the `openapi` fields.
 
 use std::borrow::Cow;
 use std::sync::atomic::AtomicBool;
@@ -11,12 +11,14 @@ use krustomize_yaml::Node;
 /// A schema with some CRDs and no `openapi` file. Builds that have the same CRDs share it.
 pub(crate) type PlainSchema = Arc<Cow<'static, Schema>>;
 
-/// The first `openapi` field that a build comes to. It holds from there on, and all later ones are ignored.
+/// The first `openapi` field that a build comes to. It holds from there on.
 #[derive(Clone, Debug)]
 pub(crate) struct CustomSchema {
     /// Nothing if the field only names the built-in version.
     pub(crate) document: Option<Node>,
     pub(crate) is_in_base: bool,
+    /// The files of the later fields, which kustomize ignores.
+    pub(crate) later: Vec<Node>,
 }
 
 pub(crate) struct Schemas {
@@ -108,6 +110,9 @@ impl Schemas {
         let mut schema = if replaces_built_in { built_in.without_keys() } else { built_in.clone() };
         if let Some(document) = self.document() {
             schema.add_openapi(document);
+        }
+        for document in self.custom.iter().flat_map(|custom| &custom.later) {
+            schema.add_later_openapi(document);
         }
         with_crds(schema, crds)
     }

@@ -287,7 +287,9 @@ impl<'v> Expander<'v> {
         let Some(old) = node.as_scalar().filter(|_| is_changed(node)).cloned() else { return };
         let mut read = Vec::new();
         let mut theirs = effects.differences.their_scalar(node);
-        if let Some(theirs) = theirs.as_mut().filter(|theirs| is_string(theirs)) {
+        if let Some(theirs) =
+            theirs.as_mut().filter(|theirs| is_string(theirs) && theirs.by_its_tag().is_none())
+        {
             *theirs = self.expand(&theirs.text, |value| &value.theirs, &mut Vec::new());
         }
         let mut ours = if old.ty == Type::Str {

@@ -62,6 +62,11 @@ pub fn serves(api_version: &str, kind: &str) -> bool {
     SCOPES.row(api_version, kind).is_some()
 }
 
+/// Whether one of Kubernetes' own groups has a kind of this name.
+pub fn has_kind(kind: &str) -> bool {
+    SCOPES.text.lines().any(|line| line.split('\t').nth(1) == Some(kind))
+}
+
 /// The scope of a built-in kind, in any of the versions that it has had.
 pub fn scope(api_version: &str, kind: &str) -> Option<Scope> {
     SCOPES.row(served_version(api_version, kind)?, kind)?.next().map(Scope::from_cell)

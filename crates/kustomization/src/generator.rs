@@ -108,7 +108,7 @@ pub struct GeneratorOptions {
     pub labels: Map,
     pub annotations: Map,
     pub disable_name_suffix_hash: bool,
-    pub immutable: bool,
+    pub immutable: Option<bool>,
 }
 
 impl GeneratorOptions {
@@ -117,7 +117,7 @@ impl GeneratorOptions {
             labels: fields.pairs("labels").into_iter().collect(),
             annotations: fields.pairs("annotations").into_iter().collect(),
             disable_name_suffix_hash: fields.flag("disableNameSuffixHash"),
-            immutable: fields.flag("immutable"),
+            immutable: fields.node("immutable").map(|node| fields.parser.flag(node)),
         }
     }
 
@@ -130,7 +130,7 @@ impl GeneratorOptions {
             labels,
             annotations,
             disable_name_suffix_hash: self.disable_name_suffix_hash || global.disable_name_suffix_hash,
-            immutable: self.immutable || global.immutable,
+            immutable: self.immutable.max(global.immutable),
         }
     }
 }

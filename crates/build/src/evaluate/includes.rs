@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use krustomize_core::{Diagnostic, Result, Sink, Tag, with_stack};
+use krustomize_core::{Code, Diagnostic, Result, Sink, Tag, with_stack};
 use krustomize_kustomization::Kind;
 use krustomize_yaml::Span;
 
@@ -71,14 +71,15 @@ impl Evaluator<'_> {
             append(cx, brought, span, largest == Some(at), layer).map_err(|error| error.through(span))?;
             ends.push(layer.resources.slots().len());
         }
-        // As in kustomize, inline configs may repeat each other.
-        if includes.iter().all(|include| matches!(include.content, Content::Inline(_))) {
-            return Ok(());
-        }
         let Some((first, second)) = layer.resources.first_duplicate(cx.sink()) else { return Ok(()) };
         let entry = |slot| {
             spans().nth(ends.partition_point(|&end| end <= layer.resources.ordinal(slot))).unwrap_or_default()
         };
+        if includes.iter().all(|include| matches!(include.content, Content::Inline(_))) {
+            let message = "this config has the name of an earlier one, and both are run";
+            cx.report(Diagnostic::coded(Code::NeedlessConflict, entry(second), message));
+            return Ok(());
+        }
         let error = layer.resources.duplicate_error([first, second], [entry(first), entry(second)]);
         let mut twins = [first, second].into_iter().filter_map(|slot| layer.resources.get(slot));
         Err(match twins.find(|twin| cx.their_other_name(twin).is_some()) {

@@ -6,7 +6,7 @@ use krustomize_core::secret::encode_in_lines;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_kustomization::{Behavior, Word};
 use krustomize_patch::{Differences, Effects};
-use krustomize_yaml::{Entry, Map, Node, Span, Text};
+use krustomize_yaml::{Entry, Map, Node, Span, Text, Type};
 
 use super::Generated;
 use super::data::data_value;
@@ -57,7 +57,7 @@ fn add_or_merge(
     origin: Option<Arc<Origin>>,
     layer: &mut Layer,
 ) -> Result<()> {
-    let Generated { mut resource, behavior, span, .. } = generated;
+    let Generated { mut resource, behavior, span, is_mutable, .. } = generated;
     resource.size = resource.node.weight();
     cx.reader.charge(limits::BYTES_PER_OBJECT, span)?;
     let resources = &mut layer.resources;
@@ -85,6 +85,9 @@ fn add_or_merge(
         (&[slot], _) => resources.update(slot, |old| {
             if behavior == Behavior::Replace {
                 old.origin = origin;
+            }
+            if is_mutable && let Some(fields) = old.node.as_map_mut() {
+                fields.remove("immutable");
             }
             succeed(cx, old, &resource, behavior)?;
             // kustomize's own annotations live on too, and a spec without `create` can reach their map.
@@ -195,6 +198,12 @@ fn merge_data(object: &mut Node, old: &Node, effects: &mut Effects) {
         merge_field(map, "data", entries(Some(strings), effects.differences, encoded), span);
     }
     for key in ["data", "binaryData"] {
+        // kustomize writes these keys anew, without their quotes.
+        for entry in old.get(key).into_iter().flat_map(Node::entries) {
+            if Type::of(&entry.key) != Type::Str {
+                effects.note(Code::MapKey, entry.span, "this key is taken as text");
+            }
+        }
         merge_field(map, key, entries(old.get(key), effects.differences, plain), span);
     }
     for keys in [&[][..], &["data"], &["binaryData"]] {

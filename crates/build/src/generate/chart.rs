@@ -48,6 +48,7 @@ impl<'a> Charts<'a> {
                 resource.annotations_mut();
                 let release_namespace = Some(chart.namespace.clone());
                 generated.push(Generated {
+                    is_mutable: false,
                     resource,
                     behavior: Behavior::Create,
                     span: chart.span,

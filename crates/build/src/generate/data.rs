@@ -32,7 +32,8 @@ pub(crate) fn generate(generator: &DataGenerator, cx: Context) -> Result<Generat
     resource.state.needs_hash |= !generator.options.disable_name_suffix_hash;
     resource.state.generated = true;
     resource.restate_annotations();
-    Ok(Generated::new(resource, generator.behavior, generator.span))
+    let is_mutable = generator.options.immutable == Some(false);
+    Ok(Generated { is_mutable, ..Generated::new(resource, generator.behavior, generator.span) })
 }
 
 fn read_data(generator: &DataGenerator, reader: Reader) -> Result<Data> {
@@ -87,7 +88,8 @@ fn object(generator: &DataGenerator, data: Data) -> Node {
         secret.then(|| ("type", secret_type.to_node())),
         (secret || !data.text.is_empty()).then(|| ("data", Node::new(data.text, span))),
         map("binaryData", &data.binary),
-        generator.options.immutable.then(|| ("immutable", Node::new(Scalar::plain("true"), span))),
+        (generator.options.immutable == Some(true))
+            .then(|| ("immutable", Node::new(Scalar::plain("true"), span))),
     ];
     Node::map(fields.into_iter().flatten(), span)
 }

@@ -26,11 +26,13 @@ pub(crate) struct Generated {
     pub(crate) span: Span,
     /// For a chart's object, the `namespace` of the chart's entry, which may be empty.
     pub(crate) release_namespace: Option<Word>,
+    /// Whether its generator says `immutable: false`, which leaves no field in the object.
+    pub(crate) is_mutable: bool,
 }
 
 impl Generated {
     pub(crate) fn new(resource: Resource, behavior: Behavior, span: Span) -> Self {
-        Self { resource, behavior, span, release_namespace: None }
+        Self { resource, behavior, span, release_namespace: None, is_mutable: false }
     }
 
     /// Whether it is to merge into or replace an object that is not among `resources`.

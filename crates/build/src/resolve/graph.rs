@@ -198,20 +198,41 @@ impl Resolved {
         crds
     }
 
-    /// Reads the first `openapi` field that a build of this kustomization comes to, if there is one.
+    /// Reads the `openapi` fields that a build of this kustomization comes to, if there are any.
     pub(crate) fn custom_schema(&self, loader: &Loader) -> Result<Option<CustomSchema>> {
+        let mut documents = Vec::new();
+        self.read_schemas(loader, &mut HashSet::default(), &mut documents)?;
+        let (mut documents, is_in_base) = (documents.into_iter(), self.kustomization().openapi.is_none());
+        Ok(documents.next().map(|document| CustomSchema {
+            document,
+            is_in_base,
+            later: documents.flatten().collect(),
+        }))
+    }
+
+    fn read_schemas(
+        &self,
+        loader: &Loader,
+        seen: &mut HashSet<*const Self>,
+        documents: &mut Vec<Option<Node>>,
+    ) -> Result<()> {
         if let Some(openapi) = &self.kustomization().openapi {
-            let document = read_openapi(openapi, &self.directory, loader)?;
-            return Ok(Some(CustomSchema { document, is_in_base: false }));
-        }
-        for include in self.includes() {
-            if let Some(included) = include.kustomization().filter(|included| included.summary.has_openapi) {
-                let found = with_stack(|| included.custom_schema(loader))
-                    .map_err(|error| error.through(include.entry.span))?;
-                return Ok(found.map(|custom| CustomSchema { is_in_base: true, ..custom }));
+            match read_openapi(openapi, &self.directory, loader) {
+                Ok(document) => documents.push(document),
+                Err(error) if documents.is_empty() => return Err(error),
+                // kustomize does not look into a later one, so it need not be sound.
+                Err(_) => {}
             }
         }
-        Ok(None)
+        for include in self.includes() {
+            if let Some(included) = include.kustomization().filter(|included| included.summary.has_openapi)
+                && seen.insert(included)
+            {
+                with_stack(|| included.read_schemas(loader, seen, documents))
+                    .map_err(|error| error.through(include.entry.span))?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -265,3 +265,88 @@ fn add_makes_a_list_where_the_schema_has_one() {
     );
     assert_eq!((tree.json("Pod", "spec.volumes"), tree.warnings()), (r#"[{"name":"a"}]"#.to_owned(), vec![]));
 }
+
+#[test]
+fn a_step_that_needs_what_kustomize_has_lost() {
+    let merged = "configMapGenerator: [{name: a, behavior: merge}]";
+    let config = "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, finalizers: [x]}}";
+    for replacement in [
+        "{sourceValue: b, targets: [{select: {name: a}, fieldPaths: [metadata.finalizers.0]}]}",
+        "{source: {name: a, fieldPath: metadata.finalizers.0}, targets: [{select: {name: a}, fieldPaths: [metadata.name]}]}",
+    ] {
+        let step = format!("replacements: [{replacement}]");
+        assert_eq!(notes(&format!("{merged}\n{step}"), config), ["needs-correction kustomization.yaml:3"]);
+        assert_eq!(notes(&step, config), NONE);
+    }
+}
+
+#[test]
+fn a_patch_that_names_its_object_by_a_forgotten_name() {
+    let forget =
+        "{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {$patch: replace}}}'}";
+    let named = "{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: v}}'}";
+    let tree = tree(&format!(
+        "\n-- k\nresources: [base]\npatches: [{forget}, {named}]\n-- base/k\n{{resources: [r], namePrefix: p-}}"
+    ));
+    assert_eq!(tree.with("base/r", CONFIG).codes(Severity::Note), ["needs-correction kustomization.yaml:2"]);
+}
+
+#[test]
+fn a_wildcard_over_items_of_another_shape() {
+    let step = "replacements: [{sourceValue: b, targets: [{select: {name: a}, fieldPaths: ['x.*.k']}]}]";
+    assert_eq!(notes(step, &format!("{CONFIG}x: [{{k: a}}, [a]]")), ["shape kustomization.yaml:2"]);
+    assert_eq!(notes(step, &format!("{CONFIG}x: [{{k: a}}, {{other: a}}]")), NONE);
+}
+
+#[test]
+fn a_comment_beside_a_key_whose_value_ends_up_in_brackets() {
+    let emptied = patch("Pod", "spec: {volumes: [{name: a, $patch: delete}]}");
+    assert_eq!(notes(&emptied, &format!("{POD}spec:\n  volumes: # all\n  - name: a")), ["whole-input r:5"]);
+    assert_eq!(notes(&emptied, &format!("{POD}spec:\n  volumes:\n  - name: a # one")), NONE);
+    let into = |spec: &str| {
+        let patch = format!("{POD}spec:\n  a:\n    b: # why\n      c: 1");
+        over("patches: [path: p]", &format!("{POD}spec:{spec}")).with("p", patch).codes(Severity::Note)
+    };
+    assert_eq!(into(" {z: 1}"), ["whole-input p:6"]);
+    assert_eq!(into("\n  z: 1"), NONE);
+}
+
+#[test]
+fn what_kustomize_cannot_print_or_search() {
+    let merged = "configMapGenerator: [{name: a, behavior: merge}]";
+    assert_eq!(notes(merged, &format!("{CONFIG}data: {{'8080': web}}")), ["map-key r:4"]);
+    assert_eq!(notes("", &format!("{CONFIG}data: {{a: \"\\x7f\"}}")), ["whole-input r:4"]);
+    assert_eq!(
+        notes("", "{apiVersion: v1, kind: RoleBinding, metadata: {name: a}, subjects: [ann]}"),
+        ["no-crash r:1"]
+    );
+}
+
+#[test]
+fn deleting_a_list_with_the_directive_of_a_map() {
+    let pod = format!("{POD}spec: {{volumes: [{{name: a}}], affinity: {{a: b}}}}");
+    for spec in ["volumes: {$patch: delete}", "affinity: [{$patch: delete}]"] {
+        assert_eq!(
+            notes(&patch("Pod", &format!("spec: {{{spec}}}")), &pod),
+            ["directive kustomization.yaml:2"]
+        );
+    }
+    assert_eq!(
+        notes(&patch("Pod", "spec: {volumes: [{$patch: delete}], affinity: {$patch: delete}}"), &pod),
+        NONE
+    );
+}
+
+#[test]
+fn inline_configs_with_one_name() {
+    let config = |name| {
+        format!(
+            "\n- '{{apiVersion: builtin, kind: PrefixTransformer, metadata: {{name: {name}}}, prefix: a, fieldSpecs: []}}'"
+        )
+    };
+    assert_eq!(
+        notes(&format!("transformers:{}{}", config("p"), config("p")), POD),
+        ["needless-conflict kustomization.yaml:4"]
+    );
+    assert_eq!(notes(&format!("transformers:{}{}", config("p"), config("q")), POD), NONE);
+}

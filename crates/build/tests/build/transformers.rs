@@ -211,3 +211,27 @@ fn each_tenant_refers_to_its_own_copy_of_a_base() {
         assert_eq!(tree.json("ClusterRoleBinding", "subjects.0.name"), expected);
     }
 }
+
+#[test]
+fn a_field_spec_cannot_pick_items() {
+    for part in ["*", "0", "-", "[name=a]"] {
+        let fields = format!("[{{path: 'items/{part}/labels', create: true}}]");
+        let tree = tree(&format!("\n-- k\nresources: [a]\nlabels: [{{pairs: {{k: v}}, fields: {fields}}}]"));
+        let error = tree.with("a", "{kind: A, metadata: {name: a}, items: [{name: a}]}").error();
+        assert!(error.contains(&format!("takes only keys, and not `{part}`")), "{error}");
+    }
+}
+
+#[test]
+fn a_value_is_added_to_the_item_that_its_path_picks() {
+    for (path, items) in [
+        ("items/1/x", r#"[{"name":"ab"},{"name":"a","x":"v"}]"#),
+        ("items/[name=a]/x", r#"[{"name":"ab"},{"name":"a","x":"v"}]"#),
+        ("items/[name=b]/x", r#"[{"name":"ab"},{"name":"a"},{"name":"b","x":"v"}]"#),
+    ] {
+        let tree = tree("\n-- k\nresources: [a]\ntransformers: [t]")
+            .with("a", "{kind: A, metadata: {name: a}, items: [{name: ab}, {name: a}]}")
+            .with("t", format!("{{apiVersion: builtin, kind: ValueAddTransformer, metadata: {{name: t}}, value: v, targets: [{{fieldPath: '{path}'}}]}}"));
+        tree.is_same(("A", "items"), &items.replace('"', "'"));
+    }
+}

@@ -114,7 +114,8 @@ differences! {
         => "The comment is kept, but may move. One in an overwritten map or list may go with it.";
     Repair NeedlessConflict "needless-conflict":
         "The build fails on a conflict that has an obvious resolution."
-        => "A user's field spec overrides a built-in one. Identical local-config objects count as one. An \
+        => "A user's field spec overrides a built-in one. Identical local-config objects count as one. Inline \
+            configs may share a name. An \
             ambiguous reference means the object from the nearest kustomization. A generator may merge into or \
             replace an object from its own kustomization's chart.";
     Repair FoldedEntry "folded-entry":

@@ -66,8 +66,9 @@ impl Cursor {
             return;
         }
         let is_top_field = self.steps.len() <= 2;
+        let is_named_so = matches!(&self.steps[..], [.., Step::Key(outer), Step::Key(key)] if is_spec_of_pod_template(outer, key));
         match self.steps.last() {
-            Some(Step::Key(key)) if !is_top_field && is_embedded_pod_spec(key, map) => {
+            Some(Step::Key(key)) if is_named_so || (!is_top_field && is_embedded_pod_spec(key, map)) => {
                 self.steps.push(Step::PodSpec);
             }
             Some(Step::Key(_) | Step::Item) if is_built_in_object(map) => self.steps.push(Step::object(map)),
@@ -129,6 +130,11 @@ pub fn is_embedded_pod_spec(key: &str, map: &Node) -> bool {
 /// The same, but a container may go by its image alone, as in Knative. Its fields mean what a pod's do.
 pub fn has_containers(key: &str, map: &Node) -> bool {
     is_spec_with(key, map, |container| container.get("name").or(container.get("image")).is_some())
+}
+
+/// Whether the `key` below `outer` is a pod's `spec` by its name alone. An operator may add all its containers.
+pub fn is_spec_of_pod_template(outer: &str, key: &str) -> bool {
+    key == "spec" && matches!(outer, "podTemplate" | "podTemplateSpec")
 }
 
 fn is_spec_with(key: &str, map: &Node, is_container: impl Fn(&Node) -> bool) -> bool {

@@ -2,9 +2,9 @@
 
 use krustomize_yaml::{Node, Text, Type};
 
-use super::Schema;
 use super::cursor::{Cursor, Step};
 use super::openapi::list_field;
+use super::{Field, Schema, Strategy};
 use crate::kubernetes::{self, OBJECT_META, POD_SPEC, POD_TEMPLATE};
 
 /// The type that a schema asks of a scalar.
@@ -21,7 +21,9 @@ pub enum Expected {
 pub struct ListKeys {
     /// The fields that tell its items apart.
     pub keys: Vec<Text>,
-    /// Whether a CRD gives them, and not a newer Kubernetes.
+    /// See [`Field::defaults`](super::Field::defaults).
+    pub defaults: Vec<(Text, Text)>,
+    /// Whether a CRD or an `openapi` file gives them, and not a newer Kubernetes.
     pub from_crd: bool,
 }
 
@@ -69,13 +71,18 @@ impl Schema {
             Shape::BuiltIn { owner: OBJECT_META, .. } if self.is_custom_metadata(cursor) => None,
             Shape::BuiltIn { owner, field, .. } => {
                 let keys = kubernetes::merge_keys(owner, field)?.map(Text::from).collect();
-                Some(ListKeys { keys, from_crd: false })
+                Some(ListKeys { keys, defaults: Vec::new(), from_crd: false })
             }
             Shape::OpenApi(schema) => {
-                let is_crd =
-                    cursor.object().is_some_and(|(api_version, kind)| self.has_crd(api_version, kind));
-                let keys = list_field(schema).keys;
-                (is_crd && !keys.is_empty()).then_some(ListKeys { keys, from_crd: true })
+                let (api_version, kind) = cursor.object()?;
+                let (kind, Field { keys, strategy, .. }) =
+                    (self.kind(api_version, kind)?, list_field(schema));
+                let merges = kind.crd_scope.is_some() || (kind.root.is_none() && strategy == Strategy::Merge);
+                let default = |key: &Text| {
+                    Some((key.clone(), schema.at(&["items", "properties", key, "default"])?.text()?.clone()))
+                };
+                let defaults = keys.iter().filter_map(default).collect();
+                (merges && !keys.is_empty()).then_some(ListKeys { keys, defaults, from_crd: true })
             }
         })
     }

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use krustomize_yaml::{Node, Text};
 
 use crate::kubernetes::{self, Scope};
-pub use cursor::{Cursor, MOST_FIELDS, has_containers, is_embedded_pod_spec};
+pub use cursor::{Cursor, MOST_FIELDS, has_containers, is_embedded_pod_spec, is_spec_of_pod_template};
 pub use lookup::{Expected, ListKeys};
 pub use openapi::keys_in_comment;
 
@@ -62,6 +62,8 @@ pub struct Field {
     pub strategy: Strategy,
     /// The keys of a list's items. A merged list of scalars has none.
     pub keys: Vec<Text>,
+    /// The keys that an item may leave out, each with the value that it then has.
+    pub defaults: Vec<(Text, Text)>,
 }
 
 /// What a merge patch does to a list.
@@ -74,7 +76,8 @@ pub enum Strategy {
     Merge,
 }
 
-static UNKNOWN: Field = Field { child: None, strategy: Strategy::Replace, keys: Vec::new() };
+static UNKNOWN: Field =
+    Field { child: None, strategy: Strategy::Replace, keys: Vec::new(), defaults: Vec::new() };
 
 impl Schema {
     /// The schema that is built into kustomize: Kubernetes 1.21.

@@ -35,6 +35,18 @@ impl Schema {
         }
     }
 
+    /// Adds an OpenAPI document that kustomize ignores, for the kinds that have no schema yet.
+    pub fn add_later_openapi(&mut self, document: &Node) {
+        for definition in document.get("definitions").into_iter().flat_map(Node::entries) {
+            self.definitions.entry(definition.key.clone()).or_insert_with(|| definition.value.clone());
+            for (api_version, kind) in
+                definition.value.get(GVK).into_iter().flat_map(Node::items).filter_map(gvk)
+            {
+                self.kind_mut(&api_version, kind).definition.get_or_insert_with(|| definition.value.clone());
+            }
+        }
+    }
+
     /// Adds a CustomResourceDefinition, unless its kind has one already.
     pub fn add_crd(&mut self, crd: Crd) {
         for version in crd.versions() {
@@ -79,7 +91,7 @@ pub(super) fn list_field(schema: &Node) -> Field {
         Some(keys) => keys.items().iter().filter_map(Node::text).cloned().collect(),
         None => schema.text_at(&["x-kubernetes-patch-merge-key"]).map(Text::from).into_iter().collect(),
     };
-    Field { child: None, strategy: if merges { Strategy::Merge } else { Strategy::Replace }, keys }
+    Field { strategy: if merges { Strategy::Merge } else { Strategy::Replace }, keys, ..Field::default() }
 }
 
 /// The name that the built-in tables know a definition by, so that references to it resolve.

@@ -32,6 +32,7 @@ impl Schema {
                     Strategy::Replace
                 },
                 keys: if keys == "-" { Vec::new() } else { split(keys, b',').map(Text::from).collect() },
+                defaults: Vec::new(),
             };
             let owner = self.intern(owner);
             self.types[owner.0].fields.push((name.into(), field));

@@ -57,7 +57,7 @@ impl ValueTarget {
             fields.refuse(Diagnostic::error(fields.span, "`filePathPosition` cannot be negative"));
             return None;
         };
-        let field = fields.parser.recover(FieldPath::parse_slashed(&path, path.span))?;
+        let field = fields.parser.recover(FieldPath::parse_with("/", &path, path.span))?;
         Some(Self { selector, field, position })
     }
 }

@@ -271,6 +271,9 @@ impl Effects<'_> {
 
     /// What kustomize makes of `text` in the place of `old`, whose type and style stay. Nothing if it fails.
     fn copied_over(&mut self, mut old: Scalar, text: Text, span: Span) -> Option<Scalar> {
+        if old.by_its_tag().is_some_and(|typed| fitted(typed.ty, &text).is_none()) {
+            self.note(Code::Shape, span, "the text does not fit the value that an earlier step wrote here");
+        }
         match fitted(old.ty, &text) {
             Some(ty) => {
                 (old.ty, old.text) = (ty, text);

@@ -31,30 +31,28 @@ enum Segment {
 impl FieldPath {
     /// Splits `text` at dots, except those written `\.` or inside `[ ]`.
     pub fn parse(text: &str, span: Span) -> Result<Self> {
+        Self::parse_with(".", text, span)
+    }
+
+    /// The same with another `separator`.
+    pub fn parse_with(separator: &str, text: &str, span: Span) -> Result<Self> {
         let mut parts: Vec<String> = Vec::new();
-        for piece in text.split('.') {
+        for piece in text.split(separator) {
             match parts.last_mut() {
                 Some(last) if last.ends_with('\\') => {
                     last.pop();
-                    last.extend([".", piece]);
+                    last.extend([separator, piece]);
                 }
-                Some(last) if last.starts_with('[') && !last.ends_with(']') => last.extend([".", piece]),
+                Some(last) if last.starts_with('[') && !last.ends_with(']') => {
+                    last.extend([separator, piece])
+                }
                 _ => parts.push(piece.to_owned()),
             }
         }
-        Self::of_parts(text, &parts, span)
-    }
-
-    /// Splits `text` at each `/`, as a `ValueAddTransformer` does.
-    pub fn parse_slashed(text: &str, span: Span) -> Result<Self> {
-        Self::of_parts(text, &Vec::from_iter(text.split('/')), span)
-    }
-
-    fn of_parts(text: &str, parts: &[impl AsRef<str>], span: Span) -> Result<Self> {
         if parts.len() > MAX_DEPTH {
             return Err(ErrorKind::Depth.at(span).into());
         }
-        let parts = parts.iter().map(|part| part.as_ref().trim()).filter(|part| !part.is_empty());
+        let parts = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty());
         Ok(Self { text: text.into(), span, segments: parts.map(|part| Segment::parse(part, span)).collect() })
     }
 

@@ -156,12 +156,13 @@ impl<V: Visitor> Walk<'_, V> {
         if node.is_null() && self.create {
             self.path.make_parent(node, found, segment, effects);
         }
-        if !node.is_null() && !segment.fits(node) {
-            effects.note(Code::Shape, self.path.span, format!("this passes over {}", node.describe()));
-        }
         let (before, mut index) = (child_count(node), effects.indexes.take(node));
         let (places, loose) =
             self.places(node, &mut index, segment, self.exact.contains(&rest.len()), effects)?;
+        let is_index = matches!(segment, Segment::Name(name) if name.parse::<usize>().is_ok());
+        if places.is_empty() && (is_index || !(node.is_null() || segment.fits(node))) {
+            effects.note(Code::Shape, self.path.span, format!("this passes over {}", node.describe()));
+        }
         // An object that kustomize writes to only by a loose match is no target here, and that is no error.
         self.found |= places.is_empty() && !loose.is_empty() && self.elsewhere.contains(&rest.len());
         if places.is_empty() && self.miss.is_none() {
@@ -219,14 +220,22 @@ impl<V: Visitor> Walk<'_, V> {
             found: false,
             miss: None,
         };
-        // kustomize writes nothing through a null, and where it fails there is nothing to warn of.
-        let is_written = effects.aside(|effects| {
+        // kustomize writes nothing through a null.
+        let (is_written, fails) = effects.aside(|effects| {
             let noted = effects.diagnostics.len();
-            walk.step(&mut theirs, rest, Found::Existing, effects).is_ok()
-                && !effects.diagnostics[noted..].iter().any(|note| note.code() == Some(Code::NullAsAbsent))
+            let is_ok = walk.step(&mut theirs, rest, Found::Existing, effects).is_ok();
+            let has = |code| effects.diagnostics[noted..].iter().any(|note| note.code() == Some(code));
+            (is_ok && !has(Code::NullAsAbsent), !is_ok || has(Code::Shape))
         });
         if is_written {
             effects.differences.compare(item, &theirs, Cause::new(Code::LooseMatch, self.path.span, LOOSE));
+        }
+        if fails {
+            effects.note(
+                Code::NeedsCorrection,
+                self.path.span,
+                "kustomize fails on an item that matches only loosely",
+            );
         }
         effects.cursor.back_to(depth);
     }

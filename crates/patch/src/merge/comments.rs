@@ -16,7 +16,7 @@ pub(super) fn note_beside(key: Span, effects: &mut Effects) {
     }
 }
 
-/// For the keys inside a value that goes into `{}` or `[]`.
+/// For the keys inside a list that goes whole into `{}` or `[]`.
 pub(super) fn note_inside(op: &Op, effects: &mut Effects) {
     let Some(value) = op.literal() else { return };
     value.any(&mut |node| {

@@ -61,15 +61,14 @@ impl Merger<'_, '_> {
         name: &str,
         schema: &Field,
     ) -> Result<()> {
-        let keyed = op.items.iter().filter(|item| !item.is_hollow()).map(|item| {
-            match Key::of_item(item, &schema.keys) {
+        let keyed =
+            op.items.iter().filter(|item| !item.is_hollow()).map(|item| match Key::of_item(item, schema) {
                 Some(key) => Ok((key, item)),
                 None => Err(missing_key(item, name, &schema.keys)),
-            }
-        });
+            });
         self.note_hollow(&op.items, node.items(), schema);
         let old: Vec<Node> = node.items().iter().filter(|item| !is_hollow(item)).cloned().collect();
-        let sides = Sides::new(&old, keyed.collect::<Result<_, _>>()?, &schema.keys);
+        let sides = Sides::new(&old, keyed.collect::<Result<_, _>>()?, schema);
         // As long as the list holds its items too, a large list in one of them would be copied to be changed.
         if !has_meaningful_order(name)
             && !self.effects.indexes.is_empty()
@@ -146,7 +145,7 @@ impl Merger<'_, '_> {
                 format!("`{name}` does not exist, so `$patch: replace` creates it"),
             );
         }
-        let keyless = |item: &&Item| Key::of_item(item, &schema.keys).is_none();
+        let keyless = |item: &&Item| Key::of_item(item, schema).is_none();
         // If no item has the key then none is lost, and kustomize's result stands.
         if op.replace.is_none()
             && !op.items.iter().all(|item| keyless(&item))
@@ -158,7 +157,7 @@ impl Merger<'_, '_> {
         self.note_fresh_items(&op.items, schema);
         let (mut items, mut deleted) = (Vec::with_capacity(op.items.len()), HashMap::default());
         for item in &op.items {
-            let key = Key::of_item(item, &schema.keys);
+            let key = Key::of_item(item, schema);
             match item {
                 Item::Keep(op) => {
                     let Some(mut new) = self.new_item(op, schema)? else { continue };
@@ -175,7 +174,7 @@ impl Merger<'_, '_> {
             }
         }
         items.retain(|item| !is_hollow(item));
-        self.note_keyless(&items, &Sides::new(&items, Vec::new(), &schema.keys), schema);
+        self.note_keyless(&items, &Sides::new(&items, Vec::new(), schema), schema);
         Ok(items)
     }
 
@@ -188,7 +187,7 @@ impl Merger<'_, '_> {
         // kustomize finds an item by its key, and so does not look into one that has none.
         let mut swept = node.rewrite_children(|_, item| {
             let swept = self.sweep_map(item, schema.child)?;
-            Ok::<_, Diagnostic>(swept.filter(|_| Key::of_node(item, &schema.keys).is_some()))
+            Ok::<_, Diagnostic>(swept.filter(|_| Key::of_node(item, schema).is_some()))
         })?;
         if node.items().iter().any(is_hollow)
             && let Some(list) = swept.get_or_insert_with(|| node.clone()).as_list_mut()
@@ -201,7 +200,7 @@ impl Merger<'_, '_> {
         if items.len() < 2 && !items.iter().any(|item| has_part_of_key(item, schema)) {
             return Ok(swept);
         }
-        let sides = Sides::new(items, Vec::new(), &schema.keys);
+        let sides = Sides::new(items, Vec::new(), schema);
         if let Some(at) = sides.old.iter().position(Option::is_none) {
             self.effects.note(Code::MissingKey, items[at].span, "this item has no merge key, and is kept");
         }

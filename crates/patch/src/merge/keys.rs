@@ -1,6 +1,7 @@
 //! The keys of the items on both sides of a merge.
 
 use foldhash::{HashMap, HashSet};
+use krustomize_core::schema::Field;
 use krustomize_yaml::{Node, Span, Text};
 
 use super::ops::Item;
@@ -13,36 +14,45 @@ pub(super) struct Key {
 }
 
 impl Key {
-    fn new<'t>(keys: &[Text], own: Option<&Text>, field: impl Fn(&str) -> Option<&'t Text>) -> Option<Self> {
-        let Some((first, others)) = keys.split_first() else {
+    fn new<'t>(
+        list: &'t Field,
+        own: Option<&Text>,
+        field: impl Fn(&str) -> Option<&'t Text>,
+    ) -> Option<Self> {
+        let Some((first, others)) = list.keys.split_first() else {
             return own.map(|text| Self { first: text.clone(), second: None });
         };
         let field = |key: &Text| field(key).filter(|text| !text.is_empty());
+        let or_default = |key: &Text| field(key).or_else(|| default_of(key, list));
         let second = match others {
             [] => None,
             [only] => field(only).cloned(),
             _ => Some(
                 others
                     .iter()
-                    .map(|key| field(key).map_or("", Text::as_str))
+                    .map(|key| or_default(key).map_or("", Text::as_str))
                     .collect::<Vec<_>>()
                     .join("\0")
                     .into(),
             ),
         };
-        Some(Self { first: field(first)?.clone(), second })
+        Some(Self { first: or_default(first)?.clone(), second })
     }
 
-    pub(super) fn of_node(node: &Node, keys: &[Text]) -> Option<Self> {
-        Self::new(keys, node.text(), |key| node.get(key)?.text())
+    pub(super) fn of_node(node: &Node, list: &Field) -> Option<Self> {
+        Self::new(list, node.text(), |key| node.get(key)?.text())
     }
 
-    pub(super) fn of_item(item: &Item, keys: &[Text]) -> Option<Self> {
+    pub(super) fn of_item(item: &Item, list: &Field) -> Option<Self> {
         match item {
-            Item::Delete(fields) => Self::of_node(fields, keys),
-            Item::Keep(op) => Self::new(keys, op.text(), |key| op.field(key)?.text()),
+            Item::Delete(fields) => Self::of_node(fields, list),
+            Item::Keep(op) => Self::new(list, op.text(), |key| op.field(key)?.text()),
         }
     }
+}
+
+fn default_of<'f>(key: &Text, list: &'f Field) -> Option<&'f Text> {
+    list.defaults.iter().find(|(name, _)| name == key).map(|(_, value)| value)
 }
 
 /// Both sides of a merge, with their keys as they are written.
@@ -53,18 +63,21 @@ pub(super) struct Sides<'p> {
     pub(super) in_place: bool,
     /// If some items give the second key and some do not: the first that is given beside each first key.
     seconds: Option<HashMap<Text, Text>>,
+    default_second: Option<Text>,
     pub(super) is_ports: bool,
 }
 
 impl<'p> Sides<'p> {
-    pub(super) fn new(old: &[Node], patch: Vec<(Key, &'p Item)>, keys: &[Text]) -> Self {
-        let old: Vec<_> = old.iter().map(|node| Key::of_node(node, keys)).collect();
+    pub(super) fn new(old: &[Node], patch: Vec<(Key, &'p Item)>, list: &Field) -> Self {
+        let old: Vec<_> = old.iter().map(|node| Key::of_node(node, list)).collect();
         let all = || old.iter().flatten().chain(patch.iter().map(|(key, _)| key));
         let in_place = all().any(|key| key.second.is_some());
         let seconds = (in_place && all().any(|key| key.second.is_none()))
             .then(|| all().rev().filter_map(|key| Some((key.first.clone(), key.second.clone()?))).collect());
-        let is_ports = keys.last().is_some_and(|key| key == "protocol");
-        Self { old, patch, in_place, seconds, is_ports }
+        let is_ports = list.keys.last().is_some_and(|key| key == "protocol");
+        let default_second = list.keys.get(1).and_then(|key| default_of(key, list)).cloned();
+        let default_second = default_second.or_else(|| is_ports.then(|| "TCP".into()));
+        Self { old, patch, in_place, seconds, default_second, is_ports }
     }
 
     pub(super) fn has_keys(&self) -> bool {
@@ -76,11 +89,11 @@ impl<'p> Sides<'p> {
         self.seconds.is_some()
     }
 
-    /// The key that items are matched by. A second key that is left out is TCP for a port, and otherwise
+    /// The key that items are matched by. A second key that is left out has its default, as TCP for a port, or else is
     /// that of the item's namesake.
     pub(super) fn completed(&self, key: &Key) -> Key {
         let second = match (&key.second, &self.seconds) {
-            (None, Some(_)) if self.is_ports => Some("TCP".into()),
+            (None, Some(_)) if self.default_second.is_some() => self.default_second.clone(),
             (None, Some(seconds)) => seconds.get(&key.first).cloned(),
             (given, _) => given.clone(),
         };

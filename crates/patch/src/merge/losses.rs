@@ -30,8 +30,8 @@ impl Merger<'_, '_> {
     /// In a list with two keys it loses those before it too. It merges by key only if some item has one.
     pub(super) fn note_hollow(&mut self, patch: &[Item], old: &[Node], schema: &Field) {
         let has_keys = || {
-            patch.iter().any(|item| Key::of_item(item, &schema.keys).is_some())
-                || old.iter().any(|item| Key::of_node(item, &schema.keys).is_some())
+            patch.iter().any(|item| Key::of_item(item, schema).is_some())
+                || old.iter().any(|item| Key::of_node(item, schema).is_some())
         };
         let patch = patch.iter().map(|item| (item.is_hollow(), item.span()));
         let mut items = patch.chain(old.iter().map(|item| (is_hollow(item), item.span)));
@@ -49,8 +49,8 @@ impl Merger<'_, '_> {
         if self.beyond_kustomize {
             return;
         }
-        let keyed = items.iter().filter_map(|item| Some((Key::of_item(item, &schema.keys)?, item)));
-        let sides = Sides::new(&[], keyed.collect(), &schema.keys);
+        let keyed = items.iter().filter_map(|item| Some((Key::of_item(item, schema)?, item)));
+        let sides = Sides::new(&[], keyed.collect(), schema);
         let mut kept = HashSet::default();
         for (key, item) in &sides.patch {
             // The patch's list is the object's too, so an item that kustomize passes over is printed as it is.
@@ -65,7 +65,7 @@ impl Merger<'_, '_> {
                 self.effects.note(Code::Directive, span, "this directive is applied");
             }
         }
-        for item in items.iter().filter(|item| Key::of_item(item, &schema.keys).is_none()) {
+        for item in items.iter().filter(|item| Key::of_item(item, schema).is_none()) {
             if let Item::Keep(op) = item
                 && op.literal().is_some_and(|written| has_part_of_key(&written, schema))
             {
@@ -97,7 +97,7 @@ impl Merger<'_, '_> {
     pub(super) fn notice_repeats(&self, node: &mut Node, schema: &Field) {
         let differences = self.effects.differences;
         let is_collapsed = |theirs: &Theirs| matches!(theirs, Theirs::Collapsed(_));
-        if Sides::new(node.items(), Vec::new(), &schema.keys).has_repeats()
+        if Sides::new(node.items(), Vec::new(), schema).has_repeats()
             && differences.find(node, is_collapsed).is_none()
         {
             differences.mark(node, repeated_key(node.span), Theirs::Collapsed(schema.keys.clone()));
@@ -108,7 +108,7 @@ impl Merger<'_, '_> {
     pub(super) fn notice_losses(&self, node: &mut Node, schema: &Field) {
         self.notice_repeats(node, schema);
         let differences = self.effects.differences;
-        let sides = Sides::new(node.items(), Vec::new(), &schema.keys);
+        let sides = Sides::new(node.items(), Vec::new(), schema);
         let Some(list) = node.as_list_mut().filter(|_| sides.is_mixed()).map(List::items_mut) else { return };
         // To kustomize an item without the second key is the same as every earlier one with its first.
         let mut short: HashMap<&Text, Span> = HashMap::default();

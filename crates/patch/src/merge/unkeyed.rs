@@ -7,7 +7,7 @@ use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::Node;
 
 use super::keys::Key;
-use super::ops::ListOp;
+use super::ops::{ListOp, Op};
 use super::walk::{Merger, Subject};
 use crate::difference::{has_more, unmarked};
 
@@ -18,8 +18,12 @@ impl Merger<'_, '_> {
         let may_merge = op.replace.is_none() && !op.items.is_empty() && !node.items().is_empty();
         let known = if may_merge { self.effects.list_keys() } else { None };
         let from_crd = known.as_ref().is_some_and(|known| known.from_crd);
-        let keyed =
-            known.map(|ListKeys { keys, .. }| Field { child: schema.child, strategy: Strategy::Merge, keys });
+        let keyed = known.map(|ListKeys { keys, defaults, .. }| Field {
+            child: schema.child,
+            strategy: Strategy::Merge,
+            keys,
+            defaults,
+        });
         // A CRD's list is edited as it would be without the CRD, so that one patch suits both builds.
         if op.holds.deletion.is_some() && (keyed.is_none() || from_crd) {
             return self.edit(node, op, name, keyed.as_ref().unwrap_or(schema));
@@ -32,9 +36,11 @@ impl Merger<'_, '_> {
         {
             new.flow = old.flow;
         }
-        // A CRD's key may have a default, and an item that leaves it out cannot be told from the others.
-        let has_keys = |keyed: &Field| op.items.iter().all(|item| Key::of_item(item, &keyed.keys).is_some());
-        if let Some(keyed) = keyed.filter(|keyed| !from_crd || has_keys(keyed)) {
+        // An item that leaves out a CRD's key cannot be told from the others. Knative's container needs no name.
+        let is_nameless = |op: &Op| op.field("image").is_some() && op.field("name").is_none();
+        let may_lack_keys = from_crd || (self.subject == Subject::Custom && op.kept().all(is_nameless));
+        let has_keys = |keyed: &Field| op.items.iter().all(|item| Key::of_item(item, keyed).is_some());
+        if let Some(keyed) = keyed.filter(|keyed| !may_lack_keys || has_keys(keyed)) {
             let was_beyond = std::mem::replace(&mut self.beyond_kustomize, true);
             self.keyed(node, op, name, &keyed)?;
             self.beyond_kustomize = was_beyond;

@@ -167,8 +167,8 @@ impl<'m, 'a> Merger<'m, 'a> {
                 let obeyed = match old {
                     _ if self.beyond_kustomize => false,
                     _ if node.is_null() => !field.is_list,
-                    Value::Map(_) => true,
-                    _ => schema.strategy == Strategy::Merge,
+                    Value::Map(_) => !field.is_list,
+                    _ => field.is_list && schema.strategy == Strategy::Merge,
                 };
                 if !obeyed {
                     self.effects.note(
@@ -185,7 +185,7 @@ impl<'m, 'a> Merger<'m, 'a> {
             _ if node.is_null() => {}
             _ => self.change_shape(node, field)?,
         }
-        let (was_in_flow, was_flow, was_absent) = (self.in_flow, node.is_flow(), key_span == Span::NONE);
+        let (was_in_flow, was_flow) = (self.in_flow, node.is_flow());
         self.in_flow |= was_flow && !node.is_null_or_empty();
         match &field.op {
             Op::Map(op) => self.map(node, op, schema.child)?,
@@ -194,13 +194,24 @@ impl<'m, 'a> Merger<'m, 'a> {
             Op::Scalar(new) => self.effects.patch_scalar(node, new),
             Op::Null(_) | Op::Delete(_) => {}
         }
-        if self.in_flow && (was_absent || matches!(field.op, Op::List(_))) {
-            comments::note_inside(&field.op, self.effects);
-        } else if !was_flow && node.as_scalar().is_none() && node.is_null_or_empty() {
-            comments::note_beside(key_span, self.effects);
-        }
+        self.note_comments(node, (key_span, was_flow), field, schema);
         self.in_flow = was_in_flow;
         Ok(true)
+    }
+
+    /// Looks for comments that trip kustomize, now that `field` has been merged into `node`.
+    fn note_comments(&mut self, node: &Node, (key, was_flow): (Span, bool), field: &FieldOp, schema: &Field) {
+        if node.as_scalar().is_some() || self.beyond_kustomize {
+            return;
+        }
+        if self.in_flow && self.adding && !node.is_flow() {
+            comments::note_beside(field.span, self.effects);
+        } else if !was_flow && node.is_null_or_empty() {
+            comments::note_beside(key, self.effects);
+        }
+        if self.in_flow && node.as_list().is_some() && schema.strategy == Strategy::Replace {
+            comments::note_inside(&field.op, self.effects);
+        }
     }
 
     fn change_shape(&mut self, node: &mut Node, field: &FieldOp) -> Result<()> {

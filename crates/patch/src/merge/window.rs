@@ -107,6 +107,8 @@ impl Merger<'_, '_> {
         if !is_few(op.items.len(), node)
             || op.items.len() > MOST_ITEMS
             || self.subject == Subject::Values
+            || name == "variables"
+            || !schema.defaults.is_empty()
             || node.marks().difference().is_some()
             || !self.is_quiet(|merger| merger.sweep_keyed(node, schema))
         {
@@ -117,9 +119,9 @@ impl Merger<'_, '_> {
         let field = schema.keys.first().map_or("", Text::as_str);
         let (mut seen, mut places) = (HashSet::default(), Vec::new());
         for item in &op.items {
-            let key = Key::of_item(item, &schema.keys).filter(|key| key.second.is_some() == has_second)?;
+            let key = Key::of_item(item, schema).filter(|key| key.second.is_some() == has_second)?;
             let candidates = self.effects.indexes.items_with(node, field, &key.first);
-            let is_it = |&at: &usize| Key::of_node(&node.items()[at], &schema.keys).as_ref() == Some(&key);
+            let is_it = |&at: &usize| Key::of_node(&node.items()[at], schema).as_ref() == Some(&key);
             places.extend(candidates.into_iter().find(is_it));
             let may_expand = matches!(item, Item::Keep(op) if op.field("value").is_some_and(|value| expands(value.text())));
             if may_expand || !seen.insert(key) {
@@ -143,7 +145,7 @@ impl Merger<'_, '_> {
 
 /// Nothing if the item has no key at all.
 fn has_second_key(item: &Node, schema: &Field) -> Option<bool> {
-    Key::of_node(item, &schema.keys).map(|key| key.second.is_some())
+    Key::of_node(item, schema).map(|key| key.second.is_some())
 }
 
 /// Whether a variable with this value has to stay behind others.

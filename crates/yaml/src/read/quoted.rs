@@ -8,8 +8,8 @@ use crate::search::find;
 
 pub(super) struct Quoted {
     pub(super) leaf: Leaf,
-    /// Whether it has `\/` or a surrogate pair, which kustomize refuses, or an escaped U+0085, which it
-    /// prints as a space.
+    /// Whether it has `\/` or a surrogate pair, which kustomize refuses, or an escaped U+007F to U+009F, which it
+    /// fails to print, or prints as a space.
     pub(super) has_odd_escape: bool,
 }
 
@@ -37,8 +37,9 @@ impl Cursor<'_> {
                 }
                 (b'\\', letter) => {
                     let escaped = self.escape()?;
-                    has_odd_escape |=
-                        letter == b'/' || escaped == '\u{85}' || (letter == b'u' && escaped > '\u{ffff}');
+                    has_odd_escape |= letter == b'/'
+                        || matches!(escaped, '\u{7f}'..='\u{9f}')
+                        || (letter == b'u' && escaped > '\u{ffff}');
                     buffer.push_str(run);
                     buffer.push(escaped);
                 }

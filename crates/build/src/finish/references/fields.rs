@@ -52,14 +52,17 @@ impl Api {
                 "data" | "stringData" | "binaryData" | "selector" | "versions" | "validation",
             ) => None,
             (Self::Flux, "substitute") => None,
-            (Self::Flux, "values") => Some(Self::Other),
+            // These belong to a chart or a driver.
+            (Self::Flux, "values") | (Self::Kubernetes, "volumeAttributes" | "options" | "parameters") => {
+                Some(Self::Other)
+            }
             _ => Some(self),
         }
     }
 
-    /// What the text under `key` names.
+    /// What the text under `key` names. `outer` is the key above that.
     #[inline]
-    pub(super) fn text_names(self, key: &str) -> Option<Target<'static>> {
+    pub(super) fn text_names(self, outer: &str, key: &str) -> Option<Target<'static>> {
         match (self, key) {
             (_, "secretName") => core("Secret"),
             (_, "configMapName") => core("ConfigMap"),
@@ -67,7 +70,8 @@ impl Api {
                 core("ServiceAccount")
             }
             (Self::Kubernetes, "claimName") => core("PersistentVolumeClaim"),
-            (Self::Kubernetes, "volumeName" | "persistentVolumeName") => core("PersistentVolume"),
+            (Self::Kubernetes, "volumeName") if outer == "spec" => core("PersistentVolume"),
+            (Self::Kubernetes, "persistentVolumeName") => core("PersistentVolume"),
             (Self::Kubernetes, "serviceName" | "subdomain") => core("Service"),
             (Self::Kubernetes, "endpoints") => core("Endpoints"),
             (Self::Kubernetes, "priorityClassName") => of("scheduling.k8s.io", "PriorityClass"),
@@ -79,6 +83,17 @@ impl Api {
             (Self::Kubernetes, "resourceClaimTemplateName") => of("resource.k8s.io", "ResourceClaimTemplate"),
             (Self::Kubernetes, "deviceClassName") => of("resource.k8s.io", "DeviceClass"),
             (Self::Gateway, "gatewayClassName") => of(GATEWAY, "GatewayClass"),
+            _ => None,
+        }
+    }
+
+    /// The API group of a reference under `key` that gives a `kind` and no group, if its field has a fixed one.
+    pub(super) fn default_group(self, key: &str) -> Option<&'static str> {
+        match (self, key) {
+            (Self::Flux, "sourceRef" | "chartRef") => Some("source.toolkit.fluxcd.io"),
+            (Self::Gateway, "parentRef" | "parentRefs") => Some(GATEWAY),
+            // A User or a Group is no object of this or any other group.
+            (Self::Kubernetes, "subjects") => Some(""),
             _ => None,
         }
     }
@@ -123,7 +138,7 @@ pub fn referred_kind<'t>(object: &'t Id, keys: &[&str]) -> Option<&'t str> {
     let target = match (*last, above) {
         ("name", [.., outer, key]) => api.map_names(outer, key, object),
         ("name", [key]) => api.map_names("", key, object),
-        _ => api.text_names(last),
+        _ => api.text_names(above.last().unwrap_or(&""), last),
     };
     Some(target?.kind)
 }

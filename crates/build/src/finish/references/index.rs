@@ -84,10 +84,6 @@ impl<'r> Index<'r> {
         self.former_names.contains(name)
     }
 
-    pub(super) fn namespace_of<'o>(&self, resource: &'o Resource) -> &'o str {
-        namespace_of(resource, self.schema)
-    }
-
     /// The namespace in which references find it.
     pub(super) fn home_of<'o>(&self, resource: &'o Resource) -> &'o str {
         home_of(resource, self.schema)
@@ -157,16 +153,12 @@ fn other_namespaces<'o>(resource: &'o Resource, own: &str) -> SmallVec<[&'o str;
     others
 }
 
-fn namespace_of<'o>(resource: &'o Resource, schema: &Schema) -> &'o str {
-    let id = &resource.id;
-    let is_cluster = id.cluster_scoped || schema.scope(&id.api_version, &id.kind) == Some(Scope::Cluster);
-    if is_cluster { NO_NAMESPACE } else { id.effective_namespace() }
-}
-
 fn home_of<'o>(resource: &'o Resource, schema: &Schema) -> &'o str {
     let id = &resource.id;
-    let is_everywhere = id.namespace.is_empty() && schema.may_be_cluster_scoped(&id.api_version, &id.kind);
-    if is_everywhere { NO_NAMESPACE } else { namespace_of(resource, schema) }
+    let is_everywhere = id.cluster_scoped
+        || schema.scope(&id.api_version, &id.kind) == Some(Scope::Cluster)
+        || (id.namespace.is_empty() && schema.may_be_cluster_scoped(&id.api_version, &id.kind));
+    if is_everywhere { NO_NAMESPACE } else { id.effective_namespace() }
 }
 
 /// The one of `objects` that comes from the kustomization nearest to the referrer's, unless that is a tie.

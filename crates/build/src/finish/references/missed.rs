@@ -3,8 +3,8 @@
 //! One follows only if an object of its kind and namespace has had the name in the build, and none has
 //! it now. So a reference to something outside the build stays as it is.
 
-use krustomize_core::schema::has_containers;
-use krustomize_core::{Cause, Code, split_api_version};
+use krustomize_core::schema::{has_containers, is_spec_of_pod_template};
+use krustomize_core::{Cause, Code, kubernetes, split_api_version};
 use krustomize_patch::Effects;
 use krustomize_yaml::{Entry, Node, Scalar, Text};
 
@@ -39,7 +39,8 @@ impl<'n> Region<'n> {
             Destination::Namespace(namespace) => Some(namespace),
             Destination::OtherCluster => return None,
         };
-        let api = if has_containers(key, child) { Api::Kubernetes } else { self.api.below(key)? };
+        let is_pod = has_containers(key, child) || is_spec_of_pod_template(above.0, key);
+        let api = if is_pod { Api::Kubernetes } else { self.api.below(key)? };
         Some(Self { api, namespace })
     }
 }
@@ -80,7 +81,9 @@ impl<'r> Follower<'_, 'r> {
         }
         for (at, entry @ Entry { key, value, .. }) in node.entries().iter().enumerate() {
             if let Some(Scalar { text, .. }) = value.as_scalar() {
-                if (key == "name" || region.api.text_names(key).is_some()) && self.index.is_former(text) {
+                if (key == "name" || region.api.text_names(keys.0, key).is_some())
+                    && self.index.is_former(text)
+                {
                     self.follow_entry((node, entry), region, keys, &mut followed, effects);
                 }
             } else if let Some(region) = region.below(node, key, value, keys)
@@ -111,9 +114,9 @@ impl<'r> Follower<'_, 'r> {
         let (target, namespace_key) = match entry.key.as_str() {
             "name" => (self.named_by(map, region.api, keys)?, "namespace"),
             "secretName" if map.get("secretNamespace").is_some() => {
-                (region.api.text_names("secretName")?, "secretNamespace")
+                (region.api.text_names(keys.0, "secretName")?, "secretNamespace")
             }
-            key => (region.api.text_names(key)?, "namespace"),
+            key => (region.api.text_names(keys.0, key)?, "namespace"),
         };
         let given = map.text_at(&[namespace_key]);
         let found = self.missed(&entry.value, target, given.or(region.namespace), effects)?;
@@ -140,7 +143,11 @@ impl<'r> Follower<'_, 'r> {
         let group = group.map(|group| if group == "core" { "" } else { group });
         match kind {
             // An empty group is often just a field that was left unfilled.
-            Some(kind) => Some(Target { group: group.filter(|group| !group.is_empty()), kind }),
+            Some(kind) => Some(Target {
+                group: group
+                    .map_or(api.default_group(key), |group| Some(group).filter(|group| !group.is_empty())),
+                kind,
+            }),
             None => usual.map(|usual| Target { group: group.or(usual.group), ..usual }),
         }
     }
@@ -206,7 +213,15 @@ impl<'r> Follower<'_, 'r> {
         namespace: Option<&str>,
         effects: &mut Effects,
     ) -> Option<&'r Resource> {
-        let fits = |object: &Resource| target.group.is_none_or(|group| group == object.id.group());
+        let fits = |Resource { id, .. }: &Resource| match target.group {
+            Some(group) => group == id.group(),
+            // Without a group, `Secret` means Kubernetes' own or the referrer's, and not some other operator's.
+            None => {
+                id.group() == self.referrer.resource.id.group()
+                    || !kubernetes::is_custom(&id.api_version, &id.kind)
+                    || !kubernetes::has_kind(&id.kind)
+            }
+        };
         let namespace = namespace.filter(|namespace| !namespace.is_empty());
         let found = self.former_holder(name, &[target.kind], namespace, &fits);
         if found.is_none() {
@@ -244,7 +259,7 @@ impl<'r> Follower<'_, 'r> {
 
     /// The namespaces in which a reference that gives `namespace`, or none, finds its object.
     pub(super) fn in_sight<'n>(&'n self, namespace: Option<&'n str>) -> [&'n str; 2] {
-        match namespace.unwrap_or_else(|| self.index.namespace_of(self.referrer.resource)) {
+        match namespace.unwrap_or_else(|| self.index.home_of(self.referrer.resource)) {
             NO_NAMESPACE => [ANY_NAMESPACE, NO_NAMESPACE],
             namespace => [namespace, NO_NAMESPACE],
         }
@@ -294,7 +309,10 @@ impl<'r> Follower<'_, 'r> {
         let has_moved = moved.zip(holder.text_at(&[namespace])).is_some_and(|(moved, given)| moved != given);
         let Some(name) = holder.get_mut(name) else { return };
         let mut cause = cause(name, found);
-        if has_moved && cause.advice.is_none() {
+        let homes = [found, self.referrer.resource].map(|object| self.index.home_of(object));
+        if homes[0] != homes[1] && !homes.contains(&NO_NAMESPACE) {
+            cause = cause.advice("write the new name here, since it follows none into another namespace");
+        } else if has_moved && cause.advice.is_none() {
             cause = cause.advice("list the map that holds this name and its namespace under `nameReference` in a `configurations` file");
         }
         self.rename(name, found, cause, effects);

@@ -219,3 +219,83 @@ fn a_delete_item_spares_the_patchs_own_items() {
 fn an_item_without_its_key_keeps_its_bare_keys() {
     patched("Pod", "containers:\n  - ports:", "x: 1").is_same(("Pod", "spec.containers"), "[{'ports':null}]");
 }
+
+#[test]
+fn a_variable_is_not_dragged_past_one_that_expands_it() {
+    let env = |items: &str| format!("containers: [{{name: a, env: [{items}]}}]");
+    let object = env("{name: HOST, value: $(PORT)}, {name: URL, value: $(HOST)}");
+    let tree =
+        patched("Pod", &object, &env("{name: JDBC, value: $(URL)}, {name: PORT}, {name: HOST}, {name: X}"));
+    let names: Vec<String> =
+        (0..5).map(|at| tree.json("Pod", &format!("spec.containers.0.env.{at}.name"))).collect();
+    assert_eq!(names.join(" ").replace('"', ""), "PORT HOST URL JDBC X");
+    tree.is_corrected(MovedItem, ("Pod", "spec.containers.0.env.3.name"), "'JDBC'");
+}
+
+#[test]
+fn a_policys_variable_stays_behind_those_that_it_uses() {
+    let policy = |variables: &str| {
+        object(
+            "admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy",
+            "p",
+            &format!("spec: {{variables: [{variables}]}}"),
+        )
+    };
+    let patch = policy("{name: b, expression: variables.a.size()}");
+    over(&format!("patches: [patch: '{patch}']"), &[&policy("{name: a}, {name: b}")]).is_corrected(
+        OldSchema,
+        ("ValidatingAdmissionPolicy", "spec.variables.0.name"),
+        "'a'",
+    );
+}
+
+#[test]
+fn a_key_that_an_item_leaves_out_has_its_default() {
+    for keys in ["kind, id", "id, kind", "id, kind, zone"] {
+        let list = format!("[{keys}], items: {{properties: {{kind: {{default: A}}}}}}");
+        let merged = |object: &str, patch: &str| {
+            with_crd(patched("Widget", &format!("list: [{object}]"), &format!("list: [{patch}]")))
+                .with("crd.yaml", widget_crd("Namespaced").replace("[id]", &list))
+        };
+        merged("{id: 1, a: 1}", "{id: 1, kind: A}").is_corrected(
+            ReplacedList,
+            LIST,
+            "[{'a':1,'id':1,'kind':'A'}]",
+        );
+        merged("{id: 1, kind: B}", "{id: 1}").is_corrected(
+            ReplacedList,
+            LIST,
+            "[{'id':1},{'id':1,'kind':'B'}]",
+        );
+    }
+}
+
+#[test]
+fn a_pod_template_needs_no_containers_and_a_container_no_name() {
+    let volumes = |name| format!("podTemplate: {{spec: {{volumes: [{{name: {name}}}]}}}}");
+    patched("Widget", &volumes("a"), &volumes("b")).is_corrected(
+        ReplacedList,
+        ("Widget", "spec.podTemplate.spec.volumes"),
+        "[{'name':'b'},{'name':'a'}]",
+    );
+    let containers = |item| format!("template: {{spec: {{containers: [{item}]}}}}");
+    patched("Widget", &containers("{name: a, image: a}"), &containers("{image: b}"))
+        .is_same(("Widget", "spec.template.spec.containers"), "[{'image':'b'}]");
+}
+
+#[test]
+fn a_later_openapi_file_gives_keys_too() {
+    let schema = |kind: &str| {
+        let list = "{x-kubernetes-patch-strategy: merge, x-kubernetes-patch-merge-key: id}";
+        let gvk =
+            format!("x-kubernetes-group-version-kind: [{{group: example.com, version: v1, kind: {kind}}}]");
+        format!("definitions: {{{kind}: {{{gvk}, properties: {{spec: {{properties: {{list: {list}}}}}}}}}}}")
+    };
+    let widget = |id| object("example.com/v1 Widget", "w", &format!("spec: {{list: [{{id: {id}}}]}}"));
+    tree("\n-- k\n{resources: [base], openapi: {path: s}}\n-- base/k\n{resources: [w], patches: [path: p], openapi: {path: s}}")
+        .with("s", schema("Other"))
+        .with("base/s", schema("Widget"))
+        .with("base/w", widget(1))
+        .with("base/p", widget(2))
+        .is_corrected(ReplacedList, LIST, "[{'id':2},{'id':1}]");
+}

@@ -82,3 +82,10 @@ fn a_key_that_only_kustomize_prints_is_masked_if_it_may_be_a_secret() {
     let text: String = built.expect("it builds").1.iter().map(|warning| warning.render(false)).collect();
     assert!(text.contains("kustomize also prints `data.***`") && !text.contains("x9z"), "{text}");
 }
+
+#[test]
+fn a_value_is_shown_without_the_escapes_of_html() {
+    let built = over("", &["kind: A\nmetadata: {name: a}\nrule: >\n  a < b && \\u003c\n    c\n"]).result();
+    let text = built.expect("it builds").1[0].render(false);
+    assert!(text.contains(r#"instead of `"a < b && \\u003c\n  c\n"`"#), "{text}");
+}

@@ -121,3 +121,10 @@ patches: [{{patch: '{{apiVersion: v1, kind: Service, metadata: {{name: s}}, spec
         over(&fields, &[&object("Service", "s", "spec: {ports: [{port: 443, protocol: TCP}, {port: 80}]}")]);
     assert_eq!(tree.json("Service", "spec.ports.0"), r#"{"port":443,"targetPort":1}"#);
 }
+
+#[test]
+fn a_merging_generator_can_say_that_its_object_is_not_immutable() {
+    let fields = "configMapGenerator: [{name: c, behavior: merge, options: {immutable: false}}]";
+    over(fields, &[&object("ConfigMap", "c", "immutable: true")])
+        .is_same(("ConfigMap", "immutable"), "absent");
+}

@@ -281,3 +281,47 @@ fn a_name_of_an_object_elsewhere_does_not_follow() {
     embedding("shop").is_same(("Object", "spec.manifest.spec.secretName"), "'s'");
     embedding("own").is_corrected(MissedReference, ("Object", "spec.manifest.spec.secretName"), "'p-s'");
 }
+
+#[test]
+fn a_reference_without_a_group_means_no_namesake_of_another_operator() {
+    let (binding, release) = (format!("{RBAC} RoleBinding"), "helm.toolkit.fluxcd.io/v2 HelmRelease");
+    for (target, referrer, fields, path) in [
+        ("Group", binding.as_str(), "subjects: [{kind: Group, name: x}]", "subjects.0.name"),
+        ("Role", &binding, "roleRef: {kind: Role, name: x}", "roleRef.name"),
+        ("Secret", release, "spec: {valuesFrom: [{kind: Secret, name: x}]}", "spec.valuesFrom.0.name"),
+        ("Bucket", FLUX, "spec: {sourceRef: {kind: Bucket, name: x}}", "spec.sourceRef.name"),
+        (
+            "Gateway",
+            &format!("{GATEWAY} HTTPRoute"),
+            "spec: {parentRefs: [{kind: Gateway, name: x}]}",
+            "spec.parentRefs.0.name",
+        ),
+    ] {
+        prefixed(&format!("cloud.test/v1 {target}"), referrer, fields).is_same((kind(referrer), path), "'x'");
+    }
+}
+
+#[test]
+fn a_drivers_setting_names_no_object() {
+    let fields =
+        "spec: {csi: {volumeAttributes: {volumeName: r, serviceName: x}}, storageos: {volumeName: r}}";
+    let volume = prefixed("Service", "PersistentVolume", fields);
+    volume.is_same(("PersistentVolume", "spec.csi.volumeAttributes"), "{'serviceName':'x','volumeName':'r'}");
+    volume.is_same(("PersistentVolume", "spec.storageos.volumeName"), "'r'");
+}
+
+#[test]
+fn a_kind_that_is_named_as_cluster_scoped_sees_into_every_namespace() {
+    let issuer = object("cert-manager.io/v1 ClusterIssuer", "i", "spec: {secretName: x}");
+    over("namePrefix: p-", &[&issuer, &object("Secret", "x, namespace: certs", "")]).is_corrected(
+        MissedReference,
+        ("ClusterIssuer", "spec.secretName"),
+        "'p-x'",
+    );
+}
+
+#[test]
+fn a_pod_template_without_containers_has_references() {
+    prefixed("ServiceAccount", "a.io/v1 Kibana", "spec: {podTemplate: {spec: {serviceAccountName: x}}}")
+        .is_corrected(MissedReference, ("Kibana", "spec.podTemplate.spec.serviceAccountName"), "'p-x'");
+}
