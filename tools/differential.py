@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Builds random kustomization trees with krustomize and kustomize, and compares them.
 
-Wherever kustomize succeeds, a difference must come with the code of a repair or a
-correction, and a correction's warning with a difference. krustomize must never crash
-or hang. Exits with 1 on any disagreement.
+A difference must come with the code of a repair or a correction, and so must a build
+that only kustomize refuses. A correction's warning must come with a difference.
+krustomize must never crash or hang. Exits with 1 on any disagreement.
 """
 
 import argparse
@@ -24,6 +24,9 @@ from pathlib import Path
 from random_trees import TOP, generate
 
 TIMEOUT_SECONDS = 120
+# kustomize prints some values otherwise under `-o DIR`, so a few trees are built so.
+TREES_PER_DIRECTORY_BUILD = 10
+DIRECTORY_FLAGS = ("-o", "out")
 
 
 class Verdict(Enum):
@@ -31,12 +34,13 @@ class Verdict(Enum):
     EQUAL = "equal"
     EXPLAINED = "differing with a code"
     UNEXPLAINED = "differing without a code"
+    UNPORTABLE = "refused by kustomize alone, without a code"
     FALSE_WARNING = "equal, yet with a correction's warning"
     CRASHED = "crashed or hung"
 
     @property
     def is_disagreement(self) -> bool:
-        return self in (Verdict.UNEXPLAINED, Verdict.FALSE_WARNING, Verdict.CRASHED)
+        return self not in (Verdict.REFUSED, Verdict.EQUAL, Verdict.EXPLAINED)
 
 
 @dataclass(frozen=True)
@@ -68,23 +72,29 @@ class Tally:
 
 
 def build(program: Path, tree: Path, *flags: str) -> Run:
-    command = [str(program), "build", TOP, *flags]
+    """The files that it writes to `out` count as its output."""
+    command, out = [str(program), "build", TOP, *flags], tree / "out"
+    out.mkdir()
     try:
         done = subprocess.run(
             command, cwd=tree, capture_output=True, timeout=TIMEOUT_SECONDS, check=False
         )
+        files = sorted(out.glob("*.yaml"))
+        written = b"".join(f"# {f.name}\n".encode() + f.read_bytes() for f in files)
     except subprocess.TimeoutExpired:
         return Run(None)
-    return Run(done.returncode, done.stdout, done.stderr)
+    finally:
+        shutil.rmtree(out)
+    return Run(done.returncode, done.stdout + written, done.stderr)
 
 
-def reference(program: Path, tree: Path, memo: Path | None) -> Run:
+def reference(program: Path, tree: Path, memo: Path | None, *flags: str) -> Run:
     """What kustomize prints, or nothing if it fails. `memo` is a file that keeps it."""
     failed = b"failed"
     if memo is not None and memo.exists():
         stdout = memo.read_bytes()
     else:
-        run = build(program, tree)
+        run = build(program, tree, *flags)
         stdout = run.stdout if run.status == 0 else failed
         if memo is not None:
             memo.parent.mkdir(parents=True, exist_ok=True)
@@ -95,11 +105,11 @@ def reference(program: Path, tree: Path, memo: Path | None) -> Run:
 def judge(ours: Run, theirs: Run) -> Verdict:
     if ours.status not in (0, 1):
         return Verdict.CRASHED
+    explained = ours.codes("repair", "correction")
     if theirs.status != 0:
-        return Verdict.REFUSED
+        return Verdict.REFUSED if explained or ours.status else Verdict.UNPORTABLE
     if ours.status == 0 and ours.stdout == theirs.stdout:
         return Verdict.FALSE_WARNING if ours.codes("correction") else Verdict.EQUAL
-    explained = ours.codes("repair", "correction")
     return Verdict.EXPLAINED if explained else Verdict.UNEXPLAINED
 
 
@@ -156,12 +166,14 @@ def arguments() -> argparse.Namespace:
 def compare(args: argparse.Namespace, number: int) -> tuple[Verdict, set[str]]:
     name = f"{args.seed}-{number}"
     files = generate(name)
-    digest = hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()
+    flags = () if number % TREES_PER_DIRECTORY_BUILD else DIRECTORY_FLAGS
+    digest = hashlib.sha256(repr((sorted(files.items()), flags)).encode()).hexdigest()
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch)
         write_tree(tree, files)
-        theirs = reference(args.kustomize, tree, args.cache and args.cache / digest)
-        ours = build(args.binary, tree, "--verbose", "--message-format", "json")
+        memo = args.cache and args.cache / digest
+        theirs = reference(args.kustomize, tree, memo, *flags)
+        ours = build(args.binary, tree, *flags, "--verbose", "--message-format", "json")
     verdict = judge(ours, theirs)
     if verdict.is_disagreement:
         files["report.txt"] = report(ours, theirs).encode()
