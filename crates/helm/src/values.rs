@@ -64,6 +64,10 @@ pub(crate) fn prepare(chart: &HelmChart, place: ChartPlace, reader: Reader) -> R
         Some(entry) => Some(place.read(entry, reader)?),
         None => place.defaults(reader, span)?,
     };
+    if chart.name.contains('/') {
+        let message = "kustomize cannot write the values of a chart whose name has a `/`";
+        reader.sink.push(Diagnostic::coded(Code::WholeInput, chart.name.span, message));
+    }
     let Some(inline) = &settings.inline else {
         let file = file.unwrap_or_else(|| text_of(&Node::map([], span)));
         return Ok(Prepared { file, in_kustomize: Vec::new() });
@@ -101,7 +105,7 @@ fn merge(
         losses::respell_keys(&mut values, &effects);
     }
     if let Some(source) = file {
-        let mut file = parse(source, loss)?;
+        let mut file = parse(source, loss, sink)?;
         if loss == Some(Loss::Aliases) {
             drop_aliases(&mut file, Some(&mut values), settings.merge == ValuesMerge::InlineWins, source);
         }
@@ -138,9 +142,10 @@ fn map(node: Node) -> Result<Node> {
 }
 
 /// Helm reads `no` as false, and kustomize as text.
-fn parse(source: &Source, loss: Option<Loss>) -> Result<Node> {
+fn parse(source: &Source, loss: Option<Loss>, sink: &Sink) -> Result<Node> {
     let first = read(source, Dialect::Resource)?.documents.into_iter().next();
     let Some(mut values) = first.filter(|values| !values.is_null()) else {
+        sink.push(Diagnostic::coded(Code::NoValues, source.span(0), "this file has no values"));
         return Ok(Node::map([], source.span(0)));
     };
     if loss != Some(Loss::Booleans) {

@@ -115,10 +115,10 @@ impl Kustomization {
     /// `sources` holds the text of `document`, whose layout explains some errors.
     pub fn parse(document: &Node, strictness: Strictness, sources: &Sources, sink: &Sink) -> Self {
         let found = Sink::default();
-        let parser = Parser::new(strictness, &found);
-        misread::warn_of_repeated_fields(document, &parser);
         // Flux takes a number for a string by its value, so there is nothing to note.
-        misread::review(document, sources, strictness != Strictness::Amended, &parser);
+        let parser = Parser::new(strictness, &found).noting_numbers(strictness != Strictness::Amended);
+        misread::warn_of_repeated_fields(document, &parser);
+        misread::review(document, sources, &parser);
         let (kustomization, wrong_kind) = parser.map(document, Self::read);
         if let Some(error) = wrong_kind {
             // It is some other file, so every further error would only say the same.
@@ -177,11 +177,11 @@ impl Kustomization {
             charts,
             amendments,
             namespace: fields.word("namespace"),
-            generators: fields.words("generators"),
+            generators: configs(fields, "generators"),
             components: fields.words("components"),
             steps: Transformer::read_fields(fields),
-            transformers: fields.words("transformers"),
-            validators: fields.words("validators"),
+            transformers: configs(fields, "transformers"),
+            validators: configs(fields, "validators"),
             vars: fields.maps("vars", Var::read),
             sort_options: fields.map("sortOptions", SortOptions::read),
             build_metadata: read_build_metadata(fields),
@@ -294,4 +294,11 @@ fn read_build_metadata(fields: &mut Fields) -> BuildMetadata {
     let [origins, transformations, managed_by] =
         OPTIONS.map(|option| given.iter().any(|word| word.as_str() == option));
     BuildMetadata { origins, transformations, managed_by }
+}
+
+/// As in kustomize, a blank entry holds no configs.
+fn configs(fields: &mut Fields, name: &'static str) -> Vec<Word> {
+    let mut entries = fields.words(name);
+    entries.retain(|entry| !entry.is_empty());
+    entries
 }

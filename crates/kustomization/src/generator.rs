@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use krustomize_core::{Diagnostic, Result, Sink};
+use krustomize_core::{Cause, Code, Diagnostic, Result, Sink};
 use krustomize_yaml::{Map, Node, Span, Text};
 
 use crate::{Fields, HelmChart, Named, Parser, Reference, Strictness, Word};
@@ -25,6 +25,14 @@ impl Generator {
     pub fn parse(config: &Node, sink: &Sink) -> Option<Self> {
         let data = |fields: &mut Fields, kind| {
             let mut generator = DataGenerator::read(fields, kind, &GeneratorOptions::default());
+            if let Some(env) =
+                fields.entry("env").filter(|env| env.value.text().is_some_and(|path| !path.is_empty()))
+            {
+                let reason = "it reads `env` only in a kustomization, not in a generator's config";
+                let cause =
+                    Cause::new(Code::DroppedField, env.span, reason).advice("list the file under `envs`");
+                sink.push(Diagnostic::correction(cause, "kustomize leaves out the keys of this file"));
+            }
             for (field, key) in [(&mut generator.name, "name"), (&mut generator.namespace, "namespace")] {
                 if field.is_empty() {
                     *field = Parser::metadata(config, key);
@@ -32,14 +40,16 @@ impl Generator {
             }
             Some(Self::Data(Box::new(generator)))
         };
-        Parser::new(Strictness::Lenient, sink).map(config, |fields| match config.text_at(&["kind"]) {
-            Some("ConfigMapGenerator") => data(fields, DataKind::ConfigMap),
-            Some("SecretGenerator") => data(fields, DataKind::Secret),
-            Some("IAMPolicyGenerator") => Some(Self::IamPolicy(IamPolicy::read(fields))),
-            Some(HelmChart::KIND) => Some(Self::Chart(Box::new(HelmChart::read_builtin(fields)))),
-            _ => {
-                fields.parser.unknown_builtin(config, "generator", &KINDS);
-                None
+        Parser::new(Strictness::Lenient, sink).noting_numbers(true).map(config, |fields| {
+            match config.text_at(&["kind"]) {
+                Some("ConfigMapGenerator") => data(fields, DataKind::ConfigMap),
+                Some("SecretGenerator") => data(fields, DataKind::Secret),
+                Some("IAMPolicyGenerator") => Some(Self::IamPolicy(IamPolicy::read(fields))),
+                Some(HelmChart::KIND) => Some(Self::Chart(Box::new(HelmChart::read_builtin(fields)))),
+                _ => {
+                    fields.parser.unknown_builtin(config, "generator", &KINDS);
+                    None
+                }
             }
         })
     }

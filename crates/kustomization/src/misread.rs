@@ -2,12 +2,12 @@
 
 use krustomize_core::{Cause, Code, Diagnostic};
 use krustomize_patch::Differences;
-use krustomize_yaml::{Node, Scalar, Sources, Style, Text, Type};
+use krustomize_yaml::{Node, Scalar, Sources, Style, Text};
 
 use crate::parser::{Parser, is_spelling};
 
-/// The fields that take a number, or any data.
-const NOT_TEXT: [&str; 4] = ["count", "index", "valuesInline", "valuesLocal"];
+/// The fields that take any data.
+const DATA: [&str; 2] = ["valuesInline", "valuesLocal"];
 
 /// The fields that list paths.
 const PATH_LISTS: [&str; 12] = [
@@ -41,14 +41,9 @@ pub(crate) fn warn_of_repeated_fields(document: &Node, parser: &Parser) {
     }
 }
 
-/// Refuses entries that have been folded into one. With `note_numbers`, notes each number that stands for a string.
-pub(crate) fn review(node: &Node, sources: &Sources, note_numbers: bool, parser: &Parser) {
-    if note_numbers && node.as_scalar().is_some_and(|scalar| matches!(scalar.ty, Type::Int | Type::Float)) {
-        let note =
-            Diagnostic::coded(Code::WholeInput, node.span, "this number is taken as text, as it is written");
-        parser.warn(note.with_help("put it in quotes"));
-    }
-    for entry in node.entries().iter().filter(|entry| !is_among(&entry.key, &NOT_TEXT)) {
+/// Refuses entries that have been folded into one.
+pub(crate) fn review(node: &Node, sources: &Sources, parser: &Parser) {
+    for entry in node.entries().iter().filter(|entry| !is_among(&entry.key, &DATA)) {
         for item in entry.value.items() {
             if is_folded(item, sources) && is_among(&entry.key, &PATH_LISTS) {
                 let error = Diagnostic::error(
@@ -58,10 +53,10 @@ pub(crate) fn review(node: &Node, sources: &Sources, note_numbers: bool, parser:
                 parser.error(error.with_code(Code::FoldedEntry).with_help("line up the dashes of the list"));
             }
         }
-        review(&entry.value, sources, note_numbers, parser);
+        review(&entry.value, sources, parser);
     }
     for item in node.items() {
-        review(item, sources, note_numbers, parser);
+        review(item, sources, parser);
     }
 }
 

@@ -42,6 +42,8 @@ pub(crate) fn is_spelling(key: &Text, name: &str) -> bool {
 pub struct Parser<'s> {
     strictness: Strictness,
     sink: &'s Sink,
+    /// Whether kustomize refuses a number for a string here.
+    notes_numbers: bool,
     error_count: Cell<usize>,
     last_error: Cell<Option<Span>>,
     /// The key that an editor asks about, and the fields that its map may have.
@@ -50,7 +52,18 @@ pub struct Parser<'s> {
 
 impl<'s> Parser<'s> {
     pub(crate) fn new(strictness: Strictness, sink: &'s Sink) -> Self {
-        Self { strictness, sink, error_count: Cell::new(0), last_error: Cell::new(None), probe: None }
+        Self {
+            strictness,
+            sink,
+            notes_numbers: false,
+            error_count: Cell::new(0),
+            last_error: Cell::new(None),
+            probe: None,
+        }
+    }
+
+    pub(crate) fn noting_numbers(self, notes_numbers: bool) -> Self {
+        Self { notes_numbers, ..self }
     }
 
     /// Reads the map `node` with `read`. It fails with all errors, and `sink` gets the warnings.
@@ -126,7 +139,8 @@ impl<'s> Parser<'s> {
     }
 
     pub(crate) fn word(&self, node: &Node) -> Word {
-        if node.as_scalar().is_some_and(|scalar| scalar.ty == Type::Bool) {
+        let ty = node.as_scalar().map(|scalar| scalar.ty);
+        if ty == Some(Type::Bool) {
             let error = Diagnostic::expected("a string", node);
             match self.strictness {
                 Strictness::Strict => self.error(error.with_help("put it in quotes")),
@@ -137,13 +151,22 @@ impl<'s> Parser<'s> {
                             .with_help("put it in quotes"),
                     );
                 }
-                Strictness::Lenient => {}
+                Strictness::Lenient => self.note_as_text("boolean", node),
             }
+        } else if matches!(ty, Some(Type::Int | Type::Float)) {
+            self.note_as_text("number", node);
         }
         Word::of(node).unwrap_or_else(|| {
             self.error(Diagnostic::expected("a string", node));
             Word::new("", node.span)
         })
+    }
+
+    fn note_as_text(&self, noun: &str, node: &Node) {
+        if self.notes_numbers {
+            let message = format!("this {noun} is taken as text, as it is written");
+            self.warn(Diagnostic::coded(Code::WholeInput, node.span, message).with_help("put it in quotes"));
+        }
     }
 
     pub(crate) fn flag(&self, node: &Node) -> bool {
@@ -234,7 +257,8 @@ impl<'n> Fields<'n, '_> {
     pub(crate) fn integer(&mut self, name: &'static str) -> i64 {
         let Some(node) = self.node(name) else { return 0 };
         let number = serde_json::to_value(node).unwrap_or_default();
-        let whole = number.as_i64().or(number.as_f64().filter(|n| n.fract() == 0.0).map(|n| n as i64));
+        let is_whole = |n: &f64| n.fract() == 0.0 && n.abs() < i64::MAX as f64;
+        let whole = number.as_i64().or(number.as_f64().filter(is_whole).map(|n| n as i64));
         self.parser.recover(whole.ok_or_else(|| Diagnostic::expected("a whole number", node))).unwrap_or(0)
     }
 

@@ -100,27 +100,51 @@ impl Pattern {
     }
 }
 
-/// `text` with Go's `\Q…\E`, which the library lacks, written as escapes.
-fn unquoted(text: &str) -> String {
-    let mut out = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        out.push_str(before);
-        if let Some(quoted) = after.strip_prefix('Q') {
-            let (literal, after) = quoted.split_once("\\E").unwrap_or((quoted, ""));
-            out.push_str(&regex::escape(literal));
-            rest = after;
-        } else {
-            let (escaped, after) = after.split_at(after.ceil_char_boundary(1));
-            out.extend(["\\", escaped]);
-            rest = after;
-        }
+/// Go's expression `text` as the library writes it. That lacks `\Q…\E`, and has operators that in Go are plain
+/// characters: `\<`, `\>`, and in a class `[`, `&&`, `~~` and a `-` after `\w`.
+fn from_go(text: &str) -> String {
+    let (mut out, mut rest, mut in_class) = (String::new(), text, false);
+    while let Some(c) = rest.chars().next() {
+        let length = match (c, &rest[c.len_utf8()..]) {
+            ('\\', after) if let Some(quoted) = after.strip_prefix('Q') => {
+                let (literal, after) = quoted.split_once("\\E").unwrap_or((quoted, ""));
+                out.push_str(&regex::escape(literal));
+                rest = after;
+                continue;
+            }
+            ('\\', after) if after.starts_with(['<', '>']) => {
+                rest = after;
+                continue;
+            }
+            ('\\', after) => 1 + after.ceil_char_boundary(1),
+            ('[', after) if !in_class => {
+                in_class = true;
+                // A `]` that comes first does not close it.
+                let opening = ["^]", "]"].into_iter().find(|opening| after.starts_with(opening));
+                1 + opening.map_or(0, str::len)
+            }
+            ('[', after) if let Some(end) = after.find(":]").filter(|_| after.starts_with(':')) => end + 3,
+            (']', _) => {
+                in_class = false;
+                1
+            }
+            _ => {
+                let follows_class =
+                    || ["\\w", "\\d", "\\s", "\\W", "\\D", "\\S"].iter().any(|class| out.ends_with(class));
+                if in_class && (matches!(c, '[' | '&' | '~') || (c == '-' && follows_class())) {
+                    out.push('\\');
+                }
+                c.len_utf8()
+            }
+        };
+        out.push_str(&rest[..length]);
+        rest = &rest[length..];
     }
-    out + rest
+    out
 }
 
 fn compile(written: &str, before: &str, after: &str, span: Span) -> Result<Box<Regex>> {
-    let text = unquoted(written);
+    let text = from_go(written);
     Regex::new(&format!("{before}{text}{after}"))
         // In Go a brace that is not part of a repetition is literal, as in `${name}`.
         .or_else(|_| Regex::new(&format!("{before}{}{after}", text.replace('{', "\\{").replace('}', "\\}"))))

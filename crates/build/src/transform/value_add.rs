@@ -1,5 +1,6 @@
 //! `ValueAddTransformer`: writes a value, by default the directory's name, into fields or paths.
 
+use krustomize_core::path::join;
 use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_kustomization::{Namespace, Specs, ValueAdd, ValueTarget, Word};
 use krustomize_yaml::{Node, Text};
@@ -75,5 +76,6 @@ fn insert_part(path: &str, at: usize, part: &str) -> String {
     let root = if path.starts_with('/') { "/" } else { "" };
     let mut parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
     parts.insert(at.min(parts.len()), part);
-    format!("{root}{}", parts.join("/"))
+    let cleaned = join(root.as_ref(), parts.join("/").trim_start_matches('/').as_ref());
+    cleaned.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

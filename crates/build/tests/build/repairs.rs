@@ -350,3 +350,97 @@ fn inline_configs_with_one_name() {
     );
     assert_eq!(notes(&format!("transformers:{}{}", config("p"), config("q")), POD), NONE);
 }
+
+fn replacement(source: &str, path: &str, options: &str) -> String {
+    format!(
+        "replacements: [{{{source}, targets: [{{select: {{name: a}}, fieldPaths: ['{path}'], options: {{{options}}}}}]}}]"
+    )
+}
+
+#[test]
+fn a_replacements_path_that_only_we_can_follow() {
+    let config = format!("{CONFIG}data: {{'9000': a, a.b: c, k: v}}\nlist: [a]");
+    for path in ["data.9000", "data.[k]", "data..k", "list.[0]", "list.-"] {
+        assert_eq!(
+            notes(&replacement("sourceValue: x", path, ""), &config),
+            ["whole-input kustomization.yaml:2"],
+            "{path}"
+        );
+    }
+    let copy = |path| {
+        notes(&replacement(&format!("source: {{name: a, fieldPath: '{path}'}}"), "data.k", ""), &config)
+    };
+    assert_eq!(copy("data.9000"), ["whole-input kustomization.yaml:2"]);
+    for path in ["data.[a.b]", ".data.k", "list.-"] {
+        assert_eq!(copy(path), NONE, "{path}");
+    }
+}
+
+#[test]
+fn a_replacement_creates_no_key_for_a_wildcard_and_takes_no_dash_for_an_append() {
+    let config = format!("{CONFIG}data: {{k: v}}\nlist: [a]");
+    let error = |path| over(&replacement("sourceValue: x", path, "create: true"), &config).error();
+    assert!(error("data.*").contains("not for the keys of a map"));
+    assert!(error("list.-").contains("write the index `1`"));
+}
+
+#[test]
+fn yaml_that_kustomizes_parser_refuses() {
+    for text in ["\t\nx: 1", "\t# note\nx: 1", "x: [a?b]", "x: [:80]", "...\nkind: A\nmetadata: {name: b}"] {
+        assert_eq!(
+            notes("", &format!("{CONFIG}{text}")),
+            [if text.starts_with('.') { "whole-input r:5" } else { "whole-input r:4" }],
+            "{text}"
+        );
+    }
+    assert_eq!(notes("", &format!("%YAML 1.2\n---\n{CONFIG}")), ["whole-input r:1"]);
+    assert_eq!(notes("", &format!("{CONFIG}x: [\n\t\n\t'a?b', a:80]\nz: a?b")), NONE);
+}
+
+#[test]
+fn a_number_for_a_string_wherever_kustomize_refuses_it() {
+    assert_eq!(notes("commonAnnotations: {index: 0}", CONFIG), ["whole-input kustomization.yaml:2"]);
+    let config = |kind: &str, fields: &str| {
+        let list = if kind.ends_with("Generator") { "generators" } else { "transformers" };
+        notes(
+            &format!("{list}: ['{{apiVersion: builtin, kind: {kind}, metadata: {{name: c}}, {fields}}}']"),
+            CONFIG,
+        )
+    };
+    assert_eq!(
+        config("ConfigMapGenerator", "options: {labels: {a: true}}"),
+        ["whole-input kustomization.yaml:2"]
+    );
+    assert_eq!(config("LabelTransformer", "labels: {a: 1}"), NONE);
+}
+
+#[test]
+fn a_json_patch_that_copies_all_annotations() {
+    let fields = "patches: [{target: {name: a}, patch: '- {op: copy, from: /metadata, path: /x}'}]";
+    assert_eq!(notes(fields, CONFIG), ["leaked-state kustomization.yaml:2"]);
+    assert_eq!(notes(&fields.replace("/metadata", "/metadata/name"), CONFIG), NONE);
+}
+
+#[test]
+fn a_merge_directive_for_an_absent_list() {
+    let fields = patch("Pod", "spec: {volumes: [{$patch: merge}, {name: a}]}");
+    assert_eq!(notes(&fields, POD), ["directive kustomization.yaml:2"]);
+}
+
+#[test]
+fn a_selectors_class_is_read_as_in_go() {
+    for (pattern, matches) in [
+        (r"[\w-.]+", true),
+        ("[[a]", true),
+        ("[a&&b]", true),
+        ("[[:alpha:]]", true),
+        (r"\<a\>", false),
+        ("[]a]", true),
+        ("[^]a]", false),
+    ] {
+        let fields = format!(
+            "patches: [{{target: {{name: '{pattern}'}}, patch: '- {{op: add, path: /x, value: 1}}'}}]"
+        );
+        over(&fields, CONFIG).is_same(("ConfigMap", "x"), if matches { "1" } else { "absent" });
+    }
+}

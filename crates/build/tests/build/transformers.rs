@@ -235,3 +235,33 @@ fn a_value_is_added_to_the_item_that_its_path_picks() {
         tree.is_same(("A", "items"), &items.replace('"', "'"));
     }
 }
+
+#[test]
+fn a_patchs_options_are_checked() {
+    let renamed = |options: &str| {
+        let entry = format!(
+            "{{target: {{kind: A}}, patch: '{{kind: A, metadata: {{name: b}}}}', options: {options}}}"
+        );
+        tree(&format!("\n-- k\nresources: [a]\npatches: [{entry}]\n-- a\n{{kind: A, metadata: {{name: a}}}}"))
+    };
+    renamed("{AllowNameChange: true}").is_same(("A", "metadata.name"), "'b'");
+    assert!(renamed("{allowNameChanges: true}").error().contains("did you mean `allowNameChange`?"));
+    assert!(renamed("[allowNameChange: true]").error().contains("expected a map"));
+}
+
+#[test]
+fn a_blank_entry_holds_no_configs_and_a_count_must_fit() {
+    let with = |fields: &str| {
+        tree(&format!("\n-- k\nresources: [a]\n{fields}\n-- a\n{{kind: A, metadata: {{name: a}}}}"))
+    };
+    with("transformers:\n-\ngenerators: ['']").is_same(("A", "metadata.name"), "'a'");
+    assert!(with("replicas: [{name: a, count: 1e30}]").error().contains("expected a whole number"));
+}
+
+#[test]
+fn a_file_path_that_gets_a_value_is_cleaned() {
+    let config = "{apiVersion: builtin, kind: ValueAddTransformer, metadata: {name: t}, value: v, targets: [{fieldPath: x, filePathPosition: 1}]}";
+    tree("\n-- k\nresources: [a]\ntransformers: [t]\n-- a\n{kind: A, metadata: {name: a}, x: ./a/b/}")
+        .with("t", config)
+        .is_same(("A", "x"), "'v/a/b'");
+}

@@ -95,8 +95,8 @@ differences! {
         "Some input is rejected, rounded or dropped."
         => "These are read correctly: UTF-16 with a byte order mark, CR line endings, JSON streams and escapes, \
             flow-style JSON patches, long env lines, tabs, control characters, 64-bit integers, `stringData` in a \
-            generator merge, unquoted numbers in a kustomization's text fields, and bracketed keys in a var's \
-            path. So is a comment beside a key whose value a patch empties or puts in brackets. \
+            generator merge, unquoted numbers in a kustomization's text fields, a line of tabs, `?` and `:` between brackets, `%YAML`, \
+            and numbers and bracketed keys in a var's or a replacement's path. So is a comment beside a key whose value a patch empties or puts in brackets. \
             If a chart repeats a key, the last wins. U+0085, U+2028, `!!binary`, and anchor and tag names \
             follow YAML 1.2.";
     Repair GenerateName "generate-name":
@@ -122,7 +122,7 @@ differences! {
         "Wrong indentation joins two entries into one path. If that path exists, an entry is lost."
         => "It is an error.";
     Repair LeakedState "leaked-state":
-        "A replacement that copies all of `metadata.annotations` prints kustomize's internal ones too, and one \
+        "A replacement or JSON patch that copies all of `metadata.annotations` prints kustomize's internal ones too, and one \
             chart's `apiVersions` are passed to the charts after it."
         => "Only the object's own annotations are copied, and each chart gets its own `apiVersions`.";
     Repair NewerField "newer-field":
@@ -132,7 +132,7 @@ differences! {
         "A replacement that copies a map into a new field of that map copies the unfinished field too."
         => "The original map is copied.";
     Repair NoValues "no-values":
-        "A Helm chart must have a `values.yaml`."
+        "A Helm chart must have a `values.yaml`, which under `valuesInline` cannot be empty."
         => "It is optional, as in Helm.";
     Repair PluginHash "plugin-hash":
         "The hash suffix of a plugin's object, other than a ConfigMap or Secret, depends on comments, layout and \
@@ -211,7 +211,7 @@ differences! {
         "change the annotations one by one";
     Correction DroppedField "dropped-field":
         "A generator with `behavior: merge` drops the old object's `type`, `immutable` and other fields. A \
-            replacement into embedded YAML drops all documents but the first."
+            replacement into embedded YAML drops all documents but the first. A generator's config ignores `env`."
         => "They are kept.",
         "repeat the field in the generator, or add it with a patch";
     Correction DroppedAlias "dropped-alias":

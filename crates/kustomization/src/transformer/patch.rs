@@ -113,10 +113,7 @@ impl Patch {
     pub(super) fn read(fields: &mut Fields) -> Option<Self> {
         let text = PatchText::read(fields, "patch");
         let target = fields.map("target", Selector::read).map(Arc::new);
-        let options = fields.node("options");
-        let option =
-            |name| options.and_then(|options| options.get(name)).is_some_and(|set| fields.parser.flag(set));
-        let (allow_name_change, allow_kind_change) = (option("allowNameChange"), option("allowKindChange"));
+        let (allow_name_change, allow_kind_change) = options(fields);
         Some(Self {
             span: fields.span,
             field: PatchField::Patches,
@@ -130,7 +127,7 @@ impl Patch {
     /// Reads an entry of `patchesJson6902`, or a `PatchJson6902Transformer`.
     pub(super) fn read_json6902(fields: &mut Fields, inline_field: &'static str) -> Option<Self> {
         // kustomize takes `options` here, and does nothing with them.
-        fields.node("options");
+        options(fields);
         let target = fields.map("target", Selector::read).map(Arc::new);
         if target.as_ref().is_none_or(|target| target.name.written.is_empty()) {
             fields.refuse(Diagnostic::error(fields.span, "this patch needs `target.name`"));
@@ -139,4 +136,11 @@ impl Patch {
         let (span, field) = (fields.span, PatchField::Json6902);
         Some(Self { span, field, text, target, allow_name_change: false, allow_kind_change: false })
     }
+}
+
+/// `allowNameChange` and `allowKindChange`.
+fn options(fields: &mut Fields) -> (bool, bool) {
+    fields
+        .map("options", |options| (options.flag("allowNameChange"), options.flag("allowKindChange")))
+        .unwrap_or_default()
 }

@@ -46,13 +46,20 @@ impl JsonPatch {
 
     /// Whether some operation replaces or removes the whole map at the end of `keys`.
     pub fn clears(&self, keys: &[&str]) -> bool {
-        let covers = |path: &Pointer| {
-            path.segments.len() <= keys.len() && path.segments.iter().zip(keys).all(|(step, key)| step == key)
-        };
+        let covers = |path: &Pointer| path.covers(keys);
         self.0.iter().any(|(path, operation)| match operation {
             Operation::Test(_) => false,
             Operation::Move(from) => covers(from) || covers(path),
             _ => covers(path),
+        })
+    }
+
+    /// The place of an operation that copies, moves or tests the whole map at the end of `keys`.
+    pub fn reads(&self, keys: &[&str]) -> Option<Span> {
+        self.0.iter().find_map(|(path, operation)| match operation {
+            Operation::Copy(from) | Operation::Move(from) => from.covers(keys).then_some(from.span),
+            Operation::Test(_) => path.covers(keys).then_some(path.span),
+            _ => None,
         })
     }
 

@@ -68,6 +68,11 @@ impl Pointer {
         Self { is_in_file: true, ..self.clone() }
     }
 
+    /// Whether it names the field at the end of `keys`, or a map that this lies in.
+    pub(super) fn covers(&self, keys: &[&str]) -> bool {
+        self.segments.len() <= keys.len() && self.segments.iter().zip(keys).all(|(step, key)| step == key)
+    }
+
     /// All segments but the last.
     pub(super) fn parent(&self) -> &[Text] {
         self.segments.split_last().map_or(&[], |(_, parent)| parent)

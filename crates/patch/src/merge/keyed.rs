@@ -138,11 +138,11 @@ impl Merger<'_, '_> {
 
     /// With nothing to merge into, the patch's items stand as the object's.
     fn fresh_items(&mut self, node: &Node, op: &ListOp, name: &str, schema: &Field) -> Result<Vec<Node>> {
-        if let Some(span) = op.replace.filter(|_| node.is_null()) {
+        if let Some(span) = op.replace.or(op.merge).filter(|_| node.is_null()) {
             self.effects.note(
                 Code::Directive,
                 span,
-                format!("`{name}` does not exist, so `$patch: replace` creates it"),
+                format!("`{name}` does not exist, so it is created without this directive"),
             );
         }
         let keyless = |item: &&Item| Key::of_item(item, schema).is_none();

@@ -1,6 +1,6 @@
 //! A merge patch as operations. Directives end here: no operation holds one as data.
 
-use krustomize_core::{Diagnostic, Result};
+use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{Entry, List, Map, Node, Span, Text, Value};
 
 /// What a patch says about one value.
@@ -55,6 +55,8 @@ pub(super) struct ListOp {
     pub(super) flow: bool,
     /// The place of a bare `$patch: replace` item.
     pub(super) replace: Option<Span>,
+    /// The place of a bare `$patch: merge` item.
+    pub(super) merge: Option<Span>,
     pub(super) items: Vec<Item>,
     pub(super) holds: Holds,
 }
@@ -103,6 +105,7 @@ fn directive(node: &Node) -> Result<Option<(Directive, Span)>> {
                 entry.value.span,
                 "`$patch` must be `delete`, `replace` or `merge`",
             )
+            .with_code(Code::Directive)
             .suggest(other, ["delete", "replace", "merge"]));
         }
     };
@@ -125,7 +128,14 @@ impl Op {
     /// A list that is taken as it is written.
     fn verbatim(list: &Node) -> Self {
         let items = list.items().iter().map(|item| Item::Keep(Self::Scalar(item.clone()))).collect();
-        Self::List(ListOp { span: list.span, flow: false, replace: None, items, holds: Holds::default() })
+        Self::List(ListOp {
+            span: list.span,
+            flow: false,
+            replace: None,
+            merge: None,
+            items,
+            holds: Holds::default(),
+        })
     }
 
     /// Whether all that this does is delete, so that it has nothing to add where it finds nothing.
@@ -142,7 +152,8 @@ impl Op {
 
     fn parse_list(list: &List, span: Span) -> Result<Self> {
         let items = Vec::with_capacity(list.len());
-        let mut op = ListOp { span, flow: list.flow, replace: None, items, holds: Holds::default() };
+        let mut op =
+            ListOp { span, flow: list.flow, replace: None, merge: None, items, holds: Holds::default() };
         for item in list.iter() {
             match (directive(item)?, item.entries().len()) {
                 (Some((Directive::Delete, span)), 1) => return Ok(Self::Delete(span)),
@@ -153,6 +164,7 @@ impl Op {
                 }
                 (Some((directive, span)), 1) => {
                     op.replace = op.replace.or((directive == Directive::Replace).then_some(span));
+                    op.merge = op.merge.or((directive == Directive::Merge).then_some(span));
                     op.holds.add(Holds::deletion(span));
                 }
                 _ => {

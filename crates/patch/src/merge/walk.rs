@@ -221,7 +221,10 @@ impl<'m, 'a> Merger<'m, 'a> {
             let change =
                 format!("`{}` is {} in the object, but {new} in the patch", field.key, node.describe());
             if self.subject == Subject::BuiltIn {
-                return Err(Diagnostic::error(field.span, change).related(node.span, "the object's value"));
+                let error = Diagnostic::error(field.span, change).related(node.span, "the object's value");
+                // kustomize may pass over these.
+                let is_metadata = matches!(field.key.as_str(), "labels" | "annotations");
+                return Err(if is_metadata { error.with_code(Code::Shape) } else { error });
             }
             self.effects.note(Code::Shape, field.span, change);
         }

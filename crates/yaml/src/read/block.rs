@@ -44,6 +44,9 @@ impl Scanner<'_> {
         while cursor.indent == 0 && cursor.rest().starts_with(BYTE_ORDER_MARK) {
             cursor.enter_line(cursor.at + BYTE_ORDER_MARK.len());
         }
+        if cursor.is_at_directive() {
+            cursor.odd.get_or_insert(cursor.at);
+        }
         self.names.directives(cursor)?;
         let node = if cursor.is_at_end() {
             return Ok(());

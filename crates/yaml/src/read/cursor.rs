@@ -28,13 +28,15 @@ pub(super) struct Cursor<'a> {
     pub(super) indent: Column,
     /// The comments that were passed, if the caller wants them.
     pub(super) comments: Option<Vec<Range<usize>>>,
+    /// The first place that kustomize's parser refuses, though YAML allows it.
+    pub(super) odd: Option<usize>,
     texts: Texts,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(source: &'a Source, Range { start, end }: Range<usize>) -> Self {
         let (text, texts) = (&source.text()[..end], Texts::new(end - start));
-        Self { source, text, at: start, line: start, indent: 0, comments: None, texts }
+        Self { source, text, at: start, line: start, indent: 0, comments: None, odd: None, texts }
     }
 
     /// The plain scalar that is one `range` of the text.
@@ -177,6 +179,9 @@ impl<'a> Cursor<'a> {
                 }
                 return;
             }
+            if self.byte(content) == b'\t' {
+                self.odd.get_or_insert(content);
+            }
             if self.peek() == b'#' {
                 self.skip_comment();
             }
@@ -192,7 +197,10 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub(super) fn skip_space(&mut self) {
         if self.ends_line() {
+            // Between brackets kustomize takes a line of tabs too.
+            let odd = self.odd;
             self.next_line();
+            self.odd = odd;
             self.skip_blanks();
         }
     }

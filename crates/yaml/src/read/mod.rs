@@ -167,11 +167,11 @@ fn parse(source: &Source, range: Range<usize>, dialect: Dialect) -> Result<Strea
         });
     }
     let mut stream = scanner.tree.stream;
-    if let Some(at) = scanner.names.odd {
+    if let Some(at) = scanner.names.odd.or(scanner.cursor.odd) {
         stream.oddities.push((Oddity::BeyondKustomize, source.span(at)));
     }
     // Of the documents between two `---` lines, kustomize reads only the first.
-    if let (Dialect::Resource, Some(second)) = (dialect, stream.documents.get(1)) {
+    if let (Dialect::Resource | Dialect::Lenient, Some(second)) = (dialect, stream.documents.get(1)) {
         stream.oddities.push((Oddity::BeyondKustomize, second.span));
     }
     Ok(stream)

@@ -105,6 +105,9 @@ impl Cursor<'_> {
     pub(super) fn plain_in_flow(&mut self, buffer: &mut String) -> Leaf {
         let start = self.at;
         let mut end = self.pass_flow_line();
+        if self.byte(start) == b':' {
+            self.odd.get_or_insert(start);
+        }
         if self.peek() != b'\n' {
             return self.plain_leaf(start..end);
         }
@@ -125,9 +128,12 @@ impl Cursor<'_> {
     fn pass_flow_line(&mut self) -> usize {
         let start = self.at;
         loop {
-            self.at = find(self.bytes(), self.at, |chunk| chunk.any_of(*b"\n:#,[]{}"));
+            self.at = find(self.bytes(), self.at, |chunk| chunk.any_of(*b"\n:#,[]{}?"));
             if self.ends_flow_plain() {
                 return self.before_blanks(start);
+            }
+            if self.peek() == b'?' {
+                self.odd.get_or_insert(self.at);
             }
             self.at += 1;
         }

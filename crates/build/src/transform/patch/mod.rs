@@ -180,6 +180,15 @@ impl LoadedPatch {
         if self.field == PatchField::Patches {
             resource.remember_id();
         }
+        if let Some(span) =
+            patch.reads(&["metadata", "annotations"]).filter(|_| resource.state.is_annotated())
+        {
+            cx.report(Diagnostic::coded(
+                Code::LeakedState,
+                span,
+                "kustomize's internal annotations are not among these",
+            ));
+        }
         cx.edit_and_replay(resource, |object, effects| {
             let written_before = ["labels", "annotations"].map(|key| (key, nulls_in(object, key)));
             patch.apply(object, effects)?;

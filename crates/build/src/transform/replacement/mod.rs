@@ -77,6 +77,9 @@ pub(super) fn apply(replacement: &Replacement, cx: Context, resources: &mut Reso
                 super::may_suggest(cx.sink().count(), resources.slots().len()).then(Upcoming::default),
             ));
         }
+        cx.sink().extend(
+            target.paths.iter().filter(|_| !selected.is_empty()).filter_map(|path| path.odd_spelling(true)),
+        );
         let rejects = Rejects::new(&target.reject, selected.len(), resources);
         let exact = target.paths.iter().map(|path| exact_matches(path, &selected, resources));
         let exact = exact.collect::<Result<Vec<_>>>()?;
@@ -262,6 +265,8 @@ fn read_source<'a>(
 ) -> Result<CopiedValue<'a>> {
     let slot = find_source(field, cx, resources)?;
     let value = resources.update(slot, |source| {
+        let lenient = field.path.odd_spelling(false);
+        cx.sink().extend(lenient.or_else(|| field.path.number_as_key(&source.node, &mut source.indexes)));
         source_value(field, &field.path, source, cx).map(Some).map_err(|error| cx.explain(source, error))
     })?;
     let (source, value) = resources

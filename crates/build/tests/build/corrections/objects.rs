@@ -128,3 +128,13 @@ fn a_merging_generator_can_say_that_its_object_is_not_immutable() {
     over(fields, &[&object("ConfigMap", "c", "immutable: true")])
         .is_same(("ConfigMap", "immutable"), "absent");
 }
+
+#[test]
+fn a_generators_config_reads_env_too() {
+    let config = "{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {name: c}, env: e}";
+    over(&format!("generators: ['{config}']"), &[]).with("e", "A=b").is_corrected(
+        DroppedField,
+        ("ConfigMap", "data"),
+        "{'A':'b'}",
+    );
+}
