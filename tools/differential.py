@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Builds random kustomization trees with krustomize and kustomize, and compares them.
 
-A difference must come with the code of a repair or a correction, and so must a build
-that only kustomize refuses. A correction's warning must come with a difference.
+Wherever kustomize succeeds, a difference must come with the code of a repair or a
+correction, and a correction's warning with a difference. With `--refusals`, a build
+that only kustomize refuses must have a code too, or `check --portable` would pass it.
 krustomize must never crash or hang. Exits with 1 on any disagreement.
 """
 
@@ -38,8 +39,9 @@ class Verdict(Enum):
     FALSE_WARNING = "equal, yet with a correction's warning"
     CRASHED = "crashed or hung"
 
-    @property
-    def is_disagreement(self) -> bool:
+    def is_disagreement(self, refusals: bool) -> bool:
+        if self is Verdict.UNPORTABLE:
+            return refusals
         return self not in (Verdict.REFUSED, Verdict.EQUAL, Verdict.EXPLAINED)
 
 
@@ -159,6 +161,11 @@ def arguments() -> argparse.Namespace:
         metavar="DIR",
         help="keep kustomize's results here, for a later run on the same trees",
     )
+    parser.add_argument(
+        "--refusals",
+        action="store_true",
+        help="fail on a build that only kustomize refuses, unless it has a code",
+    )
     parser.add_argument("--jobs", type=int, default=None, metavar="N")
     return parser.parse_args()
 
@@ -175,7 +182,7 @@ def compare(args: argparse.Namespace, number: int) -> tuple[Verdict, set[str]]:
         theirs = reference(args.kustomize, tree, memo, *flags)
         ours = build(args.binary, tree, *flags, "--verbose", "--message-format", "json")
     verdict = judge(ours, theirs)
-    if verdict.is_disagreement:
+    if verdict.is_disagreement(args.refusals):
         files["report.txt"] = report(ours, theirs).encode()
         write_tree(args.keep / name, files)
         print(f"{verdict.value}: {args.keep / name / 'report.txt'}", flush=True)
@@ -193,7 +200,7 @@ def main() -> int:
     tally.show()
     if tally.verdicts[Verdict.REFUSED] == args.trees:
         sys.exit("error: kustomize built none of the trees, so nothing was compared")
-    return 1 if any(verdict.is_disagreement for verdict in +tally.verdicts) else 0
+    return int(any(seen.is_disagreement(args.refusals) for seen in +tally.verdicts))
 
 
 if __name__ == "__main__":

@@ -149,8 +149,12 @@ impl Vars {
         if self.vars.is_empty() {
             return Ok(());
         }
-        for var in self.vars.iter().filter(|var| brackets_a_key(&var.path)) {
-            cx.report(Diagnostic::coded(Code::WholeInput, var.path.span, "this path has a key in brackets"));
+        for var in self.vars.iter().filter(|var| brackets_a_key(&var.path) || var.path.contains("][")) {
+            cx.report(Diagnostic::coded(
+                Code::WholeInput,
+                var.path.span,
+                "this path has a key in brackets, or two indexes in a row",
+            ));
         }
         let (values, lost) = self.values(cx, resources)?;
         let mut expander =

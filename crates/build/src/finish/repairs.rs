@@ -43,7 +43,7 @@ fn comma_in_name(resource: &Resource) -> Option<Diagnostic> {
 
 /// kustomize takes it for granted that a subject is a map, and its namespace a string.
 fn odd_subject(resource: &Resource) -> Option<Diagnostic> {
-    if resource.id.kind != "RoleBinding" {
+    if !matches!(resource.id.kind.as_str(), "RoleBinding" | "ClusterRoleBinding") {
         return None;
     }
     let subjects = resource.node.get("subjects")?.items();
@@ -58,6 +58,6 @@ fn odd_subject(resource: &Resource) -> Option<Diagnostic> {
     let null = accounts
         .filter_map(Node::as_map)
         .filter_map(|map| map.get("namespace"))
-        .find(|node| node.is_null())?;
+        .find(|node| node.is_null() && resource.id.kind == "RoleBinding")?;
     Some(Diagnostic::coded(Code::NullAsAbsent, null.span, "this null namespace is treated as not set"))
 }

@@ -27,17 +27,20 @@ struct Images<'s> {
 
 impl<'s> Images<'s> {
     /// Even with no image, a null list on a spec's path becomes `[]`.
-    fn of(object: &mut Node, specs: &[&'s FieldSpec], effects: &Effects) -> Result<Self> {
+    fn of(object: &mut Node, specs: &[&'s FieldSpec], effects: &mut Effects) -> Result<Self> {
         let mut images =
             Self { places: image_places::find(object), specs: specs.to_vec(), texts: Vec::new() };
         images.read(object, effects)?;
         Ok(images)
     }
 
-    fn read(&mut self, object: &mut Node, effects: &Effects) -> Result<()> {
+    fn read(&mut self, object: &mut Node, effects: &mut Effects) -> Result<()> {
         self.texts.clear();
         let mut note = |field: &Node| {
             self.texts.extend(field.text().cloned());
+            if field.as_scalar().is_none() {
+                effects.note(Code::Shape, field.span, "this is no image, and is passed over");
+            }
             if field.marks().difference().is_some() {
                 self.texts.extend(effects.their_text(field, false));
             }

@@ -444,3 +444,15 @@ fn a_selectors_class_is_read_as_in_go() {
         over(&fields, CONFIG).is_same(("ConfigMap", "x"), if matches { "1" } else { "absent" });
     }
 }
+
+#[test]
+fn a_value_of_a_shape_that_kustomize_does_not_expect() {
+    let pod = format!("{POD}spec: {{containers: [{{image: {{name: a}}}}]}}");
+    assert_eq!(notes("images: [{name: a, newTag: b}]", &pod), ["shape r:4"]);
+    assert_eq!(notes(&patch("Pod", "spec: {hostAliases: [a]}"), POD), ["missing-key kustomization.yaml:2"]);
+    let var =
+        "vars: [{name: V, objref: {apiVersion: v1, kind: Pod, name: a}, fieldref: {fieldPath: 'x[0][0]'}}]";
+    assert_eq!(notes(var, &format!("{POD}x: [[a]]")), ["whole-input kustomization.yaml:2"]);
+    let created = replacement("sourceValue: x", "list.[name=a+b].value", "create: true");
+    assert_eq!(notes(&created, POD), ["no-crash kustomization.yaml:2"]);
+}

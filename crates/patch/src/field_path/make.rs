@@ -57,8 +57,9 @@ impl FieldPath {
             (Segment::Name(name), Value::List(list)) if name.parse() == Ok(count) => {
                 list.push(Node::null(span))
             }
-            (Segment::Select { field, value, .. }, Value::List(list)) => {
-                if value.starts_with('^') || value.ends_with('$') {
+            (Segment::Select { field, value, pattern }, Value::List(list)) => {
+                // kustomize goes on adding items until one matches.
+                if !pattern.as_ref().is_ok_and(|pattern| pattern.matches(value)) {
                     effects.note(
                         Code::NoCrash,
                         span,

@@ -67,7 +67,9 @@ impl Merger<'_, '_> {
         }
         for item in items.iter().filter(|item| Key::of_item(item, schema).is_none()) {
             if let Item::Keep(op) = item
-                && op.literal().is_some_and(|written| has_part_of_key(&written, schema))
+                && op
+                    .literal()
+                    .is_some_and(|written| written.text().is_some() || has_part_of_key(&written, schema))
             {
                 self.effects.note(Code::MissingKey, op.span(), "this item has no merge key, and is kept");
             }
