@@ -64,7 +64,7 @@ pub(crate) fn prepare(chart: &HelmChart, place: ChartPlace, reader: Reader) -> R
         Some(entry) => Some(place.read(entry, reader)?),
         None => place.defaults(reader, span)?,
     };
-    if chart.name.contains('/') {
+    if chart.name.trim_start_matches("./").contains('/') {
         let message = "kustomize cannot write the values of a chart whose name has a `/`";
         reader.sink.push(Diagnostic::coded(Code::WholeInput, chart.name.span, message));
     }
@@ -145,7 +145,9 @@ fn map(node: Node) -> Result<Node> {
 fn parse(source: &Source, loss: Option<Loss>, sink: &Sink) -> Result<Node> {
     let first = read(source, Dialect::Resource)?.documents.into_iter().next();
     let Some(mut values) = first.filter(|values| !values.is_null()) else {
-        sink.push(Diagnostic::coded(Code::NoValues, source.span(0), "this file has no values"));
+        if source.text().lines().all(|line| line.trim_start().chars().next().is_none_or(|c| c == '#')) {
+            sink.push(Diagnostic::coded(Code::NoValues, source.span(0), "this file has no values"));
+        }
         return Ok(Node::map([], source.span(0)));
     };
     if loss != Some(Loss::Booleans) {

@@ -43,11 +43,14 @@ fn comma_in_name(resource: &Resource) -> Option<Diagnostic> {
 
 /// kustomize takes it for granted that a subject is a map, and its namespace a string.
 fn odd_subject(resource: &Resource) -> Option<Diagnostic> {
-    if !matches!(resource.id.kind.as_str(), "RoleBinding" | "ClusterRoleBinding") {
+    let is_namespaced = resource.id.kind == "RoleBinding";
+    if !is_namespaced && resource.id.kind != "ClusterRoleBinding" {
         return None;
     }
     let subjects = resource.node.get("subjects")?.items();
-    if let Some(odd) = subjects.iter().find(|subject| subject.as_map().is_none()) {
+    if let Some(odd) =
+        subjects.iter().find(|subject| subject.as_map().is_none() && (is_namespaced || !subject.is_null()))
+    {
         return Some(Diagnostic::coded(
             Code::NoCrash,
             odd.span,
@@ -58,6 +61,6 @@ fn odd_subject(resource: &Resource) -> Option<Diagnostic> {
     let null = accounts
         .filter_map(Node::as_map)
         .filter_map(|map| map.get("namespace"))
-        .find(|node| node.is_null() && resource.id.kind == "RoleBinding")?;
+        .find(|node| node.is_null() && is_namespaced)?;
     Some(Diagnostic::coded(Code::NullAsAbsent, null.span, "this null namespace is treated as not set"))
 }

@@ -1,13 +1,12 @@
 //! What labels have done to selectors, judged against the whole build.
 
-use foldhash::{HashMap, HashSet};
-use krustomize_core::schema::is_embedded_pod_spec;
-use krustomize_core::{Cause, Code, Crd, Diagnostic, Sink};
+use foldhash::HashSet;
+use krustomize_core::{Cause, Code, Diagnostic, Sink};
 use krustomize_patch::Theirs;
 use krustomize_yaml::{Entry, Node, Text};
 
 use crate::context::Context;
-use crate::resource::{Pending, Resource};
+use crate::resource::{Pending, Pods, Resource};
 use crate::transform::widen_selectors;
 
 /// Whether a label step put this entry into one of the object's selectors.
@@ -81,7 +80,7 @@ pub(super) fn warn_of_outside_peers(resources: &[Resource], sink: &Sink) {
             let Some(added) = selector.entries().iter().find(|entry| is_from_labels(policy, entry)) else {
                 continue;
             };
-            if !pods.get_or_insert_with(|| Pods::of(resources)).has(selector.entries()) {
+            if !pods.get_or_insert_with(|| Pods::of(resources.iter())).has(selector.entries()) {
                 let message = format!(
                     "this peer matches no pod of the build, and now also needs the label `{}`",
                     added.key
@@ -101,43 +100,4 @@ fn peer_selectors(policy: &Node) -> impl Iterator<Item = &Node> {
         let peers = rules.iter().filter_map(move |rule| rule.get(peers)).flat_map(Node::items);
         peers.filter_map(|peer| peer.at(&["podSelector", "matchLabels"]))
     })
-}
-
-/// The labels of each pod and pod template of the build, filed under each of its pairs.
-#[derive(Default)]
-struct Pods<'r>(HashMap<(&'r Text, Option<&'r Text>), Vec<&'r Node>>);
-
-impl<'r> Pods<'r> {
-    fn of(resources: &'r [Resource]) -> Self {
-        let mut pods = Self::default();
-        for resource in resources.iter().filter(|resource| resource.id.kind != Crd::KIND) {
-            pods.collect(&resource.node);
-        }
-        pods
-    }
-
-    fn collect(&mut self, node: &'r Node) {
-        let is_pod = node.get("spec").is_some_and(|spec| is_embedded_pod_spec("spec", spec));
-        match node.at(&["metadata", "labels"]).filter(|_| is_pod) {
-            Some(labels) => {
-                for entry in labels.entries() {
-                    self.0.entry((&entry.key, entry.value.text())).or_default().push(labels);
-                }
-            }
-            None => {
-                for child in node.children() {
-                    self.collect(child);
-                }
-            }
-        }
-    }
-
-    fn has(&self, selector: &'r [Entry]) -> bool {
-        let having =
-            |entry: &'r Entry| self.0.get(&(&entry.key, entry.value.text())).map_or(&[][..], Vec::as_slice);
-        let fewest = selector.iter().map(having).min_by_key(|pods| pods.len()).unwrap_or_default();
-        fewest.iter().any(|labels| {
-            selector.iter().all(|entry| labels.get(&entry.key).and_then(Node::text) == entry.value.text())
-        })
-    }
 }

@@ -427,4 +427,7 @@ fn an_object_with_no_namespace_follows_the_renamed_objects_of_a_release() {
     assert_eq!(workspace.ours("build --enable-helm").success().matches("name: p-web\n").count(), 3);
     workspace.write("a.yaml", ingress.replace("{name: i}", "{name: i, namespace: shop}"));
     assert_holds(&workspace.ours("build --enable-helm").success(), &["      name: web\n"]);
+    let own = "{apiVersion: v1, kind: Service, metadata: {name: web}}";
+    workspace.write("a.yaml", format!("{ingress}\n---\n{own}"));
+    assert_holds(&workspace.ours("build --enable-helm").success(), &["      name: p-web\n"]);
 }

@@ -17,6 +17,8 @@ pub enum Sharing {
     WithinTemplate,
     /// The step labels pod templates, so the selectors of Services and the like follow too.
     Selectors,
+    /// The same, and it labels the pods that this object selects. So they follow even where kustomize has no link.
+    SelectedPods,
     /// All of them.
     Everywhere,
 }
@@ -61,14 +63,27 @@ struct Group {
 }
 
 impl Group {
+    fn of_pods(&self) -> Option<&Node> {
+        self.template.as_ref().or(self.selector.as_ref().filter(|_| self.has_template))
+    }
+
     /// The value that a place which the step did not name takes, if it takes any.
-    fn leader(&self, role: Role, link: Link, sharing: Sharing) -> Option<&Node> {
-        let of_pods = self.template.as_ref().or(self.selector.as_ref().filter(|_| self.has_template));
+    fn leader(&self, role: Role, sharing: Sharing) -> Option<&Node> {
         match (role, sharing) {
-            (_, Sharing::Everywhere) if link.is_in_kustomize() => self.last.as_ref(),
+            (_, Sharing::Everywhere) => self.last.as_ref(),
             (Role::Other | Role::InTemplate, _) => None,
-            (_, Sharing::Selectors | Sharing::Everywhere) => of_pods.or(self.last.as_ref()),
-            (_, Sharing::WithinTemplate) => of_pods,
+            (_, Sharing::Selectors | Sharing::SelectedPods) => self.of_pods().or(self.last.as_ref()),
+            (_, Sharing::WithinTemplate) => self.of_pods(),
+        }
+    }
+
+    /// The same for a place that kustomize leaves as it is. It follows only if it would otherwise miss its pods.
+    /// An affinity may mean other pods, unless its label `is_ours_alone`.
+    fn leader_here(&self, role: Role, sharing: Sharing, is_ours_alone: bool) -> Option<&Node> {
+        match role {
+            Role::Other | Role::InTemplate => None,
+            Role::OtherSelector if self.has_template && !is_ours_alone => None,
+            _ => self.of_pods().or(self.last.as_ref().filter(|_| sharing == Sharing::SelectedPods)),
         }
     }
 }
@@ -112,7 +127,12 @@ impl Effects<'_> {
                 own.as_scalar_mut()?.link = None;
                 return Some(own);
             }
-            let ours = group.leader(role, link, self.sharing).filter(|_| !is_named).unwrap_or(node);
+            let leader = if link.is_in_kustomize() {
+                group.leader(role, self.sharing)
+            } else {
+                group.leader_here(role, self.sharing, self.differences.is_absent(node))
+            };
+            let ours = leader.filter(|_| !is_named).unwrap_or(node);
             self.fellow(node, link, ours, group.shared.as_ref().filter(|_| link.is_in_kustomize()))
         });
         if let Some(spread) = spread {

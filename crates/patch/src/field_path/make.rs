@@ -1,6 +1,6 @@
 //! Makes what a path names, where the object lacks it.
 
-use krustomize_core::{Code, Result};
+use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{Entry, List, Map, Node, Scalar, Value};
 
 use super::{FieldPath, Segment};
@@ -12,9 +12,7 @@ impl FieldPath {
     pub fn make<'n>(&self, root: &'n mut Node, effects: &mut Effects) -> Result<Option<&'n mut Node>> {
         let (mut node, mut found) = (root, Found::Existing);
         for segment in &self.segments {
-            if node.is_null() {
-                self.make_parent(node, found, segment, effects);
-            }
+            self.make_parent(node, found, segment, effects);
             let count = child_count(node);
             let at = match (segment.place(node, &mut Index::default()), segment) {
                 (Some(at), _) => at,
@@ -32,19 +30,38 @@ impl FieldPath {
         Ok(Some(node))
     }
 
-    /// Turns a null into the collection in which `segment` names something.
+    /// Refuses a step of a target with `create` that looks as if it would add something, and would not add that.
+    pub(super) fn check_creation(&self, segment: &Segment, node: &Node) -> Result<()> {
+        let error = |message| Diagnostic::error(self.span, message);
+        match (segment, &node.value) {
+            (Segment::Name(name), Value::List(list)) if name == "-" => {
+                let help = format!("write the index `{}`, or append with a JSON patch", list.len());
+                Err(error("`-` does not add an item in a replacement's path").with_help(help))
+            }
+            (Segment::Name(name), Value::Map(map)) if name == "*" && map.get(name).is_none() => {
+                let error = error("`*` stands for the items of a list, not for the keys of a map");
+                Err(error.related(node.span, "this is a map").with_help("list a path for each key"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Turns `node`, if it is null, into the collection in which `segment` names something.
     pub(super) fn make_parent(
         &self,
-        null: &mut Node,
+        node: &mut Node,
         found: Found,
         segment: &Segment,
         effects: &mut Effects,
     ) {
-        if found == Found::Existing && !effects.differences.is_absent(null) {
-            effects.note(Code::NullAsAbsent, null.span, "a value is written below this null");
+        if !node.is_null() {
+            return;
+        }
+        if found == Found::Existing && !effects.differences.is_absent(node) {
+            effects.note(Code::NullAsAbsent, node.span, "a value is written below this null");
         }
         let empty: Value = if segment.wants_list() { List::default().into() } else { Map::default().into() };
-        *null = Node::new(empty, self.span);
+        *node = Node::new(empty, self.span);
     }
 
     /// Adds the child that `segment` names, and says whether it could.

@@ -1,11 +1,12 @@
 //! The dotted paths of replacements: `spec.containers.[name=app].args.0`.
 
+mod lenience;
 mod make;
 mod visit;
 
 use std::fmt;
 
-use krustomize_core::{Code, Diagnostic, Result};
+use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{ErrorKind, MAX_DEPTH, Node, Span, Text, Value};
 
 use crate::index::{Index, selected};
@@ -150,41 +151,6 @@ impl FieldPath {
         })
     }
 
-    /// The note for a spelling that kustomize refuses: brackets around a key that has no dot, or in a target an empty part.
-    pub fn odd_spelling(&self, is_target: bool) -> Option<Diagnostic> {
-        let is_bracketed = |part: &str| part.starts_with('[') && part.ends_with(']') && !part.contains('=');
-        let is_odd =
-            |part: &str| is_bracketed(part) || (is_target && (part.is_empty() || part.trim() != part));
-        let part = self.text.strip_prefix('.').unwrap_or(&self.text).split('.').find(|part| is_odd(part))?;
-        let message = if is_bracketed(part) {
-            "these brackets are not needed"
-        } else {
-            "the gap in this path is skipped"
-        };
-        Some(Diagnostic::coded(Code::WholeInput, self.span, message))
-    }
-
-    /// The note for a source whose path takes a number as a key in `root`.
-    pub fn number_as_key(&self, root: &Node, indexes: &mut Indexes) -> Option<Diagnostic> {
-        let mut node = root;
-        for segment in &self.segments {
-            let child = segment.find(node, indexes)?;
-            if !segment.fits(node) {
-                return Some(self.lenient_step(segment));
-            }
-            node = child;
-        }
-        None
-    }
-
-    fn lenient_step(&self, segment: &Segment) -> Diagnostic {
-        Diagnostic::coded(
-            Code::WholeInput,
-            self.span,
-            format!("kustomize cannot take the step `{segment}` of this path"),
-        )
-    }
-
     fn absent(&self, segment: &Segment, node: &Node) -> Diagnostic {
         let error = Diagnostic::error(self.span, format!("cannot find `{segment}` in the path `{self}`"));
         match (segment, &node.value) {
@@ -248,10 +214,6 @@ impl Segment {
             (_, Value::List(_)) => self.wants_list(),
             (_, Value::Map(_)) => !self.wants_list(),
         }
-    }
-
-    fn is_last_item(&self, node: &Node) -> bool {
-        matches!(self, Self::Name(name) if name == "-") && node.as_list().is_some()
     }
 
     fn wants_list(&self) -> bool {

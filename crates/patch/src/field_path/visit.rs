@@ -153,18 +153,14 @@ impl<V: Visitor> Walk<'_, V> {
             self.found = true;
             return Ok(());
         }
-        if node.is_null() && self.create {
+        if self.create {
+            self.path.check_creation(segment, node)?;
             self.path.make_parent(node, found, segment, effects);
         }
         let (before, mut index) = (child_count(node), effects.indexes.take(node));
         let (places, loose) =
             self.places(node, &mut index, segment, self.exact.contains(&rest.len()), effects)?;
-        let is_index = matches!(segment, Segment::Name(name) if name.parse::<usize>().is_ok());
-        if places.is_empty() && (is_index || !(node.is_null() || segment.fits(node))) {
-            effects.note(Code::Shape, self.path.span, format!("this passes over {}", node.describe()));
-        } else if !places.is_empty() && (!segment.fits(node) || segment.is_last_item(node)) {
-            effects.diagnostics.push(self.path.lenient_step(segment));
-        }
+        effects.diagnostics.extend(self.path.lenient_step(segment, node, !places.is_empty()));
         // An object that kustomize writes to only by a loose match is no target here, and that is no error.
         self.found |= places.is_empty() && !loose.is_empty() && self.elsewhere.contains(&rest.len());
         if places.is_empty() && self.miss.is_none() {
@@ -256,22 +252,6 @@ impl<V: Visitor> Walk<'_, V> {
         let mut spared = Vec::new();
         let places: Vec<usize> = match (segment, node.as_list()) {
             (Segment::Name(name), Some(_)) if name == "*" => (0..count).collect(),
-            (Segment::Name(name), Some(_)) if name == "-" && self.create => {
-                let error =
-                    Diagnostic::error(self.path.span, "`-` does not add an item in a replacement's path");
-                return Err(
-                    error.with_help(format!("write the index `{count}`, or append with a JSON patch"))
-                );
-            }
-            (Segment::Name(name), None)
-                if name == "*" && node.as_map().is_some() && node.get(name).is_none() && self.create =>
-            {
-                let error = Diagnostic::error(
-                    self.path.span,
-                    "`*` stands for the items of a list, not for the keys of a map",
-                );
-                return Err(error.related(node.span, "this is a map").with_help("list a path for each key"));
-            }
             (Segment::Select { field, value, pattern }, Some(list)) => {
                 let pattern = pattern.as_ref().map_err(Diagnostic::clone)?;
                 let matches =

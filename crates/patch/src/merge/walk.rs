@@ -206,7 +206,7 @@ impl<'m, 'a> Merger<'m, 'a> {
         }
         if self.in_flow && self.adding && !node.is_flow() {
             comments::note_beside(field.span, self.effects);
-        } else if !was_flow && node.is_null_or_empty() {
+        } else if !was_flow && node.is_null_or_empty() && field.key != "annotations" {
             comments::note_beside(key, self.effects);
         }
         if self.in_flow && node.as_list().is_some() && schema.strategy == Strategy::Replace {

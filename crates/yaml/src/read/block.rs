@@ -44,7 +44,10 @@ impl Scanner<'_> {
         while cursor.indent == 0 && cursor.rest().starts_with(BYTE_ORDER_MARK) {
             cursor.enter_line(cursor.at + BYTE_ORDER_MARK.len());
         }
-        if cursor.is_at_directive() {
+        // kustomize cuts a file of objects at each `---`, and so parts a directive from its document.
+        if cursor.is_at_directive()
+            && (self.tree.dialect != Dialect::Config || cursor.rest().starts_with("%YAML 1.2"))
+        {
             cursor.odd.get_or_insert(cursor.at);
         }
         self.names.directives(cursor)?;

@@ -169,6 +169,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn skip_empty_lines(&mut self) {
+        let mut follows_comment = false;
         loop {
             let content = self.at;
             if !self.ends_line() {
@@ -179,10 +180,12 @@ impl<'a> Cursor<'a> {
                 }
                 return;
             }
-            if self.byte(content) == b'\t' {
+            // kustomize gets past a tab that is indented, or that lies among comments.
+            if self.byte(self.line) == b'\t' && !follows_comment {
                 self.odd.get_or_insert(content);
             }
             if self.peek() == b'#' {
+                follows_comment = true;
                 self.skip_comment();
             }
             if self.is_at_end() {

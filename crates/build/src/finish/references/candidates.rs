@@ -225,6 +225,9 @@ impl<'r> Candidates<'r> {
         };
         let mut found: Vec<&Resource> = namesakes.having(by_affix.as_deref().or(by_place.as_deref()));
         found.retain(fits);
+        if found.iter().any(|candidate| !referrer.shares_release_with(candidate)) {
+            found.retain(|candidate| !referrer.shares_release_with(candidate));
+        }
         // A sole candidate is the answer even if its prefixes differ, so those that differ must be counted.
         let whole = || {
             by_affix.as_ref().map(|_| namesakes.all.iter().copied().filter(fits).take(2).collect::<Vec<_>>())

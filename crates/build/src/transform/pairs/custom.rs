@@ -144,9 +144,14 @@ impl<'s> Custom<'s> {
             return;
         }
         let Some(map) = node.as_map_mut() else { return };
-        let has_selected = map.iter().any(is_template);
-        let selector = map.get("selector").filter(|_| has_selected && !step.selects);
-        let spared = selector.map(|selector| held_by(selector, step, effects)).unwrap_or_default();
+        let template = map.iter().find(|entry| is_template(entry));
+        let has_selected = template.is_some();
+        let spared = match (map.get("selector"), template) {
+            (Some(selector), Some(template)) if !step.selects => {
+                held_by(selector, &template.value, step, effects)
+            }
+            _ => Vec::new(),
+        };
         let step = &Writer { spared: &spared, ..*step };
         for entry in map.entries_mut() {
             // What does not fit a Deployment's shape is left alone.
@@ -181,12 +186,13 @@ fn is_plain(selector: &Node) -> bool {
 
 /// The keys for which the author of `selector` has asked for another value than the step gives. The Services
 /// ask for that value too, and a step that labels no selectors leaves them alone. So the pods must keep it.
-fn held_by(selector: &Node, step: &Writer, effects: &mut Effects) -> Vec<Text> {
+fn held_by(selector: &Node, template: &Node, step: &Writer, effects: &mut Effects) -> Vec<Text> {
     let labels = if is_plain(selector) { Some(selector) } else { selector.get("matchLabels") };
     let mut held = Vec::new();
     for pair in step.pairs {
         if let Some(label) = labels.and_then(|labels| labels.get(&pair.key)?.as_scalar())
             && label.link.is_none()
+            && template.text_at(&["metadata", "labels", &pair.key]) == Some(label.text.as_str())
             && pair.value.text() != Some(&label.text)
         {
             let message = format!("the pods keep their label `{}`, since the selector asks for it", pair.key);

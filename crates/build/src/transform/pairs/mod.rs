@@ -12,7 +12,7 @@ use krustomize_patch::{Effects, FieldSpec, Sharing};
 use krustomize_yaml::{Entry, Link, Map, Node, Span, Text, Type};
 
 use crate::context::Context;
-use crate::resource::{Pending, Resource, ResourceList};
+use crate::resource::{Pending, Pods, Resource, ResourceList};
 use crate::step::{Action, Step};
 use crate::tables::{Table, Tables, append_new, specs_for};
 pub(crate) use custom::widen_selectors;
@@ -77,7 +77,8 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
         )?;
     }
     let workloads = if step.labels_templates() { Workloads::of(resources) } else { Workloads::default() };
-    for resource in resources.iter_mut() {
+    let followers = selectors_to_follow(step, resources);
+    for (at, resource) in resources.iter_mut().enumerate() {
         let mut specs = specs_for(&specs, &resource.id);
         let custom = Custom::find(step, resource, &mut specs, &workloads);
         // kustomize adds one value to all of an object's places. With one place that cannot show.
@@ -100,7 +101,9 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
             cx.report(warning);
         }
         cx.edit(resource, |object, effects| {
-            if reaches_pods {
+            if followers.contains(&at) {
+                effects.sharing = Sharing::SelectedPods;
+            } else if reaches_pods {
                 effects.sharing = Sharing::Selectors;
             }
             for spec in &specs {
@@ -119,6 +122,30 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
         })?;
     }
     Ok(())
+}
+
+/// The places of the Services and the like whose pods get a new value for a label that an earlier step has put into
+/// their selectors. kustomize moves such a selector along only while it shares that value.
+fn selectors_to_follow(step: &Pairs, resources: &ResourceList) -> HashSet<usize> {
+    const SELECTORS: [&[&str]; 3] = [
+        &["spec", "selector", "matchLabels"],
+        &["spec", "podSelector", "matchLabels"],
+        &["spec", "selector"],
+    ];
+    let (mut followers, mut pods) = (HashSet::default(), None);
+    if !step.labels_templates() || step.labels_selectors() {
+        return followers;
+    }
+    for (at, resource) in resources.iter().enumerate() {
+        let Some(selector) = SELECTORS.iter().find_map(|keys| resource.node.at(keys)) else { continue };
+        let link = |pair: &Entry| selector.get(&pair.key)?.as_scalar()?.link;
+        if step.pairs.iter().filter_map(link).any(|link| !link.is_in_kustomize())
+            && pods.get_or_insert_with(|| Pods::of(resources.iter())).has(selector.entries())
+        {
+            followers.insert(at);
+        }
+    }
+    followers
 }
 
 fn claim_warning(step: &Pairs, resource: &Resource, specs: &[&FieldSpec]) -> Option<Diagnostic> {

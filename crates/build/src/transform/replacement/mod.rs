@@ -12,7 +12,7 @@ use krustomize_kustomization::{
     Replacement, ReplacementEntry, ReplacementSource, ReplacementTarget, Selector, SourceField, Word,
 };
 use krustomize_patch::{Differences, ExactMatches, FieldPath};
-use krustomize_yaml::{Node, Scalar, Text, Type};
+use krustomize_yaml::{Node, Scalar, Span, Text, Type};
 
 use crate::context::Context;
 use crate::load::Reader;
@@ -81,7 +81,7 @@ pub(super) fn apply(replacement: &Replacement, cx: Context, resources: &mut Reso
             target.paths.iter().filter(|_| !selected.is_empty()).filter_map(|path| path.odd_spelling(true)),
         );
         let rejects = Rejects::new(&target.reject, selected.len(), resources);
-        let exact = target.paths.iter().map(|path| exact_matches(path, &selected, resources));
+        let exact = target.paths.iter().map(|path| exact_matches(path, &selected, &rejects, resources));
         let exact = exact.collect::<Result<Vec<_>>>()?;
         for slot in selected {
             resources
@@ -94,18 +94,38 @@ pub(super) fn apply(replacement: &Replacement, cx: Context, resources: &mut Reso
     Ok(())
 }
 
-/// An item that one of several `targets` has by the very name in `path` shows that the name is no pattern.
-fn exact_matches(path: &FieldPath, targets: &[Slot], resources: &mut ResourceList) -> Result<ExactMatches> {
+/// An item that one of several targets has by the very name in `path` shows that the name is no pattern.
+fn exact_matches(
+    path: &FieldPath,
+    selected: &[Slot],
+    rejects: &Rejects,
+    resources: &mut ResourceList,
+) -> Result<ExactMatches> {
     let mut exact = ExactMatches::default();
-    for &slot in targets.iter().filter(|_| targets.len() > 1) {
+    for &slot in selected.iter().filter(|_| selected.len() > 1) {
         let note = |target: &mut Resource| {
-            Ok(path.note_exact_matches(&target.node, &mut exact, &mut target.indexes))
+            Ok(!rejection(target, &rejects.of(slot))?.0
+                && path.note_exact_matches(&target.node, &mut exact, &mut target.indexes))
         };
         if resources.update(slot, note)? {
             break;
         }
     }
     Ok(exact)
+}
+
+/// Whether one of `rejects` matches all of `resource`, and the place of one that matches only half, as is enough for kustomize.
+fn rejection(resource: &Resource, rejects: &[&Selector]) -> Result<(bool, Option<Span>)> {
+    let mut in_part = None;
+    for reject in rejects {
+        let halves = resource.is_rejected_by(reject)?;
+        match (halves.contains(&Some(true)), halves.contains(&Some(false))) {
+            (true, false) => return Ok((true, in_part)),
+            (true, true) => in_part = Some(reject.span),
+            (false, _) => {}
+        }
+    }
+    Ok((false, in_part))
 }
 
 /// A value on its way to the targets.
@@ -127,18 +147,7 @@ fn apply_to_target(
     copy: &mut CopiedValue,
     (slot, resource): (Slot, &mut Resource),
 ) -> Result<()> {
-    let (mut is_rejected, mut in_part) = (false, None);
-    for reject in rejects {
-        let halves = resource.is_rejected_by(reject)?;
-        match (halves.contains(&Some(true)), halves.contains(&Some(false))) {
-            (true, false) => {
-                is_rejected = true;
-                break;
-            }
-            (true, true) => in_part = Some(reject.span),
-            (false, _) => {}
-        }
-    }
+    let (is_rejected, in_part) = rejection(resource, rejects)?;
     let is_written_in_kustomize = |resource: &Resource| {
         let is_rejected_by =
             |reject| resource.is_rejected_by(reject).is_ok_and(|halves| halves.contains(&Some(true)));

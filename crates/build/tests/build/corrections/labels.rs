@@ -15,6 +15,13 @@ fn workload(kind: &str) -> String {
     )
 }
 
+/// A workload whose selector and pods were written with this `label`.
+fn selecting(kind: &str, label: &str) -> String {
+    workload(kind)
+        .replace("matchLabels: {}", &format!("matchLabels: {{{label}}}"))
+        .replace("template: {", &format!("template: {{metadata: {{labels: {{{label}}}}}, "))
+}
+
 /// An overlay with these `fields`, on a base that has given a workload and a Service the label `stage: dev`.
 fn restaged(kind: &str, fields: &str) -> Tree {
     let base = "{resources: [a.yaml], labels: [{pairs: {stage: dev}, includeSelectors: true}]}";
@@ -152,9 +159,7 @@ fn a_label_that_only_a_patch_has_put_there_in_kustomize_is_not_shared() {
 
 #[test]
 fn pods_keep_a_label_that_a_custom_selector_was_written_with() {
-    let rollout = workload("a.io/v1 Rollout")
-        .replace("matchLabels: {}", "matchLabels: {app: a}")
-        .replace("template: {", "template: {metadata: {labels: {app: a}}, ");
+    let rollout = selecting("a.io/v1 Rollout", "app: a");
     let labelled =
         |pairs: &str| over(&format!("labels: [{{pairs: {{{pairs}}}, includeTemplates: true}}]"), &[&rollout]);
     let pods = ("Rollout", "spec.template.metadata.labels");
@@ -225,9 +230,7 @@ fn a_selector_follows_its_template_after_a_json_patch_or_an_overwrite_too() {
         "'prod'",
     );
 
-    let own = workload("apps/v1 Deployment")
-        .replace("matchLabels: {}", "matchLabels: {stage: a}")
-        .replace("template: {", "template: {metadata: {labels: {stage: a}}, ");
+    let own = selecting("apps/v1 Deployment", "stage: a");
     let service = object("Service", "web", "spec: {selector: {stage: a}}");
     let tree =
         restaged("apps/v1 Deployment", templates).with("base/a.yaml", format!("{own}\n---\n{service}"));
@@ -257,5 +260,51 @@ fn a_selector_that_only_we_have_narrowed_never_misses_its_template() {
         MissedLabel,
         selector,
         "{'stage':'qa'}",
+    );
+}
+
+/// An overlay with these `fields`, on a base whose `commonLabels` have overwritten `app: a` in these `objects`.
+fn overwritten(fields: &str, objects: &[&str]) -> Tree {
+    tree(&format!(
+        "\n-- k\nresources: [base]\n{fields}\n-- base/k\n{{resources: [a.yaml], commonLabels: {{app: a}}}}"
+    ))
+    .with("base/a.yaml", objects.join("\n---\n"))
+}
+
+#[test]
+fn a_selector_does_not_follow_a_label_that_its_pods_do_not_get() {
+    let (service, selector) =
+        (object("Service", "web", "spec: {selector: {app: a}}"), ("Service", "spec.selector.app"));
+    overwritten("labels: [{pairs: {app: b}, includeTemplates: true}]", &[&service]).is_same(selector, "'a'");
+    let jobs = "labels: [{pairs: {app: b}, fields: [{kind: Job, path: spec/template/metadata/labels}]}]";
+    let own = selecting("apps/v1 Deployment", "app: a");
+    overwritten(jobs, &[&service, &own]).is_same(selector, "'a'");
+}
+
+#[test]
+fn an_affinity_that_was_written_by_hand_stays_with_its_pods() {
+    let affinity = "affinity: {podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {matchLabels: {app: a}}}]}}";
+    let own = workload("apps/v1 Deployment").replace("matchLabels: {}", "matchLabels: {app: a}").replace(
+        "template: {spec: {",
+        &format!("template: {{metadata: {{labels: {{app: a}}}}, spec: {{{affinity}, "),
+    );
+    let patch = object(
+        "apps/v1 Deployment",
+        "web",
+        "spec: {selector: {matchLabels: {app: b}}, template: {metadata: {labels: {app: b}}}}",
+    );
+    let path = "spec.template.spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution.0.labelSelector";
+    overwritten(&format!("patches: [patch: '{patch}']"), &[&own])
+        .is_same(("Deployment", path), "{'matchLabels':{'app':'a'}}");
+}
+
+#[test]
+fn a_custom_selector_follows_a_template_that_a_field_spec_relabels() {
+    let rollout = selecting("a.io/v1 Rollout", "app: a");
+    let step = "labels: [{pairs: {app: b}, includeTemplates: true, fields: [{path: spec/template/metadata/labels}]}]";
+    over(step, &[&rollout]).is_corrected(
+        MissedLabel,
+        ("Rollout", "spec.selector.matchLabels"),
+        "{'app':'b'}",
     );
 }

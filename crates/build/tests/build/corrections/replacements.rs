@@ -318,6 +318,12 @@ fn a_name_that_one_target_has_exactly_is_no_pattern_in_the_others() {
     };
     let values = ("ConfigMap", "env.0.value");
     written("HOST", &["DB_HOST", "HOST"]).is_corrected(LooseMatch, values, "'old' 'a.b'");
+    let rejecting = copy("host", "['env.[name=HOST].value'], reject: [{name: host}]");
+    over(
+        &format!("replacements: [{rejecting}]"),
+        &[&holder("DB_HOST"), &holder("HOST"), &object("S", "s", SOURCE)],
+    )
+    .is_same(values, "'a.b' 'old'");
     // With no exact match it may be meant either way.
     let inexact = written("HOST", &["DB_HOST"]);
     inexact.is_same(values, "'a.b'");
