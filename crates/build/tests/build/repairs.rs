@@ -396,6 +396,7 @@ fn yaml_that_kustomizes_parser_refuses() {
     assert_eq!(notes("", &format!("%YAML 1.2\n---\n{CONFIG}")), ["whole-input r:1"]);
     assert_eq!(notes("", &format!("{CONFIG}x: [\n\t\n\t'a?b', a:80]\nz: a?b")), NONE);
     assert_eq!(notes("", &format!("{CONFIG}x: a\n  \t\n# one\n\t# two\nz: b")), NONE);
+    assert_eq!(notes("# one\n\t# two", CONFIG), ["whole-input kustomization.yaml:3"]);
 }
 
 #[test]

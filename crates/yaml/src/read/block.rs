@@ -45,9 +45,7 @@ impl Scanner<'_> {
             cursor.enter_line(cursor.at + BYTE_ORDER_MARK.len());
         }
         // kustomize cuts a file of objects at each `---`, and so parts a directive from its document.
-        if cursor.is_at_directive()
-            && (self.tree.dialect != Dialect::Config || cursor.rest().starts_with("%YAML 1.2"))
-        {
+        if cursor.is_at_directive() && (!cursor.is_config || cursor.rest().starts_with("%YAML 1.2")) {
             cursor.odd.get_or_insert(cursor.at);
         }
         self.names.directives(cursor)?;

@@ -30,13 +30,25 @@ pub(super) struct Cursor<'a> {
     pub(super) comments: Option<Vec<Range<usize>>>,
     /// The first place that kustomize's parser refuses, though YAML allows it.
     pub(super) odd: Option<usize>,
+    /// Whether that is its older parser, which reads kustomizations.
+    pub(super) is_config: bool,
     texts: Texts,
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(source: &'a Source, Range { start, end }: Range<usize>) -> Self {
         let (text, texts) = (&source.text()[..end], Texts::new(end - start));
-        Self { source, text, at: start, line: start, indent: 0, comments: None, odd: None, texts }
+        Self {
+            source,
+            text,
+            at: start,
+            line: start,
+            indent: 0,
+            comments: None,
+            odd: None,
+            is_config: false,
+            texts,
+        }
     }
 
     /// The plain scalar that is one `range` of the text.
@@ -180,12 +192,12 @@ impl<'a> Cursor<'a> {
                 }
                 return;
             }
-            // kustomize gets past a tab that is indented, or that lies among comments.
+            // kustomize gets past a tab that is indented, or that lies among the comments of an object.
             if self.byte(self.line) == b'\t' && !follows_comment {
                 self.odd.get_or_insert(content);
             }
             if self.peek() == b'#' {
-                follows_comment = true;
+                follows_comment = !self.is_config;
                 self.skip_comment();
             }
             if self.is_at_end() {

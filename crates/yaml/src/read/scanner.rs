@@ -32,9 +32,10 @@ pub(super) struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub(super) fn new(source: &'a Source, range: Range<usize>, dialect: Dialect) -> Self {
-        let cursor = Cursor::new(source, range);
+        let mut cursor = Cursor::new(source, range);
+        cursor.is_config = dialect == Dialect::Config;
         Self {
-            is_json_patch: dialect == Dialect::Config && cursor.rest().trim_start().starts_with('['),
+            is_json_patch: cursor.is_config && cursor.rest().trim_start().starts_with('['),
             cursor,
             tree: TreeBuilder::new(dialect),
             names: Names::default(),
