@@ -25,7 +25,7 @@ fn value_of(field: &Node, differences: &Differences) -> Option<VarValue> {
     ours.marks.add_secret(scalar.marks.is_secret());
     let (mut theirs, mut cause) =
         (differences.their_scalar(field).unwrap_or(scalar.clone()), differences.cause(field));
-    if let Some(typed) = theirs.by_its_tag() {
+    if let Some(typed) = theirs.by_its_tag().filter(|typed| typed.ty.is_number_or_bool()) {
         let reason =
             "kustomize prints this value as a string, but a var gets the type that it was written with";
         cause = cause

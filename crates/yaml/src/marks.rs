@@ -64,7 +64,7 @@ impl Marks {
     }
 
     /// Whether kustomize holds the string with a tag that its quoting does not imply. That is so for `!!str 5`,
-    /// and for a number or a boolean that was written over a value in quotes.
+    /// and for a number, a boolean or a date that was written over a value in quotes.
     pub fn is_tagged(self) -> bool {
         self.0 & TAGGED != 0
     }

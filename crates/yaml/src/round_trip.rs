@@ -21,10 +21,11 @@ impl Scalar {
         (spelt != text).then(|| Self::string(spelt))
     }
 
-    /// What kustomize takes this for until it has printed it, if that is another value: a number or a boolean
-    /// that was written over quotes is none the less one.
+    /// What kustomize takes this for until it has printed it, if that is another value: a number, a boolean
+    /// or a date that was written over quotes is none the less one.
     pub fn by_its_tag(&self) -> Option<Self> {
-        (self.is_quoted() && self.marks.is_tagged()).then(|| Self::plain(self.text.clone()))
+        let typed = (self.is_quoted() && self.marks.is_tagged()).then(|| Self::plain(self.text.clone()))?;
+        if typed.ty == Type::Timestamp { typed.as_rfc_3339() } else { Some(typed) }
     }
 
     /// An unquoted date or time as kustomize passes it to JSON, if that is another text.

@@ -82,6 +82,9 @@ impl<'r> Report<'r> {
                 Some(theirs) if theirs.ty.is_number_or_bool() => {
                     (as_written(node.span), Node::new(theirs, node.span))
                 }
+                Some(theirs) if ours.marks.is_tagged() => {
+                    (why_respelt(&Scalar::plain(ours.text.clone()), node.span), Node::new(theirs, node.span))
+                }
                 Some(theirs) => (why_respelt(ours, node.span), Node::new(theirs, node.span)),
                 None => return,
             },

@@ -146,7 +146,7 @@ impl Effects<'_> {
         // kustomize prints a tag that the text does not imply, as in `!!float 1`, and that outweighs quotes.
         let shows_tag = theirs.ty == Type::Float && Type::of(&theirs.text) == Type::Int;
         theirs.marks.set_tagged(if old.is_quoted() {
-            theirs.ty.is_number_or_bool()
+            theirs.ty.is_number_or_bool() || theirs.ty == Type::Timestamp
         } else {
             old.marks.is_tagged()
         });

@@ -4,7 +4,7 @@
 //! others. Once any item has a second key (a port's `protocol`), only new items come first, and the
 //! object's stay in place.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use krustomize_core::schema::Field;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
 use krustomize_yaml::{Node, Scalar, Span, Text};
@@ -129,8 +129,10 @@ impl Merger<'_, '_> {
             _ => floors(name, &list.named, &list.old),
         };
         self.notice_order(node, &list.named, &floors);
+        let merged = list.named.iter().filter(|item| item.was_at.is_some());
+        let merged: HashSet<Text> = merged.filter_map(|item| item.node.text().cloned()).collect();
         set_items(node, arrange(list.named, &floors, list.old), op);
-        if let Some(swept) = self.sweep_scalar_items(node, schema) {
+        if let Some(swept) = self.sweep_scalar_items(node, schema, &merged) {
             *node = swept;
         }
         Ok(())
@@ -195,7 +197,8 @@ impl Merger<'_, '_> {
             self.note_hollow(&[], node.items(), schema);
             list.retain(|item| !is_hollow(item));
         }
-        swept = self.sweep_scalar_items(swept.as_ref().unwrap_or(node), schema).or(swept);
+        swept =
+            self.sweep_scalar_items(swept.as_ref().unwrap_or(node), schema, &HashSet::default()).or(swept);
         let items = swept.as_ref().unwrap_or(node).items();
         if items.len() < 2 && !items.iter().any(|item| has_part_of_key(item, schema)) {
             return Ok(swept);

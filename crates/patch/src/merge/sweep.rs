@@ -3,6 +3,7 @@
 //! kustomize's merge walks them too, and changes some. Where that is harmless it is done here as well:
 //! a built-in kind loses its bare keys, and a merged list its empty items. The rest is only marked.
 
+use foldhash::HashSet;
 use krustomize_core::schema::{Field, Strategy, TypeId};
 use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::{Entry, Node, Scalar, Style, Text, Type, Value};
@@ -114,8 +115,13 @@ impl Merger<'_, '_> {
     }
 
     /// kustomize makes each item of a merged list of scalars anew, so one without quotes goes by its text again.
-    /// It passes over an empty item.
-    pub(super) fn sweep_scalar_items(&self, list: &Node, schema: &Field) -> Option<Node> {
+    /// It passes over an empty item, and those that are `merged` because both sides have them.
+    pub(super) fn sweep_scalar_items(
+        &self,
+        list: &Node,
+        schema: &Field,
+        merged: &HashSet<Text>,
+    ) -> Option<Node> {
         if !schema.keys.is_empty() || !self.sweeps() {
             return None;
         }
@@ -123,7 +129,8 @@ impl Merger<'_, '_> {
         let swept = list.rewrite_children(|_, item| {
             let cause = Cause::new(Code::RetypedValue, item.span, reason).advice("put the items in quotes");
             Ok::<_, ()>(self.effects.differences.change_theirs(item, cause, |theirs| {
-                (!theirs.is_quoted() && !theirs.marks.is_untyped() && !theirs.text.is_empty())
+                let is_made_anew = !theirs.text.is_empty() && !merged.contains(&theirs.text);
+                (is_made_anew && !theirs.is_quoted() && !theirs.marks.is_untyped())
                     .then(|| Scalar::untyped(theirs.text.clone()))
             }))
         });

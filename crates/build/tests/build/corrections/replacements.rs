@@ -44,6 +44,7 @@ fn a_merge_patch_makes_kustomize_forget_the_types_in_a_list_of_scalars() {
     finalizers("[a]", Some("")).is_corrected(RetypedValue, first, "'1'");
     finalizers("[a]", Some(", finalizers: [b]")).is_corrected(RetypedValue, first, "'1'");
     finalizers("[a]", Some(", finalizers: ['a']")).is_same(first, "'1'");
+    finalizers("[a]", Some(", finalizers: [a]")).is_same(first, "'1'");
     finalizers("['a']", Some("")).is_same(first, "'1'");
     finalizers("[a]", None).is_same(first, "'1'");
 }

@@ -349,14 +349,15 @@ fn a_time_in_a_patchs_brackets_is_respelt_where_kustomize_has_a_block() {
 
 #[test]
 fn with_a_file_for_each_object_kustomize_forgets_the_old_quotes() {
-    let patched = |kind: &str| {
-        let patch = object(kind, "c", "data: {port: 8080}");
+    let patched = |kind: &str, value: &str| {
+        let patch = object(kind, "c", &format!("data: {{port: {value}}}"));
         let mut tree =
             over(&format!("patches: [{{patch: '{patch}'}}]"), &[&object(kind, "c", "data: {port: '80'}")]);
         let on_stdout = tree.corrections();
         tree.options.file_per_object = true;
         (on_stdout, tree.corrections())
     };
-    assert_eq!(patched("ConfigMap"), (vec![], vec![RetypedValue]));
-    assert_eq!(patched("a.io/v1 Widget"), (vec![RetypedValue], vec![]));
+    assert_eq!(patched("ConfigMap", "8080"), (vec![], vec![RetypedValue]));
+    assert_eq!(patched("ConfigMap", "2024-01-02"), (vec![], vec![RespeltValue]));
+    assert_eq!(patched("a.io/v1 Widget", "8080"), (vec![RetypedValue], vec![]));
 }
