@@ -143,6 +143,7 @@ impl Effects<'_> {
     /// The node that has the value of `ours` in the place of `old`, where kustomize has `shared` if anything new.
     fn fellow(&self, old: &Node, link: Link, ours: &Node, shared: Option<&Node>) -> Option<Node> {
         let differences = self.differences;
+        let shared = shared.filter(|_| !differences.is_absent(old));
         let cause = match shared {
             Some(shared) => {
                 let reason = "in kustomize this also changes the other places that got the value in one step";

@@ -4,6 +4,8 @@
 //! others. Once any item has a second key (a port's `protocol`), only new items come first, and the
 //! object's stay in place.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 use krustomize_core::schema::Field;
 use krustomize_core::{Cause, Code, Diagnostic, Result};
@@ -186,10 +188,12 @@ impl Merger<'_, '_> {
     }
 
     fn sweep_items(&mut self, node: &Node, schema: &Field) -> Result<Option<Node>> {
-        // kustomize finds an item by its key, and so does not look into one that has none.
+        // kustomize finds an item by its key, and so does not look into one that has none, or only part of another's.
+        let sides = LazyCell::new(|| Sides::new(node.items(), Vec::new(), schema));
         let mut swept = node.rewrite_children(|_, item| {
             let swept = self.sweep_map(item, schema.child)?;
-            Ok::<_, Diagnostic>(swept.filter(|_| Key::of_node(item, schema).is_some()))
+            let is_found = || Key::of_node(item, schema).is_some_and(|key| !sides.is_part_of_another(&key));
+            Ok::<_, Diagnostic>(swept.filter(|_| is_found()))
         })?;
         if node.items().iter().any(is_hollow)
             && let Some(list) = swept.get_or_insert_with(|| node.clone()).as_list_mut()

@@ -89,6 +89,11 @@ impl<'p> Sides<'p> {
         self.seconds.is_some()
     }
 
+    /// Whether `key` leaves out the second part that a namesake gives.
+    pub(super) fn is_part_of_another(&self, key: &Key) -> bool {
+        key.second.is_none() && self.seconds.as_ref().is_some_and(|seconds| seconds.contains_key(&key.first))
+    }
+
     /// The key that items are matched by. A second key that is left out has its default, as TCP for a port, or else is
     /// that of the item's namesake.
     pub(super) fn completed(&self, key: &Key) -> Key {

@@ -308,3 +308,16 @@ fn a_custom_selector_follows_a_template_that_a_field_spec_relabels() {
         "{'app':'b'}",
     );
 }
+
+#[test]
+fn a_label_in_a_field_that_kustomize_has_lost_is_still_reported_once_it_is_overwritten() {
+    let step = |value, create| {
+        format!("labels: [{{pairs: {{a: {value}}}, fields: [{{path: x, create: {create}}}]}}]")
+    };
+    tree(&format!(
+        "\n-- k\nresources: [base]\nconfigMapGenerator: [{{name: c, behavior: merge}}]\n{}",
+        step("b", false)
+    ))
+    .with("base/kustomization.yaml", format!("configMapGenerator: [name: c]\n{}", step("a", true)))
+    .is_corrected(DroppedField, ("ConfigMap", "x"), "{'a':'b'}");
+}

@@ -299,3 +299,10 @@ fn a_later_openapi_file_gives_keys_too() {
         .with("base/p", widget(2))
         .is_corrected(ReplacedList, LIST, "[{'id':2},{'id':1}]");
 }
+
+#[test]
+fn a_port_that_kustomize_passes_over_keeps_its_bare_keys() {
+    let ports = "ports:\n  - port: 80\n    name:\n  - {port: 80, protocol: TCP}";
+    patched("Service", ports, "type: NodePort")
+        .is_same(("Service", "spec.ports.0"), "{'name':null,'port':80}");
+}
