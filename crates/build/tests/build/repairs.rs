@@ -458,3 +458,11 @@ fn a_value_of_a_shape_that_kustomize_does_not_expect() {
     let created = replacement("sourceValue: x", "list.[name=a+b].value", "create: true");
     assert_eq!(notes(&created, POD), ["no-crash kustomization.yaml:2"]);
 }
+
+#[test]
+fn an_item_that_is_only_a_bare_merge_key() {
+    assert_eq!(
+        notes(&patch("Pod", "x: 1"), &format!("{POD}spec:\n  volumes:\n  - name:")),
+        ["missing-key r:6"]
+    );
+}

@@ -136,5 +136,6 @@ pub(super) fn has_part_of_key(item: &Node, schema: &Field) -> bool {
         value.is_some_and(|value| !value.text.is_empty())
     };
     let lacks_key = schema.keys.first().is_some_and(|key| item.text_at(&[key]).is_none_or(str::is_empty));
-    lacks_key && schema.keys.iter().any(is_written)
+    let is_bare_key = matches!(item.entries(), [only] if schema.keys.contains(&only.key));
+    lacks_key && (is_bare_key || schema.keys.iter().any(is_written))
 }
