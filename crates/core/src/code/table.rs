@@ -166,7 +166,8 @@ differences! {
     Correction MovedItem "moved-item":
         "An item that a patch names jumps to the front of its list."
         => "It [keeps its position](reference/merging.md#the-order-of-a-merged-list) where order matters. Items in \
-            one patch keep the patch's order among themselves.",
+            one patch keep the patch's order among themselves, \
+            unless that would put a variable behind one that uses it.",
         "list the items that come before it in the patch too; their names are enough";
     Correction DroppedNull "dropped-null":
         "Any patch drops a bare `key:`, and `valuesInline` loses its nulls."
