@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Regenerates the types of Flux's and Argo CD's kinds, which `krustomize check` has built in.
+"""Regenerates the types of Flux's and Argo CD's kinds, which krustomize has built in.
 
 It takes files of their CustomResourceDefinitions, of which the first to define a version
 counts. Only the names, types and limits of the fields are kept, and each type once.
@@ -13,7 +13,7 @@ from typing import Any
 
 import yaml
 
-TABLE = Path(__file__).resolve().parent.parent / "crates/check/data/deployers.yaml"
+TABLE = Path(__file__).resolve().parent.parent / "crates/core/data/deployers.yaml"
 HEAD = "# The types of Flux's and Argo CD's kinds. `tools/deployer_types.py` writes this file."
 KEPT = {
     *("type", "required", "enum", "default", "nullable", "pattern", "format"),

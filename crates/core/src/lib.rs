@@ -8,6 +8,7 @@
 mod code;
 mod crd;
 pub mod credentials;
+pub mod deployers;
 mod diagnostic;
 mod id;
 pub mod kubernetes;

@@ -2,20 +2,18 @@
 
 use std::sync::LazyLock;
 
-use krustomize_core::split_api_version;
+use krustomize_core::{deployers, split_api_version};
 use krustomize_yaml::{Node, Source, Sources};
 
 use crate::custom::{Dialect, Schema};
 
 static TYPES: LazyLock<Option<Node>> = LazyLock::new(|| {
-    let source = Sources::default().add("deployers.yaml", include_str!("../../data/deployers.yaml"));
+    let source = Sources::default().add("deployers.yaml", deployers::TABLE);
     read(&source)
 });
 
-/// The types, if `api_version` is of one of their groups. No other object pays for reading them.
 fn types_for(api_version: &str) -> Option<&'static Node> {
-    let group = split_api_version(api_version).0;
-    (group == "argoproj.io" || group.ends_with(".fluxcd.io")).then(|| TYPES.as_ref())?
+    deployers::has_group(api_version).then(|| TYPES.as_ref())?
 }
 
 pub(crate) fn deployer_schema(api_version: &str, kind: &str) -> Option<Schema> {

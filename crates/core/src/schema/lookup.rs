@@ -5,6 +5,7 @@ use krustomize_yaml::{Node, Text, Type};
 use super::cursor::{Cursor, Step};
 use super::openapi::list_field;
 use super::{Field, Schema, Strategy};
+use crate::deployers;
 use crate::kubernetes::{self, OBJECT_META, POD_SPEC, POD_TEMPLATE};
 
 /// The type that a schema asks of a scalar.
@@ -52,7 +53,9 @@ impl Schema {
         if cursor.is_annotation() {
             return Some(Expected::Either);
         }
-        self.in_template(cursor).into_iter().chain(self.shapes(cursor)).find_map(|shape| match shape {
+        let deployer = std::iter::once_with(|| self.in_deployer(cursor)).flatten();
+        let mut shapes = self.in_template(cursor).into_iter().chain(self.shapes(cursor)).chain(deployer);
+        shapes.find_map(|shape| match shape {
             Shape::BuiltIn { shape, .. } => expected(shape),
             Shape::OpenApi(schema) if allows_int_or_string(schema) => None,
             Shape::OpenApi(schema) => expected(schema.text_at(&["type"])?),
@@ -108,6 +111,17 @@ impl Schema {
             .try_fold(Shape::named(POD_TEMPLATE), |shape, step| self.below(shape, step))
     }
 
+    /// What one of Flux's or Argo CD's kinds has at `cursor`, unless the build has its CRD.
+    fn in_deployer(&self, cursor: &Cursor) -> Option<Shape<'static>> {
+        let (api_version, kind) =
+            cursor.object().filter(|(api_version, kind)| !self.has_crd(api_version, kind))?;
+        let root = deployers::root(api_version, kind)?;
+        cursor
+            .keys()
+            .try_fold(root, |schema, key| deployers::resolved(part(schema, key)?))
+            .map(Shape::OpenApi)
+    }
+
     fn is_custom_metadata(&self, cursor: &Cursor) -> bool {
         cursor.depth() == 3
             && cursor.object().is_some_and(|(version, kind)| kubernetes::root(version, kind).is_none())
@@ -140,11 +154,8 @@ impl Schema {
                 Some(values) => Some(Shape::named(values)),
                 None => Some(Shape::BuiltIn { shape: kubernetes::field(owner, field)?, owner, field }),
             },
-            (Shape::OpenApi(schema), Step::Item) => self.resolved(schema.get("items")?),
-            (Shape::OpenApi(schema), Step::Key(key)) => {
-                let others = || schema.get("additionalProperties").filter(|values| values.as_map().is_some());
-                self.resolved(schema.at(&["properties", key]).or_else(others)?)
-            }
+            (Shape::OpenApi(schema), Step::Item) => self.resolved(part(schema, None)?),
+            (Shape::OpenApi(schema), Step::Key(key)) => self.resolved(part(schema, Some(key))?),
         }
     }
 
@@ -156,6 +167,13 @@ impl Schema {
             Some(name) => self.definitions.get(name.strip_prefix("#/definitions/")?).map(Shape::OpenApi),
         }
     }
+}
+
+/// What `schema` says of the field `key`, or with none of its items.
+fn part<'s>(schema: &'s Node, key: Option<&str>) -> Option<&'s Node> {
+    let Some(key) = key else { return schema.get("items") };
+    let others = || schema.get("additionalProperties").filter(|values| values.as_map().is_some());
+    schema.at(&["properties", key]).or_else(others)
 }
 
 fn allows_int_or_string(schema: &Node) -> bool {

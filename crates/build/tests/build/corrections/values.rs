@@ -361,3 +361,24 @@ fn with_a_file_for_each_object_kustomize_forgets_the_old_quotes() {
     assert_eq!(patched("ConfigMap", "2024-01-02"), (vec![], vec![RespeltValue]));
     assert_eq!(patched("a.io/v1 Widget", "8080"), (vec![RetypedValue], vec![]));
 }
+
+#[test]
+fn flux_and_argo_cd_need_no_crd_to_keep_a_string_field_a_string() {
+    let patched = |kind, old: &str, new: &str| {
+        let (object, patch) =
+            (object(kind, "a", &format!("spec: {old}")), object(kind, "a", &format!("spec: {new}")));
+        over("patches: [path: p.yaml]", &[&object]).with("p.yaml", patch)
+    };
+    let release = |old, new| patched("helm.toolkit.fluxcd.io/v2 HelmRelease", old, new);
+    let (version, new) = (("HelmRelease", "spec.chart.spec.version"), "{chart: {spec: {version: 1.3}}}");
+    release("{chart: {spec: {version: '1.2'}}}", new).is_same(version, "'1.3'");
+    release("{chart: {spec: {version: 1.2.0}}}", new).is_corrected(RetypedValue, version, "'1.3'");
+    let values = release("{values: {tag: '1'}}", "{values: {tag: 2}}");
+    values.is_corrected(RetypedValue, ("HelmRelease", "spec.values.tag"), "2");
+    patched(
+        "argoproj.io/v1alpha1 Application",
+        "{source: {targetRevision: '1'}}",
+        "{source: {targetRevision: 2}}",
+    )
+    .is_same(("Application", "spec.source.targetRevision"), "'2'");
+}
