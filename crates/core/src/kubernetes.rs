@@ -77,6 +77,11 @@ pub fn is_custom(api_version: &str, kind: &str) -> bool {
     group(api_version).contains('.') && served_version(api_version, kind).is_none()
 }
 
+/// Whether `name` is one of the fields that say where a pod's volume comes from.
+pub fn is_volume_source(name: &str) -> bool {
+    name != "name" && field("core.v1.Volume", name).is_some()
+}
+
 /// Whether this `name` or `server` of an Application's destination is the cluster that Argo CD runs in.
 pub fn is_argocd_own_cluster(destination: &str) -> bool {
     matches!(destination.trim_end_matches('/'), "in-cluster" | "https://kubernetes.default.svc")

@@ -9,6 +9,7 @@ mod losses;
 mod namesakes;
 mod ops;
 mod order;
+mod rivals;
 mod sweep;
 mod unkeyed;
 mod walk;

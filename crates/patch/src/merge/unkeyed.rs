@@ -8,6 +8,7 @@ use krustomize_yaml::Node;
 
 use super::keys::Key;
 use super::ops::{ListOp, Op};
+use super::rivals::drop_displaced;
 use super::walk::{Merger, Subject};
 use crate::difference::{has_more, unmarked};
 
@@ -51,7 +52,10 @@ impl Merger<'_, '_> {
             if has_more(node, &written) {
                 *node = unmarked(node).unwrap_or_else(|| node.clone());
                 self.effects.differences.compare(node, &written, self.replaced(op));
-                return Ok(());
+                drop_displaced(node, name, self.effects.differences);
+                if has_more(node, &written) {
+                    return Ok(());
+                }
             }
         }
         *node = written;

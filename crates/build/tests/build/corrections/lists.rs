@@ -306,3 +306,30 @@ fn a_port_that_kustomize_passes_over_keeps_its_bare_keys() {
     patched("Service", ports, "type: NodePort")
         .is_same(("Service", "spec.ports.0"), "{'name':null,'port':80}");
 }
+
+#[test]
+fn what_a_patch_restates_in_a_pod_template_displaces_its_rivals() {
+    let restated = |old: &str, new: &str| {
+        let spec = |fields| format!("template: {{spec: {{containers: [{{name: a, {fields}}}]}}}}");
+        patched("Rollout", &spec(old), &spec(new))
+    };
+    let container = ("Rollout", "spec.template.spec.containers.0");
+    restated("image: i, env: [{name: A, value: b}]", "env: [{name: A, valueFrom: {fieldRef: {}}}]")
+        .is_corrected(
+            ReplacedList,
+            container,
+            "{'env':[{'name':'A','valueFrom':{'fieldRef':{}}}],'image':'i','name':'a'}",
+        );
+    restated("livenessProbe: {httpGet: {port: 1}}", "livenessProbe: {tcpSocket: {port: 1}}")
+        .is_same(container, "{'livenessProbe':{'tcpSocket':{'port':1}},'name':'a'}");
+    restated("ports: [{name: http, containerPort: 1}]", "ports: [{name: http, containerPort: 2}]")
+        .is_same(container, "{'name':'a','ports':[{'containerPort':2,'name':'http'}]}");
+    restated("env: [{name: A, value: b}]", "env: [{name: A}]").is_corrected(
+        ReplacedList,
+        container,
+        "{'env':[{'name':'A','value':'b'}],'name':'a'}",
+    );
+    let volume = |source| format!("podTemplate: {{spec: {{volumes: [{{name: v, {source}: {{}}}}]}}}}");
+    patched("Widget", &volume("emptyDir"), &volume("hostPath"))
+        .is_same(("Widget", "spec.podTemplate.spec.volumes"), "[{'hostPath':{},'name':'v'}]");
+}
