@@ -5,6 +5,7 @@ mod references;
 mod repairs;
 mod scope;
 mod selectors;
+mod stranded;
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -49,6 +50,7 @@ pub(crate) fn finish(
     note_step(cx, &mut layer.journal, &mut resources, || layer.vars.action());
     selectors::spare_services(cx, &mut resources);
     selectors::mend_custom(cx, &mut resources);
+    stranded::rejoin_selectors(&mut resources, cx.differences());
     note_step(cx, &mut layer.journal, &mut resources, || Action::new(Step::Labels, Span::NONE));
     scope::take_back_namespaces(cx, &mut resources, schema)?;
     note_step(cx, &mut layer.journal, &mut resources, || Action::new(Step::Namespace, Span::NONE));

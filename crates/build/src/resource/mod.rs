@@ -28,7 +28,7 @@ pub(crate) use id::{NO_NAMESPACE, Name, ScopedId, effective, fits};
 pub(crate) use index::{Clue, Part, Slot};
 pub(crate) use list::ResourceList;
 pub(crate) use origin::{ORIGIN, Origin, TRANSFORMATIONS};
-pub(crate) use pods::Pods;
+pub(crate) use pods::{Pods, is_pod};
 pub(crate) use rejects::Rejects;
 use route::Route;
 pub(crate) use trail::Trail;
@@ -120,6 +120,8 @@ pub(crate) enum Pending {
     },
     /// The labels whose keys are at these places may have gone into its selectors.
     Selected(Arc<[Span]>),
+    /// A JSON patch has made kustomize print the keys at these places, which may be gone by the end.
+    Printed(Arc<[Span]>),
     /// A repair has left kustomize with more of it, which a later step may have been written for.
     Repaired(Cause),
     /// It was renamed by a step that kustomize keeps no history for.

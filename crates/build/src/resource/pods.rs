@@ -7,42 +7,62 @@ use krustomize_yaml::{Entry, Node, Text};
 
 use super::Resource;
 
-/// The labels of each pod and pod template of the build, filed under each of its pairs.
-#[derive(Default)]
-pub(crate) struct Pods<'r>(HashMap<(&'r Text, Option<&'r Text>), Vec<&'r Node>>);
+/// The labels of some pods and pod templates.
+pub(crate) struct Pods<'r> {
+    labels: Vec<&'r Node>,
+    /// The places of those that have each pair.
+    by_pair: HashMap<(&'r Text, Option<&'r Text>), Vec<usize>>,
+}
+
+/// Whether `node` is a pod or a pod template.
+pub(crate) fn is_pod(node: &Node) -> bool {
+    node.get("spec").is_some_and(|spec| is_embedded_pod_spec("spec", spec))
+}
 
 impl<'r> Pods<'r> {
     pub(crate) fn of(resources: impl Iterator<Item = &'r Resource>) -> Self {
-        let mut pods = Self::default();
+        let mut labels = Vec::new();
         for resource in resources.filter(|resource| resource.id.kind != Crd::KIND) {
-            pods.collect(&resource.node);
+            collect(&resource.node, &mut labels);
         }
-        pods
+        Self::with_labels(labels)
     }
 
-    fn collect(&mut self, node: &'r Node) {
-        let is_pod = node.get("spec").is_some_and(|spec| is_embedded_pod_spec("spec", spec));
-        match node.at(&["metadata", "labels"]).filter(|_| is_pod) {
-            Some(labels) => {
-                for entry in labels.entries() {
-                    self.0.entry((&entry.key, entry.value.text())).or_default().push(labels);
-                }
-            }
-            None => {
-                for child in node.children() {
-                    self.collect(child);
-                }
+    pub(crate) fn with_labels(labels: Vec<&'r Node>) -> Self {
+        let mut by_pair: HashMap<_, Vec<usize>> = HashMap::default();
+        for (at, map) in labels.iter().enumerate() {
+            for entry in map.entries() {
+                by_pair.entry((&entry.key, entry.value.text())).or_default().push(at);
             }
         }
+        Self { labels, by_pair }
+    }
+
+    pub(crate) fn labels(&self) -> &[&'r Node] {
+        &self.labels
     }
 
     /// Whether `selector` picks any of them.
-    pub(crate) fn has(&self, selector: &'r [Entry]) -> bool {
-        let having =
-            |entry: &'r Entry| self.0.get(&(&entry.key, entry.value.text())).map_or(&[][..], Vec::as_slice);
-        let fewest = selector.iter().map(having).min_by_key(|pods| pods.len()).unwrap_or_default();
-        fewest.iter().any(|labels| {
-            selector.iter().all(|entry| labels.get(&entry.key).and_then(Node::text) == entry.value.text())
+    pub(crate) fn has(&self, selector: &[Entry]) -> bool {
+        self.first(selector).is_some()
+    }
+
+    /// The place of the first that `selector` picks.
+    pub(crate) fn first(&self, selector: &[Entry]) -> Option<usize> {
+        let by_pair: &HashMap<(&Text, Option<&Text>), _> = &self.by_pair;
+        let having = selector.iter().map(|entry| by_pair.get(&(&entry.key, entry.value.text())));
+        let fewest = having.min_by_key(|pods| pods.map_or(0, Vec::len))??;
+        fewest.iter().copied().find(|&at| {
+            selector
+                .iter()
+                .all(|entry| self.labels[at].get(&entry.key).and_then(Node::text) == entry.value.text())
         })
+    }
+}
+
+fn collect<'r>(node: &'r Node, found: &mut Vec<&'r Node>) {
+    match node.at(&["metadata", "labels"]).filter(|_| is_pod(node)) {
+        Some(labels) => found.push(labels),
+        None => node.children().for_each(|child| collect(child, found)),
     }
 }

@@ -12,7 +12,7 @@ mod theirs;
 use std::num::NonZeroU32;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use krustomize_core::Cause;
+use krustomize_core::{Cause, Code};
 use krustomize_yaml::{Node, Scalar, Span, Text, Type, Value, to_json};
 
 pub(crate) use compare::has_more;
@@ -65,6 +65,12 @@ impl Differences {
     /// Whether no node at all is marked, as in most builds.
     pub fn is_empty(&self) -> bool {
         self.0.read().unwrap_or_else(PoisonError::into_inner).is_empty()
+    }
+
+    /// Whether some node has been marked for one of these `codes`.
+    pub fn has_any(&self, codes: &[Code]) -> bool {
+        let records = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        records.iter().any(|record| codes.contains(&record.cause.code))
     }
 
     #[inline]

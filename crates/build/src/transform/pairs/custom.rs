@@ -90,7 +90,10 @@ impl<'s> Custom<'s> {
         };
         let stray: Vec<&FieldSpec> = specs.iter().copied().filter(|spec| is_stray(spec)).collect();
         specs.retain(|spec| !is_stray(spec));
-        let templates = step.labels_templates() && spec.is_some_and(has_template);
+        // Knative refuses any change to a template that has a name of its own.
+        let is_frozen = resource.id.group() == "serving.knative.dev"
+            && spec.is_some_and(|spec| spec.at(&["template", "metadata", "name"]).is_some());
+        let templates = step.labels_templates() && !is_frozen && spec.is_some_and(has_template);
         let borrows_template = workloads.lend_to(resource);
         (templates || borrows_template || !stray.is_empty()).then_some(Self {
             stray,

@@ -321,3 +321,36 @@ fn a_label_in_a_field_that_kustomize_has_lost_is_still_reported_once_it_is_overw
     .with("base/kustomization.yaml", format!("configMapGenerator: [name: c]\n{}", step("a", true)))
     .is_corrected(DroppedField, ("ConfigMap", "x"), "{'a':'b'}");
 }
+
+#[test]
+fn a_selector_that_has_its_pods_in_kustomize_has_them_here() {
+    let patch = |kind, name, fields| format!("{{patch: '{}'}}", object(kind, name, fields));
+    let (service, pods) = (("Service", "spec.selector.stage"), "spec.template.metadata.labels.stage");
+    let template =
+        patch("apps/v1 Deployment", "web", "spec: {template: {metadata: {labels: {stage: prod}}}}");
+    restaged("apps/v1 Deployment", &format!("labels: [pairs: {{stage: prod}}]\npatches: [{template}]"))
+        .is_same(service, "'prod'");
+
+    let own = patch("apps/v1 Deployment", "web, labels: {stage: prod}", "");
+    let selector = patch("Service", "web", "spec: {selector: {stage: prod}}");
+    let tree = restaged("apps/v1 Deployment", &format!("patches: [{own}, {selector}]"));
+    tree.is_corrected(SharedLabel, ("Deployment", pods), "'prod'");
+    assert_eq!(tree.json("Deployment", "spec.selector.matchLabels.stage"), r#""prod""#);
+
+    let template = "{metadata: {labels: {stage: dev}}, spec: {containers: [name: a]}}";
+    let cluster = object("a.io/v1 Cluster", "web", &format!("spec: {{template: {template}}}"));
+    let fields = "labels: [{pairs: {stage: prod}, includeTemplates: true}]";
+    over(fields, &[&cluster, &object("Service", "web", "spec: {selector: {stage: dev}}")])
+        .is_same(("Cluster", pods), "'dev'");
+    over(fields, &[&cluster]).is_corrected(MissedLabel, ("Cluster", pods), "'prod'");
+}
+
+#[test]
+fn a_named_knative_revision_gets_no_label() {
+    let spec = "spec: {template: {metadata: {name: v1}, spec: {containers: [name: a]}}}";
+    over(
+        "labels: [{pairs: {a: b}, includeTemplates: true}]",
+        &[&object("serving.knative.dev/v1 Service", "a", spec)],
+    )
+    .is_same(("Service", "spec.template.metadata"), "{'name':'v1'}");
+}
