@@ -11,6 +11,7 @@ use krustomize_core::{Code, Diagnostic, Result, Sink};
 use krustomize_kustomization::{FILE_NAMES, PathPattern, Wanted, Word, field_position, is_url};
 use krustomize_yaml::{Entry, List, Map, Node, Span, Text};
 
+use crate::masked_steps::usable;
 use crate::object::non_empty;
 use crate::source::{IgnoreRules, Source};
 use crate::{Kustomization, Spec};
@@ -69,7 +70,7 @@ pub(crate) fn amend(
             directory.drop_ignored(file, sink);
             add_origins(file, file_span);
         }
-        merge_spec(file, spec);
+        merge_spec(file, spec, sink);
         append(file, "components", &directory.components(spec)?);
     }
     draft.document = Some(document);
@@ -193,7 +194,7 @@ fn add_origins(file: &mut Map, span: Span) {
     }
 }
 
-fn merge_spec(file: &mut Map, spec: &Spec) {
+fn merge_spec(file: &mut Map, spec: &Spec, sink: &Sink) {
     for (name, value) in [
         ("namespace", &spec.target_namespace),
         ("namePrefix", &spec.name_prefix),
@@ -204,8 +205,8 @@ fn merge_spec(file: &mut Map, spec: &Spec) {
             set_field(file, name, value.clone());
         }
     }
-    append(file, "patches", &spec.patches);
-    for image in &spec.images {
+    append(file, "patches", &usable(&spec.patches, sink));
+    for image in &usable(&spec.images, sink) {
         merge_image(file, image);
     }
 }

@@ -29,6 +29,7 @@ mod cluster;
 mod empty;
 mod kustomization;
 mod mask;
+mod masked_steps;
 mod metadata;
 mod object;
 mod path;

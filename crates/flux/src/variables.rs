@@ -108,19 +108,6 @@ impl Variables {
         self.values.insert(name.into(), Variable { value, span, hidden, given, is_text: true, is_secret });
     }
 
-    /// The secret values that have been substituted in `object`, each marked as such.
-    pub(crate) fn secrets_in(&self, object: &Node) -> impl Iterator<Item = Node> {
-        let is_in_object = move |variable: &&Variable| {
-            let holds = |text: &Text| text.contains(variable.given.as_str());
-            object.any(&mut |part| part.marks().is_secret() && part.text().is_some_and(holds))
-        };
-        self.values.values().filter(|variable| variable.is_secret).filter(is_in_object).map(|variable| {
-            let mut secret = Node::string(variable.given.clone(), Span::NONE);
-            secret.mark_secret();
-            secret
-        })
-    }
-
     /// Puts a mask in the place of each secret value.
     pub(crate) fn conceal(&mut self) {
         for variable in self.values.values_mut().filter(|one| one.is_secret && one.hidden.is_none()) {

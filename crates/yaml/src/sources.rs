@@ -158,6 +158,11 @@ impl Sources {
         });
     }
 
+    /// Keeps `word` out of messages.
+    pub fn conceal_word(&self, word: &str) {
+        self.secrets.add(&word.into());
+    }
+
     /// `message` without the keys and copies that are concealed.
     pub fn mask<'m>(&self, message: &'m str) -> Cow<'m, str> {
         self.secrets.mask(message)

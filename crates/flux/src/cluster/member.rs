@@ -37,8 +37,9 @@ impl Member {
         Self { id, kustomization, parent, depth, duplicate: None }
     }
 
-    pub(super) fn patches(&self) -> &[Node] {
-        self.kustomization.as_ref().map_or(&[], |kustomization| &kustomization.spec.patches)
+    /// The entries of its `patches` and `images`.
+    pub(super) fn patches(&self) -> Vec<&Node> {
+        self.kustomization.iter().flat_map(|one| one.spec.patches.iter().chain(&one.spec.images)).collect()
     }
 
     /// Takes note of another definition with the same name.

@@ -11,14 +11,14 @@ type Position = (String, usize);
 
 /// Drops the `unmatched` warnings of each patch that another Kustomization has too, and may have used.
 ///
-/// `patches` holds the `spec.patches` of each unit.
-pub(super) fn drop_if_matched_elsewhere(units: &mut [Unit], patches: &[&[Node]], sources: &Sources) {
+/// `patches` holds the `spec.patches` and `spec.images` of each unit.
+pub(super) fn drop_if_matched_elsewhere(units: &mut [Unit], patches: &[Vec<&Node>], sources: &Sources) {
     let position = |span| sources.resolve(span).map(|(file, offset)| (file.name().to_owned(), offset));
     // For each patch, and each unit that has it: the parts of the patch that match nothing there.
     let mut misses: HashMap<Position, Vec<Misses>> = HashMap::default();
     for (unit, patches) in units.iter().zip(patches) {
         let diagnostics = unit.rendered().map_or(&[][..], |rendered| rendered.diagnostics());
-        for patch in *patches {
+        for patch in patches {
             let Some(written_at) = position(patch.span) else { continue };
             let mut own = Misses::default();
             for warning in diagnostics.iter().filter(|one| is_unmatched_in(patch, one, sources)) {

@@ -21,7 +21,7 @@ use super::vars_file::VariableFiles;
 use super::{Cluster, Origin, Supplies, Unit, UnitState, unit_name};
 use crate::object::{id_of, namespaced_name};
 use crate::renderer::Job;
-use crate::{FLUX_SYSTEM, Kustomization, Reference, Rendered, Renderer, Source, Variables};
+use crate::{FLUX_SYSTEM, Kustomization, Reference, Rendered, Renderer, Source};
 
 /// Substitution can make new Kustomizations, or new inputs, for ever.
 const MAX_KUSTOMIZATIONS: usize = 10_000;
@@ -190,19 +190,7 @@ impl Walk<'_> {
             variables.conceal();
         }
         let rendered = self.renderer.run(&Job { variables: Some(&variables), ..*job }, |_| Ok(()));
-        let rendered = rendered.map_err(|error| suggest_other_root(self.renderer, error))?;
-        self.conceal_handed_on(&variables, &rendered);
-        Ok(rendered)
-    }
-
-    /// A secret variable in another Kustomization's spec becomes a path, a name or a patch, which messages quote.
-    fn conceal_handed_on(&self, variables: &Variables, rendered: &Rendered) {
-        let sources = self.renderer.engine.sources();
-        for object in rendered.objects().iter().filter(|object| Kustomization::is(object.node())) {
-            for secret in variables.secrets_in(object.node()) {
-                sources.conceal_copy(&secret);
-            }
-        }
+        rendered.map_err(|error| suggest_other_root(self.renderer, error))
     }
 
     fn finish(mut self, sources: &Sources, warnings: Sink) -> Result<Cluster> {
@@ -211,7 +199,7 @@ impl Walk<'_> {
         let mut units: Vec<Unit> =
             order.sequence.iter().map(|&at| self.unit(&members[at], &members, &warnings)).collect();
         let texts = self.renderer.engine.sources();
-        let patches: Vec<&[Node]> = order.sequence.iter().map(|&at| members[at].patches()).collect();
+        let patches: Vec<Vec<&Node>> = order.sequence.iter().map(|&at| members[at].patches()).collect();
         drop_if_matched_elsewhere(&mut units, &patches, texts);
 
         let errors = Sink::default();

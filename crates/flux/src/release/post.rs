@@ -10,6 +10,7 @@ use krustomize_yaml::{Entry, Node, Span, to_yaml};
 use super::hooks::is_hook;
 use super::secrets::carry_marks;
 use super::spec::{GROUP, text};
+use crate::masked_steps::usable;
 use crate::metadata::{add_metadata, origin_labels};
 use crate::object::{items, non_empty};
 
@@ -137,6 +138,9 @@ fn build(
     }
     let mut document = kustomization.clone();
     if let Some(fields) = document.as_map_mut() {
+        for steps in ["patches", "images"] {
+            fields.insert(steps, Node::list(usable(items(kustomization, steps), sink), span));
+        }
         fields.insert("resources", Node::list([Node::string(INPUT, span)], span));
     }
     draft.document = Some(document);

@@ -53,6 +53,8 @@ pub(super) struct Expansion {
     pub(super) text: String,
     /// The parts of `text` that expressions gave.
     results: Vec<Range<usize>>,
+    /// Those of them that a Secret's value went into.
+    secrets: Vec<Range<usize>>,
     /// Where the first variable that it read was set.
     pub(super) variable: Option<Span>,
     /// Whether a Secret's variable went into it, or would under Flux.
@@ -70,8 +72,17 @@ pub(super) struct Expansion {
 }
 
 impl Expansion {
-    fn results(&self) -> impl DoubleEndedIterator<Item = &str> {
+    pub(super) fn results(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.results.iter().map(|range| &self.text[range.clone()])
+    }
+
+    /// What expressions have made of Secrets' values, each with the rest of the words that it is joined to.
+    pub(super) fn secret_words(&self) -> impl Iterator<Item = &str> {
+        self.secrets.iter().flat_map(|range| {
+            let start = self.text[..range.start].trim_end_matches(char::is_alphanumeric).len();
+            let rest = self.text[range.end..].trim_start_matches(char::is_alphanumeric);
+            [&self.text[range.clone()], &self.text[start..self.text.len() - rest.len()]]
+        })
     }
 
     /// Whether an expression has given a value that starts or ends with a blank.
@@ -159,11 +170,13 @@ impl Expander<'_> {
             if let Some(escape) = escapes.iter().find(|escape| self.eat(escape)) {
                 out.push_str(&escape[1..]);
             } else if rest.starts_with("${") {
-                let start = out.len();
+                let (start, held_secret) = (out.len(), std::mem::take(&mut self.expansion.holds_secret));
                 out.push_str(&self.expression(depth + 1)?);
                 if context == Context::Top {
                     self.expansion.results.push(start..out.len());
+                    self.expansion.secrets.extend(self.expansion.holds_secret.then_some(start..out.len()));
                 }
+                self.expansion.holds_secret |= held_secret;
             } else if self.eat("$") || self.eat("\\") {
                 out.push_str(&rest[..1]);
             } else {

@@ -16,11 +16,11 @@ use krustomize_core::{Diagnostic, Result, Schema, Sink};
 use krustomize_yaml::{Entry, MAX_EXPANSION, Map, Meter, Node, Settler, Sources, Span, Value};
 
 use crate::spec::CommonMetadata;
-use crate::{GROUP, Variables, mask};
+use crate::{GROUP, Kustomization, Variables, mask};
 pub use grammar::SubstitutionError;
 use grammar::{ErrorKind, Rules, expand};
 use path::{Path, Step};
-use reading::{Role, Site, Substituted};
+use reading::{Role, Site, Substituted, Wanted};
 use report::Reporter;
 
 /// Expands the `${...}` expressions of `text`, which is plain text and is not read as YAML.
@@ -169,11 +169,10 @@ impl Walk<'_> {
         let text = written.text().map_or("", |text| text);
         let secret_in = is_secret.then_some(self.built);
         let reporter = Reporter::new(text, written.span, &self.path, secret_in, variables, sources);
-        let site = Site::new(text, role, &self.path);
-        let wants_string = || schema.wants_string(&self.place);
-        let run = |variables| {
-            site.substitute(variables, *strict, wants_string).map_err(|error| reporter.error(&error))
-        };
+        let site = Site::new(written, role, &self.path);
+        let wanted = || Wanted::at(&self.place, schema);
+        let run =
+            |variables| site.substitute(variables, *strict, wanted).map_err(|error| reporter.error(&error));
 
         let substituted = run(variables)?;
         let unmasked = unmasked.as_ref().filter(|_| substituted.expansion.is_secret);
@@ -194,6 +193,12 @@ impl Walk<'_> {
         let is_made_of_secret =
             expansion.holds_secret || (expansion.is_secret && !mask::is_in(&expansion.text));
         value.marks_mut().add_secret(is_made_of_secret || written.marks().is_secret());
+        // In another Kustomization's spec it becomes a path, a name or a patch, which messages quote.
+        if expansion.holds_secret && Kustomization::is(self.built) {
+            for word in expansion.secret_words() {
+                sources.conceal_word(word);
+            }
+        }
         Ok((value, expansion.variable.unwrap_or(written.span)))
     }
 

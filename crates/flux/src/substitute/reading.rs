@@ -1,6 +1,8 @@
 //! What one key or value becomes: what YAML makes of its substituted text, unless that does harm.
 
-use krustomize_yaml::{Dialect, Node, Oddity, Settler, Sources, Span, Type, read, to_yaml};
+use krustomize_core::Schema;
+use krustomize_core::schema::Cursor;
+use krustomize_yaml::{Dialect, Node, Oddity, Settler, Sources, Span, Style, Type, read, to_yaml};
 
 use super::grammar::{Expansion, Rules, SubstitutionError, expand};
 use super::path::{Path, Step};
@@ -21,9 +23,39 @@ pub(super) enum Role {
     Value,
 }
 
+/// What the schemas ask of a field.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    String,
+    /// A string that names something. Null asks for the default, and the empty string does not.
+    OptionalName,
+    /// Something else, or one of several types.
+    Other,
+    Unknown,
+}
+
+impl Wanted {
+    pub(super) fn at(place: &Cursor, schema: &Schema) -> Self {
+        let is_name =
+            |key: &str| key.ends_with("ClassName") || matches!(key, "loadBalancerClass" | "timeZone");
+        if !schema.wants_string(place) {
+            let is_known = schema.describes(place) || schema.expected(place).is_some();
+            return if is_known { Self::Other } else { Self::Unknown };
+        }
+        let is_in_spec = place.keys().any(|key| key == Some("spec"));
+        if is_in_spec && place.keys().last().flatten().is_some_and(is_name) {
+            Self::OptionalName
+        } else {
+            Self::String
+        }
+    }
+}
+
 /// A key or value that holds an expression.
 pub(super) struct Site<'a> {
     written: &'a str,
+    /// Whether it was written where a backslash starts an escape.
+    has_escapes: bool,
     role: Role,
     /// A document with nothing but this scalar, at the column that it has in the printed object.
     printed: String,
@@ -36,10 +68,14 @@ pub(super) struct Substituted {
     /// What Flux makes of it, unless Flux fails.
     pub(super) in_flux: Option<Node>,
     pub(super) expansion: Expansion,
+    /// How to keep Flux from reading the text as something else.
+    pub(super) advice: &'static str,
 }
 
 impl<'a> Site<'a> {
-    pub(super) fn new(written: &'a str, role: Role, path: &Path) -> Self {
+    pub(super) fn new(scalar: &'a Node, role: Role, path: &Path) -> Self {
+        let written = scalar.text().map_or("", |text| text);
+        let has_escapes = scalar.as_scalar().is_some_and(|scalar| scalar.style == Style::Double);
         let mut document = Node::string(written, Span::NONE);
         let mut depth = 0;
         for step in path.steps().iter().rev().take(LEVELS_PRINTED) {
@@ -53,56 +89,86 @@ impl<'a> Site<'a> {
             };
             depth += 1;
         }
-        Self { written, role, printed: to_yaml(&document), depth }
+        Self { written, has_escapes, role, printed: to_yaml(&document), depth }
     }
 
-    /// `wants_string` says whether the schema makes the field a string. It is seldom asked.
+    /// `wanted` is seldom asked.
     pub(super) fn substitute(
         &self,
         variables: &Variables,
         strict: bool,
-        wants_string: impl FnOnce() -> bool,
+        wanted: impl Fn() -> Wanted,
     ) -> Result<Substituted, SubstitutionError> {
         let expansion = expand(self.written, variables, Rules::ours(strict))?;
+        let advice = "put the whole result in a separate variable";
         if self.role == Role::Key && self.is_plain() && expansion.text.starts_with('#') {
             let comment = Node::null(Span::NONE);
             let in_flux = match expansion.departure {
                 None => Some(comment.clone()),
                 Some(_) => self.read(variables, Rules::flux(strict)).and_then(|read| self.in_flux(read)),
             };
-            return Ok(Substituted { value: comment, in_flux, expansion });
+            return Ok(Substituted { value: comment, in_flux, expansion, advice });
         }
         let reading = self.read(variables, Rules::ours(strict));
-        let value = match &reading {
-            Some(reading) if self.is_sound(reading, &expansion, wants_string) => reading.value.clone(),
-            _ => Node::string(self.as_text(&expansion), Span::NONE),
+        let (value, advice) = match &reading {
+            Some(reading) if self.is_sound(reading, &expansion, wanted) => (reading.value.clone(), advice),
+            Some(reading) if reading.is_garbled(&expansion) => {
+                (Node::string(self.as_text(&expansion), Span::NONE), advice)
+            }
+            _ => (Node::string(self.as_text(&expansion), Span::NONE), self.how_to_quote(&expansion.text)),
         };
         let reading = match expansion.departure {
             None => reading,
             Some(_) => self.read(variables, Rules::flux(strict)),
         };
-        Ok(Substituted { value, in_flux: reading.and_then(|reading| self.in_flux(reading)), expansion })
+        Ok(Substituted {
+            value,
+            in_flux: reading.and_then(|reading| self.in_flux(reading)),
+            expansion,
+            advice,
+        })
+    }
+
+    /// The quote, or the `|`, with which Flux prints it.
+    fn opening(&self) -> Option<char> {
+        to_yaml(&Node::string(self.written, Span::NONE))
+            .chars()
+            .next()
+            .filter(|c| matches!(c, '\'' | '"' | '|'))
     }
 
     /// Whether Flux prints it without quotes, so that a variable's text can make anything of it.
     fn is_plain(&self) -> bool {
-        !to_yaml(&Node::string(self.written, Span::NONE)).starts_with(['\'', '"', '|'])
+        self.opening().is_none()
+    }
+
+    fn how_to_quote(&self, text: &str) -> &'static str {
+        match self.opening() {
+            Some('"') => "put a backslash before each `\\` and `\"` in the variable's value",
+            Some('\'') => "double each `'` in the variable's value",
+            Some(_) => "put the whole text in a variable",
+            None if text.contains('\'') => {
+                "start and end the text with `${quote}`, and set the variable `quote` to `\"`"
+            }
+            None => "start and end the text with `${quote}`, and set the variable `quote` to `'`",
+        }
     }
 
     /// Substitutes in the printed text, and parses that.
     fn read(&self, variables: &Variables, rules: Rules) -> Option<Reading> {
-        let text = expand(&self.printed, variables, rules).ok()?.text;
+        let expansion = expand(&self.printed, variables, rules).ok()?;
+        let text = &expansion.text;
         // The printer indents what follows such a break, and a variable's own is not indented.
         let count = |text: &str| text.matches(UNICODE_BREAKS).count();
-        if count(&text) > count(&self.printed) {
+        if count(text) > count(&self.printed) {
             return None;
         }
-        let text = without_indents_after_breaks(text);
+        let text = without_indents_after_breaks(text.clone());
         let value = self.parse(&text)?;
         // If more text on the last line changes nothing, that line ends in a comment.
         let has_comment =
             text.contains('#') && self.parse(&format!("{}x\n", text.trim_end())).as_ref() == Some(&value);
-        Some(Reading { value, has_comment })
+        Some(Reading { value, has_comment, expansion })
     }
 
     /// Reads by YAML 1.1, as Flux does here: `yes` is true.
@@ -128,18 +194,20 @@ impl<'a> Site<'a> {
     }
 
     /// Whether `reading` has all of the text, and a type that may stand here.
-    fn is_sound(
-        &self,
-        reading: &Reading,
-        expansion: &Expansion,
-        wants_string: impl FnOnce() -> bool,
-    ) -> bool {
+    fn is_sound(&self, reading: &Reading, expansion: &Expansion, wanted: impl Fn() -> Wanted) -> bool {
         let string = reading.value.as_scalar().filter(|scalar| scalar.ty == Type::Str);
         if string.is_some_and(|string| string.text == expansion.text) {
             return true;
         }
         if reading.has_comment {
-            return false;
+            // It is a true comment after a value that is plainly meant as no string, as in `3 # for now`.
+            return match (reading.value.as_scalar().map(|scalar| scalar.ty), wanted()) {
+                _ if self.role == Role::Key => false,
+                (Some(Type::Str | Type::Null), _) => false,
+                (_, Wanted::Other) => true,
+                (Some(Type::Bool), Wanted::Unknown) => expansion.text.contains(" # "),
+                _ => false,
+            };
         }
         let text = expansion.text.trim_start();
         // An anchor, an unknown tag or a block's header is swallowed.
@@ -149,6 +217,7 @@ impl<'a> Site<'a> {
             return false;
         }
         match string {
+            Some(_) if reading.is_garbled(expansion) || self.has_stray_escape(expansion) => false,
             // Quotes and escapes are meant to go, and so is the space around a variable that is empty.
             Some(string) => {
                 !(expansion.is_padded() && string.text.split_whitespace().eq(text.split_whitespace()))
@@ -156,8 +225,19 @@ impl<'a> Site<'a> {
             None if self.role == Role::Key => false,
             // A default such as that of `${class:=}` is how a field is left out.
             None if reading.value.is_null() && expansion.fell_back => true,
-            None => !wants_string(),
+            None => match wanted() {
+                Wanted::String => false,
+                Wanted::OptionalName => reading.value.is_null(),
+                Wanted::Other | Wanted::Unknown => true,
+            },
         }
+    }
+
+    /// Whether a backslash, as in `CORP\tom`, lands between double quotes that only Flux's printer has put there.
+    /// A value that has been escaped for them has none but those before a backslash or a quote.
+    fn has_stray_escape(&self, expansion: &Expansion) -> bool {
+        let is_stray = |result: &str| result.replace("\\\\", "").replace("\\\"", "").contains('\\');
+        !self.has_escapes && expansion.results().any(is_stray) && self.opening() == Some('"')
     }
 
     /// The string that was meant.
@@ -171,7 +251,7 @@ impl<'a> Site<'a> {
     }
 
     /// A key is read here as a value, and so what only goes for keys is made up for.
-    fn in_flux(&self, Reading { value, has_comment }: Reading) -> Option<Node> {
+    fn in_flux(&self, Reading { value, has_comment, .. }: Reading) -> Option<Node> {
         match (self.role, has_comment) {
             (Role::Value, _) => Some(value),
             // The comment takes the colon with it, which is an error unless it takes the whole line.
@@ -194,4 +274,17 @@ fn without_indents_after_breaks(text: String) -> String {
 struct Reading {
     value: Node,
     has_comment: bool,
+    /// That of the printed text.
+    expansion: Expansion,
+}
+
+impl Reading {
+    /// Whether printing has changed an expression, as by folding the line inside `${name// /-}`.
+    fn is_garbled(&self, meant: &Expansion) -> bool {
+        !self
+            .expansion
+            .results()
+            .flat_map(str::split_whitespace)
+            .eq(meant.results().flat_map(str::split_whitespace))
+    }
 }

@@ -109,8 +109,10 @@ impl<'a> Reporter<'a> {
     /// A note if Flux fails here, and a warning if it prints something else.
     pub(super) fn difference(
         &self,
-        Substituted { value, in_flux, expansion }: &Substituted,
+        Substituted { value, in_flux, expansion, advice }: &Substituted,
     ) -> Option<Diagnostic> {
+        let advice = expansion.departure.and(Code::FluxExpansion.advice()).unwrap_or(advice);
+        let help = || format!("for the same result in Flux, {advice}");
         let diagnostic = match (expansion.panic, in_flux) {
             (Some(offset), _) if self.is_secret() => {
                 let message = format!("Flux panics on an expression at {}", self.field());
@@ -121,10 +123,7 @@ impl<'a> Reporter<'a> {
             }
             (None, None) => {
                 let message = format!("Flux fails to substitute at {}", self.field());
-                let note = Diagnostic::coded(Code::FluxFailure, self.span, message);
-                let code =
-                    if expansion.departure.is_some() { Code::FluxExpansion } else { Code::FluxRetyped };
-                with_advice(note, code)
+                Diagnostic::coded(Code::FluxFailure, self.span, message).with_help(help())
             }
             (None, Some(theirs)) if theirs == value => return None,
             (None, Some(theirs)) => {
@@ -140,7 +139,7 @@ impl<'a> Reporter<'a> {
                     }
                 };
                 let message = self.instead(theirs, value, expansion.is_secret);
-                with_advice(Diagnostic::correction(cause, message), cause.code)
+                Diagnostic::correction(cause, message).with_help(help())
             }
         };
         Some(diagnostic)
@@ -201,13 +200,6 @@ fn public_name(object: &Node) -> String {
         Some(if node.marks().is_secret() || sops::is_encrypted(text) { "***" } else { text.as_str() })
     });
     parts.into_iter().flatten().collect::<Vec<_>>().join("/")
-}
-
-fn with_advice(diagnostic: Diagnostic, code: Code) -> Diagnostic {
-    match code.advice() {
-        Some(advice) => diagnostic.with_help(format!("for the same result in Flux, {advice}")),
-        None => diagnostic,
-    }
 }
 
 /// A short piece of each text, from shortly before the first place where they differ.

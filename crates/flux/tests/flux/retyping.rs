@@ -152,7 +152,7 @@ fn an_item_may_become_a_map_unless_it_must_be_a_string() {
         [r#"flux-retyped: Flux prints `{"a":"b"}` instead of `"a: b"` at `spec.containers[name=a].args[0]`"#]
     );
     let help = run.success().diagnostics()[0].help().unwrap();
-    assert!(help.starts_with("for the same result in Flux, write `${quote}"), "{help}");
+    assert!(help.starts_with("for the same result in Flux, start and end"), "{help}");
     let run = with_variable(&thing("list: ['${v}']"), "a: b").app();
     assert_eq!((run.json("it", "/spec/list"), codes(&run)), (r#"[{"a":"b"}]"#.to_owned(), String::new()));
 }
@@ -241,4 +241,70 @@ fn a_warning_quotes_no_secret_and_a_mask_hides_no_warning() {
     let own = "{apiVersion: v1, kind: Secret, metadata: {name: it}, stringData: {k: 'hunter2 ${v}'}}";
     let shown = format!("{:?}", with_variable(own, "#1").app().success().diagnostics());
     assert!(shown.contains("another value at `stringData.k`") && !shown.contains("hunter2"), "{shown}");
+}
+
+#[test]
+fn a_comment_after_a_value_that_can_be_no_string_is_a_comment() {
+    let run = with_variable(
+        "{apiVersion: apps/v1, kind: Deployment, metadata: {name: it}, spec: {replicas: '${v}'}}",
+        "3 # prod",
+    )
+    .app();
+    assert_eq!((run.json("it", "/spec/replicas"), codes(&run)), ("3".to_owned(), String::new()));
+    check("${v}", "false # for now", (json!("false # for now"), "flux-retyped"), (json!(false), ""));
+    check_both("${v}", "3 #1", json!("3 #1"), "flux-retyped");
+}
+
+#[test]
+fn an_empty_variable_leaves_a_claim_its_default_class() {
+    let claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: it}, spec: {storageClassName: '${v}'}}";
+    for (value, class, code) in [("", "null", ""), ("null", "null", ""), ("1", "\"1\"", "flux-retyped")] {
+        let run = with_variable(claim, value).app();
+        assert_eq!(
+            (run.json("it", "/spec/storageClassName"), codes(&run)),
+            (class.to_owned(), code.to_owned())
+        );
+    }
+}
+
+#[test]
+fn a_chart_version_stays_a_string_without_fluxs_crd() {
+    let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: it}, spec: {chart: {spec: {version: '${v}'}}}}";
+    let run = with_variable(release, "1.10").app();
+    let release = run.objects().next().expect("it is rendered").node();
+    assert_eq!(release.text_at(&["spec", "chart", "spec", "version"]), Some("1.10"));
+    assert_eq!(codes(&run), "flux-retyped");
+}
+
+#[test]
+fn the_way_that_flux_prints_a_text_changes_no_value_in_it() {
+    let file = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: it}\ndata:\n  k: |\n    a \n    ${v}\n";
+    for (value, code) in [(r"CORP\tom", "flux-retyped"), (r"CORP\\tom", "")] {
+        let run = with_variable(file, value).app();
+        assert_eq!(
+            (run.json("it", "/data/k"), codes(&run)),
+            (json!("a \nCORP\\tom\n").to_string(), code.to_owned())
+        );
+    }
+    let long = "x".repeat(90);
+    check_both(&format!("{long}${{v// /-}}"), "a b", json!(format!("{long}a-b")), "flux-retyped");
+}
+
+#[test]
+fn the_advice_fits_the_text() {
+    for (written, value) in [("${v}", r#"{"a": "\d"}"#), ("${v}", "it's #1"), ("room ${v} here", "#1")] {
+        let object = |written: &str| config_map("it", &format!("k: {}", json!(written)));
+        let warned = with_variable(&object(written), value).app();
+        let help = warned.success().diagnostics()[0].help().expect("it has advice").to_owned();
+        let quote = help.trim_end_matches('`').chars().last();
+        let variables = json!({"v": value, "quote": quote});
+        let mended = tree("")
+            .with("app/it.yaml", object(&format!("${{quote}}{written}${{quote}}")))
+            .spec(&format!("postBuild: {{substitute: {variables}}}"))
+            .app();
+        assert_eq!(
+            (mended.json("it", "/data/k"), codes(&mended)),
+            (warned.json("it", "/data/k"), String::new())
+        );
+    }
 }

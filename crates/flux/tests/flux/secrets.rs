@@ -204,3 +204,32 @@ fn a_secret_variable_in_another_kustomizations_spec_is_not_quoted() {
     let errors = run.errors();
     assert_eq!(errors.iter().map(message).collect::<Vec<_>>(), ["`teams/***/app` does not exist"]);
 }
+
+/// A cluster in which the Secret's variable `team` goes into this `spec` of a child, which builds the ConfigMap `it`.
+fn handing_on(spec: &str) -> Tree {
+    tree("")
+        .with("clusters/prod/vars.yaml", secret("vars", "stringData: {team: Hunter2}"))
+        .with("clusters/prod/a.yaml", kustomization("a", "a", &FROM_SECRET.replace("hunter3", "v")))
+        .with("a/b.yaml", kustomization("b", "b", spec))
+        .with("b/it.yaml", config_map("it", ""))
+}
+
+#[test]
+fn nor_is_what_is_made_of_it() {
+    for name in ["team${team}", "${team,,}", "a${team/t/x}b"] {
+        let messages = handing_on(&format!("patches: [{{target: {{name: '{name}'}}, patch: '[]'}}]"))
+            .cluster()
+            .messages();
+        assert_eq!(messages, ["unmatched: no object matches this patch: no object is called `***`"]);
+    }
+}
+
+#[test]
+fn a_mask_in_a_childs_patch_is_a_value() {
+    let masked =
+        |spec: &str| handing_on(spec).set(|settings| settings.mask_secret_variables = true).cluster();
+    let patch = "patches:\n- target: {name: it}\n  patch: |\n    - op: add\n      path: /data\n      value:\n        a: ${team}.test\n        b: '${team}'";
+    assert_eq!(masked(patch).json("it", "/data"), r#"{"a":"**SECRET**.test","b":"**SECRET**"}"#);
+    let run = masked(&patch.replace("name: it", "labelSelector: 'team=${team}'"));
+    assert_eq!(run.warnings(), ["not-rendered a/b.yaml:8"]);
+}

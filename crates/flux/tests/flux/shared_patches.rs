@@ -76,3 +76,19 @@ fn equal_patches_that_were_written_apart_do_not_excuse_each_other() {
         .cluster();
     assert_eq!(run.warnings(), ["unmatched clusters/prod/b.yaml:7"]);
 }
+
+#[test]
+fn an_image_is_unmatched_only_if_it_matches_in_no_child() {
+    let warnings = |image: &str| {
+        let patch = "- {op: add, path: /spec/images, value: [{name: web, newTag: v2}]}";
+        let spec = format!("patches: [{{target: {{kind: Kustomization}}, patch: '{patch}'}}]");
+        let pod = format!(
+            "{{apiVersion: v1, kind: Pod, metadata: {{name: b}}, spec: {{containers: [image: {image}]}}}}"
+        );
+        let tree =
+            family("{}", "{}").with("clusters/prod/parent.yaml", kustomization("parent", "children", &spec));
+        tree.with("b/b.yaml", pod).cluster().warnings()
+    };
+    assert!(warnings("web").is_empty());
+    assert_eq!(warnings("db"), ["unmatched clusters/prod/parent.yaml:7"]);
+}
