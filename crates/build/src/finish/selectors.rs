@@ -1,5 +1,7 @@
 //! What labels have done to selectors, judged against the whole build.
 
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 use krustomize_core::{Cause, Code, Diagnostic, Sink};
 use krustomize_patch::Theirs;
@@ -74,13 +76,21 @@ fn endpoints_of(resource: &Resource) -> Option<(Text, Text)> {
 
 /// Warns where labels have narrowed a NetworkPolicy's peer whose pods are not in the build, and so lack them.
 pub(super) fn warn_of_outside_peers(resources: &[Resource], sink: &Sink) {
-    let mut pods = None;
+    let pods = LazyCell::new(|| Pods::of(resources.iter()));
+    let namespaces = LazyCell::new(|| {
+        resources.iter().map(|resource| resource.id.namespace.as_str()).collect::<HashSet<_>>()
+    });
     for policy in resources.iter().filter(|resource| resource.id.kind == "NetworkPolicy") {
-        for selector in peer_selectors(&policy.node) {
+        for peer in peers(&policy.node) {
+            let Some(selector) = peer.at(&["podSelector", "matchLabels"]) else { continue };
             let Some(added) = selector.entries().iter().find(|entry| is_from_labels(policy, entry)) else {
                 continue;
             };
-            if !pods.get_or_insert_with(|| Pods::of(resources.iter())).has(selector.entries()) {
+            let namespace =
+                peer.text_at(&["namespaceSelector", "matchLabels", "kubernetes.io/metadata.name"]);
+            let is_elsewhere =
+                !policy.id.namespace.is_empty() && namespace.is_some_and(|name| !namespaces.contains(name));
+            if is_elsewhere || !pods.has(selector.entries()) {
                 let message = format!(
                     "this peer matches no pod of the build, and now also needs the label `{}`",
                     added.key
@@ -94,10 +104,9 @@ pub(super) fn warn_of_outside_peers(resources: &[Resource], sink: &Sink) {
     }
 }
 
-fn peer_selectors(policy: &Node) -> impl Iterator<Item = &Node> {
+fn peers(policy: &Node) -> impl Iterator<Item = &Node> {
     [("ingress", "from"), ("egress", "to")].into_iter().flat_map(|(direction, peers)| {
         let rules = policy.at(&["spec", direction]).map_or(&[][..], Node::items);
-        let peers = rules.iter().filter_map(move |rule| rule.get(peers)).flat_map(Node::items);
-        peers.filter_map(|peer| peer.at(&["podSelector", "matchLabels"]))
+        rules.iter().filter_map(move |rule| rule.get(peers)).flat_map(Node::items)
     })
 }

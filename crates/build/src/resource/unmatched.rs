@@ -33,7 +33,18 @@ impl ResourceList {
             Diagnostic::coded(Code::Unmatched, selector.span, format!("{message}: {why}"))
                 .related(part.written.span, "nothing matches this")
         };
+        let as_expression = |part: &SelectorField| {
+            let why = format!("`{}` is read as a regular expression", part.written);
+            because(part, why).with_help("put a backslash before each character such as `$` or `+`")
+        };
         let mut left: Vec<&Resource> = self.iter().collect();
+        if left.is_empty() {
+            return Diagnostic::coded(
+                Code::Unmatched,
+                selector.span,
+                format!("{message}: there are no objects at this point"),
+            );
+        }
         // Keeps the objects that pass, or else gives the first of those that had come this far.
         let mut narrow = |test: &dyn Fn(&Resource) -> bool| {
             let first = left.first().copied();
@@ -50,6 +61,9 @@ impl ResourceList {
             );
         }
         if narrow(&|resource| resource.has_target_name(selector)).is_some() {
+            if !selector.name.matches(name) && self.iter().any(|resource| resource.id.name == name.text) {
+                return as_expression(&selector.name);
+            }
             let warning = because(&selector.name, format!("no {noun} is called `{name}`"));
             let is_part = |resource: &&Resource| {
                 selector.kind.matches(&resource.id.kind) && name.contains(resource.id.name.as_str())
@@ -81,6 +95,9 @@ impl ResourceList {
             }
         }
         if let Some(Resource { id, .. }) = narrow(&|resource| resource.has_target_namespace(selector)) {
+            if id.namespace == selector.namespace.written.text {
+                return as_expression(&selector.namespace);
+            }
             let help = if upcoming.namespace.is_some_and(|later| selector.namespace.matches(later)) {
                 "a `namespace:` is set only after the patches of its kustomization have run: leave it out here"
             } else {
@@ -112,6 +129,14 @@ impl ResourceList {
                     .with_help(help);
             }
         }
-        Diagnostic::coded(Code::Unmatched, selector.span, message)
+        // Only a replacement's target comes this far.
+        match left.iter().find(|resource| resource.id.namespace.is_empty() && !selector.namespace.matches(""))
+        {
+            Some(Resource { id, .. }) => {
+                because(&selector.namespace, format!("{id} has no `metadata.namespace`"))
+                    .with_help("leave the namespace out; in a replacement, `default` does not stand for none")
+            }
+            None => Diagnostic::coded(Code::Unmatched, selector.span, message),
+        }
     }
 }

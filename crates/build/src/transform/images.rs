@@ -223,6 +223,9 @@ fn warn_of_unmatched<'i>(entries: &[&Image], images: impl Iterator<Item = &'i Te
 
 /// Adds to `warning` how the name that is `given` misses the `names` of the build's images.
 fn with_reason(warning: Diagnostic, given: &str, names: &BTreeSet<&str>) -> Diagnostic {
+    if names.contains(given) {
+        return warning.with_help("the name is read as a regular expression: put a backslash before each character such as `$` or `+`");
+    }
     let bare = Image::split(given).0;
     let is_namesake = |name: &&&str| name.rsplit('/').next() == bare.rsplit('/').next();
     let (name, reason) = match names.iter().find(is_namesake) {

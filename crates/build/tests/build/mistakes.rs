@@ -77,6 +77,14 @@ fn a_label_that_narrows_a_peer_outside_the_build() {
     assert_eq!(over(labels, &policy("proxy")).warnings(), ["outside-peer a.yaml:3"]);
     assert_eq!(over(labels, &policy("web")).warnings(), [""; 0]);
     assert_eq!(over("", &policy("proxy")).warnings(), [""; 0]);
+    let from = |namespace| {
+        let peer = format!(
+            "namespaceSelector: {{matchLabels: {{kubernetes.io/metadata.name: {namespace}}}}}, podSelector"
+        );
+        over(&format!("namespace: shop\n{labels}"), &policy("web").replace("podSelector", &peer)).warnings()
+    };
+    assert_eq!(from("other"), ["outside-peer a.yaml:3"]);
+    assert_eq!(from("shop"), [""; 0]);
 }
 
 #[test]
@@ -138,4 +146,26 @@ fn an_unmatched_image_says_how_its_name_misses() {
         let text = built.expect("it builds").1[0].render(false);
         assert!(text.contains("did you mean `reg.test/app`?") && text.contains(why), "{text}");
     }
+}
+
+#[test]
+fn an_unmatched_name_that_some_object_has_letter_for_letter() {
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: '${A}', namespace: '${B}'}, spec: {containers: [image: '${C}/web']}}";
+    for fields in [
+        "patches: [{target: {name: '${A}'}, patch: '[]'}]",
+        "patches: [{target: {namespace: '${B}'}, patch: '[]'}]",
+        "images: [{name: '${C}/web', newTag: v2}]",
+    ] {
+        let text = over(fields, pod).result().expect("it builds").1[0].render(false);
+        assert!(text.contains("is read as a regular expression"), "{text}");
+    }
+}
+
+#[test]
+fn an_unmatched_target_with_no_objects_or_in_the_default_namespace() {
+    let warning = |fields, objects| over(fields, objects).result().expect("it builds").1[0].render(false);
+    let text = warning("patches: [{target: {name: web}, patch: '[]'}]", "");
+    assert!(text.contains("there are no objects at this point"), "{text}");
+    let text = warning("replacements: [{sourceValue: a, targets: [select: {namespace: default}]}]", POD);
+    assert!(text.contains("Pod web has no `metadata.namespace`"), "{text}");
 }
