@@ -109,6 +109,9 @@ impl<'a> Context<'a> {
             }
             self.report(resource.blame(diagnostic));
         }
+        if !effects.printed_keys.is_empty() {
+            resource.pending.push(Pending::Printed(effects.printed_keys.into()));
+        }
         for question in effects.questions {
             resource.pending.push(Pending::Question(question));
         }

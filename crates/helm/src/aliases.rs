@@ -1,18 +1,20 @@
 //! kustomize's merge of values loses each field that is a YAML alias. The reader has expanded them
 //! all, but what an alias brings was written before the place where it stands.
 
-use krustomize_yaml::{Entry, Node, Source};
+use krustomize_yaml::{Entry, Node, Source, Span};
 
 /// Removes such fields from `file`, and if `inline_wins` from `inline` too, since that is lost with them.
+///
+/// It fails with the place of an alias that is to be merged over an inline value, as kustomize does.
 pub(crate) fn drop_aliases(
     file: &mut Node,
     mut inline: Option<&mut Node>,
     inline_wins: bool,
     source: &Source,
-) {
+) -> Result<(), Span> {
     let start = file.span.offset();
     let is_inherited = |entry: &Entry| entry.span.offset() < start;
-    let Some(map) = file.as_map_mut() else { return };
+    let Some(map) = file.as_map_mut() else { return Ok(()) };
     if map.iter().any(is_inherited) && merges_one_alias(source, start, map.flow) {
         map.retain(|entry| !is_inherited(entry));
     }
@@ -20,24 +22,24 @@ pub(crate) fn drop_aliases(
     if let Some(inline) = inline.as_ref().and_then(|inline| inline.as_map()) {
         map.retain(|entry| !is_inherited(entry) || inline.get(&entry.key).is_none());
     }
-    map.retain(|entry| {
-        if is_inherited(entry) || entry.value.is_blank() || entry.value.span.offset() >= entry.span.offset() {
-            return true;
+    let is_alias = |entry: &Entry| {
+        !is_inherited(entry) && !entry.value.is_blank() && entry.value.span.offset() < entry.span.offset()
+    };
+    if let Some(inline) = inline.as_mut().and_then(|inline| inline.as_map_mut()) {
+        for entry in map.iter().filter(|entry| is_alias(entry)) {
+            if inline.remove(&entry.key).is_some() && !inline_wins {
+                return Err(entry.span);
+            }
         }
-        match inline.as_mut().and_then(|inline| inline.as_map_mut()) {
-            Some(inline) if inline_wins => drop(inline.remove(&entry.key)),
-            // kustomize fails here, so the file's value can win as it should.
-            Some(inline) => return inline.get(&entry.key).is_some(),
-            None => {}
-        }
-        false
-    });
+    }
+    map.retain(|entry| !is_alias(entry));
     for entry in map.entries_mut() {
         if entry.span.offset() >= start && entry.value.span.offset() >= entry.span.offset() {
             let inline = inline.as_mut().and_then(|inline| inline.get_mut(&entry.key));
-            drop_aliases(&mut entry.value, inline, inline_wins, source);
+            drop_aliases(&mut entry.value, inline, inline_wins, source)?;
         }
     }
+    Ok(())
 }
 
 /// Whether the map at `start` has `<<: *name`, which is lost, and not `<<: [*name]`, which is not.

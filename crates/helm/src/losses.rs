@@ -12,11 +12,12 @@ pub(crate) enum Loss {
     Booleans,
     BooleanKeys,
     Dates,
+    Repeats,
 }
 
 impl Loss {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Nulls, Self::Aliases, Self::Booleans, Self::BooleanKeys, Self::Dates];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Nulls, Self::Aliases, Self::Booleans, Self::BooleanKeys, Self::Dates, Self::Repeats];
 
     pub(crate) fn cause(self, span: Span) -> Cause {
         let cause = |code, reason| Cause::new(code, span, reason);
@@ -39,6 +40,11 @@ impl Loss {
                 Code::RespeltValue,
                 "with `valuesInline`, kustomize rewrites this date as an RFC 3339 time",
             ),
+            Self::Repeats => cause(
+                Code::RepeatedKey,
+                "with `valuesInline`, kustomize takes the first of a repeated key, and Helm the last",
+            )
+            .advice("write the key only once"),
         }
     }
 }

@@ -82,7 +82,15 @@ pub(crate) fn prepare(chart: &HelmChart, place: ChartPlace, reader: Reader) -> R
     let mut in_kustomize = Vec::new();
     // kustomize refuses a build that amends the chart, so it has no result to compare with.
     for loss in Loss::ALL.into_iter().filter(|_| settings.amended.is_empty()) {
-        let Ok(theirs) = merged(Some(loss), &Sink::default()) else { continue };
+        let theirs = match merged(Some(loss), &Sink::default()) {
+            Ok(theirs) => theirs,
+            Err(repair) if loss == Loss::Aliases && repair.code().is_some() => {
+                reader.sink.push(repair);
+                in_kustomize.clear();
+                break;
+            }
+            Err(_) => continue,
+        };
         if let Some(place) = first_difference(&values, Some(&theirs)) {
             in_kustomize.push((text_of(&theirs), loss.cause(place)));
         }
@@ -105,9 +113,12 @@ fn merge(
         losses::respell_keys(&mut values, &effects);
     }
     if let Some(source) = file {
-        let mut file = parse(source, loss, sink)?;
+        let mut file = parse(source, settings.merge, loss, sink)?;
         if loss == Some(Loss::Aliases) {
-            drop_aliases(&mut file, Some(&mut values), settings.merge == ValuesMerge::InlineWins, source);
+            drop_aliases(&mut file, Some(&mut values), settings.merge == ValuesMerge::InlineWins, source)
+                .map_err(|alias| {
+                    Diagnostic::coded(Code::Shape, alias, "this alias is merged over an inline value")
+                })?;
         }
         // Helm reads the chart's own file again, so only the nulls that the user wrote are passed on.
         let keeps_nulls = loss != Some(Loss::Nulls);
@@ -141,9 +152,22 @@ fn map(node: Node) -> Result<Node> {
     }
 }
 
-/// Helm reads `no` as false, and kustomize as text.
-fn parse(source: &Source, loss: Option<Loss>, sink: &Sink) -> Result<Node> {
-    let first = read(source, Dialect::Resource)?.documents.into_iter().next();
+/// Reads the file as Helm does: `no` is false, and the last of a repeated key wins.
+fn parse(source: &Source, merge: ValuesMerge, loss: Option<Loss>, sink: &Sink) -> Result<Node> {
+    let mut stream = read(source, Dialect::Lenient)?;
+    // kustomize takes the first of them if the file is merged over the inline values, and otherwise fails.
+    let takes_first = merge == ValuesMerge::FileWins;
+    for (_, repeat) in stream.repeats.iter().filter(|_| !takes_first) {
+        sink.push(Diagnostic::coded(
+            Code::WholeInput,
+            repeat.span,
+            "this key is repeated, and the last one wins",
+        ));
+    }
+    if !(takes_first && loss == Some(Loss::Repeats)) {
+        stream.let_last_repeats_win();
+    }
+    let first = stream.documents.into_iter().next();
     let Some(mut values) = first.filter(|values| !values.is_null()) else {
         if source.text().lines().all(|line| line.trim_start().chars().next().is_none_or(|c| c == '#')) {
             sink.push(Diagnostic::coded(Code::NoValues, source.span(0), "this file has no values"));

@@ -117,7 +117,6 @@ impl Kustomization {
         let found = Sink::default();
         // Flux takes a number for a string by its value, so there is nothing to note.
         let parser = Parser::new(strictness, &found).noting_numbers(strictness != Strictness::Amended);
-        misread::warn_of_repeated_fields(document, &parser);
         misread::review(document, sources, &parser);
         let (kustomization, wrong_kind) = parser.map(document, Self::read);
         if let Some(error) = wrong_kind {

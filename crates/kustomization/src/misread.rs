@@ -29,18 +29,6 @@ fn is_among(key: &Text, fields: &[&str]) -> bool {
     fields.iter().any(|field| is_spelling(key, field))
 }
 
-/// Field names match in any case, so `Resources` beside `resources` is a repeat, and the one that sorts first is lost.
-pub(crate) fn warn_of_repeated_fields(document: &Node, parser: &Parser) {
-    let entries = document.entries();
-    let capitalised = entries.iter().filter(|entry| entry.key.contains(|c: char| c.is_ascii_uppercase()));
-    for entry in capitalised.take(100) {
-        if entries.iter().any(|other| is_spelling(&other.key, &entry.key) && other.key > entry.key) {
-            let message = "this field is ignored, since it is repeated in another case";
-            parser.warn(Diagnostic::coded(Code::IgnoredText, entry.span, message));
-        }
-    }
-}
-
 /// Refuses entries that have been folded into one.
 pub(crate) fn review(node: &Node, sources: &Sources, parser: &Parser) {
     for entry in node.entries().iter().filter(|entry| !is_among(&entry.key, &DATA)) {

@@ -129,9 +129,7 @@ impl<'s> Parser<'s> {
         {
             known.borrow_mut().extend(&fields.asked);
         }
-        if self.strictness != Strictness::Lenient {
-            fields.refuse_unknown();
-        }
+        fields.review_keys();
         if let Some(refusal) = fields.refusal.filter(|_| self.error_count.get() == errors_before) {
             self.error(refusal);
         }
@@ -199,20 +197,41 @@ impl<'n> Fields<'n, '_> {
         self.refusal.get_or_insert(error);
     }
 
-    fn refuse_unknown(&self) {
+    fn review_keys(&self) {
         for entry in self.entries {
-            if self.asked.iter().any(|name| is_spelling(&entry.key, name)) {
-                continue;
+            match self.asked.iter().find(|name| is_spelling(&entry.key, name)) {
+                Some(name) if entry.key == *name => {}
+                Some(_) => self.review_repeat(entry),
+                None if self.parser.strictness == Strictness::Lenient => {}
+                None => self.refuse_unknown(entry),
             }
-            if entry.key.starts_with('\u{a0}') {
-                self.parser.error(ErrorKind::NoBreakIndent.at(entry.span).into());
-                continue;
-            }
-            // What follows an `=` may be the value of a literal that has lost its place.
-            let name = entry.key.split_inclusive('=').next().unwrap_or("");
-            let error = Diagnostic::error(entry.span, format!("unknown field `{name}`"));
-            self.parser.error(error.suggest(&entry.key, self.asked.iter().copied()));
         }
+    }
+
+    /// Names match in any case, so `Resources` beside `resources` is a repeat. `odd` is not spelt as usual.
+    ///
+    /// kustomize reads one over the other. That blends maps, and of other values loses the one that sorts first.
+    fn review_repeat(&self, odd: &Entry) {
+        let is_repeat = |other: &&Entry| other.key != odd.key && is_spelling(&other.key, &odd.key);
+        let Some(other) = self.entries.iter().find(is_repeat) else { return };
+        let (lost, kept) = if odd.key < other.key { (odd, other) } else { (other, odd) };
+        let message = format!("`{}` is repeated as `{}`", kept.key, lost.key);
+        if kept.value.any(&mut |part| part.as_map().is_some() || part.is_null()) && !lost.value.is_null() {
+            let error = Diagnostic::error(lost.span, message).with_code(Code::FoldedEntry);
+            self.parser.error(error.with_help("merge the two"));
+        } else {
+            self.parser.warn(Diagnostic::coded(Code::IgnoredText, lost.span, message + ", which is ignored"));
+        }
+    }
+
+    fn refuse_unknown(&self, entry: &Entry) {
+        if entry.key.starts_with('\u{a0}') {
+            return self.parser.error(ErrorKind::NoBreakIndent.at(entry.span).into());
+        }
+        // What follows an `=` may be the value of a literal that has lost its place.
+        let name = entry.key.split_inclusive('=').next().unwrap_or("");
+        let error = Diagnostic::error(entry.span, format!("unknown field `{name}`"));
+        self.parser.error(error.suggest(&entry.key, self.asked.iter().copied()));
     }
 
     /// The entry of a field that is there and not null.

@@ -3,6 +3,8 @@
 use krustomize_core::{Diagnostic, Result};
 use krustomize_yaml::{Span, Text};
 use regex::Regex;
+use regex_syntax::ast::parse::Parser;
+use regex_syntax::ast::{Ast, Flag, Visitor, visit};
 
 use crate::NameIndex;
 
@@ -143,18 +145,48 @@ fn from_go(text: &str) -> String {
     out
 }
 
+/// Fails on what the library takes and Go does not.
+struct BeyondGo;
+
+impl Visitor for BeyondGo {
+    type Output = ();
+    type Err = &'static str;
+
+    fn finish(self) -> Result<(), Self::Err> {
+        Ok(())
+    }
+
+    fn visit_pre(&mut self, ast: &Ast) -> Result<(), Self::Err> {
+        let flags = match ast {
+            Ast::Repetition(repetition) if matches!(*repetition.ast, Ast::Repetition(_)) => {
+                return Err("a repetition is repeated");
+            }
+            Ast::Flags(set) => Some(&set.flags),
+            Ast::Group(group) => group.flags(),
+            _ => None,
+        };
+        let is_set = |flag| flags.is_some_and(|flags| flags.flag_state(flag).is_some());
+        if [Flag::IgnoreWhitespace, Flag::Unicode, Flag::CRLF].into_iter().any(is_set) {
+            return Err("the only flags are `i`, `m`, `s` and `U`");
+        }
+        Ok(())
+    }
+}
+
 fn compile(written: &str, before: &str, after: &str, span: Span) -> Result<Box<Regex>> {
+    let invalid = |reason: &str| {
+        Diagnostic::error(span, format!("`{written}` is neither a name nor a regular expression: {reason}"))
+    };
     let text = from_go(written);
+    if let Some(reason) = Parser::new().parse(&text).ok().and_then(|ast| visit(&ast, BeyondGo).err()) {
+        return Err(invalid(reason));
+    }
     Regex::new(&format!("{before}{text}{after}"))
         // In Go a brace that is not part of a repetition is literal, as in `${name}`.
         .or_else(|_| Regex::new(&format!("{before}{}{after}", text.replace('{', "\\{").replace('}', "\\}"))))
         .map(Box::new)
         .map_err(|error| {
             let reason = error.to_string();
-            let reason = reason.rsplit("error: ").next().unwrap_or(&reason);
-            Diagnostic::error(
-                span,
-                format!("`{written}` is neither a name nor a regular expression: {reason}"),
-            )
+            invalid(reason.rsplit("error: ").next().unwrap_or(&reason))
         })
 }

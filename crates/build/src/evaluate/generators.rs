@@ -133,7 +133,13 @@ fn absorb_from_program(
 ) -> Result<()> {
     if let Some(own) = generated.release_namespace.take() {
         layer.limit_reuse(Reuse::SameNamespace);
-        place_in_release(cx, &mut generated.resource, if own.is_empty() { frame.namespace } else { &own });
+        let namespace = if own.is_empty() { frame.namespace } else { &own };
+        let mut placed = generated.resource.id.clone();
+        placed.namespace = namespace.text.clone();
+        // A kustomization that has its own object there means to delete or rename the chart's.
+        if layer.resources.find_id(&placed).is_empty() {
+            place_in_release(cx, &mut generated.resource, namespace);
+        }
     }
     absorb(cx, generated, origin, layer)
 }

@@ -182,10 +182,11 @@ fn unwrap_lists(
     let mut queue = VecDeque::from(documents);
     if let (1, Some(list)) = (queue.len(), queue.front())
         && matches!(list.text_at(&["kind"]), Some("List" | "ResourceList"))
-        && let Some(items) = list.get("items").and_then(Node::as_list)
+        && let Some(items) =
+            list.get("items").filter(|items| items.as_list().is_some() || items.is_null_or_empty())
         && alone()
     {
-        queue = items.iter().cloned().collect();
+        queue = items.items().iter().cloned().collect();
     }
     let mut objects = Vec::with_capacity(queue.len());
     while let Some(node) = queue.pop_front() {

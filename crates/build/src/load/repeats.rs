@@ -17,7 +17,6 @@ pub enum Repeats {
 /// Applies the repeats among each document's annotations, and gives a diagnostic for every repeat.
 pub(super) fn resolve(stream: &mut Stream, repeats: Repeats) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    let mut winners = HashMap::default();
     for (first, repeat) in std::mem::take(&mut stream.repeats) {
         let document = stream.documents.partition_point(|document| document.span.offset() <= first.offset());
         let annotates = stream
@@ -35,23 +34,12 @@ pub(super) fn resolve(stream: &mut Stream, repeats: Repeats) -> Vec<Diagnostic> 
             Repeats::LastWins => {
                 let message = format!("{key} is repeated, and the last one wins");
                 warnings.push(Diagnostic::coded(Code::WholeInput, repeat.span, message));
-                winners.insert(first, repeat.value);
+                stream.repeats.push((first, repeat));
             }
         }
     }
-    for document in stream.documents.iter_mut().filter(|_| !winners.is_empty()) {
-        *document = with_winners(document, &winners).unwrap_or_else(|| document.clone());
-    }
+    stream.let_last_repeats_win();
     warnings
-}
-
-/// `node` with the given values for the keys at the given places, unless it has none of them.
-fn with_winners(node: &Node, winners: &HashMap<Span, Node>) -> Option<Node> {
-    let changed = node.rewrite_children(|entry, child| {
-        let winner = entry.and_then(|entry| winners.get(&entry.span));
-        Ok::<_, ()>(with_winners(winner.unwrap_or(child), winners).or_else(|| winner.cloned()))
-    });
-    changed.ok()?
 }
 
 /// Adds `repeat` to the object's annotations, if the key at `first` is one of them or their map's.

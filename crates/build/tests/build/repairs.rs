@@ -466,3 +466,63 @@ fn an_item_that_is_only_a_bare_merge_key() {
         ["missing-key r:6"]
     );
 }
+
+fn patch_file(operations: &str) -> String {
+    format!("patches: [{{target: {{name: a}}, path: p}}]\n-- p\n{operations}")
+}
+
+#[test]
+fn a_number_as_a_key_that_a_json_patch_removes() {
+    let removal = patch_file("- {op: remove, path: /data/80}");
+    assert_eq!(notes(&removal, &format!("{CONFIG}data: {{80: a}}")), ["map-key r:4"]);
+    assert_eq!(notes(&removal, &format!("{CONFIG}data: {{'80': a}}")), NONE);
+}
+
+#[test]
+fn a_json_patch_that_adds_the_whole_object_or_does_nothing() {
+    let whole =
+        |op| patch_file(&format!("- {{op: {op}, path: '', value: {{kind: A, metadata: {{name: b}}}}}}"));
+    assert_eq!(notes(&whole("add"), CONFIG), ["json-add p:1"]);
+    assert_eq!(notes(&whole("replace"), CONFIG), NONE);
+    assert_eq!(notes(&patch_file("[]"), CONFIG), NONE);
+    assert_eq!(notes(&patch_file("[]").replace("patches", "patchesJson6902"), CONFIG), ["whole-input p:1"]);
+}
+
+#[test]
+fn labels_for_a_blank_that_a_json_patch_makes_a_text_in_kustomize() {
+    let fields = format!("labels: [pairs: {{a: b}}]\n{}", patch_file("- {op: add, path: /x, value: 1}"));
+    let labelled = |labels| notes(&fields, &format!("kind: A\nmetadata: {{name: a, labels: {labels}}}"));
+    assert_eq!(labelled(""), ["needs-correction kustomization.yaml:2"]);
+    assert_eq!(labelled("null"), NONE);
+}
+
+#[test]
+fn a_subject_whose_kind_is_null() {
+    let binding = "kind: RoleBinding\nmetadata: {name: a}\nsubjects: [{kind: null, name: b, namespace: c}]";
+    assert_eq!(notes("", binding), ["no-crash r:3"]);
+}
+
+#[test]
+fn a_list_whose_items_are_an_empty_map() {
+    over("", "kind: List\nitems: {}").is_same(("List", ""), "");
+}
+
+#[test]
+fn an_expression_that_go_refuses() {
+    for (name, reason) in [("a**", "a repetition is repeated"), ("(?x)a", "the only flags are")] {
+        let error = over(&format!("patches: [{{target: {{name: '{name}'}}, patch: '[]'}}]"), CONFIG).error();
+        assert!(error.contains(reason), "{error}");
+    }
+    over("patches: [{target: {name: '(?i)(A*)*?'}, patch: '- {op: add, path: /x, value: 1}'}]", CONFIG)
+        .is_same(("ConfigMap", "x"), "1");
+}
+
+#[test]
+fn a_field_that_is_repeated_in_another_case() {
+    let texts = over("namePrefix: a-\nNamePrefix: b-", CONFIG);
+    texts.is_same(("ConfigMap", "metadata.name"), "'a-a'");
+    assert_eq!(texts.warnings(), ["ignored-text kustomization.yaml:3"]);
+    for fields in ["images: [name: a]\nImages: [name: b]", "labels: [{pairs: {a: b}, Pairs: {c: d}}]"] {
+        assert!(over(fields, CONFIG).error().starts_with("error[folded-entry]"));
+    }
+}

@@ -263,6 +263,27 @@ fn values_reach_helm_whole_and_warn_only_if_the_templates_show_them() {
         "helmCharts: [{name: demo, valuesFile: v.yaml, valuesInline: {b: {x: {new: 1}}}}]",
     );
     assert_holds(&workspace.ours("build --enable-helm").stderr, &["[dropped-alias]"]);
+
+    workspace.write("v.yaml", "a: &a {x: 1}\nb: *a\n");
+    let entry = "name: demo, valuesFile: v.yaml, valuesMerge: merge, valuesInline: {b: {z: 2}, port: null}";
+    workspace.write("kustomization.yaml", format!("helmCharts: [{{{entry}}}]"));
+    let output = workspace.ours("build --enable-helm --strict --verbose");
+    assert_holds(&output.stderr, &["note[shape]", "v.yaml:2:1"]);
+    assert_holds(&output.success(), &["x: 1", "z: 2"]);
+}
+
+#[test]
+#[ignore = "needs helm"]
+fn the_last_of_a_repeated_value_wins_as_in_helm() {
+    for (merge, code) in [("override", "note[whole-input]"), ("merge", "warning[repeated-key]")] {
+        let entry =
+            format!("name: demo, valuesFile: v.yaml, valuesInline: {{port: 1}}, valuesMerge: {merge}");
+        let workspace = with_chart(&format!("helmCharts: [{{{entry}}}]"));
+        workspace.write("v.yaml", "size: 1\nsize: 2\n");
+        let output = workspace.ours("build --enable-helm --verbose");
+        assert_holds(&output.stderr, &[code, "v.yaml:2:"]);
+        assert_holds(&output.success(), &["size: 2"]);
+    }
 }
 
 #[test]
@@ -312,6 +333,18 @@ END";
     }
     workspace.write("kustomization.yaml", "helmCharts: [{name: demo}]");
     assert_eq!(workspace.ours("build --enable-helm --strict").success().matches("namespace:").count(), 1);
+}
+
+#[test]
+fn a_kustomization_may_put_its_own_object_in_the_place_of_a_charts() {
+    let deletion = "{apiVersion: v1, kind: Pod, metadata: {name: a}, $patch: delete}";
+    let fields = format!(
+        "resources: [own.yaml]\nhelmCharts: [{{name: demo, namespace: shop}}]\npatches: [patch: '{deletion}']"
+    );
+    let workspace = with_script(&fields, "echo '{apiVersion: v1, kind: Pod, metadata: {name: a}}'");
+    let own = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  namespace: shop\nspec: {}\n";
+    workspace.write("own.yaml", own);
+    assert_eq!(workspace.ours("build --enable-helm --strict").success(), own);
 }
 
 #[test]

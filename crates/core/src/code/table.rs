@@ -54,7 +54,7 @@ differences! {
         "A `$patch: delete` item wipes a list that has no merge key."
         => "Only the matching items are removed.";
     Repair JsonAdd "json-add":
-        "A JSON patch `add` fails under an absent or null parent."
+        "A JSON patch `add` fails under an absent or null parent, and for the whole object."
         => "The parent is created. It is an error if no schema knows the parent and its name looks like a typo of \
             a sibling's.";
     Repair JsonSelect "json-select":
@@ -94,10 +94,10 @@ differences! {
     Repair WholeInput "whole-input":
         "Some input is rejected, rounded or dropped."
         => "These are read correctly: UTF-16 with a byte order mark, CR line endings, JSON streams and escapes, \
-            flow-style JSON patches, long env lines, tabs, control characters, 64-bit integers, `stringData` in a \
+            flow-style and empty JSON patches, long env lines, tabs, control characters, 64-bit integers, `stringData` in a \
             generator merge, unquoted numbers in a kustomization's text fields, a line of tabs, `?` and `:` between brackets, `%YAML`, \
             and numbers and bracketed keys in a var's or a replacement's path. So is a comment beside a key whose value a patch empties or puts in brackets. \
-            If a chart repeats a key, the last wins. U+0085, U+2028, `!!binary`, and anchor and tag names \
+            If a chart's output or values repeat a key, the last wins. U+0085, U+2028, `!!binary`, and anchor and tag names \
             follow YAML 1.2.";
     Repair GenerateName "generate-name":
         "An object must have `metadata.name`."
@@ -119,7 +119,8 @@ differences! {
             ambiguous reference means the object from the nearest kustomization. A generator may merge into or \
             replace an object from its own kustomization's chart.";
     Repair FoldedEntry "folded-entry":
-        "Wrong indentation joins two entries into one path. If that path exists, an entry is lost."
+        "Wrong indentation joins two entries into one path. If that path exists, an entry is lost. A field that is \
+            repeated in another case, as in `images` and `Images`, is blended item by item."
         => "It is an error.";
     Repair LeakedState "leaked-state":
         "A replacement or JSON patch that copies all of `metadata.annotations` prints kustomize's internal ones too, and one \
@@ -156,8 +157,9 @@ differences! {
             a Deployment. `openapi:` adds to the built-in schema.",
         "write out the whole merged list in the patch, or replace the list with a JSON patch";
     Correction RepeatedKey "repeated-key":
-        "Any patch collapses list items that have equal keys."
-        => "All items are kept.",
+        "Any patch collapses list items that have equal keys. Under `valuesMerge: merge`, the first of a repeated key \
+            in a chart's values wins."
+        => "All items are kept. In a chart's values the last wins, as in Helm.",
         "give each item its own key, or change this object with JSON patches only";
     Correction PortProtocol "port-protocol":
         "A port without `protocol` is dropped, or its patch is ignored. So is another item without its second merge key."
@@ -265,7 +267,7 @@ differences! {
         "A substituted value is parsed again as YAML, so `8080` becomes a number in a string field, and `a #1` is \
             truncated."
         => "[String fields stay strings](reference/flux.md#the-type-of-a-value), and no value is truncated.",
-        "write `${quote}${name}${quote}`, and set the variable `quote` to `\"`";
+        "start and end the text with `${quote}`, and set the variable `quote` to `'`";
 
     Mistake Unmatched "unmatched":
         "A patch target, delete item, `images` entry, replacement target or var matches nothing, or a replacement's \
@@ -314,7 +316,8 @@ differences! {
             adopts it, but will not create or change it."
         => "Correct the field's name or indentation.";
     Mistake NotRendered "not-rendered":
-        "A HelmRelease or an Argo CD Application cannot be rendered without the cluster, a server or another program."
+        "A HelmRelease or an Argo CD Application cannot be rendered without the cluster, a server or another program. \
+            Or a patch is left out, since a masked secret is in its target."
         => "Give what the message asks for, or review that target by other means.";
     Mistake Unincluded "unincluded":
         "A manifest is next to a kustomization, but nothing includes it. Only `check` looks for this."

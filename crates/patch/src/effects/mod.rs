@@ -30,6 +30,8 @@ pub struct Effects<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The delete items that matched something.
     pub deletions: Vec<Span>,
+    /// The keys such as `8080` that kustomize has had to print as JSON, which it can only if they are in quotes.
+    pub printed_keys: Vec<Span>,
     /// What a CRD would have been asked, if the object's kind had one.
     pub questions: Vec<Question>,
     /// Which linked places follow one that is overwritten.
@@ -56,6 +58,7 @@ impl<'a> Effects<'a> {
             cursor: Cursor::default(),
             diagnostics: Vec::new(),
             deletions: Vec::new(),
+            printed_keys: Vec::new(),
             questions: Vec::new(),
             sharing: Sharing::default(),
             meter: None,

@@ -1,7 +1,7 @@
 //! kustomize passes an object through text or JSON for some steps, and its values come back changed.
 //! Here they keep their meaning, and are marked where kustomize's have lost it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::{ErrorKind, Link, MAX_DEPTH, Node, Scalar, Span, Style, Type, Value};
@@ -57,13 +57,6 @@ impl Differences {
     pub fn round_trip(&self, object: &mut Node, trip: RoundTrip) -> Result<()> {
         Walk::new(self, trip).run(object, Level::Object)
     }
-
-    /// Makes the trip of an object under a JSON patch, and says whether it has a [long integer](is_long_integer).
-    pub(crate) fn json_round_trip(&self, object: &mut Node) -> Result<bool> {
-        let walk = Walk::new(self, RoundTrip::JsonPatched);
-        walk.run(object, Level::Object)?;
-        Ok(walk.saw_long_integer.get())
-    }
 }
 
 /// Whether `scalar` is an integer with more digits than a float always holds exactly.
@@ -72,6 +65,14 @@ pub(crate) fn is_long_integer(scalar: &Scalar) -> bool {
 }
 
 impl Effects<'_> {
+    /// Makes the trip of an object under a JSON patch, and says whether it has a [long integer](is_long_integer).
+    pub(crate) fn json_round_trip(&mut self, object: &mut Node) -> Result<bool> {
+        let walk = Walk::new(self.differences, RoundTrip::JsonPatched);
+        walk.run(object, Level::Object)?;
+        self.printed_keys.extend(walk.odd_keys.into_inner());
+        Ok(walk.saw_long_integer.get())
+    }
+
     /// Spells a JSON patch's `value`, which is to stand at the current place.
     pub(crate) fn json_value(&self, value: &mut Node) -> Result<()> {
         let level = self.cursor.keys().fold(Level::Object, Level::below);
@@ -83,11 +84,13 @@ struct Walk<'w> {
     differences: &'w Differences,
     trip: RoundTrip,
     saw_long_integer: Cell<bool>,
+    /// The keys whose text reads as no string.
+    odd_keys: RefCell<Vec<Span>>,
 }
 
 impl<'w> Walk<'w> {
     fn new(differences: &'w Differences, trip: RoundTrip) -> Self {
-        Self { differences, trip, saw_long_integer: Cell::new(false) }
+        Self { differences, trip, saw_long_integer: Cell::new(false), odd_keys: RefCell::default() }
     }
 
     fn run(&self, node: &mut Node, level: Level) -> Result<()> {
@@ -110,6 +113,9 @@ impl<'w> Walk<'w> {
             Value::Map(map) => map.flow && !map.is_empty(),
         };
         let changed = node.rewrite_children(|entry, child| {
+            if let Some(entry) = entry.filter(|entry| Type::of(&entry.key) != Type::Str) {
+                self.odd_keys.borrow_mut().push(entry.span);
+            }
             let level = level.below(entry.map(|entry| entry.key.as_str()));
             self.walk(child, level, in_flow || flow, depth + 1)
         })?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use krustomize_core::{Diagnostic, Result};
+use krustomize_core::{Code, Diagnostic, Result};
 use krustomize_yaml::{Entry, Node, Span, Type, Value, old_bool};
 
 use super::pointer::{Aim, Pointer, selector};
@@ -81,6 +81,9 @@ pub(super) fn write(
     effects: &mut Effects,
 ) -> Result<()> {
     let Some(last) = path.segments.len().checked_sub(1) else {
+        if aim == Aim::Gap {
+            effects.note(Code::JsonAdd, path.span, "this writes the whole object");
+        }
         effects.cursor.back_to(0);
         *object = value.over(None, effects)?;
         return Ok(());

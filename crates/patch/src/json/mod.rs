@@ -66,7 +66,7 @@ impl JsonPatch {
     /// Applies the operations in order. After an error the object may be half patched.
     pub fn apply(&self, object: &mut Node, effects: &mut Effects) -> Result<()> {
         let is_first = !effects.indexes.is_settled(object, &Pass::RoundTrip);
-        let had_long_integer = is_first && effects.differences.json_round_trip(object)?;
+        let had_long_integer = is_first && effects.json_round_trip(object)?;
         let (mut subject, mut copied) = (Subject::new(object), Extent::default());
         for run in self.0.chunk_by(are_removals_from_one_parent) {
             let done = subject.remove_together(run, effects)?;

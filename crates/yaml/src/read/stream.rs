@@ -1,5 +1,7 @@
 //! What reading gives, and the ways to read.
 
+use foldhash::HashMap;
+
 use crate::{Entry, Error, Extent, Node, Span};
 
 /// Which of kustomize's readers to agree with.
@@ -53,6 +55,15 @@ impl Stream {
         self.expansion.weight
     }
 
+    /// Gives each repeated key its last value, as Helm does.
+    pub fn let_last_repeats_win(&mut self) {
+        let winners: HashMap<Span, &Node> =
+            self.repeats.iter().map(|(first, last)| (*first, &last.value)).collect();
+        for document in self.documents.iter_mut().filter(|_| !winners.is_empty()) {
+            *document = with_winners(document, &winners).unwrap_or_else(|| document.clone());
+        }
+    }
+
     /// Joins the results of consecutive [sections](crate::sections). The first error in the text wins.
     pub fn join(parts: impl IntoIterator<Item = Result<Self, Error>>) -> Result<Self, Error> {
         let mut whole = Self::default();
@@ -67,4 +78,13 @@ impl Stream {
         }
         Ok(whole)
     }
+}
+
+/// `node` with the given values for the keys at the given places, unless it has none of them.
+fn with_winners(node: &Node, winners: &HashMap<Span, &Node>) -> Option<Node> {
+    let changed = node.rewrite_children(|entry, child| {
+        let winner = entry.and_then(|entry| winners.get(&entry.span)).copied();
+        Ok::<_, ()>(with_winners(winner.unwrap_or(child), winners).or_else(|| winner.cloned()))
+    });
+    changed.ok()?
 }

@@ -6,12 +6,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use krustomize_core::{Code, Diagnostic, Gvk, Result, Sink};
+use krustomize_core::{Cause, Code, Diagnostic, Gvk, Result, Sink};
 use krustomize_kustomization::{Pairs, Reach};
 use krustomize_patch::{Effects, FieldSpec, Sharing};
 use krustomize_yaml::{Entry, Link, Map, Node, Span, Text, Type};
 
 use crate::context::Context;
+use crate::replay::needs_correction;
 use crate::resource::{Pending, Pods, Resource, ResourceList};
 use crate::step::{Action, Step};
 use crate::tables::{Table, Tables, append_new, specs_for};
@@ -78,6 +79,7 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
     }
     let workloads = if step.labels_templates() { Workloads::of(resources) } else { Workloads::default() };
     let followers = selectors_to_follow(step, resources);
+    let may_differ = !cx.differences().is_empty();
     for (at, resource) in resources.iter_mut().enumerate() {
         let mut specs = specs_for(&specs, &resource.id);
         let custom = Custom::find(step, resource, &mut specs, &workloads);
@@ -107,11 +109,19 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
                 effects.sharing = Sharing::Selectors;
             }
             for spec in &specs {
-                if step.reach == Reach::Own
-                    && !spec.create
+                let stays_null = step.reach == Reach::Own && !spec.create;
+                if (stays_null || may_differ)
                     && let Some(null) = spec.null_on_the_way(object)
                 {
-                    effects.note(Code::NullAsAbsent, null.span, "without `create`, this null stays empty");
+                    if stays_null {
+                        effects.note(
+                            Code::NullAsAbsent,
+                            null.span,
+                            "without `create`, this null stays empty",
+                        );
+                    }
+                    let cause = why_no_null(null, effects);
+                    effects.diagnostics.extend(cause.map(|cause| needs_correction(writer.span(), cause)));
                 }
                 writer.write(spec, object, effects)?;
             }
@@ -122,6 +132,12 @@ pub(super) fn apply(step: &Pairs, cx: Context, resources: &mut ResourceList, tab
         })?;
     }
     Ok(())
+}
+
+/// Why kustomize has a text in the place of `null`, if it has. It cannot write labels there.
+fn why_no_null(null: &Node, effects: &Effects) -> Option<Cause> {
+    effects.differences.their_scalar(null).filter(|theirs| theirs.ty != Type::Null)?;
+    effects.differences.cause(null)
 }
 
 /// The places of the Services and the like whose pods get a new value for a label that an earlier step has put into

@@ -64,6 +64,15 @@ impl LoadedPatch {
         }
         let body = body.map_err(|error| text.place(error))?;
         match (&body, target) {
+            (Body::Json(_, written), Some(_))
+                if field == PatchField::Json6902 && written.items().is_empty() =>
+            {
+                text.sink.push(Diagnostic::coded(
+                    Code::WholeInput,
+                    written.span,
+                    "this patch has no operations",
+                ));
+            }
             (Body::Json(..), None) => return Err(Diagnostic::error(span, "a JSON patch needs a `target`")),
             (Body::Merge(documents), Some(target)) if documents.len() > 1 => {
                 let error =
