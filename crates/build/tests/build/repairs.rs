@@ -526,3 +526,42 @@ fn a_field_that_is_repeated_in_another_case() {
         assert!(over(fields, CONFIG).error().starts_with("error[folded-entry]"));
     }
 }
+
+#[test]
+fn an_item_with_a_blank_merge_key_and_other_fields() {
+    for item in ["name:\n    emptyDir:", "name:\n    a: b", "name: ''\n    emptyDir:"] {
+        assert_eq!(
+            notes(&patch("Pod", "x: 1"), &format!("{POD}spec:\n  volumes:\n  - {item}")),
+            ["missing-key r:6"]
+        );
+    }
+}
+
+#[test]
+fn a_new_list_of_items_without_keys_keeps_their_nulls() {
+    over(&patch("Pod", "spec: {volumes: [emptyDir: null]}"), POD)
+        .is_same(("Pod", "spec.volumes"), "[{'emptyDir':null}]");
+}
+
+#[test]
+fn a_comment_after_an_anchor_that_goes_into_brackets() {
+    let fields = format!("patches: [path: p]\n-- p\n{POD}x: &x # why\n- a:\n  - b");
+    assert_eq!(notes(&fields, &format!("{POD}x: [c]")), ["whole-input p:4"]);
+}
+
+#[test]
+fn only_a_json_patch_may_have_jsons_escapes() {
+    assert_eq!(notes(&patch_file(r#"[{"op": "add", "path": "/x", "value": "a\/b"}]"#), CONFIG), NONE);
+    let file = r#"[{"sourceValue": "a\/b", "targets": [{"select": {}}]}]"#;
+    assert_eq!(notes(&format!("replacements: [path: p]\n-- p\n{file}"), CONFIG), ["whole-input p:1"]);
+}
+
+#[test]
+fn an_annotation_that_is_a_list_between_two_json_patches() {
+    let operations =
+        ["op: add, path: /metadata/annotations/a, value: [b]", "op: remove, path: /metadata/annotations/a"];
+    let patches = operations.map(|operation| format!("{{target: {{name: a}}, patch: '- {{{operation}}}'}}"));
+    let found =
+        notes(&format!("patches: [{}]", patches.join(", ")), &CONFIG.replace("a}", "a, annotations: {}}"));
+    assert_eq!(found, ["shape kustomization.yaml:2"]);
+}

@@ -3,10 +3,12 @@
 //! It prints a comment that stands beside a key before the key's value. If that value is now in brackets, as an
 //! empty one is, it cannot read its own output back.
 
-use krustomize_core::Code;
-use krustomize_yaml::Span;
+use std::sync::Arc;
 
-use super::ops::Op;
+use krustomize_core::Code;
+use krustomize_yaml::{Entry, Source, Span};
+
+use super::ops::FieldOp;
 use crate::Effects;
 
 /// For the `key` of a value that ends up in brackets.
@@ -17,14 +19,22 @@ pub(super) fn note_beside(key: Span, effects: &mut Effects) {
 }
 
 /// For the keys inside a list that goes whole into `{}` or `[]`.
-pub(super) fn note_inside(op: &Op, effects: &mut Effects) {
-    let Some(value) = op.literal() else { return };
+pub(super) fn note_inside(field: &FieldOp, effects: &mut Effects) {
+    let Some(value) = field.op.literal() else { return };
+    // A comment after an anchor goes to the first key of the first item.
+    let has_anchor = |source: Arc<Source>| source.text()[source.line_at(field.span.offset())].contains(": &");
+    let first = value.items().first().and_then(|item| item.entries().first());
+    if first.is_some_and(is_block) && effects.sources.get(field.span).is_some_and(has_anchor) {
+        note_beside(field.span, effects);
+    }
     value.any(&mut |node| {
-        for entry in
-            node.entries().iter().filter(|entry| entry.value.as_scalar().is_none() && !entry.value.is_flow())
-        {
+        for entry in node.entries().iter().filter(|entry| is_block(entry)) {
             note_beside(entry.span, effects);
         }
         false
     });
+}
+
+fn is_block(entry: &Entry) -> bool {
+    entry.value.as_scalar().is_none() && !entry.value.is_flow()
 }

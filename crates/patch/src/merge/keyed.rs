@@ -163,6 +163,15 @@ impl Merger<'_, '_> {
         for item in &op.items {
             let key = Key::of_item(item, schema);
             match item {
+                // kustomize finds an item by its key, and so leaves the nulls in one that has none.
+                Item::Keep(op) if key.is_none() && !self.beyond_kustomize => {
+                    items.extend(op.literal().map(|mut written| {
+                        self.effects.cursor.item();
+                        self.conform(&mut written);
+                        self.effects.cursor.back_to(self.effects.cursor.depth() - 1);
+                        written
+                    }));
+                }
                 Item::Keep(op) => {
                     let Some(mut new) = self.new_item(op, schema)? else { continue };
                     // Here the patch's list is the object's too, so kustomize deletes from it.

@@ -128,14 +128,9 @@ impl Merger<'_, '_> {
     }
 }
 
-/// Whether `item` lacks its merge key, but has a null for it or gives a second one. kustomize then drops or repeats
-/// the item, even in a list in which none has a key.
+/// Whether `item` lacks its merge key, but has a blank for it or gives a second one. kustomize then drops, repeats or
+/// changes the item, even in a list in which none has a key.
 pub(super) fn has_part_of_key(item: &Node, schema: &Field) -> bool {
-    let is_written = |key: &Text| {
-        let value = item.as_map().and_then(|map| map.get(key)?.as_scalar());
-        value.is_some_and(|value| !value.text.is_empty())
-    };
     let lacks_key = schema.keys.first().is_some_and(|key| item.text_at(&[key]).is_none_or(str::is_empty));
-    let is_bare_key = matches!(item.entries(), [only] if schema.keys.contains(&only.key));
-    lacks_key && (is_bare_key || schema.keys.iter().any(is_written))
+    lacks_key && item.as_map().is_some_and(|map| schema.keys.iter().any(|key| map.get(key).is_some()))
 }

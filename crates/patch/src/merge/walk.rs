@@ -210,7 +210,7 @@ impl<'m, 'a> Merger<'m, 'a> {
             comments::note_beside(key, self.effects);
         }
         if self.in_flow && node.as_list().is_some() && schema.strategy == Strategy::Replace {
-            comments::note_inside(&field.op, self.effects);
+            comments::note_inside(field, self.effects);
         }
     }
 

@@ -35,7 +35,9 @@ impl<'a> Scanner<'a> {
         let mut cursor = Cursor::new(source, range);
         cursor.is_config = dialect == Dialect::Config;
         Self {
-            is_json_patch: cursor.is_config && cursor.rest().trim_start().starts_with('['),
+            is_json_patch: cursor.is_config
+                && cursor.rest().trim_start().starts_with('[')
+                && cursor.rest().contains("\"op\""),
             cursor,
             tree: TreeBuilder::new(dialect),
             names: Names::default(),

@@ -204,6 +204,14 @@ impl LoadedPatch {
             for (key, spared) in written_before {
                 delete_nulls(object, key, &spared, effects);
             }
+            let annotations = object.at(&["metadata", "annotations"]).map_or(&[][..], Node::entries);
+            if let Some(odd) = annotations.iter().find(|entry| entry.value.as_scalar().is_none()) {
+                effects.note(
+                    Code::Shape,
+                    odd.value.span,
+                    "kustomize empties this annotation, which is no text",
+                );
+            }
             object.as_map().map(drop).ok_or_else(|| Diagnostic::expected("a Kubernetes object", object))
         })?;
         if patch.clears(&["metadata", "annotations"]) {
