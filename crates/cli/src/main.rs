@@ -18,6 +18,7 @@ use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue};
 use krustomize_core::text::{path_to_string, printable, without_ci_commands};
+use krustomize_yaml::MASK;
 
 #[global_allocator]
 static ALLOCATOR: krustomize_heap::Heap = krustomize_heap::Heap;
@@ -53,7 +54,7 @@ fn without_values(mut error: clap::Error) -> clap::Error {
     let shown = match argument.split_once('=') {
         _ if argument.starts_with(['-', '<']) => return error,
         Some((key, _)) => format!("{key}=***"),
-        None if has_literal => "***".to_owned(),
+        None if has_literal => MASK.to_owned(),
         None => return error,
     };
     error.insert(ContextKind::InvalidArg, ContextValue::String(shown));

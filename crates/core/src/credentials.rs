@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use krustomize_yaml::MASK;
 use percent_encoding::percent_decode_str;
 
 /// The settings that kustomize reads from a URL's query. Any other may be a token.
 const SETTINGS: [&str; 4] = ["ref", "version", "submodules", "timeout"];
-
-const MASK: &str = "***";
 
 /// A shorter text, masked wherever it occurs, would garble a message and so give itself away.
 const SHORTEST_LOOSE_SECRET: usize = 6;

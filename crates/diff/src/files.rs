@@ -1,9 +1,7 @@
 //! Reads two versions of a file in a ConfigMap or a Secret as trees, so that they can be compared key by key.
 
 use krustomize_formats::{Embedded, Storage};
-use krustomize_yaml::{Node, Sources};
-
-use crate::mask::MASK;
+use krustomize_yaml::{MASK, Node, Sources};
 
 /// The trees of the `old` and `new` value of `key`, if comparing those shows all that has changed.
 ///

@@ -1,13 +1,9 @@
 //! Hides what is marked as secret, but not whether it changed.
 
-use std::convert::Infallible;
-
 use foldhash::HashMap;
-use krustomize_yaml::{KeyMasks, Node, to_json};
+use krustomize_yaml::{KeyMasks, MASK, Node, to_json};
 
 use crate::identity::stem;
-
-pub(crate) const MASK: &str = "***";
 
 /// A value's path, how many values had that path before it, and its text.
 type Identity = (String, usize, String);
@@ -70,14 +66,13 @@ impl Walk {
             *count += 1;
             return change((self.path.clone(), *count, to_json(node)), node);
         }
-        let Ok(rewritten) = node.rewrite_children(|entry, child| {
+        node.with_children(|entry, child| {
             let length = self.path.len();
             self.path.extend(["\0", &entry.map_or_else(|| label(child), |entry| entry.key.to_string())]);
             let changed = self.values(child, change);
             self.path.truncate(length);
-            Ok::<_, Infallible>(changed)
-        });
-        rewritten
+            changed
+        })
     }
 }
 

@@ -3,8 +3,6 @@
 //! Each side is rendered twice. A difference is noise only if both sides vary there, so that a password which a
 //! change fixes still shows. Texts are looked at word by word, so that one random word hides no other.
 
-use std::convert::Infallible;
-
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use foldhash::HashMap;
 use krustomize_core::{Id, secret};
@@ -65,7 +63,7 @@ fn quiet(old: Twice<&Node>, new: Twice<&Node>, may_be_encoded: bool) -> Option<N
         return Some(node);
     }
     let mut next = 0;
-    let Ok(rewritten) = new[0].rewrite_children(|entry, child| {
+    new[0].with_children(|entry, child| {
         let at = next;
         next += 1;
         let counterpart = |node| match (entry, child.get("name")) {
@@ -77,9 +75,8 @@ fn quiet(old: Twice<&Node>, new: Twice<&Node>, may_be_encoded: bool) -> Option<N
             }
         };
         let others = both(old, counterpart).zip(counterpart(new[1]));
-        Ok::<_, Infallible>(others.and_then(|(old, again)| quiet(old, [child, again], may_be_encoded)))
-    });
-    rewritten
+        others.and_then(|(old, again)| quiet(old, [child, again], may_be_encoded))
+    })
 }
 
 fn both<T, U>([first, second]: Twice<T>, part: impl Fn(T) -> Option<U>) -> Option<Twice<U>> {

@@ -53,7 +53,7 @@ pub use print::{odd_comments, print, print_in_pieces, reprint, to_json, to_json_
 pub use ranges::Ranges;
 pub use read::{Dialect, Oddity, Section, Stream, Token, TokenKind, read, sections};
 pub use scalar::{Link, Scalar, Style, Type, concat, old_bool};
-pub use secret::{KeyMasks, is_key_name, mentions_secret};
+pub use secret::{KeyMasks, MASK, is_key_name, mentions_secret};
 pub use settle::Settler;
 pub use source::Source;
 pub use sources::{Location, Sources};

@@ -177,11 +177,11 @@ impl Replay<'_> {
             return Node::string(MASK, new.span);
         }
         let mut items = history.items.iter();
-        let masked = new.rewrite_children(|entry, _| {
+        let masked = new.with_children(|entry, _| {
             let child = entry.map_or_else(|| items.next(), |entry| history.fields.get(&entry.key));
-            Ok::<_, ()>(child.and_then(|child| child.shown.clone()))
+            child.and_then(|child| child.shown.clone())
         });
-        masked.ok().flatten().unwrap_or_else(|| new.clone())
+        masked.unwrap_or_else(|| new.clone())
     }
 
     fn below(&mut self, segment: Segment, history: &mut FieldHistory, new: Option<&Node>, key: Span) {

@@ -1,7 +1,5 @@
 //! What the server does to a custom resource before it validates it.
 
-use std::convert::Infallible;
-
 use krustomize_yaml::{Node, Span, Value};
 
 use super::schema::{Dialect, Schema, flag, has_key, member};
@@ -16,9 +14,9 @@ pub(super) fn apply(node: &Node, part: &Node, schema: &Schema) -> Option<Node> {
 
 fn fill(node: &Node, part: &Node, schema: &Schema, nesting: usize) -> Option<Node> {
     let part = schema.resolve(part).ok().filter(|_| node.as_scalar().is_none())?;
-    let Ok(mut filled) = node.rewrite_children(|entry, child| {
+    let mut filled = node.with_children(|entry, child| {
         let inner = entry.map_or_else(|| part.get("items"), |entry| member(part, &entry.key));
-        Ok::<_, Infallible>(inner.and_then(|inner| fill(child, inner, schema, nesting)))
+        inner.and_then(|inner| fill(child, inner, schema, nesting))
     });
     if node.as_map().is_none() {
         return filled;

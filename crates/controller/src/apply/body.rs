@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use krustomize_yaml::MASK;
 use serde_json::Value;
 
 use super::{Applier, drift, normalise, ownership};
@@ -45,7 +46,7 @@ impl Applier<'_> {
         let types = types.map_err(request_failed(Reason::ReconciliationFailed, reading))?;
         let unknown = types.of(address).map(|shape| normalise::conform(&mut body, shape, &types));
         let shown = |(parent, key): (String, String)| {
-            format!("{parent}.{}", if desired.shows_key(&key) { &key } else { "***" }).split_off(1)
+            format!("{parent}.{}", if desired.shows_key(&key) { &key } else { MASK }).split_off(1)
         };
         Ok((body, unknown.into_iter().flatten().map(shown).collect()))
     }

@@ -5,6 +5,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use krustomize_core::{Schema, secret};
+use krustomize_yaml::MASK;
 use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -62,7 +63,7 @@ pub(super) fn fold_string_data(secret: &mut Value, shows_key: impl Fn(&str) -> b
         }
         for (key, value) in secret.entries(&format!("/{field}")) {
             let text = value.as_str().or(value.is_null().then_some(""));
-            let shown = || if shows_key(key) { key } else { "***" };
+            let shown = || if shows_key(key) { key } else { MASK };
             let text =
                 text.ok_or_else(|| format!("`{field}.{}` must be a string; put it in quotes", shown()))?;
             let encoded = if field == "data" { text.to_owned() } else { BASE64_STANDARD.encode(text) };

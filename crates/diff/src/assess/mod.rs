@@ -138,7 +138,7 @@ fn risks_of(update: &Update, pruning: Pruning) -> Vec<Risk> {
 /// The details are made from unmasked values, so an object with any secret gets none.
 fn discreet(mut risks: Vec<Risk>, has_secret: bool) -> Vec<Risk> {
     for risk in risks.iter_mut().filter(|risk| has_secret && !risk.details.is_empty()) {
-        risk.details = vec![crate::mask::MASK.to_owned()];
+        risk.details = vec![krustomize_yaml::MASK.to_owned()];
     }
     risks
 }

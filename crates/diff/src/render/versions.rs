@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use krustomize_core::Id;
-use krustomize_yaml::Node;
+use krustomize_yaml::{MASK, Node};
 
 use super::labels::Labels;
 use super::lines::{Line, Mark, clipped};
 use super::{counted, shortened, some_of};
 use crate::comparison::ChartChange;
 use crate::fields::FieldDiff;
-use crate::mask::MASK;
 use crate::objects::ObjectDiff;
 use crate::{Detail, Report};
 

@@ -3,8 +3,6 @@
 //! A chart can encode, cut or hash a value, so searching its output would miss some. Instead it is rendered
 //! again with other values in their place, and whatever changes is marked.
 
-use std::convert::Infallible;
-
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use foldhash::{HashMap, HashSet};
 use krustomize_core::Id;
@@ -49,7 +47,7 @@ fn is_secret(scalar: &Scalar) -> bool {
 /// `values` with every secret changed in each of its parts, but of the same type and shape.
 pub(super) fn altered(values: &Node) -> Node {
     let Some(scalar) = values.as_scalar() else {
-        let Ok(new) = values.rewrite_children(|_, child| Ok::<_, Infallible>(Some(altered(child))));
+        let new = values.with_children(|_, child| Some(altered(child)));
         let mut new = new.unwrap_or_else(|| values.clone());
         // In a map that is secret as a whole, the keys are the chart's own.
         let entries = new.as_map_mut().filter(|_| !values.marks().is_secret()).map(|map| map.entries_mut());

@@ -1,7 +1,5 @@
 //! Merges a HelmRelease's `valuesFrom` and `values`.
 
-use std::convert::Infallible;
-
 use krustomize_build::Engine;
 use krustomize_core::{Code, Diagnostic, Id, Result, Setting, secret};
 use krustomize_helm::merge_values;
@@ -150,7 +148,7 @@ fn revealed(node: &Node) -> Node {
     if let Some(text) = node.text() {
         return if mask::is_in(text) { Node::string(mask::reveal(text), node.span) } else { node.clone() };
     }
-    let Ok(new) = node.rewrite_children(|_, child| Ok::<_, Infallible>(Some(revealed(child))));
+    let new = node.with_children(|_, child| Some(revealed(child)));
     let mut new = new.unwrap_or_else(|| node.clone());
     for entry in new.as_map_mut().map(|map| map.entries_mut()).unwrap_or_default() {
         if mask::is_in(&entry.key) {

@@ -3,7 +3,6 @@
 //! The text may have come from a generator's file, and variables may have changed it since. So the text as it
 //! was written is read too, and lends its places to the values that have the same path.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use krustomize_build::Engine;
@@ -30,9 +29,9 @@ pub(super) fn placed_as(values: &Node, written: Option<&Node>, otherwise: Span) 
     let span = written.map_or(otherwise, |written| written.span);
     let entry_of = |key: &str| written?.as_map()?.entry(key);
     let mut items = written.map_or(&[][..], Node::items).iter();
-    let Ok(placed) = values.rewrite_children(|entry, child| {
+    let placed = values.with_children(|entry, child| {
         let twin = entry.map_or_else(|| items.next(), |entry| Some(&entry_of(&entry.key)?.value));
-        Ok::<_, Infallible>(Some(placed_as(child, twin, span)))
+        Some(placed_as(child, twin, span))
     });
     let mut placed = placed.unwrap_or_else(|| values.clone());
     for entry in placed.as_map_mut().map(|map| map.entries_mut()).unwrap_or_default() {

@@ -105,7 +105,7 @@ impl Differences {
 
     /// Every part is marked, since later steps may write some of them in kustomize too.
     pub(crate) fn absent(&self, node: &Node, cause: Cause) -> Option<Node> {
-        let mut marked = node.rewrite_children(|_, child| Ok::<_, ()>(self.absent(child, cause))).ok()?;
+        let mut marked = node.with_children(|_, child| self.absent(child, cause));
         if !self.is_marked_absent(node) {
             self.mark(marked.get_or_insert_with(|| node.clone()), cause, Theirs::Absent);
         }
@@ -231,7 +231,7 @@ fn is_one_type(a: Type, b: Type) -> bool {
 
 /// `node` with no marks of differences, or nothing if it has none.
 pub(crate) fn unmarked(node: &Node) -> Option<Node> {
-    let mut changed = node.rewrite_children(|_, child| Ok::<_, ()>(unmarked(child))).ok()?;
+    let mut changed = node.with_children(|_, child| unmarked(child));
     if node.marks().difference().is_some() {
         changed.get_or_insert_with(|| node.clone()).marks_mut().set_difference(None);
     }

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use foldhash::HashSet;
 use krustomize_core::{Cause, Code, Diagnostic};
-use krustomize_yaml::{Node, Scalar, Settler, Span, Style, Text, Type, Value, to_json};
+use krustomize_yaml::{MASK, Node, Scalar, Settler, Span, Style, Text, Type, Value, to_json};
 
 use super::{Differences, Theirs, item_name, key_texts};
 
@@ -258,7 +258,7 @@ fn first_repeated<'n>(items: &'n [Node], keys: &[Text]) -> Option<&'n Node> {
 
 /// The `key` of `value`, unless it may be a piece of a secret.
 fn shown_key<'k>(key: &'k str, value: &Node) -> &'k str {
-    if value.marks().has_secret_key() { "***" } else { key }
+    if value.marks().has_secret_key() { MASK } else { key }
 }
 
 fn join(path: &str, key: &str) -> String {

@@ -169,11 +169,8 @@ fn rewrite_linked(
     role: Role,
     change: &mut impl FnMut(Link, Role, &Node) -> Option<Node>,
 ) -> Option<Node> {
-    let rewritten = node.rewrite_children(|entry, child| {
-        Ok::<_, ()>(match child.as_scalar() {
-            Some(scalar) => scalar.link.and_then(|link| change(link, role, child)),
-            None => rewrite_linked(child, entry.map_or(role, |entry| role.below(&entry.key)), change),
-        })
-    });
-    rewritten.ok()?
+    node.with_children(|entry, child| match child.as_scalar() {
+        Some(scalar) => scalar.link.and_then(|link| change(link, role, child)),
+        None => rewrite_linked(child, entry.map_or(role, |entry| role.below(&entry.key)), change),
+    })
 }

@@ -220,17 +220,17 @@ impl Effects<'_> {
         let outside = self.cursor.depth();
         self.cursor.enter(node);
         let inside = self.cursor.depth();
-        let typed = node.rewrite_children(|entry, child| {
+        let typed = node.with_children(|entry, child| {
             match entry {
                 Some(entry) => self.cursor.key(&entry.key),
                 None => self.cursor.item(),
             }
             let typed = self.conformed(child, why);
             self.cursor.back_to(inside);
-            Ok::<_, ()>(typed)
+            typed
         });
         self.cursor.back_to(outside);
-        typed.ok()?
+        typed
     }
 
     /// Writes a replacement's text into the scalar `field`. `theirs` is the text that kustomize writes,

@@ -64,13 +64,10 @@ fn text_over_string(value: &Node, old: Option<&Node>) -> Option<Node> {
 
 /// `value` with a mark on each field whose key kustomize reads as a boolean, or nothing if it has none.
 fn with_lost_keys(value: &Node, effects: &Effects) -> Option<Node> {
-    let marked = value.rewrite_children(|entry, child| {
-        Ok::<_, ()>(match entry.and_then(|entry| effects.lost_key(entry)) {
-            Some(cause) => effects.differences.absent(child, cause),
-            None => with_lost_keys(child, effects),
-        })
-    });
-    marked.ok()?
+    value.with_children(|entry, child| match entry.and_then(|entry| effects.lost_key(entry)) {
+        Some(cause) => effects.differences.absent(child, cause),
+        None => with_lost_keys(child, effects),
+    })
 }
 
 pub(super) fn write(

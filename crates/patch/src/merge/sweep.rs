@@ -126,15 +126,14 @@ impl Merger<'_, '_> {
             return None;
         }
         let reason = "under any merge patch, kustomize forgets the types of this list's items";
-        let swept = list.rewrite_children(|_, item| {
+        list.with_children(|_, item| {
             let cause = Cause::new(Code::RetypedValue, item.span, reason).advice("put the items in quotes");
-            Ok::<_, ()>(self.effects.differences.change_theirs(item, cause, |theirs| {
+            self.effects.differences.change_theirs(item, cause, |theirs| {
                 let is_made_anew = !theirs.text.is_empty() && !merged.contains(&theirs.text);
                 (is_made_anew && !theirs.is_quoted() && !theirs.marks.is_untyped())
                     .then(|| Scalar::untyped(theirs.text.clone()))
-            }))
-        });
-        swept.ok()?
+            })
+        })
     }
 
     /// kustomize quotes a plain `yes` or `a: b` in passing, and so a later patch writes a string there.

@@ -1,7 +1,5 @@
 //! What a target renders and how that differs from the last commit, as texts to show beside a file.
 
-use std::convert::Infallible;
-
 use krustomize_build::{MASK, Object};
 use krustomize_core::text::printable;
 use krustomize_core::{Diagnostic, Result, with_stack};
@@ -94,5 +92,5 @@ fn masked(node: &Node) -> Option<Node> {
     if node.marks().is_secret() && !node.is_null_or_empty() {
         return Some(Node::string(MASK, node.span));
     }
-    node.rewrite_children(|_, child| Ok::<_, Infallible>(masked(child))).ok()?
+    node.with_children(|_, child| masked(child))
 }

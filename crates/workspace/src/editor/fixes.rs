@@ -1,6 +1,5 @@
 //! The edits that put a finding right.
 
-use std::convert::Infallible;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -152,6 +151,5 @@ fn moved(file: &File, offset: usize, home: &str) -> Option<Edit> {
 
 /// `node` with each map replaced for which `change` gives another.
 fn change_map(node: &Node, change: &dyn Fn(&Node) -> Option<Node>) -> Option<Node> {
-    change(node)
-        .or_else(|| node.rewrite_children(|_, child| Ok::<_, Infallible>(change_map(child, change))).ok()?)
+    change(node).or_else(|| node.with_children(|_, child| change_map(child, change)))
 }

@@ -99,9 +99,7 @@ fn entry_at(file: &File, offset: usize) -> Range<usize> {
         Some([field, ..]) => field,
         _ => return file.source.line_at(offset),
     };
-    let is_flow =
-        level.parent.as_list().map_or(level.parent.as_map().is_some_and(|map| map.flow), |list| list.flow);
-    if !is_flow {
+    if !level.parent.is_flow() {
         // The next item's dash comes before its start.
         let start_of_line = |offset| file.source.line_at(offset).start;
         let end = if level.range.end == file.text().len() {

@@ -5,6 +5,8 @@ mod list;
 mod map;
 mod serialize;
 
+use std::convert::Infallible;
+
 use crate::{Marks, Scalar, Span, Text, Type};
 pub use extent::Extent;
 pub use list::List;
@@ -311,12 +313,22 @@ impl Node {
         Ok(value.map(|value| Self::new(value, self.span)))
     }
 
+    /// Like [`rewrite_children`](Self::rewrite_children), for a `change` that cannot fail.
+    #[inline]
+    pub fn with_children(
+        &self,
+        mut change: impl FnMut(Option<&Entry>, &Node) -> Option<Node>,
+    ) -> Option<Node> {
+        let Ok(changed) = self.rewrite_children(|entry, child| Ok::<_, Infallible>(change(entry, child)));
+        changed
+    }
+
     /// Changes the scalars for which `change` returns a node, copying only the paths to them.
     pub fn rewrite_scalars(&mut self, change: &mut impl FnMut(&Scalar, Span) -> Option<Node>) {
         fn walk(node: &Node, change: &mut impl FnMut(&Scalar, Span) -> Option<Node>) -> Option<Node> {
             match node.as_scalar() {
                 Some(scalar) => change(scalar, node.span),
-                None => node.rewrite_children(|_, child| Ok::<_, ()>(walk(child, change))).ok()?,
+                None => node.with_children(|_, child| walk(child, change)),
             }
         }
         if let Some(changed) = walk(self, change) {

@@ -35,6 +35,7 @@ impl<'a> Scanner<'a> {
         let mut cursor = Cursor::new(source, range);
         cursor.is_config = dialect == Dialect::Config;
         Self {
+            // A list of replacements starts alike, but has no `op`.
             is_json_patch: cursor.is_config
                 && cursor.rest().trim_start().starts_with('[')
                 && cursor.rest().contains("\"op\""),

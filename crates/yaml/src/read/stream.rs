@@ -82,9 +82,8 @@ impl Stream {
 
 /// `node` with the given values for the keys at the given places, unless it has none of them.
 fn with_winners(node: &Node, winners: &HashMap<Span, &Node>) -> Option<Node> {
-    let changed = node.rewrite_children(|entry, child| {
+    node.with_children(|entry, child| {
         let winner = entry.and_then(|entry| winners.get(&entry.span)).copied();
-        Ok::<_, ()>(with_winners(winner.unwrap_or(child), winners).or_else(|| winner.cloned()))
-    });
-    changed.ok()?
+        with_winners(winner.unwrap_or(child), winners).or_else(|| winner.cloned())
+    })
 }

@@ -1,7 +1,5 @@
 //! Which fields may hold a Secret's values. A typo or wrong indentation does not make them public.
 
-use std::convert::Infallible;
-
 use super::keys::may_be_value;
 use super::text::{is_secret_kind, mentions_secret};
 use crate::{Dialect, Entry, Node, Source, read};
@@ -73,7 +71,7 @@ fn walk(node: &Node, outer: Scope, depth: usize) -> Option<Node> {
     }
     let scope = scope_of(node, outer, depth);
     let mut follows_blank_field = false;
-    rewrite(node, |entry, child| {
+    node.with_children(|entry, child| {
         let Some(entry) = entry else { return walk(child, scope, depth) };
         if follows_blank_field && scope == Scope::Open {
             return marked_whole(child);
@@ -84,17 +82,14 @@ fn walk(node: &Node, outer: Scope, depth: usize) -> Option<Node> {
             Role::Public(scope) => walk(child, scope, depth),
             Role::Secret => marked_whole(child),
             Role::Data if child.is_null() && is_data(&entry.key) => None,
-            Role::Data if child.as_map().is_some() => rewrite(child, |entry, _| marked_data(child, entry?)),
+            Role::Data if child.as_map().is_some() => {
+                child.with_children(|entry, _| marked_data(child, entry?))
+            }
             Role::Data => marked_data(node, entry),
             Role::Paths => marked_paths(child),
             Role::Schema => None,
         }
     })
-}
-
-fn rewrite(node: &Node, mut change: impl FnMut(Option<&Entry>, &Node) -> Option<Node>) -> Option<Node> {
-    let Ok(rewritten) = node.rewrite_children(|entry, child| Ok::<_, Infallible>(change(entry, child)));
-    rewritten
 }
 
 fn scope_of(map: &Node, outer: Scope, depth: usize) -> Scope {
@@ -180,8 +175,7 @@ fn marked_data(map: &Node, entry: &Entry) -> Option<Node> {
 fn marked_paths(node: &Node) -> Option<Node> {
     match node.text() {
         Some(text) if text.contains('=') => marked_whole(node),
-        _ => rewrite(
-            node,
+        _ => node.with_children(
             |entry, child| if entry.is_some() { marked_whole(child) } else { marked_paths(child) },
         ),
     }

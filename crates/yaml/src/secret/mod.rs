@@ -10,14 +10,13 @@ mod lines;
 mod text;
 mod words;
 
-use std::convert::Infallible;
-
 use foldhash::HashSet;
 
 use crate::{Node, Span};
 pub use keys::{KeyMasks, is_key_name};
 pub(crate) use lines::is_secret_line;
 pub use text::mentions_secret;
+pub use words::MASK;
 pub(crate) use words::SecretWords;
 
 impl Node {
@@ -55,11 +54,11 @@ impl Node {
 
     /// Marks this value, and every part and key of it, as secret.
     pub fn mark_secret(&mut self) {
-        let Ok(marked) = self.rewrite_children(|entry, child| {
+        let marked = self.with_children(|entry, child| {
             let mut child = child.clone();
             child.mark_secret();
             child.marks_mut().add_secret_key(entry.is_some());
-            Ok::<_, Infallible>(Some(child))
+            Some(child)
         });
         if let Some(marked) = marked {
             *self = marked;

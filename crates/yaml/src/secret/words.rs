@@ -8,7 +8,8 @@ use foldhash::HashSet;
 
 use crate::Text;
 
-const MASK: &str = "***";
+/// What a message shows in the place of a secret.
+pub const MASK: &str = "***";
 
 /// A shorter text could occur in any message, so masking it would give it away. No message quotes a longer one.
 const LENGTHS: std::ops::RangeInclusive<usize> = 4..=4096;

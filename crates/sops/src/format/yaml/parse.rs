@@ -95,8 +95,7 @@ impl<'s> Reader<'s> {
         let members: Vec<_> =
             keys.chain(node.items().iter().map(|item| ("", item.span.offset(), item))).collect();
         let is_map = node.as_map().is_some();
-        let is_flow =
-            node.as_map().is_some_and(|map| map.flow) || node.as_list().is_some_and(|list| list.flow);
+        let is_flow = node.is_flow();
         let column =
             members.first().filter(|_| !is_flow).map_or(0, |&(_, offset, _)| self.column(offset, is_map));
         let mut items = Vec::new();
