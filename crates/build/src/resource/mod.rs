@@ -18,7 +18,7 @@ use std::sync::Arc;
 use ecow::EcoVec;
 use krustomize_core::kubernetes::LOCAL_CONFIG;
 use krustomize_core::{Cause, Code, Diagnostic, Schema};
-use krustomize_patch::{Indexes, Question};
+use krustomize_patch::{Differences, Indexes, Question};
 use krustomize_yaml::{Node, Span, Text};
 
 use crate::step::Revision;
@@ -28,7 +28,7 @@ pub(crate) use id::{NO_NAMESPACE, Name, ScopedId, effective, fits};
 pub(crate) use index::{Clue, Part, Slot};
 pub(crate) use list::ResourceList;
 pub(crate) use origin::{ORIGIN, Origin, TRANSFORMATIONS};
-pub(crate) use pods::{Pods, is_pod};
+pub(crate) use pods::{Pods, is_pod, pod_labels};
 pub(crate) use rejects::Rejects;
 use route::Route;
 pub(crate) use trail::Trail;
@@ -138,6 +138,12 @@ impl State {
 }
 
 impl Resource {
+    /// Whether it has its namespace only from its Helm release.
+    pub(crate) fn is_placed_by_release(&self, differences: &Differences) -> bool {
+        let cause = || differences.cause(self.node.at(&["metadata", "namespace"])?);
+        self.state.from_helm && cause().is_some_and(|cause| cause.code == Code::ChartNamespace)
+    }
+
     pub(crate) fn new(node: Node, schema: &Schema) -> Self {
         let mut resource = Self {
             id: ScopedId::of(&node, schema),

@@ -21,11 +21,8 @@ pub(crate) fn is_pod(node: &Node) -> bool {
 
 impl<'r> Pods<'r> {
     pub(crate) fn of(resources: impl Iterator<Item = &'r Resource>) -> Self {
-        let mut labels = Vec::new();
-        for resource in resources.filter(|resource| resource.id.kind != Crd::KIND) {
-            collect(&resource.node, &mut labels);
-        }
-        Self::with_labels(labels)
+        let resources = resources.filter(|resource| resource.id.kind != Crd::KIND);
+        Self::with_labels(resources.flat_map(|resource| pod_labels(&resource.node)).collect())
     }
 
     pub(crate) fn with_labels(labels: Vec<&'r Node>) -> Self {
@@ -36,10 +33,6 @@ impl<'r> Pods<'r> {
             }
         }
         Self { labels, by_pair }
-    }
-
-    pub(crate) fn labels(&self) -> &[&'r Node] {
-        &self.labels
     }
 
     /// Whether `selector` picks any of them.
@@ -58,6 +51,13 @@ impl<'r> Pods<'r> {
                 .all(|entry| self.labels[at].get(&entry.key).and_then(Node::text) == entry.value.text())
         })
     }
+}
+
+/// The labels of each pod and pod template in `object`.
+pub(crate) fn pod_labels(object: &Node) -> Vec<&Node> {
+    let mut found = Vec::new();
+    collect(object, &mut found);
+    found
 }
 
 fn collect<'r>(node: &'r Node, found: &mut Vec<&'r Node>) {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt, HashSet};
-use krustomize_core::{Code, Gvk};
+use krustomize_core::Gvk;
 use krustomize_patch::Differences;
 use krustomize_yaml::{Node, Text};
 use smallvec::SmallVec;
@@ -94,17 +94,11 @@ impl<'r> Referrer<'r> {
         Self { resource, subject_namespaces, differences }
     }
 
-    /// Whether `object` has its namespace only from its Helm release.
-    fn is_placed_by_release(&self, object: &Resource) -> bool {
-        let cause = || self.differences.cause(object.node.at(&["metadata", "namespace"])?);
-        object.state.from_helm && cause().is_some_and(|cause| cause.code == Code::ChartNamespace)
-    }
-
     /// An object with no namespace goes wherever it is applied to, and that is taken to be where the release is.
     pub(super) fn shares_release_with(&self, other: &Resource) -> bool {
         let own = self.resource;
-        (own.id.namespace.is_empty() && self.is_placed_by_release(other))
-            || (other.id.namespace.is_empty() && self.is_placed_by_release(own))
+        (own.id.namespace.is_empty() && other.is_placed_by_release(self.differences))
+            || (other.id.namespace.is_empty() && own.is_placed_by_release(self.differences))
     }
 
     pub(super) fn role_ref(&self) -> Option<Gvk> {
@@ -266,7 +260,7 @@ fn narrowings<'f>(
         let mut facets: Vec<Facet> = namespaces.map(Facet::Namespace).collect();
         if referrer.resource.id.namespace.is_empty() {
             facets.push(Facet::OriginalNamespace(own));
-        } else if referrer.is_placed_by_release(referrer.resource) {
+        } else if referrer.resource.is_placed_by_release(referrer.differences) {
             facets.push(Facet::Namespace(effective("")));
         }
         facets

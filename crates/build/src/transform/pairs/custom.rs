@@ -224,13 +224,10 @@ fn keep_matching(step: &Writer, selector: &mut Node, is_plain: bool, effects: &m
 /// template beside it. Gives nothing if there is none at or below `node`.
 pub(crate) fn widen_selectors(node: &Node, differences: &Differences) -> Option<Node> {
     let template = node.entries().iter().find(|entry| is_template(entry));
-    let widened = node.rewrite_children(|entry, child| {
-        Ok::<_, ()>(match entry.filter(|entry| entry.key == "selector").and(template) {
-            Some(template) => widen(child, &template.value, differences),
-            None => widen_selectors(child, differences),
-        })
-    });
-    widened.ok()?
+    node.with_children(|entry, child| match entry.filter(|entry| entry.key == "selector").and(template) {
+        Some(template) => widen(child, &template.value, differences),
+        None => widen_selectors(child, differences),
+    })
 }
 
 fn widen(selector: &Node, template: &Node, differences: &Differences) -> Option<Node> {

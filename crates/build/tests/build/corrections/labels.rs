@@ -354,3 +354,27 @@ fn a_named_knative_revision_gets_no_label() {
     )
     .is_same(("Service", "spec.template.metadata"), "{'name':'v1'}");
 }
+
+#[test]
+fn only_a_selector_of_pods_takes_a_correction_back_and_only_from_its_own() {
+    let staged = |other: &str| {
+        let app = |name: &str| {
+            selecting("apps/v1 Deployment", &format!("app: {name}"))
+                .replace("name: web", &format!("name: {name}"))
+        };
+        let own =
+            "{target: {kind: Deployment}, patch: '{kind: A, metadata: {name: a, labels: {stage: prod}}}'}";
+        restaged("Pod", "")
+            .with("kustomization.yaml", format!("resources: [base, other.yaml]\npatches: [{own}]"))
+            .with("base/a.yaml", format!("{}\n---\n{}", app("api"), app("web")))
+            .with("other.yaml", other)
+    };
+    let pods = ("Deployment", "spec.template.metadata.labels.stage");
+    let service = |name| object("Service", name, "spec: {selector: {app: web, stage: prod}}");
+    staged(&service("a")).is_corrected(SharedLabel, pods, "'dev' 'prod'");
+    staged(&service("a, namespace: other")).is_corrected(SharedLabel, pods, "'dev' 'dev'");
+    let monitor = object("a.io/v1 ServiceMonitor", "a", "spec: {selector: {matchLabels: {stage: prod}}}");
+    staged(&monitor).is_corrected(SharedLabel, pods, "'dev' 'dev'");
+    let old = object("Service", "old", "spec: {selector: {app: web, stage: dev}}");
+    staged(&format!("{}\n---\n{old}", service("a"))).is_corrected(SharedLabel, pods, "'dev' 'dev'");
+}
