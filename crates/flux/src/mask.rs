@@ -29,6 +29,11 @@ pub(crate) fn is_in(text: &str) -> bool {
     find(text).is_some()
 }
 
+/// Whether `text` starts with one.
+pub(crate) fn starts(text: &str) -> bool {
+    DISGUISES.iter().any(|(_, disguise)| text.starts_with(disguise))
+}
+
 /// Whether `text` holds a mask as it is shown.
 pub(crate) fn shows_in(text: &str) -> bool {
     DISGUISES.iter().any(|(mask, _)| text.contains(mask))

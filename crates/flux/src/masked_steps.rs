@@ -1,53 +1,70 @@
 //! The `patches` and `images` of a spec into which an outer Kustomization has substituted a [mask].
 
 use krustomize_core::{Code, Diagnostic, Sink};
-use krustomize_yaml::{Dialect, Node, Sources, Span, Text, read, to_json};
+use krustomize_yaml::{Dialect, Node, Ranges, Source, Sources, Span, Style, Text, read, to_json};
 
 use crate::mask;
 
 /// The `entries` as a build can take them. One that picks its objects by a masked value is left out, with a warning.
 pub(crate) fn usable(entries: &[Node], sink: &Sink) -> Vec<Node> {
-    let has_mask = |node: &&Node| node.any(&mut |part| part.text().is_some_and(|text| mask::shows_in(text)));
     let mut usable = Vec::with_capacity(entries.len());
     for entry in entries {
-        if ["target", "name"].iter().filter_map(|key| entry.get(key)).any(|picker| has_mask(&picker)) {
-            let message = "this entry is left out, since a masked secret says what it is for";
-            sink.push(Diagnostic::coded(Code::NotRendered, entry.span, message));
-            continue;
+        match with_masks_as_values(entry) {
+            Some(entry) => usable.push(entry),
+            None => {
+                let message = "this entry is left out, since a masked secret says what it is for";
+                sink.push(Diagnostic::coded(Code::NotRendered, entry.span, message));
+            }
         }
-        let mut entry = entry.clone();
-        if let Some(quoted) = entry.get("patch").filter(has_mask).and_then(|patch| with_quotes(patch.text()?))
-            && let Some(patch) = entry.get_mut("patch").and_then(Node::as_scalar_mut)
-        {
-            patch.text = quoted.into();
-        }
-        usable.push(entry);
     }
     usable
 }
 
-/// `patch` with quotes around each key and value that starts with a mask, and so would read as an alias.
-fn with_quotes(patch: &str) -> Option<String> {
+/// Gives nothing if a mask stands where `entry` names its objects.
+fn with_masks_as_values(entry: &Node) -> Option<Node> {
+    let has_mask = |node: &Node| node.any(&mut |part| part.text().is_some_and(|text| mask::shows_in(text)));
+    if ["target", "name"].iter().filter_map(|key| entry.get(key)).any(has_mask) {
+        return None;
+    }
+    let mut entry = entry.clone();
+    let Some(patch) = entry.text_at(&["patch"]).filter(|patch| mask::shows_in(patch)) else {
+        return Some(entry);
+    };
     let source = Sources::default().add("", mask::disguise(patch));
+    // The build will say what is wrong with it.
+    let Ok(stream) = read(&source, Dialect::Lenient) else { return Some(entry) };
+    let is_named_by_mask = |document: &Node| {
+        ["name", "namespace"].iter().filter_map(|key| document.text_at(&["metadata", key])).any(mask::is_in)
+    };
+    if entry.get("target").is_none() && stream.documents.iter().any(is_named_by_mask) {
+        return None;
+    }
+    entry.get_mut("patch")?.as_scalar_mut()?.text = with_quotes(&source, &stream.documents).into();
+    Some(entry)
+}
+
+/// The text of a patch, with quotes around each key and value that starts with a mask and so would read as an alias.
+fn with_quotes(source: &Source, documents: &[Node]) -> String {
     let mut texts: Vec<(usize, Text)> = Vec::new();
-    for document in read(&source, Dialect::Lenient).ok()?.documents {
+    for document in documents {
         document.any(&mut |node| {
-            texts.extend(node.text().map(|text| (node.span.offset(), text.clone())));
+            let plain = node.as_scalar().filter(|scalar| scalar.style == Style::Plain);
+            texts.extend(plain.map(|scalar| (node.span.offset(), scalar.text.clone())));
             texts.extend(node.entries().iter().map(|entry| (entry.span.offset(), entry.key.clone())));
             false
         });
     }
     texts.sort_unstable();
-    texts.dedup();
-    let (written, mut quoted, mut done) = (source.text(), String::new(), 0);
+    let (written, ranges) = (source.text(), Ranges::of(source));
+    let (mut quoted, mut done) = (String::new(), 0);
     for (at, text) in texts {
-        let is_plain = written.get(at..).is_some_and(|rest| rest.starts_with(text.as_str()));
-        let text_as_shown = mask::reveal(&text);
-        if is_plain && text_as_shown.starts_with('*') {
-            quoted += written.get(done..at)?;
-            quoted += &to_json(&Node::string(text_as_shown, Span::NONE));
-            done = at + text.len();
+        if let Some(range) = ranges.scalar_at(at).filter(|range| range.start >= done)
+            && mask::starts(&written[range.clone()])
+        {
+            quoted += &written[done..range.start];
+            quoted += &to_json(&Node::string(mask::reveal(&text), Span::NONE));
+            done = range.end;
         }
     }
-    Some(mask::reveal(&(quoted + written.get(done..)?)))
+    mask::reveal(&(quoted + &written[done..]))
 }

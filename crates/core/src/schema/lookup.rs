@@ -67,6 +67,28 @@ impl Schema {
         cursor.is_annotation() || self.expected(cursor) == Some(Expected::Only(Type::Str))
     }
 
+    /// Whether a CRD allows only some texts at `cursor`.
+    pub fn limits_text(&self, cursor: &Cursor) -> bool {
+        self.shapes(cursor).any(|shape| match shape {
+            Shape::BuiltIn { .. } => false,
+            Shape::OpenApi(schema) => {
+                ["enum", "minLength", "pattern"].iter().any(|limit| schema.get(limit).is_some())
+            }
+        })
+    }
+
+    /// Whether `cursor` has just gone down to a field that one of Kubernetes' own kinds does not have there.
+    pub fn has_left_built_in(&self, cursor: &Cursor) -> bool {
+        let [Step::Object { api_version, kind }, way @ .., Step::Key(key)] = &cursor.steps[..] else {
+            return false;
+        };
+        let Some(root) = kubernetes::root(api_version, kind) else { return false };
+        let owner = way.iter().try_fold(Shape::named(root), |shape, step| self.below(shape, step));
+        // Only the names of types have a dot, and only those of maps and lists a bracket.
+        matches!(owner, Some(Shape::BuiltIn { shape, .. })
+            if shape.contains('.') && !shape.starts_with(['{', '[']) && kubernetes::field(shape, key).is_none())
+    }
+
     /// The keys of the list at `cursor`, if current Kubernetes or a CRD has any.
     pub fn list_keys(&self, cursor: &Cursor) -> Option<ListKeys> {
         self.shapes(cursor).find_map(|shape| match shape {

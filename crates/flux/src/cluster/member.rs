@@ -37,8 +37,7 @@ impl Member {
         Self { id, kustomization, parent, depth, duplicate: None }
     }
 
-    /// The entries of its `patches` and `images`.
-    pub(super) fn patches(&self) -> Vec<&Node> {
+    pub(super) fn patches_and_images(&self) -> Vec<&Node> {
         self.kustomization.iter().flat_map(|one| one.spec.patches.iter().chain(&one.spec.images)).collect()
     }
 

@@ -199,7 +199,8 @@ impl Walk<'_> {
         let mut units: Vec<Unit> =
             order.sequence.iter().map(|&at| self.unit(&members[at], &members, &warnings)).collect();
         let texts = self.renderer.engine.sources();
-        let patches: Vec<Vec<&Node>> = order.sequence.iter().map(|&at| members[at].patches()).collect();
+        let patches: Vec<Vec<&Node>> =
+            order.sequence.iter().map(|&at| members[at].patches_and_images()).collect();
         drop_if_matched_elsewhere(&mut units, &patches, texts);
 
         let errors = Sink::default();

@@ -55,6 +55,8 @@ pub(super) struct Expansion {
     results: Vec<Range<usize>>,
     /// Those of them that a Secret's value went into.
     secrets: Vec<Range<usize>>,
+    /// The same for the expressions inside others.
+    inner_secrets: Vec<String>,
     /// Where the first variable that it read was set.
     pub(super) variable: Option<Span>,
     /// Whether a Secret's variable went into it, or would under Flux.
@@ -76,13 +78,17 @@ impl Expansion {
         self.results.iter().map(|range| &self.text[range.clone()])
     }
 
-    /// What expressions have made of Secrets' values, each with the rest of the words that it is joined to.
+    /// What expressions have made of Secrets' values: whole, with the words that it is joined to, and without the
+    /// quotes or brackets that YAML will take off.
     pub(super) fn secret_words(&self) -> impl Iterator<Item = &str> {
-        self.secrets.iter().flat_map(|range| {
+        let joined = self.secrets.iter().map(|range| {
             let start = self.text[..range.start].trim_end_matches(char::is_alphanumeric).len();
             let rest = self.text[range.end..].trim_start_matches(char::is_alphanumeric);
-            [&self.text[range.clone()], &self.text[start..self.text.len() - rest.len()]]
-        })
+            &self.text[start..self.text.len() - rest.len()]
+        });
+        let whole = self.secrets.iter().map(|range| &self.text[range.clone()]);
+        let all = whole.chain(joined).chain(self.inner_secrets.iter().map(String::as_str));
+        all.flat_map(|text| text.split([' ', ',', '"', '\'', '[', ']', '{', '}']).chain([text]))
     }
 
     /// Whether an expression has given a value that starts or ends with a blank.
@@ -175,6 +181,8 @@ impl Expander<'_> {
                 if context == Context::Top {
                     self.expansion.results.push(start..out.len());
                     self.expansion.secrets.extend(self.expansion.holds_secret.then_some(start..out.len()));
+                } else if self.expansion.holds_secret {
+                    self.expansion.inner_secrets.push(out[start..].to_owned());
                 }
                 self.expansion.holds_secret |= held_secret;
             } else if self.eat("$") || self.eat("\\") {

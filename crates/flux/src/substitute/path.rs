@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use krustomize_yaml::{Node, Text};
+use krustomize_yaml::{MASK, Node, Text};
 
 pub(super) enum Step {
     Key(Text),
@@ -45,8 +45,8 @@ impl fmt::Display for Path {
             match step {
                 Step::Key(key) if at == 0 => write!(f, "{key}")?,
                 Step::Key(key) => write!(f, ".{key}")?,
-                Step::SecretKey(_) if at == 0 => f.write_str("***")?,
-                Step::SecretKey(_) => f.write_str(".***")?,
+                Step::SecretKey(_) if at == 0 => f.write_str(MASK)?,
+                Step::SecretKey(_) => write!(f, ".{MASK}")?,
                 Step::Item { name: Some(name), .. } if !f.alternate() => write!(f, "[name={name}]")?,
                 Step::Item { index, .. } => write!(f, "[{index}]")?,
             }

@@ -1,7 +1,7 @@
 //! What one key or value becomes: what YAML makes of its substituted text, unless that does harm.
 
-use krustomize_core::Schema;
 use krustomize_core::schema::Cursor;
+use krustomize_core::{Schema, deployers};
 use krustomize_yaml::{Dialect, Node, Oddity, Settler, Sources, Span, Style, Type, read, to_yaml};
 
 use super::grammar::{Expansion, Rules, SubstitutionError, expand};
@@ -17,6 +17,9 @@ const TAGS: [&str; 4] = ["!!str ", "!!int ", "!!float ", "!!bool "];
 /// Line breaks to Flux's printer and parser, but not to the parser here.
 const UNICODE_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
 
+/// The advice where the expression is at fault, and not its value.
+const SEPARATE_VARIABLE: &str = "put the whole result in a separate variable";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Key,
@@ -27,24 +30,25 @@ pub(super) enum Role {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wanted {
     String,
-    /// A string that names something. Null asks for the default, and the empty string does not.
-    OptionalName,
-    /// Something else, or one of several types.
-    Other,
-    Unknown,
+    /// A string, where null asks for the default and the empty string does not.
+    StringOrNull,
+    NoString,
+    Anything,
 }
 
 impl Wanted {
     pub(super) fn at(place: &Cursor, schema: &Schema) -> Self {
+        if !schema.wants_string(place) {
+            let is_known = schema.expected(place).is_some() || schema.has_list(place);
+            return if is_known { Self::NoString } else { Self::Anything };
+        }
         let is_name =
             |key: &str| key.ends_with("ClassName") || matches!(key, "loadBalancerClass" | "timeZone");
-        if !schema.wants_string(place) {
-            let is_known = schema.describes(place) || schema.expected(place).is_some();
-            return if is_known { Self::Other } else { Self::Unknown };
-        }
-        let is_in_spec = place.keys().any(|key| key == Some("spec"));
-        if is_in_spec && place.keys().last().flatten().is_some_and(is_name) {
-            Self::OptionalName
+        let has_default = place.keys().last().flatten().is_some_and(is_name)
+            || place.object().is_some_and(|(api_version, _)| deployers::has_group(api_version))
+            || schema.limits_text(place);
+        if has_default && place.keys().any(|key| key == Some("spec")) {
+            Self::StringOrNull
         } else {
             Self::String
         }
@@ -100,22 +104,24 @@ impl<'a> Site<'a> {
         wanted: impl Fn() -> Wanted,
     ) -> Result<Substituted, SubstitutionError> {
         let expansion = expand(self.written, variables, Rules::ours(strict))?;
-        let advice = "put the whole result in a separate variable";
         if self.role == Role::Key && self.is_plain() && expansion.text.starts_with('#') {
             let comment = Node::null(Span::NONE);
             let in_flux = match expansion.departure {
                 None => Some(comment.clone()),
                 Some(_) => self.read(variables, Rules::flux(strict)).and_then(|read| self.in_flux(read)),
             };
-            return Ok(Substituted { value: comment, in_flux, expansion, advice });
+            return Ok(Substituted { value: comment, in_flux, expansion, advice: SEPARATE_VARIABLE });
         }
         let reading = self.read(variables, Rules::ours(strict));
         let (value, advice) = match &reading {
-            Some(reading) if self.is_sound(reading, &expansion, wanted) => (reading.value.clone(), advice),
-            Some(reading) if reading.is_garbled(&expansion) => {
+            Some(reading) if self.is_sound(reading, &expansion, wanted) => {
+                (reading.value.clone(), SEPARATE_VARIABLE)
+            }
+            _ => {
+                let is_garbled = reading.as_ref().is_some_and(|reading| reading.is_garbled(&expansion));
+                let advice = if is_garbled { SEPARATE_VARIABLE } else { self.how_to_quote(&expansion.text) };
                 (Node::string(self.as_text(&expansion), Span::NONE), advice)
             }
-            _ => (Node::string(self.as_text(&expansion), Span::NONE), self.how_to_quote(&expansion.text)),
         };
         let reading = match expansion.departure {
             None => reading,
@@ -147,6 +153,9 @@ impl<'a> Site<'a> {
             Some('"') => "put a backslash before each `\\` and `\"` in the variable's value",
             Some('\'') => "double each `'` in the variable's value",
             Some(_) => "put the whole text in a variable",
+            None if text.contains('\'') && text.contains(['"', '\\']) => {
+                "start and end the text with `${quote}`, set the variable `quote` to `'`, and double each `'` in the value"
+            }
             None if text.contains('\'') => {
                 "start and end the text with `${quote}`, and set the variable `quote` to `\"`"
             }
@@ -204,8 +213,10 @@ impl<'a> Site<'a> {
             return match (reading.value.as_scalar().map(|scalar| scalar.ty), wanted()) {
                 _ if self.role == Role::Key => false,
                 (Some(Type::Str | Type::Null), _) => false,
-                (_, Wanted::Other) => true,
-                (Some(Type::Bool), Wanted::Unknown) => expansion.text.contains(" # "),
+                (_, Wanted::NoString) => true,
+                (_, Wanted::Anything) => {
+                    matches!(expansion.text.split_once(" # "), Some(("true" | "false", _)))
+                }
                 _ => false,
             };
         }
@@ -227,8 +238,8 @@ impl<'a> Site<'a> {
             None if reading.value.is_null() && expansion.fell_back => true,
             None => match wanted() {
                 Wanted::String => false,
-                Wanted::OptionalName => reading.value.is_null(),
-                Wanted::Other | Wanted::Unknown => true,
+                Wanted::StringOrNull => reading.value.is_null(),
+                Wanted::NoString | Wanted::Anything => true,
             },
         }
     }

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use krustomize_core::{Cause, Code, Diagnostic, Sink};
-use krustomize_yaml::{Node, Source, Sources, Span, to_json};
+use krustomize_yaml::{MASK, Node, Source, Sources, Span, to_json};
 
 use super::grammar::{ErrorKind, Expansion, SubstitutionError};
 use super::path::Path;
@@ -197,7 +197,7 @@ fn public_name(object: &Node) -> String {
     let parts = [&["kind"][..], &["metadata", "namespace"], &["metadata", "name"]].map(|keys| {
         let node = object.at(keys)?;
         let text = node.text().filter(|text| !text.is_empty())?;
-        Some(if node.marks().is_secret() || sops::is_encrypted(text) { "***" } else { text.as_str() })
+        Some(if node.marks().is_secret() || sops::is_encrypted(text) { MASK } else { text.as_str() })
     });
     parts.into_iter().flatten().collect::<Vec<_>>().join("/")
 }

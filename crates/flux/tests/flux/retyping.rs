@@ -252,7 +252,9 @@ fn a_comment_after_a_value_that_can_be_no_string_is_a_comment() {
     .app();
     assert_eq!((run.json("it", "/spec/replicas"), codes(&run)), ("3".to_owned(), String::new()));
     check("${v}", "false # for now", (json!("false # for now"), "flux-retyped"), (json!(false), ""));
-    check_both("${v}", "3 #1", json!("3 #1"), "flux-retyped");
+    for text in ["3 #1", "No # 5"] {
+        check_both("${v}", text, json!(text), "flux-retyped");
+    }
 }
 
 #[test]
@@ -269,11 +271,12 @@ fn an_empty_variable_leaves_a_claim_its_default_class() {
 
 #[test]
 fn a_chart_version_stays_a_string_without_fluxs_crd() {
-    let release = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: it}, spec: {chart: {spec: {version: '${v}'}}}}";
-    let run = with_variable(release, "1.10").app();
+    let release_text = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: it}, spec: {chart: {spec: {version: '${v}'}}}}";
+    let run = with_variable(release_text, "1.10").app();
     let release = run.objects().next().expect("it is rendered").node();
     assert_eq!(release.text_at(&["spec", "chart", "spec", "version"]), Some("1.10"));
     assert_eq!(codes(&run), "flux-retyped");
+    assert_eq!(codes(&with_variable(release_text, "").app()), "", "null leaves the field out");
 }
 
 #[test]

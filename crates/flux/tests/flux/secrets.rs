@@ -225,11 +225,29 @@ fn nor_is_what_is_made_of_it() {
 }
 
 #[test]
+fn nor_is_one_in_a_default_or_in_quotes() {
+    let patch = "patches: [{target: {name: it}, patch: '- {op: remove, path: \"${none:=/${team}/x}\"}'}]";
+    let error = handing_on(patch).cluster().errors().iter().map(message).collect::<String>();
+    assert!(error.contains("/***") && !error.contains("Hunter2"), "{error}");
+    let quoted = handing_on("patches: [{target: {name: '${team}'}, patch: '[]'}]")
+        .with("clusters/prod/vars.yaml", secret("vars", "stringData: {team: '\"Hunter2\"'}"));
+    assert_eq!(
+        quoted.cluster().messages(),
+        ["unmatched: no object matches this patch: no object is called `***`"]
+    );
+}
+
+#[test]
 fn a_mask_in_a_childs_patch_is_a_value() {
     let masked =
         |spec: &str| handing_on(spec).set(|settings| settings.mask_secret_variables = true).cluster();
-    let patch = "patches:\n- target: {name: it}\n  patch: |\n    - op: add\n      path: /data\n      value:\n        a: ${team}.test\n        b: '${team}'";
-    assert_eq!(masked(patch).json("it", "/data"), r#"{"a":"**SECRET**.test","b":"**SECRET**"}"#);
+    let patch = "patches:\n- target: {name: it}\n  patch: |\n    - op: add\n      path: /data\n      value:\n        a: ${team}.test\n        b: '${team}'\n        c: |\n          ${team}\n        d: ${team}\n          x";
+    assert_eq!(
+        masked(patch).json("it", "/data"),
+        r#"{"a":"**SECRET**.test","b":"**SECRET**","c":"**SECRET**\n","d":"**SECRET** x"}"#
+    );
     let run = masked(&patch.replace("name: it", "labelSelector: 'team=${team}'"));
     assert_eq!(run.warnings(), ["not-rendered a/b.yaml:8"]);
+    let run = masked("patches: [patch: '{kind: A, metadata: {name: \"${team}\"}}']");
+    assert_eq!(run.warnings(), ["not-rendered a/b.yaml:7"]);
 }
