@@ -4,7 +4,7 @@ use std::path::Path;
 
 use krustomize_build::{Loader, Reader};
 use krustomize_core::path::{join, relative};
-use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Sink};
+use krustomize_core::{Cause, Code, Diagnostic, Result, Schema, Severity, Sink};
 use krustomize_kustomization::{HelmChart, Values, ValuesMerge, ValuesText, Word};
 use krustomize_patch::{Effects, MergePatch, ObjectFate};
 use krustomize_yaml::{Dialect, Entry, Node, Scalar, Settler, Source, Span, old_bool, read, to_yaml};
@@ -84,7 +84,8 @@ pub(crate) fn prepare(chart: &HelmChart, place: ChartPlace, reader: Reader) -> R
     for loss in Loss::ALL.into_iter().filter(|_| settings.amended.is_empty()) {
         let theirs = match merged(Some(loss), &Sink::default()) {
             Ok(theirs) => theirs,
-            Err(repair) if loss == Loss::Aliases && repair.code().is_some() => {
+            // kustomize fails, and so prints nothing to warn of.
+            Err(repair) if repair.severity() == Severity::Note => {
                 reader.sink.push(repair);
                 in_kustomize.clear();
                 break;
@@ -157,12 +158,11 @@ fn parse(source: &Source, merge: ValuesMerge, loss: Option<Loss>, sink: &Sink) -
     let mut stream = read(source, Dialect::Lenient)?;
     // kustomize takes the first of them if the file is merged over the inline values, and otherwise fails.
     let takes_first = merge == ValuesMerge::FileWins;
-    for (_, repeat) in stream.repeats.iter().filter(|_| !takes_first) {
-        sink.push(Diagnostic::coded(
-            Code::WholeInput,
-            repeat.span,
-            "this key is repeated, and the last one wins",
-        ));
+    if !takes_first {
+        let message = "this key is repeated, and the last one wins";
+        sink.extend(
+            stream.repeats.iter().map(|(_, last)| Diagnostic::coded(Code::WholeInput, last.span, message)),
+        );
     }
     if !(takes_first && loss == Some(Loss::Repeats)) {
         stream.let_last_repeats_win();

@@ -216,7 +216,9 @@ impl<'n> Fields<'n, '_> {
         let Some(other) = self.entries.iter().find(is_repeat) else { return };
         let (lost, kept) = if odd.key < other.key { (odd, other) } else { (other, odd) };
         let message = format!("`{}` is repeated as `{}`", kept.key, lost.key);
-        if kept.value.any(&mut |part| part.as_map().is_some() || part.is_null()) && !lost.value.is_null() {
+        if kept.value.any(&mut |part| part.as_map().is_some() || part.is_null())
+            && !lost.value.is_null_or_empty()
+        {
             let error = Diagnostic::error(lost.span, message).with_code(Code::FoldedEntry);
             self.parser.error(error.with_help("merge the two"));
         } else {

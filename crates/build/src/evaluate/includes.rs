@@ -14,7 +14,7 @@ use crate::layer::{Layer, Reuse};
 use crate::limits;
 use crate::load::Parsed;
 use crate::resolve::{Content, Include};
-use crate::resource::{Origin, Resource};
+use crate::resource::{Origin, Resource, ResourceList, Slot};
 
 /// The objects that an entry brings.
 enum Brought<'r> {
@@ -41,6 +41,27 @@ fn largest_own(brought: &[Brought], layer: &Layer) -> Option<usize> {
     let (count, at) = own.map(|(at, brought)| (brought.totals().0, at)).max()?;
     let total: usize = brought.iter().map(|brought| brought.totals().0).sum();
     (2 * count > total && layer.resources.slots().is_empty()).then_some(at)
+}
+
+/// A chart's object leaves its release's namespace again if it meets another there. The kustomization that brings
+/// that one means to delete or rename it.
+fn first_true_duplicate(cx: Context, resources: &mut ResourceList) -> Result<Option<(Slot, Slot)>> {
+    while let Some((first, second)) = resources.first_duplicate(cx.sink()) {
+        let is_placed =
+            |slot| resources.get(slot).is_some_and(|twin| twin.is_placed_by_release(cx.differences()));
+        let placed = match (is_placed(first), is_placed(second)) {
+            (true, false) => first,
+            (false, true) => second,
+            _ => return Ok(Some((first, second))),
+        };
+        resources.update(placed, |resource| {
+            cx.edit(resource, |object, _| {
+                object.make_map(&["metadata"], Span::NONE).and_then(|metadata| metadata.remove("namespace"));
+                Ok(())
+            })
+        })?;
+    }
+    Ok(None)
 }
 
 impl Evaluator<'_> {
@@ -71,7 +92,7 @@ impl Evaluator<'_> {
             append(cx, brought, span, largest == Some(at), layer).map_err(|error| error.through(span))?;
             ends.push(layer.resources.slots().len());
         }
-        let Some((first, second)) = layer.resources.first_duplicate(cx.sink()) else { return Ok(()) };
+        let Some((first, second)) = first_true_duplicate(cx, &mut layer.resources)? else { return Ok(()) };
         let entry = |slot| {
             spans().nth(ends.partition_point(|&end| end <= layer.resources.ordinal(slot))).unwrap_or_default()
         };

@@ -169,3 +169,28 @@ fn an_unmatched_target_with_no_objects_or_in_the_default_namespace() {
     let text = warning("replacements: [{sourceValue: a, targets: [select: {namespace: default}]}]", POD);
     assert!(text.contains("Pod web has no `metadata.namespace`"), "{text}");
 }
+
+#[test]
+fn a_reference_to_a_generated_name_that_is_copied_before_its_hash() {
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {volumes: [{name: c, configMap: {name: c}}]}}";
+    let copy = |path: &str| {
+        let target = "{select: {kind: Pod}, fieldPaths: [metadata.annotations.a], options: {create: true}}";
+        let replacement = format!("{{source: {{kind: Pod, fieldPath: {path}}}, targets: [{target}]}}");
+        over(&format!("configMapGenerator: [name: c]\nreplacements: [{replacement}]"), pod).warnings()
+    };
+    assert_eq!(copy("spec.volumes.0.configMap.name"), ["unhashed-name kustomization.yaml:3"]);
+    assert_eq!(copy("spec.volumes.0.name"), [""; 0]);
+}
+
+#[test]
+fn a_json_patch_that_creates_a_parent_which_its_kind_does_not_have() {
+    let add = |path: &str| {
+        over(
+            &format!("patches: [{{target: {{kind: Pod}}, patch: '- {{op: add, path: {path}, value: a}}'}}]"),
+            POD,
+        )
+        .warnings()
+    };
+    assert_eq!(add("/spec/template/spec/tolerations/-"), ["ignored-text kustomization.yaml:2"]);
+    assert_eq!(add("/spec/nodeSelector/a"), [""; 0]);
+}

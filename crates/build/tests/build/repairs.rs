@@ -565,3 +565,12 @@ fn an_annotation_that_is_a_list_between_two_json_patches() {
         notes(&format!("patches: [{}]", patches.join(", ")), &CONFIG.replace("a}", "a, annotations: {}}"));
     assert_eq!(found, ["shape kustomization.yaml:2"]);
 }
+
+#[test]
+fn a_json_patchs_null_deletes_an_annotation_of_the_pods_too() {
+    let job = "kind: Job\nmetadata: {name: a}\nspec: {template: {metadata: {annotations: {a: b, c: d}}}}";
+    let fields = patch_file("- {op: replace, path: /spec/template/metadata/annotations/a, value: null}");
+    let built = tree(&format!("\n-- k\nresources: [r]\n{fields}\n-- r\n{job}"));
+    assert_eq!(built.json("Job", "spec.template.metadata.annotations"), r#"{"c":"d"}"#);
+    assert_eq!(built.codes(Severity::Note), ["null-deletes p:1"]);
+}

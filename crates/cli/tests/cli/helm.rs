@@ -345,6 +345,17 @@ fn a_kustomization_may_put_its_own_object_in_the_place_of_a_charts() {
     let own = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  namespace: shop\nspec: {}\n";
     workspace.write("own.yaml", own);
     assert_eq!(workspace.ours("build --enable-helm --strict").success(), own);
+
+    workspace.write(
+        "base/kustomization.yaml",
+        "helmGlobals: {chartHome: ../charts}\nhelmCharts: [{name: demo, namespace: shop}]",
+    );
+    workspace
+        .write("kustomization.yaml", format!("resources: [base, own.yaml]\npatches: [patch: '{deletion}']"));
+    assert_eq!(
+        workspace.ours("build --enable-helm --strict --load-restrictor LoadRestrictionsNone").success(),
+        own
+    );
 }
 
 #[test]

@@ -193,7 +193,7 @@ differences! {
         "use a JSON patch with `op: replace`";
     Correction IgnoredNull "ignored-null":
         "With a `target` or under `patchesStrategicMerge`, `labels: null` and `annotations: null` do nothing."
-        => "They remove the map.",
+        => "They remove the map. A bare `labels:` still does nothing.",
         "use a JSON patch with `op: remove`";
     Correction IgnoredWrite "ignored-write":
         "A replacement into embedded JSON or YAML does nothing if its path goes through `*` or a pattern."

@@ -74,6 +74,11 @@ impl FieldPath {
         self.segments.len() <= keys.len() && self.segments.iter().zip(keys).all(is_key)
     }
 
+    /// Whether `word` is some part of it, as it is written.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.text.contains(word)
+    }
+
     /// Whether its first step is the field `key`.
     pub fn starts_with(&self, key: &str) -> bool {
         matches!(self.segments.first(), Some(Segment::Name(name)) if name == key)

@@ -158,6 +158,10 @@ impl Pointer {
         let place = found.unwrap_or(node.entries().len());
         if found.is_none() {
             self.check_spelling(at, node, effects)?;
+            if !self.is_in_file && effects.schema.has_left_built_in(&effects.cursor) {
+                let message = format!("this creates `{}`, which is no field of this kind", self.upto(at));
+                effects.note(Code::IgnoredText, self.span, message);
+            }
             if let Some(map) = node.as_map_mut() {
                 map.push(Entry::new(segment.clone(), self.span, Node::null(self.span)));
             }

@@ -209,7 +209,8 @@ fn set_block_style(object: &mut Node, key: &str) {
 fn restate(metadata: &mut Map, key: &'static str, nulls: &mut Vec<(&str, Entry)>) -> Option<Span> {
     let entry = metadata.entry(key)?;
     if entry.value.is_null_or_empty() {
-        let null = entry.value.is_null().then_some(entry.span);
+        // A bare key is more often what is left once its children are commented out.
+        let null = (entry.value.is_null() && !entry.value.is_blank()).then_some(entry.span);
         metadata.remove(key);
         return null;
     }

@@ -199,10 +199,10 @@ impl LoadedPatch {
             ));
         }
         cx.edit_and_replay(resource, |object, effects| {
-            let written_before = ["labels", "annotations"].map(|key| (key, nulls_in(object, key)));
+            let written_before = PAIRS.map(|keys| (keys, nulls_in(object, keys)));
             patch.apply(object, effects)?;
-            for (key, spared) in written_before {
-                delete_nulls(object, key, &spared, effects);
+            for (keys, spared) in written_before {
+                delete_nulls(object, keys, &spared, effects);
             }
             let annotations = object.at(&["metadata", "annotations"]).map_or(&[][..], Node::entries);
             if let Some(odd) = annotations.iter().find(|entry| entry.value.as_scalar().is_none()) {
@@ -228,19 +228,29 @@ fn may_select_secrets(target: &Selector) -> bool {
     target.kind.matches("Secret")
 }
 
-/// The nulls in the map `key` of the object's `metadata`.
-fn nulls_in(object: &Node, key: &str) -> Vec<Span> {
-    let values = object.at(&["metadata", key]).into_iter().flat_map(Node::children);
+/// The labels and annotations of an object and of its pods.
+const PAIRS: [&[&str]; 6] = [
+    &["metadata", "labels"],
+    &["metadata", "annotations"],
+    &["spec", "template", "metadata", "labels"],
+    &["spec", "template", "metadata", "annotations"],
+    &["spec", "jobTemplate", "spec", "template", "metadata", "labels"],
+    &["spec", "jobTemplate", "spec", "template", "metadata", "annotations"],
+];
+
+/// The nulls in the map at `keys`.
+fn nulls_in(object: &Node, keys: &[&str]) -> Vec<Span> {
+    let values = object.at(keys).into_iter().flat_map(Node::children);
     values.filter(|value| value.is_null()).map(|value| value.span).collect()
 }
 
 /// A label or an annotation that a patch sets to null would otherwise end as an empty text, or as `null`.
-fn delete_nulls(object: &mut Node, key: &str, spared: &[Span], effects: &mut Effects) {
-    let mut nulls = nulls_in(object, key);
+fn delete_nulls(object: &mut Node, keys: &[&str], spared: &[Span], effects: &mut Effects) {
+    let mut nulls = nulls_in(object, keys);
     nulls.retain(|span| !spared.contains(span));
     for span in nulls {
-        effects.note(Code::NullDeletes, span, format!("this null deletes the {}", key.trim_end_matches('s')));
-        if let Some(map) = object.make_map(&["metadata", key], span) {
+        effects.note(Code::NullDeletes, span, "this null deletes the key");
+        if let Some(map) = object.make_map(keys, span) {
             map.retain(|entry| !entry.value.is_null() || entry.value.span != span);
         }
     }

@@ -288,10 +288,27 @@ fn read_source<'a>(
         cx.report(Diagnostic::coded(Code::LeakedState, field.path.span(), message));
     }
     let is_name = value.text() == Some(&source.id.name) && field.path.leads_to(&["metadata", "name"]);
-    let unhashed = (is_name && source.needs_hash()).then(|| source.id.name.clone());
+    let is_unhashed =
+        if is_name { source.needs_hash() } else { refers_to_unhashed(&field.path, &value, resources) };
+    let unhashed = value.text().filter(|_| is_unhashed).cloned();
     cx.loader().sources.conceal_copy(&value);
     let from = field.options.delimiter.is_empty().then_some((slot, field));
     Ok(CopiedValue { value, from, pinned: None, unhashed })
+}
+
+/// Whether `value` is the name of an object that has yet to get its hash, and `path` says that it names one.
+fn refers_to_unhashed(path: &FieldPath, value: &Node, resources: &ResourceList) -> bool {
+    let is_reference = |kind: &str| match kind {
+        "Secret" => path.mentions("secret") || path.mentions("Secret"),
+        "ConfigMap" => path.mentions("configMap"),
+        _ => false,
+    };
+    value.text().is_some_and(|name| {
+        let is_meant =
+            |other: &Resource| other.needs_hash() && other.id.name == *name && is_reference(&other.id.kind);
+        (is_reference("Secret") || is_reference("ConfigMap"))
+            && !resources.find([Clue::Is(Part::Name, name)], is_meant).is_empty()
+    })
 }
 
 /// What `path` names in `resource`, or in a file that this holds.

@@ -329,6 +329,16 @@ fn what_a_patch_restates_in_a_pod_template_displaces_its_rivals() {
         container,
         "{'env':[{'name':'A','value':'b'}],'name':'a'}",
     );
+    for (old, new) in [
+        ("ports: [{name: a, containerPort: 1}]", "ports: [{containerPort: 1}, {name: a, containerPort: 2}]"),
+        ("volumeMounts: [{mountPath: /a, subPath: b}]", "volumeMounts: [{mountPath: /a, subPathExpr: c}]"),
+        (
+            "securityContext: {seccompProfile: {type: Localhost, localhostProfile: a}}",
+            "securityContext: {seccompProfile: {type: Unconfined}}",
+        ),
+    ] {
+        assert_eq!(restated(old, new).yaml(), restated(new, new).yaml());
+    }
     let volume = |source| format!("podTemplate: {{spec: {{volumes: [{{name: v, {source}: {{}}}}]}}}}");
     patched("Widget", &volume("emptyDir"), &volume("hostPath"))
         .is_same(("Widget", "spec.podTemplate.spec.volumes"), "[{'hostPath':{},'name':'v'}]");

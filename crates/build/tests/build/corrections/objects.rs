@@ -138,3 +138,10 @@ fn a_generators_config_reads_env_too() {
         "{'A':'b'}",
     );
 }
+
+#[test]
+fn a_targeted_patch_whose_annotations_are_commented_out_changes_none() {
+    over("patches: [{target: {name: a}, path: p.yaml}]", &[&object("Pod", "a, annotations: {a: b}", "")])
+        .with("p.yaml", "kind: Pod\nmetadata:\n  name: a\n  annotations:\n    # a: c\n")
+        .is_same(("Pod", "metadata.annotations"), "{'a':'b'}");
+}

@@ -325,3 +325,13 @@ fn a_pod_template_without_containers_has_references() {
     prefixed("ServiceAccount", "a.io/v1 Kibana", "spec: {podTemplate: {spec: {serviceAccountName: x}}}")
         .is_corrected(MissedReference, ("Kibana", "spec.podTemplate.spec.serviceAccountName"), "'p-x'");
 }
+
+#[test]
+fn a_projected_volume_follows_like_the_plain_one_beside_it() {
+    let volumes = "spec: {volumes: [projected: {sources: [configMap: {name: x}]}], extraEnvFrom: [configMapRef: {name: x}]}";
+    let tree = prefixed("ConfigMap", "example.com/v1 Widget", volumes);
+    for path in ["spec.volumes.0.projected.sources.0.configMap.name", "spec.extraEnvFrom.0.configMapRef.name"]
+    {
+        tree.is_corrected(MissedReference, ("Widget", path), "'p-x'");
+    }
+}
