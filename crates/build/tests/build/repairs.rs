@@ -574,3 +574,20 @@ fn a_json_patchs_null_deletes_an_annotation_of_the_pods_too() {
     assert_eq!(built.json("Job", "spec.template.metadata.annotations"), r#"{"c":"d"}"#);
     assert_eq!(built.codes(Severity::Note), ["null-deletes p:1"]);
 }
+
+#[test]
+fn a_comment_beside_a_key_that_any_patch_empties_or_a_replacement_puts_in_brackets() {
+    let commented = format!("{POD}spec: # why\n  nodeName:\n");
+    assert_eq!(notes(&patch("Pod", "x: 1"), &commented), ["whole-input r:4"]);
+    assert_eq!(notes(&format!("patches: [path: p]\n-- p\n{commented}"), POD), ["whole-input p:4"]);
+    let copy = replacement("source: {kind: Pod, fieldPath: a}", "b.c", "");
+    let pod = |target| format!("{POD}a:\n  d: # why\n    e: f\nb:{target}");
+    assert_eq!(notes(&copy, &pod(" {c: {}}")), ["whole-input r:5"]);
+    assert_eq!(notes(&copy, &pod("\n  c: {}")), NONE);
+}
+
+#[test]
+fn labels_for_a_custom_service_whose_selector_is_a_text() {
+    let service = "apiVersion: a.io/v1\nkind: Service\nmetadata: {name: a}\nspec: {selector: b}";
+    assert_eq!(notes("labels: [{pairs: {a: b}, includeSelectors: true}]", service), ["shape r:4"]);
+}

@@ -5,16 +5,17 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use krustomize_core::Code;
-use krustomize_yaml::{Entry, Source, Span};
+use krustomize_yaml::{Entry, Node, Source, Span};
 
 use super::ops::FieldOp;
 use crate::Effects;
 
 /// For the `key` of a value that ends up in brackets.
 pub(super) fn note_beside(key: Span, effects: &mut Effects) {
-    if effects.sources.get(key).is_some_and(|source| source.comment_beside(key).is_some()) {
-        effects.note(Code::WholeInput, key, "this key has a comment, and a patch puts its value in brackets");
+    if has_comment(key, effects) {
+        effects.note(Code::WholeInput, key, "this key has a comment, and its value ends up in brackets");
     }
 }
 
@@ -37,4 +38,31 @@ pub(super) fn note_inside(field: &FieldOp, effects: &mut Effects) {
 
 fn is_block(entry: &Entry) -> bool {
     entry.value.as_scalar().is_none() && !entry.value.is_flow()
+}
+
+impl Effects<'_> {
+    /// The same for a `copy` of a map or a list that has been put somewhere in `object`.
+    pub fn note_copied_comments(&mut self, copy: &Node, object: &Node) {
+        let mut keys = HashSet::default();
+        copy.any(&mut |node| {
+            let blocks = node.entries().iter().filter(|entry| is_block(entry));
+            keys.extend(blocks.map(|entry| entry.span).filter(|&key| has_comment(key, self)));
+            false
+        });
+        if !keys.is_empty()
+            && let Some(key) = first_in_brackets(object, &keys, false)
+        {
+            note_beside(key, self);
+        }
+    }
+}
+
+fn first_in_brackets(node: &Node, keys: &HashSet<Span>, in_flow: bool) -> Option<Span> {
+    let in_flow = in_flow || node.is_flow();
+    let own = node.entries().iter().map(|entry| entry.span).find(|key| in_flow && keys.contains(key));
+    own.or_else(|| node.children().find_map(|child| first_in_brackets(child, keys, in_flow)))
+}
+
+fn has_comment(key: Span, effects: &Effects) -> bool {
+    effects.sources.get(key).is_some_and(|source| source.comment_beside(key).is_some())
 }

@@ -8,6 +8,7 @@ use krustomize_core::schema::{Field, Strategy, TypeId};
 use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::{Entry, Node, Scalar, Style, Text, Type, Value};
 
+use super::comments::note_beside;
 use super::walk::{Merger, Subject};
 use crate::index::{Pass, is_large};
 
@@ -71,7 +72,17 @@ impl Merger<'_, '_> {
     pub(super) fn sweep_field(&mut self, entry: &Entry, owner: Option<TypeId>) -> Result<Option<Node>> {
         match entry.value.as_scalar() {
             Some(scalar) if is_left_alone(scalar) => Ok(None),
-            _ => self.sweep_value(entry, owner),
+            _ => {
+                let swept = self.sweep_value(entry, owner)?;
+                let is_emptied = |swept: &Node| swept.as_scalar().is_none() && swept.is_null_or_empty();
+                if swept.as_ref().is_some_and(is_emptied)
+                    && !entry.value.is_flow()
+                    && entry.key != "annotations"
+                {
+                    note_beside(entry.span, self.effects);
+                }
+                Ok(swept)
+            }
         }
     }
 

@@ -207,7 +207,9 @@ impl<'m, 'a> Merger<'m, 'a> {
         if self.in_flow && self.adding && !node.is_flow() {
             comments::note_beside(field.span, self.effects);
         } else if !was_flow && node.is_null_or_empty() && field.key != "annotations" {
-            comments::note_beside(key, self.effects);
+            // A new field has the patch's key, and so its comment.
+            let is_new_block = key == Span::NONE && matches!(&field.op, Op::Map(op) if !op.flow);
+            comments::note_beside(if is_new_block { field.span } else { key }, self.effects);
         }
         if self.in_flow && node.as_list().is_some() && schema.strategy == Strategy::Replace {
             comments::note_inside(field, self.effects);

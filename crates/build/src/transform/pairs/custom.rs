@@ -106,8 +106,9 @@ impl<'s> Custom<'s> {
         effects.spread(object);
         let mut theirs = object.clone();
         for spec in &self.stray {
-            // Where kustomize fails there is nothing to warn of.
-            let _ = effects.aside(|effects| step.write(spec, &mut theirs, effects));
+            if let Err(error) = effects.aside(|effects| step.write(spec, &mut theirs, effects)) {
+                effects.note(Code::Shape, error.span(), "this is no map, and is no place for labels");
+            }
         }
         let ours = Writer { in_kustomize: false, ..*step };
         if let Some(spec) = object.get_mut("spec").filter(|_| self.templates) {

@@ -54,6 +54,18 @@ impl<'w> Write<'w> {
                 None => self.embedded(field, &inner, effects),
             };
         }
+        self.write_fields(object, source, exact, effects)?;
+        effects.note_copied_comments(&self.value, object);
+        Ok(())
+    }
+
+    fn write_fields(
+        &mut self,
+        object: &mut Node,
+        source: Option<&FieldPath>,
+        exact: &ExactMatches,
+        effects: &mut Effects,
+    ) -> Result<()> {
         effects.cursor.start(object);
         let (path, create) = (self.path, self.options.create);
         let Some(source) = source else { return path.visit(object, create, exact, effects, self) };
