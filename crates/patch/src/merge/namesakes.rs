@@ -67,8 +67,14 @@ impl Merger<'_, '_> {
         let (mut front, mut deleted, mut done) = (Vec::new(), HashSet::default(), HashSet::default());
         for key in sides.turns() {
             let (is_again, place) = (!done.insert(key), places.get(key).copied());
+            let has_null_second = || {
+                let second = place.zip(schema.keys.get(1)).and_then(|(at, key)| old[at].as_map()?.get(key));
+                second.is_some_and(Node::is_null)
+            };
             match (patch.get(key), place) {
-                (Some(Item::Delete(_)), _) if key.second.is_some() || !sides.in_place => {
+                (Some(Item::Delete(_)), _)
+                    if key.second.is_some() || !sides.in_place || has_null_second() =>
+                {
                     deleted.insert(key);
                 }
                 (Some(Item::Keep(op)), Some(at)) if is_again => self.merge_again(&mut old[at], op, schema)?,

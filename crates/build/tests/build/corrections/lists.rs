@@ -343,3 +343,12 @@ fn what_a_patch_restates_in_a_pod_template_displaces_its_rivals() {
     patched("Widget", &volume("emptyDir"), &volume("hostPath"))
         .is_same(("Widget", "spec.podTemplate.spec.volumes"), "[{'hostPath':{},'name':'v'}]");
 }
+
+#[test]
+fn kustomize_too_deletes_a_port_whose_protocol_is_null() {
+    for null in ["null", ""] {
+        let old = format!("ports:\n  - port: 1\n    protocol: {null}\n  - {{port: 2, protocol: TCP}}");
+        patched("Service", &old, "ports: [{port: 1, $patch: delete}]")
+            .is_same(("Service", "spec.ports"), "[{'port':2,'protocol':'TCP'}]");
+    }
+}
