@@ -591,3 +591,20 @@ fn labels_for_a_custom_service_whose_selector_is_a_text() {
     let service = "apiVersion: a.io/v1\nkind: Service\nmetadata: {name: a}\nspec: {selector: b}";
     assert_eq!(notes("labels: [{pairs: {a: b}, includeSelectors: true}]", service), ["shape r:4"]);
 }
+
+#[test]
+fn create_makes_no_list_for_a_star_and_writes_a_map_over_a_new_item() {
+    let star = replacement("sourceValue: z", "x.*.b.*", "create: true");
+    let pod = format!("{POD}x: [b: [c], a: k]");
+    assert_eq!(over(&star, &pod).json("Pod", "x"), r#"[{"b":["z"]},{"a":"k"}]"#);
+    assert_eq!(notes(&star, &pod), ["shape kustomization.yaml:2"]);
+    let item = replacement("source: {kind: Pod, fieldPath: metadata}", "x.[=1]", "create: true");
+    assert_eq!(notes(&item, POD)[0], "shape kustomization.yaml:2");
+}
+
+#[test]
+fn a_null_in_a_new_port_that_kustomize_passes_over() {
+    let ports = "spec: {ports: [{port: 1, name: null}, {port: 1, protocol: UDP}]}";
+    let service = POD.replace("Pod", "Service");
+    assert_eq!(notes(&patch("Service", ports), &service), ["null-as-absent kustomization.yaml:2"]);
+}

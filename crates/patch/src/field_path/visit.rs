@@ -157,6 +157,16 @@ impl<V: Visitor> Walk<'_, V> {
             self.path.check_creation(segment, node)?;
             self.path.make_parent(node, found, segment, effects);
         }
+        // A list that is made for `*` would have no item to write to.
+        if let (Segment::Name(key), [Segment::Name(next), ..]) = (segment, rest)
+            && self.create
+            && next == "*"
+            && node.as_map().is_some_and(|map| map.get(key).is_none())
+        {
+            effects.note(Code::Shape, self.path.span, "a map that lacks the list for `*` is passed over");
+            self.miss.get_or_insert_with(|| self.path.absent(segment, node));
+            return Ok(());
+        }
         let (before, mut index) = (child_count(node), effects.indexes.take(node));
         let (places, loose) =
             self.places(node, &mut index, segment, self.exact.contains(&rest.len()), effects)?;

@@ -58,6 +58,9 @@ impl Merger<'_, '_> {
                 Item::Delete(fields) => Some(fields.span).filter(|_| sides.is_mixed() || kept.contains(key)),
                 Item::Keep(op) => {
                     let is_passed_over = !kept.insert(key) || sides.is_mixed();
+                    if let Some(null) = op.null_field().filter(|_| sides.is_part_of_another(key)) {
+                        self.effects.note(Code::NullAsAbsent, null, "this null is left out");
+                    }
                     op.holds().directive.or(op.holds().deletion).filter(|_| is_passed_over)
                 }
             };

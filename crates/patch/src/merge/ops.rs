@@ -125,6 +125,15 @@ impl Op {
         }
     }
 
+    /// The place of the first null in a map, at any depth of maps.
+    pub(super) fn null_field(&self) -> Option<Span> {
+        match self {
+            Self::Null(null) => Some(null.span),
+            Self::Map(map) => map.fields.iter().find_map(|field| field.op.null_field()),
+            _ => None,
+        }
+    }
+
     /// A list that is taken as it is written.
     fn verbatim(list: &Node) -> Self {
         let items = list.items().iter().map(|item| Item::Keep(Self::Scalar(item.clone()))).collect();

@@ -208,7 +208,11 @@ impl<'m, 'a> Merger<'m, 'a> {
             comments::note_beside(field.span, self.effects);
         } else if !was_flow && node.is_null_or_empty() && field.key != "annotations" {
             // A new field has the patch's key, and so its comment.
-            let is_new_block = key == Span::NONE && matches!(&field.op, Op::Map(op) if !op.flow);
+            let is_new_block = key == Span::NONE
+                && matches!(
+                    &field.op,
+                    Op::Map(MapOp { flow: false, .. }) | Op::List(ListOp { flow: false, .. })
+                );
             comments::note_beside(if is_new_block { field.span } else { key }, self.effects);
         }
         if self.in_flow && node.as_list().is_some() && schema.strategy == Strategy::Replace {

@@ -88,7 +88,8 @@ impl<'w> Write<'w> {
         if let Some(comment) = self.embedded.and_then(|text| comment_around(&old, text)) {
             effects.note(Code::EmbeddedComment, comment, MOVED_COMMENT);
         }
-        if found == Found::Existing
+        // An item that is made for `[=value]` has that value.
+        if (found == Found::Existing || !old.is_null())
             && old.as_scalar().is_some()
             && let Some(mut theirs) = effects.differences.their_scalar(&old)
         {
