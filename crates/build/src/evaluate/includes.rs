@@ -46,22 +46,24 @@ fn largest_own(brought: &[Brought], layer: &Layer) -> Option<usize> {
 /// A chart's object leaves its release's namespace again if it meets another there. The kustomization that brings
 /// that one means to delete or rename it.
 fn first_true_duplicate(cx: Context, resources: &mut ResourceList) -> Result<Option<(Slot, Slot)>> {
-    while let Some((first, second)) = resources.first_duplicate(cx.sink()) {
-        let is_placed =
-            |slot| resources.get(slot).is_some_and(|twin| twin.is_placed_by_release(cx.differences()));
-        let placed = match (is_placed(first), is_placed(second)) {
-            (true, false) => first,
-            (false, true) => second,
-            _ => return Ok(Some((first, second))),
-        };
-        resources.update(placed, |resource| {
+    if resources.first_duplicate(cx.sink()).is_none() {
+        return Ok(None);
+    }
+    let is_placed = |resource: &Resource| resource.is_placed_by_release(cx.differences());
+    let has_twin = |resource: &Resource| {
+        let mut namesakes =
+            resources.find_id(&resource.id).into_iter().filter_map(|slot| resources.get(slot));
+        namesakes.any(|other| other.id.current() == resource.id.current() && !is_placed(other))
+    };
+    for slot in resources.find([], |resource| is_placed(resource) && has_twin(resource)) {
+        resources.update(slot, |resource| {
             cx.edit(resource, |object, _| {
                 object.make_map(&["metadata"], Span::NONE).and_then(|metadata| metadata.remove("namespace"));
                 Ok(())
             })
         })?;
     }
-    Ok(None)
+    Ok(resources.first_duplicate(cx.sink()))
 }
 
 impl Evaluator<'_> {

@@ -1,48 +1,49 @@
 //! No correction of a label may cut a selector off from its pods.
 //!
-//! Each step sees one object, and the files may count on what kustomize does to another. So if a selector picks
-//! some pods in kustomize's output and none in ours, kustomize was right about the labels that keep them apart.
+//! Each step sees one object, and the files may count on what kustomize does to another. So if a selector picks a
+//! pod in kustomize's output and not in ours, kustomize was right about the label that keeps them apart. All objects
+//! that select each other's pods take that label back together, since one alone would be cut off from the rest.
 
 use foldhash::{HashMap, HashSet};
 use krustomize_core::{Code, Crd};
 use krustomize_patch::Differences;
-use krustomize_yaml::{Entry, Node, Text};
+use krustomize_yaml::{Node, Span, Text, to_json};
 
 use crate::resource::{Pods, Resource, is_pod, pod_labels};
 
 const CODES: [Code; 2] = [Code::SharedLabel, Code::MissedLabel];
 const SELECTORS: [&str; 3] = ["selector", "labelSelector", "podSelector"];
 
-/// A label of one object that has another value in kustomize.
-#[derive(PartialEq, Eq, Hash)]
-struct Corrected {
+/// The key under which a pod's namespace is matched like a label.
+const NAMESPACE: &str = "";
+
+/// The labels that a pod has or a selector asks for, here and in kustomize.
+struct Labels {
+    /// The place of their object in the build.
     object: usize,
-    key: Text,
-    ours: Text,
-    theirs: Text,
+    ours: Node,
+    theirs: Node,
 }
 
-/// The labels that a pod has or a selector asks for, and the place of their object in the build.
-#[derive(Clone, Copy)]
-struct Labels<'r> {
-    object: usize,
-    map: &'r Node,
-}
-
-impl Labels<'_> {
-    fn corrected(self, key: &str, differences: &Differences) -> Option<Corrected> {
-        let value = self.map.get(key)?;
-        differences.cause(value).filter(|cause| CODES.contains(&cause.code))?;
-        let theirs = differences.their_scalar(value)?.text;
-        Some(Corrected { object: self.object, key: key.into(), ours: value.text()?.clone(), theirs })
+impl Labels {
+    fn new(object: usize, map: &Node, namespace: Option<&str>, differences: &Differences) -> Option<Self> {
+        let placed = |mut map: Node| {
+            let pairs = map.as_map_mut().filter(|pairs| !pairs.is_empty())?;
+            if let Some(namespace) = namespace {
+                pairs.insert(NAMESPACE, Node::string(namespace, Span::NONE));
+            }
+            Some(map)
+        };
+        let theirs = differences.their_tree(map).and_then(placed).unwrap_or(Node::null(map.span));
+        Some(Self { object, ours: placed(map.clone())?, theirs })
     }
 }
 
-/// The pods of one namespace, and what selects pods there.
-#[derive(Default)]
-struct Namespace<'r> {
-    pods: Vec<Labels<'r>>,
-    selectors: Vec<Labels<'r>>,
+/// A label by which a selector picks a pod on one side only.
+struct Dispute<'k> {
+    object: usize,
+    key: &'k Text,
+    picks_in_kustomize: bool,
 }
 
 /// Gives such labels kustomize's values.
@@ -50,104 +51,146 @@ pub(super) fn rejoin_selectors(resources: &mut [Resource], differences: &Differe
     if !differences.has_any(&CODES) {
         return;
     }
-    let mut namespaces: HashMap<&str, Namespace> = HashMap::default();
+    let (pods, selectors) = pods_and_selectors(resources, differences);
+    let mut groups = Groups::apart(resources.len());
+    let disputes = compare(&pods, &selectors, &mut groups);
+    // Where each side serves some selector, the traffic of a Service counts for most.
+    let mut weights: HashMap<(usize, &Text), [u8; 2]> = HashMap::default();
+    for Dispute { object, key, picks_in_kustomize } in disputes {
+        let weight =
+            &mut weights.entry((groups.of(object), key)).or_default()[usize::from(picks_in_kustomize)];
+        *weight = (*weight).max(if resources[object].id.kind == "Service" { 2 } else { 1 });
+    }
+    weights.retain(|_, [ours, theirs]| theirs >= ours);
+    let affected: HashSet<usize> = weights.keys().map(|(group, _)| *group).collect();
+    for (object, resource) in resources.iter_mut().enumerate() {
+        let group = groups.of(object);
+        let is_taken_back = |key: &Text| weights.contains_key(&(group, key));
+        if affected.contains(&group)
+            && let Some(restored) = restore(&resource.node, &is_taken_back, differences)
+        {
+            resource.node = restored;
+        }
+    }
+}
+
+fn pods_and_selectors(resources: &[Resource], differences: &Differences) -> (Vec<Labels>, Vec<Labels>) {
+    let (mut pods, mut selectors) = (Vec::new(), Vec::new());
     for (object, resource) in resources.iter().enumerate().filter(|(_, one)| one.id.kind != Crd::KIND) {
-        let namespace = namespaces.entry(resource.id.effective_namespace()).or_default();
-        namespace.pods.extend(pod_labels(&resource.node).into_iter().map(|map| Labels { object, map }));
-        namespace.selectors.extend(pod_selectors(resource).into_iter().map(|map| Labels { object, map }));
-    }
-    let harmful: HashSet<Corrected> = namespaces.values().flat_map(|one| one.harmful(differences)).collect();
-    for object in harmful.iter().map(|label| label.object).collect::<HashSet<_>>() {
-        let restorer = Restorer { object, harmful: &harmful, differences };
-        if let Some(restored) = restorer.search(&resources[object].node) {
-            resources[object].node = restored;
-        }
-    }
-}
-
-impl Namespace<'_> {
-    fn harmful(&self, differences: &Differences) -> Vec<Corrected> {
-        let in_kustomize =
-            |labels: &Labels| differences.their_tree(labels.map).unwrap_or(Node::null(labels.map.span));
-        let their_labels: Vec<Node> = self.pods.iter().map(in_kustomize).collect();
-        let theirs = Pods::with_labels(their_labels.iter().collect());
-        let ours = Pods::with_labels(self.pods.iter().map(|pod| pod.map).collect());
-        let (mut stranded, mut followers) = (Vec::new(), vec![Vec::new(); self.pods.len()]);
-        for selector in &self.selectors {
-            match ours.first(selector.map.entries()) {
-                Some(pod) => followers[pod].push(*selector),
-                None => stranded
-                    .extend(theirs.first(in_kustomize(selector).entries()).map(|pod| (*selector, pod))),
-            }
-        }
-        let mend =
-            |(selector, pod): (Labels, usize)| mend(selector, self.pods[pod], &followers[pod], differences);
-        stranded.into_iter().filter_map(mend).flatten().collect()
-    }
-}
-
-/// The corrections that keep `selector` from `pod`. Nothing, if to undo them would strand one of the pod's `followers`.
-fn mend(
-    selector: Labels,
-    pod: Labels,
-    followers: &[Labels],
-    differences: &Differences,
-) -> Option<Vec<Corrected>> {
-    let mut harmful = Vec::new();
-    for Entry { key, value, .. } in selector.map.entries() {
-        if pod.map.get(key).and_then(Node::text) == value.text() {
+        let (kind, own) = (resource.id.kind.as_str(), resource.id.namespace.as_str());
+        let labels = |map, namespace| Labels::new(object, map, namespace, differences);
+        pods.extend(pod_labels(&resource.node).into_iter().filter_map(|map| labels(map, Some(own))));
+        // A ServiceMonitor and its like select Services.
+        if kind.contains("Service") && kind != "Service" {
             continue;
         }
-        harmful.extend(selector.corrected(key, differences));
-        let Some(given) = pod.corrected(key, differences) else { continue };
-        for follower in followers.iter().filter(|follower| follower.map.get(key).is_some()) {
-            harmful.push(follower.corrected(key, differences).filter(|asked| asked.theirs == given.theirs)?);
+        let mut found = Vec::new();
+        collect_selectors(&resource.node, own, &mut found);
+        for (map, namespace) in found {
+            selectors.extend(labels(map, namespace));
+            // A pod with no namespace may be applied to any.
+            selectors.extend(namespace.and_then(|_| labels(map, Some(""))));
         }
-        harmful.push(given);
     }
-    Some(harmful)
+    (pods, selectors)
 }
 
-/// The labels by which `resource` selects pods of its own namespace.
-fn pod_selectors(resource: &Resource) -> Vec<&Node> {
-    fn collect<'n>(node: &'n Node, found: &mut Vec<&'n Node>) {
-        if node.get("namespaceSelector").or(node.get("namespaces")).is_none() {
-            found.extend(node.get("podSelector"));
-            found.extend(node.get("labelSelector").filter(|_| node.get("topologyKey").is_some()));
+/// Finds each selector's labels, and the namespace of its pods if that is certain.
+fn collect_selectors<'n>(node: &'n Node, own: &'n str, found: &mut Vec<(&'n Node, Option<&'n str>)>) {
+    for selector in SELECTORS.iter().filter_map(|key| node.get(key)) {
+        let namespace = match node.get("namespaceSelector").or(node.get("namespaces")) {
+            Some(others) => others.text_at(&["matchLabels", "kubernetes.io/metadata.name"]),
+            None => Some(own).filter(|own| !own.is_empty()),
+        };
+        found.push((selector.get("matchLabels").unwrap_or(selector), namespace));
+    }
+    for child in node.children() {
+        collect_selectors(child, own, found);
+    }
+}
+
+/// Joins the object of each selector with those of the pods that it picks on either side.
+fn compare<'l>(pods: &'l [Labels], selectors: &'l [Labels], groups: &mut Groups) -> Vec<Dispute<'l>> {
+    let ours = Pods::with_labels(pods.iter().map(|pod| &pod.ours).collect());
+    let theirs = Pods::with_labels(pods.iter().map(|pod| &pod.theirs).collect());
+    // Many selectors may ask for the same common label, which all pods have.
+    let mut alike: HashMap<[String; 2], Vec<&Labels>> = HashMap::default();
+    for selector in selectors {
+        alike.entry([&selector.ours, &selector.theirs].map(to_json)).or_default().push(selector);
+    }
+    let mut disputes = Vec::new();
+    for selectors in alike.values() {
+        let first = selectors[0];
+        let picked: Vec<usize> =
+            ours.picked(first.ours.entries()).chain(theirs.picked(first.theirs.entries())).collect();
+        let mut keys = HashSet::default();
+        for pod in picked.iter().map(|&at| &pods[at]) {
+            groups.join(first.object, pod.object);
+            keys.extend(unmet(&first.ours, &pod.ours).map(|key| (key, true)));
+            keys.extend(unmet(&first.theirs, &pod.theirs).map(|key| (key, false)));
         }
-        found.extend(node.get("selector").filter(|_| node.children().any(is_pod)));
-        node.children().for_each(|child| collect(child, found));
+        for &&Labels { object, .. } in selectors.iter().filter(|_| !picked.is_empty()) {
+            groups.join(first.object, object);
+            disputes.extend(keys.iter().map(|&(key, picks_in_kustomize)| Dispute {
+                object,
+                key,
+                picks_in_kustomize,
+            }));
+        }
     }
-    let mut found = Vec::new();
-    if matches!(resource.id.kind.as_str(), "Service" | "PodDisruptionBudget" | "PodMonitor") {
-        found.extend(resource.node.at(&["spec", "selector"]));
-    }
-    collect(&resource.node, &mut found);
-    found.into_iter().map(|selector| selector.get("matchLabels").unwrap_or(selector)).collect()
+    disputes
 }
 
-/// Undoes the harmful corrections of one object. Each method gives the new node, unless it stays as it is.
-struct Restorer<'h> {
-    object: usize,
-    harmful: &'h HashSet<Corrected>,
-    differences: &'h Differences,
+/// The keys for which `pod` lacks what `selector` asks for.
+fn unmet<'l>(selector: &'l Node, pod: &Node) -> impl Iterator<Item = &'l Text> {
+    let is_unmet = |key: &Text, value: &Node| pod.get(key).and_then(Node::text) != value.text();
+    selector.entries().iter().filter(move |asked| is_unmet(&asked.key, &asked.value)).map(|asked| &asked.key)
 }
 
-impl Restorer<'_> {
-    fn search(&self, node: &Node) -> Option<Node> {
-        node.with_children(|entry, child| match entry.map(|entry| entry.key.as_str()) {
-            Some(key) if SELECTORS.contains(&key) || (key == "metadata" && is_pod(node)) => {
-                self.restore(child)
-            }
-            _ => self.search(child),
-        })
+/// `node` with kustomize's values for the labels of its selectors and pods that are taken back, if it has any.
+fn restore(node: &Node, is_taken_back: &impl Fn(&Text) -> bool, differences: &Differences) -> Option<Node> {
+    node.with_children(|entry, child| match entry.map(|entry| entry.key.as_str()) {
+        Some(key) if SELECTORS.contains(&key) || (key == "metadata" && is_pod(node)) => {
+            restore_labels(child, is_taken_back, differences)
+        }
+        _ => restore(child, is_taken_back, differences),
+    })
+}
+
+fn restore_labels(
+    map: &Node,
+    is_taken_back: &impl Fn(&Text) -> bool,
+    differences: &Differences,
+) -> Option<Node> {
+    map.with_children(|entry, child| {
+        let is_corrected = differences.cause(child).is_some_and(|cause| CODES.contains(&cause.code));
+        if is_corrected && child.as_scalar().is_some() && is_taken_back(&entry?.key) {
+            differences.their_tree(child)
+        } else {
+            restore_labels(child, is_taken_back, differences)
+        }
+    })
+}
+
+/// Which objects belong together. Each points to another of its group, and one of them to itself.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn apart(count: usize) -> Self {
+        Self((0..count).collect())
     }
 
-    fn restore(&self, map: &Node) -> Option<Node> {
-        let labels = Labels { object: self.object, map };
-        map.with_children(|entry, child| match labels.corrected(&entry?.key, self.differences) {
-            Some(label) if self.harmful.contains(&label) => self.differences.their_tree(child),
-            _ => self.restore(child),
-        })
+    /// The object that stands for the group of `object`.
+    fn of(&mut self, mut object: usize) -> usize {
+        while self.0[object] != object {
+            self.0[object] = self.0[self.0[object]];
+            object = self.0[object];
+        }
+        object
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.of(a), self.of(b));
+        self.0[b] = a;
     }
 }

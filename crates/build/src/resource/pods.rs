@@ -37,15 +37,16 @@ impl<'r> Pods<'r> {
 
     /// Whether `selector` picks any of them.
     pub(crate) fn has(&self, selector: &[Entry]) -> bool {
-        self.first(selector).is_some()
+        self.picked(selector).next().is_some()
     }
 
-    /// The place of the first that `selector` picks.
-    pub(crate) fn first(&self, selector: &[Entry]) -> Option<usize> {
+    /// The places of those that `selector` picks.
+    pub(crate) fn picked<'s>(&'s self, selector: &'s [Entry]) -> impl Iterator<Item = usize> {
         let by_pair: &HashMap<(&Text, Option<&Text>), _> = &self.by_pair;
-        let having = selector.iter().map(|entry| by_pair.get(&(&entry.key, entry.value.text())));
-        let fewest = having.min_by_key(|pods| pods.map_or(0, Vec::len))??;
-        fewest.iter().copied().find(|&at| {
+        let having =
+            |entry: &'s Entry| by_pair.get(&(&entry.key, entry.value.text())).map_or(&[][..], Vec::as_slice);
+        let fewest = selector.iter().map(having).min_by_key(|pods| pods.len()).unwrap_or_default();
+        fewest.iter().copied().filter(|&at| {
             selector
                 .iter()
                 .all(|entry| self.labels[at].get(&entry.key).and_then(Node::text) == entry.value.text())

@@ -579,7 +579,9 @@ fn a_json_patchs_null_deletes_an_annotation_of_the_pods_too() {
 fn a_comment_beside_a_key_that_any_patch_empties_or_a_replacement_puts_in_brackets() {
     let commented = format!("{POD}spec: # why\n  nodeName:\n");
     assert_eq!(notes(&patch("Pod", "x: 1"), &commented), ["whole-input r:4"]);
-    assert_eq!(notes(&format!("patches: [path: p]\n-- p\n{commented}"), POD), ["whole-input p:4"]);
+    assert_eq!(notes(&format!("patches: [path: p]\n-- p\n{commented}"), POD), NONE);
+    let nested = format!("patches: [path: p]\n-- p\n{POD}spec:\n  affinity: # why\n    a:\n");
+    assert_eq!(notes(&nested, POD), ["whole-input p:5"]);
     let copy = replacement("source: {kind: Pod, fieldPath: a}", "b.c", "");
     let pod = |target| format!("{POD}a:\n  d: # why\n    e: f\nb:{target}");
     assert_eq!(notes(&copy, &pod(" {c: {}}")), ["whole-input r:5"]);

@@ -53,9 +53,7 @@ impl Schema {
         if cursor.is_annotation() {
             return Some(Expected::Either);
         }
-        let deployer = std::iter::once_with(|| self.in_deployer(cursor)).flatten();
-        let mut shapes = self.in_template(cursor).into_iter().chain(self.shapes(cursor)).chain(deployer);
-        shapes.find_map(|shape| match shape {
+        self.scalar_shapes(cursor).find_map(|shape| match shape {
             Shape::BuiltIn { shape, .. } => expected(shape),
             Shape::OpenApi(schema) if allows_int_or_string(schema) => None,
             Shape::OpenApi(schema) => expected(schema.text_at(&["type"])?),
@@ -67,9 +65,17 @@ impl Schema {
         cursor.is_annotation() || self.expected(cursor) == Some(Expected::Only(Type::Str))
     }
 
+    /// Whether the value at `cursor` may be a number or a name, as a `targetPort` may.
+    pub fn takes_int_or_string(&self, cursor: &Cursor) -> bool {
+        self.scalar_shapes(cursor).any(|shape| match shape {
+            Shape::BuiltIn { shape, .. } => shape == "int-or-string",
+            Shape::OpenApi(schema) => allows_int_or_string(schema),
+        })
+    }
+
     /// Whether a CRD allows only some texts at `cursor`.
     pub fn limits_text(&self, cursor: &Cursor) -> bool {
-        self.shapes(cursor).any(|shape| match shape {
+        self.scalar_shapes(cursor).any(|shape| match shape {
             Shape::BuiltIn { .. } => false,
             Shape::OpenApi(schema) => {
                 ["enum", "minLength", "pattern"].iter().any(|limit| schema.get(limit).is_some())
@@ -82,7 +88,12 @@ impl Schema {
         let [Step::Object { api_version, kind }, way @ .., Step::Key(key)] = &cursor.steps[..] else {
             return false;
         };
-        let Some(root) = kubernetes::root(api_version, kind) else { return false };
+        // A version that is no longer served borrows the fields of a later one.
+        let Some(root) =
+            kubernetes::root(api_version, kind).filter(|_| kubernetes::serves(api_version, kind))
+        else {
+            return false;
+        };
         let owner = way.iter().try_fold(Shape::named(root), |shape, step| self.below(shape, step));
         // Only the names of types have a dot, and only those of maps and lists a bracket.
         matches!(owner, Some(Shape::BuiltIn { shape, .. })
@@ -123,6 +134,12 @@ impl Schema {
             Shape::BuiltIn { shape, .. } => shape.starts_with("[]"),
             Shape::OpenApi(schema) => schema.text_at(&["type"]) == Some("array"),
         })
+    }
+
+    /// All that is known of a scalar at `cursor`. That is more than of a list, whose keys change a result.
+    fn scalar_shapes<'s>(&'s self, cursor: &'s Cursor) -> impl Iterator<Item = Shape<'s>> {
+        let deployer = std::iter::once_with(|| self.in_deployer(cursor)).flatten();
+        self.in_template(cursor).into_iter().chain(self.shapes(cursor)).chain(deployer)
     }
 
     /// What a pod template has at `cursor`, if that lies in one.

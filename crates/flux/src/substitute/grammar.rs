@@ -88,7 +88,12 @@ impl Expansion {
         });
         let whole = self.secrets.iter().map(|range| &self.text[range.clone()]);
         let all = whole.chain(joined).chain(self.inner_secrets.iter().map(String::as_str));
-        all.flat_map(|text| text.split([' ', ',', '"', '\'', '[', ']', '{', '}']).chain([text]))
+        all.flat_map(|text| {
+            let is_collection = text.starts_with(['[', '{']);
+            let parts =
+                text.trim_start_matches("!!str ").split(move |c| is_collection && matches!(c, ',' | ':'));
+            parts.map(|part| part.trim_matches([' ', '"', '\'', '[', ']', '{', '}'])).chain([text])
+        })
     }
 
     /// Whether an expression has given a value that starts or ends with a blank.

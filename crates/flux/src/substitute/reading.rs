@@ -1,7 +1,7 @@
 //! What one key or value becomes: what YAML makes of its substituted text, unless that does harm.
 
+use krustomize_core::Schema;
 use krustomize_core::schema::Cursor;
-use krustomize_core::{Schema, deployers};
 use krustomize_yaml::{Dialect, Node, Oddity, Settler, Sources, Span, Style, Type, read, to_yaml};
 
 use super::grammar::{Expansion, Rules, SubstitutionError, expand};
@@ -39,14 +39,14 @@ pub(super) enum Wanted {
 impl Wanted {
     pub(super) fn at(place: &Cursor, schema: &Schema) -> Self {
         if !schema.wants_string(place) {
-            let is_known = schema.expected(place).is_some() || schema.has_list(place);
+            let is_known = schema.expected(place).is_some()
+                || schema.has_list(place)
+                || schema.takes_int_or_string(place);
             return if is_known { Self::NoString } else { Self::Anything };
         }
         let is_name =
             |key: &str| key.ends_with("ClassName") || matches!(key, "loadBalancerClass" | "timeZone");
-        let has_default = place.keys().last().flatten().is_some_and(is_name)
-            || place.object().is_some_and(|(api_version, _)| deployers::has_group(api_version))
-            || schema.limits_text(place);
+        let has_default = place.keys().last().flatten().is_some_and(is_name) || schema.limits_text(place);
         if has_default && place.keys().any(|key| key == Some("spec")) {
             Self::StringOrNull
         } else {

@@ -251,6 +251,9 @@ fn a_comment_after_a_value_that_can_be_no_string_is_a_comment() {
     )
     .app();
     assert_eq!((run.json("it", "/spec/replicas"), codes(&run)), ("3".to_owned(), String::new()));
+    let service =
+        "{apiVersion: v1, kind: Service, metadata: {name: it}, spec: {ports: [targetPort: '${v}']}}";
+    assert_eq!(with_variable(service, "80 # http").app().json("it", "/spec/ports/0/targetPort"), "80");
     check("${v}", "false # for now", (json!("false # for now"), "flux-retyped"), (json!(false), ""));
     for text in ["3 #1", "No # 5"] {
         check_both("${v}", text, json!(text), "flux-retyped");
@@ -276,7 +279,8 @@ fn a_chart_version_stays_a_string_without_fluxs_crd() {
     let release = run.objects().next().expect("it is rendered").node();
     assert_eq!(release.text_at(&["spec", "chart", "spec", "version"]), Some("1.10"));
     assert_eq!(codes(&run), "flux-retyped");
-    assert_eq!(codes(&with_variable(release_text, "").app()), "", "null leaves the field out");
+    let timeout = release_text.replace("chart: {spec: {version: '${v}'}}", "timeout: '${v}'");
+    assert_eq!(codes(&with_variable(&timeout, "").app()), "", "null leaves the field out");
 }
 
 #[test]

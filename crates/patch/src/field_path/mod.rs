@@ -74,9 +74,9 @@ impl FieldPath {
         self.segments.len() <= keys.len() && self.segments.iter().zip(keys).all(is_key)
     }
 
-    /// Whether `word` is some part of it, as it is written.
-    pub fn mentions(&self, word: &str) -> bool {
-        self.text.contains(word)
+    /// The path as it is written.
+    pub fn as_str(&self) -> &str {
+        &self.text
     }
 
     /// Whether its first step is the field `key`.

@@ -207,8 +207,8 @@ impl<'m, 'a> Merger<'m, 'a> {
         if self.in_flow && self.adding && !node.is_flow() {
             comments::note_beside(field.span, self.effects);
         } else if !was_flow && node.is_null_or_empty() && field.key != "annotations" {
-            // A new field has the patch's key, and so its comment.
-            let is_new_block = key == Span::NONE
+            // A field of a new map has the patch's key, and so its comment.
+            let is_new_block = self.adding
                 && matches!(
                     &field.op,
                     Op::Map(MapOp { flow: false, .. }) | Op::List(ListOp { flow: false, .. })

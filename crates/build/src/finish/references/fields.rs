@@ -52,6 +52,7 @@ impl Api {
                 "data" | "stringData" | "binaryData" | "selector" | "versions" | "validation",
             ) => None,
             (Self::Flux, "substitute") => None,
+            (_, "projected") => Some(Self::Kubernetes),
             // These belong to a chart or a driver.
             (Self::Flux, "values") | (Self::Kubernetes, "volumeAttributes" | "options" | "parameters") => {
                 Some(Self::Other)
@@ -106,8 +107,6 @@ impl Api {
             (_, "secretKeyRef" | "imagePullSecrets") => core("Secret"),
             (_, "configMapKeyRef") => core("ConfigMap"),
             (_, "configMap") if outer == "volumes" || outer.ends_with("Volumes") => core("ConfigMap"),
-            (_, "configMap") if outer == "sources" => core("ConfigMap"),
-            (_, "secret") if outer == "sources" => core("Secret"),
             (Self::Other, _) if outer != "envFrom" && !outer.ends_with("EnvFrom") => None,
             (_, "secretRef") => core("Secret"),
             (_, "configMapRef") => core("ConfigMap"),

@@ -298,16 +298,20 @@ fn read_source<'a>(
 
 /// Whether `value` is the name of an object that has yet to get its hash, and `path` says that it names one.
 fn refers_to_unhashed(path: &FieldPath, value: &Node, resources: &ResourceList) -> bool {
-    let is_reference = |kind: &str| match kind {
-        "Secret" => path.mentions("secret") || path.mentions("Secret"),
-        "ConfigMap" => path.mentions("configMap"),
-        _ => false,
+    let names = |word: &str| {
+        ["Name", ".name", "Ref.name", "KeyRef.name"]
+            .iter()
+            .any(|end| path.as_str().strip_suffix(end).is_some_and(|rest| rest.ends_with(word)))
+    };
+    let Some((_, kind)) =
+        [("secret", "Secret"), ("configMap", "ConfigMap")].into_iter().find(|(word, _)| names(word))
+    else {
+        return false;
     };
     value.text().is_some_and(|name| {
         let is_meant =
-            |other: &Resource| other.needs_hash() && other.id.name == *name && is_reference(&other.id.kind);
-        (is_reference("Secret") || is_reference("ConfigMap"))
-            && !resources.find([Clue::Is(Part::Name, name)], is_meant).is_empty()
+            |other: &Resource| other.needs_hash() && other.id.name == *name && other.id.kind == kind;
+        !resources.find([Clue::Is(Part::Name, name)], is_meant).is_empty()
     })
 }
 

@@ -356,7 +356,7 @@ fn a_named_knative_revision_gets_no_label() {
 }
 
 #[test]
-fn only_a_selector_of_pods_takes_a_correction_back_and_only_from_its_own() {
+fn only_a_selector_of_pods_takes_a_correction_back_and_only_for_its_own() {
     let staged = |other: &str| {
         let app = |name: &str| {
             selecting("apps/v1 Deployment", &format!("app: {name}"))
@@ -370,11 +370,28 @@ fn only_a_selector_of_pods_takes_a_correction_back_and_only_from_its_own() {
             .with("other.yaml", other)
     };
     let pods = ("Deployment", "spec.template.metadata.labels.stage");
-    let service = |name| object("Service", name, "spec: {selector: {app: web, stage: prod}}");
-    staged(&service("a")).is_corrected(SharedLabel, pods, "'dev' 'prod'");
-    staged(&service("a, namespace: other")).is_corrected(SharedLabel, pods, "'dev' 'dev'");
+    let service = object("Service", "a", "spec: {selector: {app: web, stage: prod}}");
+    staged(&service).is_corrected(SharedLabel, pods, "'dev' 'prod'");
     let monitor = object("a.io/v1 ServiceMonitor", "a", "spec: {selector: {matchLabels: {stage: prod}}}");
     staged(&monitor).is_corrected(SharedLabel, pods, "'dev' 'dev'");
     let old = object("Service", "old", "spec: {selector: {app: web, stage: dev}}");
-    staged(&format!("{}\n---\n{old}", service("a"))).is_corrected(SharedLabel, pods, "'dev' 'dev'");
+    let budget =
+        object("policy/v1 PodDisruptionBudget", "a", "spec: {selector: {matchLabels: {stage: prod}}}");
+    staged(&budget).is_same(pods, "'prod' 'prod'");
+    staged(&format!("{budget}\n---\n{old}")).is_corrected(SharedLabel, pods, "'dev' 'dev'");
+}
+
+#[test]
+fn objects_that_select_each_others_pods_take_a_label_back_together() {
+    let app = |name: &str| {
+        selecting("apps/v1 Deployment", &format!("app: {name}"))
+            .replace("name: web", &format!("name: {name}"))
+    };
+    let spec = "spec: {podSelector: {matchLabels: {app: db}}, ingress: [from: [podSelector: {matchLabels: {app: web}}]]}";
+    let base = [app("db"), app("web"), object("networking.k8s.io/v1 NetworkPolicy", "a", spec)];
+    restaged("Pod", "")
+        .with("kustomization.yaml", "resources: [base, other.yaml]\nlabels: [pairs: {stage: prod}]")
+        .with("base/a.yaml", base.join("\n---\n"))
+        .with("other.yaml", object("Service", "a", "spec: {selector: {app: web, stage: prod}}"))
+        .is_same(("Deployment", "spec.template.metadata.labels.stage"), "'prod' 'prod'");
 }
