@@ -39,6 +39,11 @@ pub(crate) fn shows_in(text: &str) -> bool {
     DISGUISES.iter().any(|(mask, _)| text.contains(mask))
 }
 
+/// Whether some value at or below `node` does.
+pub(crate) fn shows_below(node: &Node) -> bool {
+    node.any(&mut |part| part.text().is_some_and(|text| shows_in(text)))
+}
+
 /// Whether `text` is one mask as it is shown, perhaps with its number, and nothing else.
 pub(crate) fn is_all(text: &str) -> bool {
     let is_number = |rest: &str| {

@@ -22,8 +22,7 @@ pub(crate) fn usable(entries: &[Node], sink: &Sink) -> Vec<Node> {
 
 /// Gives nothing if a mask stands where `entry` names its objects.
 fn with_masks_as_values(entry: &Node) -> Option<Node> {
-    let has_mask = |node: &Node| node.any(&mut |part| part.text().is_some_and(|text| mask::shows_in(text)));
-    if ["target", "name"].iter().filter_map(|key| entry.get(key)).any(has_mask) {
+    if ["target", "name"].iter().filter_map(|key| entry.get(key)).any(mask::shows_below) {
         return None;
     }
     let mut entry = entry.clone();

@@ -125,7 +125,12 @@ fn from_go(text: &str) -> String {
                 let opening = ["^]", "]"].into_iter().find(|opening| after.starts_with(opening));
                 1 + opening.map_or(0, str::len)
             }
-            ('[', after) if let Some(end) = after.find(":]").filter(|_| after.starts_with(':')) => end + 3,
+            ('[', after)
+                if after.starts_with(':')
+                    && let Some(end) = after.find(":]") =>
+            {
+                end + 3
+            }
             (']', _) => {
                 in_class = false;
                 1

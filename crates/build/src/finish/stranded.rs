@@ -123,13 +123,16 @@ fn compare<'l>(pods: &'l [Labels], selectors: &'l [Labels], groups: &mut Groups)
         let first = selectors[0];
         let picked: Vec<usize> =
             ours.picked(first.ours.entries()).chain(theirs.picked(first.theirs.entries())).collect();
+        if picked.is_empty() {
+            continue;
+        }
         let mut keys = HashSet::default();
         for pod in picked.iter().map(|&at| &pods[at]) {
             groups.join(first.object, pod.object);
             keys.extend(unmet(&first.ours, &pod.ours).map(|key| (key, true)));
             keys.extend(unmet(&first.theirs, &pod.theirs).map(|key| (key, false)));
         }
-        for &&Labels { object, .. } in selectors.iter().filter(|_| !picked.is_empty()) {
+        for &&Labels { object, .. } in selectors {
             groups.join(first.object, object);
             disputes.extend(keys.iter().map(|&(key, picks_in_kustomize)| Dispute {
                 object,

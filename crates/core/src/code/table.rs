@@ -119,8 +119,8 @@ differences! {
             ambiguous reference means the object from the nearest kustomization. A generator may merge into or \
             replace an object from its own kustomization's chart.";
     Repair FoldedEntry "folded-entry":
-        "Wrong indentation joins two entries into one path. If that path exists, an entry is lost. A field that is \
-            repeated in another case, as in `images` and `Images`, is blended item by item."
+        "Wrong indentation joins two entries into one path. If that path exists, an entry is lost. A map or a list of \
+            maps that is repeated in another case, as in `images` and `Images`, is blended item by item."
         => "It is an error.";
     Repair LeakedState "leaked-state":
         "A replacement or JSON patch that copies all of `metadata.annotations` prints kustomize's internal ones too, and one \

@@ -200,8 +200,7 @@ fn url_of(source: &Node) -> Result<String, Failure> {
 
 /// No server is asked for an address that is not the real one.
 fn refuse_masks(node: &Node, fields: &[&str]) -> Result<(), Failure> {
-    let mut is_masked = |part: &Node| part.text().is_some_and(|text| mask::shows_in(text));
-    match fields.iter().filter_map(|field| node.get(field)).find(|value| value.any(&mut is_masked)) {
+    match fields.iter().filter_map(|field| node.get(field)).find(|value| mask::shows_below(value)) {
         Some(value) => Err(unavailable(value.span, "a secret variable says which chart it has")),
         None => Ok(()),
     }

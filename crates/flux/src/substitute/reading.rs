@@ -1,5 +1,7 @@
 //! What one key or value becomes: what YAML makes of its substituted text, unless that does harm.
 
+use std::borrow::Cow;
+
 use krustomize_core::Schema;
 use krustomize_core::schema::Cursor;
 use krustomize_yaml::{Dialect, Node, Oddity, Settler, Sources, Span, Style, Type, read, to_yaml};
@@ -172,7 +174,7 @@ impl<'a> Site<'a> {
         if count(text) > count(&self.printed) {
             return None;
         }
-        let text = without_indents_after_breaks(text.clone());
+        let text = without_indents_after_breaks(text);
         let value = self.parse(&text)?;
         // If more text on the last line changes nothing, that line ends in a comment.
         let has_comment =
@@ -272,9 +274,9 @@ impl<'a> Site<'a> {
     }
 }
 
-fn without_indents_after_breaks(text: String) -> String {
+fn without_indents_after_breaks(text: &str) -> Cow<'_, str> {
     if !text.contains(UNICODE_BREAKS) {
-        return text;
+        return text.into();
     }
     let mut lines = text.split_inclusive(UNICODE_BREAKS);
     let first = lines.next();

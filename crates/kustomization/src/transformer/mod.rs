@@ -111,56 +111,51 @@ impl Transformer {
             |fields: &mut Fields, name| Pairs::at(fields.pairs(name), fields.field_specs("fieldSpecs"));
         let kind = config.text_at(&["kind"]).unwrap_or_default();
         // kustomize makes strings of the numbers in most configs, but not in a replacement.
-        Parser::new(Strictness::Lenient, sink).noting_numbers(kind == "ReplacementTransformer").map(
-            config,
-            |fields| match kind {
-                "PrefixSuffixTransformer" => {
-                    vec![affix(fields, AffixEnd::Prefix), affix(fields, AffixEnd::Suffix)]
+        let parser = Parser::new(Strictness::Lenient, sink).noting_numbers(kind == "ReplacementTransformer");
+        parser.map(config, |fields| match kind {
+            "PrefixSuffixTransformer" => {
+                vec![affix(fields, AffixEnd::Prefix), affix(fields, AffixEnd::Suffix)]
+            }
+            "PrefixTransformer" => vec![affix(fields, AffixEnd::Prefix)],
+            "SuffixTransformer" => vec![affix(fields, AffixEnd::Suffix)],
+            "AnnotationsTransformer" => vec![Self::Pairs(pairs(fields, "annotations"))],
+            "LabelTransformer" => vec![Self::Pairs(pairs(fields, "labels"))],
+            "HashTransformer" => vec![Self::Hash],
+            "ImageTagTransformer" => {
+                vec![Self::Images(
+                    vec![fields.map("imageTag", Image::read).unwrap_or_default()],
+                    own_specs(fields),
+                )]
+            }
+            "NamespaceTransformer" => {
+                let namespace = Namespace::new(Parser::metadata(config, "namespace"), own_specs(fields));
+                vec![Self::Namespace(namespace.with_options(fields))]
+            }
+            "PatchTransformer" => Vec::from_iter(Patch::read(fields).map(Self::Patch)),
+            "PatchJson6902Transformer" => {
+                Vec::from_iter(Patch::read_json6902(fields, "jsonOp").map(Self::Patch))
+            }
+            "PatchStrategicMergeTransformer" => {
+                let mut entries = fields.words("paths");
+                entries.extend(fields.word("patches").non_empty());
+                if entries.is_empty() {
+                    fields.refuse(Diagnostic::error(
+                        fields.span,
+                        "this transformer needs `paths` or `patches`",
+                    ));
                 }
-                "PrefixTransformer" => vec![affix(fields, AffixEnd::Prefix)],
-                "SuffixTransformer" => vec![affix(fields, AffixEnd::Suffix)],
-                "AnnotationsTransformer" => vec![Self::Pairs(pairs(fields, "annotations"))],
-                "LabelTransformer" => vec![Self::Pairs(pairs(fields, "labels"))],
-                "HashTransformer" => vec![Self::Hash],
-                "ImageTagTransformer" => {
-                    vec![Self::Images(
-                        vec![fields.map("imageTag", Image::read).unwrap_or_default()],
-                        own_specs(fields),
-                    )]
-                }
-                "NamespaceTransformer" => {
-                    let namespace = Namespace::new(Parser::metadata(config, "namespace"), own_specs(fields));
-                    vec![Self::Namespace(namespace.with_options(fields))]
-                }
-                "PatchTransformer" => Vec::from_iter(Patch::read(fields).map(Self::Patch)),
-                "PatchJson6902Transformer" => {
-                    Vec::from_iter(Patch::read_json6902(fields, "jsonOp").map(Self::Patch))
-                }
-                "PatchStrategicMergeTransformer" => {
-                    let mut entries = fields.words("paths");
-                    entries.extend(fields.word("patches").non_empty());
-                    if entries.is_empty() {
-                        fields.refuse(Diagnostic::error(
-                            fields.span,
-                            "this transformer needs `paths` or `patches`",
-                        ));
-                    }
-                    vec![Self::StrategicMerge(entries.into_iter().map(PatchText::guess).collect())]
-                }
-                "ReplacementTransformer" => vec![Self::Replacements(ReplacementEntry::read_all(fields))],
-                "ReplicaCountTransformer" => {
-                    vec![Self::Replicas(
-                        fields.map("replica", replicas).unwrap_or_default(),
-                        own_specs(fields),
-                    )]
-                }
-                "ValueAddTransformer" => vec![Self::ValueAdd(ValueAdd::read(fields))],
-                _ => {
-                    fields.parser.unknown_builtin(config, "transformer", &KINDS);
-                    Vec::new()
-                }
-            },
-        )
+                vec![Self::StrategicMerge(entries.into_iter().map(PatchText::guess).collect())]
+            }
+            "ReplacementTransformer" => vec![Self::Replacements(ReplacementEntry::read_all(fields))],
+            "ReplicaCountTransformer" => {
+                vec![Self::Replicas(fields.map("replica", replicas).unwrap_or_default(), own_specs(fields))]
+            }
+            "ValueAddTransformer" => vec![Self::ValueAdd(ValueAdd::read(fields))],
+            _ => {
+                fields.parser.unknown_builtin(config, "transformer", &KINDS);
+                Vec::new()
+            }
+        })
     }
 
     /// What the fields of a kustomization ask for, in the order in which kustomize does it.

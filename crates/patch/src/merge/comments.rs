@@ -19,6 +19,13 @@ pub(super) fn note_beside(key: Span, effects: &mut Effects) {
     }
 }
 
+/// For the field `name`, whose key is at `key`, if its block has become the empty `value`. kustomize drops empty annotations.
+pub(super) fn note_emptied(name: &str, key: Span, value: &Node, effects: &mut Effects) {
+    if value.as_scalar().is_none() && value.is_null_or_empty() && name != "annotations" {
+        note_beside(key, effects);
+    }
+}
+
 /// For the keys inside a list that goes whole into `{}` or `[]`.
 pub(super) fn note_inside(field: &FieldOp, effects: &mut Effects) {
     let Some(value) = field.op.literal() else { return };

@@ -8,7 +8,7 @@ use krustomize_core::schema::{Field, Strategy, TypeId};
 use krustomize_core::{Cause, Code, Result};
 use krustomize_yaml::{Entry, Node, Scalar, Style, Text, Type, Value};
 
-use super::comments::note_beside;
+use super::comments::note_emptied;
 use super::walk::{Merger, Subject};
 use crate::index::{Pass, is_large};
 
@@ -74,12 +74,8 @@ impl Merger<'_, '_> {
             Some(scalar) if is_left_alone(scalar) => Ok(None),
             _ => {
                 let swept = self.sweep_value(entry, owner)?;
-                let is_emptied = |swept: &Node| swept.as_scalar().is_none() && swept.is_null_or_empty();
-                if swept.as_ref().is_some_and(is_emptied)
-                    && !entry.value.is_flow()
-                    && entry.key != "annotations"
-                {
-                    note_beside(entry.span, self.effects);
+                if let Some(swept) = swept.as_ref().filter(|_| !entry.value.is_flow()) {
+                    note_emptied(&entry.key, entry.span, swept, self.effects);
                 }
                 Ok(swept)
             }

@@ -206,14 +206,19 @@ impl<'m, 'a> Merger<'m, 'a> {
         }
         if self.in_flow && self.adding && !node.is_flow() {
             comments::note_beside(field.span, self.effects);
-        } else if !was_flow && node.is_null_or_empty() && field.key != "annotations" {
+        } else if !was_flow {
             // A field of a new map has the patch's key, and so its comment.
             let is_new_block = self.adding
                 && matches!(
                     &field.op,
                     Op::Map(MapOp { flow: false, .. }) | Op::List(ListOp { flow: false, .. })
                 );
-            comments::note_beside(if is_new_block { field.span } else { key }, self.effects);
+            comments::note_emptied(
+                &field.key,
+                if is_new_block { field.span } else { key },
+                node,
+                self.effects,
+            );
         }
         if self.in_flow && node.as_list().is_some() && schema.strategy == Strategy::Replace {
             comments::note_inside(field, self.effects);

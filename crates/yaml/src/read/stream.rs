@@ -57,9 +57,12 @@ impl Stream {
 
     /// Gives each repeated key its last value, as Helm does.
     pub fn let_last_repeats_win(&mut self) {
+        if self.repeats.is_empty() {
+            return;
+        }
         let winners: HashMap<Span, &Node> =
             self.repeats.iter().map(|(first, last)| (*first, &last.value)).collect();
-        for document in self.documents.iter_mut().filter(|_| !winners.is_empty()) {
+        for document in &mut self.documents {
             *document = with_winners(document, &winners).unwrap_or_else(|| document.clone());
         }
     }

@@ -54,31 +54,22 @@ impl<'w> Write<'w> {
                 None => self.embedded(field, &inner, effects),
             };
         }
-        self.write_fields(object, source, exact, effects)?;
-        effects.note_copied_comments(&self.value, object);
-        Ok(())
-    }
-
-    fn write_fields(
-        &mut self,
-        object: &mut Node,
-        source: Option<&FieldPath>,
-        exact: &ExactMatches,
-        effects: &mut Effects,
-    ) -> Result<()> {
         effects.cursor.start(object);
         let (path, create) = (self.path, self.options.create);
-        let Some(source) = source else { return path.visit(object, create, exact, effects, self) };
         // Copies and aliases share a span, so for this write the source bears one that no other field has.
-        let own = source.find_mut(object).map(|field| std::mem::replace(&mut field.span, source.span()));
-        self.source = Some(source.span());
+        let own = source.and_then(|source| {
+            self.source = Some(source.span());
+            Some(std::mem::replace(&mut source.find_mut(object)?.span, source.span()))
+        });
         let written = path.visit(object, create, exact, effects, self);
-        if let Some((field, own)) =
-            source.find_mut(object).filter(|field| field.span == source.span()).zip(own)
+        if let Some((source, own)) = source.zip(own)
+            && let Some(field) = source.find_mut(object).filter(|field| field.span == source.span())
         {
             field.span = own;
         }
-        written
+        written?;
+        effects.note_copied_comments(&self.value, object);
+        Ok(())
     }
 
     /// Puts the value in the place of `field`, where one of the two is a map or a list.
